@@ -4,7 +4,7 @@ from ._config import Config, config_schema, load_config
 from ._entry import chain, main, run
 from ._object import KubeObject, dump_objects, parse_objects
 from ._resource_list import ResourceList
-from ._results import KrmError, Location, Result, Severity
+from ._results import KrmError, Location, Result, Results, Severity
 from ._selector import Selector
 from ._view import Leaf, View
 
@@ -16,6 +16,7 @@ __all__ = [
     "Location",
     "ResourceList",
     "Result",
+    "Results",
     "Selector",
     "Severity",
     "View",

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from . import _kinds
 from ._object import KubeObject
-from ._results import KrmError, Location, Place, Result, Severity, locate, unreadable
+from ._results import KrmError, Location, Place, Result, Results, Severity, unreadable
 from ._selector import Selector
 from .yaml.emit import dump
 from .yaml.errors import YamlError
@@ -25,10 +25,18 @@ class ResourceList:
     def __init__(self, items: Iterable[KubeObject] = (), function_config: KubeObject | None = None) -> None:
         self.items = list(items)
         self.function_config = function_config
-        self.results: list[Result] = []
+        self._results = Results()
         self._earlier_results: list[Any] = []
         self._api_version = _API_VERSIONS[0]
         self._dash_column = 0
+
+    @property
+    def results(self) -> Results:
+        return self._results
+
+    @results.setter
+    def results(self, results: Iterable[Result]) -> None:
+        self._results = results if isinstance(results, Results) else Results(results)
 
     @classmethod
     def parse(cls, text: str | bytes, *, source: str = "<stdin>") -> Self:
@@ -159,13 +167,13 @@ class ResourceList:
 
     def error(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
         """Fail the run, but carry on, so that one run reports every problem."""
-        self.results.append(Result("error", message, locate(at), current, proposed))
+        self.results.error(message, at, current=current, proposed=proposed)
 
     def warning(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
-        self.results.append(Result("warning", message, locate(at), current, proposed))
+        self.results.warning(message, at, current=current, proposed=proposed)
 
     def info(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
-        self.results.append(Result("info", message, locate(at), current, proposed))
+        self.results.info(message, at, current=current, proposed=proposed)
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
@@ -177,7 +185,7 @@ class ResourceList:
 
     @property
     def failed(self) -> bool:
-        return any(result.severity == "error" for result in self.results)
+        return self.results.failed
 
 
 def _test(match: Match | None, fields: dict[str, Any]) -> Callable[[KubeObject], bool]:

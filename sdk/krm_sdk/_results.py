@@ -1,6 +1,7 @@
 """What a function has to say, and the exception that says it and stops."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, Protocol, Self
 
 import msgspec
@@ -103,6 +104,37 @@ class KrmError(Exception):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.results))
+
+
+class Results(list[Result]):
+    """A list of results, with the methods that report them. Pass it to code that must not change items."""
+
+    def error(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
+        """Fail the run, but carry on, so that one run reports every problem."""
+        self.append(Result("error", message, locate(at), current, proposed))
+
+    def warning(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
+        self.append(Result("warning", message, locate(at), current, proposed))
+
+    def info(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
+        self.append(Result("info", message, locate(at), current, proposed))
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Turn a `KrmError` raised in the block into results, and go on after the block."""
+        try:
+            yield
+        except KrmError as error:
+            self.extend(error.results)
+
+    @property
+    def failed(self) -> bool:
+        return any(result.severity == "error" for result in self)
+
+    def raise_if_failed(self) -> None:
+        """Raise a `KrmError` with all the results, if any is an error."""
+        if self.failed:
+            raise KrmError.from_results(self)
 
 
 def field_path(path: Path) -> str:

@@ -6,7 +6,18 @@ from typing import Literal
 import pytest
 import yaml
 
-from krm_sdk import Config, KrmError, KubeObject, ResourceList, Selector, chain, config_schema, load_config, run
+from krm_sdk import (
+    Config,
+    KrmError,
+    KubeObject,
+    ResourceList,
+    Results,
+    Selector,
+    chain,
+    config_schema,
+    load_config,
+    run,
+)
 
 INTERNAL = "internal.config.kubernetes.io/"
 LIST = f"""\
@@ -178,3 +189,14 @@ def test_exiting_from_a_function_loses_no_item(resources):
 def test_returning_another_list_is_not_ignored(resources):
     with pytest.raises(TypeError, match="edits the ResourceList"):
         run(lambda _: ResourceList(), resources)
+
+
+def test_results_collect_without_a_list():
+    results = Results()
+    results.warning("odd")
+    results.raise_if_failed()
+    with results.collecting():
+        raise KrmError("wrong")
+    with pytest.raises(KrmError) as raised:
+        results.raise_if_failed()
+    assert str(raised.value) == "[warning] odd\n[error] wrong"
