@@ -3,4 +3,4 @@
 The command is the interface; nothing in this package is public Python API.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

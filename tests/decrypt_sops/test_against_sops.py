@@ -9,8 +9,8 @@ from random import Random
 import pytest
 import yaml
 
-from tests.decrypt_sops.documents import GENERATORS, SELECTORS, SUFFIXES, alter
 from tests.decrypt_sops.harness import call, content_of, encrypt_by_rule, render, write
+from tests.decrypt_sops.samples import GENERATORS, SELECTORS, SUFFIXES, alter
 from tests.rigs.sops import decrypt
 
 SEEDS = int(os.environ.get("DIFFERENTIAL_SEEDS", 16))

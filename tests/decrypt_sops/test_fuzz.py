@@ -13,8 +13,8 @@ from krmkit.decrypt_sops.env_files import read_env
 from krmkit.decrypt_sops.formats import decode, read_sealed
 from krmkit.decrypt_sops.formats.metadata import flatten, read_flat_metadata, read_metadata
 from krmkit.decrypt_sops.keys.age import AgeKeys
-from tests.decrypt_sops.documents import GENERATORS, SELECTORS, SUFFIXES, alter
 from tests.decrypt_sops.harness import call, encrypt_by_rule, secret, write
+from tests.decrypt_sops.samples import GENERATORS, SELECTORS, SUFFIXES, alter
 from tests.rigs.sops import SECRET_DATA_ONLY, encrypt
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 400))

@@ -10,8 +10,8 @@ import pytest
 from krmkit.cluster.kinds import KINDS, TALOS_MACHINE
 from krmkit.inject_cidrs.addons import ADDONS
 from krmkit.inject_cidrs.spec import Spec, Target
-from tests.inject_cidrs.cases import CHARTS, MANIFESTS, Text, flux
-from tests.inject_cidrs.rig import DUAL, DUAL6, MIXES, SVC4, SVC6, V4, V6, inject
+from tests.inject_cidrs.harness import DUAL, DUAL6, MIXES, SVC4, SVC6, V4, V6, inject
+from tests.inject_cidrs.samples import CHARTS, MANIFESTS, Text, flux
 from tests.rigs.apiserver import ApiError, ApiServer, load_objects
 from tests.rigs.upstream import upstream, upstream_names
 

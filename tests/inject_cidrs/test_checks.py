@@ -5,8 +5,8 @@ import pytest
 from krm_sdk import KubeObject, ResourceList, parse_objects, run
 from krmkit.pipeline import as_function
 from krmkit.registry import BY_NAME
-from tests.inject_cidrs.cases import corpus, flux
-from tests.inject_cidrs.rig import POD4, POD6, SVC4, SVC6, V4, capi, dump, flannel, inject, obj, refusal, workload
+from tests.inject_cidrs.harness import POD4, POD6, SVC4, SVC6, V4, capi, dump, flannel, inject, obj, refusal, workload
+from tests.inject_cidrs.samples import corpus, flux
 from tests.rigs.upstream import upstream
 
 SKIP = {"annotations": {"krmkit.dev/inject-cidrs": "skip"}}

@@ -5,8 +5,8 @@ import copy
 import pytest
 import yaml
 
-from tests.inject_cidrs.cases import CHARTS, argo, chart_proxy, flux
-from tests.inject_cidrs.rig import DNS4, DUAL, MIXES, POD4, POD6, SVC4, V4, capi, dump, inject, obj, refusal
+from tests.inject_cidrs.harness import DNS4, DUAL, MIXES, POD4, POD6, SVC4, V4, capi, dump, inject, obj, refusal
+from tests.inject_cidrs.samples import CHARTS, argo, chart_proxy, flux
 from tests.rigs.upstream import upstream
 
 MANAGERS = {

@@ -3,8 +3,8 @@
 import copy
 import random
 
-from tests.inject_cidrs.cases import CHARTS, MANIFESTS, argo, chart_proxy, flux
-from tests.inject_cidrs.rig import MIXES, capi, config_map, inject
+from tests.inject_cidrs.harness import MIXES, capi, config_map, inject
+from tests.inject_cidrs.samples import CHARTS, MANIFESTS, argo, chart_proxy, flux
 from tests.inject_cidrs.test_resource_sets import resource_set
 from tests.rigs.apiserver import load_objects
 

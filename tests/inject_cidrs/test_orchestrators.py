@@ -8,8 +8,8 @@ import pytest
 from krm_sdk.testing import assert_golden, golden_cases
 from krmkit.pipeline import as_function
 from tests.harness import files
-from tests.inject_cidrs.cases import corpus
-from tests.inject_cidrs.rig import DNS4, DNS6, POD4, POD6, V4, capi, dump, flannel, inject, obj, workload
+from tests.inject_cidrs.harness import DNS4, DNS6, POD4, POD6, V4, capi, dump, flannel, inject, obj, workload
+from tests.inject_cidrs.samples import corpus
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import REPOSITORY, kpt_render, kustomize_build, run
 
@@ -130,7 +130,7 @@ def test_bystanders_are_not_parsed():
 
 def test_only_the_listed_addons_code_is_loaded():
     script = (
-        "import sys; from tests.inject_cidrs.rig import *; inject(flannel(), V4.spec); "
+        "import sys; from tests.inject_cidrs.harness import *; inject(flannel(), V4.spec); "
         "print(*[name for name in sys.modules if name.startswith('krmkit.inject_cidrs.addons.')])"
     )
     assert run(sys.executable, "-c", script, cwd=REPOSITORY).stdout.split() == ["krmkit.inject_cidrs.addons.flannel"]

@@ -4,8 +4,8 @@ import base64
 
 import pytest
 
-from tests.inject_cidrs.cases import corpus
-from tests.inject_cidrs.rig import DUAL, POD4, V4, capi, config_map, dump, encoded, flannel, inject, obj, refusal
+from tests.inject_cidrs.harness import DUAL, POD4, V4, capi, config_map, dump, encoded, flannel, inject, obj, refusal
+from tests.inject_cidrs.samples import corpus
 
 CANARY = "hunter2"
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.inject_cidrs.cases import KUBE_PROXY, Text, corpus, flux
-from tests.inject_cidrs.rig import (
+from tests.inject_cidrs.harness import (
     DNS4,
     DNS6,
     DUAL,
@@ -21,6 +20,7 @@ from tests.inject_cidrs.rig import (
     refusal,
     workload,
 )
+from tests.inject_cidrs.samples import KUBE_PROXY, Text, corpus, flux
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from krm_sdk import KrmError, Location
 from krmkit.inject_cidrs.field_path import Match, parse_field_path
-from tests.inject_cidrs.rig import (
+from tests.inject_cidrs.harness import (
     DNS6,
     DUAL,
     DUAL6,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.plan_addons.planning import NEW, OLD, addon, chart, cluster, make, payload, planned
+from tests.plan_addons.harness import NEW, OLD, addon, chart, cluster, make, payload, planned
 from tests.plan_addons.test_real_server import STATES
 from tests.rigs.tools import require, run
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from tests.plan_addons.planning import OLD, addon, chart, cluster, labelled, make, payload, planned
+from tests.plan_addons.harness import OLD, addon, chart, cluster, labelled, make, payload, planned
 from tests.rigs.upstream import upstream
 
 ANYWHERE = {"tolerations": [{"operator": "Exists"}]}

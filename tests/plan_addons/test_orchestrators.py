@@ -5,7 +5,7 @@ import shutil
 import pytest
 import yaml
 
-from tests.plan_addons.planning import OLD, addon, cluster, config, make, payload, planned, stream
+from tests.plan_addons.harness import OLD, addon, cluster, config, make, payload, planned, stream
 from tests.plan_addons.test_plans import cloud, names, secret_text
 from tests.rigs import sops
 from tests.rigs.apiserver import load_objects

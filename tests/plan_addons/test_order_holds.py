@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
+from tests.plan_addons.harness import NEW, OLD, addon, chart, cluster, payload, planned
 from tests.plan_addons.managers import AWAIT, MANAGERS, World
-from tests.plan_addons.planning import NEW, OLD, addon, chart, cluster, payload, planned
 
 STAGES = ["before", "during", "after"]
 TYPICAL = [

@@ -10,9 +10,7 @@ from krm_sdk import KubeObject, ResourceList, Selector, dump_objects, parse_obje
 from krm_sdk.testing import assert_golden, golden_cases
 from krmkit.pipeline import as_function
 from krmkit.plan_addons import EXAMPLE
-from tests.plan_addons.managers import held_by
-from tests.plan_addons.placement.placing import TOKEN, Driver, upstream_text
-from tests.plan_addons.planning import (
+from tests.plan_addons.harness import (
     NEW,
     OLD,
     addon,
@@ -28,6 +26,8 @@ from tests.plan_addons.planning import (
     run_steps,
     stream,
 )
+from tests.plan_addons.managers import held_by
+from tests.plan_addons.placement.harness import TOKEN, Driver, upstream_text
 from tests.rigs import sops, tools
 from tests.rigs.upstream import upstream
 

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from tests.plan_addons.harness import NEW, OLD, addon, chart, cluster, kyma, labelled, make, payload, planned, stream
 from tests.plan_addons.managers import held_by
-from tests.plan_addons.placement.placing import secret, upstream_text
-from tests.plan_addons.planning import NEW, OLD, addon, chart, cluster, kyma, labelled, make, payload, planned, stream
+from tests.plan_addons.placement.harness import secret, upstream_text
 from tests.rigs.apiserver import ApiError, load_objects
 from tests.rigs.upstream import upstream
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.plan_addons.planning import (
+from tests.plan_addons.harness import (
     NEW,
     OLD,
     addon,

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from krm_sdk import KrmError, KubeObject, ResourceList, dump_objects, parse_objects
-from tests.sdk.documents import Loader, Writer, canonical, load, random_value
+from tests.sdk.samples import Loader, Writer, canonical, load, random_value
 
 # A longer hunt: FUZZ_ROUNDS=20000 pytest tests/sdk/test_edit_properties.py
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "250"))

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from krm_sdk import KrmError, KubeObject
-from tests.sdk.documents import TRICKY
+from tests.sdk.samples import TRICKY
 
 
 def put(*path, value):

@@ -11,8 +11,8 @@ from jsonschema import Draft7Validator
 from krmkit.registry import FUNCTIONS
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import REPOSITORY, kpt_render, kustomize_build, run
-from tests.ship.examples import CATALOG, copy_of, each_example, key_of
 from tests.ship.expected import assert_expected
+from tests.ship.harness import CATALOG, copy_of, each_example, key_of
 from tests.ship.samples import read, write
 
 each_function = pytest.mark.parametrize("function", FUNCTIONS, ids=[function.name for function in FUNCTIONS])

@@ -12,7 +12,7 @@ from tests.rigs.apiserver import load_objects
 from tests.rigs.processes import Daemon
 from tests.rigs.tools import REPOSITORY, kpt_render, kustomize_build, run
 from tests.ship import samples
-from tests.ship.examples import KEY_FILE, copy_of, each_example, key_of
+from tests.ship.harness import KEY_FILE, copy_of, each_example, key_of
 from tests.ship.pages import follow
 from tests.ship.podman import containers
 from tests.ship.samples import PASSWORD, read, step, write

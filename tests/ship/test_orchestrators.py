@@ -4,7 +4,7 @@ import pytest
 
 from tests.rigs.tools import REPOSITORY, kustomize_build, run
 from tests.ship import samples
-from tests.ship.examples import CATALOG, copy_of
+from tests.ship.harness import CATALOG, copy_of
 from tests.ship.pages import follow
 from tests.ship.samples import FLANNEL, PODS, write
 

@@ -10,8 +10,8 @@ from krmkit.registry import BY_KIND
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import REPOSITORY, run
 from tests.ship import samples
-from tests.ship.examples import copy_of, key_of
 from tests.ship.expected import assert_expected
+from tests.ship.harness import copy_of, key_of
 from tests.ship.pages import follow
 
 PLATFORM = REPOSITORY / "examples/platform"

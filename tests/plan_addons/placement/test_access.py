@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from tests.plan_addons.placement.placing import Driver, of_kind
+from tests.plan_addons.placement.harness import Driver, of_kind
 
 NODES = {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "patch"]}
 

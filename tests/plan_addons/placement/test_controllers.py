@@ -5,7 +5,7 @@ import yaml
 
 from krm_sdk import KubeObject
 from krmkit.cluster import Endpoint
-from tests.plan_addons.placement.placing import KUBECONFIG, Driver, capi_cluster, make, of_kind, one, workload
+from tests.plan_addons.placement.harness import KUBECONFIG, Driver, capi_cluster, make, of_kind, one, workload
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import yaml
 
 from krm_sdk import KubeObject, ResourceList
 from krmkit.plan_addons.placement import check_no_leak
-from tests.plan_addons.placement.placing import TOKEN, Driver, as_items, make, of_kind, one, secret, workload
+from tests.plan_addons.placement.harness import TOKEN, Driver, as_items, make, of_kind, one, secret, workload
 from tests.rigs import sops
 
 

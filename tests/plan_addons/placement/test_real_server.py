@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from krmkit.cluster import Endpoint
-from tests.plan_addons.placement.placing import DRIVERS, KUBECONFIG, Driver, make, of_kind, one, place_upstream, secret
+from tests.plan_addons.placement.harness import DRIVERS, KUBECONFIG, Driver, make, of_kind, one, place_upstream, secret
 from tests.rigs import pki
 from tests.rigs.apiserver import ApiServer
 from tests.rigs.tools import run

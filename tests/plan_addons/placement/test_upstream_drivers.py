@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.plan_addons.placement.placing import (
+from tests.plan_addons.placement.harness import (
     DRIVERS,
     KUBECONFIG,
     TOKEN,

@@ -2,7 +2,7 @@
 
 import yaml
 
-from tests.plan_addons.placement.placing import (
+from tests.plan_addons.placement.harness import (
     TOKEN,
     Driver,
     capi_cluster,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from unittest.mock import ANY
 
-from tests.inject_cidrs.rig import DNS4, DNS6, POD4, POD6, SVC4, SVC6, config_map, dump, obj, workload
+from tests.inject_cidrs.harness import DNS4, DNS6, POD4, POD6, SVC4, SVC6, config_map, dump, obj, workload
 from tests.rigs.upstream import upstream
 
 ENDPOINT = {"KUBERNETES_SERVICE_HOST": "api.example.com", "KUBERNETES_SERVICE_PORT": "8443"}
