@@ -1,0 +1,31 @@
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata:
+  name: c1-metrics
+  namespace: fleet
+  labels:
+    app.kubernetes.io/managed-by: krmkit
+  annotations:
+    krmkit.dev/generated-by: PlanAddons/addons
+spec:
+  interval: 10m
+  chart:
+    spec:
+      chart: metrics
+      version: 3.12.2
+      sourceRef:
+        kind: HelmRepository
+        name: c1-metrics
+  kubeConfig:
+    secretRef:
+      name: c1-kubeconfig
+      key: value
+  releaseName: metrics
+  targetNamespace: kube-system
+  storageNamespace: kube-system
+  install:
+    createNamespace: true
+    remediation:
+      retries: -1
+  upgrade:
+    crds: CreateReplace
