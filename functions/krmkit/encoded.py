@@ -1,19 +1,23 @@
-"""Values that are not plain text: base64, and what SOPS has encrypted."""
+"""Bytes that travel in text: as base64, or as surrogate escapes where they are not UTF-8."""
 
 import binascii
 
-# Enough to know a whole value by.
-CIPHERTEXT_START = "ENC["
-# What to look for inside a longer text, where the start alone could be chance.
-CIPHERTEXT = "ENC[AES256_GCM,"
+
+def to_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
-def is_ciphertext(value: object) -> bool:
-    return isinstance(value, str) and value.startswith(CIPHERTEXT_START)
+def to_text(data: bytes) -> str:
+    """A value's bytes, which `to_bytes` gives back exactly. A file's bytes are the SDK's to decode."""
+    return data.decode(errors="surrogateescape")
 
 
-def to_base64(text: str) -> str:
-    return binascii.b2a_base64(text.encode(), newline=False).decode()
+def is_utf8(text: str) -> bool:
+    return text.isascii() or not any("\ud800" <= char <= "\udfff" for char in set(text))
+
+
+def to_base64(content: str | bytes) -> str:
+    return binascii.b2a_base64(to_bytes(content) if isinstance(content, str) else content, newline=False).decode()
 
 
 def from_base64(text: str) -> bytes:

@@ -10,9 +10,10 @@ import yaml
 
 from krm_sdk import KrmError, Location
 from krmkit.decrypt_sops.env_files import read_env
-from krmkit.decrypt_sops.formats import decode, read_sealed
-from krmkit.decrypt_sops.formats.metadata import flatten, read_flat_metadata, read_metadata
 from krmkit.decrypt_sops.keys.age import AgeKeys
+from krmkit.decrypt_sops.keys.cipher import Cipher
+from krmkit.sops.formats import decode, read_file
+from krmkit.sops.metadata import flatten, read_flat_metadata, read_metadata
 from tests.decrypt_sops.harness import call, encrypt_by_rule, secret, write
 from tests.decrypt_sops.samples import GENERATORS, SELECTORS, SUFFIXES, alter
 from tests.rigs.sops import SECRET_DATA_ONLY, encrypt
@@ -57,14 +58,14 @@ def test_a_mutated_file_is_read_or_refused(kind, key):
         sample = random.choice(samples)
         data = mutated(random, sample.encode()) if random.random() < 0.8 else alter(random, sample).encode()
         with suppress(KrmError):
-            file = read_sealed(decode(data), AT, f"file.{SUFFIXES[kind]}")
+            file = read_file(decode(data), AT, f"file.{SUFFIXES[kind]}")
             with suppress(KrmError):
                 file.with_metadata(file.metadata)
             with suppress(KrmError):
                 file.read_printed(data)
             # Without the MAC, so that the writers see odd files too.
             if data_key := keys.data_key(file.metadata.groups[0]):
-                content = file.plaintext(file.open(data_key, verify=False))
+                content = file.plaintext(Cipher(file, data_key).open(verify=False))
                 written += 1
                 read_env(mutated(random, content), file, shell_quotes=random.random() < 0.5)
     assert written > ROUNDS / 50

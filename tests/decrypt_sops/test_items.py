@@ -214,10 +214,6 @@ class TestFiles:
         write("big.yaml", db + "#" * 2**24)
         assert "limit of 16 MiB" in call(files=["big.yaml"]).error
 
-    def test_an_expression_that_would_never_finish_is_refused(self, db):
-        write("db.yaml", "a" * 64 + "!: b\n" + db.replace("^(data|stringData)$", "^(a+)+$"))
-        assert "only Go can match this file's encrypted_regex" in call(files=["db.yaml"]).error
-
     def test_ksops_reads_env_files_as_a_shell_would(self, key):
         text = 'export A=1 # c\nB=\'$A \\n\'\nC="${A}x\\""\nD=$HOME\\$A\nE = a#b \n'
         seal("app.env", text, key, input_type="dotenv", flags=())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, Location, ResourceList, Result, Severity
-from krmkit.encoded import CIPHERTEXT_START, is_ciphertext
+from krmkit.sops import CIPHERTEXT, is_ciphertext
 from krmkit.step import Step
 from krmkit.trust.certificates import File
 from krmkit.trust.objects import field_of, keys_of
@@ -81,7 +81,7 @@ def _unpublished(resources: ResourceList, survey: Survey) -> Iterator[Finding]:
 
 
 def _sealed(secret: KubeObject, reported: set[File]) -> Iterator[Result]:
-    for key in keys_of(secret) if secret.may_contain(CIPHERTEXT_START) else ():
+    for key in keys_of(secret) if secret.may_contain(CIPHERTEXT) else ():
         field = field_of(secret, key)
         is_news = File("Secret", secret.namespace, secret.name, key) not in reported
         is_likely = key.endswith((".crt", ".conf", "kubeconfig")) or secret.name.endswith("kubeconfig")

@@ -4,7 +4,7 @@ from difflib import unified_diff
 from typing import Any
 
 from krm_sdk import KubeObject
-from krmkit.encoded import CIPHERTEXT_START
+from krmkit.sops import CIPHERTEXT
 
 from .rendering import Rendering
 
@@ -37,7 +37,7 @@ def _lines(before: KubeObject | None, after: KubeObject | None, prefix: str) -> 
     if old == new:
         return []
     present = [item for item in (before, after) if item is not None]
-    if any(item.sensitive or item.kind == "Secret" or item.may_contain(CIPHERTEXT_START) for item in present):
+    if any(item.sensitive or item.kind == "Secret" or item.may_contain(CIPHERTEXT) for item in present):
         old, new = _masked(before, after, "hidden"), _masked(after, before, "hidden, new")
     first, second = ("/dev/null" if item is None else f"{prefix}{item.location}" for item in (before, after))
     return [_printable(line) for line in unified_diff(_split(old), _split(new), first, second, lineterm="")]
@@ -59,7 +59,7 @@ def _masked(item: KubeObject | None, other: KubeObject | None, changed: str) -> 
         if isinstance(value, list):
             others = dict(enumerate(twin)) if isinstance(twin, list) else {}
             return [mask(each, others.get(index, _ABSENT), (*path, index)) for index, each in enumerate(value)]
-        if isinstance(value, str) and CIPHERTEXT_START in value:
+        if isinstance(value, str) and CIPHERTEXT in value:
             return "(encrypted)"
         in_secret = item.kind == "Secret" and (path[0] in ("data", "stringData") or path == _LAST_APPLIED)
         # What a decrypted object shares with its encrypted source was never secret.

@@ -12,7 +12,7 @@ from typing import Self
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, ResourceList, dump_objects
-from krmkit.encoded import CIPHERTEXT
+from krmkit.sops import CIPHERTEXT
 
 from .record import RECORD, is_safe, record_of, recorded_clusters, recorded_files
 from .rendering import Rendering

@@ -5,7 +5,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import NamedTuple
 
 from krm_sdk import KrmError, Location
-from krmkit.encoded import is_ciphertext
+from krmkit.sops import is_ciphertext
 
 Address = IPv4Address | IPv6Address
 

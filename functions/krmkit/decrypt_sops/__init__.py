@@ -82,7 +82,7 @@ def _has(item: KubeObject, annotation: str) -> bool:
 
 
 def _leave_encrypted(resources: ResourceList, spec: Spec, step: Step) -> None:
-    places: list[Location] = [each.item.location for each in find_all(resources.items, resources) if each.is_sealed]
+    places: list[Location] = [each.item.location for each in find_all(resources.items, resources) if each.is_encrypted]
     places += [step.at("files", number) for number in range(len(spec.files))]
     places += [step.at(*secret.place(number)) for number, secret in enumerate(spec.secrets)]
     for at in places:

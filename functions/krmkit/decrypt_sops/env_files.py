@@ -3,10 +3,9 @@
 import re
 
 from krm_sdk import KrmError
-
-from .formats.sealed import SealedFile
-from .formats.values import to_bytes, to_text
-from .formats.yaml_edit import whole_document
+from krmkit.encoded import to_bytes, to_text
+from krmkit.sops.formats.file import SopsFile
+from krmkit.sops.formats.yaml_edit import whole_document
 
 _ASSIGNMENT = re.compile(
     r"""(?:export[ \t]+)?(?P<key>[^\s=:]+)[ \t]*[=:][ \t]*"""
@@ -16,7 +15,7 @@ _GAP = re.compile(r"(?:\s+|#.*)*+")
 _VARIABLE = re.compile(r"(\\)?\$(?:\(?\{?([A-Z0-9_]+)\}?)?")
 
 
-def read_env(content: bytes, file: SealedFile, *, shell_quotes: bool) -> dict[str, bytes]:
+def read_env(content: bytes, file: SopsFile, *, shell_quotes: bool) -> dict[str, bytes]:
     text = to_text(content).removeprefix("\ufeff")
     if file.format == "ini":
         raise KrmError("an INI file has sections, so it cannot be one of envs; list it under files", file.at)
@@ -27,7 +26,7 @@ def read_env(content: bytes, file: SealedFile, *, shell_quotes: bool) -> dict[st
     return {key: to_bytes(value) for key, value in entries.items()}
 
 
-def _flat_map(text: str, file: SealedFile) -> dict[str, str]:
+def _flat_map(text: str, file: SopsFile) -> dict[str, str]:
     try:
         document = whole_document(text)
         leaves = document.leaves()
@@ -38,7 +37,7 @@ def _flat_map(text: str, file: SealedFile) -> dict[str, str]:
     raise KrmError("one of envs must be a single map of plain values; flatten it, or list it under files", file.at)
 
 
-def _literal(text: str, file: SealedFile) -> dict[str, str]:
+def _literal(text: str, file: SopsFile) -> dict[str, str]:
     """As kustomize reads one: quotes and `#` are part of a value."""
     entries = {}
     for number, written in enumerate(text.split("\n"), 1):
@@ -51,7 +50,7 @@ def _literal(text: str, file: SealedFile) -> dict[str, str]:
     return entries
 
 
-def _shell_quoted(text: str, file: SealedFile) -> dict[str, str]:
+def _shell_quoted(text: str, file: SopsFile) -> dict[str, str]:
     """As ksops reads one: quotes and comments go, and `$NAME` is an earlier entry, never the environment."""
     entries: dict[str, str] = {}
 

@@ -5,12 +5,12 @@ import re
 from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, ResourceList, parse_objects
+from krmkit.encoded import is_utf8, to_base64, to_text
+from krmkit.sops.formats import read_file
+from krmkit.sops.formats.file import SopsFile
+from krmkit.sops.formats.yaml_file import YamlFile
 from krmkit.step import CLUSTER_LABELS, Step
 
-from .formats import read_sealed
-from .formats.sealed import SealedFile
-from .formats.values import is_utf8, to_base64, to_text
-from .formats.yaml_file import YamlFile
 from .keys.opener import Opener
 from .placing import BEHAVIOR, NEEDS_HASH
 from .root import Root
@@ -24,7 +24,7 @@ class _Part(NamedTuple):
 
     setting: str
     key: str
-    file: SealedFile
+    file: SopsFile
     at: Location
 
 
@@ -34,7 +34,7 @@ class Generator:
         self._step = step
         self._opener = opener
         self._root = Root(step.directory)
-        self._files: dict[str, SealedFile] = {}
+        self._files: dict[str, SopsFile] = {}
 
     def generate(self, spec: Spec) -> list[KubeObject]:
         manifests = []
@@ -53,18 +53,18 @@ class Generator:
             each.sensitive = True
         return [each for each in made if self._is_for_this_cluster(each)]
 
-    def _read(self, pattern: str, at: Location) -> list[SealedFile]:
+    def _read(self, pattern: str, at: Location) -> list[SopsFile]:
         files = []
         with self._report.collecting():
             for path in self._root.glob(self._step.directory, self._step.expand(pattern, at), at):
                 with self._report.collecting():
                     real = self._root.resolve(path, at)
                     if real not in self._files:
-                        self._files[real] = read_sealed(self._root.read(path, at), Location(file=path), path)
+                        self._files[real] = read_file(self._root.read(path, at), Location(file=path), path)
                     files.append(self._files[real])
         return files
 
-    def _manifests(self, file: SealedFile) -> list[KubeObject]:
+    def _manifests(self, file: SopsFile) -> list[KubeObject]:
         opened = self._opener.open(file)
         advice = "to put the file in a Secret, list it under spec.secrets"
         if isinstance(file, YamlFile):

@@ -3,13 +3,16 @@
 from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, ResourceList
+from krmkit.encoded import is_utf8, to_base64, to_text
+from krmkit.sops.formats import check_size, read_file
+from krmkit.sops.formats.file import Altered, Entry, Opened, Path, SopsFile, keys_of
+from krmkit.sops.formats.yaml_file import YamlFile
+from krmkit.sops.metadata import read_metadata
+from krmkit.sops.objects import ENV_METADATA, LEAVE_ENCRYPTED, Encrypted, find_ciphertext, is_left_encrypted
+from krmkit.sops.selector import Selector
+from krmkit.sops.values import Comment, Value, is_comment
 
-from .encrypted import ENV_METADATA, LEAVE_ENCRYPTED, Encrypted, find_encrypted, put_plaintext
-from .formats import check_size, read_sealed
-from .formats.metadata import read_metadata
-from .formats.sealed import Altered, Entry, Opened, Path, SealedFile, keys_of
-from .formats.values import Comment, Value, is_comment, is_utf8, to_base64, to_text
-from .formats.yaml_file import YamlFile
+from .encrypted import put_plaintext
 from .keys.opener import Opener
 from .tracing import Tracer
 
@@ -24,7 +27,7 @@ _STRAY = (
 class _Group(NamedTuple):
     """Items that stand for one file. `paths` leads from its entries to theirs."""
 
-    file: SealedFile
+    file: SopsFile
     members: list[Encrypted]
     paths: list[tuple[int, Path]]
     is_env: bool = False
@@ -34,7 +37,7 @@ def find_all(items: list[KubeObject], report: ResourceList) -> list[Encrypted]:
     found: list[Encrypted] = []
     for item in items:
         with report.collecting():
-            found += filter(None, [find_encrypted(item)])
+            found += filter(None, [None if is_left_encrypted(item) else find_ciphertext(item)])
     return found
 
 
@@ -57,13 +60,13 @@ class Decryption:
             found = find_all(items, self._report)
             if layer == 0 and not verified:
                 self._refuse_strays(found)
-            self._peel([each for each in found if each.is_sealed])
+            self._peel([each for each in found if each.is_encrypted])
             for old, new in self._done.items():
                 originals[new] = originals.get(old, old)
                 outcome[originals[new]] = new
             items = list(self._done.values())
         for encrypted in find_all(items, self._report):
-            if encrypted.is_sealed:
+            if encrypted.is_encrypted:
                 self._report.error(f"encrypted more than {_MOST_LAYERS} times over, which is the limit", encrypted.item)
         return outcome
 
@@ -71,7 +74,7 @@ class Decryption:
         """Outside a Secret's data, ciphertext that no source file has may be only a quotation."""
         for each in found:
             item = each.item
-            for path, ciphertexts in each.strays.items():
+            for path, ciphertexts in each.spliced.items():
                 with self._report.collecting():
                     is_data = item.is_kind("Secret", group="") and path[0] in ("data", "stringData")
                     if is_data or any(map(self._tracer.is_known, ciphertexts)):
@@ -138,11 +141,11 @@ class Decryption:
             self._done[each.item] = put_plaintext(each._replace(env={}), comments | own, {})
 
     def _files_inside(self, holders: list[Encrypted]) -> None:
-        files: dict[KubeObject, dict[Path, SealedFile]] = {}
+        files: dict[KubeObject, dict[Path, SopsFile]] = {}
         for each in holders:
             with self._report.collecting():
                 item = each.item
-                files[item] = {path: read_sealed(text, item.at(*path).location) for path, text in each.files.items()}
+                files[item] = {path: read_file(text, item.at(*path).location) for path, text in each.files.items()}
         self._opener.prepare(file for inside in files.values() for file in inside.values())
         for item, inside in files.items():
             with self._report.collecting():
@@ -181,13 +184,24 @@ def _whole(members: list[Encrypted]) -> _Group:
         file = _env_file(first)
         return _Group(file, members, [(0, entry.path) for entry in file.entries], is_env=True)
     check_size(sum(len(each.item.to_yaml()) for each in members), first.item)
-    entries = [Entry(number, *scalar) for number, each in enumerate(members) for scalar in each.scalars]
+    entries = [
+        Entry(number, *scalar)
+        for number, each in enumerate(members)
+        for scalar in each.scalars
+        if not _is_bookkeeping(scalar[0])
+    ]
     file = YamlFile([each.item for each in members], first.item, entries)
     return _Group(file, members, [entry[:2] for entry in entries])
 
 
-def _env_file(secret: Encrypted) -> SealedFile:
-    from .formats.dotenv_file import DotenvFile, unescape
+def _is_bookkeeping(path: Path) -> bool:
+    if len(path) != 3 or path[:2] != ("metadata", "annotations"):
+        return False
+    return not KubeObject({"metadata": {"annotations": {str(path[2]): ""}}}).copy(as_new=True).annotations
+
+
+def _env_file(secret: Encrypted) -> SopsFile:
+    from krmkit.sops.formats.dotenv_file import DotenvFile, unescape
 
     return DotenvFile([(key, unescape(text)) for key, text in secret.env.items()], secret.item.location)
 
@@ -201,7 +215,7 @@ def _ciphertext_only(each: Encrypted) -> _Group:
     else:
         metadata = _env_file(each).metadata
         ciphertexts = {(key,): text for key, text in each.env_ciphertexts.items()}
-    block = metadata._replace(selector="encrypted_regex", pattern="^").to_block()
+    block = metadata._replace(selector=Selector("encrypted_regex", "^")).to_block()
     documents = [_nested(keys_of(path), text) for path, text in ciphertexts.items()] or [{}]
     file = YamlFile([KubeObject(documents[0] | {"sops": block}), *map(KubeObject, documents[1:])], at)
     return _Group(file, [each], [(0, path) for path in ciphertexts], is_env=not each.has_block)

@@ -4,9 +4,8 @@ import os
 
 from krm_sdk import KrmError, Location
 from krmkit.files import read_bytes
-
-from .formats import decode
-from .formats.sealed import MAX_FILE_BYTES
+from krmkit.sops.formats import decode
+from krmkit.sops.formats.file import MAX_FILE_BYTES
 
 
 class Root:

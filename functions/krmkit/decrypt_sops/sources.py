@@ -9,19 +9,20 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, View, parse_objects
 from krmkit.files import MAX_INPUT_BYTES, kustomization_in
+from krmkit.sops import CIPHERTEXT, is_ciphertext
+from krmkit.sops.formats import check_size, detect, read_file
+from krmkit.sops.formats.file import Altered, SopsFile
+from krmkit.sops.formats.yaml_file import YamlFile, parse_documents
+from krmkit.sops.objects import LEAVE_ENCRYPTED
+from krmkit.sops.values import TOKEN
 
-from .encrypted import LEAVE_ENCRYPTED
-from .formats import check_size, detect, read_sealed
-from .formats.sealed import Altered, SealedFile
-from .formats.values import MARK, TOKEN, is_ciphertext
-from .formats.yaml_file import YamlFile, parse_documents
 from .root import Root
 
 _CIPHERTEXT = re.compile(TOKEN, re.ASCII)
 
 
 class Occurrence(NamedTuple):
-    file: SealedFile
+    file: SopsFile
     # The entry's number, or None for the file's MAC.
     entry: int | None
 
@@ -51,16 +52,16 @@ class Source:
             raise self._occurrences
         return self._occurrences.get(ciphertext, [])
 
-    def files(self) -> list[SealedFile]:
+    def files(self) -> list[SopsFile]:
         """Those that it asks to have decrypted."""
         if isinstance(self._occurrences, KrmError) or LEAVE_ENCRYPTED in self._text:
             return []
         return list(dict.fromkeys(each.file for found in self._occurrences.values() for each in found))
 
-    def _files(self) -> list[SealedFile]:
+    def _files(self) -> list[SopsFile]:
         at = Location(file=self.name)
         if detect(self._text, self.name) == "dotenv":
-            return [read_sealed(self._text, at, self.name)]
+            return [read_file(self._text, at, self.name)]
         # To kustomize a file is a stream, which may join several encrypted files and plain documents.
         groups: dict[str, list[View]] = {}
         documents = parse_documents(self._text, at)
@@ -91,18 +92,12 @@ class Sources:
         return [each for source in self._holders.get(ciphertext, ()) for each in source.occurrences(ciphertext)]
 
     @cached_property
-    def files(self) -> list[SealedFile]:
+    def files(self) -> list[SopsFile]:
         return [file for source in self._all for file in source.files()]
 
     @cached_property
     def selector_faults(self) -> list[Altered]:
-        faults = []
-        for file in self.files:
-            try:
-                file.check_selector()
-            except KrmError as error:
-                faults += [error] if isinstance(error, Altered) else []
-        return faults
+        return [file.left_clear(entry) for file in self.files for entry in file.clear_entries()[:1]]
 
     def add_file(self, path: str, root: Root) -> None:
         try:
@@ -145,7 +140,7 @@ class Sources:
         for kustomization in parse_objects(root.read(name, limit=MAX_INPUT_BYTES), source=name):
             for entry in _entries(kustomization, os.path.dirname(name), root):
                 path = os.path.join(os.path.dirname(name), entry)
-                if MARK in entry:
+                if CIPHERTEXT in entry:
                     self._add_text(os.path.normpath(name), entry)
                 elif os.path.isdir(path):
                     folders.append(path)
@@ -161,7 +156,7 @@ class Sources:
 
     def _add_text(self, name: str, text: str) -> None:
         source = Source(name, text)
-        self._all += [source] if MARK in text else []
+        self._all += [source] if CIPHERTEXT in text else []
         for ciphertext in set(_CIPHERTEXT.findall(text)):
             self._holders.setdefault(ciphertext, []).append(source)
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, ResourceList, View
+from krmkit.sops.formats.file import Altered, Path, SopsFile, keys_of
+from krmkit.sops.formats.yaml_file import YamlFile
+from krmkit.sops.objects import ENV_METADATA, Encrypted
+from krmkit.sops.values import Value
 from krmkit.step import Step
 
-from .encrypted import ENV_METADATA, Encrypted
-from .formats.sealed import Altered, Path, SealedFile, keys_of
-from .formats.values import Value
-from .formats.yaml_file import YamlFile
 from .keys.opener import Opener
 from .root import Root
 from .sources import Occurrence, Sources
@@ -84,7 +84,7 @@ class Tracer:
             self._follow_hints(encrypted.item)
         return any(map(self._find, ciphertexts))
 
-    def new_files(self, encrypted: Encrypted) -> list[SealedFile]:
+    def new_files(self, encrypted: Encrypted) -> list[SopsFile]:
         fresh = [each for each in _ciphertexts(encrypted) if each not in self._listed]
         self._listed.update(fresh)
         return [occurrence.file for each in fresh for occurrence in self._find(each)]
@@ -164,7 +164,7 @@ def _ciphertexts(encrypted: Encrypted) -> list[str]:
     return [*encrypted.ciphertexts.values(), *encrypted.env_ciphertexts.values(), *_macs(encrypted)]
 
 
-def _names(file: SealedFile) -> set[tuple[str, str]]:
+def _names(file: SopsFile) -> set[tuple[str, str]]:
     """The kinds and names that it holds. Any dotenv file may have been merged with any other."""
     if not isinstance(file, YamlFile):
         return {("", "")}
@@ -177,7 +177,7 @@ def _place(path: Path) -> tuple[str, ...]:
     return tuple(key for key in keys_of(path) if key != "<<")
 
 
-def _place_in(file: SealedFile, number: int) -> Place:
+def _place_in(file: SopsFile, number: int) -> Place:
     entry = file.entries[number]
     if not isinstance(file, YamlFile):
         return "", "Secret", (str(entry.path[0]).lstrip(),)

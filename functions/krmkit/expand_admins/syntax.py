@@ -4,7 +4,7 @@ import re
 
 from krm_sdk import KrmError
 from krmkit import dns
-from krmkit.encoded import CIPHERTEXT
+from krmkit.sops import CIPHERTEXT
 
 from .model import Place, Role, Subject
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, View
-from krmkit.encoded import is_ciphertext
+from krmkit.sops import is_ciphertext, is_encrypted
 from krmkit.step import LOCAL_CONFIG, annotation_of
 
 from .log import Log, is_secret
@@ -99,6 +99,7 @@ class Editable:
     def claim(self, location: Location) -> None:
         """Call it before an edit: it refuses objects that must stay as they are."""
         if self.item not in self.log.edited:
+            # Even an edit to a field in the clear would break its MAC.
             if is_encrypted(self.item):
                 raise _still_encrypted(location)
             if self.item.is_local_config and self.item.annotation(LOCAL_CONFIG) in (None, "false"):
@@ -111,11 +112,6 @@ def is_opted_out(item: KubeObject) -> bool:
     if value not in (None, "skip"):
         raise KrmError("the only value is skip; remove it to opt in", item.at("metadata", "annotations", OPT_OUT))
     return value == "skip"
-
-
-def is_encrypted(item: KubeObject) -> bool:
-    """Even an edit to a field in the clear would break its MAC."""
-    return item.has("sops") or (item.may_contain("ENC[AES256_GCM") and "ENC[AES256_GCM" in item.to_yaml())
 
 
 def _still_encrypted(at: Location) -> KrmError:

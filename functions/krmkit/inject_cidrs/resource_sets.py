@@ -8,10 +8,11 @@ import msgspec
 from krm_sdk import KrmError, KubeObject, Location, dump_objects, parse_objects
 from krmkit.cluster import require_final
 from krmkit.encoded import from_base64, to_base64
+from krmkit.sops import CIPHERTEXT, is_encrypted
 
 from .addons import ADDONS, HINTS
 from .cluster_selector import check_sharing, is_for_this_cluster
-from .editable import OPT_OUT_HINT, Editable, is_encrypted, is_opted_out
+from .editable import OPT_OUT_HINT, Editable, is_opted_out
 from .job import Job
 from .log import is_secret
 
@@ -68,7 +69,7 @@ def _configure_together(holders: list[KubeObject], job: Job, configure: Callable
 
 
 def _payloads(holder: Editable) -> list[_Payload]:
-    if is_encrypted(holder.item):
+    if is_encrypted(holder.item) or CIPHERTEXT in holder.item.to_yaml():
         problem = "still encrypted, so any addon in it would keep its own ranges"
         holder.log.add("error", f"{problem}; run decrypt-sops first, or {OPT_OUT_HINT}", holder.location)
         return []

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, ResourceList
+from krmkit.sops import is_encrypted
 from krmkit.step import Step
 from krmkit.wording import listing
 
-from .encryption import is_encrypted
 from .plan import Plan, Planned
 from .sources import payload_copy
 from .spec import Source

@@ -3,10 +3,10 @@
 import re
 
 from krm_sdk import KrmError, KubeObject, ResourceList
+from krmkit.sops import has_sops_block
 from krmkit.step import GENERATED_BY, LOCAL_CONFIG, Step
 
 from .delivery import CLUSTER, MANAGEMENT, Delivery
-from .encryption import is_sops_document
 from .kustomize import hand_over, is_under_kustomize, refuse_stale_references
 from .plan import Plan
 from .sources import Sources, payload_copy
@@ -50,7 +50,7 @@ def lay_out(delivery: Delivery, plan: Plan, spec: Spec, sources: Sources, step: 
             refuse_stale_references(plan, resources)
         resources.remove(*hand_over(list(taken), generated))
     # An annotation would break the MAC of the user's encrypted file, so under kpt that is left exactly as it is.
-    untouched = {item for item in taken if step.run.orchestrator == "kpt" and is_sops_document(item)}
+    untouched = {item for item in taken if step.run.orchestrator == "kpt" and has_sops_block(item)}
     for item, addon in taken.items():
         if item not in untouched:
             sources.take(item, addon)

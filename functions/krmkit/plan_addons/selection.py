@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Set
 
 from krm_sdk import KubeObject, Location, ResourceList, Selector
-from krmkit.encoded import is_ciphertext
+from krmkit.sops import is_ciphertext
 from krmkit.step import GENERATED_BY, Step, annotation_of
 from krmkit.wording import listing
 

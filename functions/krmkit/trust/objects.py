@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from krm_sdk import KubeObject, View
-from krmkit.encoded import CIPHERTEXT, from_base64, is_ciphertext
+from krmkit.encoded import from_base64
+from krmkit.sops import CIPHERTEXT, is_ciphertext
 
 from .certificates import File
 

@@ -6,8 +6,8 @@ import sys
 from typing import NamedTuple
 
 from krm_sdk import KrmError
+from krmkit.sops.metadata import MasterKey
 
-from ..formats.metadata import MasterKey
 from .age import AgeKeys
 from .policy import Tenant, read_tenant
 

@@ -4,11 +4,10 @@ import re
 from typing import Any
 
 from krm_sdk import KrmError
+from krmkit.encoded import from_base64
 from krmkit.files import read_bytes
-
-from ..formats import decode
-from ..formats.metadata import MasterKey
-from ..formats.values import from_base64
+from krmkit.sops.formats import decode
+from krmkit.sops.metadata import MasterKey
 
 _ARMOR = re.compile(
     r"\s*-----BEGIN AGE ENCRYPTED FILE-----\r?\n((?:[\w+/]{64}\r?\n)*(?:[\w+/=]{1,64}\r?\n)?)"

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from krm_sdk import KrmError
+from krmkit.sops.formats.file import Opened, SopsFile
+from krmkit.sops.metadata import Metadata
 
-from ..formats.metadata import Metadata
-from ..formats.sealed import Opened, SealedFile
 from .access import Access
 
 _DEFAULT_SECONDS = 20
@@ -29,7 +29,7 @@ class Binary:
         self._seconds = _time_limit()
         self._has_hung = False
 
-    def open(self, file: SealedFile, metadata: Metadata) -> Opened | None:
+    def open(self, file: SopsFile, metadata: Metadata) -> Opened | None:
         """None if no key fits. `metadata` lists only the keys that are allowed."""
         service = self._access.key_service
         if self._has_hung:
@@ -53,7 +53,7 @@ class Binary:
             raise KrmError(f"the key service at {service} does not answer: {reason}; start it", file.at)
         return None
 
-    def _run(self, file: SealedFile, metadata: Metadata) -> subprocess.CompletedProcess[bytes]:
+    def _run(self, file: SopsFile, metadata: Metadata) -> subprocess.CompletedProcess[bytes]:
         access = self._access
         command = [str(self.program), "--config", os.devnull, "decrypt"]
         command += ["--input-type", file.format, "--output-type", file.format]

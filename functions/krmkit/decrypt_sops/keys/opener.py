@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable
 
 from krm_sdk import KrmError, Location
+from krmkit.sops.formats.file import Opened, SopsFile
+from krmkit.sops.metadata import Metadata
 from krmkit.wording import listing
 
-from ..formats.metadata import Metadata
-from ..formats.sealed import Opened, SealedFile
 from .access import current_access
+from .cipher import Cipher
 
 # The binary mostly waits for a server.
 _PARALLEL = 8
@@ -23,12 +24,12 @@ class Opener:
         self.verify = verify
         self.access = current_access()
         self._forced = _is_binary_forced()
-        self._outcomes: dict[SealedFile, Opened | KrmError] = {}
+        self._outcomes: dict[SopsFile, Opened | KrmError] = {}
         if (tenant := self.access.tenant) and not verify and not tenant.allow_mac_skip:
             problem = f"the policy does not let the tenant {tenant.name!r} skip the MAC"
             raise KrmError(f"{problem}; remove `mac: skip`, or ask the operator for allowMacSkip", at)
 
-    def open(self, file: SealedFile) -> Opened:
+    def open(self, file: SopsFile) -> Opened:
         if file not in self._outcomes:
             self.prepare([file])
         outcome = self._outcomes[file]
@@ -36,14 +37,14 @@ class Opener:
             raise outcome
         return outcome
 
-    def prepare(self, files: Iterable[SealedFile]) -> None:
+    def prepare(self, files: Iterable[SopsFile]) -> None:
         """Open many at once. `open` then gives each one's plaintext, or raises its error."""
         for_binary = []
         for file in dict.fromkeys(each for each in files if each not in self._outcomes):
             groups = file.metadata.groups
             try:
                 if not self._forced and len(groups) == 1 and (data_key := self.access.age.data_key(groups[0])):
-                    self._outcomes[file] = file.open(data_key, verify=self.verify)
+                    self._outcomes[file] = Cipher(file, data_key).open(verify=self.verify)
                 else:
                     for_binary.append((file, self._narrowed(file)))
             except KrmError as error:
@@ -51,7 +52,7 @@ class Opener:
         if for_binary:
             self._call_binary(for_binary)
 
-    def _narrowed(self, file: SealedFile) -> Metadata:
+    def _narrowed(self, file: SopsFile) -> Metadata:
         """The file's metadata with only the keys that are allowed, if the binary has a chance with those."""
         metadata = file.metadata
         groups = [list(filter(None, map(self.access.permitted, group))) for group in metadata.groups]
@@ -65,14 +66,14 @@ class Opener:
             raise self._no_key(file)
         return metadata._replace(groups=usable)
 
-    def _call_binary(self, jobs: list[tuple[SealedFile, Metadata]]) -> None:
+    def _call_binary(self, jobs: list[tuple[SopsFile, Metadata]]) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
         from .binary import Binary
 
         binary = Binary(self.access, verify=self.verify)
 
-        def outcome(job: tuple[SealedFile, Metadata]) -> Opened | KrmError:
+        def outcome(job: tuple[SopsFile, Metadata]) -> Opened | KrmError:
             file = job[0]
             if binary.program is None:
                 problem = f"opening this file takes the sops binary, which is not on PATH; install it. {_listing(file)}"
@@ -88,7 +89,7 @@ class Opener:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _no_key(self, file: SealedFile) -> KrmError:
+    def _no_key(self, file: SopsFile) -> KrmError:
         access = self.access
         refused = {key.type for group in file.metadata.groups for key in group if not access.permitted(key)}
         notes = list(access.age.problems[:_MOST_NAMED])
@@ -104,7 +105,7 @@ class Opener:
         return KrmError(f"{problem}{''.join(f' ({note})' for note in notes)}. {_listing(file)}", file.at)
 
 
-def _listing(file: SealedFile) -> str:
+def _listing(file: SopsFile) -> str:
     groups = file.metadata.groups
     names = [f"{key.type} {key.name[:200]}" for group in groups for key in group]
     quorum = f", in {len(groups)} groups of which {file.metadata.threshold} must open" if len(groups) > 1 else ""

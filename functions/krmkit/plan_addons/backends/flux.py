@@ -4,7 +4,8 @@ import posixpath
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, ResourceList
-from krmkit.step import Step
+from krmkit.sops import is_encrypted
+from krmkit.step import GENERATED_BY, MANAGED_BY, Step
 
 from ..bootstrap import refuse_deadlock
 from ..delivery import (
@@ -19,8 +20,7 @@ from ..delivery import (
     require_existing_cluster,
     source_root,
 )
-from ..encryption import is_encrypted, require_flux_can_decrypt
-from ..lock import lock
+from ..lock import LOCK, lock
 from ..names import dns_label, dns_name
 from ..plan import Plan, Planned
 from ..spec import Chart, Spec
@@ -116,7 +116,7 @@ class _Kustomizations:
         for item in filter(is_encrypted, items):
             spec["decryption"] = self._decryption
             with self._report.collecting():
-                require_flux_can_decrypt(item)
+                _require_decryptable(item)
         if "decryption" in spec and "secretRef" not in self._decryption:
             self._report.warning(
                 f"{folder} stays encrypted, and Flux will try only its controller's own keys; name a Secret with keys",
@@ -167,3 +167,11 @@ class _Kustomizations:
     def _object(self, api_version: str, kind: str, part: str, **body: object) -> KubeObject:
         metadata = {"name": self._name(part), "namespace": self._namespace}
         return self._step.marked({"apiVersion": api_version, "kind": kind, "metadata": metadata, **body})
+
+
+def _require_decryptable(item: KubeObject) -> None:
+    """Flux must still be able to decrypt it once it bears the plan's marks."""
+    from krmkit.sops.flux import require_flux_can_decrypt
+
+    marks = [("metadata", "labels", MANAGED_BY), *(("metadata", "annotations", key) for key in (GENERATED_BY, LOCK))]
+    require_flux_can_decrypt(item, marks, otherwise=", or run decrypt-sops first")

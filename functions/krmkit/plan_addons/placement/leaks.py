@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject, Leaf, Location, ResourceList
-from krmkit.encoded import is_ciphertext, searchable
+from krmkit.encoded import searchable
+from krmkit.sops import is_ciphertext
 
 _MAKE_SECRETS = ("Secret", "SealedSecret", "ExternalSecret")
 _NOT_NAMES = ("key", "path", "namespace", "property")

@@ -6,16 +6,9 @@ from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, Location, View
 
+from .selector import Selector, selectors_in
 from .values import rfc3339
 
-SELECTORS = (
-    "unencrypted_suffix",
-    "encrypted_suffix",
-    "unencrypted_regex",
-    "encrypted_regex",
-    "unencrypted_comment_regex",
-    "encrypted_comment_regex",
-)
 # Each type of key: how one is named, and its fields. No other field ever reaches the sops binary.
 _KEY_TYPES = {
     "age": ("{recipient}", ("recipient", "enc")),
@@ -55,15 +48,13 @@ class Metadata(NamedTuple):
     last_modified: str
     mac: str
     mac_only_encrypted: bool
-    # One of SELECTORS, and its suffix or expression.
-    selector: str
-    pattern: str
+    selector: Selector
     version: str
 
     def to_block(self) -> dict[str, Any]:
         groups = [_group_block(group) for group in self.groups]
         block = groups[0] if len(groups) == 1 else {"key_groups": groups, "shamir_threshold": self.threshold}
-        block |= {"lastmodified": self.last_modified, "mac": self.mac, self.selector: self.pattern}
+        block |= {"lastmodified": self.last_modified, "mac": self.mac, self.selector.name: self.selector.pattern}
         return block | ({"mac_only_encrypted": True} if self.mac_only_encrypted else {}) | {"version": self.version}
 
 
@@ -96,10 +87,10 @@ def _metadata(block: dict[str, Any]) -> Metadata:
         groups = [_group(_as(dict, each, "key_groups")) for each in _as(list, block.get("key_groups"), "key_groups")]
     if not any(groups):
         raise _Damaged("it lists no key")
-    selectors = [(name, _text(block, name)) for name in SELECTORS if block.get(name) not in (None, "")]
+    selectors = selectors_in(block)
     if len(selectors) > 1:
-        raise _Damaged(f"it has both {selectors[0][0]} and {selectors[1][0]}")
-    selector, pattern = selectors[0] if selectors else ("unencrypted_suffix", "_unencrypted")
+        raise _Damaged(f"it has both {selectors[0].name} and {selectors[1].name}")
+    selector = Selector(selectors[0].name, _text(block, selectors[0].name)) if selectors else Selector()
     # dotenv and INI hold these two as strings.
     threshold, only = str(block.get("shamir_threshold") or 0), block.get("mac_only_encrypted") or False
     if not re.fullmatch("[0-9]{1,3}", threshold):
@@ -110,7 +101,7 @@ def _metadata(block: dict[str, Any]) -> Metadata:
     mac, version = _text(block, "mac"), _text(block, "version")
     if not _VERSION.fullmatch(version):
         raise _Damaged("version is not a version of sops")
-    return Metadata(groups, int(threshold), modified, mac, only in (True, "true"), selector, pattern, version)
+    return Metadata(groups, int(threshold), modified, mac, only in (True, "true"), selector, version)
 
 
 def _group(block: dict[str, Any]) -> list[MasterKey]:

@@ -3,7 +3,9 @@
 import math
 import re
 
-from .values import Timestamp, Value, is_utf8, positional, scientific, timestamp, to_base64, to_bytes
+from krmkit.encoded import is_utf8, to_base64, to_bytes
+
+from ..values import Timestamp, Value, positional, scientific, timestamp
 
 # The words and numbers of YAML 1.1 and 1.2.
 _NOT_A_STRING = re.compile(

@@ -8,10 +8,12 @@ from itertools import chain
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Leaf, Location, View, parse_objects
+from krmkit.encoded import from_base64, to_text
 
-from .metadata import Metadata, read_metadata
-from .sealed import Entry, Opened, Path, SealedFile, keys_of, location_of, not_encrypted
-from .values import TOKEN, Comment, Value, from_base64, is_ciphertext, is_comment, mac_bytes, timestamp, to_text
+from .. import is_ciphertext
+from ..metadata import Metadata, read_metadata
+from ..values import TOKEN, Comment, Value, is_comment, mac_bytes, timestamp
+from .file import Entry, Opened, Path, SopsFile, keys_of, location_of, not_encrypted
 from .yaml_edit import reveal, rewrite_comments, substitute, whole_document
 
 _LIST = re.compile(r"""kind["']?\s*:\s*["']?List\b""")
@@ -66,7 +68,7 @@ def _binary(leaf: Leaf) -> Value:
         return leaf.text
 
 
-class YamlFile(SealedFile):
+class YamlFile(SopsFile):
     format = "yaml"
 
     def __init__(self, documents: Sequence[View], at: Location | View, entries: list[Entry] | None = None) -> None:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import msgspec
 
 from krm_sdk import KrmError, Location
+from krmkit.encoded import to_bytes
 
+from ..metadata import Metadata, damaged, flatten, read_flat_metadata
+from ..values import Value
 from .dotenv_file import escape, unescape
-from .metadata import Metadata, damaged, flatten, read_flat_metadata
-from .sealed import Entry, Opened, SealedFile, not_encrypted
-from .values import Value, to_bytes
+from .file import Entry, Opened, SopsFile, not_encrypted
 
 _DEFAULT = "DEFAULT"
 _KEY = re.compile(r'(?:"""(.+?)"""|"([^"]+)"|`([^`]+)`)[^=:]*[=:]|(?!["`])([^=:]+)[=:]')
@@ -122,7 +123,7 @@ def _quoted(value: str) -> str:
     return value if value == value.strip() else f'"{value}"'
 
 
-class IniFile(SealedFile):
+class IniFile(SopsFile):
     format = "ini"
 
     def __init__(self, text: str, at: Location) -> None:

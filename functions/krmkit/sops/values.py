@@ -1,16 +1,15 @@
 """One SOPS value: its ciphertext, its type, and the bytes that it adds to the MAC."""
 
-import binascii
 import math
 import re
-from collections.abc import Callable
 
-from krmkit import encoded
+from krmkit.encoded import to_bytes
 
-MARK = encoded.CIPHERTEXT
+from . import CIPHERTEXT
+
 # A ciphertext's extent in a text, whether or not its parts are in order.
 TOKEN = r"ENC\[AES256_GCM,[\w+/=,:]+\]"
-CIPHERTEXT = re.compile(r"ENC\[AES256_GCM,data:([\w+/=]+),iv:([\w+/=]+),tag:([\w+/=]+),type:(\w+)\]", re.ASCII)
+PARTS = re.compile(r"ENC\[AES256_GCM,data:([\w+/=]+),iv:([\w+/=]+),tag:([\w+/=]+),type:(\w+)\]", re.ASCII)
 
 _TIME = re.compile(
     r"(\d{4})-(\d\d?)-(\d\d?)(?:([Tt]| +)(\d\d?):(\d\d?):(\d\d?)(?:[.,](\d+))?(Z|[-+]\d\d:\d\d)?)?", re.ASCII
@@ -30,50 +29,14 @@ class Comment(str):
 
 # Bytes that are not UTF-8 are held as surrogate escapes.
 Value = str | int | float | bool | None
-# Takes a nonce, the data with its tag, and the additional data.
-Decrypt = Callable[[bytes, bytes, bytes], bytes]
-
-
-def to_bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
-
-
-def to_text(data: bytes) -> str:
-    return data.decode(errors="surrogateescape")
-
-
-def is_utf8(text: str) -> bool:
-    return text.isascii() or re.search("[\ud800-\udfff]", text) is None
-
-
-def to_base64(data: bytes) -> str:
-    return binascii.b2a_base64(data, newline=False).decode()
-
-
-def from_base64(text: str) -> bytes:
-    """Only line breaks are skipped, as in Go. Raises ValueError."""
-    return binascii.a2b_base64(text.replace("\n", "").replace("\r", ""), strict_mode=True)
-
-
-def is_ciphertext(value: object) -> bool:
-    """True of a damaged one too, which must be refused rather than passed on."""
-    return isinstance(value, str) and value.startswith(MARK)
 
 
 def is_comment(value: object) -> bool:
-    return isinstance(value, str) and value.startswith(MARK) and value.endswith(",type:comment]")
-
-
-def decrypt_value(ciphertext: str, decrypt: Decrypt, additional: str) -> Value:
-    """Raises ValueError, whose message may quote plaintext and is never shown."""
-    parts = CIPHERTEXT.fullmatch(ciphertext)
-    if parts is None:
-        raise ValueError
-    data, nonce, tag = map(from_base64, parts.group(1, 2, 3))
-    return typed(to_text(decrypt(nonce, data + tag, to_bytes(additional))), parts[4])
+    return isinstance(value, str) and value.startswith(CIPHERTEXT) and value.endswith(",type:comment]")
 
 
 def typed(text: str, kind: str) -> Value:
+    """Raises ValueError, whose message may quote plaintext and is never shown."""
     if kind == "str":
         return text
     if kind == "comment":

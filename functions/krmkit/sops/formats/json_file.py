@@ -9,10 +9,11 @@ from typing import Any, NoReturn
 import msgspec
 
 from krm_sdk import KrmError, Location
+from krmkit.encoded import to_bytes, to_text
 
-from .metadata import Metadata, damaged, read_metadata
-from .sealed import Entry, Opened, Path, SealedFile, not_encrypted
-from .values import Comment, Value, positional, scientific, to_bytes, to_text
+from ..metadata import Metadata, damaged, read_metadata
+from ..values import Comment, Value, positional, scientific
+from .file import Entry, Opened, Path, SopsFile, not_encrypted
 
 _MAX_DEPTH = 200
 # Go escapes these for HTML's sake.
@@ -55,7 +56,7 @@ def _scalars(node: Any, path: Path, at: Location) -> Iterator[tuple[Path, Value]
         yield path, node
 
 
-class JsonFile(SealedFile):
+class JsonFile(SopsFile):
     format = "json"
 
     def __init__(self, root: dict[str, Any], at: Location) -> None:

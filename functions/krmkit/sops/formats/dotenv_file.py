@@ -3,10 +3,11 @@
 import msgspec
 
 from krm_sdk import KrmError, Location
+from krmkit.encoded import to_bytes, to_text
 
-from .metadata import Metadata, flatten, read_flat_metadata
-from .sealed import Entry, Opened, SealedFile, not_encrypted
-from .values import Value, mac_bytes, to_bytes, to_text
+from ..metadata import Metadata, flatten, read_flat_metadata
+from ..values import Value, mac_bytes
+from .file import Entry, Opened, SopsFile, not_encrypted
 
 METADATA_PREFIX = "sops_"
 
@@ -40,7 +41,7 @@ def _written(lines: list[Line]) -> bytes:
     return to_bytes("".join(f"#{text}\n" if key is None else f"{key}={escape(text)}\n" for key, text in lines))
 
 
-class DotenvFile(SealedFile):
+class DotenvFile(SopsFile):
     format = "dotenv"
 
     def __init__(self, lines: list[Line], at: Location) -> None:

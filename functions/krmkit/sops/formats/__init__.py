@@ -3,9 +3,10 @@
 import re
 
 from krm_sdk import KrmError, Location, View
+from krmkit.encoded import to_text
 
-from .sealed import MAX_FILE_BYTES, Altered, SealedFile
-from .values import MARK, to_text
+from .. import CIPHERTEXT
+from .file import MAX_FILE_BYTES, Altered, SopsFile
 from .yaml_file import YamlFile, parse_documents
 
 _MARKERS = {
@@ -38,8 +39,8 @@ def detect(text: str, name: str = "") -> str | None:
     return next((each for each in (named, *_MARKERS) if each and _MARKERS[each].search(text)), None)
 
 
-def is_encrypted(text: str) -> bool:
-    return MARK in text and detect(text) is not None
+def is_encrypted_file(text: str) -> bool:
+    return CIPHERTEXT in text and detect(text) is not None
 
 
 def check_size(size: int, at: Location | View) -> None:
@@ -47,7 +48,7 @@ def check_size(size: int, at: Location | View) -> None:
         raise KrmError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB for one encrypted file; split it", at)
 
 
-def read_sealed(text: str, at: Location, name: str = "") -> SealedFile:
+def read_file(text: str, at: Location, name: str = "") -> SopsFile:
     """A whole file, as sops would judge it."""
     check_size(len(text), at)
     if any(mark in text for mark in ("#ENC[", "; ENC[")) and _RETYPED_COMMENT.search(text):
@@ -69,4 +70,4 @@ def read_sealed(text: str, at: Location, name: str = "") -> SealedFile:
             return BinaryFile(root, at, named_json=name.endswith(".json"))
         return JsonFile(root, at)
     # Without a marker it may still be YAML in an unusual layout; if not, it is simply not encrypted.
-    return YamlFile(parse_documents(text, at) if found or MARK in text else [], at)
+    return YamlFile(parse_documents(text, at) if found or CIPHERTEXT in text else [], at)

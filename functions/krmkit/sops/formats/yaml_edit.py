@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 
 from krm_sdk import KrmError, KubeObject, View
+from krmkit.encoded import is_utf8
 
-from .sealed import Path
-from .values import TOKEN, Comment, Value, is_comment, is_utf8
+from ..values import TOKEN, Comment, Value, is_comment
+from .file import Path
 from .yaml_scalars import write_scalar
 
 _FEW_COMMENTS = 50
