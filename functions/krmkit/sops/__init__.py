@@ -28,14 +28,14 @@ def is_encrypted(item: KubeObject) -> bool:
 
 def has_sops_block(item: KubeObject) -> bool:
     """Whether the object itself is a SOPS document. Another top-level field named `sops` does not count."""
-    if not (item.may_contain(CIPHERTEXT, "lastmodified") and item.has("sops")):
+    if not (item.may_contain("sops") and item.has("sops")):
         return False
     return any(leaf.path[1:] in (("mac",), ("lastmodified",)) for leaf in item.leaves("sops"))
 
 
 def may_be_encrypted(item: KubeObject) -> bool:
-    """False only if it has no ciphertext anywhere. Parses nothing."""
-    if item.may_contain(CIPHERTEXT, "lastmodified"):
+    """False only if it has no ciphertext and no sops metadata. Most objects are not parsed for it."""
+    if item.may_contain(CIPHERTEXT) or has_sops_block(item):
         return True
     return item.kind == "Secret" and may_hide_ciphertext(item.to_yaml())
 
