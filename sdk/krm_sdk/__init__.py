@@ -1,19 +1,24 @@
 """Write KRM functions in Python. What a function does not change stays byte for byte."""
 
 from ._config import Config, config_schema, load_config
+from ._document import Document, decode_text, dump_objects, parse_documents
 from ._entry import chain, main, run
-from ._object import KubeObject, dump_objects, parse_objects
+from ._field_path import FieldPath
+from ._object import KubeObject, parse_objects
 from ._resource_list import ResourceList
 from ._results import KrmError, Location, Result, Results, Severity
 from ._selector import Selector
-from ._view import Leaf, View
+from ._view import Leaf, Raw, View
 
 __all__ = [
     "Config",
+    "Document",
+    "FieldPath",
     "KrmError",
     "KubeObject",
     "Leaf",
     "Location",
+    "Raw",
     "ResourceList",
     "Result",
     "Results",
@@ -22,9 +27,11 @@ __all__ = [
     "View",
     "chain",
     "config_schema",
+    "decode_text",
     "dump_objects",
     "load_config",
     "main",
+    "parse_documents",
     "parse_objects",
     "run",
 ]

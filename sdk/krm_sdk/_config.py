@@ -60,7 +60,9 @@ def _from_config_map(data: View, into: type[T]) -> T:
             values[key] = data.embedded(key).get()
         elif is_list:
             values[key] = [part.strip() for part in re.split(r"[,\n]", text) if part.strip()]
-    return _typed.convert(values, into, lambda path: data.at(*path[:1]).location, strict=False)
+    return _typed.convert(
+        values, into, lambda path: data.at(*path[:1]).location, strict=False, booleans=data._old_booleans
+    )
 
 
 def config_schema(settings: type) -> dict[str, Any]:

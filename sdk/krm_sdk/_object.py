@@ -1,57 +1,43 @@
 """A Kubernetes object, and streams of them."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, Self
 
 from . import _kinds
+from ._document import Document
 from ._read_only import read_only
 from ._results import KrmError, Location, field_path, unreadable
-from ._view import View
 from .yaml import tree
-from .yaml.document import Document
+from .yaml.document import YamlDocument
 from .yaml.emit import dump
 from .yaml.errors import Path, YamlError
 from .yaml.items import unpack
 from .yaml.lines import line_start, skip_gap
-from .yaml.stream import decode, dump_stream, split_stream
+from .yaml.stream import decode, read_stream
 
 _LABELS = ("metadata", "labels")
 _ANNOTATIONS = ("metadata", "annotations")
 
 
-class KubeObject(View):
-    """One object. Two objects are equal only if they are the same one; compare `get()` for their values.
+class KubeObject(Document):
+    """One object. Two objects are equal only if they are the same one; compare `get()` for their values."""
 
-    `source` is the file that it was read from, if any. Set `sensitive` on an object that holds
-    secrets in the clear, so that whatever writes it can take care; copies inherit it.
-    """
-
-    __slots__ = ("_document", "_hidden", "_placed", "sensitive", "source")
+    __slots__ = ("_hidden", "_placed")
 
     def __init__(self, value: Any) -> None:
-        """Make an object from a dict, a dataclass or a msgspec Struct."""
+        """Make an object from a dict, a dataclass or a msgspec Struct. A view in it is copied as written."""
         try:
-            document = Document(dump(value))
+            document = YamlDocument(dump(value))
         except YamlError as error:
             raise unreadable(error, "") from None
         if not document.is_mapping:
             raise TypeError("a KubeObject is made from a mapping; use KubeObject.parse for text")
         self._start(document, "")
 
-    def _start(self, document: Document, source: str) -> None:
-        self._path = ()
-        self._document = document
+    def _start(self, document: YamlDocument, source: str) -> None:
+        Document._start(self, document, source)
         self._placed: str | None = None
         self._hidden = False
-        self.source = source
-        self.sensitive = False
-
-    @classmethod
-    def _wrap(cls, document: Document, source: str = "") -> Self:
-        made = object.__new__(cls)
-        made._start(document, source)
-        return made
 
     @staticmethod
     def parse(text: str | bytes, *, source: str = "") -> "KubeObject":
@@ -60,16 +46,9 @@ class KubeObject(View):
             raise KrmError(f"expected one object, found {len(objects)}", Location(file=source))
         return objects[0]
 
-    # A property, since a stored reference to itself would leave freeing it to the cycle collector.
-    @property
-    def _source(self) -> Self:  # type: ignore[override]
-        return self
-
-    def _load(self) -> Document:
-        return self._document
-
-    def _save(self) -> None:
-        pass
+    def _holder_kind(self) -> str:
+        kind = self._look(("kind",), _text)
+        return kind if kind in ("ConfigMap", "Secret") else ""
 
     def _locate(self, path: Path, line: int | None = None) -> Location:
         def quietly(*field: str) -> str:
@@ -101,8 +80,7 @@ class KubeObject(View):
         """An independent copy. To emit it as a new object or a payload, pass `as_new=True`:
         it then lacks the path, index and ids by which an orchestrator would take it for the original.
         """
-        twin = self._wrap(self._document.copy(), self.source)
-        twin.sensitive = self.sensitive
+        twin = super().copy()
         if not as_new:
             twin._placed, twin._hidden = self._placed, self._hidden
         else:
@@ -112,12 +90,13 @@ class KubeObject(View):
 
     def _become(self, other: "KubeObject") -> None:
         """Take another object's text, so that a re-render gives what a first render would."""
-        kept = {key: text for key, text in self.annotations.items() if _kinds.is_bookkeeping(key)}
+        kept = {key: text for key, text in self._look(_ANNOTATIONS, _texts).items() if _kinds.is_bookkeeping(key)}
         old, self._document = self._document, other._document.copy()
         if not old.listed and not old.lead.endswith("---"):
             self._document.lead, self._document.trail = old.lead, old.trail
         self.update({(*_ANNOTATIONS, key): text for key, text in kept.items()})
         self.sensitive |= other.sensitive
+        self._listener = other._listener
         self._placed = other._placed or self._placed
 
     def strip_orchestrator_annotations(self) -> None:
@@ -136,12 +115,16 @@ class KubeObject(View):
         """False only if no key or value holds any of the words. Parses nothing: use it to skip objects."""
         return not _are_written_as_is(words) or self._document.mentions(words)
 
-    def to_yaml(self) -> str:
-        return self._document.text_at(0)
+    def _word(self, key: str) -> str:
+        return (self._listener is None and self._document.word(key)) or self._read((key,), _text)
 
     @property
     def api_version(self) -> str:
-        return self._document.word("apiVersion") or self._read(("apiVersion",), _text)
+        return self._word("apiVersion")
+
+    @api_version.setter
+    def api_version(self, value: str) -> None:
+        self.set("apiVersion", value=value)
 
     @property
     def group(self) -> str:
@@ -153,7 +136,11 @@ class KubeObject(View):
 
     @property
     def kind(self) -> str:
-        return self._document.word("kind") or self._read(("kind",), _text)
+        return self._word("kind")
+
+    @kind.setter
+    def kind(self, value: str) -> None:
+        self.set("kind", value=value)
 
     @property
     def name(self) -> str:
@@ -301,31 +288,26 @@ def _texts(node: tree.Node | None) -> dict[str, str]:
     return {key: _text(tree.follow(value)) for key, value in node.entries.items()}
 
 
-def parse_objects(text: str | bytes, *, source: str = "") -> list[KubeObject]:
-    """The objects of a YAML or JSON stream, with lists of objects unwrapped. `source` names it in errors."""
+def parse_objects(text: str | bytes, *, source: str = "", unwrap: bool = True) -> list[KubeObject]:
+    """The objects of a YAML or JSON stream. `source` names it in errors. With `unwrap`, a List gives its items."""
     try:
-        text = decode(text)
-        *pieces, (_, _, trail) = split_stream(text)
-        documents = [each for piece in pieces for each in _unwrapped(Document(*piece))]
+        documents = read_stream(decode(text), lambda *piece: _objects_in(YamlDocument(*piece), unwrap))
     except YamlError as error:
         raise unreadable(error, source or "<text>") from None
-    if documents:
-        documents[-1].trail = trail
-        documents[-1].open_line = text[text.rfind("\n") + 1 :]
     return [KubeObject._wrap(document, source) for document in documents]
 
 
-def _unwrapped(document: Document) -> list[Document]:
+def _objects_in(document: YamlDocument, unwrap: bool) -> list[YamlDocument]:
     if not document.is_mapping:
         if document.is_empty or document.read((), lambda node: node is not None and tree.is_null(node)):
             return []
         found = document.read((), tree.describe)
         raise YamlError(f"expected a Kubernetes object, found {found}").locate("", document.line)
-    kind = document.read(("kind",), _text) if document.has(("items",)) else ""
+    kind = document.read(("kind",), _text) if unwrap and document.has(("items",)) else ""
     if kind != "List" and not (kind.endswith("List") and document.read(("items",), _kinds_in) == {kind[:-4]}):
         return [document]
     text = document.text
-    items = [each for item in unpack(text, document.line).items for each in _unwrapped(item)]
+    items = [each for item in unpack(text, document.line).items for each in _objects_in(item, unwrap)]
     if items:
         items[0].lead = document.lead.removesuffix("---") + text[: line_start(text, skip_gap(text, 0))] + items[0].lead
     return items
@@ -336,8 +318,3 @@ def _kinds_in(items: tree.Node | None) -> set[str]:
     members = map(tree.follow, items.children) if isinstance(items, tree.Sequence) else ()
     kinds = (each.entries.get("kind") if isinstance(each, tree.Mapping) else None for each in members)
     return {kind.text if isinstance(kind, tree.Scalar) else "" for kind in kinds}
-
-
-def dump_objects(objects: Iterable[KubeObject]) -> str:
-    """A YAML stream. Objects that were read together come out with the separators that they had."""
-    return dump_stream(each._document for each in objects)

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, reduce
+from operator import getitem
 from typing import Any, TypeVar
 
 import msgspec
@@ -22,14 +25,27 @@ _TYPE_NAMES = {
 }
 
 
-def convert(data: Any, into: type[T], place: Callable[[Path], Location], *, strict: bool = True) -> T:
-    """msgspec stops at its first problem, so take each faulty field out of `data` and try again."""
+def convert(
+    data: Any,
+    into: type[T],
+    place: Callable[[Path], Location],
+    *,
+    strict: bool = True,
+    booleans: Callable[[], dict[Path, bool]] | None = None,
+) -> T:
+    """msgspec stops at its first problem, so take each faulty field out of `data` and try again.
+
+    `booleans` gives the strings, such as a plain `yes`, that count as booleans where the type wants one.
+    """
     problems: list[Result] = []
     removed: set[Path] = set()
     while len(problems) < _MOST_PROBLEMS:
         try:
             value = msgspec.convert(data, into, strict=strict)
         except msgspec.ValidationError as error:
+            if booleans and "bool" in str(error):
+                data, booleans = _with_booleans(data, into, booleans()), None
+                continue
             message, path = _explain(str(error), into)
             # A field with no value counts as absent.
             if message.endswith("found null") and _remove(data, path):
@@ -46,6 +62,17 @@ def convert(data: Any, into: type[T], place: Callable[[Path], Location], *, stri
             return value
         break
     raise KrmError.from_results(problems)
+
+
+def _with_booleans(data: Any, into: Any, booleans: dict[Path, bool]) -> Any:
+    top = [data]
+    for path, value in booleans.items():
+        kinds = set(map(type, types_at(into, path)))
+        if msgspec.inspect.BoolType in kinds and msgspec.inspect.StrType not in kinds:
+            *above, key = (0, *path)
+            with suppress(LookupError):
+                reduce(getitem, above, top)[key] = value  # type: ignore[index]
+    return top[0]
 
 
 def _explain(error: str, into: Any) -> tuple[str, Path]:
@@ -77,8 +104,13 @@ def _suggest(name: str, known: list[str]) -> str:
     return f"the fields here are {', '.join(known)}" if known else "remove it"
 
 
+@lru_cache
+def _type_info(into: Any) -> Any:
+    return msgspec.inspect.type_info(into)
+
+
 def types_at(into: Any, path: Path) -> list[Any]:
-    kinds = _members(msgspec.inspect.type_info(into))
+    kinds = _members(_type_info(into))
     for key in path:
         below = [getattr(kind, name) for kind in kinds for name in ("item_type", "value_type") if hasattr(kind, name)]
         below += [field.type for kind in kinds for field in getattr(kind, "fields", ()) if field.encode_name == key]

@@ -2,20 +2,29 @@
 
 import binascii
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar, overload
 
 import msgspec
 
-from . import _typed
+from . import _find, _typed
+from ._field_path import FieldPath
 from ._read_only import read_only
 from ._results import KrmError, Location, field_path
 from .yaml import tree
-from .yaml.document import Document
-from .yaml.emit import dump, plain_data
+from .yaml.document import YamlDocument
+from .yaml.emit import Copyable, Written, dump, plain_data
 from .yaml.errors import Key, Path, YamlError
+from .yaml.scalars import OLD_BOOLEANS
+from .yaml.written import from_text, styled
+
+if TYPE_CHECKING:
+    from ._document import Document
 
 T = TypeVar("T")
 D = TypeVar("D")
+
+Style = Literal["plain", "single", "double", "literal", "folded"]
+_STYLES: dict[str, Style] = {"": "plain", "'": "single", '"': "double", "|": "literal", ">": "folded"}
 
 
 class Leaf(NamedTuple):
@@ -27,20 +36,40 @@ class Leaf(NamedTuple):
     plain: bool
 
 
+class Raw(Copyable):
+    """YAML text as a value, such as `Raw("0755")`: what follows `key: `, with later lines indented from the key."""
+
+    __slots__ = ("_value",)
+
+    def __init__(self, text: str) -> None:
+        try:
+            self._value = from_text(text)
+        except YamlError as error:
+            raise KrmError(error.problem) from None
+
+    def _written(self) -> Written:
+        return self._value
+
+
 class Source(Protocol):
     """Where a view's document lives."""
 
-    def _load(self) -> Document: ...
+    @property
+    def _root(self) -> "Document": ...
+    @property
+    def _listener(self) -> Callable[[Path], object] | None: ...
+    def _absolute(self, path: Path) -> Path: ...
+    def _load(self) -> YamlDocument: ...
     def _save(self) -> None: ...
     def _locate(self, path: Path, line: int | None = None) -> Location: ...
 
 
-class View:
+class View(Copyable):
     """A place in a document, which need not exist yet. Paths are keys and list indexes below it.
 
     Values that come out are plain Python data, and copies: changing them edits nothing.
     Null counts as absent. A value of the wrong type raises `KrmError`, tied to its field.
-    Every edit returns whether it changed anything.
+    Every edit returns whether it changed anything. A view in a new value is copied as written, with its comments.
     """
 
     __slots__ = ("_path", "_source")
@@ -51,20 +80,43 @@ class View:
     def location(self) -> Location:
         return self._source._locate(self._path)
 
+    @property
+    def field_path(self) -> Path:
+        """The keys and indexes that lead here from the top of the object."""
+        return self._source._absolute(self._path)
+
     def at(self, *path: Key) -> "View":
         return _view(self._source, self._path + path)
 
     def each(self, *path: Key) -> list["View"]:
         """A view of each position in a list. To remove items through them, go backwards."""
-        length = self._read(path, lambda node: len(_checked(node, tree.Sequence, "a list") or ()))
-        return [self.at(*path, index) for index in range(length)]
+        return [self.at(*path, index) for index in range(self._length(*path))]
+
+    def find(self, path: str | FieldPath, *, create: bool = False, becomes: str | None = None) -> list["View"]:
+        """The fields that a path such as `spec.containers.[name=app].env.*.value` leads to.
+
+        One that goes on past a string enters the JSON or YAML in it. With `create`, a missing key is found too, and a
+        missing `[name=x]` item is added. `args.[=old]` loses its match once it is set, so it also finds `becomes`.
+        """
+        segments = (FieldPath(path, self) if isinstance(path, str) else path)._segments
+        return list(_find.follow(self, segments, create=create, becomes=becomes))
+
+    def walk(self, *path: Key) -> list["View"]:
+        """A view of every map, list and scalar below, in written order, each before what it holds."""
+        return [self.at(*below) for below in self._look(path, lambda node: list(tree.paths_below(node, path)))]
+
+    def is_map(self, *path: Key) -> bool:
+        return self._look(path, lambda node: isinstance(node, tree.Mapping))
+
+    def is_list(self, *path: Key) -> bool:
+        return self._look(path, lambda node: isinstance(node, tree.Sequence))
 
     def keys(self, *path: Key) -> list[str]:
         def names(node: tree.Node | None) -> list[str]:
             mapping = _checked(node, tree.Mapping, "a map")
             return [] if mapping is None else list(mapping.entries)
 
-        return self._read(path, names)
+        return self._look(path, names)
 
     def has(self, *path: Key) -> bool:
         """Whether the field is written, even as null."""
@@ -104,7 +156,24 @@ class View:
     @overload
     def get_bool(self, *path: Key, default: D) -> bool | D: ...
     def get_bool(self, *path: Key, default: Any = None) -> Any:
-        return self._typed(path, (bool,), "true or false", default)
+        """Reads a plain `yes`, `on` or `y`, and `no`, `off` or `n`, as kubectl does."""
+        value = self._read(path, _old_boolean)
+        return self._typed(path, (bool,), "true or false", default) if value is None else value
+
+    def get_text(self, *path: Key) -> str | None:
+        """A scalar of any type as it is spelt, without its quotes: `1.10`, not 1.1."""
+        node = self._read(path, _scalar)
+        return None if node is None or node.value is None else node.text
+
+    def style(self, *path: Key) -> Style | None:
+        """How a scalar is written. None if it is absent."""
+        node = self._look(path, _scalar)
+        return None if node is None else _STYLES[node.style]
+
+    def tag(self, *path: Key) -> str | None:
+        """A scalar's tag, such as `!!binary`, if it has one."""
+        node = self._look(path, _scalar)
+        return node.tag.replace("tag:yaml.org,2002:", "!!", 1) if node and node.tag else None
 
     def get_list(self, *path: Key) -> list[Any]:
         return list(self._typed(path, (list,), "a list", []))
@@ -118,14 +187,19 @@ class View:
         if value is None:
             origin = getattr(into, "__origin__", into)
             value = [] if origin in (list, tuple, set, frozenset) else {}
-        return _typed.convert(value, into, lambda below: self.at(*path, *below).location)
+        place = self.at(*path)
+        return _typed.convert(value, into, lambda below: place.at(*below).location, booleans=place._old_booleans)
 
     def leaves(self, *path: Key) -> list[Leaf]:
         """Every scalar below, in written order. Aliases are followed, and `<<` is an ordinary key."""
 
         def collect(node: tree.Node | None) -> list[Leaf]:
-            found = () if node is None else tree.scalars_of(node, path)
-            return [Leaf(at, each.value, each.text, not (each.style or each.tag)) for at, each in found]
+            found = () if node is None else tree.leaves_of(node, path)
+            return [
+                Leaf(at, leaf.value, leaf.text, not (leaf.style or leaf.tag))
+                for at, leaf in found
+                if isinstance(leaf, tree.Scalar)
+            ]
 
         return self._read(path, collect)
 
@@ -161,18 +235,29 @@ class View:
             lambda document: document.assign({self._path + at: plain_data(new) for at, new in values.items()}),
         )
 
+    def set_text(self, *path: Key, text: str, style: Style | None = None) -> bool:
+        """Set a scalar by its spelling, in `style` or else the one that it has. A plain `3` is then a number.
+
+        A text that the style cannot hold gets double quotes.
+        """
+        style = style or self._look(path, lambda node: _STYLES[node.style if isinstance(node, tree.Scalar) else ""])
+        mark = next(mark for mark, name in _STYLES.items() if name == style)
+        if self._look(path, lambda node: isinstance(node, tree.Scalar) and (node.text, node.style) == (text, mark)):
+            return False
+        return self._write(path, lambda document: document.assign({self._path + path: styled(text, mark)}))
+
     def append(self, *path: Key, value: Any) -> bool:
         """Add an item to the end of a list, creating the list."""
-        return self.insert(*path, len(self.each(*path)), value=value)
+        return self.insert(*path, self._length(*path), value=value)
 
     def insert(self, *path: Key, value: Any) -> bool:
         """Add an item to a list, so that it stands at `path`, whose last part is an index."""
         above, index = (self._path + path)[:-1], (self._path + path)[-1]
         parent = _view(self._source, above)
-        length = len(parent.each())
+        length = parent._length()
         if not isinstance(index, int) or not -length <= index <= length:
             raise KrmError(f"cannot insert at {index} in a list of {length}", parent)
-        if length == 0 and parent.get() is None:
+        if length == 0 and parent._is_null():
             return parent.set(value=[value])
         position = index if index >= 0 else length + index
         return self._write(path, lambda document: document.insert(above, position, [plain_data(value)]))
@@ -184,6 +269,7 @@ class View:
 
     def embedded(self, *path: Key, base64: bool = False) -> "View":
         """The JSON or YAML document in a string field. Edits go back into the string, as losslessly."""
+        self._tell(path)
         return _view(_Embedded(self.at(*path), base64), ())
 
     def line_comment(self, *path: Key) -> str:
@@ -200,13 +286,22 @@ class View:
         """Set the comment lines right above a field; an empty one removes them."""
         return self._write(path, lambda document: document.set_comment(self._path + path, comment, head=True))
 
+    def replace_comments(self, replace: Callable[[str], str | None]) -> bool:
+        """Give each comment of the whole document the text that `replace` makes of what follows its `#`.
+
+        None removes it.
+        """
+        return self._write((), lambda document: document.replace_comments(replace))
+
     def to_yaml(self) -> str:
         """A whole document as it is written; a part of one, as a fresh document."""
         if not self._path:
+            self._tell(())
             return self._source._load().text
         return self._read((), lambda node: dump(None if node is None else tree.copy_of(node)))
 
     def _comment(self, path: Path, *, head: bool) -> str:
+        self._tell(path)
         try:
             return self._source._load().comment(self._path + path, head=head)
         except YamlError as error:
@@ -220,13 +315,50 @@ class View:
             raise KrmError(f"expected {wanted}, found {tree.describe(value)}", self.at(*path))
         return value
 
+    def _written(self) -> Written | None:
+        self._tell(())
+        try:
+            return self._source._load().written(self._path)
+        except YamlError as error:
+            raise self._failure(error, ()) from None
+
+    def _length(self, *path: Key) -> int:
+        return self._look(path, lambda node: len(_checked(node, tree.Sequence, "a list") or ()))
+
+    def _is_null(self) -> bool:
+        return self._look((), lambda node: node is None or tree.is_null(node))
+
+    def _old_booleans(self) -> dict[Path, bool]:
+        return {
+            leaf.path: OLD_BOOLEANS[leaf.text] for leaf in self.leaves() if leaf.plain and leaf.text in OLD_BOOLEANS
+        }
+
+    def _tell(self, path: Path) -> None:
+        """Tell the listener, if there is one, that the value at `path` is handed out."""
+        if (listener := self._source._listener) is None:
+            return
+        place = _view(self._source, ())
+        for key in self._path + path:
+            place = place.at(key + place._length() if isinstance(key, int) and key < 0 else key)
+        listener(place._path)
+
     def _read(self, path: Path, convert: Callable[[tree.Node | None], T]) -> T:
+        """Like `_look`, for a value that is handed out."""
+        source = self._source
+        if source._listener is not None:
+            self._tell(path)
+        try:
+            return source._load().read(self._path + path, convert)
+        except YamlError as error:
+            raise self._failure(error, path) from None
+
+    def _look(self, path: Path, convert: Callable[[tree.Node | None], T]) -> T:
         try:
             return self._source._load().read(self._path + path, convert)
         except YamlError as error:
             raise self._failure(error, path) from None
 
-    def _write(self, path: Path, edit: Callable[[Document], bool]) -> bool:
+    def _write(self, path: Path, edit: Callable[[YamlDocument], bool]) -> bool:
         try:
             changed = edit(self._source._load())
         except YamlError as error:
@@ -255,6 +387,14 @@ def _value(node: tree.Node | None) -> Any:
     return None if node is None else tree.value_of(node)
 
 
+def _scalar(node: tree.Node | None) -> tree.Scalar | None:
+    return _checked(node, tree.Scalar, "a single value")
+
+
+def _old_boolean(node: tree.Node | None) -> bool | None:
+    return OLD_BOOLEANS.get(node.text) if isinstance(node, tree.Scalar) and not (node.style or node.tag) else None
+
+
 def _checked(node: tree.Node | None, kind: type[T], wanted: str) -> T | None:
     if isinstance(node, kind):
         return node
@@ -266,18 +406,28 @@ def _checked(node: tree.Node | None, kind: type[T], wanted: str) -> T | None:
 class _Embedded:
     """Follows its string: an edit through another view of the same field is seen here."""
 
+    # Each read goes through the string, which tells the object's listener.
+    _listener = None
+
     def __init__(self, field: View, base64: bool) -> None:
         self._field = field
         self._base64 = base64
         self._string: str | None = None
-        self._document = Document("")
+        self._document = YamlDocument("")
 
-    def _load(self) -> Document:
+    @property
+    def _root(self) -> "Document":
+        return self._field._source._root
+
+    def _absolute(self, path: Path) -> Path:
+        return self._field.field_path + path
+
+    def _load(self) -> YamlDocument:
         string = self._field.get_str(default="")
         if string != self._string:
             text = self._decode(string) if self._base64 else string
             body = text.removeprefix("\ufeff")
-            self._document = Document(body, lead=text[: len(text) - len(body)])
+            self._document = YamlDocument(body, lead=text[: len(text) - len(body)])
             self._string = string
         return self._document
 

@@ -6,8 +6,6 @@ import random
 
 import pytest
 
-from krm_sdk import KrmError, Location
-from krmkit.inject_cidrs.field_path import Match, parse_field_path
 from tests.inject_cidrs.harness import (
     DNS6,
     DUAL,
@@ -161,25 +159,6 @@ def test_a_target_overrules_an_addon_and_check_mode_accepts_the_result(objects, 
     assert (gate.text, gate.results) == (first.text, [])
 
 
-def test_written_paths_parse_back():
-    rng = random.Random(1)
-    for _ in range(2000):
-        segments, texts = [], []
-        for _ in range(rng.randint(1, 5)):
-            key, value = ("".join(rng.choices("ab1-_/.é*: ", k=rng.randint(1, 5))) for _ in range(2))
-            segment, text = rng.choice(
-                [
-                    (key, key.replace(".", r"\.")),
-                    (key, f"[{key}]"),
-                    (Match(key, value), f"[{key}={value}]"),
-                    (Match("", value), f"[={value}]"),
-                ]
-            )
-            segments.append(segment)
-            texts.append(text)
-        assert parse_field_path(".".join(texts), Location()) == segments
-
-
 def test_any_text_is_a_path_or_a_clear_error():
     rng = random.Random(2)
     pieces = ["spec", "a", "c", ".", ".", ".", "[", "]", "=", "\\", "*", "0", "-1", "²", "[n=1]", "\n", "9" * 5000]
@@ -191,5 +170,3 @@ def test_any_text_is_a_path_or_a_clear_error():
         outcomes.add(bool(outcome.errors))
         assert outcome.text == outcome.before if outcome.errors else POD4 in str(outcome.objects), path
     assert outcomes == {True, False}
-    with pytest.raises(KrmError, match="limit of 200"):
-        parse_field_path("a." * 5000 + "a", Location())

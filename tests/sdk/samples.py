@@ -163,3 +163,16 @@ class Writer:
 
     def sequence(self, indent, depth):
         return (" " * indent).join(f"-{self.value(indent, depth, dash=True)}" for _ in self.keys())
+
+
+def paths_in(value, path=()):
+    yield path
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from paths_in(value[key], (*path, key))
+
+
+def value_at(value, path):
+    for key in path:
+        value = value[key]
+    return value

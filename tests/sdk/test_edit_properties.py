@@ -10,23 +10,10 @@ import pytest
 import yaml
 
 from krm_sdk import KrmError, KubeObject, ResourceList, dump_objects, parse_objects
-from tests.sdk.samples import Loader, Writer, canonical, load, random_value
+from tests.sdk.samples import Loader, Writer, canonical, load, paths_in, random_value, value_at
 
 # A longer hunt: FUZZ_ROUNDS=20000 pytest tests/sdk/test_edit_properties.py
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "250"))
-
-
-def paths_in(value, path=()):
-    yield path
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            yield from paths_in(value[key], (*path, key))
-
-
-def value_at(value, path):
-    for key in path:
-        value = value[key]
-    return value
 
 
 def reshaped(random, value):

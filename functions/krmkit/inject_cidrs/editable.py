@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from krm_sdk import KrmError, KubeObject, Location, View
+from krm_sdk import FieldPath, KrmError, KubeObject, Location, View
 from krmkit.sops import is_ciphertext, is_encrypted
 from krmkit.step import LOCAL_CONFIG, annotation_of
 
@@ -31,6 +31,12 @@ class Editable:
 
     def at(self, *path: Key) -> "Editable":
         return Editable(self.item, self.view.at(*path), self.log)
+
+    def find(self, path: FieldPath, *, create: bool, becomes: str) -> list["Editable"]:
+        views = self.view.find(path, create=create, becomes=becomes)
+        if not views and is_encrypted(self.item):
+            raise _still_encrypted(self.location)
+        return [Editable(self.item, view, self.log) for view in views]
 
     def embedded(self, *path: Key, base64: bool = False) -> "Editable":
         self.text(*path)

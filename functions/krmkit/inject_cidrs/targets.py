@@ -1,6 +1,6 @@
 """The user's own addons: fields and flags that the step names."""
 
-from krm_sdk import KrmError, KubeObject, Location
+from krm_sdk import FieldPath, KrmError, KubeObject, Location
 from krmkit.cluster import DEFAULT_DOMAIN, require_final
 from krmkit.encoded import to_base64
 from krmkit.registry import API_GROUP
@@ -9,7 +9,6 @@ from krmkit.workloads import containers, pod_spec
 
 from .container import Container
 from .editable import Editable, is_opted_out
-from .field_path import is_base64, parse_field_path, resolve
 from .job import Job
 from .network import ROLES, ClusterNetwork
 from .spec import Target
@@ -23,7 +22,7 @@ def apply_targets(job: Job, step: Step) -> None:
 
 def _apply(target: Target, job: Job, step: Step, number: int) -> None:
     who = f"spec.targets[{number}]"
-    path = parse_field_path(target.field_path, step.at("targets", number, "fieldPath")) if target.field_path else None
+    path = FieldPath(target.field_path, step.at("targets", number, "fieldPath")) if target.field_path else None
     values = _values(target.value, job.network, who, step.at("targets", number, "value"))
     # kpt lists the step itself among the items.
     items = [item for item in job.items if target.select.matches(item) and item.group != API_GROUP]
@@ -40,9 +39,7 @@ def _apply(target: Target, job: Job, step: Step, number: int) -> None:
             if path is None:
                 found = _set_flag(item, target, target.separator.join(values), job)
             else:
-                places = list(
-                    resolve(job.edit(item), path, create=target.create, written=target.separator.join(values))
-                )
+                places = job.edit(item).find(path, create=target.create, becomes=target.separator.join(values))
                 found = bool(places)
                 for place in places:
                     _set_field(place, target, values)
@@ -61,7 +58,7 @@ def _set_field(place: Editable, target: Target, values: list[str]) -> None:
     text = target.separator.join(values)
     if target.as_list or isinstance(old, list):
         place.set(value=values)
-    elif is_base64(place):
+    elif place.item.kind == "Secret" and place.view.field_path[:-1] == ("data",):
         place.set(value=to_base64(text))
     else:
         place.set(value=int(text) if target.value == "endpoint.port" and isinstance(old, int) else text)

@@ -3,17 +3,23 @@
 The standing danger is a block scalar, which swallows the comments and blank lines that come to follow it.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .emit import Style, block_lines, inline, is_filled, is_literal, lines_after_indicator
+from .emit import Style, Written, block_lines, head_lines, inline, is_filled, is_literal, lines_after_indicator
+from .flow import entry_start as flow_entry_start
 from .lines import Splice, column, indentation, line_end, line_start, next_line, skip_gap, starts_line
 from .parser import block_header, keeps_blank_lines
 from .tree import Collection, Mapping, Node, Scalar, last_leaf
 
+_AFTER_FLOW_ENTRY = re.compile(r"(?:[ \t]*,)?(?=[ \t]*[#\r\n])")
+
 
 def entry_start(text: str, parent: Collection, index: int) -> int:
     """The position of an entry's key or dash."""
+    if parent.flow:
+        return flow_entry_start(text, parent, index)
     return skip_gap(text, parent.value_at(index - 1).end) if index else parent.open
 
 
@@ -34,6 +40,9 @@ def is_inline(node: Node) -> bool:
 def comment_span(text: str, parent: Collection, index: int) -> tuple[int, int] | None:
     """Where an entry's own line comment stands or would stand, with the space before it."""
     node = parent.value_at(index)
+    if parent.flow:
+        found = _AFTER_FLOW_ENTRY.match(text, node.end)
+        return (found.end(), line_end(text, node.end)) if found else None
     if is_inline(node):
         start = node.end
     elif isinstance(node, Scalar):
@@ -52,33 +61,68 @@ def replace(text: str, parent: Collection, index: int, value: Any, style: Style,
     old = parent.value_at(index)
     at = column(text, parent.open)
     start = after_indicator(text, parent, index)
-    if start and is_inline(old) and not is_filled(value) and not is_literal(value, style):
+    if (
+        start
+        and is_inline(old)
+        and not isinstance(value, Written)
+        and not is_filled(value)
+        and not is_literal(value, style)
+    ):
         space = " " if old.start == start else ""
         return [(old.start, old.end, space + inline(value, style, flow=False, quote=quote))]
 
-    end = line_end(text, old.end)
+    end = end_of_comments(text, old.end, at) if isinstance(value, Written) and value.foot else line_end(text, old.end)
     dash = not isinstance(parent, Mapping)
     first, *rest = _safely(text, end, at, style, lambda safe: lines_after_indicator(value, at, safe, dash=dash))
     if start is None:
         return [(end, end, style.newline.join(["", f"{' ' * at}:{first}", *rest]))]
     span = comment_span(text, parent, index)
-    comment = text[slice(*span)] if span else ""
+    comment = text[slice(*span)] if span and not (isinstance(value, Written) and value.comment) else ""
     if comment.startswith("#"):
         comment = " " + comment
-    return [(start, end, style.newline.join([first + comment, *rest]))]
+    lines = [first, *rest]
+    # A comment cannot stand inside a scalar that is folded over lines.
+    lines[-1 if isinstance(value, Written) and value.lines and first[1:2] not in "|>[{" else 0] += comment
+    splices = [(start, end, style.newline.join(lines))]
+    if (head := head_lines(value, at)) and (span := head_span(text, parent, index)):
+        splices.append((*span, style.newline.join([*head, ""])))
+    return splices
+
+
+def head_span(text: str, parent: Collection, index: int) -> tuple[int, int] | None:
+    """The comment lines right above an entry. None if it does not start its line."""
+    start = entry_start(text, parent, index)
+    if not starts_line(text, start):
+        return None
+    # The last lines of a block scalar may look like comments.
+    floor = next_line(text, parent.value_at(index - 1).end) if index else 0
+    first = end = line_start(text, start)
+    while first > floor:
+        above = line_start(text, first - (2 if text.startswith("\r\n", first - 2) else 1))
+        if not text[above:first].lstrip(" \t").startswith("#"):
+            break
+        first = above
+    return first, end
+
+
+def end_of_comments(text: str, position: int, at: int) -> int:
+    """The end of a line, or of the comments under it that are indented past column `at` and so belong to it."""
+    end = line_end(text, position)
+    for line, stop in _gap_lines(text, end):
+        if not line.strip() or indentation(line) <= at:
+            break
+        end = stop
+    return end
 
 
 def insert(text: str, parent: Collection, index: int, entries: Any, style: Style) -> list[Splice]:
     at = column(text, parent.open)
     if index == 0:
         lines = [*block_lines(entries, at, style), " " * at]
-        return [(parent.open, parent.open, style.newline.join(lines)[at:])]
-    end = line_end(text, parent.value_at(index - 1).end)
-    for line, stop in _gap_lines(text, end):
-        # A comment indented under the entry before belongs to it.
-        if not line.strip() or indentation(line) <= at:
-            break
-        end = stop
+        if span := head_span(text, parent, 0):
+            return [(span[0], span[0], style.newline.join([*lines[:-1], ""]))]
+        return [(parent.open, parent.open, style.newline.join(lines).lstrip(" "))]
+    end = end_of_comments(text, parent.value_at(index - 1).end, at)
     lines = _safely(text, end, at, style, lambda safe: block_lines(entries, at, safe))
     return [(end, end, style.newline.join(["", *lines]))]
 

@@ -1,14 +1,18 @@
 """Reads and writes the comment above an entry and the one at the end of its line."""
 
+import re
+from collections.abc import Callable, Iterator
+
 from . import block
 from .errors import Path, YamlError
-from .lines import Splice, column, line_start, newline_of, next_line, starts_line
-from .tree import Collection, Mapping, Node, child
+from .lines import Splice, column, line_end, line_start, newline_of, next_line, starts_line
+from .parser import block_header
+from .tree import Collection, Mapping, Node, Scalar, child, walk
 
 Entry = tuple[Collection, int]
 
 
-def _entries(root: Node | None, path: Path) -> list[Entry] | None:
+def entries_to(root: Node | None, path: Path) -> list[Entry] | None:
     """The entries that lead to `path`, or None where it is not written out in block style."""
     entries = []
     node = root
@@ -39,20 +43,12 @@ def _head_span(text: str, entries: list[Entry]) -> tuple[int, int, int]:
     """The comment lines right above an entry, and the column for new ones."""
     while not starts_line(text, start := block.entry_start(text, *entries[-1])) and len(entries) > 1:
         entries = entries[:-1]
-    parent, index = entries[-1]
-    # The last lines of a block scalar may look like comments.
-    floor = next_line(text, parent.value_at(index - 1).end) if index else 0
-    first = end = line_start(text, start)
-    while first > floor:
-        above = line_start(text, first - (2 if text.startswith("\r\n", first - 2) else 1))
-        if not text[above:first].lstrip(" \t").startswith("#"):
-            break
-        first = above
+    first, end = block.head_span(text, *entries[-1]) or (line_start(text, start),) * 2
     return first, end, column(text, start)
 
 
 def read_comment(text: str, root: Node | None, path: Path, *, head: bool) -> str:
-    entries = _entries(root, path)
+    entries = entries_to(root, path)
     if entries is None:
         return ""
     start, end = (_head_span if head else _line_span)(text, entries)[:2]
@@ -61,7 +57,7 @@ def read_comment(text: str, root: Node | None, path: Path, *, head: bool) -> str
 
 
 def write_comment(text: str, root: Node | None, path: Path, comment: str, *, head: bool) -> Splice:
-    entries = _entries(root, path)
+    entries = entries_to(root, path)
     if entries is None:
         raise YamlError("a comment needs a field that is written out in block style", path=path)
     lines = comment.splitlines()
@@ -72,3 +68,33 @@ def write_comment(text: str, root: Node | None, path: Path, comment: str, *, hea
         return start, end, "".join(f"{' ' * at}# {line}".rstrip() + newline_of(text) for line in lines)
     start, end = _line_span(text, entries)
     return start, end, f" # {lines[0]}" if lines else ""
+
+
+def comment_spans(text: str, root: Node | None) -> Iterator[tuple[int, int]]:
+    """Every comment, from its `#` to the end of its line. What only looks like one, inside a scalar, is left out."""
+    nodes = [] if root is None else [root, *(node for _, _, node in walk(root))]
+    position = 0
+    gaps = []
+    for node in nodes:
+        if isinstance(node, Scalar):
+            gaps.append((position, line_end(text, block_header(node, text)[1]) if node.is_block else node.start))
+            position = node.end
+    for start, end in [*gaps, (position, len(text))]:
+        for found in re.compile(r"(?<![\w!&*:/.-])#[^\r\n\x85\u2028\u2029]*").finditer(text, start, end):
+            yield found.span()
+
+
+def replace_comments(text: str, root: Node | None, replace: Callable[[str], str | None]) -> list[Splice]:
+    splices = []
+    for start, end in comment_spans(text, root):
+        new = replace(text[start + 1 : end])
+        if new is None and starts_line(text, start):
+            splices.append((line_start(text, start), next_line(text, end), ""))
+        elif new is None:
+            first = line_start(text, start)
+            splices.append((first + len(text[first:start].rstrip(" \t")), end, ""))
+        elif new != text[start + 1 : end]:
+            if re.search("[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]", new):
+                raise YamlError("a comment takes one line of printable text", start)
+            splices.append((start + 1, end, new))
+    return splices

@@ -2,8 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from .emit import Written, bare, has_comments, is_filled
 from .errors import Path
-from .tree import Mapping, Node, Sequence, follow, value_of
+from .tree import Mapping, Node, Sequence, copy_of, follow, value_of
 
 # Lining up takes quadratic time, and so does making the scattered changes that it finds.
 _MOST_TO_LINE_UP = 200
@@ -37,7 +38,10 @@ class Changes:
 
     def compare(self, node: Node, value: Any, path: Path) -> None:
         node = follow(node)
-        if isinstance(node, Mapping) and isinstance(value, dict) and node.entries and value:
+        if isinstance(value, Written):
+            if has_comments(value) or not is_filled(value.value) or not same(copy_of(node), bare(value)):
+                self.replacements[path] = value
+        elif isinstance(node, Mapping) and isinstance(value, dict) and node.entries and value:
             self._compare_maps(node.entries, value, path)
         elif isinstance(node, Sequence) and isinstance(value, list) and node.children and value:
             self._compare_lists(node.children, value, path)

@@ -6,14 +6,17 @@ from functools import lru_cache
 from operator import methodcaller
 from typing import Any, TypeVar
 
-from .comments import read_comment, write_comment
+from .comments import read_comment, replace_comments, write_comment
 from .editor import Editor
+from .emit import Written
 from .errors import Path, YamlError
+from .json_text import escape_json
 from .lines import column, newline_of, reindent
 from .outline import Outline, outline
 from .parser import Parsed, Tree, block_header, parse
 from .scalars import can_be_plain
-from .tree import Collection, Mapping, Node, Scalar, descend, find, last_leaf
+from .tree import Collection, Mapping, Node, Scalar, descend, find, last_leaf, leaves_of
+from .written import written_at
 
 T = TypeVar("T")
 
@@ -22,7 +25,7 @@ _SPELLING_ESCAPE = re.compile(r"\\[xuU/\r\n]")
 _WINDOW = 256
 
 
-class Document:
+class YamlDocument:
     """`lead` and `trail` are the separators and comments around it in its stream or list.
 
     Sections never change, so copies share them and the work of parsing them.
@@ -43,9 +46,9 @@ class Document:
         self._keys: dict[str, int] | None = None
         self._text: str | None = None
         # Once edited: the document as it was, whose lines are the ones in the user's file.
-        self._as_read: Document | None = None
+        self._as_read: YamlDocument | None = None
         try:
-            self._load(text, cut)
+            self._load(text if cut else escape_json(text), cut)
         except YamlError as error:
             raise error.locate(text, line) from None
 
@@ -63,8 +66,8 @@ class Document:
             # An anchor or tag of the root may stand further left than its keys.
             self.indent = min(self.indent, column(text, tree.root.start))
 
-    def copy(self) -> "Document":
-        twin = object.__new__(Document)
+    def copy(self) -> "YamlDocument":
+        twin = object.__new__(YamlDocument)
         twin.line, twin.lead, twin.trail, twin.indent = self.line, self.lead, self.trail, self.indent
         twin.listed, twin._keys, twin._sections = self.listed, self._keys, self._sections
         twin.open_line, twin._as_read, twin._text = self.open_line, self._as_read, self._text
@@ -133,8 +136,25 @@ class Document:
         return self._locate(YamlError("", 0 if node is None else node.start), number).line or self.line
 
     def comment(self, path: Path, *, head: bool) -> str:
-        whole = self._sections[self._section_for(())]
+        number = self._section_for(())
+        whole = self._sections[number]
         return read_comment(whole.text, whole.tree.root, path, head=head)
+
+    def written(self, path: Path) -> Written | None:
+        number = self._section_for(path if len(path) > 1 else ())
+        section = self._sections[number]
+        try:
+            return written_at(section.text, section.tree.root, path)
+        except YamlError as error:
+            raise self._locate(error, number) from None
+
+    def spans(self) -> dict[Path, tuple[int, int]]:
+        if self.indent:
+            return _spans(parse(self.text_at(0)).root)
+        return self.read((), _spans)
+
+    def replace_comments(self, replace: Callable[[str], str | None]) -> bool:
+        return self._edit((), lambda editor: editor.splice(replace_comments(editor.text, editor.tree.root, replace)))
 
     def set_comment(self, path: Path, comment: str, *, head: bool) -> bool:
         def write(editor: Editor) -> None:
@@ -204,6 +224,10 @@ class Document:
 
     def _replace_section(self, number: int, by: list[Parsed]) -> None:
         self._sections, self._text = [*self._sections[:number], *by, *self._sections[number + 1 :]], None
+
+
+def _spans(root: Node | None) -> dict[Path, tuple[int, int]]:
+    return {} if root is None else {path: (node.start, node.end) for path, node in leaves_of(root, ())}
 
 
 def _has_spelling_escape(text: str) -> bool:

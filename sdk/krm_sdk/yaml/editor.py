@@ -5,7 +5,7 @@ from typing import Any
 
 from . import block, flow
 from .diff import Changes, Insertion, Removal, in_rounds
-from .emit import Style, block_lines, indents_lists, inline, is_filled
+from .emit import Style, Written, block_lines, has_comments, head_lines, indents_lists, inline, is_filled
 from .errors import Key, Path, YamlError
 from .lines import Splice, apply_splices, column, line_end, newline_of
 from .parser import Parsed, is_well_formed, parse
@@ -174,7 +174,11 @@ class Editor(Parsed):
         root = self.tree.root
         start, end = (len(self.text),) * 2 if root is None else (root.start, root.end)
         at = column(self.text, start)
-        if is_filled(value) and not style.json and not self.text[start - at : start].strip():
+        filled = is_filled(value.value if isinstance(value, Written) else value)
+        if filled and not style.json and not self.text[start - at : start].strip():
+            if isinstance(value, Written) and has_comments(value):
+                lines = [*head_lines(value, at), *block_lines(value, at, style), ""]
+                return 0, len(self.text), style.newline.join(lines)
             new = style.newline.join(block_lines(value, at, style._replace(literals=root is None)))[at:]
             if self.text[end : line_end(self.text, end)].startswith("#"):
                 new += " "
@@ -246,6 +250,8 @@ def _index(parent: Collection, key: Key) -> int:
 
 
 def _holds_list(value: Any) -> bool:
+    if isinstance(value, Written):
+        value = value.value
     return isinstance(value, list) or (isinstance(value, dict) and any(map(_holds_list, value.values())))
 
 

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .errors import MAX_DEPTH, too_deep
-from .scalars import Verbatim, can_be_literal, write_scalar
+from .scalars import Verbatim, as_json, can_be_literal, write_scalar
 
 # YAML needs `? ` before a key of over 1,024 characters; libyaml 0.1.7 counts bytes.
 _LONGEST_SIMPLE_KEY = 1000
+_BLOCK_HEADER = re.compile(r"(?:!\S* +)?[|>]")
 
 
 class Style(NamedTuple):
@@ -18,6 +19,48 @@ class Style(NamedTuple):
     literals: bool = True
 
 
+class Written:
+    """A value with the spelling and comments that it had elsewhere.
+
+    `lines` is the text of a scalar or a flow collection under a key in column 0. Where that does not fit, `value` is
+    written.
+    """
+
+    __slots__ = ("comment", "foot", "head", "lines", "value")
+
+    def __init__(self, value: Any, lines: list[str] | None = None) -> None:
+        self.value = value
+        self.lines = lines
+        self.head: list[str] = []
+        self.comment = ""
+        self.foot: list[str] = []
+
+
+class Copyable:
+    """What can be a value, and is then copied as written."""
+
+    __slots__ = ()
+
+    def _written(self) -> Written | None:
+        raise NotImplementedError
+
+
+def bare(value: Any) -> Any:
+    """A value without its comments and layout."""
+    if isinstance(value, Written):
+        return bare(value.value)
+    if isinstance(value, dict):
+        return {key: bare(inner) for key, inner in value.items()}
+    return [bare(inner) for inner in value] if isinstance(value, list) else value
+
+
+def has_comments(value: Any) -> bool:
+    if isinstance(value, Written):
+        in_flow = is_filled(value.value) and any("#" in line for line in value.lines or ())
+        return bool(value.comment or any(value.head) or value.foot or in_flow) or has_comments(value.value)
+    return is_filled(value) and any(map(has_comments, value.values() if isinstance(value, dict) else value))
+
+
 def indents_lists(text: str) -> bool:
     found = re.search(r"(?m)^([ -]*)[^\s#].*:\r?\n( *)- ", text)
     return found is not None and len(found[2]) > len(found[1])
@@ -25,8 +68,10 @@ def indents_lists(text: str) -> bool:
 
 def plain_data(value: Any, depth: int = 0) -> Any:
     """`value` as dicts, lists and scalars; a TypeError for anything that has no YAML form."""
-    if value is None or type(value) in (str, int, bool, float, Verbatim):
+    if value is None or type(value) in (str, int, bool, float, Verbatim, Written):
         return value
+    if isinstance(value, Copyable):
+        return value._written()
     if depth >= MAX_DEPTH:
         raise too_deep()
     if isinstance(value, Mapping):
@@ -54,29 +99,55 @@ def _is_long(key: str) -> bool:
     return len(key) * 4 > _LONGEST_SIMPLE_KEY and len(key.encode()) > _LONGEST_SIMPLE_KEY
 
 
-def block_lines(value: dict[str, Any] | list[Any], column: int, style: Style) -> list[str]:
+def _at_column(lines: list[str], column: int) -> list[str]:
+    return [" " * column + line if line else "" for line in lines]
+
+
+def block_lines(value: dict[str, Any] | list[Any] | Written, column: int, style: Style) -> list[str]:
     """The entries of a block collection whose keys or dashes stand at `column`."""
+    if isinstance(value, Written):
+        return block_lines(value.value, column, style) + _at_column(value.foot, column)
     margin = " " * column
     lines = []
     if isinstance(value, dict):
         for key, each in value.items():
             first, *rest = lines_after_indicator(each, column, style, dash=False)
             name = write_scalar(key, flow=False)
+            lines += head_lines(each, column)
             lines += [f"{margin}? {name}", f"{margin}:{first}"] if _is_long(name) else [f"{margin}{name}:{first}"]
             lines += rest
     else:
         for each in value:
             first, *rest = lines_after_indicator(each, column, style, dash=True)
-            lines += [f"{margin}-{first}", *rest]
+            lines += [*head_lines(each, column), f"{margin}-{first}", *rest]
     return lines
+
+
+def head_lines(value: Any, column: int) -> list[str]:
+    return _at_column(value.head, column) if isinstance(value, Written) else []
 
 
 def lines_after_indicator(value: Any, column: int, style: Style, *, dash: bool) -> list[str]:
     """What follows a colon or a dash: the rest of that line, then whole lines."""
-    if is_filled(value):
-        level = isinstance(value, list) and not dash and not style.indent_lists
+    copy = value if isinstance(value, Written) else None
+    comment = " " + copy.comment if copy and copy.comment else ""
+    if copy and copy.lines:
+        first, *rest = copy.lines
+        lines = [first and " " + first, *_at_column(rest, column)]
+        is_block = _BLOCK_HEADER.match(first)
+        if style.literals or not is_block:
+            lines[0 if is_block else -1] += comment
+            return lines
+    inner = copy.value if copy else value
+    if is_filled(inner):
+        level = isinstance(inner, list) and not dash and not style.indent_lists
         lines = block_lines(value, column if level else column + 2, style)
-        return [lines[0][column + 1 :], *lines[1:]] if dash else ["", *lines]
+        if dash and not comment and lines[0].lstrip()[:1] not in ("", "#"):
+            return [lines[0][column + 1 :], *lines[1:]]
+        return [comment, *lines]
+    if copy:
+        first, *rest = lines_after_indicator(inner, column, style, dash=dash)
+        return [first + comment, *rest]
     if is_literal(value, style):
         margin = " " * (column + 2)
         body = [margin + line if line else "" for line in value.removesuffix("\n").split("\n")]
@@ -86,6 +157,13 @@ def lines_after_indicator(value: Any, column: int, style: Style, *, dash: bool) 
 
 def inline(value: Any, style: Style, *, flow: bool, quote: str = "", margin: str | None = None) -> str:
     """A value on one line; or, as JSON with a `margin`, spread over lines that start with it."""
+    if isinstance(value, Written):
+        text = value.lines[0] if value.lines and len(value.lines) == 1 else ""
+        if text[:1] in ("'", '"', "[", "{") and not style.json:
+            return text
+        value = value.value
+    if style.json and isinstance(value, Verbatim):
+        value = as_json(value)
     if not isinstance(value, dict | list):
         return write_scalar(value, flow=flow, quote='"' if style.json else quote)
     opening, closing = "{}" if isinstance(value, dict) else "[]"
@@ -101,7 +179,7 @@ def flow_entries(value: dict[str, Any] | list[Any], style: Style, margin: str | 
         return [inline(each, style, flow=True, margin=margin) for each in value]
     entries = []
     for key, each in value.items():
-        name = inline(key, style, flow=True)
+        name = inline(key[:] if style.json else key, style, flow=True)
         entries.append(f"{'? ' * _is_long(name)}{name}: {inline(each, style, flow=True, margin=margin)}")
     return entries
 
@@ -109,6 +187,6 @@ def flow_entries(value: dict[str, Any] | list[Any], style: Style, margin: str | 
 def dump(value: Any, column: int = 0) -> str:
     """A whole document in block style."""
     value = plain_data(value)
-    if not is_filled(value):
+    if not is_filled(value.value if isinstance(value, Written) else value):
         return " " * column + inline(value, Style(), flow=False) + "\n"
-    return "\n".join(block_lines(value, column, Style())) + "\n"
+    return "\n".join(head_lines(value, column) + block_lines(value, column, Style())) + "\n"

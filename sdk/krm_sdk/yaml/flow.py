@@ -12,7 +12,7 @@ def _comma_after(text: str, node: Node) -> int | None:
     return position if text.startswith(",", position) else None
 
 
-def _entry_start(text: str, parent: Collection, index: int) -> int:
+def entry_start(text: str, parent: Collection, index: int) -> int:
     before = skip_gap(text, parent.value_at(index - 1).end) if index else parent.open
     return skip_gap(text, before + 1)
 
@@ -33,7 +33,7 @@ def has_brackets(text: str, node: Collection) -> bool:
 
 def replace(text: str, parent: Collection, index: int, value: Any, style: Style, quote: str) -> list[Splice]:
     old = parent.value_at(index)
-    margin = _margin(text, _entry_start(text, parent, index)) if style.json else None
+    margin = _margin(text, entry_start(text, parent, index)) if style.json else None
     new = inline(value, style, flow=True, quote=quote, margin=margin)
     if isinstance(parent, Mapping) and old.end == parent.key_at(index).end:
         new = ": " + new
@@ -45,7 +45,7 @@ def replace(text: str, parent: Collection, index: int, value: Any, style: Style,
 def insert(text: str, parent: Collection, index: int, entries: Any, style: Style) -> list[Splice]:
     if not len(parent):
         return [(parent.open + 1, parent.open + 1, ", ".join(flow_entries(entries, style)))]
-    neighbour = _entry_start(text, parent, min(index, len(parent) - 1))
+    neighbour = entry_start(text, parent, min(index, len(parent) - 1))
     margin = _margin(text, neighbour)
     gap = " " if margin is None else style.newline + margin
     new = f",{gap}".join(flow_entries(entries, style, margin))
@@ -65,11 +65,11 @@ def insert(text: str, parent: Collection, index: int, entries: Any, style: Style
 
 def delete(text: str, parent: Collection, first: int, stop: int) -> list[Splice]:
     """Remove entries `first` to `stop`, which are not all of them."""
-    start = _entry_start(text, parent, first)
+    start = entry_start(text, parent, first)
     last = parent.value_at(stop - 1)
     comma = _comma_after(text, last)
     if stop < len(parent):
-        following = _entry_start(text, parent, stop)
+        following = entry_start(text, parent, stop)
         if "#" not in text[last.end : following]:
             return [(start, following, "")]
     else:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from .document import Document
+from .document import YamlDocument
 from .emit import dump
 from .errors import LimitError, YamlError
 from .lines import column, indentation, line_start, next_line, reindent, skip_gap, starts_line
@@ -16,8 +16,8 @@ _ITEMS_LINE = re.compile(r"(?m)^items:[ \t]*(?:(?<=[ \t])#[^\r\n]*)?\r?\n")
 
 
 class Unpacked(NamedTuple):
-    envelope: Document
-    items: list[Document]
+    envelope: YamlDocument
+    items: list[YamlDocument]
     dash_column: int
 
 
@@ -30,7 +30,7 @@ def unpack(text: str, line: int = 1) -> Unpacked:
         raise
     except YamlError:
         pass
-    envelope = Document(text, line)
+    envelope = YamlDocument(text, line)
     if not envelope.is_mapping:
         return Unpacked(envelope, [], 0)
     return Unpacked(envelope, extract(envelope, "items", each=True), 0)
@@ -49,10 +49,10 @@ def _unpack_by_lines(text: str, line: int) -> Unpacked | None:
     if not dashes or dashes[0] != dash - at:
         return None
     # The head must parse alone too, or `items:` might be a line of a quoted string.
-    Document(text[: header.start()], line)
+    YamlDocument(text[: header.start()], line)
     # Keeps the line numbers of what follows the items.
     blank_lines = "\n" * (text.count("\n", start, end) if end < len(text) else 0)
-    envelope = Document(f"{text[: header.start()]}items: []\n{blank_lines}{text[end:]}", line)
+    envelope = YamlDocument(f"{text[: header.start()]}items: []\n{blank_lines}{text[end:]}", line)
 
     bodies, leads = [], [text[start : dashes[0]]]
     for first, stop in pairwise([*dashes, end]):
@@ -63,7 +63,7 @@ def _unpack_by_lines(text: str, line: int) -> Unpacked | None:
     line += text.count("\n", 0, start)
     for body, lead, cut in zip(bodies, leads, outline_many(bodies), strict=False):
         line += lead.count("\n")
-        item = Document(body, line, lead, listed=True, cut=cut)
+        item = YamlDocument(body, line, lead, listed=True, cut=cut)
         if item.indent <= at or not item.is_mapping:
             return None
         items.append(item)
@@ -91,11 +91,11 @@ def _before_head_comments(text: str, first: int, stop: int, at: int) -> int:
     return stop
 
 
-def extract(parent: Document, key: str, *, each: bool) -> list[Document]:
+def extract(parent: YamlDocument, key: str, *, each: bool) -> list[YamlDocument]:
     """The map under a top-level key, or `each` map of the list there, as documents."""
     text, line = parent.section_text(key)
 
-    def cut(node: Node | None) -> list[Document]:
+    def cut(node: Node | None) -> list[YamlDocument]:
         if node is None or is_null(node):
             return []
         if each and not isinstance(node, Sequence):
@@ -105,7 +105,7 @@ def extract(parent: Document, key: str, *, each: bool) -> list[Document]:
         for member in node.children if each and isinstance(node, Sequence) else [node]:
             current += text.count("\n", counted, member.start)
             counted = member.start
-            documents.append(Document(_standalone(text, member), current, listed=True))
+            documents.append(YamlDocument(_standalone(text, member), current, listed=True))
             if not documents[-1].is_mapping:
                 found = describe(follow(member))
                 raise YamlError(f"expected a Kubernetes object, found {found}", member.start, path=(key,))
@@ -126,7 +126,7 @@ def _standalone(text: str, node: Node) -> str:
     return " " * column(text, node.open) + text[node.open : next_line(text, node.end)]
 
 
-def pack(items: Iterable[Document], dash_column: int) -> list[str]:
+def pack(items: Iterable[YamlDocument], dash_column: int) -> list[str]:
     """The pieces of a block list of documents."""
     pieces = []
     margin = " " * dash_column

@@ -22,6 +22,11 @@ _CORE_TAG = "tag:yaml.org,2002:"
 _TAG_TYPES: dict[str, type] = {"int": int, "float": float, "bool": bool, "null": type(None)}
 
 # What YAML 1.1, which kubectl speaks, reads as something other than a string.
+OLD_BOOLEANS = {
+    spelling: word in ("y", "yes", "on")
+    for word in ("y", "yes", "on", "n", "no", "off")
+    for spelling in (word, word.title(), word.upper())
+}
 _OLD_WORDS = frozenset(["y", "n", "yes", "no", "on", "off", "true", "false", "null", "=", "<<"])
 _OLD_NUMBER = re.compile(
     r"[-+]?(?:[0-9]*\.?[0-9]*(?:[eE][-+]?[0-9]+)?|0[xob]|[0-9]+(?::[0-9]+)+(?:\.[0-9]*)?)"
@@ -64,14 +69,18 @@ def resolve_tagged(text: str, tag: str, offset: int) -> Any:
     return value
 
 
-def can_be_plain(text: str, *, flow: bool) -> bool:
+def fits_plain(text: str, *, flow: bool) -> bool:
+    """Whether the syntax allows the text without quotes, whatever it then means."""
     if not text or text[0] in _INDICATORS or text[-1] in ": " or not text.isprintable():
         return False
-    if ": " in text or " #" in text or text.startswith(("- ", "---", "...")):
+    if ": " in text or " #" in text or text == "-" or text.startswith(("- ", "---", "...")):
         return False
-    if flow and not _FLOW_INDICATORS.isdisjoint(text):
-        return False
-    if text.lower() in _OLD_WORDS or resolve(text) is not text:
+    return not flow or _FLOW_INDICATORS.isdisjoint(text)
+
+
+def can_be_plain(text: str, *, flow: bool) -> bool:
+    """Whether every dialect reads the text, without quotes, as that string."""
+    if not fits_plain(text, flow=flow) or text.lower() in _OLD_WORDS or resolve(text) is not text:
         return False
     return text[0] not in _NUMBER_START or not _OLD_NUMBER.fullmatch(text.replace("_", ""))
 
@@ -98,6 +107,16 @@ def _escape_character(char: str) -> str:
     if char.isprintable() or char > "\uffff":
         return char
     return _ESCAPES.get(char) or f"\\u{ord(char):04x}"
+
+
+def as_json(text: Verbatim) -> Any:
+    """What kubectl and Helm take the text for, in a form that JSON has."""
+    if text.startswith("!<"):
+        tag, _, quoted = text[2:].partition("> ")
+        return resolve_tagged(quoted[1:-1], tag, 0) if tag.removeprefix(_CORE_TAG) in _TAG_TYPES else Verbatim(quoted)
+    if re.fullmatch(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?", text):
+        return text
+    return OLD_BOOLEANS.get(text, resolve(text[:]))
 
 
 def write_scalar(value: Any, *, flow: bool, quote: str = "") -> str:

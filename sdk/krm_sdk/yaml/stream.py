@@ -1,41 +1,42 @@
 """Bytes to text, and a text to its documents and back."""
 
-import codecs
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from .document import Document
+from .document import YamlDocument
 from .errors import MAX_INPUT_BYTES, LimitError, YamlError
 from .lines import newline_of, reindent, skip_gap
 
 # YAML forbids a marker at the start of a line inside any scalar, so these cuts need no confirming.
 _MARKER = re.compile(r"\n\ufeff?((?:---|\.\.\.)(?=[ \t\r\n])(?:[ \t]*(?:#[^\n]*)?\r?\n)?)")
-_ENCODINGS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 
 
 def decode(data: bytes | str) -> str:
     """Text with no byte-order mark."""
     if len(data) > MAX_INPUT_BYTES:
         raise LimitError(f"the input is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB")
-    text = (data if isinstance(data, str) else _decode_bytes(data)).lstrip("\ufeff")
+    text = data.lstrip("\ufeff") if isinstance(data, str) else decode_bytes(data)
     return text if "\n" in text else text.replace("\r", "\n")
 
 
-def _decode_bytes(data: bytes) -> str:
-    encoding = next((name for mark, name in _ENCODINGS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+def decode_bytes(data: bytes, errors: str = "strict") -> str:
     try:
-        return data.decode(encoding or "utf-8")
+        return data.decode(json.detect_encoding(data), errors).lstrip("\ufeff")
     except UnicodeDecodeError as error:
-        problem = YamlError(f"the text is not valid {(encoding or 'utf-8').upper()}; save it as UTF-8")
-        problem.line = data.count(b"\n", 0, error.start) + 1
+        problem = YamlError(f"the text is not valid {error.encoding.upper()}; save it as UTF-8")
+        problem.line = error.object.count(b"\n", 0, error.start) + 1
         raise problem from None
+
+
+def read_stream(text: str, read: Callable[[str, int, str], list[YamlDocument]]) -> list[YamlDocument]:
+    """The documents that `read` makes of each piece of a stream."""
+    *pieces, (_, _, trail) = split_stream(text)
+    documents = [document for piece in pieces for document in read(*piece)]
+    if documents:
+        documents[-1].trail = trail
+        documents[-1].open_line = text[text.rfind("\n") + 1 :]
+    return documents
 
 
 def split_stream(text: str) -> list[tuple[str, int, str]]:
@@ -71,7 +72,7 @@ def _has_content(body: str) -> bool:
     return position < len(body)
 
 
-def dump_stream(documents: Iterable[Document]) -> str:
+def dump_stream(documents: Iterable[YamlDocument]) -> str:
     pieces: list[str] = []
     open_line = ""
     for document in documents:

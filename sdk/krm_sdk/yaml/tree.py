@@ -113,17 +113,22 @@ class Mapping(Collection):
         key = self.key_at(self.positions[MERGE])
         return isinstance(key, Scalar) and not key.style
 
-    def inherited(self) -> dict[str, Node]:
-        """What the merge key brings in."""
-        entries: dict[str, Node] = {}
+    def merged(self) -> Iterator["Mapping"]:
+        """The maps that the merge key names."""
         if self.merges:
             merged = follow(self.value_at(self.positions[MERGE]))
             for written in merged.children if isinstance(merged, Sequence) else [merged]:
                 source = follow(written)
                 if not isinstance(source, Mapping):
                     raise YamlError("a merge key (<<) takes a map or a list of maps", written.start)
-                for key, value in source.entries.items():
-                    entries.setdefault(key, value)
+                yield source
+
+    def inherited(self) -> dict[str, Node]:
+        """What the merge key brings in."""
+        entries: dict[str, Node] = {}
+        for source in self.merged():
+            for key, value in source.entries.items():
+                entries.setdefault(key, value)
         return entries
 
     @property
@@ -209,7 +214,7 @@ def copy_of(node: Node) -> Any:
     """Like `value_of`, for writing elsewhere: a scalar that a dialect may read otherwise stays as written."""
     node = follow(node)
     if isinstance(node, Mapping):
-        return {key: copy_of(value) for key, value in node.entries.items()}
+        return {copy_key(node, key): copy_of(value) for key, value in node.entries.items()}
     if isinstance(node, Sequence):
         return [copy_of(item) for item in node.children]
     assert isinstance(node, Scalar)
@@ -218,8 +223,16 @@ def copy_of(node: Node) -> Any:
         return Verbatim(f"!<{node.tag}> " + write_scalar(text, flow=True, quote='"'))
     if node.style or node.tag or not text or can_be_plain(text, flow=True):
         return node.value
-    is_word = text.isascii() and text.strip("+-._:~").translate(dict.fromkeys(b"+-._:")).isalnum()
+    is_word = text == "~" or (text.isascii() and text.translate(dict.fromkeys(b"+-._:")).isalnum())
     return Verbatim(text) if is_word and text[0] != ":" and text[-1] != ":" else node.value
+
+
+def copy_key(node: Mapping, key: str) -> str:
+    """A key such as `on` or `0755` stays as written too."""
+    if key not in node.positions:
+        return next(copy_key(source, key) for source in node.merged() if key in source.entries)
+    copy = copy_of(written := node.key_at(node.positions[key]))
+    return copy if isinstance(copy, Verbatim) and isinstance(written, Scalar) and not written.tag else key
 
 
 def walk(node: Node) -> Iterator[tuple[Collection, int, Node]]:
@@ -230,18 +243,30 @@ def walk(node: Node) -> Iterator[tuple[Collection, int, Node]]:
             yield from walk(below)
 
 
-def scalars_of(node: Node, path: Path) -> Iterator[tuple[Path, Scalar]]:
-    """Every scalar value in written order, through aliases, with `<<` as an ordinary key."""
+def leaves_of(node: Node, path: Path) -> Iterator[tuple[Path, Node]]:
+    """Every scalar and empty collection in written order, through aliases, with `<<` as an ordinary key."""
     node = follow(node)
-    if isinstance(node, Scalar):
+    if not (isinstance(node, Collection) and node.children):
         yield path, node
-    elif isinstance(node, Collection):
+    else:
         keys: Iterable[Key] = node.positions if isinstance(node, Mapping) else range(len(node))
         for index, key in enumerate(keys):
-            yield from scalars_of(node.value_at(index), (*path, key))
+            yield from leaves_of(node.value_at(index), (*path, key))
 
 
 def last_leaf(node: Node) -> Node:
     while isinstance(node, Collection) and not node.flow:
         node = node.children[-1]
     return node
+
+
+def paths_below(node: Node | None, path: Path) -> Iterator[Path]:
+    """The path of every node below, as a reader sees them."""
+    node = None if node is None else follow(node)
+    if isinstance(node, Collection):
+        entries: Iterable[tuple[Key, Node]] = (
+            node.entries.items() if isinstance(node, Mapping) else enumerate(node.children)
+        )
+        for key, below in entries:
+            yield (*path, key)
+            yield from paths_below(below, (*path, key))
