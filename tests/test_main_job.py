@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from tests.cli.samples import KEY_FILE, PASSWORD, QUICKSTART, tree, write
+from tests.inject_cidrs.samples import corpus, stand_in
 from tests.rigs.tools import kpt_render, kustomize_build, run
-from tests.rigs.upstream import upstream
 
 KEY = {"SOPS_AGE_KEY_FILE": KEY_FILE}
 KPTFILE = """\
@@ -23,12 +23,20 @@ pipeline:
   - exec: krmkit
     configPath: steps.yaml
 """
+FLANNEL = stand_in("cni/flannel")
+ADDONS = {
+    "calico": stand_in("cni/calico"),
+    "flannel": FLANNEL,
+    "upstream-calico": corpus("cni/calico"),
+    "upstream-flannel": corpus("cni/flannel"),
+}
+every_addon = pytest.mark.parametrize("addon", ADDONS.values(), ids=ADDONS)
 
 
 def package(folder, addon):
-    """The quickstart, with upstream's addon in place of its stand-in."""
+    """The quickstart, with this addon in place of its own."""
     shutil.copytree(QUICKSTART, folder)
-    shutil.copyfile(upstream(f"corpus/cni/{addon}.yaml"), folder / "flannel.yaml")
+    (folder / "flannel.yaml").write_text(addon())
     return folder
 
 
@@ -58,12 +66,15 @@ def pod_range(objects):
     return json.loads(objects["ConfigMap", "kube-flannel-cfg"]["data"]["net-conf.json"])["Network"]
 
 
-@pytest.mark.parametrize("addon", ["calico", "flannel"])
-def test_all_three_ways_give_the_same_objects(tmp_path, addon):
+def render(folder):
+    command = ["krmkit", "render", "cluster.yaml", "flannel.yaml", "-c", "steps.yaml"]
+    return applied(run(*command, cwd=folder, env=KEY).stdout)
+
+
+@every_addon
+def test_render_and_kustomize_give_the_same_objects(tmp_path, addon):
     folder = package(tmp_path / "plain", addon)
-    rendered = applied(
-        run("krmkit", "render", "cluster.yaml", "flannel.yaml", "-c", "steps.yaml", cwd=folder, env=KEY).stdout
-    )
+    rendered = render(folder)
     assert pod_range(rendered) == "10.32.0.0/14"
     assert rendered["Secret", "database"]["stringData"] == {"password": PASSWORD}
     assert "sops" not in rendered["Secret", "database"]
@@ -74,11 +85,16 @@ def test_all_three_ways_give_the_same_objects(tmp_path, addon):
     ]
 
     assert applied(kustomize_build(folder, env=KEY).stdout) == rendered
+
+
+@every_addon
+def test_render_and_kpt_give_the_same_objects(tmp_path, addon):
+    rendered = render(package(tmp_path / "plain", addon))
     env = KEY | {"KRMKIT_KPT_PLAINTEXT": "1"}
     assert applied(kpt_render(kpt_package(tmp_path / "kpt", addon), "-o", "unwrap", env=env).stdout) == rendered
 
 
-@pytest.mark.parametrize("addon", ["calico", "flannel"])
+@every_addon
 def test_kpt_in_place_keeps_ciphertext_and_settles_at_once(tmp_path, addon):
     folder = kpt_package(tmp_path / "kpt", addon)
     assert "KRMKIT_KPT_PLAINTEXT=1" in kpt_render(folder, env=KEY).stderr
@@ -91,7 +107,7 @@ def test_kpt_in_place_keeps_ciphertext_and_settles_at_once(tmp_path, addon):
 
 
 def test_a_failed_kpt_render_changes_no_file(tmp_path):
-    folder = kpt_package(tmp_path / "kpt", "flannel")
+    folder = kpt_package(tmp_path / "kpt", FLANNEL)
     write({"steps.yaml": tree(folder)["steps.yaml"].replace("admin@example.com", "system:anonymous")}, folder)
     before = tree(folder)
     done = kpt_render(folder, env=KEY, check=False)
@@ -100,7 +116,7 @@ def test_a_failed_kpt_render_changes_no_file(tmp_path):
 
 
 def test_a_bad_range_fails_kustomize_with_the_fix(tmp_path):
-    folder = package(tmp_path / "plain", "flannel")
+    folder = package(tmp_path / "plain", FLANNEL)
     write({"cluster.yaml": tree(folder)["cluster.yaml"].replace("10.32.0.0/14", "192.168.5.0/16")}, folder)
     done = kustomize_build(folder, env=KEY, check=False)
     assert (done.returncode, done.stdout) == (1, "")

@@ -72,3 +72,11 @@ def test_a_missing_tool_skips_except_in_ci(monkeypatch, ci, outcome):
     with pytest.raises((pytest.skip.Exception, pytest.fail.Exception), match="no-such-tool") as caught:
         require("no-such-tool")
     assert caught.type is outcome
+
+
+def test_a_missing_kpt_skips_in_ci_too(monkeypatch, tmp_path):
+    monkeypatch.setenv("CI", "true")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises((pytest.skip.Exception, pytest.fail.Exception), match="kpt is not on PATH") as caught:
+        require("kpt")
+    assert caught.type is pytest.skip.Exception

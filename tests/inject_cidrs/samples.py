@@ -1,10 +1,14 @@
 """Every addon, with all that must change in it for each family mix, written from upstream's documentation."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from unittest.mock import ANY
 
+import pytest
+
 from tests.inject_cidrs.harness import DNS4, DNS6, POD4, POD6, SVC4, SVC6, config_map, dump, obj, workload
+from tests.rigs.tools import REPOSITORY
 from tests.rigs.upstream import upstream
 
 ENDPOINT = {"KUBERNETES_SERVICE_HOST": "api.example.com", "KUBERNETES_SERVICE_PORT": "8443"}
@@ -19,15 +23,25 @@ class Case:
     spec: dict = field(default_factory=dict)
 
 
-def corpus(name, *edits):
-    def read():
-        text = upstream(f"corpus/{name}.yaml").read_text()
-        for old, new in edits:
-            assert old in text
-            text = text.replace(old, new, 1)
-        return text
+def stand_in(name, *edits):
+    """Reads our own small version of an upstream file. Each edit is a pattern and its replacement."""
+    return lambda: _edited(REPOSITORY / f"testdata/addons/{name}.yaml", edits)
 
-    return read
+
+def corpus(name, *edits):
+    """The same for the upstream file itself."""
+    return lambda: _edited(upstream(f"corpus/{name}.yaml"), edits)
+
+
+def _edited(path, edits):
+    text = path.read_text()
+    for old, new in edits:
+        text, count = re.subn(old, new, text, count=1)
+        assert count, old
+    return text
+
+
+every_origin = pytest.mark.parametrize("origin", [stand_in, corpus], ids=["own", "upstream"])
 
 
 def calico(mix):
@@ -116,11 +130,11 @@ def node_local_dns(mix):
     return {"Corefile": corefile, "-localip": f"{local},{dns}", "host": local}
 
 
-def ip_masq_agent():
+def ip_masq_agent(origin):
     config = config_map(
-        "ip-masq-agent", {"config": corpus("net/ip-masq-agent-config")()}, meta={"namespace": "kube-system"}
+        "ip-masq-agent", {"config": origin("net/ip-masq-agent-config")()}, meta={"namespace": "kube-system"}
     )
-    return corpus("net/ip-masq-agent")() + "---\n" + dump(config)
+    return origin("net/ip-masq-agent")() + "---\n" + dump(config)
 
 
 KUBE_PROXY = """\
@@ -158,63 +172,100 @@ def own(*objects):
     return lambda: dump(*objects)
 
 
+def cases_from(origin):
+    return [
+        Case("calico", "Calico", origin("cni/calico"), calico),
+        Case("canal", "Flannel", origin("cni/canal"), flannel),
+        Case("flannel", "Flannel", origin("cni/flannel"), flannel),
+        Case("tigera", "Tigera operator", origin("cni/tigera-custom-resources"), tigera),
+        Case(
+            "tigera-services",
+            "Tigera operator",
+            origin(
+                "cni/tigera-custom-resources", ("  calicoNetwork:", "  serviceCIDRs: [10.96.0.0/12]\n  calicoNetwork:")
+            ),
+            lambda mix: tigera(mix) | {"serviceCIDRs": mix.pick(SVC4, SVC6)},
+        ),
+        Case("tigera-operator", "Tigera operator", origin("cni/tigera-operator"), nothing),
+        Case("cilium", "Cilium", origin("cni/cilium"), cilium),
+        Case("cilium-native", "Cilium", origin("cni/cilium-dualstack-native-kpr"), cilium_native),
+        Case(
+            "cilium-made-native",
+            "Cilium",
+            origin("cni/cilium", ('routing-mode: "tunnel"', 'routing-mode: "native"')),
+            lambda mix: (
+                cilium(mix) | mix.when(v4={"ipv4-native-routing-cidr": POD4}, v6={"ipv6-native-routing-cidr": POD6})
+            ),
+        ),
+        Case(
+            "cilium-ipam-kubernetes",
+            "Cilium",
+            origin("cni/cilium-ipam-kubernetes"),
+            lambda mix: mix.when(v6={"enable-ipv6": "true"}, only6={"enable-ipv4": "false"}),
+        ),
+        Case("antrea", "Antrea", origin("cni/antrea"), nothing),
+        Case(
+            "antrea-ipam-no-proxy",
+            "Antrea",
+            origin(
+                "cni/antrea",
+                ("enableNodeIPAM: false\n", "enableNodeIPAM: true\n"),
+                (r"(antreaProxy:\n(?: *#.*\n)* *enable:) true", r"\1 false"),
+            ),
+            lambda mix: antrea(mix) | {"checksum/config": ANY},
+        ),
+        Case("kube-router", "kube-router", origin("cni/kubeadm-kuberouter"), kube_router),
+        Case(
+            "kube-router-generic",
+            "kube-router",
+            origin("cni/generic-kuberouter-all-features"),
+            lambda mix: (
+                kube_router(mix)
+                | {"kubeconfig": Text(f'clusterCIDR: "{mix.join(POD4, POD6)}"', "server: https://api.example.com:8443")}
+            ),
+        ),
+        Case("kube-ovn", "kube-ovn", origin("cni/kube-ovn"), kube_ovn),
+        Case("kindnet", "kindnet", origin("cni/kindnet-capi"), lambda mix: {"POD_SUBNET": mix.join(POD4, POD6)}),
+        Case("coredns", "CoreDNS", origin("net/coredns-helm"), dns_service),
+        Case(
+            "coredns-domain",
+            "CoreDNS",
+            origin("net/coredns-helm"),
+            lambda mix: (
+                dns_service(mix)
+                | {"Corefile": Text("kubernetes c1.example in-addr.arpa ip6.arpa {"), "checksum/config": ANY}
+            ),
+            {"serviceDomain": "c1.example"},
+        ),
+        Case("node-local-dns", "node-local-dns", origin("net/nodelocaldns"), node_local_dns),
+        Case(
+            "ip-masq-agent",
+            "ip-masq-agent",
+            lambda: ip_masq_agent(origin),
+            lambda mix: mix.when(
+                v6={
+                    "nonMasqueradeCIDRs": ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", POD6, SVC6],
+                    "--enable-ipv6": "true",
+                }
+            ),
+        ),
+        Case("azure", "Azure cloud controller", origin("ccm/azure"), cluster_cidr),
+        Case("azure-node-manager", "Azure cloud controller", origin("ccm/azure-node-manager"), nothing),
+        Case("hcloud-networks", "Hetzner cloud controller", origin("ccm/hcloud-networks"), cluster_cidr),
+        Case("hcloud", "Hetzner cloud controller", origin("ccm/hcloud"), nothing),
+        Case("aws", "Other cloud controllers", origin("ccm/aws/aws-cloud-controller-manager-daemonset"), nothing),
+        Case("openstack", "Other cloud controllers", origin("ccm/openstack-ds"), nothing),
+    ]
+
+
 MANIFESTS = [
-    Case("calico", "Calico", corpus("cni/calico"), calico),
+    *cases_from(stand_in),
     Case(
         "calico-endpoint",
         "Calico",
         own(config_map("kubernetes-services-endpoint", {"KUBERNETES_SERVICE_HOST": "<host>"})),
         lambda mix: ENDPOINT,
     ),
-    Case("canal", "Flannel", corpus("cni/canal"), flannel),
-    Case("flannel", "Flannel", corpus("cni/flannel"), flannel),
-    Case("tigera", "Tigera operator", corpus("cni/tigera-custom-resources"), tigera),
-    Case(
-        "tigera-services",
-        "Tigera operator",
-        corpus("cni/tigera-custom-resources", ("  calicoNetwork:", "  serviceCIDRs: [10.96.0.0/12]\n  calicoNetwork:")),
-        lambda mix: tigera(mix) | {"serviceCIDRs": mix.pick(SVC4, SVC6)},
-    ),
-    Case("tigera-operator", "Tigera operator", corpus("cni/tigera-operator"), nothing),
-    Case("cilium", "Cilium", corpus("cni/cilium"), cilium),
-    Case("cilium-native", "Cilium", corpus("cni/cilium-dualstack-native-kpr"), cilium_native),
-    Case(
-        "cilium-made-native",
-        "Cilium",
-        corpus("cni/cilium", ('routing-mode: "tunnel"', 'routing-mode: "native"')),
-        lambda mix: (
-            cilium(mix) | mix.when(v4={"ipv4-native-routing-cidr": POD4}, v6={"ipv6-native-routing-cidr": POD6})
-        ),
-    ),
-    Case(
-        "cilium-ipam-kubernetes",
-        "Cilium",
-        corpus("cni/cilium-ipam-kubernetes"),
-        lambda mix: mix.when(v6={"enable-ipv6": "true"}, only6={"enable-ipv4": "false"}),
-    ),
-    Case("antrea", "Antrea", corpus("cni/antrea"), nothing),
-    Case(
-        "antrea-ipam-no-proxy",
-        "Antrea",
-        corpus(
-            "cni/antrea",
-            ("enableNodeIPAM: false\n", "enableNodeIPAM: true\n"),
-            ("set this to false.\n      enable: true", "set this to false.\n      enable: false"),
-        ),
-        lambda mix: antrea(mix) | {"checksum/config": ANY},
-    ),
-    Case("kube-router", "kube-router", corpus("cni/kubeadm-kuberouter"), kube_router),
-    Case(
-        "kube-router-generic",
-        "kube-router",
-        corpus("cni/generic-kuberouter-all-features"),
-        lambda mix: (
-            kube_router(mix)
-            | {"kubeconfig": Text(f'clusterCIDR: "{mix.join(POD4, POD6)}"', "server: https://api.example.com:8443")}
-        ),
-    ),
-    Case("kube-ovn", "kube-ovn", corpus("cni/kube-ovn"), kube_ovn),
-    Case("kindnet", "kindnet", corpus("cni/kindnet-capi"), lambda mix: {"POD_SUBNET": mix.join(POD4, POD6)}),
     Case(
         "kube-proxy",
         "kube-proxy",
@@ -222,35 +273,6 @@ MANIFESTS = [
         lambda mix: {"clusterCIDR": mix.join(POD4, POD6), "server": "https://api.example.com:8443"},
     ),
     Case("kube-proxy-flags", "kube-proxy", own(workload("kube-proxy", command=["kube-proxy"])), cluster_cidr),
-    Case("coredns", "CoreDNS", corpus("net/coredns-helm"), dns_service),
-    Case(
-        "coredns-domain",
-        "CoreDNS",
-        corpus("net/coredns-helm"),
-        lambda mix: (
-            dns_service(mix)
-            | {"Corefile": Text("kubernetes c1.example in-addr.arpa ip6.arpa {"), "checksum/config": ANY}
-        ),
-        {"serviceDomain": "c1.example"},
-    ),
-    Case("node-local-dns", "node-local-dns", corpus("net/nodelocaldns"), node_local_dns),
-    Case(
-        "ip-masq-agent",
-        "ip-masq-agent",
-        ip_masq_agent,
-        lambda mix: mix.when(
-            v6={
-                "nonMasqueradeCIDRs": ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", POD6, SVC6],
-                "--enable-ipv6": "true",
-            }
-        ),
-    ),
-    Case("azure", "Azure cloud controller", corpus("ccm/azure"), cluster_cidr),
-    Case("azure-node-manager", "Azure cloud controller", corpus("ccm/azure-node-manager"), nothing),
-    Case("hcloud-networks", "Hetzner cloud controller", corpus("ccm/hcloud-networks"), cluster_cidr),
-    Case("hcloud", "Hetzner cloud controller", corpus("ccm/hcloud"), nothing),
-    Case("aws", "Other cloud controllers", corpus("ccm/aws/aws-cloud-controller-manager-daemonset"), nothing),
-    Case("openstack", "Other cloud controllers", corpus("ccm/openstack-ds"), nothing),
     Case(
         "gcp",
         "Other cloud controllers",
@@ -258,6 +280,8 @@ MANIFESTS = [
         cluster_cidr,
     ),
 ]
+# The second opinion: the same settings must change in upstream's own files.
+UPSTREAM = [replace(case, name=f"upstream-{case.name}") for case in cases_from(corpus)]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
-"""Every addon against every family mix."""
+"""Every addon against every family mix, and upstream's files against two of the mixes."""
 
 import difflib
 import functools
 import re
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -11,14 +12,15 @@ from krmkit.cluster.kinds import KINDS, TALOS_MACHINE
 from krmkit.inject_cidrs.addons import ADDONS
 from krmkit.inject_cidrs.spec import Spec, Target
 from tests.inject_cidrs.harness import DUAL, DUAL6, MIXES, SVC4, SVC6, V4, V6, inject
-from tests.inject_cidrs.samples import CHARTS, MANIFESTS, Text, flux
+from tests.inject_cidrs.samples import CHARTS, MANIFESTS, UPSTREAM, Text, flux
 from tests.rigs.apiserver import ApiError, ApiServer, load_objects
 from tests.rigs.upstream import upstream, upstream_names
 
 README = Path(__file__).parents[2] / "catalog/inject-cidrs/README.md"
-BY_NAME = {case.name: case for case in MANIFESTS}
-every_case = pytest.mark.parametrize("case", MANIFESTS, ids=BY_NAME)
-every_mix = pytest.mark.parametrize("mix", MIXES, ids=[mix.name for mix in MIXES])
+BY_NAME = {case.name: case for case in (*MANIFESTS, *UPSTREAM)}
+MATRIX = [*product(MANIFESTS, MIXES), *product(UPSTREAM, (V4, DUAL6))]
+every_case_and_mix = pytest.mark.parametrize(("case", "mix"), MATRIX, ids=lambda value: value.name)
+every_prefix = pytest.mark.parametrize("prefix", ["", "upstream-"], ids=["own", "upstream"])
 
 
 @functools.cache
@@ -31,14 +33,12 @@ def changed_documents(outcome):
     return [(old, new) for old, new in pairs if old != new]
 
 
-@every_case
-@every_mix
+@every_case_and_mix
 def test_exactly_the_documented_settings_change(case, mix):
     assert rendered(case.name, mix).changes == case.expected(mix)
 
 
-@every_case
-@every_mix
+@every_case_and_mix
 def test_the_output_is_final_and_check_mode_agrees(case, mix):
     first = rendered(case.name, mix)
     second = inject(first.text, mix.spec | case.spec)
@@ -47,13 +47,12 @@ def test_the_output_is_final_and_check_mode_agrees(case, mix):
     gate = inject(first.before, mix.spec | case.spec, mode="check")
     assert gate.text == first.before
     by_hand = [line for line in first.warnings if "usePodCidrIPv6" in line]
-    assert bool(by_hand) == (case.name == "canal" and 6 in mix.families)
+    assert bool(by_hand) == (case.name.endswith("canal") and 6 in mix.families)
     assert len(gate.errors) == len([line for line in first.lines("info") if "checksum" not in line] + by_hand)
     assert bool(gate.errors) == bool(case.expected(mix))
 
 
-@every_case
-@every_mix
+@every_case_and_mix
 def test_the_diff_holds_only_lines_of_those_settings(case, mix):
     expected = case.expected(mix)
     words = {"args:", *expected}
@@ -72,10 +71,12 @@ def test_the_diff_holds_only_lines_of_those_settings(case, mix):
 
 
 @pytest.mark.parametrize("name", ["calico", "flannel", "cilium", "kube-ovn", "node-local-dns", "kube-router-generic"])
-@pytest.mark.parametrize("start", [DUAL6, V6], ids=["from-dual6", "from-ipv6"])
-def test_an_earlier_output_follows_the_cluster_to_other_ranges(name, start):
+@pytest.mark.parametrize(
+    ("prefix", "start"), [("", DUAL6), ("", V6), ("upstream-", V6)], ids=["from-dual6", "from-ipv6", "upstream"]
+)
+def test_an_earlier_output_follows_the_cluster_to_other_ranges(name, prefix, start):
     spec = {"pods": ["172.20.0.0/16"], "services": ["172.21.0.0/16"], "endpoint": "new.example.com"}
-    moved = inject(rendered(name, start).text, spec)
+    moved = inject(rendered(prefix + name, start).text, spec)
     assert moved.errors == []
     assert re.findall(r"fd00:10:|fd69:|10\.32\.|10\.128\.|api\.example\.com", moved.text) == []
     assert re.search(r"172\.2[01]\.0\.", moved.text)
@@ -101,8 +102,9 @@ def test_an_earlier_output_follows_the_cluster_to_other_ranges(name, start):
     "name", ["calico", "canal", "flannel", "cilium-native", "antrea-ipam-no-proxy", "kube-router-generic", "kube-ovn",
              "kindnet", "coredns-domain", "node-local-dns", "ip-masq-agent", "azure", "hcloud-networks"],
 )  # fmt: skip
-def test_mirrored_images_and_renamed_objects_are_recognised(name):
-    case = BY_NAME[name]
+@every_prefix
+def test_mirrored_images_and_renamed_objects_are_recognised(name, prefix):
+    case = BY_NAME[prefix + name]
     text, count = re.subn(r'(image: "?)(?:[\w-]+\.[\w.-]+/)?', r"\1mirror.example.com:5000/cache/", case.source())
     names = "calico-config|canal-config|kube-flannel-cfg|cilium-config|antrea-config|kube-router-cfg|coredns"
     text = re.sub(rf"(name: )({names}|node-local-dns|ip-masq-agent|kube-dns)$", r"\1my-\2-x", text, flags=re.MULTILINE)
@@ -113,17 +115,29 @@ def test_mirrored_images_and_renamed_objects_are_recognised(name):
 @pytest.mark.parametrize("name", upstream_names("corpus/cni/*.yaml", "corpus/net/*.yaml", "corpus/ccm/**/*.yaml"))
 def test_every_workload_file_of_the_corpus_has_a_case(name):
     text = upstream(name).read_text()
-    assert "image:" not in text or any(case.source().startswith(text) for case in MANIFESTS)
+    assert "image:" not in text or any(case.source().startswith(text) for case in UPSTREAM)
 
 
-@every_mix
-def test_an_api_server_with_the_clusters_service_range_accepts_the_output(mix):
-    documents = {part: None for case in MANIFESTS for part in rendered(case.name, mix).text.split("\n---\n")}
+def test_every_addon_has_a_case_of_our_own_for_its_manifest_and_its_chart():
+    assert {case.addon for case in MANIFESTS} == {addon.name for addon in ADDONS if addon.images or addon.kind}
+    assert {chart.addon for chart in CHARTS} == {addon.name for addon in ADDONS if addon.charts}
+
+
+@pytest.mark.parametrize(
+    ("cases", "mix"),
+    [
+        *(pytest.param(MANIFESTS, mix, id=mix.name) for mix in MIXES),
+        pytest.param(UPSTREAM, DUAL6, id="upstream-dual6"),
+    ],
+)
+def test_an_api_server_with_the_clusters_service_range_accepts_the_output(cases, mix):
+    (coredns,) = [case for case in cases if case.name.endswith("coredns")]
+    documents = {part: None for case in cases for part in rendered(case.name, mix).text.split("\n---\n")}
     # CRDs are most of the bytes, and none changes.
     parts = [part for part in documents if "\nkind: CustomResourceDefinition" not in part]
     objects = [each for part in parts for each in load_objects(part) if "tigera" not in each["apiVersion"]]
-    (stock,) = [each for each in load_objects(BY_NAME["coredns"].source()) if each["kind"] == "Service"]
-    (fitted,) = [each for each in rendered("coredns", mix).objects if each["kind"] == "Service"]
+    (stock,) = [each for each in load_objects(coredns.source()) if each["kind"] == "Service"]
+    (fitted,) = [each for each in rendered(coredns.name, mix).objects if each["kind"] == "Service"]
     with ApiServer(service_cidr=mix.join(SVC4, SVC6), extra_flags=["--allow-privileged"]) as server:
         server.validate(objects)
         with pytest.raises(ApiError, match="422"):

@@ -91,9 +91,12 @@ def test_real_clusters_that_do_not_suit_an_addon_are_refused(cluster, addon, mes
     assert message in refusal(corpus(f"clusters/{cluster}")() + "\n---\n" + corpus(addon)())
 
 
-def test_one_run_reports_every_bad_range_and_every_addons_fault():
+def test_each_variable_of_cluster_apis_own_template_is_reported():
     template = upstream("corpus/clusters/capi-v1beta2-topology-unsubstituted.yaml").read_text()
     assert ["was not substituted" in line for line in inject(template).errors] == [True, True]
+
+
+def test_one_run_reports_every_bad_range_and_every_addons_fault():
     assert len(inject([capi(pods=["10.0.0.1/8", "x"], services=["y"])]).errors) == 3
     assert len(inject([CALICO, *flannel(), flux("cilium")], pods=["10.0.0.0/29"]).errors) == 3
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.inject_cidrs.harness import DNS4, DUAL, MIXES, POD4, POD6, SVC4, V4, capi, dump, inject, obj, refusal
-from tests.inject_cidrs.samples import CHARTS, argo, chart_proxy, flux
+from tests.inject_cidrs.samples import CHARTS, argo, chart_proxy, every_origin, flux, stand_in
 from tests.rigs.upstream import upstream
 
 MANAGERS = {
@@ -59,9 +59,16 @@ def templated(chart, text):
     return [proxy]
 
 
+def test_a_go_template_that_loops_over_the_clusters_ranges_is_left_alone_with_a_warning():
+    outcome = inject(stand_in("caaph/capz-calico")(), services=["10.96.0.0/12"], pods=[POD4])
+    assert outcome.text == outcome.before
+    assert ["Go template" in line for line in outcome.warnings] == [True]
+
+
+@every_origin
 @pytest.mark.parametrize("mode", ["inject", "check"])
-def test_a_go_template_that_keeps_a_wrong_range_is_an_error(mode):
-    error = refusal(upstream("corpus/caaph/capz-calico.yaml").read_text(), V4.spec, mode=mode)
+def test_a_go_template_that_keeps_a_wrong_range_is_an_error(mode, origin):
+    error = refusal(origin("caaph/capz-calico")(), V4.spec, mode=mode)
     assert f'installation.serviceCIDRs is ["10.96.0.0/12"], but the cluster calls for ["{SVC4}"]' in error
     assert "podCidr is (unset)" in refusal(templated("flannel", ""), V4.spec, mode=mode)
     assert "cannot show" in refusal(templated("flannel", "{{ toYaml .x }}\n"), V4.spec, mode=mode)

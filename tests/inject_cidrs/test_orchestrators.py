@@ -9,7 +9,7 @@ from krm_sdk.testing import assert_golden, golden_cases
 from krmkit.pipeline import as_function
 from tests.harness import files
 from tests.inject_cidrs.harness import DNS4, DNS6, POD4, POD6, V4, capi, dump, flannel, inject, obj, workload
-from tests.inject_cidrs.samples import corpus
+from tests.inject_cidrs.samples import every_origin
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import REPOSITORY, kpt_render, kustomize_build, run
 
@@ -32,10 +32,11 @@ def example(name, tmp_path):
     return shutil.copytree(EXAMPLES / name, tmp_path / name, ignore=shutil.ignore_patterns("*expected*"))
 
 
-def test_kustomize_follows_references_through_prefixes_namespaces_and_hashes(tmp_path):
+@every_origin
+def test_kustomize_follows_references_through_prefixes_namespaces_and_hashes(tmp_path, origin):
     folder = example("kustomize", tmp_path)
-    (folder / "calico.yaml").write_text(corpus("cni/calico")())
-    (folder / "masq.yaml").write_text(corpus("net/ip-masq-agent")())
+    (folder / "calico.yaml").write_text(origin("cni/calico")())
+    (folder / "masq.yaml").write_text(origin("net/ip-masq-agent")())
     text = (
         (folder / "kustomization.yaml").read_text().replace("resources:\n", "resources:\n- calico.yaml\n- masq.yaml\n")
     )
@@ -53,10 +54,11 @@ def test_kustomize_follows_references_through_prefixes_namespaces_and_hashes(tmp
     assert [each["spec"]["clusterIPs"] for each in objects if each["kind"] == "Service"] == [[DNS4, DNS6]]
 
 
-def test_kpt_renders_in_place_once_and_a_failure_changes_no_file(tmp_path):
+@every_origin
+def test_kpt_renders_in_place_once_and_a_failure_changes_no_file(tmp_path, origin):
     folder = example("kpt", tmp_path)
     for name in ("cni/flannel", "net/nodelocaldns", "cni/tigera-custom-resources"):
-        (folder / f"{name[4:]}.yaml").write_text(corpus(name)())
+        (folder / f"{name[4:]}.yaml").write_text(origin(name)())
     kpt_render(folder)
     first = files(folder)
     assert f'"IPv6Network": "{POD6}"' in (folder / "flannel.yaml").read_text()

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from tests.inject_cidrs.harness import DUAL, POD4, V4, capi, config_map, dump, encoded, flannel, inject, obj, refusal
-from tests.inject_cidrs.samples import corpus
+from tests.inject_cidrs.samples import corpus, every_origin
 
 CANARY = "hunter2"
 
@@ -34,9 +34,10 @@ HOLDERS = {
 
 @pytest.mark.parametrize("holder", HOLDERS)
 @pytest.mark.parametrize("addon", ["cni/calico", "cni/flannel", "net/coredns-helm"])
-def test_a_payload_comes_out_byte_for_byte_as_the_plain_manifest_would(holder, addon):
+@every_origin
+def test_a_payload_comes_out_byte_for_byte_as_the_plain_manifest_would(holder, addon, origin):
     wrap, unwrap = HOLDERS[holder]
-    text = corpus(addon)()
+    text = origin(addon)()
     first = inject(resource_set(wrap(text)), DUAL.spec)
     assert unwrap(first.objects[1]) == inject(text, DUAL.spec).text != text
     second = inject(first.text, DUAL.spec)
@@ -89,7 +90,11 @@ def test_a_set_that_is_shared_with_a_cluster_of_other_ranges_is_an_error():
     assert "whose pod ranges differ" in refusal(objects, cluster="c1")
 
 
-def test_an_unreadable_payload_is_an_error():
+def test_cluster_apis_own_template_is_refused_until_it_is_substituted():
     assert "was not substituted" in refusal(corpus("clusters/capi-crs-unsubstituted")(), V4.spec)
+
+
+def test_an_unreadable_payload_is_an_error():
+    assert "was not substituted" in refusal(resource_set(config_map("c", "${PAYLOAD}")), V4.spec)
     assert "expected base64" in refusal([secret(data={"x": "?"})], V4.spec)
     assert "separated by ---" in refusal(resource_set(config_map("c", {"x": '[{"image": "flannel"}]'})), V4.spec)

@@ -20,7 +20,7 @@ from tests.inject_cidrs.harness import (
     refusal,
     workload,
 )
-from tests.inject_cidrs.samples import KUBE_PROXY, Text, corpus, flux
+from tests.inject_cidrs.samples import ENDPOINT, KUBE_PROXY, Text, corpus, every_origin, flux, stand_in
 
 
 @pytest.mark.parametrize(
@@ -209,6 +209,11 @@ def test_the_dns_services_families_follow_its_addresses():
     assert inject([service("kube-dns", ipFamilyPolicy="SingleStack")], DUAL.spec).changes == {"clusterIP": DNS4}
 
 
+def test_the_endpoint_is_added_to_a_cilium_that_has_none():
+    text = stand_in("cni/cilium", ("  ipam:", '  kube-proxy-replacement: "true"\n  ipam:'))()
+    assert inject(text, V4.spec).changes == ENDPOINT | {"cluster-pool-ipv4-cidr": POD4}
+
+
 def test_kamajis_own_dns_addresses_are_used():
     outcome = inject(corpus("clusters/kamaji-dualstack")() + "\n---\n" + dump(service("kube-dns")))
     assert outcome.changes["clusterIPs"] == ["10.96.0.10", "fd00::10"]
@@ -223,10 +228,11 @@ def test_a_corefile_changes_its_domain_only_if_the_cluster_states_one():
 
 
 @pytest.mark.parametrize("told", [True, False], ids=["by-the-step", "by-kube-proxy"])
-def test_under_ipvs_the_cache_forwards_to_the_dns_service_and_does_not_bind_it(told):
+@every_origin
+def test_under_ipvs_the_cache_forwards_to_the_dns_service_and_does_not_bind_it(told, origin):
     proxy = "" if told else "---\n" + KUBE_PROXY.replace('mode: ""', "mode: ipvs")
     mode = {"proxyMode": "ipvs"} if told else {}
-    first = inject(corpus("net/nodelocaldns")() + proxy, V4.spec | mode)
+    first = inject(origin("net/nodelocaldns")() + proxy, V4.spec | mode)
     assert first.changes["-localip"] == "169.254.20.10"
     assert first.changes["Corefile"] == Text(
         "bind 169.254.20.10", f"forward . {DNS4} {{", "forward . __PILLAR__UPSTREAM__SERVERS__"
@@ -238,8 +244,9 @@ def test_under_ipvs_the_cache_forwards_to_the_dns_service_and_does_not_bind_it(t
     assert DNS4 not in moved
 
 
-def test_the_caches_address_must_be_free_and_of_the_dns_services_family():
-    text = corpus("net/nodelocaldns")()
+@every_origin
+def test_the_caches_address_must_be_free_and_of_the_dns_services_family(origin):
+    text = origin("net/nodelocaldns")()
     assert "which is in the pod range" in refusal(text, V4.spec, localDnsAddress="10.32.0.9")
     assert "needs an IPv6 address" in refusal(text, V6.spec, localDnsAddress="169.254.20.10")
 

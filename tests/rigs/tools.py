@@ -1,6 +1,6 @@
 """Run real programs.
 
-    require("kpt")                           # its path; skips where it is absent, but fails in CI
+    require("sops")                          # its path; skips where it is absent, but fails in CI, kpt apart
     run("krmkit", "render", path).stdout     # text in and out; fails the test unless it exits 0
     run("krmkit", stdin=text, check=False)   # to look at .returncode and .stderr
     kustomize_build(folder, env={"SOPS_AGE_KEY_FILE": key})
@@ -35,6 +35,8 @@ def unavailable(reason):
 def require(name):
     __tracebackhide__ = True
     path = shutil.which(name)
+    if path is None and name == "kpt":
+        pytest.skip("kpt is not on PATH, and no package registry has it; install it from https://kpt.dev")
     if path is None:
         unavailable(f"{name} is not on PATH; `make setup` installs the tools that conda-forge has")
     return Path(path)

@@ -7,7 +7,7 @@ starts with `# Not run`. Blocks share one shell, in the page's order.
 import re
 import shlex
 
-from tests.rigs.tools import REPOSITORY, run
+from tests.rigs.tools import REPOSITORY, require, run
 
 _BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 _FILE = re.compile(r"# (\S+)\n")
@@ -23,6 +23,8 @@ def follow(page, cwd, env=None):
             path = shlex.quote(name[1])
             script.append(f'mkdir -p "$(dirname {path})"; printf %s {shlex.quote(text)} > {path}')
         elif language == "sh" and not text.startswith("# Not run"):
+            if re.search(r"\bkpt (fn|pkg) ", text):
+                require("kpt")
             script.append(f"{text}echo '{_BETWEEN}'")
     done = run("bash", "-euo", "pipefail", "-c", "\n".join(script), cwd=cwd, env=env, timeout=900)
     return done.stdout.split(f"{_BETWEEN}\n")[:-1]
