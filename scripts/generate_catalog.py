@@ -9,8 +9,8 @@ from typing import Any
 
 from krm_sdk import KubeObject, config_schema
 from krmkit.decrypt_sops.keys.policy import Policy
-from krmkit.pipeline import PipelineSpec
-from krmkit.registry import API_GROUP, API_VERSION, FUNCTIONS, PIPELINE, Function
+from krmkit.engine.declarations import PipelineSpec
+from krmkit.engine.registry import API_GROUP, API_VERSION, FUNCTIONS, PIPELINE, Function
 
 Json = dict[str, Any]
 
@@ -21,15 +21,6 @@ DEFINITIONS_API = "config.kubernetes.io/v1alpha1"
 # What `make image` builds. No image is published.
 IMAGE = "localhost/krmkit/{}"
 TAG = "local"
-# A function that is not listed is a mutator.
-TAGS = {
-    "inject-cidrs": ["mutator", "network"],
-    "expand-admins": ["generator", "rbac"],
-    "decrypt-sops": ["mutator", "generator", "secrets"],
-    "plan-addons": ["mutator", "generator", "addons"],
-    "check-trust": ["validator", "pki"],
-    "split-trust": ["mutator", "generator", "pki"],
-}
 
 
 def object_schema(kind: str, spec: Json, description: str) -> Json:
@@ -50,7 +41,7 @@ def object_schema(kind: str, spec: Json, description: str) -> Json:
 
 
 def function_schema(function: Function) -> Json:
-    return object_schema(function.kind, config_schema(function.load().Spec), function.summary)
+    return object_schema(function.kind, config_schema(function.load().spec), function.summary)
 
 
 def steps_file_schema() -> Json:
@@ -92,7 +83,7 @@ def metadata(function: Function) -> Json:
     return {
         "image": IMAGE.format(function.name),
         "description": function.summary,
-        "tags": TAGS.get(function.name, ["mutator"]),
+        "tags": list(function.tags),
         "sourceURL": f"functions/krmkit/{function.name.replace('-', '_')}",
         "examplePackageURLs": [path for path in examples(function) if (CATALOG.parent / path / "Kptfile").exists()],
     }

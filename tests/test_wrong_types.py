@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from krm_sdk import KubeObject, ResourceList, parse_objects, run
-from krmkit.pipeline import as_function
-from krmkit.registry import BY_NAME
+from krmkit.engine.pipeline import as_function
+from krmkit.engine.registry import function_named
 from tests.rigs.tools import REPOSITORY
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "40"))
@@ -44,7 +44,7 @@ def test_a_wrong_value_anywhere_gets_a_message(case, monkeypatch):
     for seed in range(ROUNDS):
         resources = clean.copy()
         spoilt = spoil(Random(seed), resources)
-        output = run(lambda resources: as_function(resources, BY_NAME[case.parent.name]), resources)
+        output = run(lambda resources: as_function(resources, function_named(case.parent.name)), resources)
         assert not [each for each in output.results if "internal error" in each.message], f"seed {seed}:\n{spoilt}"
         assert len(ResourceList.parse(output.to_yaml()).items) == len(output.items)
         failures += output.failed

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from krm_sdk import KubeObject, ResourceList, parse_objects
-from krmkit.registry import FUNCTIONS
+from krmkit.engine.registry import FUNCTIONS
 from tests.cli.samples import FLANNEL, cluster, step
 from tests.rigs.tools import run
 
@@ -97,11 +97,11 @@ def test_wrong_usage_exits_with_2(krmkit, argv):
 
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.name)
 def test_each_function_is_listed_and_explains_itself(krmkit, function):
-    from krmkit.pipeline import plan
+    from krmkit.engine.declarations import read_steps
 
     assert f"{function.name:<15}{function.kind}" in krmkit("list").out
     example = krmkit(function.name, "--help").out.partition("MANIFESTS`\n\n")[2]
-    assert [task.function for task in plan([(KubeObject.parse(example), "")])] == [function]
+    assert [task.function for task in read_steps([(KubeObject.parse(example), "")])] == [function]
     assert "## FunctionConfig" in krmkit(function.name, "--doc").out
 
 

@@ -9,10 +9,11 @@ import yaml
 
 import krm_sdk
 from krm_sdk import KubeObject, ResourceList, dump_objects, parse_objects
-from krmkit.cli.inputs import Inputs
-from krmkit.cli.rendering import render as render_inputs
-from krmkit.pipeline import as_function
-from krmkit.step import Run
+from krmkit.engine.caller import Caller
+from krmkit.engine.outcome import run_on_copies as render_inputs
+from krmkit.engine.pipeline import as_function
+from krmkit.engine.run import Run
+from krmkit.sources.inputs import Inputs
 from tests.rigs.sops import SECRET_DATA_ONLY, encrypt
 from tests.rigs.tools import run
 
@@ -95,8 +96,8 @@ def call(items="", step=None, **spec):
 
 def render(*paths, step=None, cluster=None, **spec):
     inputs = Inputs(list(map(str, paths)), [str(write("steps.yaml", step or config(**spec)))])
-    shared = Run("render", kustomizations=inputs.kustomizations, cluster=cluster)
-    rendering = render_inputs(inputs.manifests, inputs.context, inputs.tasks, shared)
+    shared = Run(Caller(), kustomizations=inputs.kustomizations, origins=inputs.origins, cluster=cluster)
+    rendering = render_inputs(inputs.manifests, inputs.context, inputs.steps, shared)
     return Outcome(rendering.printed, rendering.results)
 
 

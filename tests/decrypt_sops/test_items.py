@@ -9,9 +9,10 @@ import yaml
 
 from krm_sdk import KubeObject, parse_objects
 from krmkit import decrypt_sops
-from krmkit.cli.rendering import render as render_objects
-from krmkit.pipeline import plan
-from krmkit.step import Run
+from krmkit.engine.caller import Caller
+from krmkit.engine.declarations import read_steps
+from krmkit.engine.outcome import run_on_copies as render_objects
+from krmkit.engine.run import Origin, Run
 from tests.decrypt_sops.harness import (
     PASSWORD,
     Outcome,
@@ -68,7 +69,7 @@ class TestItems:
     def test_an_item_that_an_earlier_step_edited_is_held_to_its_file(self, db):
         (item,) = parse_objects(write("db.yaml", db).read_bytes(), source="db.yaml")
         item.set_label("added", "earlier")
-        rendering = render_objects([item], [], plan([(KubeObject(config()), "")]), Run("render"))
+        rendering = render_objects([item], [], read_steps([(KubeObject(config()), "")]), Run(Caller()))
         assert Outcome(rendering.printed, rendering.results).only["stringData"] == VALUES
 
     def test_ciphertext_without_its_block_is_never_passed_on(self, db):
@@ -302,16 +303,17 @@ def test_source_files_are_read_once_however_many_items_and_clusters(key, db, mon
     write("k/kustomization.yaml", {"resources": names})
     edited = db.replace("name: db", "name: renamed")
     items = parse_objects("---\n".join([edited] * 20), source="<kustomize build k>")
+    built = {"kustomizations": ["k"], "origins": {"<kustomize build k>": Origin("", build="k")}}
     opened, real_open = [], os.open
     monkeypatch.setattr(os, "open", lambda path, *rest: opened.append(path) or real_open(path, *rest))
-    tasks = plan([(KubeObject(config()), "")])
+    tasks = read_steps([(KubeObject(config()), "")])
     for cluster in ("c1", "c2"):
-        rendering = render_objects(items, [], tasks, Run("render", cluster=cluster, kustomizations=["k"]))
+        rendering = render_objects(items, [], tasks, Run(Caller(), cluster=cluster, **built))
         assert Outcome(rendering.printed, rendering.results).text.count(PASSWORD) == 20
     assert sorted(name for name in map(os.path.basename, opened) if name in names) == sorted(names)
     # A new run sees a changed file.
     edit("k/7.yaml", "name: db", "name: other")
-    rendering = render_objects(items, [], plan([(KubeObject(config()), "")]), Run("render", kustomizations=["k"]))
+    rendering = render_objects(items, [], read_steps([(KubeObject(config()), "")]), Run(Caller(), **built))
     error = Outcome(rendering.printed, rendering.results).error
     assert "the MAC does not match" in error
     assert "k/7.yaml" in error

@@ -5,8 +5,8 @@ import json
 import yaml
 
 import krm_sdk
-from krmkit.pipeline import as_function
-from krmkit.registry import BY_NAME
+from krmkit.engine.pipeline import as_function
+from krmkit.engine.registry import function_named
 from tests.harness import Printed
 
 GITHUB = "https://token.actions.githubusercontent.com"
@@ -58,7 +58,7 @@ def run_config(config, *inputs):
     texts = [each if isinstance(each, str) else yaml.safe_dump(each) for each in texts]
     items = [item for text in texts for item in krm_sdk.parse_objects(text, source="input.yaml")]
     resources = krm_sdk.ResourceList(items, krm_sdk.KubeObject.parse(json.dumps(config), source="config.yaml"))
-    output = krm_sdk.run(lambda listed: as_function(listed, BY_NAME["expand-admins"]), resources)
+    output = krm_sdk.run(lambda listed: as_function(listed, function_named("expand-admins")), resources)
     assert not any("internal error" in result.message for result in output.results), output.results
     return Outcome(krm_sdk.dump_objects(output.items), output.results)
 

@@ -3,9 +3,9 @@ import yaml
 
 from krm_sdk import dump_objects
 from krm_sdk.testing import assert_golden, golden_cases
+from krmkit.engine.pipeline import as_function
+from krmkit.engine.registry import function_named
 from krmkit.expand_admins import EXAMPLE
-from krmkit.pipeline import as_function
-from krmkit.registry import BY_NAME
 from tests.expand_admins.harness import Outcome, run_config
 from tests.rigs.tools import REPOSITORY
 
@@ -22,7 +22,7 @@ COUNTS = {
 
 @golden_cases(REPOSITORY / "testdata/expand-admins")
 def test_golden(case, snapshot):
-    output = assert_golden(lambda resources: as_function(resources, BY_NAME["expand-admins"]), case, snapshot)
+    output = assert_golden(lambda resources: as_function(resources, function_named("expand-admins")), case, snapshot)
     outcome = Outcome(dump_objects(output.items), output.results)
     assert (len(outcome.errors), len(outcome.warnings), len(outcome.bindings)) == COUNTS[case.name]
     assert run_config(yaml.safe_load((case / "config.yaml").read_text()), outcome).text == outcome.text

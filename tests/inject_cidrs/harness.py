@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import yaml
 
 from krm_sdk import KubeObject, ResourceList, dump_objects, parse_objects, run
-from krmkit.pipeline import as_function
+from krmkit.engine.pipeline import as_function
 from tests.harness import Printed
 from tests.rigs.apiserver import load_objects
 

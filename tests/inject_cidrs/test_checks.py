@@ -3,8 +3,8 @@
 import pytest
 
 from krm_sdk import KubeObject, ResourceList, parse_objects, run
-from krmkit.pipeline import as_function
-from krmkit.registry import BY_NAME
+from krmkit.engine.pipeline import as_function
+from krmkit.engine.registry import function_named
 from tests.inject_cidrs.harness import POD4, POD6, SVC4, SVC6, V4, capi, dump, flannel, inject, obj, refusal, workload
 from tests.inject_cidrs.samples import corpus, flux
 from tests.rigs.upstream import upstream
@@ -158,6 +158,7 @@ def test_a_change_is_reported_with_its_object_field_and_both_values():
 def test_a_config_map_works_as_the_config():
     config = KubeObject(obj("v1", "ConfigMap", "c", data={"pods": f"{POD4},{POD6}"}))
     output = run(
-        lambda each: as_function(each, BY_NAME["inject-cidrs"]), ResourceList(parse_objects(dump(*flannel())), config)
+        lambda each: as_function(each, function_named("inject-cidrs")),
+        ResourceList(parse_objects(dump(*flannel())), config),
     )
     assert output.items[0].embedded("data", "net-conf.json").get("IPv6Network") == POD6

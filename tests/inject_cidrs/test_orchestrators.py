@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from krm_sdk.testing import assert_golden, golden_cases
-from krmkit.pipeline import as_function
+from krmkit.engine.pipeline import as_function
 from tests.harness import files
 from tests.inject_cidrs.harness import DNS4, DNS6, POD4, POD6, V4, capi, dump, flannel, inject, obj, workload
 from tests.inject_cidrs.samples import every_origin

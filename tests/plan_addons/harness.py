@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import yaml
 
 from krm_sdk import KubeObject, ResourceList, dump_objects, parse_objects
-from krmkit.pipeline import execute, plan
-from krmkit.step import Run
+from krmkit.engine import pipeline
+from krmkit.engine.caller import Caller
+from krmkit.engine.declarations import read_steps
+from krmkit.engine.run import Run
 from tests.rigs.apiserver import load_objects
 
 OLD, NEW = "v1.33.4", "v1.34.1"
@@ -120,8 +122,8 @@ def run_steps(steps, objects, *, to_folder=True):
     items = [each.copy() if isinstance(each, KubeObject) else KubeObject.parse(stream([each])) for each in objects]
     resources = ResourceList(items)
     with resources.collecting():
-        tasks = plan((step, "") for step in parse_objects(stream(steps)))
-        execute(resources, tasks, Run("render", to_folder=to_folder))
+        tasks = read_steps((step, "") for step in parse_objects(stream(steps)))
+        pipeline.run_steps(resources, tasks, Run(Caller(honours_paths=to_folder)))
     assert "internal error" not in str(resources.results)
     return Output(resources)
 

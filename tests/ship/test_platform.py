@@ -6,7 +6,7 @@ import json
 import pytest
 import yaml
 
-from krmkit.registry import BY_KIND
+from krmkit.engine.registry import FUNCTIONS
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import REPOSITORY, run
 from tests.ship import samples
@@ -40,7 +40,7 @@ def test_the_output_is_as_expected(rendered, snapshot):
 
 def test_each_step_leaves_its_mark(rendered):
     steps = yaml.safe_load((PLATFORM / "krmkit.yaml").read_text())["spec"]["steps"]
-    assert {step["kind"] for step in steps} == set(BY_KIND)
+    assert {step["kind"] for step in steps} == {function.kind for function in FUNCTIONS}
     workload = delivered(rendered.stdout)
     assert samples.only(workload, "Secret")["stringData"] == {"token": TOKEN}
     assert json.loads(samples.only(workload, "ConfigMap")["data"]["net-conf.json"])["Network"] == "10.32.0.0/14"

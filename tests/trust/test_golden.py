@@ -1,5 +1,5 @@
 from krm_sdk.testing import assert_golden, golden_cases
-from krmkit.pipeline import as_function
+from krmkit.engine.pipeline import as_function
 from tests.rigs.tools import REPOSITORY
 
 RULES = {

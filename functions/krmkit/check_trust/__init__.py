@@ -1,13 +1,14 @@
 """check-trust: proves that the pods' CA bundle authenticates no client. It changes nothing."""
 
 from krm_sdk import ResourceList
-from krmkit.step import Step
+from krmkit.engine.contract import Implementation
+from krmkit.engine.step import Step
 
 from .spec import Spec
 from .survey import survey
 from .verdict import judge
 
-__all__ = ["EXAMPLE", "Spec", "graph", "run"]
+__all__ = ["IMPLEMENTATION"]
 
 EXAMPLE = """\
 apiVersion: krmkit.dev/v1
@@ -30,3 +31,6 @@ def graph(resources: ResourceList, spec: Spec, step: Step) -> str:
 
     found = survey(resources, spec, step)
     return draw(found, judge(resources, found, spec, step))
+
+
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, graph=graph)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from krm_sdk import KrmError, Location, ResourceList
-from krmkit.step import Step
+from krmkit.engine.step import Step
 from krmkit.trust.certificates import Cert, Content, File
 from krmkit.trust.chains import Pool
 from krmkit.trust.discovery import find_planes, open_store

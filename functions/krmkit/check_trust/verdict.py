@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, Location, ResourceList, Result, Severity
+from krmkit.engine.step import Step
 from krmkit.sops import CIPHERTEXT, is_ciphertext
-from krmkit.step import Step
 from krmkit.trust.certificates import File
 from krmkit.trust.objects import field_of, keys_of
 from krmkit.trust.roles import CLIENT_BUNDLES, READER_ROLE, Plane, Role

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from krmkit import __version__
-from krmkit.registry import BY_NAME
+from krmkit.engine.registry import function_named
 
 from . import usage
 
@@ -48,10 +48,10 @@ def _dispatch(arguments: list[str]) -> int:  # noqa: RET503
     """Imports only what the command needs: start-up is most of a small run."""
     command, *rest = arguments or [""]
     if command in ("render", "graph"):
-        from .commands import run_command
+        from .arguments import run_command
 
         return run_command(command, rest)
-    function = BY_NAME.get(command)
+    function = function_named(command)
     if function and rest in (["--help"], ["-h"], ["--doc"]):
         return _show(usage.reference(function) if rest == ["--doc"] else usage.function_help(function))
     if not rest and command in ("--help", "-h", "help"):
@@ -68,7 +68,7 @@ def _dispatch(arguments: list[str]) -> int:  # noqa: RET503
         return 2
 
     import krm_sdk
-    from krmkit.pipeline import as_function
+    from krmkit.engine.pipeline import as_function
 
     krm_sdk.main(lambda resources: as_function(resources, function), argv=[])
 

@@ -1,8 +1,6 @@
 """The command's help."""
 
-import os
-
-from krmkit.registry import BY_NAME, FUNCTIONS, PIPELINE, Function
+from krmkit.engine.registry import FUNCTIONS, PIPELINE, Function, function_named
 
 HELP = """\
 krmkit renders a cluster's facts into what runs on it.
@@ -43,22 +41,22 @@ def function_help(function: Function) -> str:
         f"usage: krmkit {function.name} < resource-list.yaml   as kustomize and kpt run it\n"
         f"       krmkit {function.name} --doc                  the reference\n\n"
         "example: save this as krmkit.yaml, and run `krmkit render -c krmkit.yaml MANIFESTS`\n\n"
-        f"{function.load().EXAMPLE}"
+        f"{function.load().example}"
     )
 
 
 def reference(function: Function) -> str:
-    package = os.path.dirname(function.load().__file__ or "")
-    with open(os.path.join(package, "reference.md"), encoding="utf-8") as file:
-        return file.read()
+    from importlib.resources import files
+
+    return files(function.package).joinpath("reference.md").read_text(encoding="utf-8")
 
 
 def complaint(arguments: list[str]) -> str:
     from difflib import get_close_matches
 
-    commands = ["render", "graph", "list", "--version", "--help", *BY_NAME]
+    commands = ["render", "graph", "list", "--version", "--help", *(function.name for function in FUNCTIONS)]
     if arguments[0] in commands:
-        hint = "; for files, use `krmkit render`" if arguments[0] in BY_NAME else ""
+        hint = "; for files, use `krmkit render`" if function_named(arguments[0]) else ""
         return f"krmkit: unexpected argument {arguments[1]!r}{hint}; see `krmkit --help`\n"
     close = get_close_matches(arguments[0], commands, n=1)
     hint = f"did you mean `krmkit {close[0]}`?" if close else "see `krmkit --help`"

@@ -1,8 +1,9 @@
 """Reads any cluster definition into one typed description."""
 
 from .addresses import Address, Endpoint, read_address, read_domain, read_endpoint, require_final
-from .definitions import Definition, choose_definition, find_definitions
+from .definitions import Definition, choose_definition, find_definitions, is_definition
 from .description import DEFAULT_DOMAIN, Cluster, describe, dns_address_in
+from .facts import Fact, HasFacts, fact_values, fill_template, is_template
 from .ranges import Network, Range, Ranges, parse_ranges
 
 __all__ = [
@@ -11,13 +12,19 @@ __all__ = [
     "Cluster",
     "Definition",
     "Endpoint",
+    "Fact",
+    "HasFacts",
     "Network",
     "Range",
     "Ranges",
     "choose_definition",
     "describe",
     "dns_address_in",
+    "fact_values",
+    "fill_template",
     "find_definitions",
+    "is_definition",
+    "is_template",
     "parse_ranges",
     "read_address",
     "read_domain",

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location
+from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.wording import listing
 
 from .kinds import TALOS_MACHINE, field, kind_of
@@ -18,6 +19,11 @@ class Definition(msgspec.Struct, frozen=True):
     name: str
     item: KubeObject
 
+    @property
+    def labels(self) -> dict[str, str]:
+        """What a cluster selector sees: the definition's labels, and its name as krmkit.dev/cluster."""
+        return self.item.labels | {CLUSTER_LABELS[0]: self.name}
+
     def __str__(self) -> str:
         return "/".join(filter(None, [self.item.kind or "Talos", self.item.namespace, self.name]))
 
@@ -26,6 +32,10 @@ class Definition(msgspec.Struct, frozen=True):
         scope, _, last = name.rpartition("/")
         kind, namespace = self.item.kind or "Talos", self.item.namespace
         return last in (self.name, *self.item.names) and scope in ("", kind, namespace, f"{kind}/{namespace}")
+
+
+def is_definition(item: KubeObject) -> bool:
+    return kind_of(item) is not None
 
 
 def find_definitions(items: Iterable[KubeObject]) -> list[Definition]:

@@ -27,6 +27,10 @@ class Cluster(msgspec.Struct, frozen=True):
     _items: Sequence[KubeObject]
 
     @property
+    def labels(self) -> dict[str, str]:
+        return Definition(self.name, self.item).labels
+
+    @property
     def pods(self) -> Ranges:
         return self._kind.pods(self.item)
 

@@ -3,14 +3,15 @@
 import os
 
 from krm_sdk import KubeObject, Location, ResourceList
-from krmkit.step import KPT_MARK, KUSTOMIZE_ID, Step, annotation_of
+from krmkit.engine.contract import Implementation
+from krmkit.engine.step import Step
 
 from .items import Decryption, find_all
 from .keys.opener import Opener
 from .spec import Spec
 from .tracing import Tracer
 
-__all__ = ["EXAMPLE", "Spec", "from_foreign", "run"]
+__all__ = ["IMPLEMENTATION"]
 
 EXAMPLE = """\
 apiVersion: krmkit.dev/v1
@@ -24,12 +25,11 @@ _UNDER_KPT = (
     "left encrypted, since kpt may write plaintext over the source; to decrypt, run "
     "`KRMKIT_KPT_PLAINTEXT=1 kpt fn render --allow-exec -o unwrap`, or `krmkit render`"
 )
-_FILE_MARK = "internal.config.kubernetes.io/annotations-migration-resource-id"
 _UNVERIFIED = "decrypted without checking the MAC, so a change to its file would go unnoticed; remove `mac: skip`"
 
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
-    if _may_write_in_place(resources, step) and os.environ.get("KRMKIT_KPT_PLAINTEXT") != "1":
+    if step.caller.writes_in_place and os.environ.get("KRMKIT_KPT_PLAINTEXT") != "1":
         _leave_encrypted(resources, spec, step)
         return
     first_result = len(resources.results)
@@ -58,29 +58,6 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     resources.results[first_result:] = {str(each): each for each in resources.results[first_result:]}.values()
 
 
-def _may_write_in_place(resources: ResourceList, step: Step) -> bool:
-    if step.run.orchestrator != "kustomize":
-        return step.run.orchestrator == "kpt"
-    # `kustomize fn run` does. It marks its items as `kustomize build` does, but for the build's own id.
-    config = resources.function_config
-    # With no other item, only the config tells: `kustomize build` gives it none of these marks.
-    if config and (_has(config, KPT_MARK) or _has(config, _FILE_MARK)):
-        return True
-    if config and not resources.items:
-        return bool(config.path) or (config.kind, config.name) == ("ConfigMap", "function-input")
-    return any(
-        item.path
-        and _has(item, _FILE_MARK)
-        and not _has(item, KUSTOMIZE_ID)
-        and not (config and item.identity == config.identity)
-        for item in resources.items
-    )
-
-
-def _has(item: KubeObject, annotation: str) -> bool:
-    return annotation_of(item, annotation) is not None
-
-
 def _leave_encrypted(resources: ResourceList, spec: Spec, step: Step) -> None:
     places: list[Location] = [each.item.location for each in find_all(resources.items, resources) if each.is_encrypted]
     places += [step.at("files", number) for number in range(len(spec.files))]
@@ -93,3 +70,6 @@ def from_foreign(config: KubeObject) -> Spec:
     from . import foreign
 
     return foreign.from_foreign(config)
+
+
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, from_foreign=from_foreign)

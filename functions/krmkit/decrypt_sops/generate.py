@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, ResourceList, parse_objects
 from krmkit.encoded import is_utf8, to_base64, to_text
+from krmkit.engine.step import Step
+from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.sops.formats import read_file
 from krmkit.sops.formats.file import SopsFile
 from krmkit.sops.formats.yaml_file import YamlFile
-from krmkit.step import CLUSTER_LABELS, Step
 
 from .keys.opener import Opener
 from .placing import BEHAVIOR, NEEDS_HASH

@@ -3,9 +3,9 @@
 import hashlib
 
 from krm_sdk import KubeObject
+from krmkit.kube.workloads import WORKLOAD_KINDS
 from krmkit.sops.formats.file import Path, keys_of
 from krmkit.sops.formats.json_file import go_string
-from krmkit.workloads import WORKLOAD_KINDS
 
 # kustomize swaps these, so that a hash spells no word.
 _LETTERS = str.maketrans("013ae", "ghkmt")

@@ -1,8 +1,8 @@
 """Adds generated objects to the list. Name hashes and merges are kustomize's job only where this is its generator."""
 
 from krm_sdk import KrmError, KubeObject, ResourceList
-from krmkit.registry import API_GROUP
-from krmkit.step import Step
+from krmkit.engine.registry import API_GROUP
+from krmkit.engine.step import Step
 
 NEEDS_HASH = "kustomize.config.k8s.io/needs-hash"
 BEHAVIOR = "kustomize.config.k8s.io/behavior"
@@ -13,7 +13,7 @@ def place(resources: ResourceList, made: list[KubeObject], step: Step) -> None:
     config = resources.function_config
     # A generator's own config is its only item.
     own = [item for item in resources.items[:1] if config and (item.kind, item.name) == (config.kind, config.name)]
-    is_generator = config is not None and step.run.orchestrator == "kustomize" and bool(own or not resources.items)
+    is_generator = config is not None and step.caller.rebuilds_items and bool(own or not resources.items)
     if is_generator:
         resources.remove(*(item for item in own if item.group != API_GROUP))
     kinds = {new.kind for new in made}
@@ -34,7 +34,7 @@ def place(resources: ResourceList, made: list[KubeObject], step: Step) -> None:
                 resources.items.append(new)
             elif _is_same(old, new):
                 old.sensitive = True
-            elif step.run.orchestrator == "kpt" and old in given:
+            elif step.caller.writes_in_place and old in given:
                 # Most likely what an earlier in-place render wrote, but decrypted objects bear no mark to tell by.
                 resources.warning(f"replaced by what {step.mark} decrypts; if it was your own, rename one", old)
                 ResourceList([old]).upsert(new)

@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, ResourceList, View
+from krmkit.engine.step import Step
 from krmkit.sops.formats.file import Altered, Path, SopsFile, keys_of
 from krmkit.sops.formats.yaml_file import YamlFile
 from krmkit.sops.objects import ENV_METADATA, Encrypted
 from krmkit.sops.values import Value
-from krmkit.step import Step
 
 from .keys.opener import Opener
 from .root import Root
@@ -33,7 +33,7 @@ class Tracer:
         self._spec = spec
         self._run = step.run
         self._opener = opener
-        self._folders = (os.curdir,) if step.run.orchestrator == "kustomize" else step.run.kustomizations
+        self._folders = (os.curdir,) if step.caller.rebuilds_items else tuple(step.run.kustomizations)
         self._hinted = Sources()
         self._roots: dict[str, Root] = {}
         # Copies of a file share ciphertext, so each of these is worked out once, not once for each copy.
@@ -43,7 +43,7 @@ class Tracer:
 
     def is_rewritten(self, item: KubeObject) -> bool:
         """Whether kustomize has had it, in which case its MAC can hardly match."""
-        return self._run.orchestrator == "kustomize" or item.source.startswith("<kustomize")
+        return self._run.caller.rebuilds_items or bool(self._run.origin_of(item).build)
 
     def _root(self, folder: str) -> Root:
         if folder not in self._roots:
@@ -66,10 +66,10 @@ class Tracer:
         return self._occurrences[ciphertext]
 
     def _follow_hints(self, item: KubeObject) -> None:
-        if item.source and not item.source.startswith("<"):
-            self._hinted.add_file(item.source, self._root(os.path.dirname(item.source)))
+        if file := self._run.origin_of(item).file:
+            self._hinted.add_file(file, self._root(os.path.dirname(file)))
             return
-        paths = [item.path] if self._run.orchestrator != "render" else []
+        paths = [] if item.source else [item.path]
         if item.may_contain(_ORIGIN):
             with suppress(KrmError):
                 paths.append(item.embedded("metadata", "annotations", _ORIGIN).get_str("path"))

@@ -1,7 +1,9 @@
 """expand-admins: administrator lists become bindings that grant exactly what was meant."""
 
 from krm_sdk import KrmError, ResourceList
-from krmkit.step import Step, consume
+from krmkit.engine.contract import Implementation
+from krmkit.engine.marks import consume
+from krmkit.engine.step import Step
 
 from .bindings import make_bindings
 from .clusters import items_of_cluster
@@ -16,7 +18,7 @@ from .scopes import Namespaces
 from .sources import find_sources, take_sources
 from .spec import Spec
 
-__all__ = ["EXAMPLE", "Spec", "run"]
+__all__ = ["IMPLEMENTATION"]
 
 EXAMPLE = """\
 apiVersion: krmkit.dev/v1
@@ -61,3 +63,6 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
         step.publish(resources, generated)
         for definition in taken.definitions:
             consume(definition)
+
+
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE)

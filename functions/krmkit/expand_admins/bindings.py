@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from krm_sdk import KubeObject, ResourceList
-from krmkit.step import Step
+from krmkit.engine.step import Step
 
 from . import names
 from .model import RBAC_GROUP, Grant, Role, Subject

@@ -1,8 +1,8 @@
 """Narrows the input to one cluster, and finds its Kyma Runtime."""
 
 from krm_sdk import KrmError, KubeObject
-from krmkit.renames import original_name, original_namespace
-from krmkit.step import CLUSTER_LABELS
+from krmkit.kube.cluster_labels import CLUSTER_LABELS
+from krmkit.kube.names import original_name, original_namespace
 
 from .model import Place
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from krm_sdk import KubeObject, ResourceList, View
-from krmkit.renames import name_in_cluster
-from krmkit.workloads import WORKLOAD_KINDS, containers, flags, image_path, pod_spec
+from krmkit.kube.flags import flags
+from krmkit.kube.names import name_in_cluster
+from krmkit.kube.workloads import WORKLOAD_KINDS, containers, image_path, pod_spec
 
 from .clusters import RUNTIME, SHOOT
 from .model import Place

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, View
-from krmkit.registry import API_GROUP, PIPELINE
+from krmkit.engine.registry import API_GROUP, PIPELINE
 
 from .clusters import of_kind
 

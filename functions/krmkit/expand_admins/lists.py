@@ -3,7 +3,7 @@
 from msgspec import UNSET
 
 from krm_sdk import KrmError, KubeObject, ResourceList
-from krmkit.renames import original_name, original_namespace
+from krmkit.kube.names import original_name, original_namespace
 
 from . import names, syntax
 from .entries import read_members

@@ -6,8 +6,10 @@ Steps may run in separate processes, so the marks on the items are all that one 
 from collections.abc import Sequence
 
 from krm_sdk import KrmError, KubeObject, ResourceList, View
-from krmkit.renames import original_namespace
-from krmkit.step import GENERATED_BY, KUSTOMIZE_ID, Step
+from krmkit.engine.caller import BUILD_ID
+from krmkit.engine.marks import GENERATED_BY
+from krmkit.engine.step import Step
+from krmkit.kube.names import original_namespace
 from krmkit.wording import listing
 
 from .bindings import SOURCE, Access, access_of_binding, access_of_grants
@@ -57,7 +59,7 @@ class Neighbours:
     def check_replacement(self, grants: list[Grant], made: list[KubeObject], kinds: Sequence[str] | None) -> None:
         """Bindings with this step's mark are about to be replaced. Make sure that they are its own."""
         step, resources = self._step, self._resources
-        if step.run.orchestrator == "kpt":
+        if step.caller.writes_in_place:
             self._check_kptfiles()
         if not self._own or step.mark in step.run.publishers:
             return
@@ -113,7 +115,7 @@ class Neighbours:
 
 def _from_this_build(item: KubeObject) -> bool:
     """kustomize builds from its sources each time, so what bears a mark there is not left from an earlier render."""
-    return item.annotation(KUSTOMIZE_ID) is not None
+    return item.annotation(BUILD_ID) is not None
 
 
 def _mark(item: KubeObject) -> str:

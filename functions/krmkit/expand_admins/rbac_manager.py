@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from krm_sdk import Config, KrmError, KubeObject, ResourceList
-from krmkit.step import Step
+from krmkit.engine.step import Step
 
 from . import names, syntax
 from .bindings import SOURCE

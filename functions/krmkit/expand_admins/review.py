@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import get_args
 
 from krm_sdk import KubeObject, ResourceList
-from krmkit.renames import original_name, original_namespace
+from krmkit.kube.names import original_name, original_namespace
 
 from . import workflows
 from .model import Grant, Member, Subject

@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, ResourceList
-from krmkit.renames import name_in_cluster
+from krmkit.kube.names import name_in_cluster
 
 from . import syntax
 from .model import Place

@@ -3,7 +3,7 @@
 import re
 
 from krm_sdk import KrmError
-from krmkit import dns
+from krmkit.kube.names import SUBDOMAIN, is_label, is_subdomain
 from krmkit.sops import CIPHERTEXT
 
 from .model import Place, Role, Subject
@@ -43,14 +43,14 @@ def username(name: str, at: Place) -> str:
 
 
 def namespace(name: str, at: Place) -> str:
-    if not dns.is_label(exact(name, at)):
+    if not is_label(exact(name, at)):
         raise KrmError(f"{name!r} is not a namespace's name; use up to 63 lower-case letters, digits and dashes", at)
     return name
 
 
 def label(key: str, values: list[str], at: Place) -> None:
     """No Namespace has a malformed label, so under NotIn or DoesNotExist one would match them all."""
-    if not re.fullmatch(rf"({dns.SUBDOMAIN}/)?{_LABEL_WORD}", key):
+    if not re.fullmatch(rf"({SUBDOMAIN}/)?{_LABEL_WORD}", key):
         raise KrmError(f"{key!a} is not a label's key; write it exactly, with no pattern or space", at)
     for value in values:
         if value and not re.fullmatch(_LABEL_WORD, value):
@@ -58,7 +58,7 @@ def label(key: str, values: list[str], at: Place) -> None:
 
 
 def service_account(in_namespace: str, name: str, at: Place) -> Subject:
-    if not dns.is_subdomain(exact(name, at)):
+    if not is_subdomain(exact(name, at)):
         raise KrmError(f"{name!r} is not a ServiceAccount's name; use lower-case letters, digits, dashes and dots", at)
     return Subject("ServiceAccount", name, namespace(in_namespace, at))
 

@@ -1,14 +1,15 @@
 """inject-cidrs: addons inherit the cluster's networks."""
 
 from krm_sdk import ResourceList
-from krmkit.step import Step
+from krmkit.engine.contract import Implementation
+from krmkit.engine.step import Step
 
 from .discovery import configure_addons
 from .job import Job
 from .network import read_network
 from .spec import Spec
 
-__all__ = ["EXAMPLE", "Spec", "run"]
+__all__ = ["IMPLEMENTATION"]
 
 EXAMPLE = """\
 apiVersion: krmkit.dev/v1
@@ -34,3 +35,6 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
             "found no addon to configure; list its manifests, or name its fields in spec.targets", step.at()
         )
     resources.results += job.log.results(check=spec.mode == "check")
+
+
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE)

@@ -6,7 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, View
-from krmkit.workloads import arguments, command_line, containers, flags, introduces_script
+from krmkit.kube.flags import arguments, command_line, flags, introduces_script
+from krmkit.kube.workloads import containers
 
 from .editable import OPT_OUT_HINT, Editable, is_opted_out
 from .job import Job

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from krm_sdk import KubeObject
-from krmkit.step import GENERATED_BY
-from krmkit.workloads import WORKLOAD_KINDS, pod_spec
+from krmkit.engine.marks import consumer_of
+from krmkit.kube.workloads import WORKLOAD_KINDS, pod_spec
 
 from .addons import ADDONS, DEPLOYMENT_HINTS, HINTS, Addon, addon_running
 from .container import Container
@@ -101,8 +101,8 @@ def _check_local_config(job: Job) -> None:
             if item in job.log.edited and item.is_local_config and not workload.is_local_config:
                 problem = f"{workload.location} needs this change, but a local-config object never reaches the cluster"
                 job.log.add("error", f"{problem}; make it an ordinary manifest", item.location)
-    if not any(item.may_contain(GENERATED_BY) and item.may_contain("PlanAddons/") for item in job.items):
-        for item in unseen:
+    for item in unseen:
+        if not consumer_of(item):
             job.log.warning(
                 "this is local-config: the change reaches a cluster only if a later step emits it", item.location
             )

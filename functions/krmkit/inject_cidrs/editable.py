@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from krm_sdk import FieldPath, KrmError, KubeObject, Location, View
+from krmkit.engine.marks import LOCAL_CONFIG, annotation_of
 from krmkit.sops import is_ciphertext, is_encrypted
-from krmkit.step import LOCAL_CONFIG, annotation_of
 
 from .log import Log, is_secret
 

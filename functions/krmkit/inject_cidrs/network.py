@@ -22,8 +22,8 @@ from krmkit.cluster import (
     read_domain,
     read_endpoint,
 )
+from krmkit.engine.step import Step
 from krmkit.files import read_objects
-from krmkit.step import Step
 
 from .spec import Spec
 

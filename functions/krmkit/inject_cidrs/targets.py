@@ -3,9 +3,10 @@
 from krm_sdk import FieldPath, KrmError, KubeObject, Location
 from krmkit.cluster import DEFAULT_DOMAIN, require_final
 from krmkit.encoded import to_base64
-from krmkit.registry import API_GROUP
-from krmkit.step import GENERATED_BY, Step
-from krmkit.workloads import containers, pod_spec
+from krmkit.engine.marks import GENERATED_BY
+from krmkit.engine.registry import API_GROUP
+from krmkit.engine.step import Step
+from krmkit.kube.workloads import containers, pod_spec
 
 from .container import Container
 from .editable import Editable, is_opted_out

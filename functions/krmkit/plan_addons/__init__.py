@@ -1,7 +1,8 @@
 """Addons follow the cluster's lifecycle, through your addon manager."""
 
 from krm_sdk import ResourceList
-from krmkit.step import Step
+from krmkit.engine.contract import Implementation
+from krmkit.engine.step import Step
 
 from . import backends
 from .drawing import draw
@@ -11,7 +12,7 @@ from .plan import build_plan
 from .sources import Sources
 from .spec import Spec
 
-__all__ = ["EXAMPLE", "Spec", "graph", "run"]
+__all__ = ["IMPLEMENTATION"]
 
 EXAMPLE = """\
 apiVersion: krmkit.dev/v1
@@ -33,11 +34,11 @@ spec:
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     sources = Sources(resources, step)
-    backends.refuse_unenforceable(spec, step, resources)
-    plan = build_plan(spec, sources, step, resources)
+    backends.refuse_unenforceable(spec, step, resources.results)
+    plan = build_plan(spec, sources, step, resources.results)
     if plan is None:
         return
-    delivery = backends.load(spec.backend).deliver(plan, spec, step, resources)
+    delivery = backends.load(spec.backend).deliver(plan, spec, step, resources.results)
     if not resources.failed:
         lay_out(delivery, plan, spec, sources, step, resources)
 
@@ -45,3 +46,6 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
 def graph(resources: ResourceList, spec: Spec, step: Step) -> str:
     """The declared order of creation, upgrade and deletion, as Mermaid."""
     return draw(in_order(spec.addons, step))
+
+
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, graph=graph)

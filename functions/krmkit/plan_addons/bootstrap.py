@@ -5,9 +5,9 @@ from collections.abc import Callable, Set
 from itertools import groupby
 from typing import NamedTuple
 
-from krm_sdk import KubeObject, ResourceList, View
-from krmkit.step import Step
-from krmkit.workloads import containers, image_path, pod_spec
+from krm_sdk import KubeObject, Results, View
+from krmkit.engine.step import Step
+from krmkit.kube.workloads import containers, image_path, pod_spec
 
 from .plan import Planned
 
@@ -72,7 +72,7 @@ _PREREQUISITES = (
 )
 
 
-def refuse_deadlock(addons: list[Planned], step: Step, report: ResourceList, *, in_waves: bool = False) -> None:
+def refuse_deadlock(addons: list[Planned], step: Step, results: Results, *, in_waves: bool = False) -> None:
     """Play a creation through. With `in_waves`, an addon also waits for every dependency of a lesser depth."""
     needed = {name for each in addons for name in each.addon.depends_on}
     if not needed:
@@ -96,13 +96,13 @@ def refuse_deadlock(addons: list[Planned], step: Step, report: ResourceList, *, 
         else:
             how = ", which is in an earlier wave,"
             fix = f"add {provider} to the dependsOn of {stuck.addon}, or use the backend flux"
-        report.error(
+        results.error(
             f"a new cluster would wait for ever: {first.name} is its {wanted.title}, and waits for {stuck.addon}{how} "
             f"whose {stuck.item.location} cannot start without a {stuck.lacks.title}; {fix}",
             step.at("addons", first.number, "dependsOn"),
         )
     if not missing:
-        _warn_of_charts(addons, step, report)
+        _warn_of_charts(addons, step, results)
 
 
 def _provides(each: Planned, wanted: _Prerequisite) -> bool:
@@ -137,12 +137,12 @@ def _cannot_start(each: Planned, missing: list[_Prerequisite]) -> _Stuck | None:
     return None
 
 
-def _warn_of_charts(addons: list[Planned], step: Step, report: ResourceList) -> None:
+def _warn_of_charts(addons: list[Planned], step: Step, results: Results) -> None:
     charts = {each.name for each in addons if each.addon.chart}
     for each in addons if charts else ():
         for wanted in _PREREQUISITES:
             if _provides(each, wanted) and (unseen := sorted(each.needs & charts)):
-                report.warning(
+                results.warning(
                     f"{each.name} is a {wanted.title}, and waits for the chart of {unseen[0]}, whose pods are not "
                     "known here; if they cannot start without it, a new cluster waits for ever",
                     step.at("addons", each.number, "dependsOn"),

@@ -4,9 +4,9 @@ import posixpath
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, ResourceList
+from krm_sdk import KrmError, KubeObject, Results
+from krmkit.engine.step import Step
 from krmkit.sops import is_encrypted
-from krmkit.step import Step
 from krmkit.wording import listing
 
 from .plan import Plan, Planned
@@ -58,20 +58,18 @@ def cluster_copies(target: Target) -> list[KubeObject]:
     return copies
 
 
-def require_cluster_objects(
-    plan: Plan, wanting: Iterable[tuple[Planned, str]], step: Step, report: ResourceList
-) -> None:
+def require_cluster_objects(plan: Plan, wanting: Iterable[tuple[Planned, str]], step: Step, results: Results) -> None:
     """Each addon comes with the field whose order holds only if the plan applies the cluster too."""
     if not plan.target.objects:
         for each, field in wanting:
-            report.error(
+            results.error(
                 "this order holds only if the plan applies the cluster too; put the cluster's definition and its "
                 "control plane among the manifests, not in a -c file or as local-config",
                 step.at("addons", each.number, field),
             )
 
 
-def require_existing_cluster(plan: Plan, first: list[Planned], step: Step, report: ResourceList) -> None:
+def require_existing_cluster(plan: Plan, first: list[Planned], step: Step, results: Results) -> None:
     """The cluster is applied only once `first` are healthy. Only a status can show that it is not there yet."""
     if not first or not plan.target.objects:
         return
@@ -84,13 +82,13 @@ def require_existing_cluster(plan: Plan, first: list[Planned], step: Step, repor
         (each.get("type"), each.get("status")) == ("ControlPlaneInitialized", "False")
         for each in cluster.each("status", "conditions")
     ):
-        report.error(f"{waits}, but its status says that it has never been up; remove this to create it", at)
+        results.error(f"{waits}, but its status says that it has never been up; remove this to create it", at)
     else:
         fix = "remove this once the upgrade is over, and never create a cluster with it"
-        report.warning(f"{waits}, so a new one would wait for ever; {fix}", at)
+        results.warning(f"{waits}, so a new one would wait for ever; {fix}", at)
 
 
-def awaited_version(plan: Plan, step: Step, report: ResourceList) -> str | None:
+def awaited_version(plan: Plan, step: Step, results: Results) -> str | None:
     """The version that the `after` addons wait for, if there are any."""
     after = plan.upgraded("after")
     if not after:
@@ -105,12 +103,12 @@ def awaited_version(plan: Plan, step: Step, report: ResourceList) -> str | None:
         )
     if cluster.version != "v1beta2":
         problem = "upgrade: after waits for status.controlPlane.versions, which needs Cluster API 1.14 or later"
-        report.warning(f"{problem}; with an older one the addon is never applied", cluster.at("apiVersion"))
+        results.warning(f"{problem}; with an older one the addon is never applied", cluster.at("apiVersion"))
     return plan.target.version("upgrade: after", at)
 
 
-def refuse_encrypted(items: Iterable[KubeObject], manager: str, report: ResourceList) -> None:
+def refuse_encrypted(items: Iterable[KubeObject], manager: str, results: Results) -> None:
     for item in items:
         if is_encrypted(item):
             problem = f"this object is still encrypted, and {manager} cannot decrypt it"
-            report.error(f"{problem}; run decrypt-sops before this step, or use the flux backend", item)
+            results.error(f"{problem}; run decrypt-sops before this step, or use the flux backend", item)

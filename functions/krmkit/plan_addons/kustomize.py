@@ -1,16 +1,12 @@
 """kustomize finishes its work after the functions have run: it adds name hashes and corrects references."""
 
-from krm_sdk import KubeObject, ResourceList
-from krmkit.renames import previous_namespaces
-from krmkit.step import KUSTOMIZE_ID, annotation_of
+from krm_sdk import KubeObject, Results
+from krmkit.engine.caller import BUILD_ID
+from krmkit.kube.names import previous_namespaces
 
 from .plan import Plan
 
 _INTERNAL = "internal.config.kubernetes.io/"
-
-
-def is_under_kustomize(resources: ResourceList) -> bool:
-    return any(annotation_of(item, KUSTOMIZE_ID) for item in resources.items)
 
 
 def hand_over(sources: list[KubeObject], generated: list[KubeObject]) -> list[KubeObject]:
@@ -20,16 +16,14 @@ def hand_over(sources: list[KubeObject], generated: list[KubeObject]) -> list[Ku
     for source in sources:
         if copy := copies.get(source.identity):
             kept = {
-                key: text
-                for key, text in source.annotations.items()
-                if key.startswith(_INTERNAL) or key == KUSTOMIZE_ID
+                key: text for key, text in source.annotations.items() if key.startswith(_INTERNAL) or key == BUILD_ID
             }
             copy.update({("metadata", "annotations", key): text for key, text in kept.items()})
             replaced.append(source)
     return replaced
 
 
-def refuse_stale_references(plan: Plan, report: ResourceList) -> None:
+def refuse_stale_references(plan: Plan, results: Results) -> None:
     """For payloads that are embedded in a string, where kustomize cannot correct a reference."""
     originals = [item for each in plan.addons for item in each.originals]
     renamed = {old: item for item in originals for old in item.names[1:] if old != item.name}
@@ -50,7 +44,7 @@ def refuse_stale_references(plan: Plan, report: ResourceList) -> None:
             if other is None and leaf.path[0] == "subjects":
                 other = moved.get((item.get_str(*leaf.path[:-1], "namespace", default=""), leaf.text))
             if other is not None:
-                report.error(
+                results.error(
                     f"kustomize renamed or moved {other.location}, but corrects this reference only after this step "
                     "has embedded it; build with `krmkit render`, or drop the prefix, suffix or namespace",
                     item.at(*leaf.path),

@@ -2,12 +2,13 @@
 
 import re
 
-from krm_sdk import KrmError, KubeObject, ResourceList
+from krm_sdk import KrmError, KubeObject, ResourceList, Results
+from krmkit.engine.marks import GENERATED_BY, LOCAL_CONFIG
+from krmkit.engine.step import Step
 from krmkit.sops import has_sops_block
-from krmkit.step import GENERATED_BY, LOCAL_CONFIG, Step
 
 from .delivery import CLUSTER, MANAGEMENT, Delivery
-from .kustomize import hand_over, is_under_kustomize, refuse_stale_references
+from .kustomize import hand_over, refuse_stale_references
 from .plan import Plan
 from .sources import Sources, payload_copy
 from .spec import Spec
@@ -22,8 +23,8 @@ def lay_out(delivery: Delivery, plan: Plan, spec: Spec, sources: Sources, step: 
         taken |= dict.fromkeys(plan.target.objects)
     others = [item for item in plan.others if item not in taken]
 
-    if not step.run.to_folder:
-        chosen = _emitted_folder(delivery, spec, step, resources)
+    if not step.caller.honours_paths:
+        chosen = _emitted_folder(delivery, spec, step, resources.results)
         generated = delivery.folders.get(chosen, delivery.management)
         if chosen != MANAGEMENT:
             # Nothing else may reach the cluster that this folder is for.
@@ -34,7 +35,7 @@ def lay_out(delivery: Delivery, plan: Plan, spec: Spec, sources: Sources, step: 
             resources.warning("every folder is written, so emit does nothing here; remove it", step.at("emit"))
         _refuse_second_plan(sources, step)
         # Under kpt a path is the user's file, which has to stay.
-        is_copied = step.run.orchestrator == "kpt"
+        is_copied = step.caller.writes_in_place
         entry = [payload_copy(item) for item in others] if is_copied else others
         folders = {MANAGEMENT: entry + delivery.management, **delivery.folders}
         indexes = [_fill(folder, items, step) for folder, items in folders.items()]
@@ -45,12 +46,12 @@ def lay_out(delivery: Delivery, plan: Plan, spec: Spec, sources: Sources, step: 
     else:
         generated = delivery.management
 
-    if is_under_kustomize(resources):
+    if step.caller.finishes_build:
         if not delivery.folders:
-            refuse_stale_references(plan, resources)
+            refuse_stale_references(plan, resources.results)
         resources.remove(*hand_over(list(taken), generated))
     # An annotation would break the MAC of the user's encrypted file, so under kpt that is left exactly as it is.
-    untouched = {item for item in taken if step.run.orchestrator == "kpt" and has_sops_block(item)}
+    untouched = {item for item in taken if step.caller.writes_in_place and has_sops_block(item)}
     for item, addon in taken.items():
         if item not in untouched:
             sources.take(item, addon)
@@ -60,9 +61,9 @@ def lay_out(delivery: Delivery, plan: Plan, spec: Spec, sources: Sources, step: 
     _publish(generated, untouched, step, resources)
 
 
-def _emitted_folder(delivery: Delivery, spec: Spec, step: Step, report: ResourceList) -> str:
+def _emitted_folder(delivery: Delivery, spec: Spec, step: Step, results: Results) -> str:
     if spec.emit is None and delivery.folders:
-        report.warning(
+        results.warning(
             f"these are only the management objects; they need the folders {', '.join(delivery.folders)}. "
             "Write all with `krmkit render -o`, or build each with emit; `emit: management` ends this warning",
             step.at("emit"),
@@ -99,7 +100,7 @@ def _fill(folder: str, items: list[KubeObject], step: Step) -> KubeObject:
         files[f"{name}.yaml"] = None
         item.path = f"{folder}/{name}.yaml"
     # `render` writes no local-config object, and `kpt live` must not apply this one.
-    annotations = {LOCAL_CONFIG: "true"} if step.run.orchestrator == "kpt" else {}
+    annotations = {LOCAL_CONFIG: "true"} if step.caller.writes_in_place else {}
     metadata = {"name": folder.replace("/", "-"), "annotations": annotations}
     index = step.marked(
         {"apiVersion": f"{_KUSTOMIZE}/v1beta1", "kind": "Kustomization", "metadata": metadata, "resources": list(files)}

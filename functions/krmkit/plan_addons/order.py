@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from krm_sdk import KrmError, ResourceList
-from krmkit.step import Step
+from krmkit.engine.step import Step
 from krmkit.wording import listing
 
 from .names import dns_label

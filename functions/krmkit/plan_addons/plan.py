@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, ResourceList
-from krmkit.step import Step
+from krm_sdk import KrmError, KubeObject, Results
+from krmkit.engine.step import Step
 from krmkit.wording import listing
 
 from .order import Ordered, in_order
@@ -44,41 +44,41 @@ class Plan(NamedTuple):
         return [each for each in self.addons if each.addon.upgrade == when]
 
 
-def build_plan(spec: Spec, sources: Sources, step: Step, report: ResourceList) -> Plan | None:
+def build_plan(spec: Spec, sources: Sources, step: Step, results: Results) -> Plan | None:
     """None if anything has failed, once every problem that can be found is reported."""
     ordered: list[Ordered] = []
     target, upgrading = None, False
-    with report.collecting():
+    with results.collecting():
         ordered = in_order(spec.addons, step)
-    chosen = select(spec.addons, sources, step, report)
-    with report.collecting():
+    chosen = select(spec.addons, sources, step, results)
+    with results.collecting():
         target = find_target(spec, sources, step)
-        refuse_cluster_objects(chosen, target, report)
-        upgrading = is_upgrading(target, spec, step, report)
-    if target is None or report.failed:
+        refuse_cluster_objects(chosen, target, results)
+        upgrading = is_upgrading(target, spec, step, results)
+    if target is None or results.failed:
         return None
 
     addons = []
     for each in ordered:
         originals = chosen.get(each.addon.name, [])
         planned = Planned(*each, [payload_copy(item) for item in originals], [], originals)
-        with report.collecting():
+        with results.collecting():
             is_moved = each.addon.placement == "management"
-            addons.append(_placed(planned, target, spec, sources, step, report) if is_moved else planned)
-    _check_credentials(addons, step, report)
-    if report.failed:
+            addons.append(_placed(planned, target, spec, sources, step, results) if is_moved else planned)
+    _check_credentials(addons, step, results)
+    if results.failed:
         return None
     for planned in addons:
-        _warn_of_missing_namespaces(planned, report)
+        _warn_of_missing_namespaces(planned, results)
     taken = {*target.objects, *(item for each in addons for item in each.originals)}
     spaces = {item.namespace for each in addons for item in each.workload} - {"", target.namespace}
-    others = leftovers(taken, spaces, sources, report, warn=bool(chosen))
+    others = leftovers(taken, spaces, sources, results, warn=bool(chosen))
     plan = Plan(target, addons, upgrading, [*target.objects, *others])
-    _explain_inactive_order(plan, step, report)
+    _explain_inactive_order(plan, step, results)
     return plan
 
 
-def _placed(each: Planned, target: Target, spec: Spec, sources: Sources, step: Step, report: ResourceList) -> Planned:
+def _placed(each: Planned, target: Target, spec: Spec, sources: Sources, step: Step, results: Results) -> Planned:
     from .placement import place
 
     at = step.at("addons", each.number)
@@ -92,7 +92,7 @@ def _placed(each: Planned, target: Target, spec: Spec, sources: Sources, step: S
         cluster=target.definition,
         endpoint=find_endpoint(target.definition, spec, sources, step),
         at=at,
-        report=report,
+        results=results,
     )
     return each._replace(
         workload=placement.workload,
@@ -103,7 +103,7 @@ def _placed(each: Planned, target: Target, spec: Spec, sources: Sources, step: S
     )
 
 
-def _check_credentials(addons: list[Planned], step: Step, report: ResourceList) -> None:
+def _check_credentials(addons: list[Planned], step: Step, results: Results) -> None:
     names = sorted({name for each in addons for name in (*each.addon.credentials, *each.credential_names)})
     if not names:
         return
@@ -111,27 +111,27 @@ def _check_credentials(addons: list[Planned], step: Step, report: ResourceList) 
 
     secrets = [secret for each in addons for secret in each.credentials]
     workload = [item for each in addons for item in each.workload]
-    leaks = ResourceList()
+    leaks = Results()
     check_no_leak(workload, names, leaks)
     check_no_copy(workload, secrets, leaks)
     for each in addons:
         if chart := each.addon.chart:
             check_chart_values(chart.values, names, secrets, step.at("addons", each.number, "chart", "values"), leaks)
-    known = set(map(str, report.results))
-    report.results += [result for result in leaks.results if str(result) not in known]
+    known = set(map(str, results))
+    results += [result for result in leaks if str(result) not in known]
 
 
-def _warn_of_missing_namespaces(each: Planned, report: ResourceList) -> None:
+def _warn_of_missing_namespaces(each: Planned, results: Results) -> None:
     built_in = ("", "apps", "batch", "policy", "rbac.authorization.k8s.io")
     bare = [item for item in each.workload if not item.namespace and item.group in built_in]
     if names := [item.location for item in bare if not item.is_cluster_scoped]:
         problem = f"{listing(names)} of the addon {each.name} name no namespace, and the manager supplies none"
-        report.warning(f"{problem}; set metadata.namespace")
+        results.warning(f"{problem}; set metadata.namespace")
 
 
-def _explain_inactive_order(plan: Plan, step: Step, report: ResourceList) -> None:
+def _explain_inactive_order(plan: Plan, step: Step, results: Results) -> None:
     if not plan.upgrading and (names := listing(each.name for each in plan.upgraded("before"))):
-        report.info(
+        results.info(
             f"upgrade: before is inactive for {names}, as a new cluster cannot wait for its addons; when you change "
             f"the cluster's version, set upgradingFrom, or the annotation {UPGRADING_FROM} on the cluster",
             step.at("upgradingFrom"),

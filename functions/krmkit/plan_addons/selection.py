@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Set
 
-from krm_sdk import KubeObject, Location, ResourceList, Selector
+from krm_sdk import KubeObject, Location, Results, Selector
+from krmkit.engine.marks import generator_of
+from krmkit.engine.step import Step
 from krmkit.sops import is_ciphertext
-from krmkit.step import GENERATED_BY, Step, annotation_of
 from krmkit.wording import listing
 
 from .sources import Sources
@@ -55,14 +56,14 @@ class _Index:
         return self._tables[field].get(key, [])
 
 
-def select(addons: list[Addon], sources: Sources, step: Step, report: ResourceList) -> dict[str, list[KubeObject]]:
+def select(addons: list[Addon], sources: Sources, step: Step, results: Results) -> dict[str, list[KubeObject]]:
     """Each addon's items, by its name."""
     chosen: dict[str, list[KubeObject]] = {}
     holders: dict[tuple[str, ...], tuple[str, KubeObject]] = {}
     for item in sources.deliverable:
         if is_ciphertext(item.kind):
             at = Location(file=item.location.file)
-            report.error("an object's kind is encrypted, so no addon can select it; run decrypt-sops first", at)
+            results.error("an object's kind is encrypted, so no addon can select it; run decrypt-sops first", at)
     deliverable, visible = _Index(sources.deliverable), _Index(sources.visible)
     for number, addon in enumerate(addons):
         if addon.select is None:
@@ -72,30 +73,30 @@ def select(addons: list[Addon], sources: Sources, step: Step, report: ResourceLi
             is_hidden = bool(visible.matching(addon.select))
             why = "only local-config objects, which reach no cluster" if is_hidden else "no object"
             at = step.at("addons", number, "select")
-            report.error(f"{addon.select} matches {why}; correct the selector, or add the addon's manifests", at)
+            results.error(f"{addon.select} matches {why}; correct the selector, or add the addon's manifests", at)
         for item in items:
             holder, first = holders.setdefault(item.identity, (addon.name, item))
             if not item.name:
-                report.error(f"an object of the addon {addon.name} needs a metadata.name; give it one", item)
+                results.error(f"an object of the addon {addon.name} needs a metadata.name; give it one", item)
             elif holder != addon.name:
-                report.error(f"this object is in two addons, {holder} and {addon.name}; keep it in one", item)
+                results.error(f"this object is in two addons, {holder} and {addon.name}; keep it in one", item)
             elif first is not item:
-                report.error(f"the addon {holder} has this object twice; remove one", item)
+                results.error(f"the addon {holder} has this object twice; remove one", item)
             elif other := sources.other_plan_of(item):
-                report.error(f"{addon.name} selects this object, but {other} has it; narrow one selector", item)
+                results.error(f"{addon.name} selects this object, but {other} has it; narrow one selector", item)
     return chosen
 
 
-def refuse_cluster_objects(chosen: dict[str, list[KubeObject]], target: Target, report: ResourceList) -> None:
+def refuse_cluster_objects(chosen: dict[str, list[KubeObject]], target: Target, results: Results) -> None:
     own = {*target.objects, target.gardener_cluster, target.definition and target.definition.item}
     for name, items in chosen.items():
         for item in items:
             if item in own:
-                report.error(f"this object defines the cluster, so it cannot be part of {name}; narrow select", item)
+                results.error(f"this object defines the cluster, so it cannot be part of {name}; narrow select", item)
 
 
 def leftovers(
-    taken: set[KubeObject], payload_namespaces: Set[str], sources: Sources, report: ResourceList, *, warn: bool
+    taken: set[KubeObject], payload_namespaces: Set[str], sources: Sources, results: Results, *, warn: bool
 ) -> list[KubeObject]:
     """What no addon has is for the management cluster, unless an addon once had it."""
     others: list[KubeObject] = []
@@ -106,18 +107,18 @@ def leftovers(
             continue
         (dropped if sources.addon_of(item) else grants if _is_grant(item) else others).append(item)
     if grants:
-        report.warning(
-            f"no addon selects {listing(item.location for item in grants)} from expand-admins, so the plan does not "
-            "deliver them; select them, and do not apply them to the management cluster"
+        results.warning(
+            f"no addon selects {listing(item.location for item in grants)}, which an earlier step made, so the "
+            "plan does not deliver them; select them, and do not apply them to the management cluster"
         )
     if dropped:
-        report.warning(
+        results.warning(
             f"no addon selects {listing(item.location for item in dropped)} any more, so they reach no cluster; "
             "delete them, or remove their local-config and krmkit.dev/consumed-by annotations"
         )
     strays = [item for item in others if not _suits_management(item, payload_namespaces)]
     if strays and warn:
-        report.warning(
+        results.warning(
             f"no addon selects {listing(item.location for item in strays)}, so they go to the management cluster; "
             "if they are for the workload cluster, add them to an addon"
         )
@@ -126,7 +127,7 @@ def leftovers(
 
 def _is_grant(item: KubeObject) -> bool:
     """Among the management objects, these would make a workload cluster's administrators the whole fleet's."""
-    return (annotation_of(item, GENERATED_BY) or "").startswith("ExpandAdmins/")
+    return generator_of(item) is not None and (item.kind.endswith("RoleBinding") or item.kind == "ServiceAccount")
 
 
 def _suits_management(item: KubeObject, payload_namespaces: Set[str]) -> bool:

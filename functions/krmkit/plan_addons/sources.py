@@ -1,11 +1,15 @@
 """Which items a plan may take, and how it takes them without losing a file."""
 
 from krm_sdk import KubeObject, ResourceList
-from krmkit.step import GENERATED_BY, LOCAL_CONFIG, Step, annotation_of, consume
+from krmkit.engine.marks import (
+    CONSUMED_BY,
+    LOCAL_CONFIG,
+    consume,
+    consumer_of,
+    generator_of,
+)
+from krmkit.engine.step import Step
 
-# Tells an item that a plan made local-config from one that the user did. Its value is the step's mark,
-# followed by `/ADDON` for an addon's item.
-CONSUMED_BY = "krmkit.dev/consumed-by"
 # These describe the build, and belong on no cluster.
 _TOOLING = ("kpt.dev", "kustomize.config.k8s.io", "krmkit.dev")
 
@@ -20,36 +24,32 @@ class Sources:
         self.deliverable = [
             item
             for item in self.visible
-            if (not item.is_local_config or consumer(item))
+            if (not item.is_local_config or consumer_of(item))
             and item.group not in _TOOLING
             and not (config and item.kind == config.kind and item.identity == config.identity)
         ]
 
     def addon_of(self, item: KubeObject) -> str | None:
         """The addon that held the item when this step last ran."""
-        mark = consumer(item) or ""
+        mark = consumer_of(item) or ""
         return mark.removeprefix(f"{self._step.mark}/") if mark.startswith(f"{self._step.mark}/") else None
 
     def other_plan_of(self, item: KubeObject) -> str | None:
         """Another PlanAddons step that took or generated the item."""
-        mark = consumer(item) or annotation_of(item, GENERATED_BY) or ""
+        mark = consumer_of(item) or generator_of(item) or ""
         is_ours = f"{mark}/".startswith(f"{self._step.mark}/")
         return mark if mark.startswith(f"{self._step.kind}/") and not is_ours else None
 
     def take(self, item: KubeObject, addon: str | None) -> None:
-        if item.is_local_config and not consumer(item):
+        if item.is_local_config and not consumer_of(item):
             return
         item.set_annotation(CONSUMED_BY, self._step.mark + (f"/{addon}" if addon else ""))
         consume(item)
 
     def give_back(self, item: KubeObject) -> None:
         """Undo `take`, for a management object that no longer needs a copy."""
-        if consumer(item) == self._step.mark:
+        if consumer_of(item) == self._step.mark:
             _unmark(item)
-
-
-def consumer(item: KubeObject) -> str | None:
-    return annotation_of(item, CONSUMED_BY)
 
 
 def payload_copy(item: KubeObject) -> KubeObject:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, ResourceList
+from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.cluster import Cluster, Endpoint, choose_definition, describe, find_definitions, read_endpoint
-from krmkit.step import Step
+from krmkit.engine.step import Step
 from krmkit.wording import listing
 
 from .names import dns_label, dns_name
-from .sources import Sources, consumer
+from .sources import Sources
 from .spec import Kubeconfig, Spec
 
 CAPI = "cluster.x-k8s.io"
@@ -45,8 +45,7 @@ class Target(NamedTuple):
 def find_target(spec: Spec, sources: Sources, step: Step) -> Target:
     at = step.at("cluster")
     wanted = spec.cluster and step.expand(spec.cluster, at)
-    # Another plan's copy of the definition is not a second cluster.
-    items = [item for item in sources.visible if consumer(item) or not sources.other_plan_of(item)]
+    items = sources.visible
     chosen = choose_definition(items, wanted, at) if find_definitions(items) else None
     definition = describe(chosen, items) if chosen else None
     name = (definition.name if definition else wanted) or step.run.cluster or ""
@@ -98,7 +97,7 @@ def find_endpoint(definition: Cluster, spec: Spec, sources: Sources, step: Step)
     return None
 
 
-def is_upgrading(target: Target, spec: Spec, step: Step, report: ResourceList) -> bool:
+def is_upgrading(target: Target, spec: Spec, step: Step, results: Results) -> bool:
     """Whether the cluster is said to exist, at a version other than the one in its definition."""
     stated = [] if spec.upgrading_from is None else [(spec.upgrading_from, step.at("upgradingFrom"))]
     if target.definition and (text := target.definition.item.annotation(UPGRADING_FROM)) is not None:
@@ -110,7 +109,9 @@ def is_upgrading(target: Target, spec: Spec, step: Step, report: ResourceList) -
     if old != versions[-1]:
         raise KrmError(f"this says {old}, but the cluster's {UPGRADING_FROM} says {versions[-1]}; remove one", at)
     if old == target.version("upgradingFrom", at):
-        report.warning(f"{old} is already the version in the cluster's definition, so this does nothing; remove it", at)
+        results.warning(
+            f"{old} is already the version in the cluster's definition, so this does nothing; remove it", at
+        )
         return False
     return True
 

@@ -1,7 +1,8 @@
 """split-trust: moves client certificates to signers of their own, in three phases."""
 
 from krm_sdk import ResourceList
-from krmkit.step import Step
+from krmkit.engine.contract import Implementation
+from krmkit.engine.step import Step
 
 from .edits import move_certificates, move_request_signing, trust_bundles
 from .generated import generate
@@ -10,7 +11,7 @@ from .pki import find_moves, read_pki
 from .plan import make_plan
 from .spec import Spec
 
-__all__ = ["EXAMPLE", "Spec", "run"]
+__all__ = ["IMPLEMENTATION"]
 
 EXAMPLE = """\
 apiVersion: krmkit.dev/v1
@@ -46,3 +47,6 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     step.publish(resources, generate(pki, plan, spec, step))
     if not resources.failed:
         resources.info(_NEXT[spec.phase], step.at("phase"))
+
+
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject, Location, ResourceList
+from krmkit.kube.workloads import containers, pod_spec
 from krmkit.trust.certificates import File
 from krmkit.trust.mounts import locate
 from krmkit.trust.roles import Process
 from krmkit.trust.settings import program_of
-from krmkit.workloads import containers, pod_spec
 
 from .pki import Pki
 from .plan import Plan

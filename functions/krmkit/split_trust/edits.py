@@ -1,9 +1,10 @@
 """Edits the user's objects: the Certificates' issuers, and the control plane's flags and mounts."""
 
 from krm_sdk import KrmError, KubeObject, ResourceList, View
+from krmkit.kube.flags import arguments
+from krmkit.kube.workloads import pod_spec
 from krmkit.trust.certificates import File
 from krmkit.trust.roles import CLIENT_SIGNERS, Process, Setting, Use
-from krmkit.workloads import arguments, pod_spec
 
 from .pki import Pki
 from .plan import Plan

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject
-from krmkit.step import Step
+from krmkit.engine.step import Step
 from krmkit.trust.objects import CERT_MANAGER, TRUST_MANAGER
 from krmkit.trust.roles import READER_ROLE
 from krmkit.trust.store import TRUST_NAMESPACE

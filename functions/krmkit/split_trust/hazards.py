@@ -1,7 +1,7 @@
 """What would lock someone out, or leave the split undone."""
 
 from krm_sdk import ResourceList
-from krmkit.step import Step
+from krmkit.engine.step import Step
 from krmkit.trust.certificates import File
 from krmkit.trust.roles import API_SERVER, CLIENT_BUNDLES, CONTROLLER_MANAGER, Role
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, ResourceList
-from krmkit.step import Step
+from krmkit.engine.step import Step
 from krmkit.trust.certificates import Cert, File
 from krmkit.trust.chains import Pool
 from krmkit.trust.discovery import find_planes, open_store

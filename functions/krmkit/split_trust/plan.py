@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, ResourceList
-from krmkit.step import Step
+from krmkit.engine.step import Step
 from krmkit.trust.certificates import Cert, File
 from krmkit.trust.roles import CLIENT_BUNDLES, KEPT_APART, Role, Use
 

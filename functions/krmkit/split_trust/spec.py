@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from krm_sdk import Config
-from krmkit import dns
+from krmkit.kube.names import LABEL
 
 BUNDLE_KEY = "ca.crt"
 # Short enough to be part of a volume's name and of a common name.
-Name = Annotated[str, Meta(pattern=f"^{dns.LABEL}$", max_length=48)]
+Name = Annotated[str, Meta(pattern=f"^{LABEL}$", max_length=48)]
 
 
 class RootIssuer(Config, frozen=True):

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject, Location
-from krmkit.step import CLUSTER_LABELS
-from krmkit.workloads import WORKLOAD_KINDS, containers, flags, image_is, pod_spec
+from krmkit.kube.cluster_labels import CLUSTER_LABELS
+from krmkit.kube.flags import flags
+from krmkit.kube.workloads import WORKLOAD_KINDS, containers, image_is, pod_spec
 
 from . import kubeadm
 from .certificates import Content, File

@@ -3,7 +3,7 @@
 import posixpath
 
 from krm_sdk import View
-from krmkit.workloads import pod_spec
+from krmkit.kube.workloads import pod_spec
 
 from .certificates import File
 from .roles import Process

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from krm_sdk import View
-from krmkit.workloads import arguments, command_line, flags, image_path
+from krmkit.kube.flags import arguments, command_line, flags
+from krmkit.kube.workloads import image_path
 
 from .roles import API_SERVER, ETCD, FLAGS, SCHEDULER, Setting
 

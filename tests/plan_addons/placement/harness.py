@@ -5,7 +5,7 @@ from functools import cache
 
 import yaml
 
-from krm_sdk import KubeObject, Location, ResourceList, dump_objects, parse_objects
+from krm_sdk import KubeObject, Location, Results, dump_objects, parse_objects
 from krmkit.cluster import Endpoint, describe, find_definitions
 from krmkit.plan_addons.placement import check_no_leak, place
 from tests.rigs.apiserver import load_objects
@@ -35,11 +35,11 @@ class Placed:
     management: list[dict]
     workload: list[dict]
     consumed: list[KubeObject]
-    report: ResourceList
+    report: Results
     objects: list[KubeObject]
 
     def messages(self, severity):
-        return [str(result) for result in self.report.results if result.severity == severity]
+        return [str(result) for result in self.report if result.severity == severity]
 
     @property
     def errors(self):
@@ -85,7 +85,7 @@ def as_items(objects):
 def placed(payload, *, others=(), credentials=("cloud",), cluster=None, addon="cloud", endpoint=ENDPOINT):
     selected = as_items(payload)
     available = [*as_items([cluster or capi_cluster()]), *selected, *as_items(others)]
-    before, report = dump_objects(available), ResourceList()
+    before, report = dump_objects(available), Results()
     result = place(
         [item.copy(as_new=True) for item in selected],
         addon=addon,
@@ -94,11 +94,11 @@ def placed(payload, *, others=(), credentials=("cloud",), cluster=None, addon="c
         cluster=describe(find_definitions(available)[0], available),
         endpoint=endpoint,
         at=Location(kind="PlanAddons", field="spec.addons[0]"),
-        report=report,
+        results=report,
     )
     check_no_leak(result.workload, list(credentials), report)
     assert dump_objects(available) == before
-    assert not any(TOKEN in str(each) for each in report.results)
+    assert not any(TOKEN in str(each) for each in report)
     management, workload = (load_objects(dump_objects(side)) for side in (result.management, result.workload))
     return Placed(management, workload, result.consumed, report, result.management)
 

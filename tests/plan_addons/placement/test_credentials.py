@@ -5,7 +5,7 @@ import base64
 import pytest
 import yaml
 
-from krm_sdk import KubeObject, ResourceList
+from krm_sdk import KubeObject, Results
 from krmkit.plan_addons.placement import check_no_leak
 from tests.plan_addons.placement.harness import TOKEN, Driver, as_items, make, of_kind, one, secret, workload
 from tests.rigs import sops
@@ -28,9 +28,9 @@ def secret_read_by(placed):
 
 
 def leaks(obj):
-    report = ResourceList()
+    report = Results()
     check_no_leak(as_items([obj]), ["cloud"], report)
-    return [result.location.field for result in report.results if result.severity == "error"]
+    return [result.location.field for result in report if result.severity == "error"]
 
 
 def node(volume=None, **container):

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Meta
 
 from krm_sdk import Config, KrmError, KubeObject, load_config
+from krmkit.engine.registry import API_VERSION
 from krmkit.files import read_bytes
-from krmkit.registry import API_VERSION
 
 
 class Tenant(Config, frozen=True):

@@ -13,7 +13,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
-from krmkit.workloads import image_path
+from krmkit.kube.workloads import image_path
 
 
 class Addon(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple, Protocol, cast
 
-from krm_sdk import ResourceList
-from krmkit.step import Step
+from krm_sdk import Results
+from krmkit.engine.step import Step
 
 from ..delivery import Delivery
 from ..plan import Plan
@@ -13,7 +13,7 @@ from ..spec import Addon, Spec
 
 
 class Backend(Protocol):
-    def deliver(self, plan: Plan, spec: Spec, step: Step, report: ResourceList) -> Delivery: ...
+    def deliver(self, plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery: ...
 
 
 class Demand(NamedTuple):
@@ -66,15 +66,15 @@ def load(name: str) -> Backend:
     return cast(Backend, import_module(f"{__name__}.{name}"))
 
 
-def refuse_unenforceable(spec: Spec, step: Step, report: ResourceList) -> None:
+def refuse_unenforceable(spec: Spec, step: Step, results: Results) -> None:
     for number, addon in enumerate(spec.addons):
         for demand in _DEMANDS:
             if demand.is_made(addon) and spec.backend not in demand.backends:
                 others = " or ".join(demand.backends)
-                report.error(
+                results.error(
                     f"the {spec.backend} backend cannot {demand.what}; use the backend {others}, or {demand.by_hand}",
                     step.at("addons", number, demand.field),
                 )
     for field, readers in _SETTINGS.items():
         if getattr(spec, field) is not None and spec.backend not in readers:
-            report.warning(f"the {spec.backend} backend does not use this setting; remove it", step.at(field))
+            results.warning(f"the {spec.backend} backend does not use this setting; remove it", step.at(field))

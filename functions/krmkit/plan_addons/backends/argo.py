@@ -3,8 +3,8 @@
 import posixpath
 from typing import Any
 
-from krm_sdk import KrmError, KubeObject, ResourceList
-from krmkit.step import Step
+from krm_sdk import KrmError, KubeObject, Results
+from krmkit.engine.step import Step
 from krmkit.wording import listing
 
 from ..bootstrap import refuse_deadlock
@@ -33,15 +33,15 @@ _FINALIZER = "resources-finalizer.argocd.argoproj.io"
 _HERE = "https://kubernetes.default.svc"
 
 
-def deliver(plan: Plan, spec: Spec, step: Step, report: ResourceList) -> Delivery:
+def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     waves = _waves(plan)
-    _refuse_what_waves_cannot_order(plan, waves, step, report)
-    refuse_deadlock(plan.addons, step, report, in_waves=True)
-    require_existing_cluster(plan, [each for each in plan.addons if waves[each.name] < _CLUSTER_WAVE], step, report)
-    refuse_encrypted([item for each in plan.addons for item in each.originals], "Argo CD", report)
-    refuse_encrypted(plan.target.objects, "Argo CD", report)
+    _refuse_what_waves_cannot_order(plan, waves, step, results)
+    refuse_deadlock(plan.addons, step, results, in_waves=True)
+    require_existing_cluster(plan, [each for each in plan.addons if waves[each.name] < _CLUSTER_WAVE], step, results)
+    refuse_encrypted([item for each in plan.addons for item in each.originals], "Argo CD", results)
+    refuse_encrypted(plan.target.objects, "Argo CD", results)
     argo = _Applications(plan, spec, step)
-    version = awaited_version(plan, step, report)
+    version = awaited_version(plan, step, results)
 
     if plan.target.objects:
         cluster, *rest = copies = cluster_copies(plan.target)
@@ -73,9 +73,9 @@ def deliver(plan: Plan, spec: Spec, step: Step, report: ResourceList) -> Deliver
         if each.management:
             source = argo.folder(controller_folder(each), each.management, locked=locked)
             argo.add(f"{each.name}-controller", source, {"server": _HERE}, wave, awaited=awaited, cascade=True)
-    _warn_of_side_effects(plan, needed, step, report)
+    _warn_of_side_effects(plan, needed, step, results)
 
-    if settings := health_settings(plan.others, argo.namespace, step, report):
+    if settings := health_settings(plan.others, argo.namespace, step, results):
         argo.delivery.folders["argocd"] = [settings]
     return argo.delivery
 
@@ -95,21 +95,21 @@ def _waves(plan: Plan) -> dict[str, int]:
     return waves
 
 
-def _refuse_what_waves_cannot_order(plan: Plan, waves: dict[str, int], step: Step, report: ResourceList) -> None:
+def _refuse_what_waves_cannot_order(plan: Plan, waves: dict[str, int], step: Step, results: Results) -> None:
     wanting = [(each, "upgrade") for each in plan.upgraded("before") + plan.upgraded("after")]
     wanting += [(each, "onDelete") for each in plan.addons if each.addon.on_delete == "before"]
-    require_cluster_objects(plan, wanting, step, report)
+    require_cluster_objects(plan, wanting, step, results)
     during = {each.name for each in plan.upgraded("during")}
     for each in plan.upgraded("during"):
         if others := sorted(each.needs & during):
-            report.error(
+            results.error(
                 f"{each.name} and {listing(others)} share the control plane's wave, so the argo backend cannot order "
                 "them; use the backend flux, or upgrade one of them before or after",
                 step.at("addons", each.number, "dependsOn"),
             )
     for each in plan.addons:
         if each.addon.on_delete == "before" and waves[each.name] <= _CLUSTER_WAVE:
-            report.error(
+            results.error(
                 f"this upgrade puts {each.name} in the cluster's wave or an earlier one, and deletion runs the waves "
                 "backwards, so the argo backend cannot delete it first; use orphan until upgradingFrom is removed, "
                 "or upgrade it and what depends on it after the control plane",
@@ -117,20 +117,20 @@ def _refuse_what_waves_cannot_order(plan: Plan, waves: dict[str, int], step: Ste
             )
 
 
-def _warn_of_side_effects(plan: Plan, needed: set[str], step: Step, report: ResourceList) -> None:
+def _warn_of_side_effects(plan: Plan, needed: set[str], step: Step, results: Results) -> None:
     by_depth: dict[int, list[Planned]] = {}
     for each in plan.addons:
         by_depth.setdefault(each.depth, []).append(each)
     for each in plan.addons:
         if each.addon.upgrade == "during" and not plan.upgrading:
-            report.info(
+            results.info(
                 f"without upgradingFrom, {each.name} follows the cluster's wave and does not share it",
                 step.at("addons", each.number, "upgrade"),
             )
         # Whatever is held in a later wave has a dependency that is held in the next.
         following = by_depth.get(each.depth + 1, []) if each.name in needed and not plan.upgrading else []
         if held := next((other.name for other in following if each.name not in other.needs), None):
-            report.warning(
+            results.warning(
                 f"waves make {held} wait for {each.name} too, as they do every later addon; if {each.name} cannot "
                 "become healthy without one of them, add that one to its dependsOn",
                 step.at("addons", each.number),

@@ -1,7 +1,7 @@
 """The health checks without which Argo CD's waves do not wait. They are the same for every plan."""
 
-from krm_sdk import KubeObject, ResourceList
-from krmkit.step import Step
+from krm_sdk import KubeObject, Results
+from krmkit.engine.step import Step
 
 # On an Application: `healthy` or `nothing`. On a Cluster: `api`, or the version that it must run.
 AWAIT = "krmkit.dev/await"
@@ -62,7 +62,7 @@ _CHECKS = {
 }
 
 
-def health_settings(items: list[KubeObject], namespace: str, step: Step, report: ResourceList) -> KubeObject | None:
+def health_settings(items: list[KubeObject], namespace: str, step: Step, results: Results) -> KubeObject | None:
     """Add the checks to the list's own argocd-cm, or else return a ConfigMap that holds only them."""
     for item in items:
         if item.is_kind("ConfigMap", group="") and item.name == "argocd-cm" and item.namespace in ("", namespace):
@@ -71,10 +71,10 @@ def health_settings(items: list[KubeObject], namespace: str, step: Step, report:
                     item.set("data", key, value=script)
                 else:
                     problem = "the plan's waves need their own health check here"
-                    report.error(f"{problem}; remove this one, and it is filled in", item.at("data", key))
+                    results.error(f"{problem}; remove this one, and it is filled in", item.at("data", key))
             return None
     # Not among the management objects: the parent would then own argocd-cm, and could wipe its other settings.
-    report.warning(
+    results.warning(
         "the waves wait only if Argo CD has the two health checks in the folder argocd; merge their keys into "
         "argocd-cm once, or add argocd-cm to the manifests",
         step.at("backend"),

@@ -1,7 +1,7 @@
 """Cluster API's Helm addon provider: one HelmChartProxy for each chart."""
 
-from krm_sdk import KubeObject, ResourceList
-from krmkit.step import Step
+from krm_sdk import KubeObject, Results
+from krmkit.engine.step import Step
 
 from ..delivery import Delivery, object_name
 from ..plan import Plan
@@ -9,7 +9,7 @@ from ..spec import Spec
 from .cluster_api import NO_SUBSTITUTION, cluster_selector
 
 
-def deliver(plan: Plan, spec: Spec, step: Step, report: ResourceList) -> Delivery:
+def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     selector = cluster_selector(plan.target, step)
     proxies = []
     for each in plan.addons:

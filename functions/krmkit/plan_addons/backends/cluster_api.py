@@ -1,9 +1,8 @@
 """What ClusterResourceSets and HelmChartProxies have in common."""
 
 from krm_sdk import KrmError
-from krmkit.step import Step
+from krmkit.engine.step import Step
 
-from ..sources import consumer
 from ..target import CAPI, Target
 
 _NAME_LABEL = f"{CAPI}/cluster-name"
@@ -21,7 +20,7 @@ def cluster_selector(target: Target, step: Step) -> dict[str, object]:
     if label not in (None, target.name):
         raise KrmError(f"the addons select the cluster by this label; set it to {target.name}", at)
     if label is None and not cluster.get("spec", "topology"):
-        if cluster.is_local_config and not consumer(cluster):
+        if cluster.is_local_config and not consumer_of(cluster):
             problem = "the addons select the cluster by this label, and this object is not in the output"
             raise KrmError(f"{problem}; set the label to {target.name}, here and on the live Cluster", at)
         cluster.set_label(_NAME_LABEL, target.name)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from krm_sdk import KubeObject, ResourceList
+from krm_sdk import KubeObject, Results
 from krmkit.encoded import to_base64
-from krmkit.step import Step
+from krmkit.engine.step import Step
 
 from ..delivery import Delivery, object_name, refuse_encrypted
 from ..plan import Plan
@@ -29,8 +29,8 @@ class _Chunk(NamedTuple):
     texts: list[str]
 
 
-def deliver(plan: Plan, spec: Spec, step: Step, report: ResourceList) -> Delivery:
-    refuse_encrypted([item for each in plan.addons for item in each.originals], "a ClusterResourceSet", report)
+def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
+    refuse_encrypted([item for each in plan.addons for item in each.originals], "a ClusterResourceSet", results)
     selector = cluster_selector(plan.target, step)
     objects = []
     for each in plan.addons:
@@ -38,10 +38,10 @@ def deliver(plan: Plan, spec: Spec, step: Step, report: ResourceList) -> Deliver
         if not each.workload:
             continue
         metadata = {"name": object_name(plan.target, each.name, step), "namespace": plan.target.namespace}
-        chunks = _chunks(each.workload, report)
+        chunks = _chunks(each.workload, results)
         if len(chunks) > _MOST_CHUNKS:
             problem = f"it needs {len(chunks)} ConfigMaps and Secrets, and a ClusterResourceSet takes {_MOST_CHUNKS}"
-            report.error(f"{problem}; split it into several addons", step.at("addons", each.number))
+            results.error(f"{problem}; split it into several addons", step.at("addons", each.number))
             continue
         holders = [_holder(chunk, metadata, number, step) for number, chunk in enumerate(chunks, 1)]
         references = [{"kind": holder.kind, "name": holder.name} for holder in holders]
@@ -53,7 +53,7 @@ def deliver(plan: Plan, spec: Spec, step: Step, report: ResourceList) -> Deliver
     return Delivery(objects, {})
 
 
-def _chunks(items: list[KubeObject], report: ResourceList) -> list[_Chunk]:
+def _chunks(items: list[KubeObject], results: Results) -> list[_Chunk]:
     chunks: list[_Chunk] = []
     room = 0
     for item in sorted(items, key=lambda item: (_FIRST.get(item.kind, 2), not _is_secret(item))):
@@ -62,11 +62,11 @@ def _chunks(items: list[KubeObject], report: ResourceList) -> list[_Chunk]:
         text = "---\n" + item.to_yaml().removesuffix("\n") + "\n"
         size = _encoded_size(text, is_secret)
         if len(text.encode()) > _OBJECT_BYTES:
-            report.error(
+            results.error(
                 "this object alone is over the 1 MiB that a ConfigMap holds; use the backend flux or argo", item
             )
         elif size > _CLIENT_SIDE_BYTES:
-            report.warning("this object is too large for client-side apply; apply the output with --server-side", item)
+            results.warning("this object is too large for client-side apply; apply the output with --server-side", item)
         if size > room or chunks[-1].is_secret != is_secret:
             chunks.append(_Chunk(is_secret, [], []))
             room = _CHUNK_BYTES

@@ -3,9 +3,10 @@
 import posixpath
 from typing import Any
 
-from krm_sdk import KrmError, KubeObject, ResourceList
+from krm_sdk import KrmError, KubeObject, Results
+from krmkit.engine.marks import GENERATED_BY, MANAGED_BY
+from krmkit.engine.step import Step
 from krmkit.sops import is_encrypted
-from krmkit.step import GENERATED_BY, MANAGED_BY, Step
 
 from ..bootstrap import refuse_deadlock
 from ..delivery import (
@@ -38,12 +39,12 @@ _KUBECONFIG_IS_READY = "has(status.state) && status.state == 'Ready'"
 _API_GATE, _VERSION_GATE = "gate-api", "gate-version"
 
 
-def deliver(plan: Plan, spec: Spec, step: Step, report: ResourceList) -> Delivery:
-    require_cluster_objects(plan, [(each, "upgrade") for each in plan.upgraded("before")], step, report)
-    refuse_deadlock(plan.addons, step, report)
+def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
+    require_cluster_objects(plan, [(each, "upgrade") for each in plan.upgraded("before")], step, results)
+    refuse_deadlock(plan.addons, step, results)
     first = plan.upgraded("before") if plan.upgrading else []
-    require_existing_cluster(plan, first, step, report)
-    flux = _Kustomizations(plan, spec, step, report)
+    require_existing_cluster(plan, first, step, results)
+    flux = _Kustomizations(plan, spec, step, results)
     target = plan.target
 
     if target.objects:
@@ -54,7 +55,7 @@ def deliver(plan: Plan, spec: Spec, step: Step, report: ResourceList) -> Deliver
         check = _API_IS_UP if target.capi_cluster else _KUBECONFIG_IS_READY
         flux.add_gate(_API_GATE, watched, watched.api_version, check)
         gates = [_API_GATE]
-    if (version := awaited_version(plan, step, report)) and target.capi_cluster:
+    if (version := awaited_version(plan, step, results)) and target.capi_cluster:
         flux.add_gate(_VERSION_GATE, target.capi_cluster, f"{CAPI}/v1beta2", _RUNS_VERSION.format(version))
 
     by_name = {each.name: each for each in plan.addons}
@@ -80,7 +81,7 @@ def _parts(each: Planned) -> list[str]:
 
 
 class _Kustomizations:
-    def __init__(self, plan: Plan, spec: Spec, step: Step, report: ResourceList) -> None:
+    def __init__(self, plan: Plan, spec: Spec, step: Step, results: Results) -> None:
         source = spec.source
         if source is None or not source.name:
             raise KrmError("Flux needs the source that holds the output; set source.name", step.at("source"))
@@ -95,7 +96,7 @@ class _Kustomizations:
         kubeconfig = find_kubeconfig(plan.target, spec, step)
         # Flux reads a kubeconfig only from its own object's namespace.
         self._namespace = kubeconfig.namespace
-        self._target, self._step, self._report = plan.target, step, report
+        self._target, self._step, self._results = plan.target, step, results
         self.remote = {"secretRef": {"name": kubeconfig.name, "key": kubeconfig.key}}
         self.delivery = Delivery([], {})
 
@@ -115,10 +116,10 @@ class _Kustomizations:
             spec["dependsOn"] = [{"name": self._name(each)} for each in waits]
         for item in filter(is_encrypted, items):
             spec["decryption"] = self._decryption
-            with self._report.collecting():
+            with self._results.collecting():
                 _require_decryptable(item)
         if "decryption" in spec and "secretRef" not in self._decryption:
-            self._report.warning(
+            self._results.warning(
                 f"{folder} stays encrypted, and Flux will try only its controller's own keys; name a Secret with keys",
                 self._step.at("flux", "decryptionSecret"),
             )

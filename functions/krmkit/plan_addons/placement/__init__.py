@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from krm_sdk import KubeObject, Location, ResourceList
+from krm_sdk import KubeObject, Location, Results
 from krmkit.cluster import Cluster, Endpoint
-from krmkit.workloads import pod_spec
+from krmkit.kube.workloads import pod_spec
 
 from .access import check_class_secrets, grant, retire_accounts
 from .companions import move_companions
@@ -38,16 +38,16 @@ def place(
     cluster: Cluster,
     endpoint: Endpoint | None,
     at: Location,
-    report: ResourceList,
+    results: Results,
 ) -> Placement:
     """Split `items`, which may be edited. `available` is the whole list, and is only read.
 
-    Problems go to `report`; after an error the result is not to be used. The caller runs
+    Problems go to `results`; after an error the result is not to be used. The caller runs
     `check_no_leak` with `credentials` on every workload-bound payload, this one included.
     """
     home = Home(cluster.name, cluster.namespace or "default", addon)
-    endpoint = reachable_endpoint(cluster, endpoint, at, report)
-    controllers = find_controllers(items, addon, at, report)
+    endpoint = reachable_endpoint(cluster, endpoint, at, results)
+    controllers = find_controllers(items, addon, at, results)
     moved = {controller.item for controller in controllers}
     staying = [item for item in items if item not in moved]
     # After a fault, the node side's pods can still be checked for leaks in the same run.
@@ -56,29 +56,29 @@ def place(
         return refused
 
     lookup = Lookup(items, available, cluster.name)
-    supplies = Supplies(credentials, lookup, home, at, report)
-    management, granted, errors = [issuer(home)], [], _errors(report)
+    supplies = Supplies(credentials, lookup, home, at, results)
+    management, granted, errors = [issuer(home)], [], _errors(results)
     for controller in controllers:
-        with report.collecting():
-            deployment = rehost(controller, home, endpoint, report)
+        with results.collecting():
+            deployment = rehost(controller, home, endpoint, results)
             supplies.provide(controller, deployment)
             management += [*client_objects(controller, home, endpoint), deployment]
-            granted += grant(controller, home, lookup, supplies.credential_names, report)
-    if _errors(report) > errors:
+            granted += grant(controller, home, lookup, supplies.credential_names, results)
+    if _errors(results) > errors:
         return refused
     supplies.provide_unread(controllers)
 
-    companions, staying = move_companions(controllers, staying, home, report)
+    companions, staying = move_companions(controllers, staying, home, results)
     staying = retire_accounts(controllers, staying, lookup)
     if any("csi-sidecar" in controller.programs for controller in controllers):
-        check_class_secrets(staying, granted, report)
+        check_class_secrets(staying, granted, results)
     workload = [*supplies.without_moved(staying), *granted]
-    check_no_leak(workload, sorted(supplies.credential_names.difference(credentials)), report)
-    check_no_copy(workload, supplies.credentials, report)
+    check_no_leak(workload, sorted(supplies.credential_names.difference(credentials)), results)
+    check_no_copy(workload, supplies.credentials, results)
     management = [*supplies.copies, *management, *companions]
     names = frozenset(supplies.credential_names)
     return Placement(management, workload, supplies.consumed, names, tuple(supplies.credentials))
 
 
-def _errors(report: ResourceList) -> int:
-    return sum(result.severity == "error" for result in report.results)
+def _errors(results: Results) -> int:
+    return sum(result.severity == "error" for result in results)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Set
 
-from krm_sdk import KrmError, KubeObject, ResourceList, View
-from krmkit.workloads import containers, pod_spec
+from krm_sdk import KrmError, KubeObject, Results, View
+from krmkit.kube.workloads import containers, pod_spec
 
 from .arguments import switch
 from .controllers import Controller, account_of
@@ -32,7 +32,7 @@ _FETCHED_BY_SIDECAR = re.compile(r"csi\.storage\.k8s\.io/(provisioner|controller
 
 
 def grant(
-    controller: Controller, home: Home, lookup: Lookup, credentials: Set[str], report: ResourceList
+    controller: Controller, home: Home, lookup: Lookup, credentials: Set[str], results: Results
 ) -> list[KubeObject]:
     """Roles and bindings of its own, so that narrowing them takes nothing from anyone else."""
     user = controller.user(home)
@@ -48,7 +48,7 @@ def grant(
     rules: dict[str, list[Rule]] = {}
     withheld: set[str] = set()
     for binding in bindings:
-        with report.collecting():
+        with results.collecting():
             scope = _scope(binding, controller)
             rules.setdefault(scope, []).extend(_rules_of(binding, scope, lookup, credentials, withheld))
     if "cloud-controller" in controller.programs:
@@ -59,11 +59,11 @@ def grant(
     message = f"it runs on the management cluster as Deployment {controller.name(home)}, and here as user {user}"
     if withheld:
         message += f", with fewer or no rights on {', '.join(sorted(withheld))}"
-    report.info(message, controller.item)
+    results.info(message, controller.item)
     return [made for scope in sorted(rules) if rules[scope] for made in _role_and_binding(user, scope, rules[scope])]
 
 
-def check_class_secrets(staying: list[KubeObject], granted: list[KubeObject], report: ResourceList) -> None:
+def check_class_secrets(staying: list[KubeObject], granted: list[KubeObject], results: Results) -> None:
     """A class can make the sidecars fetch a Secret through the API, which only a rule that names it still allows."""
     readable = {
         name
@@ -77,7 +77,7 @@ def check_class_secrets(staying: list[KubeObject], granted: list[KubeObject], re
             if _FETCHED_BY_SIDECAR.fullmatch(key) and item.get_str("parameters", key) not in readable:
                 problem = "the moved controller may read only the Secrets that its role names"
                 fix = "add a rule with this one in resourceNames, or have the driver read a mounted credential"
-                report.error(f"{problem}; {fix}", item.at("parameters", key))
+                results.error(f"{problem}; {fix}", item.at("parameters", key))
 
 
 def retire_accounts(controllers: list[Controller], staying: list[KubeObject], lookup: Lookup) -> list[KubeObject]:

@@ -4,7 +4,7 @@ import re
 
 from krm_sdk import KrmError, View
 from krmkit.cluster import Endpoint
-from krmkit.workloads import command_line, flags, introduces_script
+from krmkit.kube.flags import command_line, flags, introduces_script
 
 from .controllers import Controller, executable, program_of
 from .kubeconfig import FOLDER, KUBECONFIG, VOLUME

@@ -1,7 +1,7 @@
 """Objects that exist for a controller's pods: disruption budgets, Services and autoscalers."""
 
-from krm_sdk import KubeObject, ResourceList, View
-from krmkit.workloads import pod_spec
+from krm_sdk import KubeObject, Results, View
+from krmkit.kube.workloads import pod_spec
 
 from .controllers import Controller
 from .home import CONTROLLER_LABEL, Home
@@ -14,7 +14,7 @@ _CALLERS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "A
 
 
 def move_companions(
-    controllers: list[Controller], staying: list[KubeObject], home: Home, report: ResourceList
+    controllers: list[Controller], staying: list[KubeObject], home: Home, results: Results
 ) -> tuple[list[KubeObject], list[KubeObject]]:
     """Their copies for the management cluster, and what still stays."""
     node_side = [item for item in staying if pod_spec(item) is not None]
@@ -24,7 +24,7 @@ def move_companions(
         if not served:
             continue
         if item.kind == "Service":
-            _require_private(item, staying, report)
+            _require_private(item, staying, results)
         if not any(_serves(item, other) for other in node_side):
             moved.add(item)
         for controller in served:
@@ -63,13 +63,15 @@ def _holds(expression: View, labels: dict[str, object]) -> bool:
     return found == (operator in ("In", "Exists"))
 
 
-def _require_private(service: KubeObject, staying: list[KubeObject], report: ResourceList) -> None:
+def _require_private(service: KubeObject, staying: list[KubeObject], results: Results) -> None:
     if service.get_str("spec", "type", default="ClusterIP") != "ClusterIP":
         problem = "this Service would follow the controller and open a port of the management cluster"
-        report.error(f"{problem}; make it a ClusterIP Service", service.at("spec", "type"))
+        results.error(f"{problem}; make it a ClusterIP Service", service.at("spec", "type"))
     for item in staying:
         if item.kind in _CALLERS and item.may_contain(service.name):
             for leaf in item.leaves():
                 if leaf.path[-2:] == ("service", "name") and leaf.text == service.name:
                     problem = f"it calls Service {service.name}, whose pods move to the management cluster"
-                    report.error(f"{problem}; serve it from a Deployment of its own, or remove it", item.at(*leaf.path))
+                    results.error(
+                        f"{problem}; serve it from a Deployment of its own, or remove it", item.at(*leaf.path)
+                    )

@@ -3,8 +3,9 @@
 import re
 from typing import Literal, NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, ResourceList, View
-from krmkit.workloads import containers, flags, image_path, pod_spec
+from krm_sdk import KrmError, KubeObject, Location, Results, View
+from krmkit.kube.flags import flags
+from krmkit.kube.workloads import containers, image_path, pod_spec
 
 from .home import Home, digest
 
@@ -49,19 +50,19 @@ def account_of(pod: View) -> str:
     return pod.get_str("serviceAccountName") or pod.get_str("serviceAccount") or "default"
 
 
-def find_controllers(items: list[KubeObject], addon: str, at: Location, report: ResourceList) -> list[Controller]:
-    found, reported = [], len(report.results)
+def find_controllers(items: list[KubeObject], addon: str, at: Location, results: Results) -> list[Controller]:
+    found, reported = [], len(results)
     for item in items:
-        with report.collecting():
+        with results.collecting():
             pod = pod_spec(item)
             if pod is not None and (programs := frozenset(filter(None, map(program_of, containers(pod))))):
                 _require_movable(item, pod)
                 found.append(Controller(item, pod, programs))
-    if len(report.results) > reported:
+    if len(results) > reported:
         return []
     if not found:
         problem = f"addon {addon} holds no cloud controller manager and no CSI controller to move"
-        report.error(f"{problem}; select its controller too, or remove placement: management", at)
+        results.error(f"{problem}; select its controller too, or remove placement: management", at)
     return found
 
 

@@ -1,8 +1,8 @@
 """Makes the Deployment that runs a controller on the management cluster."""
 
-from krm_sdk import KrmError, KubeObject, ResourceList
+from krm_sdk import KrmError, KubeObject, Results
 from krmkit.cluster import Endpoint
-from krmkit.workloads import containers
+from krmkit.kube.workloads import containers
 
 from .arguments import redirect, switch
 from .controllers import Controller
@@ -13,16 +13,16 @@ from .providers import shun_metadata_service
 _SHARED_WITH_DEPLOYMENT = ("selector", "template", "replicas", "minReadySeconds", "revisionHistoryLimit")
 
 
-def rehost(controller: Controller, home: Home, endpoint: Endpoint, report: ResourceList) -> KubeObject:
+def rehost(controller: Controller, home: Home, endpoint: Endpoint, results: Results) -> KubeObject:
     """Its Secrets and ConfigMaps still have their old names, and the kubeconfig's volume is yet to come."""
     # Renamed last, so that errors name the object as its author knows it.
     item = controller.item.copy()
     pod = item.at("spec", "template", "spec")
-    cut_node_ties(pod, controller, report)
+    cut_node_ties(pod, controller, results)
     for container, original in zip(containers(pod), containers(controller.pod), strict=True):
-        with report.collecting():
+        with results.collecting():
             redirect(container, controller, endpoint)
-            shun_metadata_service(container, original, report)
+            shun_metadata_service(container, original, results)
 
     unelected = any(switch(container, "leader-elect") is False for container in containers(pod))
     if item.kind != "Deployment":

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from krm_sdk import KubeObject
-from krmkit.step import LOCAL_CONFIG
+from krmkit.engine.marks import LOCAL_CONFIG
 
 CONTROLLER_LABEL = "krmkit.dev/controller"
 # These tie an object to the cluster that it was read from.

@@ -2,7 +2,7 @@
 
 import re
 
-from krm_sdk import KubeObject, Location, ResourceList
+from krm_sdk import KubeObject, Location, Results
 from krmkit.cluster import Cluster, Endpoint
 
 from .controllers import Controller
@@ -15,18 +15,18 @@ KUBECONFIG = f"{FOLDER}/kubeconfig"
 _NO_CLIENT_CA = re.compile("Managed|^ROSA|^KThrees|^RKE2")
 
 
-def reachable_endpoint(
-    cluster: Cluster, endpoint: Endpoint | None, at: Location, report: ResourceList
-) -> Endpoint | None:
+def reachable_endpoint(cluster: Cluster, endpoint: Endpoint | None, at: Location, results: Results) -> Endpoint | None:
     """The endpoint, if a certificate can be made for it; otherwise an error says why not."""
     needs = f"placement: management signs a client certificate with Cluster API's Secret {cluster.name}-ca"
     if not cluster.item.is_kind("Cluster", group="cluster.x-k8s.io"):
-        report.error(f"{needs}, which a {cluster.item.kind} does not have; leave the addon on the workload cluster", at)
+        results.error(
+            f"{needs}, which a {cluster.item.kind} does not have; leave the addon on the workload cluster", at
+        )
     elif _NO_CLIENT_CA.search(kind := cluster.item.get_str("spec", "controlPlaneRef", "kind", default="")):
-        report.error(f"{needs}, which cannot sign clients under {kind}; leave the addon on the workload cluster", at)
+        results.error(f"{needs}, which cannot sign clients under {kind}; leave the addon on the workload cluster", at)
     elif endpoint is None:
         problem = f"the controller's kubeconfig needs the address of {cluster.name}'s API server"
-        report.error(f"{problem}; set apiEndpoint in this step, or spec.controlPlaneEndpoint on the Cluster", at)
+        results.error(f"{problem}; set apiEndpoint in this step, or spec.controlPlaneEndpoint on the Cluster", at)
     else:
         return endpoint
     return None

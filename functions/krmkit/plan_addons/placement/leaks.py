@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from krm_sdk import KubeObject, Leaf, Location, ResourceList
+from krm_sdk import KubeObject, Leaf, Location, Results
 from krmkit.encoded import searchable
 from krmkit.sops import is_ciphertext
 
@@ -14,7 +14,7 @@ _OWN_SECRET = "give the node side a Secret of its own with no cloud rights, or r
 _REMOVE_VALUE = "remove it, or use a value with no cloud rights"
 
 
-def check_no_leak(workload_items: list[KubeObject], credentials: list[str], report: ResourceList) -> None:
+def check_no_leak(workload_items: list[KubeObject], credentials: list[str], results: Results) -> None:
     """Report each item that is one of these Secrets, or refers to one, in any namespace."""
     if not credentials:
         return
@@ -28,19 +28,19 @@ def check_no_leak(workload_items: list[KubeObject], credentials: list[str], repo
     for item in workload_items:
         if item.kind == "CustomResourceDefinition":
             continue
-        with report.collecting():
+        with results.collecting():
             if item.kind in _MAKE_SECRETS and (name := _secret_made_by(item)) in credentials:
                 problem = f"credential {name} would reach the workload cluster"
-                report.error(f"{problem}; take this object out of the addon's selection, or rename it", item)
+                results.error(f"{problem}; take this object out of the addon's selection, or rename it", item)
                 continue
             for leaf in _texts(item) if item.kind == "Secret" or item.may_contain(*credentials) else ():
                 found = whole.fullmatch(leaf.text)
                 if found := found if found and _names_a_secret(item, leaf) else setting.search(leaf.text):
                     problem = f"it stays in the workload cluster but refers to credential {found[1]}"
-                    report.error(f"{problem}; {_OWN_SECRET}", item.at(*leaf.path))
+                    results.error(f"{problem}; {_OWN_SECRET}", item.at(*leaf.path))
 
 
-def check_no_copy(workload_items: list[KubeObject], secrets: list[KubeObject], report: ResourceList) -> None:
+def check_no_copy(workload_items: list[KubeObject], secrets: list[KubeObject], results: Results) -> None:
     """Catch a credential that was pasted under another name. Encrypted values cannot be compared."""
     values = _secret_values(secrets)
     # check_no_leak reports these.
@@ -51,18 +51,18 @@ def check_no_copy(workload_items: list[KubeObject], secrets: list[KubeObject], r
         for leaf in _texts(item):
             for source in _repeated(leaf.text, values):
                 problem = f"it stays in the workload cluster but repeats {source}"
-                report.error(f"{problem}; {_REMOVE_VALUE}", item.at(*leaf.path))
+                results.error(f"{problem}; {_REMOVE_VALUE}", item.at(*leaf.path))
 
 
 def check_chart_values(
-    values: object, names: list[str], secrets: list[KubeObject], at: Location, report: ResourceList
+    values: object, names: list[str], secrets: list[KubeObject], at: Location, results: Results
 ) -> None:
     texts, secret_values = set(_strings(values)), _secret_values(secrets)
     for name in filter(texts.__contains__, names):
         problem = f"these values name the credential {name}, which stays on the management cluster"
-        report.error(f"{problem}; remove the reference", at)
+        results.error(f"{problem}; remove the reference", at)
     for source in sorted({source for text in texts for source in _repeated(text, secret_values)}):
-        report.error(f"these values reach the workload cluster but repeat {source}; {_REMOVE_VALUE}", at)
+        results.error(f"these values reach the workload cluster but repeat {source}; {_REMOVE_VALUE}", at)
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -1,7 +1,8 @@
 """Finds the objects that a controller names: in its addon first, then in the rest of the list."""
 
 from krm_sdk import KubeObject
-from krmkit.step import CLUSTER_LABELS, GENERATED_BY
+from krmkit.engine.marks import GENERATED_BY
+from krmkit.kube.cluster_labels import CLUSTER_LABELS
 
 RBAC = "rbac.authorization.k8s.io"
 BINDINGS = ("RoleBinding", "ClusterRoleBinding")

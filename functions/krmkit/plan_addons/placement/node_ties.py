@@ -3,8 +3,9 @@
 import posixpath
 import re
 
-from krm_sdk import ResourceList, View
-from krmkit.workloads import containers, flags
+from krm_sdk import Results, View
+from krmkit.kube.flags import flags
+from krmkit.kube.workloads import containers
 
 from .arguments import expand
 from .controllers import Controller
@@ -19,7 +20,7 @@ _PORTABLE_VOLUMES = {"name", "secret", "configMap", "emptyDir", "projected", "do
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-def cut_node_ties(pod: View, controller: Controller, report: ResourceList) -> None:
+def cut_node_ties(pod: View, controller: Controller, results: Results) -> None:
     """`pod` is still an exact copy of the controller's."""
     for key in pod.keys():
         if key in _POD_FIELDS:
@@ -27,13 +28,13 @@ def cut_node_ties(pod: View, controller: Controller, report: ResourceList) -> No
     if pod.get_str("dnsPolicy") == "ClusterFirstWithHostNet":
         pod.remove("dnsPolicy")
     pod.set("automountServiceAccountToken", value=False)
-    _refuse_local_volumes(controller.pod, report)
-    _drop_host_paths(pod, controller, report)
+    _refuse_local_volumes(controller.pod, results)
+    _drop_host_paths(pod, controller, results)
     for container, original in zip(containers(pod), containers(controller.pod), strict=True):
         for port in container.each("ports"):
             port.remove("hostPort")
             port.remove("hostIP")
-        _drop_privilege(container.at("securityContext"), original.at("securityContext"), report)
+        _drop_privilege(container.at("securityContext"), original.at("securityContext"), results)
         for variable in container.each("env"):
             # Programs use it for leases and lookups in the cluster that they talk to.
             if variable.get_str("valueFrom", "fieldRef", "fieldPath") == "metadata.namespace":
@@ -41,7 +42,7 @@ def cut_node_ties(pod: View, controller: Controller, report: ResourceList) -> No
     _probe_through_pod_address(pod)
 
 
-def _drop_privilege(context: View, original: View, report: ResourceList) -> None:
+def _drop_privilege(context: View, original: View, results: Results) -> None:
     # All but one of the capabilities that can be added reach beyond the pod.
     added = [name for name in context.get_list("capabilities", "add") if name != "NET_BIND_SERVICE"]
     if added or context.get_bool("privileged"):
@@ -49,21 +50,21 @@ def _drop_privilege(context: View, original: View, report: ResourceList) -> None
         if added:
             context.remove("capabilities", "add")
         message = "it runs unprivileged on the management cluster; if it mounts volumes itself, do not move it"
-        report.warning(message, original)
+        results.warning(message, original)
 
 
-def _refuse_local_volumes(pod: View, report: ResourceList) -> None:
+def _refuse_local_volumes(pod: View, results: Results) -> None:
     for volume in pod.each("volumes"):
         for kind in [key for key in volume.keys() if key not in _PORTABLE_VOLUMES]:
             problem = "this volume is the workload cluster's, and cannot follow the controller"
-            report.error(f"{problem}; use a Secret, a ConfigMap or an emptyDir", volume.at(kind))
+            results.error(f"{problem}; use a Secret, a ConfigMap or an emptyDir", volume.at(kind))
         for source in volume.each("projected", "sources"):
             if source.has("serviceAccountToken"):
                 problem = "after the move this token would be the management cluster's"
-                report.error(f"{problem}; give the controller its cloud credentials in a Secret", source)
+                results.error(f"{problem}; give the controller its cloud credentials in a Secret", source)
 
 
-def _drop_host_paths(pod: View, controller: Controller, report: ResourceList) -> None:
+def _drop_host_paths(pod: View, controller: Controller, results: Results) -> None:
     on_host = {
         volume.get_str("name", default=""): volume.get_str("hostPath", "path", default="")
         for volume in pod.each("volumes")
@@ -77,7 +78,7 @@ def _drop_host_paths(pod: View, controller: Controller, report: ResourceList) ->
     for mounted, setting, where in uses:
         if mounted in dropped and not setting.endswith("kubeconfig"):
             problem = f"it names a file in the node's {dropped[mounted]}, which the controller leaves behind"
-            report.error(f"{problem}; put the file in a Secret and mount that", where)
+            results.error(f"{problem}; put the file in a Secret and mount that", where)
     for volume in reversed(pod.each("volumes")):
         if (name := volume.get_str("name")) in sockets:
             volume.set(value={"name": name, "emptyDir": {}})
@@ -91,7 +92,7 @@ def _drop_host_paths(pod: View, controller: Controller, report: ResourceList) ->
                 mount.remove("mountPropagation")
     if dropped:
         paths = ", ".join(dropped.values())
-        report.info(f"on the management cluster it runs without the node's {paths}", controller.pod.at("volumes"))
+        results.info(f"on the management cluster it runs without the node's {paths}", controller.pod.at("volumes"))
 
 
 def _paths_used(container: View) -> list[tuple[str, str, View]]:

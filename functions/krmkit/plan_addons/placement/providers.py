@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from krm_sdk import ResourceList, View
-from krmkit.workloads import flags, image_is
+from krm_sdk import Results, View
+from krmkit.kube.flags import flags
+from krmkit.kube.workloads import image_is
 
 
 class _Provider(NamedTuple):
@@ -28,7 +29,7 @@ _PROVIDERS = (
 )
 
 
-def shun_metadata_service(container: View, original: View, report: ResourceList) -> None:
+def shun_metadata_service(container: View, original: View, results: Results) -> None:
     given = {f"--{flag.name}": flag.value for flag in flags(container)}
     settings = {*given, *(variable.get_str("name") for variable in container.each("env"))}
     image = container.get_str("image", default="")
@@ -39,4 +40,4 @@ def shun_metadata_service(container: View, original: View, report: ResourceList)
             container.append("env", value={"name": provider.variable, "value": "true"})
         if not settings.issuperset(provider.needs):
             problem = "off the cluster's own nodes it cannot learn where it is, and will not start"
-            report.warning(f"{problem}; {provider.advice}", original)
+            results.warning(f"{problem}; {provider.advice}", original)

@@ -2,22 +2,22 @@
 
 import re
 
-from krm_sdk import KrmError, KubeObject, Location, ResourceList, View
-from krmkit.workloads import containers, pod_spec
+from krm_sdk import KrmError, KubeObject, Location, Results, View
+from krmkit.kube.references import Reference, pod_references
+from krmkit.kube.workloads import containers, pod_spec
 
 from .controllers import Controller, program_of
 from .home import Home
 from .kubeconfig import volume
 from .lookup import Lookup
-from .references import Reference, references
 
 
 class Supplies:
     """Gathers them for all the controllers of one addon."""
 
-    def __init__(self, listed: list[str], lookup: Lookup, home: Home, at: Location, report: ResourceList) -> None:
+    def __init__(self, listed: list[str], lookup: Lookup, home: Home, at: Location, results: Results) -> None:
         self._listed = dict.fromkeys(listed)
-        self._lookup, self._home, self._at, self._report = lookup, home, at, report
+        self._lookup, self._home, self._at, self._results = lookup, home, at, results
         self._copies: dict[KubeObject, KubeObject] = {}
         self._absent: set[str] = set()
         self._read: set[str] = set()
@@ -33,8 +33,8 @@ class Supplies:
         """Copy what the Deployment's pod names, and give the pod the copies and its kubeconfig."""
         pod = deployment.at("spec", "template", "spec")
         self._inherit_from_account(controller, pod)
-        for reference in list(references(pod)):
-            with self._report.collecting():
+        for reference in list(pod_references(pod)):
+            with self._results.collecting():
                 reference.holder.set(reference.key, value=self._supply(reference, controller))
         pod.append("volumes", value=volume(deployment.name))
         self._offer_as_environment(controller, pod)
@@ -42,7 +42,7 @@ class Supplies:
     def provide_unread(self, controllers: list[Controller]) -> None:
         """Listed credentials move even if no controller reads them."""
         for name in [name for name in self._listed if name not in self._read]:
-            with self._report.collecting():
+            with self._results.collecting():
                 secret = self._find_listed(name, controllers[0].item.namespace)
                 if secret in self.credentials:
                     continue
@@ -51,7 +51,7 @@ class Supplies:
                     raise KrmError(f"{problem}; correct the name, or add the Secret", self._at)
                 self._take(secret, name)
                 problem = "this credential moves to the management cluster, but no controller reads it"
-                self._report.warning(f"{problem}; mount it, or name its keys as environment variables", secret)
+                self._results.warning(f"{problem}; mount it, or name its keys as environment variables", secret)
 
     def without_moved(self, staying: list[KubeObject]) -> list[KubeObject]:
         """What is not a credential stays too, if the node side uses it."""
@@ -59,7 +59,7 @@ class Supplies:
             self._lookup.find(reference.kind, item.namespace, reference.name)
             for item in staying
             if (pod := item if item.kind == "ServiceAccount" else pod_spec(item)) is not None
-            for reference in references(pod)
+            for reference in pod_references(pod)
         }.difference(self.credentials)
         return [item for item in staying if item not in self._copies or item in needed]
 
@@ -90,7 +90,7 @@ class Supplies:
             self._absent.add(name)
             problem = f"it reads {reference.kind} {reference.name}, which is not in the list"
             fix = f"add it, or create it as {name} in the cluster's namespace on the management cluster"
-            self._report.warning(f"{problem}; {fix}", controller.item)
+            self._results.warning(f"{problem}; {fix}", controller.item)
         return name
 
     def _find_listed(self, name: str, namespace: str) -> KubeObject | None:
@@ -125,11 +125,11 @@ class Supplies:
             if re.search("role-arn|gcp-service-account|workload.identity", key):
                 problem = "the moved controller no longer runs as this ServiceAccount, so it loses this cloud identity"
                 where = account.at("metadata", "annotations", key)
-                self._report.warning(f"{problem}; give it credentials in a Secret", where)
+                self._results.warning(f"{problem}; give it credentials in a Secret", where)
 
     def _offer_as_environment(self, controller: Controller, pod: View) -> None:
         """A cloud controller that names no Secret relied on its node's identity. Cloud SDKs read variables too."""
-        if any(each.kind == "Secret" and not each.pulls_images for each in references(controller.pod)):
+        if any(each.kind == "Secret" and not each.pulls_images for each in pod_references(controller.pod)):
             return
         for container in containers(pod):
             for name in self._listed if program_of(container) == "cloud-controller" else ():

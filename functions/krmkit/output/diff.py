@@ -4,9 +4,8 @@ from difflib import unified_diff
 from typing import Any
 
 from krm_sdk import KubeObject
+from krmkit.engine.outcome import Outcome
 from krmkit.sops import CIPHERTEXT
-
-from .rendering import Rendering
 
 _COLOURS = {"---": "1", "+++": "1", "@@": "36", "-": "31", "+": "32"}
 _NAMING = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
@@ -16,18 +15,18 @@ _ABSENT = object()
 Pair = tuple[KubeObject | None, KubeObject | None]
 
 
-def describe_changes(rendering: Rendering, *, colour: bool, prefix: str = "") -> str:
-    lines = [line for before, after in _pairs(rendering) for line in _lines(before, after, prefix)]
+def describe_changes(outcome: Outcome, *, colour: bool, prefix: str = "") -> str:
+    lines = [line for before, after in _pairs(outcome) for line in _lines(before, after, prefix)]
     return "".join((_coloured(line) if colour else line) + "\n" for line in lines)
 
 
-def _pairs(rendering: Rendering) -> list[Pair]:
+def _pairs(outcome: Outcome) -> list[Pair]:
     """Each printed object with the input that it was, then the inputs that are no longer printed."""
-    sources = {item: source for source, item in rendering.origins.items() if not source.is_local_config}
-    printed = set(rendering.printed)
+    sources = {item: source for source, item in outcome.working_copies.items() if not source.is_local_config}
+    printed = set(outcome.printed)
     gone = [source for item, source in sources.items() if item not in printed]
     replaced = {source.identity: source for source in gone}
-    pairs: list[Pair] = [(sources.get(item) or replaced.pop(item.identity, None), item) for item in rendering.printed]
+    pairs: list[Pair] = [(sources.get(item) or replaced.pop(item.identity, None), item) for item in outcome.printed]
     paired = {before for before, _ in pairs}
     return pairs + [(source, None) for source in gone if source not in paired]
 

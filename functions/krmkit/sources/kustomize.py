@@ -3,7 +3,7 @@
 import os
 import re
 
-from krm_sdk import KrmError, Location, ResourceList
+from krm_sdk import KrmError, Location, Results
 
 _PLUGIN_REFUSALS = (
     "external plugins disabled",
@@ -13,7 +13,7 @@ _PLUGIN_REFUSALS = (
 )
 
 
-def build(folder: str, report: ResourceList) -> bytes:
+def build(folder: str, results: Results) -> bytes:
     import subprocess
 
     place = Location(file=folder)
@@ -26,7 +26,7 @@ def build(folder: str, report: ResourceList) -> bytes:
     said = " ".join(done.stderr.decode(errors="replace").split())
     if done.returncode == 0:
         if said:
-            report.warning(f"kustomize: {_without_values(said)}", place)
+            results.warning(f"kustomize: {_without_values(said)}", place)
         return done.stdout
     if any(refusal in said for refusal in _PLUGIN_REFUSALS):
         raise KrmError(

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from heapq import merge
 from typing import Generic, TypeVar
 
-from krm_sdk import KrmError, KubeObject, Location, ResourceList
+from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.cluster import find_definitions
-from krmkit.pipeline import Task
-from krmkit.step import CLUSTER_LABELS
-
-from .inputs import Inputs
+from krmkit.engine.step import Declaration
+from krmkit.kube.cluster_labels import CLUSTER_LABELS
+from krmkit.sources.inputs import Inputs
 
 T = TypeVar("T")
 
@@ -29,8 +28,8 @@ class _Divided(Generic[T]):
 
 class Fleet:
     def __init__(self, inputs: Inputs) -> None:
-        self._problems = ResourceList()
-        definitions = find_definitions([*inputs.context, *inputs.manifests])
+        self._problems = Results()
+        self.definitions = definitions = find_definitions([*inputs.context, *inputs.manifests])
         if not definitions:
             raise KrmError("--each-cluster found no cluster definition; add them to the input or a -c file")
         self._defined = {definition.item: definition.name for definition in definitions}
@@ -39,9 +38,8 @@ class Fleet:
         self._check_folders()
         self.manifests = _Divided((item, self._owner_of_item(item)) for item in inputs.manifests)
         self.context = _Divided((item, self._owner_of_item(item)) for item in inputs.context)
-        self.tasks = _Divided((task, self._owner_of_task(task)) for task in inputs.tasks)
-        if self._problems.failed:
-            raise KrmError.from_results(self._problems.results)
+        self.steps = _Divided((step, self._owner_of_step(step)) for step in inputs.steps)
+        self._problems.raise_if_failed()
 
     def _check_folders(self) -> None:
         # Case is folded, as on the file systems of macOS and Windows.
@@ -60,8 +58,8 @@ class Fleet:
                 claims |= {name for label in CLUSTER_LABELS if (name := item.label(label)) is not None}
         return self._owner(claims, item)
 
-    def _owner_of_task(self, task: Task) -> str | None:
-        return self._owner(set(task.clusters), Location(kind=task.function.kind, name=task.name))
+    def _owner_of_step(self, step: Declaration) -> str | None:
+        return self._owner(set(step.clusters), Location(kind=step.function.kind, name=step.name))
 
     def _owner(self, claims: set[str], at: KubeObject | Location) -> str | None:
         if len(claims) > 1:

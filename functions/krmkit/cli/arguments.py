@@ -2,11 +2,11 @@
 
 import argparse
 
-from .inputs import STEPS_FILE, Inputs
+from krmkit.sources.inputs import STEPS_FILE, Inputs
 
 _DESCRIPTIONS = {
     "render": "Run the steps over plain manifests, and print the result.",
-    "graph": "Draw what the PlanAddons and CheckTrust steps see, as Mermaid.",
+    "graph": "Draw the order of addons and the paths of trust, as Mermaid.",
 }
 
 
@@ -66,7 +66,7 @@ def run_command(command: str, arguments: list[str]) -> int:
     if options.paths.count("-") > 1:
         parser.error("- can be given only once")
     if command == "graph":
-        from .graph import graph_command
+        from krmkit.commands.graph import graph_command
 
         return graph_command(Inputs(options.paths, options.config))
     for flag, given, needed, present in (
@@ -77,6 +77,6 @@ def run_command(command: str, arguments: list[str]) -> int:
     ):
         if given and not present:
             parser.error(f"{flag} needs {needed}")
-    from .render import render_command
+    from krmkit.commands.render import render_command
 
     return render_command(Inputs(options.paths, options.config, skip=options.output), options)

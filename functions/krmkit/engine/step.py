@@ -1,56 +1,52 @@
-"""What a function knows of the run that it is part of, and the one way in which it generates objects."""
+"""One use of a function: its settings, its cluster, and the one way in which it generates objects."""
 
 import os
 from collections.abc import Iterable
-from typing import Literal
+from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, ResourceList, View
 
-MANAGED_BY = "app.kubernetes.io/managed-by"
-GENERATED_BY = "krmkit.dev/generated-by"
-LOCAL_CONFIG = "config.kubernetes.io/local-config"
-CLUSTER_LABELS = ("krmkit.dev/cluster", "cluster.x-k8s.io/cluster-name")
-# What `kustomize build` and kpt put on the items that they send.
-KUSTOMIZE_ID = "kustomize.config.k8s.io/id"
-KPT_MARK = "internal.config.kubernetes.io/seqindent"
+from .marks import GENERATED_BY, MANAGED_BY, generator_of
+from .registry import Function
+from .run import Run
+
+if TYPE_CHECKING:
+    from krmkit.cluster import Cluster, HasFacts
 
 
-def annotation_of(item: KubeObject, key: str) -> str | None:
-    """For a pass over many items: one whose text lacks the key is not parsed."""
-    return item.annotation(key) if item.may_contain(key) else None
+class Declaration(msgspec.Struct, frozen=True, eq=False):
+    """A step as the user wrote it, checked and ready to run on any cluster."""
 
-
-class Run:
-    """What the steps of one run share."""
-
-    def __init__(
-        self,
-        orchestrator: Literal["kustomize", "kpt", "render"],
-        *,
-        cluster: str | None = None,
-        kustomizations: Iterable[str] = (),
-        to_folder: bool = False,
-    ) -> None:
-        # Any caller of function mode that is not kpt counts as kustomize.
-        self.orchestrator = orchestrator
-        # The cluster that `render --each-cluster` is working on.
-        self.cluster = cluster
-        # The folders that `render` built with kustomize.
-        self.kustomizations = tuple(kustomizations)
-        # Whether items go to the files that their paths name: under kpt, and `render -o`.
-        self.to_folder = to_folder
-        self.publishers: set[str] = set()
+    function: Function
+    name: str
+    spec: Any
+    settings: View | None = None
+    # Where its paths start.
+    directory: str = ""
+    # The clusters that its labels, and its Pipeline's, tie it to.
+    clusters: frozenset[str] = frozenset()
+    # Its cluster selector, and its Pipeline's.
+    selectors: tuple[View, ...] = ()
+    # For what the function works out once and uses for every cluster of a fleet.
+    cache: dict[object, Any] = {}
 
 
 class Step:
-    """One use of a function."""
+    """A declaration that is running on one list."""
 
-    def __init__(self, kind: str, name: str, settings: View | None, directory: str, run: Run) -> None:
-        self.kind = kind
-        self.name = name
-        self.directory = directory
+    def __init__(self, declaration: Declaration, resources: ResourceList, run: Run) -> None:
+        self.kind = declaration.function.kind
+        self.name = declaration.name
+        self.directory = declaration.directory
+        # As written, for values that must be copied as they are.
+        self.settings = declaration.settings
+        self.cache = declaration.cache
         self.run = run
-        self._settings = settings
+        self.caller = run.caller
+        self._resources = resources
+        self._clusters: dict[str | None, Cluster | None] = {}
 
     @property
     def mark(self) -> str:
@@ -58,17 +54,35 @@ class Step:
 
     def at(self, *path: str | int) -> Location:
         """The place of one of the step's settings, for a message."""
-        if self._settings is None:
+        if self.settings is None:
             return Location(kind=self.kind, field=".".join(map(str, ["spec", *path])))
-        return self._settings.at(*path).location
+        return self.settings.at(*path).location
 
-    def expand(self, text: str, at: Location | None = None) -> str:
-        """A path from the step's settings, with the cluster's name in place of `{cluster}`."""
-        if "{cluster}" not in text:
+    def cluster(self, name: str | None = None) -> "Cluster | None":
+        """The cluster that the step's setting `cluster` names, or else the list's only one."""
+        from krmkit.cluster import choose_definition, describe
+
+        if name not in self._clusters:
+            items, at = self._resources.items, self.at("cluster")
+            definition = choose_definition(items, name and self.expand(name, at), at)
+            self._clusters[name] = describe(definition, items) if definition else None
+        return self._clusters[name]
+
+    def expand(self, text: str, at: Location | None = None, *, cluster: "HasFacts | None" = None) -> str:
+        """Fill in a template with the facts of this cluster, or else of the list's only one."""
+        if "{cluster" not in text:
             return text
-        if self.run.cluster is None:
-            raise KrmError("{cluster} has a value only under `krmkit render --each-cluster`", at or self.at())
-        return text.replace("{cluster}", self.run.cluster)
+        from krmkit.cluster import fact_values, fill_template
+
+        def value_of(fact: str) -> list[str]:
+            if fact == "name" and self.run.cluster is not None:
+                return [self.run.cluster]
+            if (described := cluster or self.cluster()) is None:
+                problem = "this template needs a cluster definition, and the list has none"
+                raise KrmError(f"{problem}; add one, or write the value", at or self.at())
+            return fact_values(described, fact, at or self.at())
+
+        return fill_template(text, value_of)
 
     def file(self, path: str, at: Location | None = None) -> str:
         """Where a file that the step names is: its paths start from the file that holds it."""
@@ -76,7 +90,7 @@ class Step:
 
     def owns(self, item: KubeObject) -> bool:
         """Whether an earlier run of this step generated the item."""
-        return annotation_of(item, GENERATED_BY) == self.mark
+        return generator_of(item) == self.mark
 
     def marked(self, value: dict[str, object]) -> KubeObject:
         """A new object that already bears the step's mark, which is quicker than adding it later."""
@@ -119,12 +133,6 @@ class Step:
         if not resources.failed:
             resources.remove(*stale)
             resources.upsert(*wanted.values())
-
-
-def consume(item: KubeObject) -> None:
-    """Keep an input from the cluster without deleting it: under kpt it is the user's source file."""
-    if not item.is_local_config:
-        item.set_annotation(LOCAL_CONFIG, "true")
 
 
 def _key(item: KubeObject) -> tuple[object, ...]:

@@ -1,6 +1,19 @@
-"""What an object was called before kustomize renamed or moved it. `KubeObject.names` has all its names."""
+"""The names that Kubernetes accepts, and what an object was called before kustomize renamed or moved it."""
+
+import re
 
 from krm_sdk import KubeObject
+
+LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+SUBDOMAIN = rf"{LABEL}(\.{LABEL})*"
+
+
+def is_label(text: str, limit: int = 63) -> bool:
+    return len(text) <= limit and re.fullmatch(LABEL, text) is not None
+
+
+def is_subdomain(text: str) -> bool:
+    return len(text) <= 253 and re.fullmatch(SUBDOMAIN, text) is not None
 
 
 def original_name(item: KubeObject) -> str:

@@ -11,11 +11,10 @@ from typing import Self
 
 import msgspec
 
-from krm_sdk import KrmError, KubeObject, Location, ResourceList, dump_objects
+from krm_sdk import KrmError, KubeObject, Location, Results, dump_objects
+from krmkit.engine.outcome import Outcome
+from krmkit.record import RECORD, is_safe, record_of, recorded_clusters, recorded_files
 from krmkit.sops import CIPHERTEXT
-
-from .record import RECORD, is_safe, record_of, recorded_clusters, recorded_files
-from .rendering import Rendering
 
 _STAGED = ".krmkit-staged-"
 
@@ -49,21 +48,21 @@ class Output:
                     os.rmdir(folder)
             signal.signal(signal.SIGTERM, self._on_terminate)
 
-    def stage(self, folder: str, rendering: Rendering, *, inside: str | None = None) -> None:
+    def stage(self, folder: str, outcome: Outcome, *, inside: str | None = None) -> None:
         """With `inside`, the folder is one cluster's in a fleet's."""
         root = os.path.realpath(folder)
         if inside and root != os.path.join(os.path.realpath(inside), os.path.basename(folder)):
             raise KrmError("this is a link in the output folder; remove it", Location(file=folder))
-        problems = ResourceList()
+        problems = Results()
         files: dict[str, list[KubeObject]] = {}
-        for item in rendering.printed:
+        for item in outcome.printed:
             with problems.collecting():
                 files.setdefault(_relative_path(item), []).append(item)
         earlier = recorded_files(root)
         contents = {name: _content(name, items) for name, items in files.items()}
         for name, items in files.items():
             with problems.collecting():
-                self._check(root, name, items, rendering)
+                self._check(root, name, items, outcome)
                 target = os.path.join(root, name)
                 if (
                     name not in earlier
@@ -73,8 +72,7 @@ class Output:
                     raise KrmError(f"{target} exists, and krmkit did not write it; move it away", items[0])
                 if clash := next((above for above in _folders_above(name) if above in files), None):
                     raise KrmError(f"{clash} would be both a file and the folder of {name}; rename one", items[0])
-        if problems.failed:
-            raise KrmError.from_results(problems.results)
+        problems.raise_if_failed()
 
         # An input that was rewritten in place is still the user's, so it is never recorded or removed.
         ours = [name for name in files if name in earlier or os.path.join(root, name) not in self._inputs]
@@ -91,7 +89,7 @@ class Output:
             self._stale += [(root, f"{gone}/{name}") for name in names]
         self._write(os.path.join(root, RECORD), record_of([f"{name}/" for name in clusters]), secret=False)
 
-    def _check(self, root: str, name: str, items: list[KubeObject], rendering: Rendering) -> None:
+    def _check(self, root: str, name: str, items: list[KubeObject], outcome: Outcome) -> None:
         target = os.path.join(root, name)
         if os.path.realpath(target) != target:
             raise KrmError(f"{name} leads through a link in the output folder; remove the link", items[0])
@@ -104,7 +102,7 @@ class Output:
                 raise KrmError(f"plaintext would replace the encrypted file {target}; write to another folder", secret)
         written = set(items)
         for original in self._inputs.get(target, ()):
-            if rendering.origins.get(original) not in written:
+            if outcome.working_copies.get(original) not in written:
                 problem = f"writing {name} in place would lose this object, which is not printed"
                 raise KrmError(f"{problem}; write to another folder, or give it a file of its own", original)
 

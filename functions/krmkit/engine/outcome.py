@@ -4,39 +4,44 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from krm_sdk import KubeObject, ResourceList, Result
-from krmkit.pipeline import Task, execute
-from krmkit.step import GENERATED_BY, Run
+from krm_sdk import KubeObject, ResourceList, Results
+
+from .marks import GENERATED_BY
+from .pipeline import run_steps
+from .run import Run
+from .step import Declaration
 
 
-class Rendering(NamedTuple):
+class Outcome(NamedTuple):
     printed: list[KubeObject]
-    results: list[Result]
+    results: Results
     # Each input, with the item that the steps worked on in its place.
-    origins: dict[KubeObject, KubeObject]
+    working_copies: dict[KubeObject, KubeObject]
 
     @property
     def failed(self) -> bool:
-        return any(result.severity == "error" for result in self.results)
+        return self.results.failed
 
 
-def render(manifests: list[KubeObject], context: list[KubeObject], tasks: Iterable[Task], run: Run) -> Rendering:
+def run_on_copies(
+    manifests: list[KubeObject], context: list[KubeObject], steps: Iterable[Declaration], run: Run
+) -> Outcome:
     """The inputs stay as they are, so that a fleet can share them."""
-    origins = {item: item.copy() for item in (*context, *manifests)}
-    resources = ResourceList(origins.values())
+    working_copies = {item: item.copy() for item in (*context, *manifests)}
+    resources = ResourceList(working_copies.values())
     for first, *others in _duplicates(tuple(manifests)):
         for other in others:
             resources.warning(f"it is also in {first.source}, and whichever is applied last wins; keep one", other)
-    execute(resources, list(tasks), run)
+    run_steps(resources, list(steps), run)
     if resources.failed:
         if run.kustomizations:
             resources.info(
                 "kustomize drops local-config objects before krmkit sees them; "
                 "if a step needs one, such as a cluster definition, move it to krmkit.yaml"
             )
-        return Rendering([], resources.results, origins)
+        return Outcome([], resources.results, working_copies)
     for document in context:
-        item = origins[document]
+        item = working_copies[document]
         if not item.sensitive and item.to_yaml() != document.to_yaml():
             resources.error(
                 "a step changed this object, but nothing from -c is printed; move it to the manifests", item
@@ -46,12 +51,12 @@ def render(manifests: list[KubeObject], context: list[KubeObject], tasks: Iterab
         with resources.collecting():
             if not item.is_local_config:
                 printed.append(item)
-    return Rendering(printed, resources.results, origins)
+    return Outcome(printed, resources.results, working_copies)
 
 
 # The clusters of a fleet mostly have the same manifests.
 @lru_cache(maxsize=1)
 def _duplicates(manifests: tuple[KubeObject, ...]) -> list[list[KubeObject]]:
-    """Generated objects may repeat: plan-addons writes folders for different clusters."""
+    """Generated objects may repeat: a step may write folders for different clusters."""
     groups = ResourceList(item for item in manifests if not item.may_contain(GENERATED_BY)).duplicates()
     return [group for group in groups if group[0].name]

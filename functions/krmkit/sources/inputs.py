@@ -4,13 +4,15 @@ import os
 import sys
 from collections.abc import Iterator
 
-from krm_sdk import KrmError, KubeObject, Location, ResourceList, parse_objects
+from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
+from krmkit.engine.declarations import is_foreign_step, is_step, read_steps
+from krmkit.engine.registry import API_VERSION, FUNCTIONS, PIPELINE
+from krmkit.engine.run import Origin
+from krmkit.engine.step import Declaration
 from krmkit.files import KUSTOMIZATIONS, MAX_INPUT_BYTES, kustomization_in, read_bytes
-from krmkit.pipeline import Task, is_foreign_step, is_step, plan
-from krmkit.registry import API_VERSION, BY_KIND, PIPELINE
+from krmkit.record import recorded_files
 
 from . import kustomize
-from .record import recorded_files
 
 STEPS_FILE = "krmkit.yaml"
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -23,13 +25,14 @@ class Inputs:
         self.manifests: list[KubeObject] = []
         # The other documents of the `-c` files, which are never printed.
         self.context: list[KubeObject] = []
-        self.tasks: list[Task] = []
+        self.steps: list[Declaration] = []
         self.kustomizations: list[str] = []
         # Each file that was read, by its real path, with the objects that it holds.
         self.files: dict[str, list[KubeObject]] = {}
+        self.origins = {"<stdin>": Origin("")}
         self._skip = skip and os.path.realpath(skip)
         self._budget = MAX_INPUT_BYTES
-        self._problems = ResourceList()
+        self._problems = Results()
 
         beside = [os.path.join(path, STEPS_FILE) for path in paths if os.path.isdir(path)]
         beside = [name for name in beside if os.path.lexists(name)]
@@ -43,9 +46,8 @@ class Inputs:
         for item in self.manifests:
             with self._problems.collecting():
                 _check_manifest(item)
-        if self._problems.failed:
-            raise KrmError.from_results(self._problems.results)
-        self.warnings = self._problems.results
+        self._problems.raise_if_failed()
+        self.warnings = self._problems
 
     def _read_configs(self, names: list[str]) -> None:
         steps = []
@@ -62,7 +64,7 @@ class Inputs:
                         _check_context(document)
                         self.context.append(document.as_local_config())
         with self._problems.collecting():
-            self.tasks = plan(steps)
+            self.steps = read_steps(steps)
 
     def _read_path(self, path: str) -> None:
         if path == "-":
@@ -104,7 +106,9 @@ class Inputs:
                 "a kustomization cannot be rendered in place; write to another folder", Location(file=folder)
             )
         self.kustomizations.append(folder)
-        self.manifests += self._parse(kustomize.build(folder, self._problems), f"<kustomize build {folder}>")
+        source = f"<kustomize build {folder}>"
+        self.origins[source] = Origin("", build=folder)
+        self.manifests += self._parse(kustomize.build(folder, self._problems), source)
 
     def _add_file(self, name: str, relative: str) -> None:
         for item in self._read_file(name):
@@ -158,6 +162,8 @@ def _check_context(document: KubeObject) -> None:
     """A step with a mistyped apiVersion would be taken for context, and silently not run."""
     if not document.kind and any(key.lower() in ("kind", "apiversion") for key in document.keys()):
         raise KrmError("this document has no kind; check the spelling of apiVersion and kind", document)
-    ours = document.kind.lower() in map(str.lower, BY_KIND) or (document.kind == PIPELINE and not document.group)
+    ours = document.kind.lower() in (row.kind.lower() for row in FUNCTIONS) or (
+        document.kind == PIPELINE and not document.group
+    )
     if ours or "krmkit" in document.api_version.lower():
         raise KrmError(f"expected {API_VERSION}", document.at("apiVersion"))

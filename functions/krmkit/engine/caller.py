@@ -1,0 +1,57 @@
+"""What the program that runs the steps does with their input and output."""
+
+from typing import NamedTuple
+
+from krm_sdk import KubeObject, ResourceList
+
+from .marks import annotation_of
+
+# `kustomize build` puts this on the items that it sends.
+BUILD_ID = "kustomize.config.k8s.io/id"
+# kpt puts the first on what it read from a file. The second comes from kustomize, whether it builds or runs in place.
+_INDENT_STYLE = "internal.config.kubernetes.io/seqindent"
+_FILE_ID = "internal.config.kubernetes.io/annotations-migration-resource-id"
+
+
+class Caller(NamedTuple):
+    # It writes each item to the file that the item's path names.
+    honours_paths: bool = False
+    # It may write the output over the user's source files.
+    writes_in_place: bool = False
+    # It may have sorted the items' keys and dropped their comments, from files under the working directory.
+    rebuilds_items: bool = False
+    # After the steps it adds name hashes, corrects references, and refuses two objects of one name.
+    finishes_build: bool = False
+    # It keeps no output, so a step reports as an error whatever it has to change.
+    only_checks: bool = False
+
+
+def caller_of(resources: ResourceList) -> Caller:
+    """What a function's caller can do, told from the annotations that it has added."""
+    if _is_in_place(resources):
+        return Caller(honours_paths=True, writes_in_place=True)
+    return Caller(rebuilds_items=True, finishes_build=any(_has(item, BUILD_ID) for item in resources.items))
+
+
+def _is_in_place(resources: ResourceList) -> bool:
+    """True for kpt, and for `kustomize fn run`, which marks items as a build does but for the build's own id."""
+    config = resources.function_config
+    if config and (_has(config, _INDENT_STYLE) or _has(config, _FILE_ID)):
+        return True
+    if config and not resources.items:
+        return bool(config.path) or (config.kind, config.name) == ("ConfigMap", "function-input")
+    return any(
+        _has(item, _INDENT_STYLE)
+        or (
+            _has(item, _FILE_ID)
+            and not _has(item, BUILD_ID)
+            and item.path
+            and not (config and item.identity == config.identity)
+        )
+        for item in resources.items
+        if item.may_contain("internal.config.kubernetes.io/")
+    )
+
+
+def _has(item: KubeObject, annotation: str) -> bool:
+    return annotation_of(item, annotation) is not None

@@ -1,0 +1,31 @@
+"""What a function's package offers, under the name `IMPLEMENTATION`. mypy holds each part to its protocol."""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from krm_sdk import KubeObject, ResourceList
+
+from .step import Step
+
+S = TypeVar("S")
+S_contra = TypeVar("S_contra", contravariant=True)
+
+
+class Runner(Protocol[S_contra]):
+    def __call__(self, resources: ResourceList, spec: S_contra, step: Step) -> None:
+        """Edit the items, and report through the list or by raising `KrmError`."""
+
+
+class Drawer(Protocol[S_contra]):
+    def __call__(self, resources: ResourceList, spec: S_contra, step: Step) -> str:
+        """Return a Mermaid chart of what the step sees."""
+
+
+class Implementation(NamedTuple, Generic[S]):
+    spec: type[S]
+    run: Runner[S]
+    # A config that works, for `--help`.
+    example: str
+    graph: Drawer[S] | None = None
+    # Makes a spec of a config that the registry lists as foreign.
+    from_foreign: Callable[[KubeObject], S] | None = None

@@ -1,0 +1,61 @@
+"""What the steps of one run share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from krm_sdk import KubeObject
+
+from .caller import Caller
+
+if TYPE_CHECKING:
+    from krmkit.cluster import Definition
+
+
+class Origin(NamedTuple):
+    """Where an object comes from."""
+
+    # The file in which it is written. Empty if there is none, as for stdin.
+    file: str
+    # The kustomization or chart folder whose build rewrote it. Empty if it was read as it stands.
+    build: str = ""
+    # Whether the manager that applies it will decrypt it. None if that is not known.
+    is_decrypted_later: bool | None = None
+
+
+class Repository(NamedTuple):
+    """What `krmkit check` was pointed at."""
+
+    root: str
+    # From the root, whether or not a unit builds them. Only one run of a check is given any.
+    files: Sequence[str]
+
+
+class Coverage(msgspec.Struct):
+    """What the steps have looked at, for the summary of `krmkit check`."""
+
+    addons: set[str] = set()
+    encrypted_files: set[str] = set()
+    # What could not be checked, with the reason.
+    gaps: dict[str, str] = {}
+
+
+class Run(msgspec.Struct):
+    caller: Caller
+    # Under `render --each-cluster`: the cluster that is being rendered, and all the fleet's, whatever the shard.
+    cluster: str | None = None
+    fleet: Sequence["Definition"] = ()
+    # The folders that the command built with kustomize.
+    kustomizations: Sequence[str] = ()
+    # By `KubeObject.source`, for the sources that are not plain files.
+    origins: Mapping[str, Origin] = {}
+    # Reads what the output folder holds from the render before this one.
+    previous_output: Callable[[], Sequence[KubeObject]] = tuple
+    repository: Repository | None = None
+    coverage: Coverage = msgspec.field(default_factory=Coverage)
+    # The marks of the steps that have published.
+    publishers: set[str] = set()
+
+    def origin_of(self, item: KubeObject) -> Origin:
+        return self.origins.get(item.source) or Origin(item.source)

@@ -1,0 +1,1 @@
+"""Which objects and steps belong to which cluster."""

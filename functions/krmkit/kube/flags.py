@@ -1,0 +1,136 @@
+"""A container's command line: the program that it runs and its flags, whether in words or in a shell script."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from krm_sdk import KrmError, View
+
+from .workloads import image_name
+
+_FALSE = ("false", "False", "FALSE", "f", "F", "0")
+_COMMENT = re.compile(r"(?<!\S)#.*")
+# A one-letter switch takes no value here, so that the script after an inner `sh -c` is read too.
+_SCRIPT_FLAG = re.compile(
+    r"""(?<![^\s"'(])--?(?P<name>[A-Za-z][\w.-]+)
+    (?:(?P<gap>=|(?:[ \t]|\\\n)++(?![-<>]))
+       (?:"(?P<double>[^"\n]*)"|'(?P<single>[^'\n]*)'|(?P<bare>(?:\$\([^()\n]*\)|[^\s"';&|\\()])+))
+    )?""",
+    re.VERBOSE,
+)
+_SCRIPT_COMMAND = re.compile(r"""(?:^|[\n;&|("']|\bexec|\bhyperkube)\s*(?:[^\s"';&|]*/)?([\w.-]+)(?=\s|$)""")
+
+
+class Flag(NamedTuple):
+    """One use of a flag. `word` is the field that holds its value, between `prefix` and `suffix`."""
+
+    # With dashes for underscores, as Kubernetes' programs read it.
+    name: str
+    value: str | None
+    word: View
+    prefix: str
+    suffix: str = ""
+    in_script: bool = False
+    # Whether the value is the next word, which a boolean flag never takes.
+    is_apart: bool = False
+
+    def set(self, value: str) -> bool:
+        """Write the value. The other flags of the same script must be read again afterwards."""
+        return self.word.set(value=self.text_with(value))
+
+    def text_with(self, value: str) -> str:
+        """What `word` would hold with this value."""
+        if self.in_script and not re.fullmatch(r"[\w.,:/=@-]+", value):
+            problem = f"--{self.name} is in a shell script, which would misread its value"
+            raise KrmError(f"{problem}; move it to args", self.word)
+        return self.prefix + value + self.suffix
+
+
+def arguments(container: View) -> list[tuple[View, str]]:
+    """The words of `command`, then of `args`, each after the field that holds it."""
+    return [(word, str(word.get(default=""))) for word in (*container.each("command"), *container.each("args"))]
+
+
+def command_line(container: View) -> list[str]:
+    """The words of `command`, then of `args`."""
+    return ["" if word is None else str(word) for word in (*container.get_list("command"), *container.get_list("args"))]
+
+
+def introduces_script(word: str) -> bool:
+    """Whether it is a shell's `-c`, alone or among its other switches."""
+    return re.fullmatch("-[eiluvx]*c[eiluvx]*", word) is not None
+
+
+def scripts(container: View) -> list[tuple[View, str]]:
+    """The arguments that a shell will read."""
+    words = arguments(container)
+    return [words[number] for number in range(len(words)) if _is_script(words, number)]
+
+
+def flags(container: View) -> list[Flag]:
+    """Every flag in order, as `--f=v`, `--f v` or a bare `--f`. The last use of a flag wins."""
+    words = arguments(container)
+    found: list[Flag] = []
+    for number, (word, text) in enumerate(words):
+        if _is_script(words, number):
+            found += _script_flags(word, text)
+            continue
+        flag, equals, value = text.partition("=")
+        name = flag.lstrip("-").replace("_", "-")
+        if not name or not flag.startswith("-") or " " in flag:
+            continue
+        if equals:
+            found.append(Flag(name, value, word, flag + "="))
+        elif number + 1 < len(words) and not words[number + 1][1].startswith("-") and not _is_script(words, number + 1):
+            found.append(Flag(name, words[number + 1][1], words[number + 1][0], "", is_apart=True))
+        else:
+            found.append(Flag(name, None, word, flag + "="))
+    return found
+
+
+def switch(container: View, name: str) -> bool | None:
+    """A boolean flag, which takes a value only after `=`. None if it is not given."""
+    uses = [flag.is_apart or flag.value not in _FALSE for flag in flags(container) if flag.name == name]
+    return uses[-1] if uses else None
+
+
+def expand_variables(text: str, container: View) -> str:
+    """The text with each `$(NAME)` that the container gives a literal value, as the kubelet fills it in."""
+    if "$(" not in text:
+        return text
+    values = {entry.get_str("name"): entry.get("value") for entry in container.each("env")}
+    return re.sub(r"\$\((\w+)\)", lambda name: name[0] if values.get(name[1]) is None else str(values[name[1]]), text)
+
+
+def program_of(container: View, known: Collection[str]) -> str:
+    """Which of the known programs it runs, by its command, or else by its name or image. Empty if none."""
+    words = command_line(container)
+    names = [word.rpartition("/")[2] for word in words[:1] + [word for word in words if word.startswith("/")][:2]]
+    names += [word for word in words[1:2] if not word.startswith("-")]
+    for _, script in scripts(container):
+        names += _SCRIPT_COMMAND.findall(_without_comments(script))
+    names += [container.get_str("name", default=""), image_name(container.get_str("image", default=""))]
+    return next((program for name in names if (program := name.rpartition("/")[2]) in known), "")
+
+
+def _is_script(words: list[tuple[View, str]], number: int) -> bool:
+    """It follows a shell's `-c`, or is several words that are no flag's value."""
+    text, before = words[number][1], words[number - 1][1] if number else ""
+    if text.startswith("-") or not re.search(r"\S\s+\S", text):
+        return False
+    return introduces_script(before) or not re.fullmatch(r"--[\w.-]+", before)
+
+
+def _script_flags(word: View, script: str) -> Iterator[Flag]:
+    for found in _SCRIPT_FLAG.finditer(_without_comments(script)):
+        name = found["name"].replace("_", "-")
+        if group := next((group for group in ("double", "single", "bare") if found[group] is not None), None):
+            start, end = found.span(group)
+            yield Flag(name, found[group], word, script[:start], script[end:], True, found["gap"] != "=")
+        else:
+            yield Flag(name, None, word, script[: found.end()] + "=", script[found.end() :].removeprefix("="), True)
+
+
+def _without_comments(script: str) -> str:
+    """Comments become spaces, so that every other character keeps its place."""
+    return _COMMENT.sub(lambda comment: " " * len(comment[0]), script)

@@ -1,0 +1,104 @@
+"""Label selectors, as objects write them and as `kubectl -l` takes them."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from krm_sdk import KrmError, Location, View
+
+from .names import is_subdomain
+
+_NAME = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
+_TERM = re.compile(
+    r"""\s*+(?:!\s*+(?P<absent>[^\s,=!()<>]++)
+    |(?P<key>[^\s,=!()<>]++)(?:\s*+(?P<sign>==|!=|=|<|>)\s*+(?P<value>[^\s,=!()<>]*+)
+                              |\s++(?P<word>in|notin)\s*+\((?P<values>[^()]*+)\))?
+    )\s*+(?:,(?=.)|\Z)""",
+    re.VERBOSE | re.DOTALL,
+)
+_OPERATORS = {"=": "In", "==": "In", "in": "In", "!=": "NotIn", "notin": "NotIn", "<": "Lt", ">": "Gt"}
+
+
+class Requirement(NamedTuple):
+    key: str
+    # In, NotIn, Exists, DoesNotExist, or for a number, Gt or Lt.
+    operator: str
+    values: tuple[str, ...] = ()
+
+    def holds(self, labels: Mapping[str, str]) -> bool:
+        value = labels.get(self.key)
+        if self.operator in ("Gt", "Lt"):
+            if value is None or not _is_number(value):
+                return False
+            return int(value) > int(self.values[0]) if self.operator == "Gt" else int(value) < int(self.values[0])
+        found = value in self.values if self.operator.endswith("In") else value is not None
+        return found == (self.operator in ("In", "Exists"))
+
+
+class LabelSelector(NamedTuple):
+    """With no requirement, it matches everything."""
+
+    requirements: tuple[Requirement, ...]
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        return all(requirement.holds(labels) for requirement in self.requirements)
+
+
+def read_selector(selector: View) -> LabelSelector:
+    """From `matchLabels` and `matchExpressions`."""
+    found = [
+        _checked(Requirement(str(label.path[-1]), "In", (label.text,)), selector.at(*label.path))
+        for label in (selector.leaves("matchLabels") if selector.keys("matchLabels") else ())
+    ]
+    for term in selector.each("matchExpressions"):
+        operator = term.get_str("operator", default="")
+        values = tuple(value.text for value in term.leaves("values")) if term.get_list("values") else ()
+        if operator not in ("In", "NotIn", "Exists", "DoesNotExist"):
+            raise KrmError("expected In, NotIn, Exists or DoesNotExist", term.at("operator"))
+        if bool(values) != operator.endswith("In"):
+            needs = "takes no values" if values else "needs at least one value"
+            raise KrmError(f"{operator} {needs}", term.at("values"))
+        found.append(_checked(Requirement(term.get_str("key", default=""), operator, values), term))
+    return LabelSelector(tuple(found))
+
+
+def parse_selector(text: str, at: View | Location) -> LabelSelector:
+    """From the syntax of `kubectl -l`, such as `env=prod,provider in (aws, gcp),!canary`."""
+    found, position = [], 0
+    while text.strip() and position < len(text):
+        if (term := _TERM.match(text, position)) is None:
+            raise KrmError(f"{text!r} is not a label selector; write one such as env=prod,zone in (a, b),!canary", at)
+        if operator := term["sign"] or term["word"]:
+            values = (term["value"],) if term["sign"] else tuple(map(str.strip, term["values"].split(",")))
+            if operator in ("<", ">") and not _is_number(values[0]):
+                raise KrmError(f"{term['key']}{operator} needs a whole number after it", at)
+            found.append(_checked(Requirement(term["key"], _OPERATORS[operator], values), at))
+        else:
+            found.append(
+                _checked(Requirement(term["key"] or term["absent"], "Exists" if term["key"] else "DoesNotExist"), at)
+            )
+        position = term.end()
+    return LabelSelector(tuple(found))
+
+
+def is_label_key(key: str) -> bool:
+    prefix, slash, name = key.rpartition("/")
+    return bool(name) and is_label_value(name) and (not slash or is_subdomain(prefix))
+
+
+def is_label_value(value: str) -> bool:
+    return re.fullmatch(f"({_NAME})?", value, re.ASCII) is not None
+
+
+def _checked(requirement: Requirement, at: View | Location) -> Requirement:
+    fix = "use up to 63 letters, digits, '-', '_' and '.'"
+    if not is_label_key(requirement.key):
+        raise KrmError(f"{requirement.key!r} cannot be a label's key; {fix}, after any DNS prefix", at)
+    for value in requirement.values:
+        if not is_label_value(value):
+            raise KrmError(f"{value!r} cannot be a label's value, so it would match nothing; {fix}", at)
+    return requirement
+
+
+def _is_number(text: str) -> bool:
+    return re.fullmatch("[0-9]{1,18}", text) is not None

@@ -1,0 +1,88 @@
+"""The places in which one object names another, and the object that such a name leads to."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from krm_sdk import KubeObject, View
+
+from .workloads import containers
+
+_ENV = {"secretKeyRef": "Secret", "configMapKeyRef": "ConfigMap"}
+_ENV_FROM = {"secretRef": "Secret", "configMapRef": "ConfigMap"}
+_VOLUMES = {"secret": "Secret", "configMap": "ConfigMap"}
+# Inside a volume's own settings, as of csi, cephfs, rbd or azureFile.
+_DRIVER_SECRETS = ("nodePublishSecretRef", "secretRef")
+
+
+class Reference(NamedTuple):
+    """`holder[key]` is the name of an object in the pod's namespace."""
+
+    kind: str
+    holder: View
+    key: str = "name"
+    pulls_images: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.holder.get_str(self.key, default="")
+
+
+def pod_references(pod: View) -> Iterator[Reference]:
+    """Every Secret and ConfigMap that a pod spec names."""
+    for entry in pod.each("imagePullSecrets"):
+        yield Reference("Secret", entry, pulls_images=True)
+    for container in containers(pod):
+        for variable in container.each("env"):
+            yield from _among(variable.at("valueFrom"), _ENV)
+        for source in container.each("envFrom"):
+            yield from _among(source, _ENV_FROM)
+    for volume in pod.each("volumes"):
+        yield from volume_references(volume)
+
+
+def volume_references(volume: View) -> Iterator[Reference]:
+    """The Secrets and ConfigMaps of one volume, projected ones in their order."""
+    for reference in _among(volume, _VOLUMES):
+        yield reference._replace(key="secretName") if reference.kind == "Secret" else reference
+    for source in volume.each("projected", "sources"):
+        yield from _among(source, _VOLUMES)
+    for driver, settings in volume.get_map().items():
+        if driver not in _VOLUMES and isinstance(settings, dict):
+            yield from (Reference("Secret", volume.at(driver, key)) for key in _DRIVER_SECRETS if key in settings)
+            if "secretName" in settings:
+                yield Reference("Secret", volume.at(driver), "secretName")
+
+
+def _among(parent: View, kinds: dict[str, str]) -> list[Reference]:
+    return [Reference(kinds[key], parent.at(key)) for key in parent.keys() if key in kinds]
+
+
+class Index:
+    """The objects of a list by kind and name. Only the kinds that are asked for are parsed."""
+
+    def __init__(self, items: Iterable[KubeObject]) -> None:
+        self._by_kind: dict[str, list[KubeObject]] = {}
+        self._by_name: dict[str, dict[tuple[str | None, str], list[KubeObject]]] = {}
+        for item in items:
+            self._by_kind.setdefault(item.kind, []).append(item)
+
+    def of_kind(self, kind: str, *, group: str | None = None) -> list[KubeObject]:
+        return [item for item in self._by_kind.get(kind, ()) if group is None or item.group == group]
+
+    def find(self, kind: str, name: str, namespace: str | None, *, group: str | None = None) -> list[KubeObject]:
+        """What a reference from this namespace leads to. Give None for a cluster-wide kind, or for any namespace.
+
+        An object of that very namespace comes first. Failing that, a namespace that is left out, on either side, may
+        yet become any. Old names count, after present ones: kustomize corrects references only after functions run.
+        """
+        if kind not in self._by_name:
+            table = self._by_name[kind] = {}
+            for item in self._by_kind.get(kind, ()):
+                for known in dict.fromkeys(item.names):
+                    table.setdefault((None, known), []).append(item)
+                    table.setdefault((item.namespace, known), []).append(item)
+        for space in (namespace, "" if namespace else None):
+            found = [item for item in self._by_name[kind].get((space, name), ()) if group in (None, item.group)]
+            if found:
+                return [item for item in found if item.name == name] or found
+        return []

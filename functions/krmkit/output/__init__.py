@@ -1,0 +1,1 @@
+"""Where a run ends: the output folder, diffs, reports and the terminal."""
