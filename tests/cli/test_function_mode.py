@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from krm_sdk import KubeObject, ResourceList, parse_objects
+from krmkit import inject_cidrs
 from krmkit.engine.registry import FUNCTIONS
 from tests.cli.samples import FLANNEL, cluster, step
 from tests.rigs.tools import run
@@ -81,7 +82,8 @@ def test_empty_input_fails_since_kpt_would_delete_every_file(krmkit):
 
 
 def test_a_fault_of_ours_shows_no_traceback_and_no_value(krmkit, monkeypatch):
-    monkeypatch.setattr("krmkit.inject_cidrs.run", lambda *_: int("hunter2"))
+    broken = inject_cidrs.IMPLEMENTATION._replace(run=lambda *_: int("hunter2"))
+    monkeypatch.setattr(inject_cidrs, "IMPLEMENTATION", broken)
     done = krmkit(stdin=resource_list(step("InjectCIDRs")))
     assert done.status == 1
     assert done.err.startswith("[error] internal error: ValueError in ")

@@ -197,7 +197,7 @@ class TestFiles:
             ({"files": ["a\0b"]}, "not a file name"),
             ({"files": ["."]}, "cannot read ."),
             ({"files": ["values.yaml"]}, "no apiVersion or no kind"),
-            ({"files": ["{cluster}.yaml"]}, "--each-cluster"),
+            ({"files": ["{cluster}.yaml"]}, "needs a cluster definition"),
             ({"file": ["values.yaml"]}, "spec.file"),
             ({"mac": "off"}, "spec.mac"),
             ({"secrets": [{"name": "s", "envs": ["values.yaml"]}]}, "a single map of plain values"),

@@ -51,7 +51,7 @@ def test_several_runtimes_need_a_choice():
         assert "must not mix" in only(expand(spec, *runtimes).errors)
     for choice, chosen in {"a": "al", "shoot-a": "al", "Runtime/a": "al", "other/b": "cy"}.items():
         assert expand({"cluster": choice}, *runtimes).subjects == [chosen]
-    assert "choose one of kcp-system/a" in only(expand({"cluster": "z"}, *runtimes).errors)
+    assert "choose one of Runtime/kcp-system/a" in only(expand({"cluster": "z"}, *runtimes).errors)
     assert expand(FIRST | {"sources": []}, *runtimes).subjects == ["one"]
 
 

@@ -194,7 +194,7 @@ def test_a_workload_clusters_administrators_never_land_in_the_management_folder(
     admins = make("krmkit.dev/v1", "ExpandAdmins", "admins", spec={"administrators": ["a@example.com"]})
     output = run_steps([admins, config("flux", [addon("a")])], [cluster(), payload("a")])
     assert {obj["kind"] for obj in output.folders["management"]} == {"Kustomization"}
-    assert "from expand-admins" in output.messages("warning")
+    assert "which an earlier step made" in output.messages("warning")
     emitted = run_steps([admins, config("flux", [addon("a")], emit="a")], [cluster(), payload("a")], to_folder=False)
     assert names(emitted.objects) == ["ConfigMap/a"]
 

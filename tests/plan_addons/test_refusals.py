@@ -146,7 +146,7 @@ def test_before_needs_the_control_plane_in_the_output_too():
         ("flux", [cluster(name="c" * 60)], {}, {}, "longer than 63"),
         ("flux", [cluster()], {}, {"source": None}, "set source.name"),
         ("flux", [cluster()], {}, {"source": {"name": "x", "path": "a/../.."}}, "inside the repository"),
-        ("flux", [cluster()], {}, {"source": {"name": "x", "path": "{cluster}"}}, "--each-cluster"),
+        ("flux", [cluster()], {}, {"source": {"name": "x", "path": "{cluster.zone}"}}, "has no fact"),
         ("argo", [cluster()], {}, {"source": {"name": "x"}}, "set source.url"),
         ("crs", kyma(), {}, {}, "only Cluster API clusters"),
         ("crs", [cluster(labels={"cluster.x-k8s.io/cluster-name": "c2"})], {}, {}, "set it to c1"),

@@ -4,6 +4,7 @@ from .addresses import Address, Endpoint, read_address, read_domain, read_endpoi
 from .definitions import Definition, choose_definition, find_definitions, is_definition
 from .description import DEFAULT_DOMAIN, Cluster, describe, dns_address_in
 from .facts import Fact, HasFacts, fact_values, fill_template, is_template
+from .ownership import Ownership, is_cluster_api, items_of_cluster
 from .ranges import Network, Range, Ranges, parse_ranges
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Fact",
     "HasFacts",
     "Network",
+    "Ownership",
     "Range",
     "Ranges",
     "choose_definition",
@@ -23,8 +25,10 @@ __all__ = [
     "fact_values",
     "fill_template",
     "find_definitions",
+    "is_cluster_api",
     "is_definition",
     "is_template",
+    "items_of_cluster",
     "parse_ranges",
     "read_address",
     "read_domain",

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location
-from krmkit.kube.cluster_labels import CLUSTER_LABELS
+from krmkit.kube.cluster_labels import CLUSTER_LABELS, labelled_clusters
+from krmkit.kube.names import original_namespace
 from krmkit.wording import listing
 
 from .kinds import TALOS_MACHINE, field, kind_of
@@ -27,11 +28,19 @@ class Definition(msgspec.Struct, frozen=True):
     def __str__(self) -> str:
         return "/".join(filter(None, [self.item.kind or "Talos", self.item.namespace, self.name]))
 
+    @property
+    def aliases(self) -> list[str]:
+        """Its name, those from before kustomize's prefixes, and any other that it gives the cluster."""
+        kind = kind_of(self.item)
+        stated = field(self.item, kind.alias).get_str() if kind and kind.alias else None
+        names = [self.name, *self.item.names, stated, *sorted(labelled_clusters(self.item))]
+        return list(dict.fromkeys(filter(None, names)))
+
     def answers_to(self, name: str) -> bool:
-        """`NAME`, `NAMESPACE/NAME`, `KIND/NAME` or `KIND/NAMESPACE/NAME`, before or after kustomize's prefixes."""
+        """`NAME`, `NAMESPACE/NAME`, `KIND/NAME` or `KIND/NAMESPACE/NAME`, before or after kustomize's changes."""
         scope, _, last = name.rpartition("/")
-        kind, namespace = self.item.kind or "Talos", self.item.namespace
-        return last in (self.name, *self.item.names) and scope in ("", kind, namespace, f"{kind}/{namespace}")
+        kind, spaces = self.item.kind or "Talos", (self.item.namespace, original_namespace(self.item))
+        return last in self.aliases and scope in ("", kind, *spaces, *(f"{kind}/{space}" for space in spaces))
 
 
 def is_definition(item: KubeObject) -> bool:
@@ -53,15 +62,19 @@ def find_definitions(items: Iterable[KubeObject]) -> list[Definition]:
 def choose_definition(items: Iterable[KubeObject], name: str | None, at: Location) -> Definition | None:
     """The definition of that name, or the only one. `at` is the setting that chooses."""
     found = find_definitions(items)
-    chosen = [each for each in found if each.answers_to(name)] if name else found
+    chosen = [definition for definition in found if definition.answers_to(name)] if name else found
+    # A definition's own name comes before a name that another one gives.
+    chosen = [
+        definition for definition in chosen if name and name.rpartition("/")[2] in definition.item.names
+    ] or chosen
     if len(chosen) > 1:
         fix = f"{name} fits them all, so write one as it is listed here" if name else "set spec.cluster to one of them"
         raise KrmError(f"found {len(chosen)} cluster definitions: {listing(chosen, _LISTED)}; {fix}", at)
     if name and not chosen:
-        others = (
-            f"choose one of {listing(found, _LISTED)}"
-            if found
-            else "the list has none, so add the cluster's definition"
-        )
-        raise KrmError(f"no cluster definition is named {name}; {others}", at)
+        raise KrmError(not_found(name, found), at)
     return chosen[0] if chosen else None
+
+
+def not_found(name: str, found: list[Definition]) -> str:
+    fix = f"choose one of {listing(found, _LISTED)}" if found else "the list has none, so add the cluster's definition"
+    return f"no cluster definition is named {name}; {fix}"

@@ -63,8 +63,9 @@ class Kind(NamedTuple):
     pods: RangeReader
     services: RangeReader
     nodes: RangeReader = _ranges()
-    # Dotted paths. `name` is for kinds that need no metadata.name.
+    # Dotted paths. `name` is for kinds that need no metadata.name, and `alias` is a second name.
     name: str = ""
+    alias: str = ""
     domain: str = ""
     dns_addresses: str = ""
     endpoint: EndpointReader = _endpoint("")
@@ -197,6 +198,7 @@ KINDS = {
         _kyma_ranges("pods"),
         _kyma_ranges("services"),
         _ranges("spec.shoot.networking.nodes"),
+        alias="spec.shoot.name",
         version=_version("spec.shoot.kubernetes.version"),
     ),
     ("HostedCluster", "hypershift.openshift.io"): Kind(

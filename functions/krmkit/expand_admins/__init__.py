@@ -1,12 +1,12 @@
 """expand-admins: administrator lists become bindings that grant exactly what was meant."""
 
 from krm_sdk import KrmError, ResourceList
+from krmkit.cluster import items_of_cluster
 from krmkit.engine.contract import Implementation
 from krmkit.engine.marks import consume
 from krmkit.engine.step import Step
 
 from .bindings import make_bindings
-from .clusters import items_of_cluster
 from .discovery import discover
 from .lists import read_administrators, read_grants
 from .model import Place
@@ -36,7 +36,7 @@ spec:
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     at = Place(step.at)
-    items = items_of_cluster(resources.items, spec.cluster, at.at("cluster"))
+    items = items_of_cluster(resources.items, spec.cluster and step.expand(spec.cluster), step.at("cluster"))
     sources = find_sources(items, spec, at, resources)
     providers = Providers(spec.providers, discover(items, resources), at.at("providers"), resources)
     namespaces, neighbours = Namespaces(items), Neighbours(resources, step)

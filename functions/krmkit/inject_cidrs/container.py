@@ -91,7 +91,7 @@ class Container:
 
     def flag(self, name: str) -> str | None:
         """Its value, or the values of all its uses joined with commas."""
-        values = [each.value or "" for each in flags(self.fields.view) if each.name == name]
+        values = [each.value or "" for each in flags(self.fields.view) if each.name == name and not each.in_script]
         values += [found[3] for _, text in self._scripts() for found in re.finditer(_in_script(name), text)]
         return ",".join(values) if values else None
 
@@ -110,7 +110,7 @@ class Container:
                         f"--{name} is in a shell script, which would misread its value; move it to args", word
                     )
                 word.set_text(value=re.sub(_in_script(name), rf"\g<1>\g<2>{value}\g<2>", text))
-        uses = [each for each in flags(self.fields.view) if each.name == name]
+        uses = [each for each in flags(self.fields.view) if each.name == name and not each.in_script]
         parts = value.split(",")
         # A flag that is repeated, once for each range, stays so.
         if len(uses) > 1 and len(parts) != len(uses):

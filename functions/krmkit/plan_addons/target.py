@@ -1,11 +1,20 @@
 """The workload cluster, as far as a plan needs to know it."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Results
-from krmkit.cluster import Cluster, Endpoint, choose_definition, describe, find_definitions, read_endpoint
+from krmkit.cluster import (
+    Cluster,
+    Definition,
+    Endpoint,
+    Ownership,
+    choose_definition,
+    describe,
+    find_definitions,
+    is_cluster_api,
+    read_endpoint,
+)
 from krmkit.engine.step import Step
 from krmkit.wording import listing
 
@@ -143,31 +152,10 @@ def _cluster_objects(definition: Cluster, sources: Sources) -> list[KubeObject]:
         return []
     if cluster.group != CAPI:
         return [cluster]
-    nearby = [
-        item
-        for item in sources.visible
-        if f".{item.group}".endswith(f".{CAPI}") and item.namespace in ("", cluster.namespace or "default")
-    ]
-    by_name = {(item.kind, name): item for item in nearby for name in item.names}
+    parts = Ownership(sources.visible).parts_of(Definition(definition.name, cluster), common=False)
     control_plane = cluster.get_map("spec", "controlPlaneRef")
-    versioned = by_name.get((str(control_plane.get("kind")), str(control_plane.get("name"))))
-    if not cluster.get("spec", "topology") and versioned not in deliverable:
+    versioned = [part for part in parts if part.kind == control_plane.get("kind") and part in deliverable]
+    if not cluster.get("spec", "topology") and not versioned:
         return []
-    found = [cluster, *(item for item in nearby if item.get("spec", "clusterName") in cluster.names)]
-    seen = set(found)
-    for item in found:
-        for reference in _references(item.get("spec")):
-            if (other := by_name.get(reference)) and other not in seen:
-                seen.add(other)
-                found.append(other)
-    return [item for item in dict.fromkeys(found) if item in deliverable]
-
-
-def _references(value: object) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        if isinstance(value.get("kind"), str) and isinstance(value.get("name"), str):
-            yield value["kind"], value["name"]
-        for key, below in value.items():
-            # Clusters share an identity, so it belongs to none of them.
-            if key != "identityRef":
-                yield from _references(below)
+    # A ClusterResourceSet that is labelled for the cluster has no part in its version.
+    return [part for part in parts if part in deliverable and is_cluster_api(part) and part.group != f"addons.{CAPI}"]

@@ -1,6 +1,7 @@
 """What ClusterResourceSets and HelmChartProxies have in common."""
 
 from krm_sdk import KrmError
+from krmkit.engine.marks import consumer_of
 from krmkit.engine.step import Step
 
 from ..target import CAPI, Target
