@@ -6,10 +6,10 @@ from krmkit.engine.step import Step
 
 from . import backends
 from .drawing import draw
+from .inputs import Inputs
 from .layout import lay_out
 from .order import in_order
-from .plan import build_plan
-from .sources import Sources
+from .planning import build_plan
 from .spec import Spec
 
 __all__ = ["IMPLEMENTATION"]
@@ -33,14 +33,14 @@ spec:
 
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
-    sources = Sources(resources, step)
+    inputs = Inputs(resources, step)
     backends.refuse_unenforceable(spec, step, resources.results)
-    plan = build_plan(spec, sources, step, resources.results)
+    plan = build_plan(spec, inputs, step, resources.results)
     if plan is None:
         return
     delivery = backends.load(spec.backend).deliver(plan, spec, step, resources.results)
     if not resources.failed:
-        lay_out(delivery, plan, spec, sources, step, resources)
+        lay_out(delivery, plan, spec, inputs, step, resources)
 
 
 def graph(resources: ResourceList, spec: Spec, step: Step) -> str:

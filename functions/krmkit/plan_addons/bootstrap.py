@@ -32,9 +32,9 @@ class _Stuck(NamedTuple):
 
 def _tolerates(pod: View, taint: str) -> bool:
     return any(
-        each.get("effect") in (None, "", "NoSchedule")
-        and (each.get("key") == taint or (not each.get("key") and each.get("operator") == "Exists"))
-        for each in pod.each("tolerations")
+        toleration.get("effect") in (None, "", "NoSchedule")
+        and (toleration.get("key") == taint or (not toleration.get("key") and toleration.get("operator") == "Exists"))
+        for toleration in pod.each("tolerations")
     )
 
 
@@ -42,7 +42,7 @@ def _is_cni(item: KubeObject) -> bool:
     pod = pod_spec(item) if item.kind == "DaemonSet" and item.may_contain("/cni/net.d") else None
     if pod is None:
         return item.is_kind("Installation", group="operator.tigera.io")
-    return any(re.search(_CNI, image_path(each.get_str("image", default=""))) for each in containers(pod))
+    return any(re.search(_CNI, image_path(container.get_str("image", default=""))) for container in containers(pod))
 
 
 def _needs_cni(kind: str, pod: View) -> bool:
@@ -74,14 +74,14 @@ _PREREQUISITES = (
 
 def refuse_deadlock(addons: list[Planned], step: Step, results: Results, *, in_waves: bool = False) -> None:
     """Play a creation through. With `in_waves`, an addon also waits for every dependency of a lesser depth."""
-    needed = {name for each in addons for name in each.addon.depends_on}
+    needed = {name for planned in addons for name in planned.addon.depends_on}
     if not needed:
         return
     # What no addon provides, the cluster must come with.
     missing = {wanted: found for wanted in _PREREQUISITES if (found := [a for a in addons if _provides(a, wanted)])}
     while missing:
         held = _held(addons, needed, list(missing), in_waves)
-        left = {wanted: found for wanted, found in missing.items() if all(each.name in held for each in found)}
+        left = {wanted: found for wanted, found in missing.items() if all(planned.name in held for planned in found)}
         if left == missing:
             break
         missing = left
@@ -105,45 +105,45 @@ def refuse_deadlock(addons: list[Planned], step: Step, results: Results, *, in_w
         _warn_of_charts(addons, step, results)
 
 
-def _provides(each: Planned, wanted: _Prerequisite) -> bool:
-    if chart := each.addon.chart:
+def _provides(planned: Planned, wanted: _Prerequisite) -> bool:
+    if chart := planned.addon.chart:
         return re.fullmatch(wanted.charts, chart.name) is not None
-    return any(map(wanted.is_provided_by, each.originals))
+    return any(map(wanted.is_provided_by, planned.originals))
 
 
 def _held(addons: list[Planned], needed: Set[str], missing: list[_Prerequisite], in_waves: bool) -> dict[str, _Stuck]:
     """The addons that are never applied while these are missing, each with a workload that it waits for."""
     held: dict[str, _Stuck] = {}
     unhealthy: dict[str, _Stuck] = {}
-    for _, wave in groupby(addons, key=lambda each: each.depth):
+    for _, wave in groupby(addons, key=lambda planned: planned.depth):
         earlier = next(iter(unhealthy.values()), None) if in_waves else None
-        for each in wave:
-            stuck = next((unhealthy[name] for name in each.addon.depends_on if name in unhealthy), earlier)
+        for planned in wave:
+            stuck = next((unhealthy[name] for name in planned.addon.depends_on if name in unhealthy), earlier)
             if stuck:
-                held[each.name] = stuck
-            if each.name in needed and (stuck := stuck or _cannot_start(each, missing)):
-                unhealthy[each.name] = stuck
+                held[planned.name] = stuck
+            if planned.name in needed and (stuck := stuck or _cannot_start(planned, missing)):
+                unhealthy[planned.name] = stuck
     return held
 
 
-def _cannot_start(each: Planned, missing: list[_Prerequisite]) -> _Stuck | None:
-    for item in each.workload:
+def _cannot_start(planned: Planned, missing: list[_Prerequisite]) -> _Stuck | None:
+    for item in planned.workload:
         pod = pod_spec(item)
         if pod is None or item.kind == "CronJob" or item.get("spec", "replicas") == 0 or item.get("spec", "suspend"):
             continue
         for wanted in missing:
             if wanted.is_needed_by(item.kind, pod):
-                return _Stuck(each.name, item, wanted)
+                return _Stuck(planned.name, item, wanted)
     return None
 
 
 def _warn_of_charts(addons: list[Planned], step: Step, results: Results) -> None:
-    charts = {each.name for each in addons if each.addon.chart}
-    for each in addons if charts else ():
+    charts = {planned.name for planned in addons if planned.addon.chart}
+    for planned in addons if charts else ():
         for wanted in _PREREQUISITES:
-            if _provides(each, wanted) and (unseen := sorted(each.needs & charts)):
+            if _provides(planned, wanted) and (unseen := sorted(planned.needs & charts)):
                 results.warning(
-                    f"{each.name} is a {wanted.title}, and waits for the chart of {unseen[0]}, whose pods are not "
+                    f"{planned.name} is a {wanted.title}, and waits for the chart of {unseen[0]}, whose pods are not "
                     "known here; if they cannot start without it, a new cluster waits for ever",
-                    step.at("addons", each.number, "dependsOn"),
+                    step.at("addons", planned.number, "dependsOn"),
                 )

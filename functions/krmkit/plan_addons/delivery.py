@@ -9,8 +9,8 @@ from krmkit.engine.step import Step
 from krmkit.sops import is_encrypted
 from krmkit.wording import listing
 
+from .inputs import payload_copy
 from .plan import Plan, Planned
-from .sources import payload_copy
 from .spec import Source
 from .target import UPGRADING_FROM, Target
 
@@ -27,12 +27,12 @@ class Delivery(NamedTuple):
     folders: dict[str, list[KubeObject]]
 
 
-def addon_folder(each: Planned) -> str:
-    return f"addons/{each.name}"
+def addon_folder(planned: Planned) -> str:
+    return f"addons/{planned.name}"
 
 
-def controller_folder(each: Planned) -> str:
-    return f"controllers/{each.name}"
+def controller_folder(planned: Planned) -> str:
+    return f"controllers/{planned.name}"
 
 
 def object_name(target: Target, part: str, step: Step) -> str:
@@ -61,11 +61,11 @@ def cluster_copies(target: Target) -> list[KubeObject]:
 def require_cluster_objects(plan: Plan, wanting: Iterable[tuple[Planned, str]], step: Step, results: Results) -> None:
     """Each addon comes with the field whose order holds only if the plan applies the cluster too."""
     if not plan.target.objects:
-        for each, field in wanting:
+        for planned, field in wanting:
             results.error(
                 "this order holds only if the plan applies the cluster too; put the cluster's definition and its "
                 "control plane among the manifests, not in a -c file or as local-config",
-                step.at("addons", each.number, field),
+                step.at("addons", planned.number, field),
             )
 
 
@@ -77,10 +77,10 @@ def require_existing_cluster(plan: Plan, first: list[Planned], step: Step, resul
     at = step.at("upgradingFrom")
     if cluster.annotation(UPGRADING_FROM) is not None:
         at = cluster.at("metadata", "annotations", UPGRADING_FROM).location
-    waits = f"the cluster is not applied until {listing(each.name for each in first)} can run on it"
+    waits = f"the cluster is not applied until {listing(planned.name for planned in first)} can run on it"
     if any(
-        (each.get("type"), each.get("status")) == ("ControlPlaneInitialized", "False")
-        for each in cluster.each("status", "conditions")
+        (condition.get("type"), condition.get("status")) == ("ControlPlaneInitialized", "False")
+        for condition in cluster.each("status", "conditions")
     ):
         results.error(f"{waits}, but its status says that it has never been up; remove this to create it", at)
     else:

@@ -8,24 +8,30 @@ _Edge = tuple[str, str]
 
 
 def draw(addons: list[Ordered]) -> str:
-    ids = {each.addon.name: f"a{each.number}" for each in addons}
-    nodes = {ids[each.addon.name]: _title(each) for each in addons}
-    needs = [(ids[name], ids[each.addon.name]) for each in addons for name in dict.fromkeys(each.addon.depends_on)]
+    ids = {ordered.addon.name: f"a{ordered.number}" for ordered in addons}
+    nodes = {ids[ordered.addon.name]: _title(ordered) for ordered in addons}
+    needs = [
+        (ids[name], ids[ordered.addon.name]) for ordered in addons for name in dict.fromkeys(ordered.addon.depends_on)
+    ]
 
-    creation = [("cluster", "api"), *(("api", ids[each.addon.name]) for each in addons if not each.needs), *needs]
+    creation = [
+        ("cluster", "api"),
+        *(("api", ids[ordered.addon.name]) for ordered in addons if not ordered.needs),
+        *needs,
+    ]
 
     upgrade = [("start", "end"), *needs]
-    for each in addons:
-        node = ids[each.addon.name]
+    for ordered in addons:
+        node = ids[ordered.addon.name]
         edges = {"before": [(node, "start")], "during": [("start", node)], "after": [("end", node)]}
-        upgrade += edges.get(each.addon.upgrade, [])
+        upgrade += edges.get(ordered.addon.upgrade, [])
 
-    first = {ids[each.addon.name] for each in addons if each.addon.on_delete == "before"}
+    first = {ids[ordered.addon.name] for ordered in addons if ordered.addon.on_delete == "before"}
     deletion = [
-        (ids[each.addon.name], ids[name])
-        for each in addons
-        if ids[each.addon.name] in first
-        for name in sorted(each.needs)
+        (ids[ordered.addon.name], ids[name])
+        for ordered in addons
+        if ids[ordered.addon.name] in first
+        for name in sorted(ordered.needs)
         if ids[name] in first
     ]
     deletion += [(node, "cluster") for node in nodes if node in first]
@@ -43,8 +49,8 @@ def draw(addons: list[Ordered]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _title(each: Ordered) -> str:
-    return each.addon.name + ("\ncontrollers on management" if each.addon.placement == "management" else "")
+def _title(ordered: Ordered) -> str:
+    return ordered.addon.name + ("\ncontrollers on management" if ordered.addon.placement == "management" else "")
 
 
 def _subgraph(

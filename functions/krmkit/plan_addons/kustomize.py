@@ -25,7 +25,7 @@ def hand_over(sources: list[KubeObject], generated: list[KubeObject]) -> list[Ku
 
 def refuse_stale_references(plan: Plan, results: Results) -> None:
     """For payloads that are embedded in a string, where kustomize cannot correct a reference."""
-    originals = [item for each in plan.addons for item in each.originals]
+    originals = [item for planned in plan.addons for item in planned.originals]
     renamed = {old: item for item in originals for old in item.names[1:] if old != item.name}
     moved = {
         (old, item.name): item
@@ -36,7 +36,7 @@ def refuse_stale_references(plan: Plan, results: Results) -> None:
     }
     if not renamed and not moved:
         return
-    for item in (item for each in plan.addons for item in each.workload):
+    for item in (item for planned in plan.addons for item in planned.workload):
         for leaf in item.leaves():
             if leaf.path[0] == "metadata" or not _is_reference(leaf.path):
                 continue

@@ -8,17 +8,17 @@ from krmkit.engine.step import Step
 from krmkit.sops import has_sops_block
 
 from .delivery import CLUSTER, MANAGEMENT, Delivery
+from .inputs import Inputs, payload_copy
 from .kustomize import hand_over, refuse_stale_references
 from .plan import Plan
-from .sources import Sources, payload_copy
 from .spec import Spec
 
 _KUSTOMIZE = "kustomize.config.k8s.io"
 
 
-def lay_out(delivery: Delivery, plan: Plan, spec: Spec, sources: Sources, step: Step, resources: ResourceList) -> None:
+def lay_out(delivery: Delivery, plan: Plan, spec: Spec, inputs: Inputs, step: Step, resources: ResourceList) -> None:
     # Each source that a copy stands for, with its addon.
-    taken: dict[KubeObject, str | None] = {item: each.name for each in plan.addons for item in each.originals}
+    taken: dict[KubeObject, str | None] = {item: planned.name for planned in plan.addons for item in planned.originals}
     if CLUSTER in delivery.folders:
         taken |= dict.fromkeys(plan.target.objects)
     others = [item for item in plan.others if item not in taken]
@@ -28,12 +28,12 @@ def lay_out(delivery: Delivery, plan: Plan, spec: Spec, sources: Sources, step: 
         generated = delivery.folders.get(chosen, delivery.management)
         if chosen != MANAGEMENT:
             # Nothing else may reach the cluster that this folder is for.
-            rest = [item for item in sources.visible if item not in taken and not item.is_local_config]
+            rest = [item for item in inputs.visible if item not in taken and not item.is_local_config]
             taken |= dict.fromkeys(others + rest)
     elif delivery.folders:
         if spec.emit:
             resources.warning("every folder is written, so emit does nothing here; remove it", step.at("emit"))
-        _refuse_second_plan(sources, step)
+        _refuse_second_plan(inputs, step)
         # Under kpt a path is the user's file, which has to stay.
         is_copied = step.caller.writes_in_place
         entry = [payload_copy(item) for item in others] if is_copied else others
@@ -54,10 +54,10 @@ def lay_out(delivery: Delivery, plan: Plan, spec: Spec, sources: Sources, step: 
     untouched = {item for item in taken if step.caller.writes_in_place and has_sops_block(item)}
     for item, addon in taken.items():
         if item not in untouched:
-            sources.take(item, addon)
+            inputs.take(item, addon)
     for item in others:
         if item not in taken:
-            sources.give_back(item)
+            inputs.give_back(item)
     _publish(generated, untouched, step, resources)
 
 
@@ -76,9 +76,9 @@ def _emitted_folder(delivery: Delivery, spec: Spec, step: Step, results: Results
     raise KrmError(f"the {spec.backend} backend makes no folder {wanted}; choose one of {choices}", step.at("emit"))
 
 
-def _refuse_second_plan(sources: Sources, step: Step) -> None:
-    for item in sources.visible:
-        if item.is_kind("Kustomization", group=_KUSTOMIZE) and sources.other_plan_of(item):
+def _refuse_second_plan(inputs: Inputs, step: Step) -> None:
+    for item in inputs.visible:
+        if item.is_kind("Kustomization", group=_KUSTOMIZE) and inputs.other_plan_of(item):
             raise KrmError(
                 f"{item.annotation(GENERATED_BY)} has written the same folders; list all addons in one step, use "
                 "--each-cluster for several clusters, or delete the folders if you renamed the step",

@@ -1,9 +1,10 @@
 """Checks the addons' declarations against each other, and sorts them."""
 
 import re
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from krm_sdk import KrmError, ResourceList
+from krm_sdk import Results
 from krmkit.engine.step import Step
 from krmkit.wording import listing
 
@@ -30,9 +31,9 @@ class Ordered(NamedTuple):
 
 def in_order(addons: list[Addon], step: Step) -> list[Ordered]:
     """The addons, each after its dependencies. Raises with every fault of the declarations."""
-    problems = ResourceList()
+    problems = Results()
     numbers: dict[str, int] = {}
-    reserved = {*_RESERVED, *(f"{each.name}-controller" for each in addons if each.placement == "management")}
+    reserved = {*_RESERVED, *(f"{addon.name}-controller" for addon in addons if addon.placement == "management")}
     for number, addon in enumerate(addons):
         if addon.name in reserved:
             problem = f"the plan uses the name {addon.name} for a part of its own"
@@ -47,41 +48,34 @@ def in_order(addons: list[Addon], step: Step) -> list[Ordered]:
                 at = step.at("addons", number, "dependsOn", index)
                 problems.error(f"no addon is named {name}; the addons are {listing(numbers)}", at)
 
-    waiting = {name: [each for each in addons[n].depends_on if each in numbers] for name, n in numbers.items()}
-    done: dict[str, Ordered] = {}
-    dependents: dict[str, list[str]] = {name: [] for name in waiting}
-    unmet = {name: len(direct) for name, direct in waiting.items()}
-    for name, direct in waiting.items():
-        for other in direct:
-            dependents[other].append(name)
-    ready, depth = [name for name in waiting if not unmet[name]], 0
-    while ready:
-        released = []
-        for name in sorted(ready, key=numbers.__getitem__):
-            direct = waiting.pop(name)
-            needs = frozenset(direct).union(*(done[each].needs for each in direct))
-            done[name] = Ordered(addons[numbers[name]], numbers[name], depth, needs)
-            for other in dependents[name]:
-                unmet[other] -= 1
-                if not unmet[other]:
-                    released.append(other)
-        ready, depth = released, depth + 1
-    for cycle in _cycles(waiting):
+    direct = {name: [need for need in addons[n].depends_on if need in numbers] for name, n in numbers.items()}
+    sorter = TopologicalSorter(direct)
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
         at = step.at("addons", numbers[cycle[0]], "dependsOn")
         problems.error(f"these addons wait for each other: {' -> '.join(cycle)}; remove one dependency", at)
+    done: dict[str, Ordered] = {}
+    depth = 0
+    while ready := sorter.get_ready():
+        for name in sorted(ready, key=numbers.__getitem__):
+            needs = frozenset(direct[name]).union(*(done[need].needs for need in direct[name]))
+            done[name] = Ordered(addons[numbers[name]], numbers[name], depth, needs)
+        sorter.done(*ready)
+        depth += 1
     later = {
-        stage: {name for name, each in done.items() if _STAGES.get(each.addon.upgrade, 0) > rank}
+        stage: {name for name, ordered in done.items() if _STAGES.get(ordered.addon.upgrade, 0) > rank}
         for stage, rank in _STAGES.items()
     }
-    for each in done.values():
-        for name in sorted(each.needs.intersection(later.get(each.addon.upgrade, ()))):
-            _refuse_later_dependency(each, done[name].addon, step, problems)
-    if problems.failed:
-        raise KrmError.from_results(problems.results)
+    for ordered in done.values():
+        for name in sorted(ordered.needs.intersection(later.get(ordered.addon.upgrade, ()))):
+            _refuse_later_dependency(ordered, done[name].addon, step, problems)
+    problems.raise_if_failed()
     return list(done.values())
 
 
-def _check_addon(addon: Addon, number: int, step: Step, problems: ResourceList) -> None:
+def _check_addon(addon: Addon, number: int, step: Step, problems: Results) -> None:
     def refuse(message: str, *field: str) -> None:
         problems.error(message, step.at("addons", number, *field))
 
@@ -104,26 +98,11 @@ def _check_addon(addon: Addon, number: int, step: Step, problems: ResourceList) 
     dns_label(addon.name, step.at("addons", number, "name"), _RELEASE_NAME_LIMIT)
 
 
-def _cycles(stuck: dict[str, list[str]]) -> list[list[str]]:
-    """Every stuck addon waits for another stuck one, so following them must come round."""
-    cycles = []
-    seen: set[str] = set()
-    for name in stuck:
-        trail = []
-        while name not in seen:
-            seen.add(name)
-            trail.append(name)
-            name = next(each for each in stuck[name] if each in stuck)
-        if name in trail:
-            cycles.append([*trail[trail.index(name) :], name])
-    return cycles
-
-
-def _refuse_later_dependency(each: Ordered, other: Addon, step: Step, problems: ResourceList) -> None:
-    addon = each.addon
+def _refuse_later_dependency(ordered: Ordered, other: Addon, step: Step, problems: Results) -> None:
+    addon = ordered.addon
     how = "depends" if other.name in addon.depends_on else "depends, through other addons,"
     problems.error(
         f"{addon.name} has upgrade: {addon.upgrade}, but {how} on {other.name}, which has upgrade: {other.upgrade} "
         "and so comes later; change one upgrade order, or remove the dependency",
-        step.at("addons", each.number, "dependsOn"),
+        step.at("addons", ordered.number, "dependsOn"),
     )

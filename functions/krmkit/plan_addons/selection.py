@@ -8,7 +8,7 @@ from krmkit.engine.step import Step
 from krmkit.sops import is_ciphertext
 from krmkit.wording import listing
 
-from .sources import Sources
+from .inputs import Inputs
 from .spec import Addon
 from .target import CAPI, KYMA, Target
 
@@ -51,20 +51,20 @@ class _Index:
         if field not in self._tables:
             table = self._tables[field] = {}
             for place, item in enumerate(self._items):
-                for each in _KEYS[field](item):
-                    table.setdefault(each, []).append(place)
+                for value in _KEYS[field](item):
+                    table.setdefault(value, []).append(place)
         return self._tables[field].get(key, [])
 
 
-def select(addons: list[Addon], sources: Sources, step: Step, results: Results) -> dict[str, list[KubeObject]]:
+def select(addons: list[Addon], inputs: Inputs, step: Step, results: Results) -> dict[str, list[KubeObject]]:
     """Each addon's items, by its name."""
     chosen: dict[str, list[KubeObject]] = {}
     holders: dict[tuple[str, ...], tuple[str, KubeObject]] = {}
-    for item in sources.deliverable:
+    for item in inputs.deliverable:
         if is_ciphertext(item.kind):
             at = Location(file=item.location.file)
             results.error("an object's kind is encrypted, so no addon can select it; run decrypt-sops first", at)
-    deliverable, visible = _Index(sources.deliverable), _Index(sources.visible)
+    deliverable, visible = _Index(inputs.deliverable), _Index(inputs.visible)
     for number, addon in enumerate(addons):
         if addon.select is None:
             continue
@@ -82,7 +82,7 @@ def select(addons: list[Addon], sources: Sources, step: Step, results: Results) 
                 results.error(f"this object is in two addons, {holder} and {addon.name}; keep it in one", item)
             elif first is not item:
                 results.error(f"the addon {holder} has this object twice; remove one", item)
-            elif other := sources.other_plan_of(item):
+            elif other := inputs.other_plan_of(item):
                 results.error(f"{addon.name} selects this object, but {other} has it; narrow one selector", item)
     return chosen
 
@@ -96,16 +96,16 @@ def refuse_cluster_objects(chosen: dict[str, list[KubeObject]], target: Target, 
 
 
 def leftovers(
-    taken: set[KubeObject], payload_namespaces: Set[str], sources: Sources, results: Results, *, warn: bool
+    taken: set[KubeObject], payload_namespaces: Set[str], inputs: Inputs, results: Results, *, warn: bool
 ) -> list[KubeObject]:
     """What no addon has is for the management cluster, unless an addon once had it."""
     others: list[KubeObject] = []
     dropped: list[KubeObject] = []
     grants: list[KubeObject] = []
-    for item in sources.deliverable:
-        if item in taken or (item.is_local_config and sources.other_plan_of(item)):
+    for item in inputs.deliverable:
+        if item in taken or (item.is_local_config and inputs.other_plan_of(item)):
             continue
-        (dropped if sources.addon_of(item) else grants if _is_grant(item) else others).append(item)
+        (dropped if inputs.addon_of(item) else grants if _is_grant(item) else others).append(item)
     if grants:
         results.warning(
             f"no addon selects {listing(item.location for item in grants)}, which an earlier step made, so the "

@@ -18,8 +18,8 @@ from krmkit.cluster import (
 from krmkit.engine.step import Step
 from krmkit.wording import listing
 
+from .inputs import Inputs
 from .names import dns_label, dns_name
-from .sources import Sources
 from .spec import Kubeconfig, Spec
 
 CAPI = "cluster.x-k8s.io"
@@ -51,10 +51,10 @@ class Target(NamedTuple):
         return _read_version(text, self.definition.item.location)
 
 
-def find_target(spec: Spec, sources: Sources, step: Step) -> Target:
+def find_target(spec: Spec, inputs: Inputs, step: Step) -> Target:
     at = step.at("cluster")
     wanted = spec.cluster and step.expand(spec.cluster, at)
-    items = sources.visible
+    items = inputs.visible
     chosen = choose_definition(items, wanted, at) if find_definitions(items) else None
     definition = describe(chosen, items) if chosen else None
     name = (definition.name if definition else wanted) or step.run.cluster or ""
@@ -64,7 +64,7 @@ def find_target(spec: Spec, sources: Sources, step: Step) -> Target:
         raise KrmError("the list has no named cluster definition; add one, or set cluster and kubeconfig", at)
     namespace = (definition and definition.namespace) or (gardener and gardener.namespace) or "default"
     place = definition.item.at("metadata").location if definition else at
-    objects = _cluster_objects(definition, sources) if definition else []
+    objects = _cluster_objects(definition, inputs) if definition else []
     return Target(dns_name(name, place), dns_label(namespace, place), definition, gardener, objects)
 
 
@@ -88,7 +88,7 @@ def find_kubeconfig(target: Target, spec: Spec, step: Step) -> Kubeconfig:
     )
 
 
-def find_endpoint(definition: Cluster, spec: Spec, sources: Sources, step: Step) -> Endpoint | None:
+def find_endpoint(definition: Cluster, spec: Spec, inputs: Inputs, step: Step) -> Endpoint | None:
     if spec.api_endpoint:
         at = step.at("apiEndpoint")
         return read_endpoint(step.expand(spec.api_endpoint, at), at)
@@ -97,7 +97,7 @@ def find_endpoint(definition: Cluster, spec: Spec, sources: Sources, step: Step)
     # Cluster API copies it to the Cluster from one of these.
     for field in ("infrastructureRef", "controlPlaneRef"):
         reference = definition.item.get_map("spec", field)
-        for item in sources.visible:
+        for item in inputs.visible:
             if item.kind != reference.get("kind") or reference.get("name") not in item.names:
                 continue
             stated = item.at("spec", "controlPlaneEndpoint")
@@ -144,15 +144,15 @@ def _gardener_cluster(items: list[KubeObject], name: str, at: Location) -> KubeO
     return found[0] if found else None
 
 
-def _cluster_objects(definition: Cluster, sources: Sources) -> list[KubeObject]:
+def _cluster_objects(definition: Cluster, inputs: Inputs) -> list[KubeObject]:
     """The definition, its machine groups, and what those refer to."""
     cluster = definition.item
-    deliverable = set(sources.deliverable)
+    deliverable = set(inputs.deliverable)
     if cluster.group not in _ON_MANAGEMENT or cluster not in deliverable:
         return []
     if cluster.group != CAPI:
         return [cluster]
-    parts = Ownership(sources.visible).parts_of(Definition(definition.name, cluster), common=False)
+    parts = Ownership(inputs.visible).parts_of(Definition(definition.name, cluster), common=False)
     control_plane = cluster.get_map("spec", "controlPlaneRef")
     versioned = [part for part in parts if part.kind == control_plane.get("kind") and part in deliverable]
     if not cluster.get("spec", "topology") and not versioned:

@@ -37,8 +37,10 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     waves = _waves(plan)
     _refuse_what_waves_cannot_order(plan, waves, step, results)
     refuse_deadlock(plan.addons, step, results, in_waves=True)
-    require_existing_cluster(plan, [each for each in plan.addons if waves[each.name] < _CLUSTER_WAVE], step, results)
-    refuse_encrypted([item for each in plan.addons for item in each.originals], "Argo CD", results)
+    require_existing_cluster(
+        plan, [planned for planned in plan.addons if waves[planned.name] < _CLUSTER_WAVE], step, results
+    )
+    refuse_encrypted([item for planned in plan.addons for item in planned.originals], "Argo CD", results)
     refuse_encrypted(plan.target.objects, "Argo CD", results)
     argo = _Applications(plan, spec, step)
     version = awaited_version(plan, step, results)
@@ -57,22 +59,22 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
         # Deleting the parent deletes the cluster. Dropping the plan from the repository must not.
         _add_sync_option(application, "Prune=false")
 
-    needed = {name for each in plan.addons for name in each.addon.depends_on}
-    for each in plan.addons:
-        wave = waves[each.name]
+    needed = {name for planned in plan.addons for name in planned.addon.depends_on}
+    for planned in plan.addons:
+        wave = waves[planned.name]
         # Waiting for an addon that nothing needs could only add a deadlock.
-        awaited = each.name in needed or wave < _CLUSTER_WAVE
-        locked = bool(awaited or each.needs or each.addon.upgrade != "independent")
-        cascade = each.addon.on_delete == "before"
-        if chart := each.addon.chart:
+        awaited = planned.name in needed or wave < _CLUSTER_WAVE
+        locked = bool(awaited or planned.needs or planned.addon.upgrade != "independent")
+        cascade = planned.addon.on_delete == "before"
+        if chart := planned.addon.chart:
             destination = {"name": argo.destination, "namespace": chart.namespace}
-            argo.add(each.name, _chart_source(each, chart), destination, wave, awaited=awaited, cascade=cascade)
-        if each.workload:
-            source = argo.folder(addon_folder(each), each.workload, locked=locked)
-            argo.add(each.name, source, {"name": argo.destination}, wave, awaited=awaited, cascade=cascade)
-        if each.management:
-            source = argo.folder(controller_folder(each), each.management, locked=locked)
-            argo.add(f"{each.name}-controller", source, {"server": _HERE}, wave, awaited=awaited, cascade=True)
+            argo.add(planned.name, _chart_source(planned, chart), destination, wave, awaited=awaited, cascade=cascade)
+        if planned.workload:
+            source = argo.folder(addon_folder(planned), planned.workload, locked=locked)
+            argo.add(planned.name, source, {"name": argo.destination}, wave, awaited=awaited, cascade=cascade)
+        if planned.management:
+            source = argo.folder(controller_folder(planned), planned.management, locked=locked)
+            argo.add(f"{planned.name}-controller", source, {"server": _HERE}, wave, awaited=awaited, cascade=True)
     _warn_of_side_effects(plan, needed, step, results)
 
     if settings := health_settings(plan.others, argo.namespace, step, results):
@@ -86,59 +88,62 @@ def _add_sync_option(item: KubeObject, option: str) -> None:
 
 
 def _waves(plan: Plan) -> dict[str, int]:
-    waves = {each.name: _LATE_WAVES + each.depth for each in plan.addons}
+    waves = {planned.name: _LATE_WAVES + planned.depth for planned in plan.addons}
     if plan.upgrading:
         before, during = plan.upgraded("before"), plan.upgraded("during")
-        early = {each.name for each in before}.union(*(each.needs for each in before + during))
-        waves |= {each.name: _EARLY_WAVES + each.depth for each in plan.addons if each.name in early}
-        waves |= {each.name: _CLUSTER_WAVE for each in during}
+        early = {planned.name for planned in before}.union(*(planned.needs for planned in before + during))
+        waves |= {planned.name: _EARLY_WAVES + planned.depth for planned in plan.addons if planned.name in early}
+        waves |= {planned.name: _CLUSTER_WAVE for planned in during}
     return waves
 
 
 def _refuse_what_waves_cannot_order(plan: Plan, waves: dict[str, int], step: Step, results: Results) -> None:
-    wanting = [(each, "upgrade") for each in plan.upgraded("before") + plan.upgraded("after")]
-    wanting += [(each, "onDelete") for each in plan.addons if each.addon.on_delete == "before"]
+    wanting = [(planned, "upgrade") for planned in plan.upgraded("before") + plan.upgraded("after")]
+    wanting += [(planned, "onDelete") for planned in plan.addons if planned.addon.on_delete == "before"]
     require_cluster_objects(plan, wanting, step, results)
-    during = {each.name for each in plan.upgraded("during")}
-    for each in plan.upgraded("during"):
-        if others := sorted(each.needs & during):
+    during = {planned.name for planned in plan.upgraded("during")}
+    for planned in plan.upgraded("during"):
+        if others := sorted(planned.needs & during):
             results.error(
-                f"{each.name} and {listing(others)} share the control plane's wave, so the argo backend cannot order "
-                "them; use the backend flux, or upgrade one of them before or after",
-                step.at("addons", each.number, "dependsOn"),
+                f"{planned.name} and {listing(others)} share the control plane's wave, so the argo backend cannot "
+                "order them; use the backend flux, or upgrade one of them before or after",
+                step.at("addons", planned.number, "dependsOn"),
             )
-    for each in plan.addons:
-        if each.addon.on_delete == "before" and waves[each.name] <= _CLUSTER_WAVE:
+    for planned in plan.addons:
+        if planned.addon.on_delete == "before" and waves[planned.name] <= _CLUSTER_WAVE:
             results.error(
-                f"this upgrade puts {each.name} in the cluster's wave or an earlier one, and deletion runs the waves "
-                "backwards, so the argo backend cannot delete it first; use orphan until upgradingFrom is removed, "
+                f"this upgrade puts {planned.name} in the cluster's wave or an earlier one, and deletion runs the "
+                "waves backwards, so the argo backend cannot delete it first; use orphan until upgradingFrom is removed, "
                 "or upgrade it and what depends on it after the control plane",
-                step.at("addons", each.number, "onDelete"),
+                step.at("addons", planned.number, "onDelete"),
             )
 
 
 def _warn_of_side_effects(plan: Plan, needed: set[str], step: Step, results: Results) -> None:
     by_depth: dict[int, list[Planned]] = {}
-    for each in plan.addons:
-        by_depth.setdefault(each.depth, []).append(each)
-    for each in plan.addons:
-        if each.addon.upgrade == "during" and not plan.upgrading:
+    for planned in plan.addons:
+        by_depth.setdefault(planned.depth, []).append(planned)
+    for planned in plan.addons:
+        if planned.addon.upgrade == "during" and not plan.upgrading:
             results.info(
-                f"without upgradingFrom, {each.name} follows the cluster's wave and does not share it",
-                step.at("addons", each.number, "upgrade"),
+                f"without upgradingFrom, {planned.name} follows the cluster's wave and does not share it",
+                step.at("addons", planned.number, "upgrade"),
             )
         # Whatever is held in a later wave has a dependency that is held in the next.
-        following = by_depth.get(each.depth + 1, []) if each.name in needed and not plan.upgrading else []
-        if held := next((other.name for other in following if each.name not in other.needs), None):
+        following = by_depth.get(planned.depth + 1, []) if planned.name in needed and not plan.upgrading else []
+        if held := next((other.name for other in following if planned.name not in other.needs), None):
             results.warning(
-                f"waves make {held} wait for {each.name} too, as they do every later addon; if {each.name} cannot "
-                "become healthy without one of them, add that one to its dependsOn",
-                step.at("addons", each.number),
+                f"waves make {held} wait for {planned.name} too, as they do every later addon; if {planned.name} "
+                "cannot become healthy without one of them, add that one to its dependsOn",
+                step.at("addons", planned.number),
             )
 
 
-def _chart_source(each: Planned, chart: Chart) -> dict[str, Any]:
-    helm = {"releaseName": chart.release_name or each.name, **({"valuesObject": chart.values} if chart.values else {})}
+def _chart_source(planned: Planned, chart: Chart) -> dict[str, Any]:
+    helm = {
+        "releaseName": chart.release_name or planned.name,
+        **({"valuesObject": chart.values} if chart.values else {}),
+    }
     # Argo CD takes a chart's OCI registry without the scheme.
     url = chart.repository.removeprefix("oci://")
     return {"repoURL": url, "chart": chart.name, "targetRevision": chart.version, "helm": helm}

@@ -12,15 +12,15 @@ from .cluster_api import NO_SUBSTITUTION, cluster_selector
 def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     selector = cluster_selector(plan.target, step)
     proxies = []
-    for each in plan.addons:
-        chart = each.addon.chart
+    for planned in plan.addons:
+        chart = planned.addon.chart
         assert chart
         settings = {
             "clusterSelector": selector,
             "repoURL": chart.repository,
             "chartName": chart.name,
             "version": chart.version,
-            "releaseName": chart.release_name or each.name,
+            "releaseName": chart.release_name or planned.name,
             "namespace": chart.namespace,
             "options": {"install": {"createNamespace": True}},
         }
@@ -28,7 +28,7 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
             # The field is a Go template, but the values mean the same under every backend.
             settings["valuesTemplate"] = KubeObject(chart.values).to_yaml().replace("{{", '{{"{{"}}')
         metadata = {
-            "name": object_name(plan.target, each.name, step),
+            "name": object_name(plan.target, planned.name, step),
             "namespace": plan.target.namespace,
             "annotations": NO_SUBSTITUTION,
         }

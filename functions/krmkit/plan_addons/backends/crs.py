@@ -30,18 +30,18 @@ class _Chunk(NamedTuple):
 
 
 def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
-    refuse_encrypted([item for each in plan.addons for item in each.originals], "a ClusterResourceSet", results)
+    refuse_encrypted([item for planned in plan.addons for item in planned.originals], "a ClusterResourceSet", results)
     selector = cluster_selector(plan.target, step)
     objects = []
-    for each in plan.addons:
-        objects += each.management
-        if not each.workload:
+    for planned in plan.addons:
+        objects += planned.management
+        if not planned.workload:
             continue
-        metadata = {"name": object_name(plan.target, each.name, step), "namespace": plan.target.namespace}
-        chunks = _chunks(each.workload, results)
+        metadata = {"name": object_name(plan.target, planned.name, step), "namespace": plan.target.namespace}
+        chunks = _chunks(planned.workload, results)
         if len(chunks) > _MOST_CHUNKS:
             problem = f"it needs {len(chunks)} ConfigMaps and Secrets, and a ClusterResourceSet takes {_MOST_CHUNKS}"
-            results.error(f"{problem}; split it into several addons", step.at("addons", each.number))
+            results.error(f"{problem}; split it into several addons", step.at("addons", planned.number))
             continue
         holders = [_holder(chunk, metadata, number, step) for number, chunk in enumerate(chunks, 1)]
         references = [{"kind": holder.kind, "name": holder.name} for holder in holders]

@@ -40,7 +40,7 @@ _API_GATE, _VERSION_GATE = "gate-api", "gate-version"
 
 
 def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
-    require_cluster_objects(plan, [(each, "upgrade") for each in plan.upgraded("before")], step, results)
+    require_cluster_objects(plan, [(planned, "upgrade") for planned in plan.upgraded("before")], step, results)
     refuse_deadlock(plan.addons, step, results)
     first = plan.upgraded("before") if plan.upgrading else []
     require_existing_cluster(plan, first, step, results)
@@ -49,7 +49,7 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
 
     if target.objects:
         # No wait: the cluster is not ready until its addons are.
-        flux.add(CLUSTER, CLUSTER, cluster_copies(target), [part for each in first for part in _parts(each)], {})
+        flux.add(CLUSTER, CLUSTER, cluster_copies(target), [part for planned in first for part in _parts(planned)], {})
     gates = []
     if watched := target.capi_cluster or target.gardener_cluster:
         check = _API_IS_UP if target.capi_cluster else _KUBECONFIG_IS_READY
@@ -58,26 +58,30 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     if (version := awaited_version(plan, step, results)) and target.capi_cluster:
         flux.add_gate(_VERSION_GATE, target.capi_cluster, f"{CAPI}/v1beta2", _RUNS_VERSION.format(version))
 
-    by_name = {each.name: each for each in plan.addons}
+    by_name = {planned.name: planned for planned in plan.addons}
     stages = {"during": [CLUSTER] if target.objects else [], "after": [_VERSION_GATE]}
-    for each in plan.addons:
-        waits = gates + stages.get(each.addon.upgrade, [])
-        waits += [part for name in dict.fromkeys(each.addon.depends_on) for part in _parts(by_name[name])]
-        if each.addon.chart:
+    for planned in plan.addons:
+        waits = gates + stages.get(planned.addon.upgrade, [])
+        waits += [part for name in dict.fromkeys(planned.addon.depends_on) for part in _parts(by_name[name])]
+        if planned.addon.chart:
             # dependsOn works within one kind, so the release gets a Kustomization around it.
-            flux.add(each.name, addon_folder(each), flux.release(each, each.addon.chart), waits, {"wait": True})
-        if each.workload:
-            flux.add(each.name, addon_folder(each), each.workload, waits, {"wait": True, "kubeConfig": flux.remote})
-        if each.management:
+            flux.add(
+                planned.name, addon_folder(planned), flux.release(planned, planned.addon.chart), waits, {"wait": True}
+            )
+        if planned.workload:
+            flux.add(
+                planned.name, addon_folder(planned), planned.workload, waits, {"wait": True, "kubeConfig": flux.remote}
+            )
+        if planned.management:
             # Beside the node side, not after it: either may be unhealthy until the other is there.
             settings = {"wait": True, "deletionPolicy": "Delete"}
-            flux.add(f"{each.name}-controller", controller_folder(each), each.management, waits, settings)
+            flux.add(f"{planned.name}-controller", controller_folder(planned), planned.management, waits, settings)
     return flux.delivery
 
 
-def _parts(each: Planned) -> list[str]:
-    own = [each.name] if each.workload or each.addon.chart else []
-    return own + ([f"{each.name}-controller"] if each.management else [])
+def _parts(planned: Planned) -> list[str]:
+    own = [planned.name] if planned.workload or planned.addon.chart else []
+    return own + ([f"{planned.name}-controller"] if planned.management else [])
 
 
 class _Kustomizations:
@@ -113,7 +117,7 @@ class _Kustomizations:
             **settings,
         }
         if waits:
-            spec["dependsOn"] = [{"name": self._name(each)} for each in waits]
+            spec["dependsOn"] = [{"name": self._name(planned)} for planned in waits]
         for item in filter(is_encrypted, items):
             spec["decryption"] = self._decryption
             with self._results.collecting():
@@ -140,16 +144,16 @@ class _Kustomizations:
         # The folder needs one object, to bear the lock.
         self.add(part, part.replace("gate-", "gates/"), [self._object("v1", "ConfigMap", part)], [], settings)
 
-    def release(self, each: Planned, chart: Chart) -> list[KubeObject]:
+    def release(self, planned: Planned, chart: Chart) -> list[KubeObject]:
         repository = {"interval": "1h", "url": chart.repository}
         if chart.repository.startswith("oci://"):
             repository["type"] = "oci"
-        reference = {"kind": "HelmRepository", "name": self._name(each.name)}
+        reference = {"kind": "HelmRepository", "name": self._name(planned.name)}
         release = {
             "interval": "10m",
             "chart": {"spec": {"chart": chart.name, "version": chart.version, "sourceRef": reference}},
             "kubeConfig": self.remote,
-            "releaseName": chart.release_name or each.name,
+            "releaseName": chart.release_name or planned.name,
             "targetNamespace": chart.namespace,
             "storageNamespace": chart.namespace,
             # A new cluster may have no nodes yet, and by default a failed install is never tried again.
@@ -158,8 +162,8 @@ class _Kustomizations:
             **({"values": chart.values} if chart.values else {}),
         }
         return [
-            self._object("source.toolkit.fluxcd.io/v1", "HelmRepository", each.name, spec=repository),
-            self._object("helm.toolkit.fluxcd.io/v2", "HelmRelease", each.name, spec=release),
+            self._object("source.toolkit.fluxcd.io/v1", "HelmRepository", planned.name, spec=repository),
+            self._object("helm.toolkit.fluxcd.io/v2", "HelmRelease", planned.name, spec=release),
         ]
 
     def _name(self, part: str) -> str:

@@ -14,7 +14,7 @@ from krmkit.engine.step import Step
 _TOOLING = ("kpt.dev", "kustomize.config.k8s.io", "krmkit.dev")
 
 
-class Sources:
+class Inputs:
     """The list as it was before this step first ran."""
 
     def __init__(self, resources: ResourceList, step: Step) -> None:

@@ -1,0 +1,56 @@
+"""Calls `placement`, which loads only if an addon asks for it."""
+
+from krm_sdk import KrmError, Results
+from krmkit.engine.step import Step
+
+from .inputs import Inputs, cleaned
+from .plan import Planned
+from .spec import Spec
+from .target import Target, find_endpoint
+
+
+def move_controllers(
+    planned: Planned, target: Target, spec: Spec, inputs: Inputs, step: Step, results: Results
+) -> Planned:
+    from .placement import place
+
+    at = step.at("addons", planned.number)
+    if target.definition is None:
+        raise KrmError("placement: management needs the cluster's definition; add it to the list", at)
+    placement = place(
+        planned.workload,
+        addon=planned.name,
+        credentials=planned.addon.credentials,
+        available=inputs.visible,
+        cluster=target.definition,
+        endpoint=find_endpoint(target.definition, spec, inputs, step),
+        at=at,
+        results=results,
+    )
+    return planned._replace(
+        workload=placement.workload,
+        management=[cleaned(item) for item in placement.management],
+        originals=list(dict.fromkeys([*planned.originals, *placement.consumed])),
+        credential_names=placement.credential_names,
+        credentials=placement.credentials,
+    )
+
+
+def check_credentials(addons: list[Planned], step: Step, results: Results) -> None:
+    names = sorted({name for planned in addons for name in (*planned.addon.credentials, *planned.credential_names)})
+    if not names:
+        return
+    from .placement import check_chart_values, check_no_copy, check_no_leak
+
+    secrets = [secret for planned in addons for secret in planned.credentials]
+    workload = [item for planned in addons for item in planned.workload]
+    leaks = Results()
+    check_no_leak(workload, names, leaks)
+    check_no_copy(workload, secrets, leaks)
+    for planned in addons:
+        if chart := planned.addon.chart:
+            check_chart_values(
+                chart.values, names, secrets, step.at("addons", planned.number, "chart", "values"), leaks
+            )
+    known = set(map(str, results))
+    results += [result for result in leaks if str(result) not in known]
