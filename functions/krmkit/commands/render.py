@@ -6,6 +6,7 @@ from argparse import Namespace
 from krm_sdk import KrmError, Result
 from krmkit.engine.caller import Caller
 from krmkit.engine.outcome import Outcome, run_on_copies
+from krmkit.engine.redaction import without_names
 from krmkit.engine.run import Run
 from krmkit.output.folder import Output, as_stream
 from krmkit.output.terminal import progress, report, show, wants_colour
@@ -28,7 +29,10 @@ def _once(inputs: Inputs, options: Namespace, output: Output) -> str:
         raise KrmError.from_results(outcome.results)
     report(outcome.results)
     if options.output:
-        output.stage(options.output, outcome)
+        try:
+            output.stage(options.output, outcome)
+        except KrmError as error:
+            raise KrmError.from_results(without_names(error.results, outcome.secret_names)) from None
     if options.diff:
         return _diff(outcome)
     return "" if options.output else as_stream(outcome.printed)
@@ -54,7 +58,7 @@ def _each_cluster(inputs: Inputs, options: Namespace, output: Output) -> str:
             if options.diff and not outcome.failed:
                 diffs.append(_diff(outcome, f"{name}: "))
         except KrmError as error:
-            outcome.results.extend(error.results)
+            outcome.results.extend(without_names(error.results, outcome.secret_names))
         report(outcome.results, f"{name}: ")
         if outcome.failed:
             failed.append(name)

@@ -1,6 +1,6 @@
 """Runs the steps over the inputs, and decides what is printed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,6 +17,9 @@ class Outcome(NamedTuple):
     results: Results
     # Each input, with the item that the steps worked on in its place.
     working_copies: dict[KubeObject, KubeObject]
+
+    # To be kept out of whatever is shown of this outcome, with `redaction.hide_names`.
+    secret_names: Set[str] = frozenset()
 
     @property
     def failed(self) -> bool:
@@ -51,7 +54,7 @@ def run_on_copies(
         with resources.collecting():
             if not item.is_local_config:
                 printed.append(item)
-    return Outcome(printed, resources.results, working_copies)
+    return Outcome(printed, resources.results, working_copies, run.secret_names)
 
 
 # The clusters of a fleet mostly have the same manifests.

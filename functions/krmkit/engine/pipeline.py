@@ -10,24 +10,37 @@ from .declarations import is_foreign_step, is_step, read_steps
 from .marks import generator_of, is_copy_of
 from .registry import API_VERSION, Function
 from .run import Run
+from .secrecy import Secrecy
 from .step import Declaration, Step
 
 
 def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -> None:
-    """Run the steps in order, and stop at the first failure: later errors would only follow from it."""
+    """Run the steps in order, and stop at the first failure: later errors would only follow from it.
+
+    A check goes on, since its steps do not build on each other.
+    """
     if run.cluster is None and any(step.clusters for step in steps):
         _require_one_cluster(resources, steps)
+    secrecy = Secrecy(resources.items if len(steps) > 1 else [])
     for declaration in steps:
-        step = Step(declaration, resources, run)
-        with resources.collecting(), _copies_hidden(resources, step):
-            try:
-                declaration.function.load().run(resources, declaration.spec, step)
-            except (KrmError, MemoryError):
-                raise
-            except Exception as error:
-                resources.results.append(internal_error(error))
-        if resources.failed:
-            return
+        secrecy.run(_run_step, resources, declaration, run)
+        if resources.failed and not run.caller.only_checks:
+            break
+    if run.secret_names:
+        from .redaction import without_names
+
+        resources.results = without_names(resources.results, run.secret_names)
+
+
+def _run_step(resources: ResourceList, declaration: Declaration, run: Run) -> None:
+    step = Step(declaration, resources, run)
+    with resources.collecting(), _copies_hidden(resources, step):
+        try:
+            declaration.function.load().run(resources, declaration.spec, step)
+        except (KrmError, MemoryError):
+            raise
+        except Exception as error:
+            resources.results.append(internal_error(error))
 
 
 def _require_one_cluster(resources: ResourceList, steps: Sequence[Declaration]) -> None:

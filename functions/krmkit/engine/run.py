@@ -56,6 +56,8 @@ class Run(msgspec.Struct):
     coverage: Coverage = msgspec.field(default_factory=Coverage)
     # The marks of the steps that have published.
     publishers: set[str] = set()
+    # Names and namespaces that steps made from decrypted data.
+    secret_names: set[str] = set()
 
     def origin_of(self, item: KubeObject) -> Origin:
         return self.origins.get(item.source) or Origin(item.source)

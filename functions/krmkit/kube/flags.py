@@ -12,7 +12,7 @@ _FALSE = ("false", "False", "FALSE", "f", "F", "0")
 _COMMENT = re.compile(r"(?<!\S)#.*")
 # A one-letter switch takes no value here, so that the script after an inner `sh -c` is read too.
 _SCRIPT_FLAG = re.compile(
-    r"""(?<![^\s"'(])--?(?P<name>[A-Za-z][\w.-]+)
+    r"""(?<![^\s"'(])(?:--|-(?=\w[\w=-]))(?P<name>[A-Za-z][\w.-]*)
     (?:(?P<gap>=|(?:[ \t]|\\\n)++(?![-<>]))
        (?:"(?P<double>[^"\n]*)"|'(?P<single>[^'\n]*)'|(?P<bare>(?:\$\([^()\n]*\)|[^\s"';&|\\()])+))
     )?""",

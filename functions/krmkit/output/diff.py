@@ -5,6 +5,7 @@ from typing import Any
 
 from krm_sdk import KubeObject
 from krmkit.engine.outcome import Outcome
+from krmkit.engine.redaction import hide_names
 from krmkit.sops import CIPHERTEXT
 
 _COLOURS = {"---": "1", "+++": "1", "@@": "36", "-": "31", "+": "32"}
@@ -17,6 +18,7 @@ Pair = tuple[KubeObject | None, KubeObject | None]
 
 def describe_changes(outcome: Outcome, *, colour: bool, prefix: str = "") -> str:
     lines = [line for before, after in _pairs(outcome) for line in _lines(before, after, prefix)]
+    lines = [hide_names(line, outcome.secret_names) for line in lines]
     return "".join((_coloured(line) if colour else line) + "\n" for line in lines)
 
 

@@ -1,0 +1,75 @@
+"""Takes what came from decrypted data out of a message, and leaves the rest readable."""
+
+import re
+from collections.abc import Iterable, Set
+
+import msgspec
+
+from krm_sdk import Location, Result
+from krmkit.encoded import searchable
+
+HIDDEN = "(hidden)"
+_WORD = re.compile(r"""[^\s,;=()\[\]{}"'`]*[^\s,;=()\[\]{}"'`.:]""")
+_BASE64 = re.compile(r"[A-Za-z0-9+/][A-Za-z0-9+/\n]{7,}=*")
+_FIELD = re.compile(r'\.?[^.\[]+|\["[^"]*"\]|\[[^\]]*\]')
+
+
+class Redactor:
+    """Knows a word for secret if it, or a part of it, is in decrypted values and nowhere in the clear."""
+
+    def __init__(self, secrets: Iterable[str], public: Iterable[str]) -> None:
+        self._public = _pieces("\n".join(public))
+        text = "\n".join(secrets)
+        # A Secret's value is base64, and may be a certificate, which is base64 again.
+        once = "\n".join(searchable(found) for found in _BASE64.findall(text))
+        twice = "\n".join(searchable(found) for found in _BASE64.findall(once))
+        self._secret = (_pieces(f"{text}\n{once}") | {word for word in _pieces(twice) if len(word) > 3}) - self._public
+
+    def is_secret(self, text: str) -> bool:
+        return not self._secret.isdisjoint(_pieces(text))
+
+    def result(self, result: Result) -> Result:
+        return Result(result.severity, _WORD.sub(self._word, result.message), self._location(result.location))
+
+    def _word(self, word: re.Match[str]) -> str:
+        # An address or a hash may have been worked out from a secret, and share no part with it.
+        parts = re.split("[/#]", word[0].casefold())
+        is_derived = any(len(part) > 6 and re.search(r"\d", part) and part not in self._public for part in parts)
+        return HIDDEN if is_derived or self.is_secret(word[0]) else word[0]
+
+    def _location(self, at: Location) -> Location:
+        """The field is cut where it enters a decrypted value."""
+        field = ""
+        for key in _FIELD.findall(at.field):
+            if not re.fullmatch(r"\[\d+\]", key) and self.is_secret(key):
+                break
+            field += key
+        name, namespace = (HIDDEN if self.is_secret(text) else text for text in (at.name, at.namespace))
+        return msgspec.structs.replace(at, name=name, namespace=namespace, field=field)
+
+
+def hide_names(text: str, names: Set[str]) -> str:
+    """The text without these names, in a file's name too."""
+    if not names:
+        return text
+    return re.sub(r"[a-z0-9]([a-z0-9.:-]*[a-z0-9])?", lambda found: _unless_among(found[0], names), text)
+
+
+def without_names(results: Iterable[Result], names: Set[str]) -> list[Result]:
+    def hidden(result: Result) -> Result:
+        at = result.location
+        fields = {field: hide_names(getattr(at, field), names) for field in ("name", "namespace", "file")}
+        location = msgspec.structs.replace(at, **fields)
+        return msgspec.structs.replace(result, message=hide_names(result.message, names), location=location)
+
+    return list(map(hidden, results))
+
+
+def _unless_among(word: str, names: Set[str]) -> str:
+    return HIDDEN if word in names or word.rpartition(".")[0] in names else word
+
+
+def _pieces(text: str) -> set[str]:
+    """Each word whole, between any prefixes and slashes, and as runs of letters and digits."""
+    words = " ".join(_WORD.findall(text.casefold()))
+    return {*words.split(), *re.split(r"[ :/#]+", words), *re.findall(r"[^\W_]{2,}", words)} - {""}
