@@ -23,14 +23,14 @@ spec:  # With no spec, the roles come from the control plane's flags and mounts.
 
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
-    resources.results += judge(resources, survey(resources, spec, step), spec, step).results
+    resources.results += judge(survey(resources.items, spec, step), spec, step).results
 
 
 def graph(resources: ResourceList, spec: Spec, step: Step) -> str:
     from .chart import draw
 
-    found = survey(resources, spec, step)
-    return draw(found, judge(resources, found, spec, step))
+    found = survey(resources.items, spec, step)
+    return draw(found, judge(found, spec, step))
 
 
 IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, graph=graph)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from krm_sdk import KrmError, Location, ResourceList
+from krm_sdk import KrmError, KubeObject, Location
 from krmkit.engine.step import Step
+from krmkit.kube.mounts import clean_path
 from krmkit.trust.certificates import Cert, Content, File
 from krmkit.trust.chains import Pool
 from krmkit.trust.discovery import find_planes, open_store
 from krmkit.trust.kubeconfigs import kubeconfig_clients
-from krmkit.trust.mounts import clean
 from krmkit.trust.objects import Unreadable
 from krmkit.trust.roles import CLIENT_BUNDLES, Meaning, Plane, Role, Use
 from krmkit.trust.store import Store
@@ -19,6 +19,7 @@ from .spec import Reference, Spec
 
 
 class Survey(NamedTuple):
+    items: list[KubeObject]
     planes: list[Plane]
     store: Store
     pool: Pool
@@ -26,13 +27,13 @@ class Survey(NamedTuple):
     kubeconfigs: dict[Cert, Use]
 
 
-def survey(resources: ResourceList, spec: Spec, step: Step) -> Survey:
-    store = open_store(resources.items, spec.trust_namespace, spec.cluster_resource_namespace)
+def survey(items: list[KubeObject], spec: Spec, step: Step) -> Survey:
+    store = open_store(items, spec.trust_namespace, spec.cluster_resource_namespace)
     host_files = {
-        clean(path): _file(reference, "tls.crt", spec.namespace, store, step.at("hostFiles", path))
+        clean_path(path): _file(reference, "tls.crt", spec.namespace, store, step.at("hostFiles", path))
         for path, reference in spec.host_files.items()
     }
-    planes = find_planes(resources.items, store, host_files) if spec.discover else []
+    planes = find_planes(items, store, host_files) if spec.discover else []
     planes = [plane for plane in planes if spec.namespace in (None, plane.namespace)]
     references = list(_references(spec, step))
     if len(planes) > 1 and (references or host_files):
@@ -57,7 +58,7 @@ def survey(resources: ResourceList, spec: Spec, step: Step) -> Survey:
         file = _file(reference, "ca.crt" if is_bundle else "tls.crt", home, store, at)
         planes[0].uses.append(Use(meaning, file, _content(meaning, file, at, store), at))
     kubeconfigs = read_everything(store)
-    return Survey(planes, store, Pool(store.certs), kubeconfigs if spec.discover else {})
+    return Survey(items, planes, store, Pool(store.certs), kubeconfigs if spec.discover else {})
 
 
 def _references(spec: Spec, step: Step) -> Iterator[tuple[Meaning, Reference, Location]]:
@@ -79,9 +80,9 @@ def _file(reference: Reference, key: str, home: str | None, store: Store, at: Lo
     """With no namespace, a name means the object in the control plane's, or else the only one."""
     kind, name, key = reference.kind, reference.name, reference.key or key
     if kind == "Certificate":
-        files = [store.plans[item].file._replace(key=key) for item in store.objects.named(kind, None, name)]
+        files = [store.plans[item].file._replace(key=key) for item in store.named(kind, None, name)]
     else:
-        namespaces = [item.namespace for item in store.objects.named(kind, None, name)]
+        namespaces = [item.namespace for item in store.named(kind, None, name)]
         namespaces += store.issued_in(name) if kind == "Secret" else []
         files = [File(kind, namespace, name, key) for namespace in namespaces]
     wanted = home if reference.namespace is None else reference.namespace

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from krm_sdk import KubeObject, Location, ResourceList, Result, Severity
+from krm_sdk import KubeObject, Location, Result, Severity
 from krmkit.engine.step import Step
 from krmkit.sops import CIPHERTEXT, is_ciphertext
 from krmkit.trust.certificates import File
@@ -23,10 +23,10 @@ class Verdict(NamedTuple):
     results: list[Result]
 
 
-def judge(resources: ResourceList, survey: Survey, spec: Spec, step: Step) -> Verdict:
+def judge(survey: Survey, spec: Spec, step: Step) -> Verdict:
     results = [result for plane in survey.planes for result in _gaps(plane, step)]
     found: dict[object, Finding] = {}
-    for finding in (*apply_rules(survey, spec.day()), *_unpublished(resources, survey)):
+    for finding in (*apply_rules(survey, spec.day()), *_unpublished(survey)):
         found.setdefault(finding[:3], finding)
     reasons = defaultdict(list)
     for number, exemption in enumerate(spec.exemptions):
@@ -44,7 +44,7 @@ def judge(resources: ResourceList, survey: Survey, spec: Spec, step: Step) -> Ve
         message = f"no {rule} finding is about {name}; remove it from the exemption"
         results.append(Result("warning", message, step.at("exemptions", reasons[rule, name][0])))
     reported = {finding.about for finding in found.values()}
-    results += [result for item in survey.store.objects.of_kind("Secret") for result in _sealed(item, reported)]
+    results += [result for item in survey.store.of_kind("Secret") for result in _sealed(item, reported)]
     if not any(result.severity == "error" for result in results):
         exempted = sum(1 for finding, reason in findings if reason and finding.rule not in WARNINGS)
         results.append(Result("info", _summary(survey, exempted), step.at()))
@@ -64,7 +64,7 @@ def _gaps(plane: Plane, step: Step) -> Iterator[Result]:
         yield Result("error", message, step.at("clientCertificates"))
 
 
-def _unpublished(resources: ResourceList, survey: Survey) -> Iterator[Finding]:
+def _unpublished(survey: Survey) -> Iterator[Finding]:
     def publishes(item: KubeObject) -> bool:
         return (
             item.kind == "RoleBinding"
@@ -73,7 +73,7 @@ def _unpublished(resources: ResourceList, survey: Survey) -> Iterator[Finding]:
             and bool(item.each("subjects"))
         )
 
-    if not any(map(publishes, resources.items)):
+    if not any(map(publishes, survey.items)):
         message = f"nothing in the list lets workloads read the client bundle; bind them to kube-system's {READER_ROLE}"
         for plane in survey.planes:
             for use in plane.used_as(Role.CLIENT_TRUST)[:1]:
@@ -94,7 +94,7 @@ def _names(file: File, survey: Survey) -> list[str]:
     """With and without the kind and namespace, and as it was before kustomize renamed it."""
     if not file.kind:
         return [file.name]
-    names = dict.fromkeys([file.name, *(name for item in survey.store.objects.holders(file) for name in item.names)])
+    names = dict.fromkeys([file.name, *(name for item in survey.store.holders(file) for name in item.names)])
     return [form for name in names for form in (name, f"{file.kind}/{name}", file._replace(name=name).owner)]
 
 

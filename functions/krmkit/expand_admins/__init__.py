@@ -35,30 +35,31 @@ spec:
 
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
+    results = resources.results
     at = Place(step.at)
     items = items_of_cluster(resources.items, spec.cluster and step.expand(spec.cluster), step.at("cluster"))
-    sources = find_sources(items, spec, at, resources)
-    providers = Providers(spec.providers, discover(items, resources), at.at("providers"), resources)
+    sources = find_sources(items, spec, at, results)
+    providers = Providers(spec.providers, discover(items, results), at.at("providers"), results)
     namespaces, neighbours = Namespaces(items), Neighbours(resources, step)
 
-    taken = take_sources(sources, providers, namespaces, neighbours, resources)
+    taken = take_sources(sources, providers, namespaces, neighbours, results)
     grants = [
-        *read_administrators(spec, step.name, at, providers, resources),
-        *read_grants(spec, step.name, at, providers, namespaces, resources),
+        *read_administrators(spec, step.name, at, providers, results),
+        *read_grants(spec, step.name, at, providers, namespaces, results),
         *taken.grants,
     ]
-    if not (grants or sources or spec.grants is not None or resources.failed):
+    if not (grants or sources or spec.grants is not None or results.failed):
         problem = (
             "there is no list to expand; give administrators or grants, or add a Kyma Runtime or an RBACDefinition"
         )
         raise KrmError(f"{problem} to the input (`grants: []` removes all that this step made)", at)
-    review_subjects(grants, providers.all, set(spec.allow_everyone), resources)
-    review_providers(providers.all, grants, resources)
-    review_stand_ins(items, grants, resources)
+    review_subjects(grants, providers.all, set(spec.allow_everyone), results)
+    review_providers(providers.all, grants, results)
+    review_stand_ins(items, grants, results)
 
-    generated = service_accounts(taken.accounts, step, resources)
-    generated += make_bindings(grants, step, resources, per_subject=spec.binding_per_subject)
-    if not resources.failed:
+    generated = service_accounts(taken.accounts, resources.items, step, results)
+    generated += make_bindings(grants, step, results, per_subject=spec.binding_per_subject)
+    if not results.failed:
         neighbours.check_replacement(grants, generated, spec.sources)
         step.publish(resources, generated)
         for definition in taken.definitions:

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from krm_sdk import KubeObject, ResourceList
+from krm_sdk import KubeObject, Results
 from krmkit.engine.step import Step
 
 from . import names
@@ -20,14 +20,14 @@ _APPLY_LIMIT = 256 * 1024 - 1024
 Access = set[tuple[str, Role, Subject]]
 
 
-def make_bindings(grants: list[Grant], step: Step, resources: ResourceList, *, per_subject: bool) -> list[KubeObject]:
+def make_bindings(grants: list[Grant], step: Step, results: Results, *, per_subject: bool) -> list[KubeObject]:
     merged: dict[tuple[str, str], tuple[Grant, set[Subject]]] = {}
     for grant in grants:
         for namespace in grant.namespaces:
             first, subjects = merged.setdefault((namespace, grant.binding), (grant, set()))
             if (first.role, first.source) != (grant.role, grant.source):
                 problem = f"this and {first.at.location} would both make the binding {grant.binding}"
-                resources.error(f"{problem}; rename one of them", grant.at)
+                results.error(f"{problem}; rename one of them", grant.at)
             subjects.update(member.subject for member in grant.members)
 
     bindings = []
@@ -41,7 +41,7 @@ def make_bindings(grants: list[Grant], step: Step, resources: ResourceList, *, p
                 too_large.add(part)
                 problem = f"the binding {part}, with {len(held)} subjects, is too large for client-side apply"
                 fix = "use `kubectl apply --server-side`, or bind a group instead"
-                resources.warning(f"{problem}; {fix}", grant.at)
+                results.warning(f"{problem}; {fix}", grant.at)
             bindings.append(step.marked(value))
     return bindings
 

@@ -1,6 +1,7 @@
 """Finds the cluster's Kyma Runtime."""
 
 from krm_sdk import KrmError, KubeObject
+from krmkit.wording import listing
 
 from .model import Place
 
@@ -15,11 +16,7 @@ def of_kind(items: list[KubeObject], group: str, kind: str) -> list[KubeObject]:
 def the_runtime(items: list[KubeObject], at: Place) -> KubeObject | None:
     runtimes = of_kind(items, *RUNTIME)
     if len(runtimes) > 1:
-        problem = f"the input has {len(runtimes)} Runtimes ({_listed(runtimes)}), whose administrators must not mix"
+        names = ["/".join(filter(None, [item.namespace, item.name])) for item in runtimes]
+        problem = f"the input has {len(runtimes)} Runtimes ({listing(names, 10)}), whose administrators must not mix"
         raise KrmError(f"{problem}; choose one here, or use `krmkit render --each-cluster`", at)
     return runtimes[0] if runtimes else None
-
-
-def _listed(items: list[KubeObject]) -> str:
-    names = ["/".join(filter(None, [item.namespace, item.name])) for item in items[:10]]
-    return ", ".join(names) + (", ..." if len(items) > 10 else "")

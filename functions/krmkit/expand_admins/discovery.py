@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from krm_sdk import KubeObject, ResourceList, View
-from krmkit.kube.flags import flags
+from krm_sdk import KubeObject, Results, View
+from krmkit.kube.flags import expand_variables, flags, kubeadm_flags, program_of
 from krmkit.kube.names import name_in_cluster
-from krmkit.kube.workloads import WORKLOAD_KINDS, containers, image_path, pod_spec
+from krmkit.kube.workloads import WORKLOAD_KINDS, containers, pod_spec
 
 from .clusters import RUNTIME, SHOOT
 from .model import Place
@@ -19,10 +19,10 @@ _DOCUMENT_START = r"""(?:\s|#.*\n|---)*+(\{\s*)?["']?(apiVersion|kind|jwt|anonym
 _ISSUER_FLAG = "oidc-issuer-url"
 
 
-def discover(items: list[KubeObject], resources: ResourceList) -> list[Provider]:
+def discover(items: list[KubeObject], results: Results) -> list[Provider]:
     found: list[Provider] = []
     for item in items:
-        with resources.collecting():
+        with results.collecting():
             if item.kind in WORKLOAD_KINDS:
                 found += _workload(item)
             elif item.kind in _KINDS and (reader := _READERS.get((item.group, item.kind))):
@@ -95,32 +95,29 @@ def _config_map(item: KubeObject) -> Iterator[Provider]:
 
 
 def _workload(item: KubeObject) -> Iterator[Provider]:
-    if item.may_contain(_ISSUER_FLAG) and (pod := pod_spec(item)):
+    if item.may_contain("oidc") and (pod := pod_spec(item)):
         for container in containers(pod, init=False):
             # Proxies such as oauth2-proxy have flags of the same names.
-            words = [container.get("name"), image_path(container.get_str("image", default=""))]
-            words += [*container.get_list("command")[:2], *container.get_list("args")[:1]]
-            if any(str(word).rpartition("/")[2].startswith("kube-apiserver") for word in words):
-                yield from _flags({flag.name: flag.value for flag in flags(container)}, container)
+            if program_of(container, ["kube-apiserver"]):
+                given = {flag.name: expand_variables(flag.value or "", container) for flag in flags(container)}
+                yield from _flags(given, container)
 
 
 def _kubeadm(config: View) -> Iterator[Provider]:
     args = config.at("apiServer", "extraArgs")
-    if isinstance(args.get(), list):
-        return _flags({arg.get_str("name", default=""): arg.get_str("value") for arg in args.each()}, args)
-    return _flags({name: args.get_str(name) for name in args.keys() if name.startswith("oidc-")}, args)
+    return _flags({flag.name: flag.value or "" for flag in kubeadm_flags(args)}, args)
 
 
 def _kubeadm_control_plane(item: KubeObject) -> Iterator[Provider]:
     config = item.at("spec", "kubeadmConfigSpec")
-    if item.may_contain(_ISSUER_FLAG):
+    if item.may_contain("oidc"):
         yield from _kubeadm(config.at("clusterConfiguration"))
     if item.may_contain(_STRUCTURED):
         for file in config.each("files"):
             yield from _embedded(file.at("content"))
 
 
-def _flags(values: dict[str, str | None], at: View) -> Iterator[Provider]:
+def _flags(values: dict[str, str], at: View) -> Iterator[Provider]:
     if issuer := values.get(_ISSUER_FLAG):
         provider = make_provider(
             "flags",

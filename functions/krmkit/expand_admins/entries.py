@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from krm_sdk import KrmError, ResourceList
+from krm_sdk import KrmError, Results
 
 from . import syntax, workflows
 from .model import Member, Place, Subject
@@ -14,12 +14,12 @@ def read_members(
     entries: Sequence[str | Entry],
     at: Place,
     providers: Providers,
-    resources: ResourceList,
+    results: Results,
     under: Provider | None = None,
 ) -> list[Member]:
     members = []
     for index, entry in enumerate(entries):
-        with resources.collecting():
+        with results.collecting():
             typed = Entry(user=entry) if isinstance(entry, str) else entry
             members.append(_member(typed, at.at(index), providers, under))
     return members

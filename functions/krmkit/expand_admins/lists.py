@@ -2,7 +2,7 @@
 
 from msgspec import UNSET
 
-from krm_sdk import KrmError, KubeObject, ResourceList
+from krm_sdk import KrmError, KubeObject, Results
 from krmkit.kube.names import original_name, original_namespace
 
 from . import names, syntax
@@ -15,7 +15,7 @@ from .spec import Entry, GrantSpec, Spec
 _EMPTY = "the administrator list is empty, so it leaves nobody with cluster-admin; add an entry unless that is meant"
 
 
-def read_administrators(spec: Spec, step: str, at: Place, providers: Providers, resources: ResourceList) -> list[Grant]:
+def read_administrators(spec: Spec, step: str, at: Place, providers: Providers, results: Results) -> list[Grant]:
     """The flat list and the providers' lists share a binding, so that removing a provider revokes its users."""
     lists: list[tuple[list[str | Entry], Place, Provider | None]] = []
     if spec.administrators is not UNSET:
@@ -24,31 +24,31 @@ def read_administrators(spec: Spec, step: str, at: Place, providers: Providers, 
         if (written := spec.providers[index].administrators) is not UNSET:
             lists.append((written or [], at.at("providers", index, "administrators"), provider))
     if lists and not any(entries for entries, _, _ in lists):
-        resources.warning(_EMPTY, lists[0][1])
+        results.warning(_EMPTY, lists[0][1])
     binding = names.for_step(step, CLUSTER_ADMIN)
     return [
-        Grant(binding, CLUSTER_ADMIN, [EVERYWHERE], read_members(entries, place, providers, resources, under), place)
+        Grant(binding, CLUSTER_ADMIN, [EVERYWHERE], read_members(entries, place, providers, results, under), place)
         for entries, place, under in lists
     ]
 
 
 def read_grants(
-    spec: Spec, step: str, at: Place, providers: Providers, namespaces: Namespaces, resources: ResourceList
+    spec: Spec, step: str, at: Place, providers: Providers, namespaces: Namespaces, results: Results
 ) -> list[Grant]:
     grants = []
     for index, grant in enumerate(spec.grants or ()):
         place = at.at("grants", index)
-        members = read_members(grant.subjects or (), place.at("subjects"), providers, resources)
+        members = read_members(grant.subjects or (), place.at("subjects"), providers, results)
         # A faulty grant is kept with no scope, so that the same run reviews its subjects.
         role, scope = Role("", ""), []
-        with resources.collecting():
+        with results.collecting():
             role = syntax.role(grant.cluster_role, grant.role, place)
-            scope = _scope(grant, role, place, namespaces, resources)
+            scope = _scope(grant, role, place, namespaces, results)
         grants.append(Grant(names.for_step(step, role), role, scope, members, place))
     return grants
 
 
-def _scope(grant: GrantSpec, role: Role, at: Place, namespaces: Namespaces, resources: ResourceList) -> list[str]:
+def _scope(grant: GrantSpec, role: Role, at: Place, namespaces: Namespaces, results: Results) -> list[str]:
     selector = grant.namespace_selector
     given = [grant.namespaces is not None, selector is not None, grant.cluster_wide].count(True)
     if given != 1 or grant.namespaces == []:
@@ -63,10 +63,10 @@ def _scope(grant: GrantSpec, role: Role, at: Place, namespaces: Namespaces, reso
             problem = "an empty selector would match every Namespace"
             fix = "give a label, or the expression {key: kubernetes.io/metadata.name, operator: Exists} to mean that"
             raise KrmError(f"{problem}; {fix}", at.at("namespaceSelector"))
-        return namespaces.matching(selector, at.at("namespaceSelector"), resources)
+        return namespaces.matching(selector, at.at("namespaceSelector"), results)
     valid = []
     for index, name in enumerate(grant.namespaces or ()):
-        with resources.collecting():
+        with results.collecting():
             valid.append(syntax.namespace(name, at.at("namespaces", index)))
     return valid
 
@@ -75,14 +75,14 @@ def runtime_source(runtime: KubeObject) -> str:
     return f"Runtime/{original_namespace(runtime)}/{original_name(runtime)}"
 
 
-def read_runtime(runtime: KubeObject, providers: Providers, resources: ResourceList) -> list[Grant]:
+def read_runtime(runtime: KubeObject, providers: Providers, results: Results) -> list[Grant]:
     """As Kyma reads it: each string is a user, verbatim."""
     path = ("spec", "security", "administrators")
     entries, at = runtime.decode(list[str], *path), Place.of(runtime).at(*path)
     if not entries:
-        resources.warning(_EMPTY, at)
+        results.warning(_EMPTY, at)
     if not runtime.is_local_config:
         problem = "this Runtime is for the control plane and its bindings are for its own cluster, but both are output"
-        resources.warning(f"{problem}; mark it local-config, or pass it to render with -c", runtime)
-    members = read_members(entries, at, providers, resources)
+        results.warning(f"{problem}; mark it local-config, or pass it to render with -c", runtime)
+    members = read_members(entries, at, providers, results)
     return [Grant(names.for_runtime(CLUSTER_ADMIN), CLUSTER_ADMIN, [EVERYWHERE], members, at, runtime_source(runtime))]

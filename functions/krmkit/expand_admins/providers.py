@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from krm_sdk import KrmError, ResourceList
+from krm_sdk import KrmError, Results
 
 from .model import Place
 from .spec import ProviderSpec, Rules
@@ -82,11 +82,11 @@ def _gardener(claim: str | None, prefix: str | None, names: tuple[str, ...]) -> 
 class Providers:
     """Those that the step declares, by their place in its list, and those that the input defines."""
 
-    def __init__(self, specs: list[ProviderSpec], found: list[Provider], at: Place, resources: ResourceList) -> None:
+    def __init__(self, specs: list[ProviderSpec], found: list[Provider], at: Place, results: Results) -> None:
         self.declared: dict[int, Provider] = {}
         taken: set[str | None] = set()
         for index, spec in enumerate(specs):
-            with resources.collecting():
+            with results.collecting():
                 if spec.name and spec.name in taken:
                     raise KrmError(f"two providers are named {spec.name}; rename one", at.at(index, "name"))
                 taken.add(spec.name)
@@ -95,7 +95,7 @@ class Providers:
                 if found and provider.at == at.at(index) and spec.username_prefix is None and not spec.rules:
                     problem = f"the input defines no provider with this issuer{_known(found)}"
                     fix = "correct it, or confirm it with usernamePrefix or `rules: flags`"
-                    resources.warning(f"{problem}, so the flags' default prefix is used; {fix}", provider.at)
+                    results.warning(f"{problem}, so the flags' default prefix is used; {fix}", provider.at)
         refined = {provider.at for provider in self.declared.values()}
         self.all = [*self.declared.values(), *(provider for provider in found if provider.at not in refined)]
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from krm_sdk import Config, KrmError, KubeObject, ResourceList
+from krm_sdk import Config, KrmError, KubeObject, Results
 from krmkit.engine.step import Step
 
 from . import names, syntax
@@ -60,36 +60,34 @@ class Account(NamedTuple):
     source: str
 
 
-def read_definition(
-    item: KubeObject, namespaces: Namespaces, resources: ResourceList
-) -> tuple[list[Grant], list[Account]]:
+def read_definition(item: KubeObject, namespaces: Namespaces, results: Results) -> tuple[list[Grant], list[Account]]:
     definition = syntax.path_segment(item.name, Place.of(item).at("metadata", "name"))
     source = f"{item.kind}/{definition}"
     grants, accounts = [], []
     for number, binding in enumerate(item.decode(_Definition).rbac_bindings or ()):
         at = Place.of(item).at("rbacBindings", number)
-        with resources.collecting():
+        with results.collecting():
             syntax.path_segment(binding.name, at.at("name"))
         members = []
         for index, each in enumerate(binding.subjects):
-            with resources.collecting():
+            with results.collecting():
                 place = at.at("subjects", index)
                 members.append(Member(subject := _subject(each, place), place))
                 if each.kind == "ServiceAccount":
                     automount = each.automount_service_account_token
                     accounts.append(Account(subject, each.image_pull_secrets, automount, place, source))
         for index, wide in enumerate(binding.cluster_role_bindings):
-            with resources.collecting():
+            with results.collecting():
                 place = at.at("clusterRoleBindings", index)
                 role = syntax.role(wide.cluster_role, None, place)
                 name = names.for_definition(definition, binding.name, role, "")
                 grants.append(Grant(name, role, [EVERYWHERE], members, place, source))
         for index, narrow in enumerate(binding.role_bindings):
-            with resources.collecting():
+            with results.collecting():
                 place = at.at("roleBindings", index)
                 role = syntax.role(narrow.cluster_role or None, narrow.role or None, place)
                 name = names.for_definition(definition, binding.name, role, narrow.namespace)
-                grants.append(Grant(name, role, _scope(narrow, place, namespaces, resources), members, place, source))
+                grants.append(Grant(name, role, _scope(narrow, place, namespaces, results), members, place, source))
     return grants, accounts
 
 
@@ -102,7 +100,7 @@ def _subject(subject: _Subject, at: Place) -> Subject:
     return Subject(subject.kind, check(subject.name, at.at("name")))
 
 
-def _scope(binding: _RoleBinding, at: Place, namespaces: Namespaces, resources: ResourceList) -> list[str]:
+def _scope(binding: _RoleBinding, at: Place, namespaces: Namespaces, results: Results) -> list[str]:
     named = [syntax.namespace(binding.namespace, at.at("namespace"))] if binding.namespace else []
     selector = binding.namespace_selector
     if selector.match_labels is None and not selector.match_expressions:
@@ -110,27 +108,29 @@ def _scope(binding: _RoleBinding, at: Place, namespaces: Namespaces, resources: 
             raise KrmError("this role binding has no scope; give namespace or namespaceSelector", at)
         return named
     if named:
-        resources.warning("rbac-manager ignores namespace beside a selector, and so does this; remove one", at)
+        results.warning("rbac-manager ignores namespace beside a selector, and so does this; remove one", at)
     if not selector.match_labels and not selector.match_expressions:
         problem = "empty matchLabels match every Namespace in the input, as in rbac-manager"
-        resources.warning(f"{problem}; give a label if that is a slip", at.at("namespaceSelector"))
-    return namespaces.matching(selector, at.at("namespaceSelector"), resources)
+        results.warning(f"{problem}; give a label if that is a slip", at.at("namespaceSelector"))
+    return namespaces.matching(selector, at.at("namespaceSelector"), results)
 
 
-def service_accounts(accounts: list[Account], step: Step, resources: ResourceList) -> list[KubeObject]:
+def service_accounts(
+    accounts: list[Account], items: list[KubeObject], step: Step, results: Results
+) -> list[KubeObject]:
     """One for each that the definitions name and the input does not hold already."""
     if not accounts:
         return []
     present = {
         Subject(item.kind, name, item.namespace): item
-        for item in of_kind(resources.items, "", "ServiceAccount")
+        for item in of_kind(items, "", "ServiceAccount")
         if not step.owns(item)
         for name in item.names
     }
     generated = []
-    for subject, account in sorted(_merged(accounts, resources).items()):
+    for subject, account in sorted(_merged(accounts, results).items()):
         if item := present.get(subject):
-            _check_present(item, account, resources)
+            _check_present(item, account, results)
             continue
         metadata = {"name": subject.name, "namespace": subject.namespace, "annotations": {SOURCE: account.source}}
         value: dict[str, object] = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}
@@ -142,13 +142,13 @@ def service_accounts(accounts: list[Account], step: Step, resources: ResourceLis
     return generated
 
 
-def _merged(accounts: list[Account], resources: ResourceList) -> dict[Subject, Account]:
+def _merged(accounts: list[Account], results: Results) -> dict[Subject, Account]:
     merged: dict[Subject, Account] = {}
     for account in sorted(accounts, key=lambda each: each.source):
         first = merged.get(account.subject, account)
         if {first.automount, account.automount} == {True, False}:
             problem = f"automountServiceAccountToken differs for the same ServiceAccount at {first.at.location}"
-            resources.error(f"{problem}; make them agree", account.at)
+            results.error(f"{problem}; make them agree", account.at)
         merged[account.subject] = first._replace(
             pull_secrets=list(dict.fromkeys(first.pull_secrets + account.pull_secrets)),
             automount=account.automount if first.automount is None else first.automount,
@@ -156,9 +156,9 @@ def _merged(accounts: list[Account], resources: ResourceList) -> dict[Subject, A
     return merged
 
 
-def _check_present(item: KubeObject, account: Account, resources: ResourceList) -> None:
+def _check_present(item: KubeObject, account: Account, results: Results) -> None:
     secrets = {each.get_str("name") for each in item.each("imagePullSecrets")}
     automount = item.get_bool("automountServiceAccountToken", default=True)
     if not secrets.issuperset(account.pull_secrets) or account.automount not in (None, automount):
         problem = f"the input already has {item.location}, with other imagePullSecrets or automountServiceAccountToken"
-        resources.error(f"{problem}; set them on that object, or remove it", account.at)
+        results.error(f"{problem}; set them on that object, or remove it", account.at)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import get_args
 
-from krm_sdk import KubeObject, ResourceList
+from krm_sdk import KubeObject, Results
 from krmkit.kube.names import original_name, original_namespace
 
 from . import workflows
@@ -19,7 +19,7 @@ _ADMIN_ROLES = ("cluster-admin", "admin", "edit")
 _PREFIX_FIELDS = {"User": "username prefix", "Group": "groups prefix"}
 
 
-def review_subjects(grants: list[Grant], providers: list[Provider], allowed: set[str], resources: ResourceList) -> None:
+def review_subjects(grants: list[Grant], providers: list[Provider], allowed: set[str], results: Results) -> None:
     providers = list({(each.issuer, each.user, each.group): each for each in providers}.values())
     # An RBACDefinition's subjects are in one grant for each of their roles.
     members = dict.fromkeys(member for grant in grants for member in grant.members)
@@ -29,17 +29,17 @@ def review_subjects(grants: list[Grant], providers: list[Provider], allowed: set
         if subject.kind == "ServiceAccount":
             continue
         if problem := _error(member, providers, allowed):
-            resources.error(problem, member.at)
+            results.error(problem, member.at)
         elif problem := _warning(member, providers):
-            resources.warning(problem, member.at)
+            results.warning(problem, member.at)
         first = spellings.setdefault(subject._replace(name=subject.name.casefold()), member).subject
         if first != subject:
             problem = f"{subject.name!r} and {first.name!r} differ only in case, and RBAC takes them for two names"
-            resources.warning(f"{problem}; keep the one that the provider sends", member.at)
+            results.warning(f"{problem}; keep the one that the provider sends", member.at)
     for member, role in dict.fromkeys((member, grant.role.name) for grant in grants for member in grant.members):
         if role in _ADMIN_ROLES and workflows.is_pull_request(member.subject.name):
             problem = f"any pull request's workflow can take {member.subject.name!r}, which gets {role}"
-            resources.warning(f"{problem}; bind a protected branch or environment instead", member.at)
+            results.warning(f"{problem}; bind a protected branch or environment instead", member.at)
 
 
 def _error(member: Member, providers: list[Provider], allowed: set[str]) -> str | None:
@@ -107,7 +107,7 @@ def _claims(provider: Provider, subject: Subject) -> Iterator[str]:
         yield value
 
 
-def review_stand_ins(items: list[KubeObject], grants: list[Grant], resources: ResourceList) -> None:
+def review_stand_ins(items: list[KubeObject], grants: list[Grant], results: Results) -> None:
     """kustomize points bindings at the new name of what it renames, even if that is local config and never applied."""
     accounts = {member.subject for grant in grants for member in grant.members}
     roles = {
@@ -119,10 +119,10 @@ def review_stand_ins(items: list[KubeObject], grants: list[Grant], resources: Re
             now = item.kind, item.name, "" if item.is_cluster_scoped else item.namespace or "default"
             if was != now and (was in accounts or was in roles):
                 problem = f"this stands for {was[1]}, but kustomize has renamed or moved it, and bindings would follow"
-                resources.error(f"{problem}; keep it out of kustomizations with a namespace, prefix or suffix", item)
+                results.error(f"{problem}; keep it out of kustomizations with a namespace, prefix or suffix", item)
 
 
-def review_providers(providers: list[Provider], grants: list[Grant], resources: ResourceList) -> None:
+def review_providers(providers: list[Provider], grants: list[Grant], results: Results) -> None:
     with_groups = {each.via for grant in grants for each in grant.members if each.subject.kind == "Group"}
     for kind, field in _PREFIX_FIELDS.items():
         # The same provider may be defined twice, as in a Runtime and in its Shoot.
@@ -133,7 +133,7 @@ def review_providers(providers: list[Provider], grants: list[Grant], resources: 
                 distinct.setdefault((provider.issuer or str(provider), prefix), provider)
         for (_, prefix), provider in distinct.items():
             if problem := _odd_prefix(prefix):
-                resources.warning(f"the {field} of {provider} {problem}", provider.at)
+                results.warning(f"the {field} of {provider} {problem}", provider.at)
         # In sorted order, all that start with a prefix follow it.
         shortest: tuple[str, str, Provider] | None = None
         for (issuer, prefix), provider in sorted(distinct.items(), key=lambda entry: entry[0][::-1]):
@@ -141,7 +141,7 @@ def review_providers(providers: list[Provider], grants: list[Grant], resources: 
                 shortest = prefix, issuer, provider
             elif issuer != shortest[1]:
                 problem = f"the {field}es of {shortest[2]} ({shortest[0]!r}) and {provider} ({prefix!r}) overlap"
-                resources.warning(f"{problem}, so one can issue the other's names; make them distinct", provider.at)
+                results.warning(f"{problem}, so one can issue the other's names; make them distinct", provider.at)
 
 
 def _odd_prefix(prefix: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from krm_sdk import KubeObject, ResourceList
+from krm_sdk import KubeObject, Results
 
 from .clusters import of_kind, the_runtime
 from .lists import read_runtime, runtime_source
@@ -20,13 +20,13 @@ class Taken(NamedTuple):
     definitions: list[KubeObject]
 
 
-def find_sources(items: list[KubeObject], spec: Spec, at: Place, resources: ResourceList) -> list[KubeObject]:
+def find_sources(items: list[KubeObject], spec: Spec, at: Place, results: Results) -> list[KubeObject]:
     kinds = ("Runtime", "RBACDefinition") if spec.sources is None else spec.sources
     runtime = the_runtime(items, at.at("cluster")) if "Runtime" in kinds else None
     found = [*([runtime] if runtime else []), *(of_kind(items, *DEFINITION) if "RBACDefinition" in kinds else [])]
     for kind in sorted(set(spec.sources or ()) - {source.kind for source in found}):
         problem = f"the input has no {kind}, so bindings that a cluster has from one are not updated"
-        resources.warning(f"{problem}; add it to the input or to krmkit.yaml, or remove it here", at.at("sources"))
+        results.warning(f"{problem}; add it to the input or to krmkit.yaml, or remove it here", at.at("sources"))
     return found
 
 
@@ -40,23 +40,23 @@ def take_sources(
     providers: Providers,
     namespaces: Namespaces,
     neighbours: Neighbours,
-    resources: ResourceList,
+    results: Results,
 ) -> Taken:
     taken = Taken([], [], [])
     seen: dict[str, KubeObject] = {}
     for source in sources:
-        with resources.collecting():
+        with results.collecting():
             if (twin := seen.setdefault(labels_of(source)[0], source)) is not source:
-                resources.error(f"the input has a second {twin.kind} of this name; rename or remove one", source)
+                results.error(f"the input has a second {twin.kind} of this name; rename or remove one", source)
             # The step that takes a source reports on it, so that each finding appears once.
-            findings = ResourceList()
+            findings = Results()
             if source.kind == "Runtime":
                 grants, accounts = read_runtime(source, providers, findings), list[Account]()
             else:
                 grants, accounts = read_definition(source, namespaces, findings)
                 taken.definitions.append(source)
             if findings.failed or not neighbours.have_expanded(source, labels_of(source), grants):
-                resources.results += findings.results
+                results.extend(findings)
                 taken.grants.extend(grants)
                 taken.accounts.extend(accounts)
     return taken

@@ -3,12 +3,10 @@
 import re
 
 from krm_sdk import KrmError
-from krmkit.kube.names import SUBDOMAIN, is_label, is_subdomain
+from krmkit.kube.names import is_label, is_subdomain
 from krmkit.sops import CIPHERTEXT
 
 from .model import Place, Role, Subject
-
-_LABEL_WORD = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 
 
 def exact(name: str, at: Place) -> str:
@@ -46,15 +44,6 @@ def namespace(name: str, at: Place) -> str:
     if not is_label(exact(name, at)):
         raise KrmError(f"{name!r} is not a namespace's name; use up to 63 lower-case letters, digits and dashes", at)
     return name
-
-
-def label(key: str, values: list[str], at: Place) -> None:
-    """No Namespace has a malformed label, so under NotIn or DoesNotExist one would match them all."""
-    if not re.fullmatch(rf"({SUBDOMAIN}/)?{_LABEL_WORD}", key):
-        raise KrmError(f"{key!a} is not a label's key; write it exactly, with no pattern or space", at)
-    for value in values:
-        if value and not re.fullmatch(_LABEL_WORD, value):
-            raise KrmError(f"{value!a} is not a label's value; list each value exactly, with no pattern or space", at)
 
 
 def service_account(in_namespace: str, name: str, at: Place) -> Subject:

@@ -13,12 +13,14 @@ _COMMENT = re.compile(r"(?<!\S)#.*")
 # A one-letter switch takes no value here, so that the script after an inner `sh -c` is read too.
 _SCRIPT_FLAG = re.compile(
     r"""(?<![^\s"'(])(?:--|-(?=\w[\w=-]))(?P<name>[A-Za-z][\w.-]*)
-    (?:(?P<gap>=|(?:[ \t]|\\\n)++(?![-<>]))
+    (?:(?P<gap>=(?:\\\n)*+|(?:[ \t]|\\\n)++(?![-<>]))
        (?:"(?P<double>[^"\n]*)"|'(?P<single>[^'\n]*)'|(?P<bare>(?:\$\([^()\n]*\)|[^\s"';&|\\()])+))
     )?""",
     re.VERBOSE,
 )
-_SCRIPT_COMMAND = re.compile(r"""(?:^|[\n;&|("']|\bexec|\bhyperkube)\s*(?:[^\s"';&|]*/)?([\w.-]+)(?=\s|$)""")
+_SCRIPT_COMMAND = re.compile(
+    r"""(?:^|[\n;&|("']|\bexec|\bhyperkube)(?=[ \t]*+(?:\\\n\s*+)?(?:[^\s"';&|]*/)?([\w.-]+)(?:[\s"']|$))"""
+)
 
 
 class Flag(NamedTuple):
@@ -48,7 +50,7 @@ class Flag(NamedTuple):
 
 def arguments(container: View) -> list[tuple[View, str]]:
     """The words of `command`, then of `args`, each after the field that holds it."""
-    return [(word, str(word.get(default=""))) for word in (*container.each("command"), *container.each("args"))]
+    return [(word, word.get_text() or "") for word in (*container.each("command"), *container.each("args"))]
 
 
 def command_line(container: View) -> list[str]:
@@ -88,6 +90,15 @@ def flags(container: View) -> list[Flag]:
     return found
 
 
+def kubeadm_flags(extra_args: View) -> list[Flag]:
+    """The flags of a kubeadm `extraArgs`: a map in its older formats, and a list in the newer."""
+    if extra_args.is_list():
+        fields = [(entry.get_str("name", default=""), entry.at("value")) for entry in extra_args.each()]
+    else:
+        fields = [(name, extra_args.at(name)) for name in extra_args.keys()]
+    return [Flag(name.replace("_", "-"), field.get_text() or "", field, "") for name, field in fields]
+
+
 def switch(container: View, name: str) -> bool | None:
     """A boolean flag, which takes a value only after `=`. None if it is not given."""
     uses = [flag.is_apart or flag.value not in _FALSE for flag in flags(container) if flag.name == name]
@@ -98,8 +109,8 @@ def expand_variables(text: str, container: View) -> str:
     """The text with each `$(NAME)` that the container gives a literal value, as the kubelet fills it in."""
     if "$(" not in text:
         return text
-    values = {entry.get_str("name"): entry.get("value") for entry in container.each("env")}
-    return re.sub(r"\$\((\w+)\)", lambda name: name[0] if values.get(name[1]) is None else str(values[name[1]]), text)
+    values = {entry.get_str("name"): entry.get_text("value") for entry in container.each("env")}
+    return re.sub(r"\$\((\w+)\)", lambda name: name[0] if (value := values.get(name[1])) is None else value, text)
 
 
 def program_of(container: View, known: Collection[str]) -> str:
@@ -126,7 +137,7 @@ def _script_flags(word: View, script: str) -> Iterator[Flag]:
         name = found["name"].replace("_", "-")
         if group := next((group for group in ("double", "single", "bare") if found[group] is not None), None):
             start, end = found.span(group)
-            yield Flag(name, found[group], word, script[:start], script[end:], True, found["gap"] != "=")
+            yield Flag(name, found[group], word, script[:start], script[end:], True, found["gap"][0] != "=")
         else:
             yield Flag(name, None, word, script[: found.end()] + "=", script[found.end() :].removeprefix("="), True)
 

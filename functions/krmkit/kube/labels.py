@@ -1,7 +1,7 @@
 """Label selectors, as objects write them and as `kubectl -l` takes them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from krm_sdk import KrmError, Location, View
@@ -41,24 +41,21 @@ class LabelSelector(NamedTuple):
     requirements: tuple[Requirement, ...]
 
     def matches(self, labels: Mapping[str, str]) -> bool:
-        return all(requirement.holds(labels) for requirement in self.requirements)
+        return all(term.holds(labels) for term in self.requirements)
 
 
 def read_selector(selector: View) -> LabelSelector:
     """From `matchLabels` and `matchExpressions`."""
     found = [
-        _checked(Requirement(str(label.path[-1]), "In", (label.text,)), selector.at(*label.path))
+        requirement(str(label.path[-1]), "In", [label.text], selector.at(*label.path))
         for label in (selector.leaves("matchLabels") if selector.keys("matchLabels") else ())
     ]
     for term in selector.each("matchExpressions"):
         operator = term.get_str("operator", default="")
-        values = tuple(value.text for value in term.leaves("values")) if term.get_list("values") else ()
         if operator not in ("In", "NotIn", "Exists", "DoesNotExist"):
             raise KrmError("expected In, NotIn, Exists or DoesNotExist", term.at("operator"))
-        if bool(values) != operator.endswith("In"):
-            needs = "takes no values" if values else "needs at least one value"
-            raise KrmError(f"{operator} {needs}", term.at("values"))
-        found.append(_checked(Requirement(term.get_str("key", default=""), operator, values), term))
+        values = [value.text for value in term.leaves("values")] if term.get_list("values") else []
+        found.append(requirement(term.get_str("key", default=""), operator, values, term))
     return LabelSelector(tuple(found))
 
 
@@ -72,10 +69,10 @@ def parse_selector(text: str, at: View | Location) -> LabelSelector:
             values = (term["value"],) if term["sign"] else tuple(map(str.strip, term["values"].split(",")))
             if operator in ("<", ">") and not _is_number(values[0]):
                 raise KrmError(f"{term['key']}{operator} needs a whole number after it", at)
-            found.append(_checked(Requirement(term["key"], _OPERATORS[operator], values), at))
+            found.append(requirement(term["key"], _OPERATORS[operator], values, at))
         else:
             found.append(
-                _checked(Requirement(term["key"] or term["absent"], "Exists" if term["key"] else "DoesNotExist"), at)
+                requirement(term["key"] or term["absent"], "Exists" if term["key"] else "DoesNotExist", (), at)
             )
         position = term.end()
     return LabelSelector(tuple(found))
@@ -90,14 +87,17 @@ def is_label_value(value: str) -> bool:
     return re.fullmatch(f"({_NAME})?", value, re.ASCII) is not None
 
 
-def _checked(requirement: Requirement, at: View | Location) -> Requirement:
+def requirement(key: str, operator: str, values: Sequence[str], at: View | Location) -> Requirement:
+    """One term of a selector. A malformed one is an error: under NotIn it would match everything."""
+    if bool(values) == operator.endswith(("Exists", "Exist")):
+        raise KrmError(f"{operator} {'takes no values' if values else 'needs at least one value'}", at)
     fix = "use up to 63 letters, digits, '-', '_' and '.'"
-    if not is_label_key(requirement.key):
-        raise KrmError(f"{requirement.key!r} cannot be a label's key; {fix}, after any DNS prefix", at)
-    for value in requirement.values:
+    if not is_label_key(key):
+        raise KrmError(f"{key!a} cannot be a label's key; {fix}, after any DNS prefix", at)
+    for value in values:
         if not is_label_value(value):
-            raise KrmError(f"{value!r} cannot be a label's value, so it would match nothing; {fix}", at)
-    return requirement
+            raise KrmError(f"{value!a} cannot be a label's value, so no object has it; {fix}", at)
+    return Requirement(key, operator, tuple(values))
 
 
 def _is_number(text: str) -> bool:

@@ -4,6 +4,7 @@ from krm_sdk import ResourceList
 from krmkit.engine.contract import Implementation
 from krmkit.engine.step import Step
 
+from .bystanders import report_readers
 from .edits import move_certificates, move_request_signing, trust_bundles
 from .generated import generate
 from .hazards import report_hazards
@@ -34,16 +35,18 @@ _NEXT = {
 
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
+    results = resources.results
     pki = read_pki(resources, spec, step)
-    moves = find_moves(resources, pki, spec, step)
-    plan = make_plan(resources, pki, moves, spec, step)
-    report_hazards(resources, pki, plan, spec, step)
+    moves = find_moves(results, pki, spec, step)
+    plan = make_plan(results, pki, moves, spec, step)
+    report_hazards(results, pki, plan, spec, step)
+    report_readers(resources.items, results, pki, plan)
     if resources.failed:
         return
-    trust_bundles(resources, plan)
+    trust_bundles(results, plan)
     if spec.phase != "trust-both":
-        move_certificates(resources, pki, plan)
-        move_request_signing(resources, pki, plan)
+        move_certificates(results, pki, plan)
+        move_request_signing(results, pki, plan)
     step.publish(resources, generate(pki, plan, spec, step))
     if not resources.failed:
         resources.info(_NEXT[spec.phase], step.at("phase"))

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from krm_sdk import KubeObject, Location, ResourceList
+from krm_sdk import KubeObject, Location, Results
+from krmkit.kube.flags import program_of
 from krmkit.kube.workloads import containers, pod_spec
 from krmkit.trust.certificates import File
 from krmkit.trust.mounts import locate
-from krmkit.trust.roles import Process
-from krmkit.trust.settings import program_of
+from krmkit.trust.roles import FLAGS, Process
 
 from .pki import Pki
 from .plan import Plan
@@ -17,17 +17,17 @@ _KEY = "ca.crt"
 _PATH = re.compile(r"/[\w./-]+")
 
 
-def report_readers(resources: ResourceList, pki: Pki, plan: Plan) -> None:
+def report_readers(items: list[KubeObject], results: Results, pki: Pki, plan: Plan) -> None:
     """Only a warning, since what they do with it is unknown."""
     changing = plan.changing(pki)
     namespaces = {file.namespace for file in changing}
     # The control plane's own flags are repointed or refused.
     handled = {use.at for use in pki.plane.uses}
-    for item in resources.items:
+    for item in items:
         if item.may_contain(_KEY, "secret") and item.namespace in namespaces:
             for file, at in dict.fromkeys([*_by_key(item), *_by_path(item, pki)]):
                 if file in changing and at not in handled:
-                    resources.warning(
+                    results.warning(
                         f"{file} will hold the new signer in place of the root; if this verifies a server by it, "
                         f"take {_KEY} from a serving certificate's Secret before the phase reissue",
                         at,
@@ -47,7 +47,7 @@ def _by_path(item: KubeObject, pki: Pki) -> Iterator[tuple[File, Location]]:
         return
     inner = [_KEY, *(leaf.text for leaf in pod.leaves("volumes") if leaf.path[-1] == "path")]
     for container in containers(pod):
-        process = Process(program_of(container), item, container, [])
+        process = Process(program_of(container, FLAGS), item, container, [])
         if process.program:
             leaves = [leaf for leaf in container.leaves() if leaf.path[0] != "volumeMounts"]
             paths = [(path, container.at(*leaf.path)) for leaf in leaves for path in _PATH.findall(leaf.text)]

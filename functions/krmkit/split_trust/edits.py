@@ -1,6 +1,6 @@
 """Edits the user's objects: the Certificates' issuers, and the control plane's flags and mounts."""
 
-from krm_sdk import KrmError, KubeObject, ResourceList, View
+from krm_sdk import KrmError, KubeObject, Results, View
 from krmkit.kube.flags import arguments
 from krmkit.kube.workloads import pod_spec
 from krmkit.trust.certificates import File
@@ -14,9 +14,9 @@ _FOLDER = "/etc/krmkit"
 _ANY_SIGNER = "cluster-signing-"
 
 
-def trust_bundles(resources: ResourceList, plan: Plan) -> None:
+def trust_bundles(results: Results, plan: Plan) -> None:
     for use in plan.bundle_uses:
-        with resources.collecting():
+        with results.collecting():
             name = plan.roles[use.role]
             process, setting = _editable(use)
             if use.file != File("ConfigMap", process.item.namespace, name, BUNDLE_KEY):
@@ -24,9 +24,9 @@ def trust_bundles(resources: ResourceList, plan: Plan) -> None:
                 _set(setting, f"{folder}/{BUNDLE_KEY}")
 
 
-def move_certificates(resources: ResourceList, pki: Pki, plan: Plan) -> None:
+def move_certificates(results: Results, pki: Pki, plan: Plan) -> None:
     for item, signer in plan.moves.items():
-        with resources.collecting():
+        with results.collecting():
             _require_applied(item)
             reference = item.at("spec", "issuerRef")
             reference.set("name", value=signer.object_name)
@@ -34,12 +34,12 @@ def move_certificates(resources: ResourceList, pki: Pki, plan: Plan) -> None:
                 reference.set("kind", value=pki.issuer.kind)
 
 
-def move_request_signing(resources: ResourceList, pki: Pki, plan: Plan) -> None:
+def move_request_signing(results: Results, pki: Pki, plan: Plan) -> None:
     if (signer := plan.request_signer) is None:
         return
     name = signer.object_name
     for use in plan.signer_uses:
-        with resources.collecting():
+        with results.collecting():
             process, cert = _editable(use)
             if process.item.namespace != pki.root.namespace:
                 raise KrmError(f"cannot mount the signer's Secret from {pki.root.namespace}; use an Issuer", use.at)

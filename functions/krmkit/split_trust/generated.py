@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from krm_sdk import KubeObject
 from krmkit.engine.step import Step
-from krmkit.trust.objects import CERT_MANAGER, TRUST_MANAGER
 from krmkit.trust.roles import READER_ROLE
-from krmkit.trust.store import TRUST_NAMESPACE
+from krmkit.trust.store import CERT_MANAGER, TRUST_MANAGER, TRUST_NAMESPACE
 
 from .pki import Pki
 from .plan import Plan, Source

@@ -1,52 +1,50 @@
 """What would lock someone out, or leave the split undone."""
 
-from krm_sdk import ResourceList
+from krm_sdk import Results
 from krmkit.engine.step import Step
 from krmkit.trust.certificates import File
 from krmkit.trust.roles import API_SERVER, CLIENT_BUNDLES, CONTROLLER_MANAGER, Role
 
-from .bystanders import report_readers
 from .pki import Pki
 from .plan import FIELDS, Plan
 from .spec import Spec
 
 
-def report_hazards(resources: ResourceList, pki: Pki, plan: Plan, spec: Spec, step: Step) -> None:
-    _unreadable(resources, pki)
-    _left_behind(resources, pki, plan, spec)
-    _out_of_sight(resources, pki, plan, step)
-    _side_effects(resources, pki, plan)
-    report_readers(resources, pki, plan)
-    _collisions(resources, pki, plan)
-    _earlier_runs(resources, pki, plan, spec, step)
+def report_hazards(results: Results, pki: Pki, plan: Plan, spec: Spec, step: Step) -> None:
+    _unreadable(results, pki)
+    _left_behind(results, pki, plan, spec)
+    _out_of_sight(results, pki, plan, step)
+    _side_effects(results, pki, plan)
+    _collisions(results, pki, plan)
+    _earlier_runs(results, pki, plan, spec, step)
 
 
-def _unreadable(resources: ResourceList, pki: Pki) -> None:
+def _unreadable(results: Results, pki: Pki) -> None:
     """Any of these may be a client or a bundle of the root."""
     roots = pki.store.read(pki.root).heads
     # A root that is made elsewhere is known by its Secret alone.
-    is_absent = not pki.store.objects.holders(pki.root)
+    is_absent = not pki.store.holders(pki.root)
     for root in roots:
         if root.problem and not is_absent:
-            resources.error(f"{root.file} {root.problem}", root.at or pki.issuer)
+            results.error(f"{root.file} {root.problem}", root.at or pki.issuer)
     unseen = {cert.name for cert in pki.under_root if cert.is_ca and cert.is_planned and not cert.twins}
     nearby = [use for use in pki.kubeconfigs.values() if use.file.namespace == pki.plane.namespace]
     distinct = {use.file: use for use in nearby}.values()
     for use in (*pki.plane.used_as(Role.CLIENT, Role.CSR_SIGNER, *CLIENT_BUNDLES), *distinct):
         for cert in use.content.certs:
             if cert.problem and use.meaning.required and cert.file[:3] != pki.root[:3]:
-                resources.error(f"{cert.file} {cert.problem}", use.at)
+                results.error(f"{cert.file} {cert.problem}", use.at)
             elif cert.problem and cert.file[:3] != pki.root[:3]:
-                resources.warning(f"this may be a client of the root, but {cert.file} {cert.problem}", use.at)
+                results.warning(f"this may be a client of the root, but {cert.file} {cert.problem}", use.at)
             elif cert.x509 is not None and not cert.twins and cert not in pki.under_root:
                 line = pki.pool.ancestors([cert])
                 if roots[0].problem or any(each.issuer_name in unseen for each in line if each.x509 is not None):
                     fix = f"add {pki.root} to the list, as local config"
-                    resources.error(f"cannot tell whether {cert} comes from the root, which is not PEM; {fix}", use.at)
+                    results.error(f"cannot tell whether {cert} comes from the root, which is not PEM; {fix}", use.at)
 
 
-def _left_behind(resources: ResourceList, pki: Pki, plan: Plan, spec: Spec) -> None:
-    report = resources.error if spec.phase == "split" else resources.warning
+def _left_behind(results: Results, pki: Pki, plan: Plan, spec: Spec) -> None:
+    report = results.error if spec.phase == "split" else results.warning
     plans = [pki.store.plans[item] for item in plan.moves]
     moved = {form for cert in plans for form in (cert, *cert.twins)}
     # One certificate can log in to several servers.
@@ -60,7 +58,7 @@ def _left_behind(resources: ResourceList, pki: Pki, plan: Plan, spec: Spec) -> N
         if cert in clients:
             report(f"the client {cert} stays with the root, which the split stops trusting; {fix}", cert.at)
         elif not cert.is_ca and cert not in serving and not (cert.usages and "server auth" in cert.usages):
-            resources.warning(f"{cert} allows client use and stays with the root; if it logs in, {fix}", cert.at)
+            results.warning(f"{cert} allows client use and stays with the root; if it logs in, {fix}", cert.at)
     for use in pki.plane.used_as(*CLIENT_BUNDLES):
         if use.role not in plan.roles and pki.is_rooted(use):
             fix = f"give its clients a signer, and name that signer's bundle in spec.roles.{FIELDS[use.role]}"
@@ -88,13 +86,13 @@ def _left_behind(resources: ResourceList, pki: Pki, plan: Plan, spec: Spec) -> N
         if cert not in moved or not cert.is_planned:
             continue
         if role in plan.roles and role not in rewired:
-            resources.error(
+            results.error(
                 f"{role.value} does not trust the root today, so is left alone, and would refuse {cert} "
                 "after its move; correct the bundle first",
                 use.at,
             )
         elif role not in rewired and spec.phase != "split":
-            resources.warning(
+            results.warning(
                 f"{cert} logs in to a server that is not in the list, such as a kubelet; "
                 "make that trust the new signer before the phase reissue",
                 use.at,
@@ -107,15 +105,15 @@ def _left_behind(resources: ResourceList, pki: Pki, plan: Plan, spec: Spec) -> N
         )
 
 
-def _out_of_sight(resources: ResourceList, pki: Pki, plan: Plan, step: Step) -> None:
+def _out_of_sight(results: Results, pki: Pki, plan: Plan, step: Step) -> None:
     """What the user must see to, since the list does not show it."""
     at = step.at("signers")
     if not pki.plane.runs(API_SERVER):
         what = API_SERVER if pki.plane.processes else "control plane"
         bundles = ", ".join(plan.kept)
-        resources.warning(f"no {what} is in the list; point its flags at the ConfigMaps {bundles} yourself", at)
+        results.warning(f"no {what} is in the list; point its flags at the ConfigMaps {bundles} yourself", at)
     if not pki.plane.runs(CONTROLLER_MANAGER):
-        resources.warning(
+        results.warning(
             f"no {CONTROLLER_MANAGER} is in the list; if it signs CSRs with the root, the phase split locks out "
             "every kubelet, so add it, or first give it a signer of the client bundle yourself",
             at,
@@ -124,67 +122,66 @@ def _out_of_sight(resources: ResourceList, pki: Pki, plan: Plan, step: Step) -> 
     known = {cert for use in pki.plane.used_as(Role.CLIENT) for cert in use.content.heads}
     for item, signer in plan.moves.items() if pki.plane.runs(API_SERVER) else ():
         if used.isdisjoint(signer.bundles) and pki.store.plans[item] not in known:
-            resources.warning(
+            results.warning(
                 f"this moves to the signer {signer.name}, which no server in the list will trust; "
                 "if it logs in to one, add that server's bundle to the signer's",
                 item,
             )
 
 
-def _side_effects(resources: ResourceList, pki: Pki, plan: Plan) -> None:
+def _side_effects(results: Results, pki: Pki, plan: Plan) -> None:
     """cert-manager rewrites `ca.crt` with the certificate, so a client that verifies its server by it would stop."""
     changing = plan.changing(pki)
     rewired = {(use.role, use.file) for use in plan.bundle_uses}
     for use in pki.plane.used_as(Role.PODS, Role.SERVER_TRUST, *CLIENT_BUNDLES):
         if use.file in changing and (use.role, use.file) not in rewired:
-            resources.error(
+            results.error(
                 f"{use.role.value} is read from {use.file}, which will hold the new signer in place of the root; "
                 "mount ca.crt from a serving certificate's Secret instead",
                 use.at,
             )
     for use in pki.plane.used_as(Role.PODS, Role.SERVER_TRUST):
         if use.file.kind == "ConfigMap" and use.file.name in plan.kept:
-            resources.error(
+            results.error(
                 f"{use.role.value} is read from {use.file}, which is to be a client bundle; rename that", use.at
             )
-    for bundle in pki.store.objects.of_kind("Bundle"):
+    for bundle in pki.store.of_kind("Bundle"):
         for source in bundle.each("spec", "sources"):
             name, key = (source.get_str("secret", field, default="") for field in ("name", "key"))
             if File("Secret", pki.root.namespace, name, key) in changing:
-                resources.error(f"this will hold the new signer in place of the root; use {pki.root}", source)
+                results.error(f"this will hold the new signer in place of the root; use {pki.root}", source)
 
 
-def _collisions(resources: ResourceList, pki: Pki, plan: Plan) -> None:
-    objects = pki.store.objects
+def _collisions(results: Results, pki: Pki, plan: Plan) -> None:
     for name in plan.kept:
         for namespace in plan.namespaces(pki):
-            for item in objects.named("ConfigMap", namespace, name):
+            for item in pki.store.named("ConfigMap", namespace, name):
                 if not item.is_local_config and item.label("trust.cert-manager.io/bundle") != name:
-                    resources.error("trust-manager would overwrite this; give the new bundle another name", item)
+                    results.error("trust-manager would overwrite this; give the new bundle another name", item)
     for signer in plan.signers:
         secret = File("Secret", pki.root.namespace, signer.object_name, "tls.crt")
         places = [cert.at for cert in pki.store.planned(secret) if cert not in pki.own_signers]
         places += [
             item.location
-            for item in objects.holders(secret)
+            for item in pki.store.holders(secret)
             if item.annotation("cert-manager.io/certificate-name") != signer.object_name and not item.is_local_config
         ]
         for at in places:
-            resources.error(f"the signer {signer.name} needs {secret.owner} for its key; rename the signer", at)
+            results.error(f"the signer {signer.name} needs {secret.owner} for its key; rename the signer", at)
 
 
-def _earlier_runs(resources: ResourceList, pki: Pki, plan: Plan, spec: Spec, step: Step) -> None:
+def _earlier_runs(results: Results, pki: Pki, plan: Plan, spec: Spec, step: Step) -> None:
     wanted = {signer.object_name for signer in plan.signers}
     for item, cert in pki.store.plans.items():
         issuer = next((issuer.name for issuer in pki.store.issuers_of(item) if step.owns(issuer)), None)
         if issuer is None or cert in pki.own_signers:
             continue
         if issuer not in wanted:
-            resources.error(f"its issuer {issuer} would be pruned; keep that signer until this has moved", cert.at)
+            results.error(f"its issuer {issuer} would be pruned; keep that signer until this has moved", cert.at)
         elif item not in plan.moves:
-            resources.error("an earlier run moved this; list it under a signer, or restore its issuerRef", cert.at)
+            results.error("an earlier run moved this; list it under a signer, or restore its issuerRef", cert.at)
         elif spec.phase == "trust-both" and issuer == plan.moves[item].object_name:
-            resources.warning("this is not moved back to the root; for that, restore the earlier files", cert.at)
+            results.warning("this is not moved back to the root; for that, restore the earlier files", cert.at)
     for use in plan.bundle_uses:
         if spec.phase != "split" and not pki.is_rooted(use):
-            resources.warning("this does not trust the root again; for that, restore the earlier files", use.at)
+            results.warning("this does not trust the root again; for that, restore the earlier files", use.at)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, ResourceList
+from krm_sdk import KrmError, KubeObject, ResourceList, Results
 from krmkit.engine.step import Step
 from krmkit.trust.certificates import Cert, File
 from krmkit.trust.chains import Pool
@@ -37,7 +37,7 @@ class Pki(NamedTuple):
 def read_pki(resources: ResourceList, spec: Spec, step: Step) -> Pki:
     store = open_store(resources.items, spec.trust_namespace, spec.cluster_resource_namespace)
     issuer, root = _root(store, spec, step)
-    _check_trust_namespace(resources, store, root, step)
+    _check_trust_namespace(resources.results, store, root, step)
     # Bundles made earlier read from here too, whatever was assumed then.
     store.trust_namespace = root.namespace
     if spec.phase == "split":
@@ -69,7 +69,7 @@ def read_pki(resources: ResourceList, spec: Spec, step: Step) -> Pki:
 
 def _root(store: Store, spec: Spec, step: Step) -> tuple[KubeObject, File]:
     wanted = spec.root_issuer
-    found = store.objects.named(wanted.kind, wanted.namespace, wanted.name)
+    found = store.named(wanted.kind, wanted.namespace, wanted.name)
     if len(found) != 1:
         problem = "several match; give the namespace" if found else "none is in the list; add it"
         raise KrmError(f"expected one {wanted.kind} named {wanted.name}, but {problem}", step.at("rootIssuer"))
@@ -92,15 +92,15 @@ def _expect_bundles(store: Store, root: File, spec: Spec) -> None:
                 store.links[file] = root
 
 
-def _check_trust_namespace(resources: ResourceList, store: Store, root: File, step: Step) -> None:
+def _check_trust_namespace(results: Results, store: Store, root: File, step: Step) -> None:
     need = f"trust-manager must run with --trust-namespace={root.namespace}, where the signers' Secrets will be"
     if store.trust_namespace not in (None, root.namespace):
         raise KrmError(f"{need}, not {store.trust_namespace}; change it, or move the PKI", step.at("trustNamespace"))
     if store.trust_namespace is None and root.namespace != DEFAULT_NAMESPACE:
-        resources.warning(f"{need}; set this field once it does", step.at("trustNamespace"))
+        results.warning(f"{need}; set this field once it does", step.at("trustNamespace"))
 
 
-def find_moves(resources: ResourceList, pki: Pki, spec: Spec, step: Step) -> dict[KubeObject, Signer]:
+def find_moves(results: Results, pki: Pki, spec: Spec, step: Step) -> dict[KubeObject, Signer]:
     """Each listed Certificate, with its new signer."""
     serving = {cert for use in pki.plane.used_as(Role.API_SERVING, Role.SERVING) for cert in use.content.heads}
     moves: dict[KubeObject, Signer] = {}
@@ -108,7 +108,7 @@ def find_moves(resources: ResourceList, pki: Pki, spec: Spec, step: Step) -> dic
         for position, written in enumerate(signer.certificates):
             namespace, _, name = written.rpartition("/")
             home = pki.root.namespace if pki.issuer.kind == "Issuer" else None
-            found = pki.store.objects.named("Certificate", namespace or home, name)
+            found = pki.store.named("Certificate", namespace or home, name)
             if len(found) != 1:
                 where = f" of namespace {namespace or home}" if namespace or home else ""
                 problem = (
@@ -121,7 +121,7 @@ def find_moves(resources: ResourceList, pki: Pki, spec: Spec, step: Step) -> dic
             elif not (problem := _obstacle(found[0], pki, serving)):
                 moves[found[0]] = signer
                 continue
-            resources.error(f"{written} {problem}", step.at("signers", number, "certificates", position))
+            results.error(f"{written} {problem}", step.at("signers", number, "certificates", position))
     return moves
 
 

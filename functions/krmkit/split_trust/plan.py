@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from krm_sdk import KubeObject, ResourceList
+from krm_sdk import KubeObject, Results
 from krmkit.engine.step import Step
 from krmkit.trust.certificates import Cert, File
 from krmkit.trust.roles import CLIENT_BUNDLES, KEPT_APART, Role, Use
@@ -48,8 +48,8 @@ class Plan(NamedTuple):
         return sorted({item.namespace for item in items} - {""}) or [pki.root.namespace]
 
 
-def make_plan(resources: ResourceList, pki: Pki, moves: dict[KubeObject, Signer], spec: Spec, step: Step) -> Plan:
-    roles = _assign_roles(resources, pki, moves, spec, step)
+def make_plan(results: Results, pki: Pki, moves: dict[KubeObject, Signer], spec: Spec, step: Step) -> Plan:
+    roles = _assign_roles(results, pki, moves, spec, step)
     bundle_uses = [use for use in pki.plane.uses if use.role in roles and (pki.is_rooted(use) or pki.is_moved(use))]
     signer_uses = [
         use for use in pki.plane.uses if use.role is Role.CSR_SIGNER and (pki.is_rooted(use) or pki.is_moved(use))
@@ -57,19 +57,19 @@ def make_plan(resources: ResourceList, pki: Pki, moves: dict[KubeObject, Signer]
     signers = list(spec.signers)
     if signer_uses and Role.CLIENT_TRUST in roles and not any(signer.signs_requests for signer in signers):
         if any(signer.name == _IMPLIED_SIGNER for signer in signers):
-            resources.error("the root signs clients' CSRs; set signsRequests on one signer", step.at("signers"))
+            results.error("the root signs clients' CSRs; set signsRequests on one signer", step.at("signers"))
         # A signer of its own, since the controller manager gets its key.
         signers.append(Signer(_IMPLIED_SIGNER, [roles[Role.CLIENT_TRUST]], signs_requests=True))
     names = dict.fromkeys(name for signer in signers for name in signer.bundles)
     kept = {
-        name: _kept(resources, pki, name, [use for use in bundle_uses if roles[use.role] == name], spec, step)
+        name: _kept(results, pki, name, [use for use in bundle_uses if roles[use.role] == name], spec, step)
         for name in names
     }
     return Plan(signers, moves, roles, bundle_uses, signer_uses, kept)
 
 
 def _assign_roles(
-    resources: ResourceList, pki: Pki, moves: dict[KubeObject, Signer], spec: Spec, step: Step
+    results: Results, pki: Pki, moves: dict[KubeObject, Signer], spec: Spec, step: Step
 ) -> dict[Role, str]:
     members: dict[str, set[str]] = defaultdict(set)
     for signer in spec.signers:
@@ -105,11 +105,11 @@ def _assign_roles(
             else f"{role.value} must hold {signers}, and {f'{chosen} does not' if chosen else 'no bundle does'}; "
             "correct the signers' bundles"
         )
-        resources.error(problem, step.at("roles", FIELDS[role]))
+        results.error(problem, step.at("roles", FIELDS[role]))
     for role, others in KEPT_APART.items():
         for other in others:
             if role in roles and other in roles and (both := members[roles[role]] & members[roles[other]]):
-                resources.error(
+                results.error(
                     f"{role.value} and {other.value} would both hold {', '.join(sorted(both))}, so a client of one "
                     "would have the powers of the other; give each a signer and a bundle of its own",
                     step.at("signers"),
@@ -117,9 +117,9 @@ def _assign_roles(
     return roles
 
 
-def _kept(resources: ResourceList, pki: Pki, name: str, uses: list[Use], spec: Spec, step: Step) -> list[Source]:
+def _kept(results: Results, pki: Pki, name: str, uses: list[Use], spec: Spec, step: Step) -> list[Source]:
     """Exactly what was trusted before: the root in place of an intermediate would let more clients in."""
-    earlier = [item for item in pki.store.objects.named("Bundle", None, name) if step.owns(item)]
+    earlier = [item for item in pki.store.named("Bundle", None, name) if step.owns(item)]
     contents = [use.content for use in uses] or [pki.store.bundle_content(item) for item in earlier]
     choices = []
     for number, content in enumerate(contents):
@@ -131,11 +131,11 @@ def _kept(resources: ResourceList, pki: Pki, name: str, uses: list[Use], spec: S
             source = _source(cert, pki)
             if isinstance(source, File) and (source.kind, source.namespace) != ("Secret", pki.root.namespace):
                 problem = cert.problem or f"is outside {pki.root.namespace}, where trust-manager reads; move it there"
-                resources.error(f"the new bundle must keep trusting {cert.file}, which {problem}", at)
+                results.error(f"the new bundle must keep trusting {cert.file}, which {problem}", at)
             sources.add(source)
         choices.append(sorted(sources, key=lambda source: (isinstance(source, str), str(source))))
         if choices[-1] != choices[0]:
-            resources.error(
+            results.error(
                 f"this flag and {uses[0].at} trust different CAs, so {name} cannot replace both; make them agree", at
             )
     return choices[0] if choices else [] if spec.phase == "split" else [pki.root]

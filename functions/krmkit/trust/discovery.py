@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from krm_sdk import KubeObject, Location
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
-from krmkit.kube.flags import flags
+from krmkit.kube.flags import flags, program_of
 from krmkit.kube.workloads import WORKLOAD_KINDS, containers, image_is, pod_spec
 
 from . import kubeadm
 from .certificates import Content, File
 from .kubeconfigs import entry_values, kubeconfig_clients
 from .mounts import locate
-from .objects import Objects, Unreadable
+from .objects import Unreadable
 from .roles import (
     API_SERVER,
     CONTROLLER_MANAGER,
@@ -28,7 +28,7 @@ from .roles import (
     Setting,
     Use,
 )
-from .settings import CONFIG_FLAGS, hidden_settings, in_config, program_of, settings_of
+from .settings import CONFIG_FLAGS, hidden_settings, in_config, settings_of
 from .store import DEFAULT_NAMESPACE, Store
 
 _WORDS = (*FLAGS, "kubeconfig", "KUBECONFIG")
@@ -38,7 +38,7 @@ _UNSEEN = Meaning(Role.CLIENT)
 def open_store(items: list[KubeObject], trust_namespace: str | None, cluster_namespace: str | None) -> Store:
     """A namespace that is not given comes from its controller's flag, if that is in the list."""
     return Store(
-        Objects(items),
+        items,
         trust_namespace or _controller_flag(items, "trust-manager", "trust-namespace"),
         cluster_namespace
         or _controller_flag(items, "cert-manager-controller", "cluster-resource-namespace")
@@ -92,7 +92,7 @@ def _hosted_planes(items: list[KubeObject]) -> list[Plane]:
         if item.kind in WORKLOAD_KINDS and item.may_contain(*_WORDS) and (pod := pod_spec(item)):
             main = len(pod.each("initContainers"))
             for number, container in enumerate(containers(pod)):
-                program = program_of(container)
+                program = program_of(container, FLAGS)
                 settings = settings_of(container, program)
                 # An init container borrows the image for a small job, unless it is a sidecar.
                 if number < main and container.get_str("restartPolicy") != "Always":

@@ -1,9 +1,10 @@
 """The control plane that Cluster API's KubeadmControlPlane will have kubeadm start."""
 
 from krm_sdk import KubeObject, View
+from krmkit.kube.flags import kubeadm_flags
+from krmkit.kube.mounts import clean_path, kubeadm_host_path
 
 from .certificates import Cert, File
-from .mounts import clean
 from .roles import API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER, Plane, Process, Setting
 from .store import Store
 
@@ -63,7 +64,7 @@ def describe(item: KubeObject, cluster: str | None, store: Store) -> Plane:
     folder = settings.get_str("certificatesDir") or "/etc/kubernetes/pki"
 
     def file(path: str) -> File:
-        return File.on_host(clean(path if path.startswith("/") else f"{folder}/{path}"), name)
+        return File.on_host(clean_path(path if path.startswith("/") else f"{folder}/{path}"), name)
 
     for entry in config.each("files"):
         _add_file(entry, file(entry.get_str("path", default="")), item.namespace, store)
@@ -94,12 +95,14 @@ def describe(item: KubeObject, cluster: str | None, store: Store) -> Plane:
     for program, flags in defaults.items():
         section = settings.at(*_SECTIONS[program])
         given = {flag: Setting(flag, value, section, None) for flag, value in flags.items()}
-        given |= {setting.name: setting for setting in _extra_arguments(section.at("extraArgs"))}
-        mounts = {
-            clean(volume.get_str("mountPath", default="")): clean(volume.get_str("hostPath", default=""))
-            for volume in section.each("extraVolumes")
-        }
-        on_host = [setting._replace(value=_on_host(setting.value, mounts)) for setting in given.values()]
+        for flag in kubeadm_flags(section.at("extraArgs")):
+            given[flag.name] = Setting(flag.name, flag.value or "", flag.word, None)
+        on_host = [
+            setting._replace(value=kubeadm_host_path(setting.value, section) or setting.value)
+            if setting.value.startswith("/")
+            else setting
+            for setting in given.values()
+        ]
         processes.append(Process(program, item, None, on_host))
     return Plane(name, item.namespace, processes, [])
 
@@ -109,21 +112,6 @@ def unseen_changes(item: KubeObject) -> list[View]:
     config = item.at("spec", "kubeadmConfigSpec")
     folders = (config.at(phase, "patches", "directory") for phase in ("initConfiguration", "joinConfiguration"))
     return [folder for folder in folders if folder.get()]
-
-
-def _extra_arguments(arguments: View) -> list[Setting]:
-    """A map until v1beta1, and a list since."""
-    if isinstance(arguments.get(), list):
-        fields = [(entry.get_str("name", default=""), entry.at("value")) for entry in arguments.each()]
-    else:
-        fields = [(name, arguments.at(name)) for name in arguments.keys()]
-    return [Setting(name.replace("_", "-"), str(field.get(default="")), field, None) for name, field in fields]
-
-
-def _on_host(value: str, mounts: dict[str, str]) -> str:
-    path = clean(value) if value.startswith("/") else ""
-    point = max((point for point in mounts if (path + "/").startswith(point + "/")), key=len, default=None)
-    return value if point is None else mounts[point] + path[len(point) :]
 
 
 def _add_file(entry: View, file: File, namespace: str, store: Store) -> None:

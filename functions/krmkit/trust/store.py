@@ -6,12 +6,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from krm_sdk import KrmError, KubeObject, Location, View
+from krmkit.kube.references import Index
 
 from .certificates import Cert, Content, File
-from .objects import CERT_MANAGER, Objects, Unreadable, field_of, keys_of, text_of
+from .objects import Unreadable, field_of, keys_of, text_of
 
+CERT_MANAGER = "cert-manager.io"
+TRUST_MANAGER = "trust.cert-manager.io"
 DEFAULT_NAMESPACE = "cert-manager"
 TRUST_NAMESPACE = "krmkit.dev/trust-namespace"
+_GROUPS = {"Certificate": CERT_MANAGER, "Issuer": CERT_MANAGER, "ClusterIssuer": CERT_MANAGER, "Bundle": TRUST_MANAGER}
 _KEY_USAGES = {
     *("signing", "digital signature", "content commitment", "key encipherment", "key agreement"),
     *("data encipherment", "cert sign", "crl sign", "encipher only", "decipher only"),
@@ -22,8 +26,8 @@ _ISSUED_KEYS = ("tls.crt", "tls.key", "ca.crt")
 class Store:
     """`trust_namespace` is where Bundles read their sources, and `cluster_namespace` where ClusterIssuers do."""
 
-    def __init__(self, objects: Objects, trust_namespace: str | None, cluster_namespace: str) -> None:
-        self.objects = objects
+    def __init__(self, items: list[KubeObject], trust_namespace: str | None, cluster_namespace: str) -> None:
+        self._index = Index(items)
         self.trust_namespace = trust_namespace
         self.cluster_namespace = cluster_namespace
         # Paths whose content the list does give: another file, or a field with whether it is base64.
@@ -35,7 +39,7 @@ class Store:
         self._pem: dict[bytes, Cert] = {}
         self._unknown: dict[tuple[File, str], Cert] = {}
         self._contents: dict[File, Content] = {}
-        for item in objects.of_kind("Certificate"):
+        for item in self.of_kind("Certificate"):
             self.plans[item] = self._describe(item)
         for item, cert in self.plans.items():
             cert.issuers = self._issuers(item, cert)
@@ -49,6 +53,16 @@ class Store:
         """All that have been read so far."""
         planned = (cert for certs in self._planned.values() for cert in certs)
         return [*self._pem.values(), *planned, *self._unknown.values()]
+
+    def of_kind(self, kind: str) -> list[KubeObject]:
+        return self._index.of_kind(kind, group=_GROUPS.get(kind, ""))
+
+    def named(self, kind: str, namespace: str | None, name: str) -> list[KubeObject]:
+        """In any namespace, for None."""
+        return self._index.find(kind, name, None if kind == "ClusterIssuer" else namespace, group=_GROUPS.get(kind, ""))
+
+    def holders(self, file: File) -> list[KubeObject]:
+        return self.named(file.kind, file.namespace, file.name) if file.kind in ("Secret", "ConfigMap") else []
 
     def read(self, file: File) -> Content:
         file = self.links.get(file, file)
@@ -93,7 +107,7 @@ class Store:
 
     def provides(self, file: File) -> bool | None:
         """Whether its object will have the key; None if the list does not say."""
-        holders, bundles = self.objects.holders(file), self.objects.named("Bundle", None, file.name)
+        holders, bundles = self.holders(file), self.named("Bundle", None, file.name)
         targets = [key for bundle in bundles if (key := _target_key(bundle, file.kind))]
         keys = [*targets, *(_ISSUED_KEYS if self.planned(file) else ())]
         return file.key in keys or any(field_of(item, file.key) for item in holders) if holders or keys else None
@@ -123,7 +137,7 @@ class Store:
         kind = reference.get_str("kind") or "Issuer"
         if (reference.get_str("group") or CERT_MANAGER) != CERT_MANAGER or kind not in ("Issuer", "ClusterIssuer"):
             return []
-        return self.objects.named(kind, certificate.namespace, reference.get_str("name", default=""))
+        return self.named(kind, certificate.namespace, reference.get_str("name", default=""))
 
     def bundle_content(self, bundle: KubeObject) -> Content:
         namespace = self.trust_namespace or bundle.annotation(TRUST_NAMESPACE) or DEFAULT_NAMESPACE
@@ -150,7 +164,7 @@ class Store:
     def _source_files(self, file: File) -> list[File]:
         if file.key:
             return [file]
-        keys = [key for item in self.objects.holders(file) for key in keys_of(item)]
+        keys = [key for item in self.holders(file) for key in keys_of(item)]
         keys += ["tls.crt", "ca.crt"] if self.planned(file) else []
         return [file._replace(key=key) for key in keys] or [file]
 
@@ -167,7 +181,7 @@ class Store:
                 versions.append(self._issued(cert, file.key))
                 has_key |= file.key == "tls-combined.pem"
                 places += [cert.at] if cert.at else []
-        for bundle in self.objects.named("Bundle", None, file.name):
+        for bundle in self.named("Bundle", None, file.name):
             if file.key and _target_key(bundle, file.kind) == file.key:
                 content = self.bundle_content(bundle)
                 versions += content.versions
@@ -179,7 +193,7 @@ class Store:
     def _fields(self, file: File) -> list[tuple[View, bool]]:
         if file in self.fields:
             return [self.fields[file]]
-        return [field for item in self.objects.holders(file) if (field := field_of(item, file.key))]
+        return [field for item in self.holders(file) if (field := field_of(item, file.key))]
 
     def _written(self, file: File) -> list[list[Cert]]:
         """An empty value is a placeholder that cert-manager fills."""

@@ -14,7 +14,7 @@ from .store import Store
 def read_everything(store: Store) -> dict[Cert, Use]:
     """Read every certificate in the list, since any can be an intermediate. Returns the kubeconfigs' clients."""
     clients: dict[Cert, Use] = {}
-    for bundle in store.objects.of_kind("Bundle"):
+    for bundle in store.of_kind("Bundle"):
         store.bundle_content(bundle)
     for file, field, encoded in _values(store):
         try:
@@ -39,9 +39,9 @@ def read_everything(store: Store) -> dict[Cert, Use]:
 
 
 def _values(store: Store) -> Iterable[tuple[File, View, bool]]:
-    config_maps = store.objects.of_kind("ConfigMap")
+    config_maps = store.of_kind("ConfigMap")
     likely = [item for item in config_maps if item.may_contain("CERTIFICATE", "certificate-", "binaryData")]
-    for item in (*store.objects.of_kind("Secret"), *likely):
+    for item in (*store.of_kind("Secret"), *likely):
         for key in keys_of(item):
             if field := field_of(item, key):
                 yield File(item.kind, item.namespace, item.name, key), *field
