@@ -25,12 +25,12 @@ class Finding(NamedTuple):
     edges: Sequence[Edge] = ()
 
 
-def place(use: Use) -> Location:
+def location_of(use: Use) -> Location:
     """Where the certificates come from, or else the flag that asks for them."""
     return use.content.at or use.at
 
 
-def spelt(chain: Iterable[Cert]) -> str:
+def chain_text(chain: Iterable[Cert]) -> str:
     return " <- ".join(map(str, chain))
 
 

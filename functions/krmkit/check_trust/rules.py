@@ -1,4 +1,4 @@
-"""The rules."""
+"""The rules that keep the pods' bundle apart from every client."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -7,8 +7,8 @@ from datetime import date
 from krmkit.trust.certificates import Cert, Usage
 from krmkit.trust.roles import API_SERVER, CLIENT_BUNDLES, KEPT_APART, Plane, Role, Use
 
-from .families import Family, Forest, Tree
-from .findings import Finding, edges_of, place, spelt
+from .findings import Finding, chain_text, edges_of, location_of
+from .shared_signers import Family, Forest, Tree
 from .spec import Rule
 from .survey import Survey
 
@@ -38,7 +38,7 @@ def apply_rules(survey: Survey, valid_on: date | None) -> Iterator[Finding]:
         if valid_on:
             yield from rules.expiry(valid_on)
     for group in by_root.values():
-        mounted = {cert for each in group for use in each.plane.used_as(Role.CLIENT) for cert in use.content.heads}
+        mounted = {cert for rules in group for use in rules.plane.used_as(Role.CLIENT) for cert in use.content.heads}
         yield from group[0].unmounted(mounted, survey.kubeconfigs)
 
 
@@ -70,7 +70,7 @@ class _Rules:
                 yield from list(self._verifies(cert, use)) or self.pods.lookalikes(use, [cert])
 
     def unmounted(self, mounted: set[Cert], kubeconfigs: dict[Cert, Use]) -> Iterator[Finding]:
-        """A kubeconfig's certificate is a client wherever it is. Any other is only able to be one."""
+        """Judge what no flag names: a kubeconfig's certificate is a client, and any other is only able to be one."""
         for cert in self.pods.tree.members:
             if cert in mounted:
                 continue
@@ -89,9 +89,9 @@ class _Rules:
             bundle = self.pods.anchors[chain[-1]]
             message = (
                 f"the client certificate in {use.file} verifies against the pods' bundle, {bundle.file}, "
-                f"by the chain {spelt(chain)}; issue it from {_OWN_SIGNER}"
+                f"by the chain {chain_text(chain)}; issue it from {_OWN_SIGNER}"
             )
-            yield Finding("client-verifies", use.file, message, place(use), edges_of(chain, bundle))
+            yield Finding("client-verifies", use.file, message, location_of(use), edges_of(chain, bundle))
 
     def csr_signers(self) -> Iterator[Finding]:
         trusted = self.family(Role.CLIENT_TRUST)
@@ -101,7 +101,9 @@ class _Rules:
             for cert in use.content.heads if trusted.is_known else ():
                 if not cert.problem and not any(form in trusted.anchors for form in self.pool.forms(cert)):
                     message = f"the CSR signer {cert} is not in the client bundle, so nodes cannot log in; add it"
-                    finding = Finding("signer-untrusted", use.file, message, place(use), [(cert, trusted.first.file)])
+                    finding = Finding(
+                        "signer-untrusted", use.file, message, location_of(use), [(cert, trusted.first.file)]
+                    )
                     yield from list(trusted.lookalikes(use)) or [finding]
 
     def locked_out(self) -> Iterator[Finding]:
@@ -115,22 +117,22 @@ class _Rules:
             rule: Rule = "client-untrusted" if is_client else "serving-untrusted"
             usage: Usage = "client auth" if is_client else "server auth"
             for version in use.content.versions:
-                cert, presented = version[0], {form for each in version for form in (each, *each.twins)}
-                if self._is_open(cert) or self.pool.chain(cert, trusted.anchors, usage, presented):
+                cert, presented = version[0], {form for link in version for form in (link, *link.twins)}
+                if self._has_unknown_ancestor(cert) or self.pool.chain(cert, trusted.anchors, usage, presented):
                     continue
                 fix = "add its signer to the bundle, and any intermediate to its file"
                 message = (
                     f"{use.role.value} {cert} does not verify against {role.value}, {trusted.first.file}; "
                     f"{fix if cert.allows(usage) else f'add {usage} to its usages'}"
                 )
-                finding = Finding(rule, use.file, message, place(use), [(cert, trusted.first.file)])
+                finding = Finding(rule, use.file, message, location_of(use), [(cert, trusted.first.file)])
                 yield from list(trusted.lookalikes(use, [cert])) or [finding]
 
     def private_keys(self) -> Iterator[Finding]:
         for use in self.plane.used_as(Role.PODS, *CLIENT_BUNDLES):
             if use.content.has_private_key:
                 message = f"{use.file} is a published bundle, and holds a private key; remove the key and replace it"
-                yield Finding("private-key", use.file, message, place(use))
+                yield Finding("private-key", use.file, message, location_of(use))
 
     def unresolved(self) -> Iterator[Finding]:
         client_anchors = self.family(*CLIENT_BUNDLES).anchors
@@ -151,12 +153,12 @@ class _Rules:
                     f"a chain of {use.role.value}, {use.file}, ends at {top}, whose issuer is not in the "
                     f"list and may descend from {other}; add the issuer's certificate to the list"
                 )
-                yield Finding("unresolved", use.file, message, place(use))
+                yield Finding("unresolved", use.file, message, location_of(use))
             elif top and use.role is Role.CLIENT and trusted.isdisjoint(line):
                 message = (
                     f"the issuer of {top} is not in the list, so it was judged without a chain; add its certificate"
                 )
-                yield Finding("unknown-issuer", use.file, message, place(use))
+                yield Finding("unknown-issuer", use.file, message, location_of(use))
 
     def not_judged(self, kubeconfigs: Iterable[Use]) -> Iterator[Finding]:
         """Clients beside the control plane. With separate bundles, one that the root signed cannot log in."""
@@ -173,7 +175,7 @@ class _Rules:
         named = {use.role for use in self.plane.uses if use.process is None and use.content.at}
         is_named = any(use.role is Role.CLIENT_TRUST and use.process is None for use in self.plane.uses)
         if not self.plane.runs(API_SERVER) and named.isdisjoint((Role.CLIENT, Role.CLIENT_TRUST)):
-            for process in [each for each in self.plane.processes if each.program][:1]:
+            for process in [process for process in self.plane.processes if process.program][:1]:
                 message = "found no kube-apiserver, so the client bundle is unknown; add it, or give spec.clientBundles"
                 yield Finding("unresolved", process.owner, message, process.item.location)
         for process in self.plane.processes:
@@ -197,7 +199,7 @@ class _Rules:
                     first, last = cert.x509.not_valid_before_utc.date(), cert.x509.not_valid_after_utc.date()
                     if not first <= day < last:
                         message = f"{cert} is valid from {first} until {last}, so not throughout {day}; renew it"
-                        yield Finding("expiry", use.file, message, place(use))
+                        yield Finding("expiry", use.file, message, location_of(use))
 
-    def _is_open(self, cert: Cert) -> bool:
-        return any(each.problem for each in self.pool.ancestors([cert]))
+    def _has_unknown_ancestor(self, cert: Cert) -> bool:
+        return any(ancestor.problem for ancestor in self.pool.ancestors([cert]))

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.engine.step import Step
 from krmkit.kube.mounts import clean_path
+from krmkit.trust.all_certificates import read_all_certificates
 from krmkit.trust.certificates import Cert, Content, File
 from krmkit.trust.chains import Pool
+from krmkit.trust.data_keys import Unreadable
 from krmkit.trust.discovery import find_planes, open_store
 from krmkit.trust.kubeconfigs import kubeconfig_clients
-from krmkit.trust.objects import Unreadable
 from krmkit.trust.roles import CLIENT_BUNDLES, Meaning, Plane, Role, Use
 from krmkit.trust.store import Store
-from krmkit.trust.sweep import read_everything
 
 from .spec import Reference, Spec
 
@@ -57,7 +57,7 @@ def survey(items: list[KubeObject], spec: Spec, step: Step) -> Survey:
         home = spec.namespace or planes[0].namespace or None
         file = _file(reference, "ca.crt" if is_bundle else "tls.crt", home, store, at)
         planes[0].uses.append(Use(meaning, file, _content(meaning, file, at, store), at))
-    kubeconfigs = read_everything(store)
+    kubeconfigs = read_all_certificates(store)
     return Survey(items, planes, store, Pool(store.certs), kubeconfigs if spec.discover else {})
 
 
@@ -97,9 +97,11 @@ def _content(meaning: Meaning, file: File, at: Location, store: Store) -> Conten
     content = store.read(file)
     if meaning.role is Role.CLIENT and all(cert.problem for cert in content.certs):
         try:
-            clients = [kubeconfig_clients(each, file, content.at or at, store) for each in store.documents(file)]
+            clients = [
+                kubeconfig_clients(document, file, content.at or at, store) for document in store.documents(file)
+            ]
         except Unreadable:
             return content
-        if versions := [version for each in clients for version in each.versions]:
+        if versions := [version for client in clients for version in client.versions]:
             return Content(versions, content.at)
     return content

@@ -8,7 +8,7 @@ from krm_sdk import KubeObject, Location, Result, Severity
 from krmkit.engine.step import Step
 from krmkit.sops import CIPHERTEXT, is_ciphertext
 from krmkit.trust.certificates import File
-from krmkit.trust.objects import field_of, keys_of
+from krmkit.trust.data_keys import field_of, keys_of
 from krmkit.trust.roles import CLIENT_BUNDLES, READER_ROLE, Plane, Role
 
 from .findings import WARNINGS, Finding
@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
 
 
 def judge(survey: Survey, spec: Spec, step: Step) -> Verdict:
-    results = [result for plane in survey.planes for result in _gaps(plane, step)]
+    results = [result for plane in survey.planes for result in _nothing_to_check(plane, step)]
     found: dict[object, Finding] = {}
     for finding in (*apply_rules(survey, spec.day()), *_unpublished(survey)):
         found.setdefault(finding[:3], finding)
@@ -39,20 +39,20 @@ def judge(survey: Survey, spec: Spec, step: Step) -> Verdict:
         for key in keys:
             unused.pop(key, None)
         findings.append((finding, spec.exemptions[reasons[keys[0]][0]].reason if keys else None))
-    results += [_result(*each) for each in findings]
+    results += [_result(finding, reason) for finding, reason in findings]
     for rule, name in unused:
         message = f"no {rule} finding is about {name}; remove it from the exemption"
         results.append(Result("warning", message, step.at("exemptions", reasons[rule, name][0])))
     reported = {finding.about for finding in found.values()}
-    results += [result for item in survey.store.of_kind("Secret") for result in _sealed(item, reported)]
+    results += [result for item in survey.store.of_kind("Secret") for result in _still_encrypted(item, reported)]
     if not any(result.severity == "error" for result in results):
         exempted = sum(1 for finding, reason in findings if reason and finding.rule not in WARNINGS)
         results.append(Result("info", _summary(survey, exempted), step.at()))
     return Verdict(findings, results)
 
 
-def _gaps(plane: Plane, step: Step) -> Iterator[Result]:
-    """No exemption covers these, since a check of nothing would pass."""
+def _nothing_to_check(plane: Plane, step: Step) -> Iterator[Result]:
+    """Report a missing bundle or client. No exemption covers these, since a check of nothing would pass."""
     if not plane.used_as(Role.PODS):
         message = (
             f"the pods' bundle of {plane.name} is unknown; add a kube-controller-manager with --root-ca-file "
@@ -80,7 +80,7 @@ def _unpublished(survey: Survey) -> Iterator[Finding]:
                 yield Finding("unpublished", use.file, message, use.at)
 
 
-def _sealed(secret: KubeObject, reported: set[File]) -> Iterator[Result]:
+def _still_encrypted(secret: KubeObject, reported: set[File]) -> Iterator[Result]:
     for key in keys_of(secret) if secret.may_contain(CIPHERTEXT) else ():
         field = field_of(secret, key)
         is_news = File("Secret", secret.namespace, secret.name, key) not in reported

@@ -8,14 +8,14 @@ from krmkit.engine.step import Step
 
 from .bindings import make_bindings
 from .discovery import discover
-from .lists import read_administrators, read_grants
-from .model import Place
-from .neighbours import Neighbours
+from .grants import LazyLocation
+from .input_lists import find_sources, take_sources
+from .namespaces import Namespaces
+from .other_steps import OtherSteps
+from .own_lists import read_administrators, read_grants
 from .providers import Providers
 from .rbac_manager import service_accounts
 from .review import review_providers, review_stand_ins, review_subjects
-from .scopes import Namespaces
-from .sources import find_sources, take_sources
 from .spec import Spec
 
 __all__ = ["IMPLEMENTATION"]
@@ -36,13 +36,13 @@ spec:
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     results = resources.results
-    at = Place(step.at)
+    at = LazyLocation(step.at)
     items = items_of_cluster(resources.items, spec.cluster and step.expand(spec.cluster), step.at("cluster"))
     sources = find_sources(items, spec, at, results)
     providers = Providers(spec.providers, discover(items, results), at.at("providers"), results)
-    namespaces, neighbours = Namespaces(items), Neighbours(resources, step)
+    namespaces, other_steps = Namespaces(items), OtherSteps(resources, step)
 
-    taken = take_sources(sources, providers, namespaces, neighbours, results)
+    taken = take_sources(sources, providers, namespaces, other_steps, results)
     grants = [
         *read_administrators(spec, step.name, at, providers, results),
         *read_grants(spec, step.name, at, providers, namespaces, results),
@@ -60,7 +60,7 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     generated = service_accounts(taken.accounts, resources.items, step, results)
     generated += make_bindings(grants, step, results, per_subject=spec.binding_per_subject)
     if not results.failed:
-        neighbours.check_replacement(grants, generated, spec.sources)
+        other_steps.check_replacement(grants, generated, spec.sources)
         step.publish(resources, generated)
         for definition in taken.definitions:
             consume(definition)

@@ -7,8 +7,8 @@ import msgspec
 from krm_sdk import KubeObject, Results
 from krmkit.engine.step import Step
 
-from . import names
-from .model import RBAC_GROUP, Grant, Role, Subject
+from . import binding_names
+from .grants import RBAC_GROUP, Grant, RoleRef, Subject
 
 # On what is generated from an input, so that a later step can tell that the input is taken care of.
 SOURCE = "krmkit.dev/source"
@@ -17,7 +17,7 @@ SOURCE = "krmkit.dev/source"
 _APPLY_LIMIT = 256 * 1024 - 1024
 
 # A namespace, a role, and who holds it there.
-Access = set[tuple[str, Role, Subject]]
+Access = set[tuple[str, RoleRef, Subject]]
 
 
 def make_bindings(grants: list[Grant], step: Step, results: Results, *, per_subject: bool) -> list[KubeObject]:
@@ -34,7 +34,11 @@ def make_bindings(grants: list[Grant], step: Step, results: Results, *, per_subj
     too_large = set()
     for (namespace, name), (grant, subjects) in sorted(merged.items(), key=lambda entry: entry[0]):
         ordered = sorted(subjects, key=lambda subject: (subject.kind, subject.namespace, subject.name))
-        parts = {names.for_subject(name, each): [each] for each in ordered} if per_subject else {name: ordered}
+        parts = (
+            {binding_names.for_subject(name, subject): [subject] for subject in ordered}
+            if per_subject
+            else {name: ordered}
+        )
         for part, held in parts.items():
             value = _binding(part, namespace, grant, held)
             if part not in too_large and _applied_size(value) > _APPLY_LIMIT:
@@ -82,8 +86,8 @@ def access_of_grants(grants: list[Grant]) -> Access:
 
 
 def access_of_binding(item: KubeObject, namespace: str) -> Access:
-    role = Role(item.get_str("roleRef", "kind", default=""), item.get_str("roleRef", "name", default=""))
+    role = RoleRef(item.get_str("roleRef", "kind", default=""), item.get_str("roleRef", "name", default=""))
     return {
-        (namespace, role, Subject(each.get("kind", ""), each.get("name", ""), each.get("namespace", "")))
-        for each in item.decode(list[dict[str, str]], "subjects")
+        (namespace, role, Subject(entry.get("kind", ""), entry.get("name", ""), entry.get("namespace", "")))
+        for entry in item.decode(list[dict[str, str]], "subjects")
     }

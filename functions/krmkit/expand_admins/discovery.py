@@ -8,8 +8,8 @@ from krmkit.kube.flags import expand_variables, flags, kubeadm_flags, program_of
 from krmkit.kube.names import name_in_cluster
 from krmkit.kube.workloads import WORKLOAD_KINDS, containers, pod_spec
 
-from .clusters import RUNTIME, SHOOT
-from .model import Place
+from .grants import LazyLocation
+from .kyma import RUNTIME
 from .providers import Mapping, Provider, make_provider
 from .spec import Rules
 
@@ -50,7 +50,7 @@ def _oidc_config(rules: Rules, config: View, *names: str) -> Iterator[Provider]:
     if issuer := config.get_str("issuerURL"):
         yield make_provider(
             rules,
-            Place.of(config),
+            LazyLocation.of(config),
             names=names,
             issuer=issuer,
             username_claim=config.get_str("usernameClaim"),
@@ -65,7 +65,7 @@ def _structured(config: View) -> Iterator[Provider]:
         user, group = jwt.at("claimMappings", "username"), jwt.at("claimMappings", "groups")
         provider = make_provider(
             "structured",
-            Place.of(jwt),
+            LazyLocation.of(jwt),
             issuer=jwt.get_str("issuer", "url"),
             username_claim=user.get_str("claim"),
             username_prefix=user.get_str("prefix"),
@@ -121,7 +121,7 @@ def _flags(values: dict[str, str], at: View) -> Iterator[Provider]:
     if issuer := values.get(_ISSUER_FLAG):
         provider = make_provider(
             "flags",
-            Place.of(at),
+            LazyLocation.of(at),
             issuer=issuer,
             username_claim=values.get("oidc-username-claim"),
             username_prefix=values.get("oidc-username-prefix"),
@@ -140,7 +140,7 @@ def _without_variables(mapping: Mapping) -> Mapping:
 
 _READERS: dict[tuple[str, str], Callable[[KubeObject], Iterator[Provider]]] = {
     RUNTIME: _runtime,
-    SHOOT: _shoot,
+    ("core.gardener.cloud", "Shoot"): _shoot,
     ("authentication.gardener.cloud", "OpenIDConnect"): _open_id_connect,
     ("apiserver.config.k8s.io", _STRUCTURED): _structured,
     ("", "ConfigMap"): _config_map,

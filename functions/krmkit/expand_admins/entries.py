@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from krm_sdk import KrmError, Results
 
-from . import syntax, workflows
-from .model import Member, Place, Subject
+from . import ci_jobs, name_checks
+from .grants import LazyLocation, Member, Subject
 from .providers import Provider, Providers
 from .spec import Entry
 
 
 def read_members(
     entries: Sequence[str | Entry],
-    at: Place,
+    at: LazyLocation,
     providers: Providers,
     results: Results,
     under: Provider | None = None,
@@ -25,9 +25,9 @@ def read_members(
     return members
 
 
-def _member(entry: Entry, at: Place, providers: Providers, under: Provider | None) -> Member:
+def _member(entry: Entry, at: LazyLocation, providers: Providers, under: Provider | None) -> Member:
     if (
-        sum(each is not None for each in (entry.user, entry.group, entry.service_account, entry.github, entry.gitlab))
+        sum(form is not None for form in (entry.user, entry.group, entry.service_account, entry.github, entry.gitlab))
         != 1
     ):
         raise KrmError("give exactly one of user, group, serviceAccount, github and gitlab", at)
@@ -40,17 +40,17 @@ def _member(entry: Entry, at: Place, providers: Providers, under: Provider | Non
         namespace, slash, name = entry.service_account.partition("/")
         if not slash:
             raise KrmError(f"expected NAMESPACE/NAME, found {entry.service_account!r}", at.at("serviceAccount"))
-        return Member(syntax.service_account(namespace, name, at.at("serviceAccount")), at)
+        return Member(name_checks.service_account(namespace, name, at.at("serviceAccount")), at)
     if entry.github:
-        return _job("github", workflows.github_claim(entry.github, at.at("github")), provider, providers, at)
+        return _job("github", ci_jobs.github_claim(entry.github, at.at("github")), provider, providers, at)
     if entry.gitlab:
-        return _job("gitlab", workflows.gitlab_claim(entry.gitlab, at.at("gitlab")), provider, providers, at)
+        return _job("gitlab", ci_jobs.gitlab_claim(entry.gitlab, at.at("gitlab")), provider, providers, at)
     if entry.group is not None:
-        return _named(Subject("Group", syntax.exact(entry.group, at)), provider, at)
-    return _named(Subject("User", syntax.username(entry.user or "", at)), provider, at)
+        return _named(Subject("Group", name_checks.exact(entry.group, at)), provider, at)
+    return _named(Subject("User", name_checks.username(entry.user or "", at)), provider, at)
 
 
-def _named(subject: Subject, provider: Provider | None, at: Place) -> Member:
+def _named(subject: Subject, provider: Provider | None, at: LazyLocation) -> Member:
     if provider is None:
         return Member(subject, at)
     prefix = _prefix(provider, subject.kind, at)
@@ -64,9 +64,9 @@ def _named(subject: Subject, provider: Provider | None, at: Place) -> Member:
     return Member(subject._replace(name=prefix + subject.name), at, via=provider.at)
 
 
-def _job(system: str, claim: str, provider: Provider | None, providers: Providers, at: Place) -> Member:
+def _job(system: str, claim: str, provider: Provider | None, providers: Providers, at: LazyLocation) -> Member:
     provider = provider or providers.of_system(system, at)
-    if workflows.system_of(provider.issuer) not in (None, system):
+    if ci_jobs.system_of(provider.issuer) not in (None, system):
         raise KrmError(f"{provider.issuer} issues no {system} tokens; move this entry to the provider that does", at)
     if provider.user.claim not in (None, "sub"):
         problem = f"{provider} names users by the claim {provider.user.claim}, and a {system} entry describes sub"
@@ -74,7 +74,7 @@ def _job(system: str, claim: str, provider: Provider | None, providers: Provider
     return Member(Subject("User", _prefix(provider, "User", at) + claim), at, via=provider.at)
 
 
-def _prefix(provider: Provider, kind: str, at: Place) -> str:
+def _prefix(provider: Provider, kind: str, at: LazyLocation) -> str:
     mapping = provider.mapping(kind)
     if mapping.claim == "":
         problem = f"{provider.at.location} has no groups claim, so no user of {provider} is in any group"

@@ -1,4 +1,4 @@
-"""kpt runs each step in a process of its own, but its Kptfiles are items, and list them all."""
+"""Lists the steps that the Kptfiles declare: kpt runs each in a process of its own, so none sees the others."""
 
 import posixpath
 from collections.abc import Iterator
@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from krm_sdk import KubeObject, View
 from krmkit.engine.registry import API_GROUP, PIPELINE
-
-from .clusters import of_kind
 
 # kpt gives this name to every `configMap:` of a Kptfile, and to the arguments of `kpt fn eval`.
 INLINE = "function-input"
@@ -26,7 +24,7 @@ def listed_steps(items: list[KubeObject], kind: str) -> Iterator[Listed]:
     files = {
         (item.annotation(_PACKAGE), item.path): item for item in items if item.kind in (kind, PIPELINE, "ConfigMap")
     }
-    for kptfile in of_kind(items, "kpt.dev", "Kptfile"):
+    for kptfile in (item for item in items if item.is_kind("Kptfile", group="kpt.dev")):
         for function in kptfile.each("pipeline", "mutators"):
             path = posixpath.join(posixpath.dirname(kptfile.path or ""), function.get_str("configPath", default=""))
             config = files.get((kptfile.annotation(_PACKAGE), posixpath.normpath(path)))
@@ -45,5 +43,5 @@ def _steps_in(config: View, name: str, kind: str) -> Iterator[tuple[str, object]
     if config.get("kind") == kind:
         yield name, config.get("spec")
     elif config.get("kind") == PIPELINE:
-        for each in config.each("spec", "steps"):
-            yield from _steps_in(each, name, kind)
+        for member in config.each("spec", "steps"):
+            yield from _steps_in(member, name, kind)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, Results
 
-from .model import Place
+from .ci_jobs import system_of
+from .grants import LazyLocation
 from .spec import ProviderSpec, Rules
-from .workflows import system_of
 
 
 class Mapping(NamedTuple):
@@ -30,7 +30,7 @@ class Provider(NamedTuple):
     user: Mapping
     # Its claim is empty where the server reads no groups, and None where that is not known.
     group: Mapping
-    at: Place
+    at: LazyLocation
 
     def __str__(self) -> str:
         return self.names[0] if self.names else self.issuer
@@ -41,7 +41,7 @@ class Provider(NamedTuple):
 
 def make_provider(
     rules: Rules,
-    at: Place,
+    at: LazyLocation,
     *,
     names: Iterable[str] = (),
     issuer: str | None,
@@ -82,7 +82,7 @@ def _gardener(claim: str | None, prefix: str | None, names: tuple[str, ...]) -> 
 class Providers:
     """Those that the step declares, by their place in its list, and those that the input defines."""
 
-    def __init__(self, specs: list[ProviderSpec], found: list[Provider], at: Place, results: Results) -> None:
+    def __init__(self, specs: list[ProviderSpec], found: list[Provider], at: LazyLocation, results: Results) -> None:
         self.declared: dict[int, Provider] = {}
         taken: set[str | None] = set()
         for index, spec in enumerate(specs):
@@ -99,30 +99,30 @@ class Providers:
         refined = {provider.at for provider in self.declared.values()}
         self.all = [*self.declared.values(), *(provider for provider in found if provider.at not in refined)]
 
-    def named(self, name: str, at: Place) -> Provider:
+    def named(self, name: str, at: LazyLocation) -> Provider:
         for candidates in (self.declared.values(), self.all):
             if matches := [provider for provider in candidates if name in (*provider.names, provider.issuer)]:
                 return _one(matches, at)
         raise KrmError(f"no provider is called {name!r}; declare it under providers{_known(self.all)}", at)
 
-    def of_system(self, system: str, at: Place) -> Provider:
+    def of_system(self, system: str, at: LazyLocation) -> Provider:
         if matches := [provider for provider in self.all if system_of(provider.issuer) == system]:
             return _one(matches, at)
         problem = f"no known provider has a {system} issuer, so the prefix of this identity is unknown"
         raise KrmError(f"{problem}; declare one under providers, or choose one with `provider: NAME`", at)
 
 
-def _resolve(spec: ProviderSpec, found: list[Provider], at: Place) -> Provider:
+def _resolve(spec: ProviderSpec, found: list[Provider], at: LazyLocation) -> Provider:
     if spec.issuer_url is not None and not _is_issuer(spec.issuer_url):
         raise KrmError(f"expected an https:// address, found {spec.issuer_url!r}", at.at("issuerURL"))
     if not spec.name and not spec.issuer_url:
         raise KrmError("a provider needs a name or an issuerURL", at)
     names = (spec.name,) if spec.name else ()
     # An issuer that differs only by a final slash is a slip, which must not pass for another provider.
-    by_issuer = [each for each in found if each.issuer.rstrip("/") == (spec.issuer_url or "?").rstrip("/")]
-    candidates = [] if spec.rules else [each for each in found if spec.name in each.names] or by_issuer
+    by_issuer = [known for known in found if known.issuer.rstrip("/") == (spec.issuer_url or "?").rstrip("/")]
+    candidates = [] if spec.rules else [known for known in found if spec.name in known.names] or by_issuer
     if candidates:
-        agreeing = [each for each in candidates if not _disagreement(spec, each)]
+        agreeing = [known for known in candidates if not _disagreement(spec, known)]
         if not agreeing:
             field, actual = _disagreement(spec, candidates[0]) or ("", "")
             problem = f"{candidates[0].at.location} has {actual!r} for this provider"
@@ -172,9 +172,9 @@ def _completed(mapping: Mapping, prefix: str | None, claim: str | None) -> Mappi
     return Mapping(mapping.claim or claim, prefix, prefix)
 
 
-def _one(matches: list[Provider], at: Place) -> Provider:
-    if len({(each.issuer, each.user[:2], each.group[:2]) for each in matches}) > 1:
-        places = " and ".join(str(each.at.location) for each in matches[:3])
+def _one(matches: list[Provider], at: LazyLocation) -> Provider:
+    if len({(known.issuer, known.user[:2], known.group[:2]) for known in matches}) > 1:
+        places = " and ".join(str(known.at.location) for known in matches[:3])
         fix = "choose one by its name or usernamePrefix, or set spec.cluster"
         raise KrmError(f"several providers fit, and their names differ: {places}; {fix}", at)
     return matches[0]

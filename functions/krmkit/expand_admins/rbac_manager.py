@@ -5,14 +5,11 @@ from typing import Literal, NamedTuple
 from krm_sdk import Config, KrmError, KubeObject, Results
 from krmkit.engine.step import Step
 
-from . import names, syntax
+from . import binding_names, name_checks
 from .bindings import SOURCE
-from .clusters import of_kind
-from .model import EVERYWHERE, Grant, Member, Place, Subject
-from .scopes import Namespaces
+from .grants import EVERYWHERE, Grant, LazyLocation, Member, Subject
+from .namespaces import Namespaces
 from .spec import LabelSelector
-
-DEFINITION = ("rbacmanager.reactiveops.io", "RBACDefinition")
 
 
 class _Subject(Config, frozen=True):
@@ -56,52 +53,56 @@ class Account(NamedTuple):
     subject: Subject
     pull_secrets: list[str]
     automount: bool | None
-    at: Place
+    at: LazyLocation
     source: str
 
 
+def is_rbac_definition(item: KubeObject) -> bool:
+    return item.is_kind("RBACDefinition", group="rbacmanager.reactiveops.io")
+
+
 def read_definition(item: KubeObject, namespaces: Namespaces, results: Results) -> tuple[list[Grant], list[Account]]:
-    definition = syntax.path_segment(item.name, Place.of(item).at("metadata", "name"))
+    definition = name_checks.path_segment(item.name, LazyLocation.of(item).at("metadata", "name"))
     source = f"{item.kind}/{definition}"
     grants, accounts = [], []
     for number, binding in enumerate(item.decode(_Definition).rbac_bindings or ()):
-        at = Place.of(item).at("rbacBindings", number)
+        at = LazyLocation.of(item).at("rbacBindings", number)
         with results.collecting():
-            syntax.path_segment(binding.name, at.at("name"))
+            name_checks.path_segment(binding.name, at.at("name"))
         members = []
-        for index, each in enumerate(binding.subjects):
+        for index, entry in enumerate(binding.subjects):
             with results.collecting():
                 place = at.at("subjects", index)
-                members.append(Member(subject := _subject(each, place), place))
-                if each.kind == "ServiceAccount":
-                    automount = each.automount_service_account_token
-                    accounts.append(Account(subject, each.image_pull_secrets, automount, place, source))
+                members.append(Member(subject := _subject(entry, place), place))
+                if entry.kind == "ServiceAccount":
+                    automount = entry.automount_service_account_token
+                    accounts.append(Account(subject, entry.image_pull_secrets, automount, place, source))
         for index, wide in enumerate(binding.cluster_role_bindings):
             with results.collecting():
                 place = at.at("clusterRoleBindings", index)
-                role = syntax.role(wide.cluster_role, None, place)
-                name = names.for_definition(definition, binding.name, role, "")
+                role = name_checks.role(wide.cluster_role, None, place)
+                name = binding_names.for_definition(definition, binding.name, role, "")
                 grants.append(Grant(name, role, [EVERYWHERE], members, place, source))
         for index, narrow in enumerate(binding.role_bindings):
             with results.collecting():
                 place = at.at("roleBindings", index)
-                role = syntax.role(narrow.cluster_role or None, narrow.role or None, place)
-                name = names.for_definition(definition, binding.name, role, narrow.namespace)
+                role = name_checks.role(narrow.cluster_role or None, narrow.role or None, place)
+                name = binding_names.for_definition(definition, binding.name, role, narrow.namespace)
                 grants.append(Grant(name, role, _scope(narrow, place, namespaces, results), members, place, source))
     return grants, accounts
 
 
-def _subject(subject: _Subject, at: Place) -> Subject:
+def _subject(subject: _Subject, at: LazyLocation) -> Subject:
     if subject.kind == "ServiceAccount":
         if not subject.namespace:
             raise KrmError("a ServiceAccount needs a namespace; add it", at)
-        return syntax.service_account(subject.namespace, subject.name, at)
-    check = syntax.username if subject.kind == "User" else syntax.exact
+        return name_checks.service_account(subject.namespace, subject.name, at)
+    check = name_checks.username if subject.kind == "User" else name_checks.exact
     return Subject(subject.kind, check(subject.name, at.at("name")))
 
 
-def _scope(binding: _RoleBinding, at: Place, namespaces: Namespaces, results: Results) -> list[str]:
-    named = [syntax.namespace(binding.namespace, at.at("namespace"))] if binding.namespace else []
+def _scope(binding: _RoleBinding, at: LazyLocation, namespaces: Namespaces, results: Results) -> list[str]:
+    named = [name_checks.namespace(binding.namespace, at.at("namespace"))] if binding.namespace else []
     selector = binding.namespace_selector
     if selector.match_labels is None and not selector.match_expressions:
         if not named:
@@ -123,8 +124,8 @@ def service_accounts(
         return []
     present = {
         Subject(item.kind, name, item.namespace): item
-        for item in of_kind(items, "", "ServiceAccount")
-        if not step.owns(item)
+        for item in items
+        if item.is_kind("ServiceAccount", group="") and not step.owns(item)
         for name in item.names
     }
     generated = []
@@ -144,7 +145,7 @@ def service_accounts(
 
 def _merged(accounts: list[Account], results: Results) -> dict[Subject, Account]:
     merged: dict[Subject, Account] = {}
-    for account in sorted(accounts, key=lambda each: each.source):
+    for account in sorted(accounts, key=lambda account: account.source):
         first = merged.get(account.subject, account)
         if {first.automount, account.automount} == {True, False}:
             problem = f"automountServiceAccountToken differs for the same ServiceAccount at {first.at.location}"
@@ -157,7 +158,7 @@ def _merged(accounts: list[Account], results: Results) -> dict[Subject, Account]
 
 
 def _check_present(item: KubeObject, account: Account, results: Results) -> None:
-    secrets = {each.get_str("name") for each in item.each("imagePullSecrets")}
+    secrets = {secret.get_str("name") for secret in item.each("imagePullSecrets")}
     automount = item.get_bool("automountServiceAccountToken", default=True)
     if not secrets.issuperset(account.pull_secrets) or account.automount not in (None, automount):
         problem = f"the input already has {item.location}, with other imagePullSecrets or automountServiceAccountToken"

@@ -7,8 +7,8 @@ from typing import get_args
 from krm_sdk import KubeObject, Results
 from krmkit.kube.names import original_name, original_namespace
 
-from . import workflows
-from .model import Grant, Member, Subject
+from . import ci_jobs
+from .grants import Grant, Member, Subject
 from .providers import Provider
 from .spec import Everyone
 
@@ -20,7 +20,7 @@ _PREFIX_FIELDS = {"User": "username prefix", "Group": "groups prefix"}
 
 
 def review_subjects(grants: list[Grant], providers: list[Provider], allowed: set[str], results: Results) -> None:
-    providers = list({(each.issuer, each.user, each.group): each for each in providers}.values())
+    providers = list({(provider.issuer, provider.user, provider.group): provider for provider in providers}.values())
     # An RBACDefinition's subjects are in one grant for each of their roles.
     members = dict.fromkeys(member for grant in grants for member in grant.members)
     spellings: dict[Subject, Member] = {}
@@ -37,7 +37,7 @@ def review_subjects(grants: list[Grant], providers: list[Provider], allowed: set
             problem = f"{subject.name!r} and {first.name!r} differ only in case, and RBAC takes them for two names"
             results.warning(f"{problem}; keep the one that the provider sends", member.at)
     for member, role in dict.fromkeys((member, grant.role.name) for grant in grants for member in grant.members):
-        if role in _ADMIN_ROLES and workflows.is_pull_request(member.subject.name):
+        if role in _ADMIN_ROLES and ci_jobs.is_pull_request(member.subject.name):
             problem = f"any pull request's workflow can take {member.subject.name!r}, which gets {role}"
             results.warning(f"{problem}; bind a protected branch or environment instead", member.at)
 
@@ -49,7 +49,7 @@ def _error(member: Member, providers: list[Provider], allowed: set[str]) -> str 
     if member.via:
         return None
     # A prefix without a separator can begin a name by chance, as `gh` begins `ghost`.
-    known = [prefix for each in providers if (prefix := each.mapping(kind).prefix) and not prefix[-1].isalnum()]
+    known = [prefix for provider in providers if (prefix := provider.mapping(kind).prefix) and not prefix[-1].isalnum()]
     if repeated := re.match(r"([^:#]+:|https://[^#]+#)\1", name):
         known.append(repeated[1])
     for prefix in known:
@@ -67,11 +67,11 @@ def _warning(member: Member, providers: list[Provider]) -> str | None:
         return None
     if kind == "Group" and not member.via:
         # A provider that is silent on groups would vouch for any name, a forgotten prefix too.
-        providers = [each for each in providers if each.group.in_use] or providers
+        providers = [provider for provider in providers if provider.group.in_use] or providers
     claims = [claim for provider in providers for claim in _claims(provider, member.subject)]
     if not claims:
         prefixes = dict.fromkeys(
-            repr(each.mapping(kind).prefix) for each in providers if each.mapping(kind).claim != ""
+            repr(provider.mapping(kind).prefix) for provider in providers if provider.mapping(kind).claim != ""
         )
         known = f"their prefixes: {', '.join(list(prefixes)[:10])}" if prefixes else "none has a groups claim"
         fix = "check it against a token, list it under its provider, or declare the provider that is missing"
@@ -84,12 +84,12 @@ def _warning(member: Member, providers: list[Provider]) -> str | None:
 
 
 def _can_judge(member: Member, providers: list[Provider]) -> bool:
-    """CI systems' providers say nothing of how people log in, so alone they judge only the names meant for them."""
-    if member.via or any(workflows.system_of(each.issuer) is None for each in providers):
+    """Whether the providers cover this name. Those of CI systems say nothing of how people log in."""
+    if member.via or any(ci_jobs.system_of(provider.issuer) is None for provider in providers):
         return True
     kind, name, _ = member.subject
-    prefixes = tuple(filter(None, (each.mapping(kind).prefix for each in providers)))
-    return bool(providers) and (name.startswith(prefixes) or workflows.is_job(name))
+    prefixes = tuple(filter(None, (provider.mapping(kind).prefix for provider in providers)))
+    return bool(providers) and (name.startswith(prefixes) or ci_jobs.is_job(name))
 
 
 def _claims(provider: Provider, subject: Subject) -> Iterator[str]:
@@ -102,13 +102,13 @@ def _claims(provider: Provider, subject: Subject) -> Iterator[str]:
         if claim == "email":
             shape = r"[^@:]+@[^@:/]+"
         elif claim == "sub":
-            shape = workflows.CLAIM_SHAPES.get(workflows.system_of(provider.issuer) or "", shape)
+            shape = ci_jobs.CLAIM_SHAPES.get(ci_jobs.system_of(provider.issuer) or "", shape)
     if re.fullmatch(shape, value):
         yield value
 
 
 def review_stand_ins(items: list[KubeObject], grants: list[Grant], results: Results) -> None:
-    """kustomize points bindings at the new name of what it renames, even if that is local config and never applied."""
+    """Refuse a bound local-config object that kustomize renamed: bindings would follow it to a name never applied."""
     accounts = {member.subject for grant in grants for member in grant.members}
     roles = {
         (*grant.role, where if grant.role.kind == "Role" else "") for grant in grants for where in grant.namespaces
@@ -123,7 +123,7 @@ def review_stand_ins(items: list[KubeObject], grants: list[Grant], results: Resu
 
 
 def review_providers(providers: list[Provider], grants: list[Grant], results: Results) -> None:
-    with_groups = {each.via for grant in grants for each in grant.members if each.subject.kind == "Group"}
+    with_groups = {member.via for grant in grants for member in grant.members if member.subject.kind == "Group"}
     for kind, field in _PREFIX_FIELDS.items():
         # The same provider may be defined twice, as in a Runtime and in its Shoot.
         distinct: dict[tuple[str, str], Provider] = {}

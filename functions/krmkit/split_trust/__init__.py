@@ -4,12 +4,12 @@ from krm_sdk import ResourceList
 from krmkit.engine.contract import Implementation
 from krmkit.engine.step import Step
 
-from .bystanders import report_readers
 from .edits import move_certificates, move_request_signing, trust_bundles
 from .generated import generate
 from .hazards import report_hazards
 from .pki import find_moves, read_pki
 from .plan import make_plan
+from .secret_readers import report_readers
 from .spec import Spec
 
 __all__ = ["IMPLEMENTATION"]

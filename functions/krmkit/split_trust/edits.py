@@ -44,19 +44,22 @@ def move_request_signing(results: Results, pki: Pki, plan: Plan) -> None:
             if process.item.namespace != pki.root.namespace:
                 raise KrmError(f"cannot mount the signer's Secret from {pki.root.namespace}; use an Issuer", use.at)
             key_flag = cert.name.replace("-cert-file", "-key-file")
-            key = next((each for each in process.settings if each.name == key_flag and each.prefix is not None), None)
+            key = next(
+                (setting for setting in process.settings if setting.name == key_flag and setting.prefix is not None),
+                None,
+            )
             if key is None:
                 raise KrmError(f"--{key_flag} is not among the container's arguments; add it", use.at)
             folder = _mount(process, f"signers/{name}", f"krmkit-{name}", {"secret": {"secretName": name}})
             if cert.name == f"{_ANY_SIGNER}cert-file":
-                _divide(process, cert, key, folder)
+                _split_signing_flags(process, cert, key, folder)
             else:
                 _set(cert, f"{folder}/tls.crt")
                 _set(key, f"{folder}/tls.key")
 
 
-def _divide(process: Process, cert: Setting, key: Setting, folder: str) -> None:
-    """Kubelets' serving certificates stay with the root, and the general flags exclude the specific ones."""
+def _split_signing_flags(process: Process, cert: Setting, key: Setting, folder: str) -> None:
+    """Replace the general signing flags with the four specific ones, leaving kubelet-serving with the root."""
     container = process.container
     assert container is not None
     for setting in (cert, key):
@@ -100,7 +103,7 @@ def _set(setting: Setting, value: str) -> None:
 
 
 def _mount(process: Process, below: str, volume: str, source: dict[str, object]) -> str:
-    """A whole folder, since the kubelet never updates a subPath. Returns where it is."""
+    """Mount a whole folder, and return its path. The kubelet never updates a subPath."""
     pod, folder = pod_spec(process.item), f"{_FOLDER}/{below}"
     assert pod is not None and process.container is not None
     _add(pod.at("volumes"), "name", {"name": volume, **source})
@@ -118,5 +121,5 @@ def _add(entries: View, key: str, wanted: dict[str, object]) -> None:
 
 def _includes(value: object, part: object) -> bool:
     if isinstance(value, dict) and isinstance(part, dict):
-        return all(_includes(value.get(key), each) for key, each in part.items())
+        return all(_includes(value.get(key), below) for key, below in part.items())
     return value == part

@@ -1,4 +1,4 @@
-"""What would lock someone out, or leave the split undone."""
+"""Reports what would lock someone out, or leave the split undone."""
 
 from krm_sdk import Results
 from krmkit.engine.step import Step
@@ -11,16 +11,16 @@ from .spec import Spec
 
 
 def report_hazards(results: Results, pki: Pki, plan: Plan, spec: Spec, step: Step) -> None:
-    _unreadable(results, pki)
-    _left_behind(results, pki, plan, spec)
-    _out_of_sight(results, pki, plan, step)
-    _side_effects(results, pki, plan)
-    _collisions(results, pki, plan)
-    _earlier_runs(results, pki, plan, spec, step)
+    _report_unreadable_files(results, pki)
+    _report_what_stays_with_root(results, pki, plan, spec)
+    _warn_of_missing_servers(results, pki, plan, step)
+    _report_changing_ca_files(results, pki, plan)
+    _report_name_clashes(results, pki, plan)
+    _report_earlier_moves(results, pki, plan, spec, step)
 
 
-def _unreadable(results: Results, pki: Pki) -> None:
-    """Any of these may be a client or a bundle of the root."""
+def _report_unreadable_files(results: Results, pki: Pki) -> None:
+    """Report files that cannot be read: any may be a client or a bundle of the root."""
     roots = pki.store.read(pki.root).heads
     # A root that is made elsewhere is known by its Secret alone.
     is_absent = not pki.store.holders(pki.root)
@@ -38,12 +38,14 @@ def _unreadable(results: Results, pki: Pki) -> None:
                 results.warning(f"this may be a client of the root, but {cert.file} {cert.problem}", use.at)
             elif cert.x509 is not None and not cert.twins and cert not in pki.under_root:
                 line = pki.pool.ancestors([cert])
-                if roots[0].problem or any(each.issuer_name in unseen for each in line if each.x509 is not None):
+                if roots[0].problem or any(
+                    ancestor.issuer_name in unseen for ancestor in line if ancestor.x509 is not None
+                ):
                     fix = f"add {pki.root} to the list, as local config"
                     results.error(f"cannot tell whether {cert} comes from the root, which is not PEM; {fix}", use.at)
 
 
-def _left_behind(results: Results, pki: Pki, plan: Plan, spec: Spec) -> None:
+def _report_what_stays_with_root(results: Results, pki: Pki, plan: Plan, spec: Spec) -> None:
     report = results.error if spec.phase == "split" else results.warning
     plans = [pki.store.plans[item] for item in plan.moves]
     moved = {form for cert in plans for form in (cert, *cert.twins)}
@@ -105,7 +107,7 @@ def _left_behind(results: Results, pki: Pki, plan: Plan, spec: Spec) -> None:
         )
 
 
-def _out_of_sight(results: Results, pki: Pki, plan: Plan, step: Step) -> None:
+def _warn_of_missing_servers(results: Results, pki: Pki, plan: Plan, step: Step) -> None:
     """What the user must see to, since the list does not show it."""
     at = step.at("signers")
     if not pki.plane.runs(API_SERVER):
@@ -129,8 +131,8 @@ def _out_of_sight(results: Results, pki: Pki, plan: Plan, step: Step) -> None:
             )
 
 
-def _side_effects(results: Results, pki: Pki, plan: Plan) -> None:
-    """cert-manager rewrites `ca.crt` with the certificate, so a client that verifies its server by it would stop."""
+def _report_changing_ca_files(results: Results, pki: Pki, plan: Plan) -> None:
+    """Refuse to verify a server by a moving Secret's `ca.crt`, which cert-manager rewrites with the certificate."""
     changing = plan.changing(pki)
     rewired = {(use.role, use.file) for use in plan.bundle_uses}
     for use in pki.plane.used_as(Role.PODS, Role.SERVER_TRUST, *CLIENT_BUNDLES):
@@ -152,7 +154,7 @@ def _side_effects(results: Results, pki: Pki, plan: Plan) -> None:
                 results.error(f"this will hold the new signer in place of the root; use {pki.root}", source)
 
 
-def _collisions(results: Results, pki: Pki, plan: Plan) -> None:
+def _report_name_clashes(results: Results, pki: Pki, plan: Plan) -> None:
     for name in plan.kept:
         for namespace in plan.namespaces(pki):
             for item in pki.store.named("ConfigMap", namespace, name):
@@ -170,7 +172,7 @@ def _collisions(results: Results, pki: Pki, plan: Plan) -> None:
             results.error(f"the signer {signer.name} needs {secret.owner} for its key; rename the signer", at)
 
 
-def _earlier_runs(results: Results, pki: Pki, plan: Plan, spec: Spec, step: Step) -> None:
+def _report_earlier_moves(results: Results, pki: Pki, plan: Plan, spec: Spec, step: Step) -> None:
     wanted = {signer.object_name for signer in plan.signers}
     for item, cert in pki.store.plans.items():
         issuer = next((issuer.name for issuer in pki.store.issuers_of(item) if step.owns(issuer)), None)

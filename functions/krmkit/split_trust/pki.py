@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, ResourceList, Results
 from krmkit.engine.step import Step
+from krmkit.trust.all_certificates import read_all_certificates
 from krmkit.trust.certificates import Cert, File
 from krmkit.trust.chains import Pool
 from krmkit.trust.discovery import find_planes, open_store
 from krmkit.trust.roles import Plane, Role, Use
 from krmkit.trust.store import DEFAULT_NAMESPACE, Store
-from krmkit.trust.sweep import read_everything
 
 from .spec import BUNDLE_KEY, Signer, Spec
 
@@ -43,7 +43,7 @@ def read_pki(resources: ResourceList, spec: Spec, step: Step) -> Pki:
     if spec.phase == "split":
         _expect_bundles(store, root, spec)
     planes = find_planes(resources.items, store)
-    kubeconfigs = read_everything(store)
+    kubeconfigs = read_all_certificates(store)
     # The root may be an intermediate, with `ca.crt` above it. Unseen, that key is all that is known of it.
     tops = [*store.read(root).certs, *store.read(root._replace(key="ca.crt")).certs]
     pool = Pool(store.certs)
@@ -84,7 +84,7 @@ def _root(store: Store, spec: Spec, step: Step) -> tuple[KubeObject, File]:
 
 
 def _expect_bundles(store: Store, root: File, spec: Spec) -> None:
-    """A new cluster may already mount the bundles to be built. Holding only the root, they have nothing to keep."""
+    """Read a mounted bundle that is yet to be built as the root alone: a new cluster has nothing else to keep."""
     namespaces = {root.namespace, *(item.namespace for item in store.plans)}
     for name in {name for signer in spec.signers for name in signer.bundles}:
         for file in (File("ConfigMap", namespace, name, BUNDLE_KEY) for namespace in namespaces):

@@ -118,7 +118,7 @@ def _assign_roles(
 
 
 def _kept(results: Results, pki: Pki, name: str, uses: list[Use], spec: Spec, step: Step) -> list[Source]:
-    """Exactly what was trusted before: the root in place of an intermediate would let more clients in."""
+    """List exactly what was trusted before: the root in place of an intermediate would let more clients in."""
     earlier = [item for item in pki.store.named("Bundle", None, name) if step.owns(item)]
     contents = [use.content for use in uses] or [pki.store.bundle_content(item) for item in earlier]
     choices = []
@@ -142,7 +142,7 @@ def _kept(results: Results, pki: Pki, name: str, uses: list[Use], spec: Spec, st
 
 
 def _source(cert: Cert, pki: Pki) -> Source:
-    """By reference where there is one, so that the bundle follows a renewal."""
+    """Name the certificate by its Secret where it has one, so that the bundle follows a renewal."""
     if cert.x509 is None:
         return cert.file
     if cert.twins:

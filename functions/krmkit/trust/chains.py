@@ -26,14 +26,14 @@ class Pool:
 
     def forms(self, cert: Cert) -> list[Cert]:
         """The certificates that can stand for this one as a signer, itself included."""
-        alike = (self._authorities.get((each.subject, each.key), [each]) for each in (cert, *cert.twins))
+        alike = (self._authorities.get((version.subject, version.key), [version]) for version in (cert, *cert.twins))
         same = list(joined.from_iterable(alike))
-        return list(dict.fromkeys([cert, *same, *(twin for each in same for twin in each.twins)]))
+        return list(dict.fromkeys([cert, *same, *(twin for version in same for twin in version.twins)]))
 
     def signers(self, cert: Cert) -> Sequence[Cert]:
         if cert not in self._signers:
             direct = cert.issuers if cert.x509 is None else self._by_signature(cert)
-            self._signers[cert] = list(dict.fromkeys(form for each in direct for form in self.forms(each)))
+            self._signers[cert] = list(dict.fromkeys(form for signer in direct for form in self.forms(signer)))
         return self._signers[cert]
 
     def _by_signature(self, cert: Cert) -> list[Cert]:

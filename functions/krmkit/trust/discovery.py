@@ -11,9 +11,9 @@ from krmkit.kube.workloads import WORKLOAD_KINDS, containers, image_is, pod_spec
 
 from . import kubeadm
 from .certificates import Content, File
+from .data_keys import Unreadable
 from .kubeconfigs import entry_values, kubeconfig_clients
 from .mounts import locate
-from .objects import Unreadable
 from .roles import (
     API_SERVER,
     CONTROLLER_MANAGER,
@@ -75,7 +75,7 @@ def find_planes(items: list[KubeObject], store: Store, host_files: dict[str, Fil
             link(kubeadm.scope_of(item))
             owners = [clusters.get((item.namespace, name)) for name in item.names] + [item.label(CLUSTER_LABELS[1])]
             planes.append(kubeadm.describe(item, next(filter(None, owners), None), store))
-            for folder in kubeadm.unseen_changes(item):
+            for folder in kubeadm.patch_folders(item):
                 file = File.on_host(str(folder.get()), planes[-1].name)
                 problem = "holds kubeadm patches, which can change any flag; check the Pods that kubeadm writes"
                 planes[-1].uses.append(_unreadable(_UNSEEN, file, problem, folder.location, store))
@@ -100,18 +100,18 @@ def _hosted_planes(items: list[KubeObject]) -> list[Plane]:
                 by_namespace[item.namespace].append(Process(program, item, container, settings))
 
     def running(program: str) -> list[str]:
-        return [name for name, found in by_namespace.items() if any(each.program == program for each in found)]
+        return [name for name, found in by_namespace.items() if any(process.program == program for process in found)]
 
     homes = running(API_SERVER)
     if len(homes) == 1:
         home = by_namespace[homes[0]]
         etcd_hosts = ",".join(
-            each.value for process in home for each in process.settings if each.name == "etcd-servers"
+            setting.value for process in home for setting in process.settings if setting.name == "etcd-servers"
         )
         for namespace, found in by_namespace.items():
             if found is not home:
                 is_its_etcd = f".{namespace}." in etcd_hosts or f".{namespace}:" in etcd_hosts
-                home += [each for each in found if each.program and (each.program != ETCD or is_its_etcd)]
+                home += [process for process in found if process.program and (process.program != ETCD or is_its_etcd)]
     else:
         homes = list(dict.fromkeys([*homes, *running(CONTROLLER_MANAGER)]))
     return [Plane(f"namespace {name}" if name else "no namespace", name, by_namespace[name], []) for name in homes]
@@ -124,7 +124,7 @@ def _uses(process: Process, scope: str, store: Store, *, required: bool) -> Iter
         yield _unreadable(_UNSEEN, process.owner, problem, place.location, store)
     for flag, program in CONFIG_FLAGS.items():
         is_read = process.program and program in (None, process.program)
-        for setting in [each for each in process.settings if is_read and each.name == flag and each.value]:
+        for setting in [given for given in process.settings if is_read and given.name == flag and given.value]:
             file = locate(setting.value, process, scope, store)
             try:
                 for document in store.documents(file):

@@ -107,8 +107,8 @@ def describe(item: KubeObject, cluster: str | None, store: Store) -> Plane:
     return Plane(name, item.namespace, processes, [])
 
 
-def unseen_changes(item: KubeObject) -> list[View]:
-    """Patches can rewrite any flag after kubeadm has written it."""
+def patch_folders(item: KubeObject) -> list[View]:
+    """The folders of kubeadm's patches, which can rewrite any flag."""
     config = item.at("spec", "kubeadmConfigSpec")
     folders = (config.at(phase, "patches", "directory") for phase in ("initConfiguration", "joinConfiguration"))
     return [folder for folder in folders if folder.get()]
@@ -118,7 +118,9 @@ def _add_file(entry: View, file: File, namespace: str, store: Store) -> None:
     encoding = entry.get_str("encoding")
     secret = entry.at("contentFrom", "secret")
     if entry.get_bool("append") or encoding not in (None, "base64") or (encoding and secret.get()):
-        store.obscure(file, "is compressed, encoded twice or appended to; give it as plain content", entry.location)
+        store.mark_unknown(
+            file, "is compressed, encoded twice or appended to; give it as plain content", entry.location
+        )
     elif name := secret.get_str("name"):
         store.links.setdefault(file, File("Secret", namespace, name, secret.get_str("key", default="")))
     else:

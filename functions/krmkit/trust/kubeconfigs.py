@@ -6,7 +6,7 @@ from contextlib import suppress
 from krm_sdk import KrmError, Location, View
 
 from .certificates import Cert, Content, File
-from .objects import Unreadable, decoded
+from .data_keys import Unreadable, decoded
 from .store import Store
 
 # The value starts with "-----BEGIN", in base64.
@@ -20,7 +20,7 @@ def kubeconfig_clients(document: View, file: File, at: Location, store: Store) -
 
 
 def certificates_in(value: str, file: File, at: Location, store: Store) -> list[Cert]:
-    """One entry that cannot be read must not hide the others."""
+    """Parse base64 PEM. A bad value gives an unknown certificate, so that it does not hide the other entries."""
     try:
         return store.parse(decoded(value), file, at)
     except Unreadable as problem:
@@ -31,13 +31,13 @@ def entry_values(kubeconfig: View, section: str, entry: str, key: str) -> list[s
     try:
         if not (kubeconfig.has("users") or kubeconfig.has("clusters")):
             raise Unreadable("is not a kubeconfig; point at the key that is")
-        return [value for each in kubeconfig.each(section) if (value := each.get_str(entry, key))]
+        return [value for named in kubeconfig.each(section) if (value := named.get_str(entry, key))]
     except KrmError:
         raise Unreadable("is not a well-formed kubeconfig; correct it") from None
 
 
 def find_values(text: str, document: View, section: str, entry: str, key: str) -> list[str]:
-    """A kubeconfig can also be one document of several, or sit inside a script or a chart's values."""
+    """Read a key of the kubeconfig, or search the text: it may sit in a stream, a script or a chart's values."""
     with suppress(Unreadable):
         if values := entry_values(document, section, entry, key):
             return values

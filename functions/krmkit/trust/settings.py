@@ -44,7 +44,7 @@ def hidden_settings(container: View, program: str) -> Iterator[View]:
     for word, text in arguments(container):
         lines = re.findall(rf"(?<![\w-]){program}[ \t][^\n;&|]*", text.replace("\\\n", " "))
         pairs = [(before, text), *(pair for line in lines for pair in pairwise(line.split()))]
-        if any(_VARIABLE.match(each) and not _OPEN_FLAG.fullmatch(last) for last, each in pairs):
+        if any(_VARIABLE.match(argument) and not _OPEN_FLAG.fullmatch(last) for last, argument in pairs):
             yield word
         before = text
     if program == ETCD:

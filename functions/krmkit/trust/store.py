@@ -9,7 +9,7 @@ from krm_sdk import KrmError, KubeObject, Location, View
 from krmkit.kube.references import Index
 
 from .certificates import Cert, Content, File
-from .objects import Unreadable, field_of, keys_of, text_of
+from .data_keys import Unreadable, field_of, keys_of, text_of
 
 CERT_MANAGER = "cert-manager.io"
 TRUST_MANAGER = "trust.cert-manager.io"
@@ -87,7 +87,7 @@ class Store:
             self._unknown[file, problem] = Cert("", file, at, problem=problem)
         return self._unknown[file, problem]
 
-    def obscure(self, file: File, problem: str, at: Location) -> None:
+    def mark_unknown(self, file: File, problem: str, at: Location) -> None:
         """Say that the file's content cannot be known, unless a link gives it."""
         self._contents[file] = Content([[self.unknown(file, problem, at)]], at)
 
@@ -149,13 +149,13 @@ class Store:
             for kind, field in (("Secret", "secret"), ("ConfigMap", "configMap")):
                 if name := source.get_str(field, "name"):
                     file = File(kind, namespace, name, source.get_str(field, "key", default=""))
-                    parts += [self.read(each) for each in self._source_files(file)]
+                    parts += [self.read(part) for part in self._source_files(file)]
             if (
                 source.get_bool("useDefaultCAs")
                 or source.has("secret", "selector")
                 or source.has("configMap", "selector")
             ):
-                problem = "takes certificates from a selector or the default CAs, which can be any; name each source"
+                problem = "takes certificates from a selector or the default CAs, which can be any; name link source"
                 parts.append(Content([[self.unknown(itself, problem, source.location)]]))
         certs = [cert for part in parts for cert in part.certs]
         certs = certs or [self.unknown(itself, "has no sources; add one", bundle.location)]
@@ -244,26 +244,26 @@ class Store:
     def _issued(self, cert: Cert, key: str) -> list[Cert]:
         """cert-manager puts the top of the chain in `ca.crt`, and the rest in `tls.crt`."""
         line, seen = [cert], {cert}
-        for each in line:
-            above = each.issuers
-            if each.x509 is not None:
+        for link in line:
+            above = link.issuers
+            if link.x509 is not None:
                 # PEM brings its own chain, from the Secret that the Issuer signs with.
-                files = (each.file._replace(key=name) for name in ("tls.crt", "ca.crt"))
+                files = (link.file._replace(key=name) for name in ("tls.crt", "ca.crt"))
                 written = (other for file in files for version in self._written(file) for other in version)
-                above = [other for other in written if other.subject == each.issuer]
+                above = [other for other in written if other.subject == link.issuer]
             line += [other for other in above if other not in seen]
             seen.update(above)
-        subjects = {each.subject for each in line}
+        subjects = {link.subject for link in line}
 
-        def is_top(each: Cert) -> bool:
-            if each.x509 is None:
-                return bool(each.problem) or each in each.issuers
-            return each.issuer == each.subject or each.issuer not in subjects
+        def is_top(link: Cert) -> bool:
+            if link.x509 is None:
+                return bool(link.problem) or link in link.issuers
+            return link.issuer == link.subject or link.issuer not in subjects
 
         if key == "ca.crt":
-            return [each for each in line if is_top(each)] or line
-        roots = {each for each in line if each in each.issuers or each.issuer == each.subject}
-        return [cert, *(each for each in line[1:] if each not in roots)] if key else [cert]
+            return [link for link in line if is_top(link)] or line
+        roots = {link for link in line if link in link.issuers or link.issuer == link.subject}
+        return [cert, *(link for link in line[1:] if link not in roots)] if key else [cert]
 
 
 def _target_key(bundle: KubeObject, kind: str) -> str | None:

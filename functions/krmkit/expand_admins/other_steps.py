@@ -13,11 +13,11 @@ from krmkit.kube.names import original_namespace
 from krmkit.wording import listing
 
 from .bindings import SOURCE, Access, access_of_binding, access_of_grants
+from .grants import RBAC_GROUP, Grant
 from .kptfiles import INLINE, UNNAMED, listed_steps
-from .model import RBAC_GROUP, Grant
 
 
-class Neighbours:
+class OtherSteps:
     """The bindings that ExpandAdmins steps have left in the input."""
 
     def __init__(self, resources: ResourceList, step: Step) -> None:
@@ -57,7 +57,7 @@ class Neighbours:
         return True
 
     def check_replacement(self, grants: list[Grant], made: list[KubeObject], kinds: Sequence[str] | None) -> None:
-        """Bindings with this step's mark are about to be replaced. Make sure that they are its own."""
+        """Make sure that the bindings with this step's mark are its own, and say who loses access with them."""
         step, resources = self._step, self._resources
         if step.caller.writes_in_place:
             self._check_kptfiles()
@@ -114,7 +114,7 @@ class Neighbours:
 
 
 def _from_this_build(item: KubeObject) -> bool:
-    """kustomize builds from its sources each time, so what bears a mark there is not left from an earlier render."""
+    """Whether kustomize sent it. That builds afresh each time, so a marked item is not from an earlier render."""
     return item.annotation(BUILD_ID) is not None
 
 
@@ -131,5 +131,5 @@ def _access(bindings: list[KubeObject], *, as_generated: bool = False) -> Access
 
 
 def _same_access(bindings: list[KubeObject], wanted: Access) -> bool:
-    """An overlay's `namespace` may have moved the bindings since they were made."""
+    """Compare as they are and as they were made: an overlay's `namespace` may have moved the bindings."""
     return _access(bindings) == wanted or _access(bindings, as_generated=True) == wanted

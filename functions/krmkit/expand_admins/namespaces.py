@@ -7,8 +7,8 @@ from krm_sdk import KubeObject, Results
 from krmkit.kube.labels import requirement
 from krmkit.kube.names import name_in_cluster
 
-from . import syntax
-from .model import Place
+from . import name_checks
+from .grants import LazyLocation
 from .spec import LabelSelector
 
 # The API server gives every namespace this label.
@@ -25,7 +25,10 @@ class Namespaces:
         # The one that will be applied comes last, and wins over a local-config stand-in.
         found.sort(key=lambda item: not item.is_local_config)
         named = {name_in_cluster(item): item for item in found}
-        return {name: item.labels | {_NAME: syntax.namespace(name, Place.of(item))} for name, item in named.items()}
+        return {
+            name: item.labels | {_NAME: name_checks.namespace(name, LazyLocation.of(item))}
+            for name, item in named.items()
+        }
 
     @cached_property
     def _by_label(self) -> defaultdict[tuple[str, str], list[str]]:
@@ -35,7 +38,7 @@ class Namespaces:
                 index[label].append(name)
         return index
 
-    def matching(self, selector: LabelSelector, at: Place, results: Results) -> list[str]:
+    def matching(self, selector: LabelSelector, at: LazyLocation, results: Results) -> list[str]:
         terms = [
             requirement(key, "In", [value], at.at("matchLabels", key).location)
             for key, value in (selector.match_labels or {}).items()

@@ -6,7 +6,7 @@ from krmkit.trust.certificates import Cert
 from krmkit.trust.chains import Pool
 from krmkit.trust.roles import Use
 
-from .findings import Edge, Finding, edges_of, place, spelt
+from .findings import Edge, Finding, chain_text, edges_of, location_of
 from .spec import Rule
 
 
@@ -68,7 +68,7 @@ class Family:
             ours = self._forest.pool.lineage(shared, set(certs)) or [shared]
             theirs = self._forest.pool.lineage(shared, self.anchors) or [shared]
             other = self.anchors.get(theirs[-1]) or self.first
-            chains = [spelt(chain) for chain in (theirs, ours) if len(chain) > 1] or [str(shared)]
+            chains = [chain_text(chain) for chain in (theirs, ours) if len(chain) > 1] or [str(shared)]
             how = f"they are joined by the chain {' and by '.join(chains)}"
             edges = [*edges_of(ours, use), *edges_of(theirs, other)]
         else:
@@ -89,7 +89,7 @@ class Family:
                         f"cannot tell whether {cert} is, or comes from, {other}: the CA's name is the same, and only "
                         f"one is PEM; add {(cert if cert.is_planned else other).file} to the list, as local config"
                     )
-                    yield Finding("unresolved", use.file, message, place(use))
+                    yield Finding("unresolved", use.file, message, location_of(use))
 
 
 def _has_one_form(cert: Cert) -> bool:

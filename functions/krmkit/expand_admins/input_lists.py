@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 from krm_sdk import KubeObject, Results
 
-from .clusters import of_kind, the_runtime
-from .lists import read_runtime, runtime_source
-from .model import Grant, Place
-from .neighbours import Neighbours
+from .grants import Grant, LazyLocation
+from .kyma import read_runtime, runtime_source, the_runtime
+from .namespaces import Namespaces
+from .other_steps import OtherSteps
 from .providers import Providers
-from .rbac_manager import DEFINITION, Account, read_definition
-from .scopes import Namespaces
+from .rbac_manager import Account, is_rbac_definition, read_definition
 from .spec import Spec
 
 
@@ -20,10 +19,10 @@ class Taken(NamedTuple):
     definitions: list[KubeObject]
 
 
-def find_sources(items: list[KubeObject], spec: Spec, at: Place, results: Results) -> list[KubeObject]:
+def find_sources(items: list[KubeObject], spec: Spec, at: LazyLocation, results: Results) -> list[KubeObject]:
     kinds = ("Runtime", "RBACDefinition") if spec.sources is None else spec.sources
     runtime = the_runtime(items, at.at("cluster")) if "Runtime" in kinds else None
-    found = [*([runtime] if runtime else []), *(of_kind(items, *DEFINITION) if "RBACDefinition" in kinds else [])]
+    found = [*([runtime] if runtime else []), *(filter(is_rbac_definition, items) if "RBACDefinition" in kinds else [])]
     for kind in sorted(set(spec.sources or ()) - {source.kind for source in found}):
         problem = f"the input has no {kind}, so bindings that a cluster has from one are not updated"
         results.warning(f"{problem}; add it to the input or to krmkit.yaml, or remove it here", at.at("sources"))
@@ -39,7 +38,7 @@ def take_sources(
     sources: list[KubeObject],
     providers: Providers,
     namespaces: Namespaces,
-    neighbours: Neighbours,
+    other_steps: OtherSteps,
     results: Results,
 ) -> Taken:
     taken = Taken([], [], [])
@@ -55,7 +54,7 @@ def take_sources(
             else:
                 grants, accounts = read_definition(source, namespaces, findings)
                 taken.definitions.append(source)
-            if findings.failed or not neighbours.have_expanded(source, labels_of(source), grants):
+            if findings.failed or not other_steps.have_expanded(source, labels_of(source), grants):
                 results.extend(findings)
                 taken.grants.extend(grants)
                 taken.accounts.extend(accounts)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from krm_sdk import KrmError
 
-from . import syntax
-from .model import Place
+from . import name_checks
+from .grants import LazyLocation
 from .spec import GitHub, GitLab
 
 # Each system's own issuers. A self-hosted GitLab can have any address.
@@ -30,7 +30,7 @@ def is_pull_request(username: str) -> bool:
     return re.search(r"repo:[^:]+:(pull_request(:|$)|ref:refs/pull/)", username) is not None
 
 
-def github_claim(job: GitHub, at: Place) -> str:
+def github_claim(job: GitHub, at: LazyLocation) -> str:
     repository = _github_repository(job, at)
     choices = {"branch": job.branch, "tag": job.tag, "environment": job.environment}
     field, value = _only(choices | {"pullRequest": "yes" if job.pull_request else None}, at)
@@ -40,15 +40,15 @@ def github_claim(job: GitHub, at: Place) -> str:
     return f"repo:{repository}:{context}{value.replace(':', '%3A')}"
 
 
-def gitlab_claim(job: GitLab, at: Place) -> str:
-    if not re.fullmatch(r"[\w.+-]+(/[\w.+-]+)+", syntax.exact(job.project, at.at("project"))):
+def gitlab_claim(job: GitLab, at: LazyLocation) -> str:
+    if not re.fullmatch(r"[\w.+-]+(/[\w.+-]+)+", name_checks.exact(job.project, at.at("project"))):
         raise KrmError(f"expected GROUP/PROJECT, found {job.project!r}", at.at("project"))
     field, value = _only({"branch": job.branch, "tag": job.tag}, at)
     return f"project_path:{job.project}:ref_type:{field}:ref:{value}"
 
 
-def _github_repository(job: GitHub, at: Place) -> str:
-    found = re.fullmatch(r"([\w-]+)/([\w.-]+)", syntax.exact(job.repository, at.at("repository")), re.ASCII)
+def _github_repository(job: GitHub, at: LazyLocation) -> str:
+    found = re.fullmatch(r"([\w-]+)/([\w.-]+)", name_checks.exact(job.repository, at.at("repository")), re.ASCII)
     if not found or job.repository.endswith(".git"):
         problem = f"expected OWNER/NAME, found {job.repository!r}"
         raise KrmError(f"{problem}; leave out the host and .git, and put IDs in ownerID and repositoryID", at)
@@ -60,12 +60,12 @@ def _github_repository(job: GitHub, at: Place) -> str:
     return f"{found[1]}@{job.owner_id}/{found[2]}@{job.repository_id}"
 
 
-def _only(choices: Mapping[str, str | None], at: Place) -> tuple[str, str]:
+def _only(choices: Mapping[str, str | None], at: LazyLocation) -> tuple[str, str]:
     given = [(field, value) for field, value in choices.items() if value is not None]
     if len(given) != 1:
         raise KrmError(f"give exactly one of {', '.join(choices)}: a token names only one", at)
     field, value = given[0]
-    syntax.exact(value, at.at(field))
+    name_checks.exact(value, at.at(field))
     if field in ("branch", "tag"):
         if value.startswith(("refs/heads/", "refs/tags/")):
             raise KrmError(f"give the {field}'s short name, {value.split('/', 2)[2]!r}", at.at(field))

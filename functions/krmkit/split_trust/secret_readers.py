@@ -18,7 +18,7 @@ _PATH = re.compile(r"/[\w./-]+")
 
 
 def report_readers(items: list[KubeObject], results: Results, pki: Pki, plan: Plan) -> None:
-    """Only a warning, since what they do with it is unknown."""
+    """Warn of each reader. It is no error, since what they do with the file is unknown."""
     changing = plan.changing(pki)
     namespaces = {file.namespace for file in changing}
     # The control plane's own flags are repointed or refused.
@@ -54,6 +54,6 @@ def _by_path(item: KubeObject, pki: Pki) -> Iterator[tuple[File, Location]]:
         else:
             # An unknown program can name the file anywhere, so a mount is enough.
             mounts = container.each("volumeMounts")
-            paths = [(f"{each.get_str('mountPath')}/{name}", each) for each in mounts for name in ("", *inner)]
+            paths = [(f"{mount.get_str('mountPath')}/{name}", mount) for mount in mounts for name in ("", *inner)]
         for path, field in paths:
             yield locate(path, process, pki.plane.name, pki.store), field.location

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from krm_sdk import KrmError, View
 
 from .certificates import Cert, Content, File
+from .data_keys import Unreadable, field_of, keys_of, text_of
 from .kubeconfigs import certificates_in, find_values
-from .objects import Unreadable, field_of, keys_of, text_of
 from .roles import OTHER_KUBECONFIG, Use
 from .store import Store
 
 
-def read_everything(store: Store) -> dict[Cert, Use]:
+def read_all_certificates(store: Store) -> dict[Cert, Use]:
     """Read every certificate in the list, since any can be an intermediate. Returns the kubeconfigs' clients."""
     clients: dict[Cert, Use] = {}
     for bundle in store.of_kind("Bundle"):

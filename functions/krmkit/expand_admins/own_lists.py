@@ -1,31 +1,32 @@
-"""Reads the step's own lists, and a Runtime's."""
+"""Reads the step's own lists: administrators and grants."""
 
 from msgspec import UNSET
 
-from krm_sdk import KrmError, KubeObject, Results
-from krmkit.kube.names import original_name, original_namespace
+from krm_sdk import KrmError, Results
 
-from . import names, syntax
+from . import binding_names, name_checks
 from .entries import read_members
-from .model import CLUSTER_ADMIN, EVERYWHERE, Grant, Place, Role
+from .grants import CLUSTER_ADMIN, EVERYWHERE, Grant, LazyLocation, RoleRef
+from .namespaces import Namespaces
 from .providers import Provider, Providers
-from .scopes import Namespaces
 from .spec import Entry, GrantSpec, Spec
 
-_EMPTY = "the administrator list is empty, so it leaves nobody with cluster-admin; add an entry unless that is meant"
+EMPTY_LIST = (
+    "the administrator list is empty, so it leaves nobody with cluster-admin; add an entry unless that is meant"
+)
 
 
-def read_administrators(spec: Spec, step: str, at: Place, providers: Providers, results: Results) -> list[Grant]:
-    """The flat list and the providers' lists share a binding, so that removing a provider revokes its users."""
-    lists: list[tuple[list[str | Entry], Place, Provider | None]] = []
+def read_administrators(spec: Spec, step: str, at: LazyLocation, providers: Providers, results: Results) -> list[Grant]:
+    """Put the flat list and the providers' lists in one binding, so that removing a provider revokes its users."""
+    lists: list[tuple[list[str | Entry], LazyLocation, Provider | None]] = []
     if spec.administrators is not UNSET:
         lists.append((spec.administrators or [], at.at("administrators"), None))
     for index, provider in providers.declared.items():
         if (written := spec.providers[index].administrators) is not UNSET:
             lists.append((written or [], at.at("providers", index, "administrators"), provider))
     if lists and not any(entries for entries, _, _ in lists):
-        results.warning(_EMPTY, lists[0][1])
-    binding = names.for_step(step, CLUSTER_ADMIN)
+        results.warning(EMPTY_LIST, lists[0][1])
+    binding = binding_names.for_step(step, CLUSTER_ADMIN)
     return [
         Grant(binding, CLUSTER_ADMIN, [EVERYWHERE], read_members(entries, place, providers, results, under), place)
         for entries, place, under in lists
@@ -33,22 +34,22 @@ def read_administrators(spec: Spec, step: str, at: Place, providers: Providers, 
 
 
 def read_grants(
-    spec: Spec, step: str, at: Place, providers: Providers, namespaces: Namespaces, results: Results
+    spec: Spec, step: str, at: LazyLocation, providers: Providers, namespaces: Namespaces, results: Results
 ) -> list[Grant]:
     grants = []
     for index, grant in enumerate(spec.grants or ()):
         place = at.at("grants", index)
         members = read_members(grant.subjects or (), place.at("subjects"), providers, results)
         # A faulty grant is kept with no scope, so that the same run reviews its subjects.
-        role, scope = Role("", ""), []
+        role, scope = RoleRef("", ""), []
         with results.collecting():
-            role = syntax.role(grant.cluster_role, grant.role, place)
+            role = name_checks.role(grant.cluster_role, grant.role, place)
             scope = _scope(grant, role, place, namespaces, results)
-        grants.append(Grant(names.for_step(step, role), role, scope, members, place))
+        grants.append(Grant(binding_names.for_step(step, role), role, scope, members, place))
     return grants
 
 
-def _scope(grant: GrantSpec, role: Role, at: Place, namespaces: Namespaces, results: Results) -> list[str]:
+def _scope(grant: GrantSpec, role: RoleRef, at: LazyLocation, namespaces: Namespaces, results: Results) -> list[str]:
     selector = grant.namespace_selector
     given = [grant.namespaces is not None, selector is not None, grant.cluster_wide].count(True)
     if given != 1 or grant.namespaces == []:
@@ -67,22 +68,5 @@ def _scope(grant: GrantSpec, role: Role, at: Place, namespaces: Namespaces, resu
     valid = []
     for index, name in enumerate(grant.namespaces or ()):
         with results.collecting():
-            valid.append(syntax.namespace(name, at.at("namespaces", index)))
+            valid.append(name_checks.namespace(name, at.at("namespaces", index)))
     return valid
-
-
-def runtime_source(runtime: KubeObject) -> str:
-    return f"Runtime/{original_namespace(runtime)}/{original_name(runtime)}"
-
-
-def read_runtime(runtime: KubeObject, providers: Providers, results: Results) -> list[Grant]:
-    """As Kyma reads it: each string is a user, verbatim."""
-    path = ("spec", "security", "administrators")
-    entries, at = runtime.decode(list[str], *path), Place.of(runtime).at(*path)
-    if not entries:
-        results.warning(_EMPTY, at)
-    if not runtime.is_local_config:
-        problem = "this Runtime is for the control plane and its bindings are for its own cluster, but both are output"
-        results.warning(f"{problem}; mark it local-config, or pass it to render with -c", runtime)
-    members = read_members(entries, at, providers, results)
-    return [Grant(names.for_runtime(CLUSTER_ADMIN), CLUSTER_ADMIN, [EVERYWHERE], members, at, runtime_source(runtime))]

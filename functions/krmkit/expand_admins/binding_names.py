@@ -3,17 +3,17 @@
 import re
 from hashlib import sha256
 
-from .model import Role, Subject
+from .grants import RoleRef, Subject
 
 # kpt makes a file's name of it, and those end at 255 bytes.
 _READABLE_BYTES = 180
 
 
-def for_step(step: str, role: Role) -> str:
+def for_step(step: str, role: RoleRef) -> str:
     return _name(f"{_slug(step)}-{role.name}", "step", step, *role)
 
 
-def for_runtime(role: Role) -> str:
+def for_runtime(role: RoleRef) -> str:
     """A cluster has one Runtime, so renaming it, or the step, renames nothing."""
     return _name(f"runtime-{role.name}", "runtime", *role)
 
@@ -22,7 +22,7 @@ def for_subject(binding: str, subject: Subject) -> str:
     return _name(f"{binding}-{_slug(subject.name)}", "subject", binding, *subject)
 
 
-def for_definition(definition: str, binding: str, role: Role, namespace: str) -> str:
+def for_definition(definition: str, binding: str, role: RoleRef, namespace: str) -> str:
     """rbac-manager's own names, so that an apply takes its bindings over and leaves no twin behind."""
     return "-".join([definition, binding, role.name, *([namespace] if role.kind == "Role" else [])])
 

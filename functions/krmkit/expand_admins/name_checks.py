@@ -6,10 +6,10 @@ from krm_sdk import KrmError
 from krmkit.kube.names import is_label, is_subdomain
 from krmkit.sops import CIPHERTEXT
 
-from .model import Place, Role, Subject
+from .grants import LazyLocation, RoleRef, Subject
 
 
-def exact(name: str, at: Place) -> str:
+def exact(name: str, at: LazyLocation) -> str:
     if not name.strip():
         raise KrmError("the name is empty; fill it in, or remove it", at)
     if "*" in name:
@@ -21,8 +21,8 @@ def exact(name: str, at: Place) -> str:
     return name
 
 
-def username(name: str, at: Place) -> str:
-    """A space can be part of a name, as in a certificate or an environment, but not of an address."""
+def username(name: str, at: LazyLocation) -> str:
+    """Check a user's name. A space can be part of a certificate's or an environment's, but not of an address."""
     exact(name, at)
     # In a ConfigMap's text, the names after a comma on a line that was commented out would still be bound.
     if name.startswith("#"):
@@ -40,27 +40,27 @@ def username(name: str, at: Place) -> str:
     return name
 
 
-def namespace(name: str, at: Place) -> str:
+def namespace(name: str, at: LazyLocation) -> str:
     if not is_label(exact(name, at)):
         raise KrmError(f"{name!r} is not a namespace's name; use up to 63 lower-case letters, digits and dashes", at)
     return name
 
 
-def service_account(in_namespace: str, name: str, at: Place) -> Subject:
+def service_account(in_namespace: str, name: str, at: LazyLocation) -> Subject:
     if not is_subdomain(exact(name, at)):
         raise KrmError(f"{name!r} is not a ServiceAccount's name; use lower-case letters, digits, dashes and dots", at)
     return Subject("ServiceAccount", name, namespace(in_namespace, at))
 
 
-def path_segment(name: str, at: Place) -> str:
+def path_segment(name: str, at: LazyLocation) -> str:
     if exact(name, at) in (".", "..") or "/" in name or "%" in name:
         raise KrmError(f"{name!r} cannot name a role or a binding; use a name without / and %", at)
     return name
 
 
-def role(cluster_role: str | None, namespaced_role: str | None, at: Place) -> Role:
+def role(cluster_role: str | None, namespaced_role: str | None, at: LazyLocation) -> RoleRef:
     if cluster_role is not None and namespaced_role is None:
-        return Role("ClusterRole", path_segment(cluster_role, at.at("clusterRole")))
+        return RoleRef("ClusterRole", path_segment(cluster_role, at.at("clusterRole")))
     if namespaced_role is not None and cluster_role is None:
-        return Role("Role", path_segment(namespaced_role, at.at("role")))
+        return RoleRef("Role", path_segment(namespaced_role, at.at("role")))
     raise KrmError("give exactly one of clusterRole and role", at)

@@ -1,0 +1,43 @@
+"""Finds the cluster's Kyma Runtime, and reads its administrators."""
+
+from krm_sdk import KrmError, KubeObject, Results
+from krmkit.kube.names import original_name, original_namespace
+from krmkit.wording import listing
+
+from . import binding_names
+from .entries import read_members
+from .grants import CLUSTER_ADMIN, EVERYWHERE, Grant, LazyLocation
+from .own_lists import EMPTY_LIST
+from .providers import Providers
+
+RUNTIME = ("infrastructuremanager.kyma-project.io", "Runtime")
+
+
+def the_runtime(items: list[KubeObject], at: LazyLocation) -> KubeObject | None:
+    runtimes = [item for item in items if item.is_kind("Runtime", group=RUNTIME[0])]
+    if len(runtimes) > 1:
+        names = ["/".join(filter(None, [item.namespace, item.name])) for item in runtimes]
+        problem = f"the input has {len(runtimes)} Runtimes ({listing(names, 10)}), whose administrators must not mix"
+        raise KrmError(f"{problem}; choose one here, or use `krmkit render --each-cluster`", at)
+    return runtimes[0] if runtimes else None
+
+
+def runtime_source(runtime: KubeObject) -> str:
+    return f"Runtime/{original_namespace(runtime)}/{original_name(runtime)}"
+
+
+def read_runtime(runtime: KubeObject, providers: Providers, results: Results) -> list[Grant]:
+    """As Kyma reads it: each string is a user, verbatim."""
+    path = ("spec", "security", "administrators")
+    entries, at = runtime.decode(list[str], *path), LazyLocation.of(runtime).at(*path)
+    if not entries:
+        results.warning(EMPTY_LIST, at)
+    if not runtime.is_local_config:
+        problem = "this Runtime is for the control plane and its bindings are for its own cluster, but both are output"
+        results.warning(f"{problem}; mark it local-config, or pass it to render with -c", runtime)
+    members = read_members(entries, at, providers, results)
+    return [
+        Grant(
+            binding_names.for_runtime(CLUSTER_ADMIN), CLUSTER_ADMIN, [EVERYWHERE], members, at, runtime_source(runtime)
+        )
+    ]
