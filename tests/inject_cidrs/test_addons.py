@@ -8,14 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from krmkit.cluster.kinds import KINDS, TALOS_MACHINE
-from krmkit.inject_cidrs.addons import ADDONS
+from krmkit import known_addons
+from krmkit.cluster.kinds import KINDS
 from krmkit.inject_cidrs.spec import Spec, Target
 from tests.inject_cidrs.harness import DUAL, DUAL6, MIXES, SVC4, SVC6, V4, V6, inject
 from tests.inject_cidrs.samples import CHARTS, MANIFESTS, UPSTREAM, Text, flux
 from tests.rigs.apiserver import ApiError, ApiServer, load_objects
 from tests.rigs.upstream import upstream, upstream_names
 
+ADDONS = [addon for addon in known_addons.ADDONS if addon.rules]
 README = Path(__file__).parents[2] / "catalog/inject-cidrs/README.md"
 BY_NAME = {case.name: case for case in (*MANIFESTS, *UPSTREAM)}
 MATRIX = [*product(MANIFESTS, MIXES), *product(UPSTREAM, (V4, DUAL6))]
@@ -158,7 +159,7 @@ def quoted(cell):
 def test_the_readme_lists_every_addon_definition_and_setting():
     listed = [(name, quoted(images), quoted(charts)) for name, images, _, charts, _ in table("Addons")]
     assert listed == [(addon.name, list(addon.images), list(addon.charts)) for addon in ADDONS]
-    assert {row[0] for row in table("Cluster definitions")} == {kind.title for kind in (*KINDS.values(), TALOS_MACHINE)}
+    assert {name for name, _ in KINDS} <= {word for row in table("Cluster definitions") for word in row[0].split()}
     for heading, settings in (("FunctionConfig", Spec), ("Your own addons", Target)):
         assert {name for row in table(heading) for name in quoted(row[0])} == set(settings.__struct_encode_fields__)
 

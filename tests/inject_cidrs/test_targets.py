@@ -111,7 +111,7 @@ def test_flags_are_set_joined_and_created():
         ({"fieldPath": "spec.x[0]"}, "cannot read this path at character 7"),
         ({"fieldPath": "spec.x", "value": "pods.ipv6"}, "the cluster has no IPv6 range for pods"),
         ({"fieldPath": "spec.x", "value": "nodes"}, "needs the cluster's node range"),
-        ({"fieldPath": "spec.x", "value": "version"}, "no cluster definition states the version"),
+        ({"fieldPath": "spec.x", "value": "version"}, "no definition states the version"),
         ({"fieldPath": "spec.x", "flag": "x"}, "give either fieldPath or flag"),
         ({"fieldPath": "spec.x", "select": {}}, "select is empty"),
     ],

@@ -54,7 +54,7 @@ class Cluster(msgspec.Struct, frozen=True):
     @property
     def stated_dns_addresses(self) -> tuple[Address, ...]:
         entries = field(self.item, self._kind.dns_addresses).each() if self._kind.dns_addresses else []
-        return tuple(read_address(each.get_str(default=""), each.location) for each in entries)
+        return tuple(read_address(entry.get_str(default=""), entry.location) for entry in entries)
 
     @property
     def dns_address(self) -> Address | None:

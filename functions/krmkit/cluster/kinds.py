@@ -29,7 +29,7 @@ def text_at(item: View, path: str) -> str | None:
     return text or None
 
 
-def _ranges(*paths: str, default: str = "") -> RangeReader:
+def ranges_in(*paths: str, default: str = "") -> RangeReader:
     """The first of these fields that is set."""
 
     def read(item: KubeObject) -> Ranges:
@@ -59,10 +59,9 @@ def _version(path: str) -> VersionReader:
 
 
 class Kind(NamedTuple):
-    title: str
     pods: RangeReader
     services: RangeReader
-    nodes: RangeReader = _ranges()
+    nodes: RangeReader = ranges_in()
     # Dotted paths. `name` is for kinds that need no metadata.name, and `alias` is a second name.
     name: str = ""
     alias: str = ""
@@ -87,7 +86,7 @@ def _capi_version(item: KubeObject, items: Items) -> str | None:
 def _of_families(ranges: Ranges, families: list[int], role: str, at: View) -> Ranges:
     """A provider may assign IPv6 ranges later; without them, addons would quietly come out single-stack."""
     for family in families:
-        if ranges and all(each.family != family for each in ranges):
+        if ranges and all(cidr.family != family for cidr in ranges):
             problem = f"the cluster has IPv{family}, but states no IPv{family} range for {role}"
             raise KrmError(f"{problem}; list all its ranges in the step's spec.{role}", at)
     return tuple(sorted(ranges, key=lambda each: families[:1] != [each.family])) if families else ranges
@@ -98,8 +97,8 @@ def _shoot_ranges(role: str) -> RangeReader:
         wanted = ranges_at(item.at("spec", "networking", role))
         actual = ranges_at(item.at("status", "networking", role))
         # The status adds what the provider assigned, but is stale once the spec has moved on.
-        if not {each.network for each in wanted} <= {each.network for each in actual}:
-            actual = wanted + tuple(each for each in actual if each.family != wanted[0].family)
+        if not {cidr.network for cidr in wanted} <= {cidr.network for cidr in actual}:
+            actual = wanted + tuple(cidr for cidr in actual if cidr.family != wanted[0].family)
         families = item.at("spec", "networking", "ipFamilies")
         numbers = [6 if name == "IPv6" else 4 for name in families.get_list()]
         return actual if role == "nodes" else _of_families(actual, numbers, role, families)
@@ -109,7 +108,7 @@ def _shoot_ranges(role: str) -> RangeReader:
 
 def _shoot_endpoint(item: KubeObject, items: Items) -> Endpoint | None:
     # The list also holds the service account issuer. Nodes use the internal name.
-    addresses = {each.get_str("name"): each for each in item.each("status", "advertisedAddresses")}
+    addresses = {address.get_str("name"): address for address in item.each("status", "advertisedAddresses")}
     chosen = next((addresses[name] for name in ("internal", "external", "unmanaged") if name in addresses), None)
     url = None if chosen is None else text_at(chosen, "url")
     return read_endpoint(url, chosen.at("url").location) if chosen and url else None
@@ -132,7 +131,7 @@ def _kind_ranges(key: str, role: str, ipv4: str, ipv6: str) -> RangeReader:
         family = place.get_str() or "ipv4"
         if family not in defaults:
             raise KrmError("expected ipv4, ipv6 or dual", place)
-        ranges = _ranges(f"networking.{key}", default=defaults[family])(item)
+        ranges = ranges_in(f"networking.{key}", default=defaults[family])(item)
         _of_families(ranges, {"ipv6": [6], "dual": [4, 6]}.get(family, []), role, place)
         return ranges
 
@@ -141,7 +140,7 @@ def _kind_ranges(key: str, role: str, ipv4: str, ipv6: str) -> RangeReader:
 
 def _k0s_ranges(key: str, role: str, default: str) -> RangeReader:
     def read(item: KubeObject) -> Ranges:
-        ranges = _ranges(f"spec.network.{key}", default=default)(item)
+        ranges = ranges_in(f"spec.network.{key}", default=default)(item)
         dual = field(item, "spec.network.dualStack")
         if not dual.get_bool("enabled"):
             return ranges
@@ -167,9 +166,8 @@ def is_talos_machine(item: KubeObject) -> bool:
 
 
 TALOS_MACHINE = Kind(
-    "Talos machine config",
-    _ranges("cluster.network.podSubnets"),
-    _ranges("cluster.network.serviceSubnets"),
+    ranges_in("cluster.network.podSubnets"),
+    ranges_in("cluster.network.serviceSubnets"),
     name="cluster.clusterName",
     domain="cluster.network.dnsDomain",
     endpoint=_endpoint("cluster.controlPlane.endpoint"),
@@ -178,15 +176,13 @@ TALOS_MACHINE = Kind(
 # By kind and API group: kind and Cluster API both have a `Cluster`.
 KINDS = {
     ("Cluster", "cluster.x-k8s.io"): Kind(
-        "Cluster API Cluster",
-        _ranges("spec.clusterNetwork.pods.cidrBlocks"),
-        _ranges("spec.clusterNetwork.services.cidrBlocks"),
+        ranges_in("spec.clusterNetwork.pods.cidrBlocks"),
+        ranges_in("spec.clusterNetwork.services.cidrBlocks"),
         domain="spec.clusterNetwork.serviceDomain",
         endpoint=_endpoint("spec.controlPlaneEndpoint.host", "spec.controlPlaneEndpoint.port"),
         version=_capi_version,
     ),
     ("Shoot", "core.gardener.cloud"): Kind(
-        "Gardener Shoot",
         _shoot_ranges("pods"),
         _shoot_ranges("services"),
         _shoot_ranges("nodes"),
@@ -194,64 +190,56 @@ KINDS = {
         version=_version("spec.kubernetes.version"),
     ),
     ("Runtime", "infrastructuremanager.kyma-project.io"): Kind(
-        "Kyma Runtime",
         _kyma_ranges("pods"),
         _kyma_ranges("services"),
-        _ranges("spec.shoot.networking.nodes"),
+        ranges_in("spec.shoot.networking.nodes"),
         alias="spec.shoot.name",
         version=_version("spec.shoot.kubernetes.version"),
     ),
     ("HostedCluster", "hypershift.openshift.io"): Kind(
-        "HyperShift HostedCluster",
-        _ranges("spec.networking.clusterNetwork"),
-        _ranges("spec.networking.serviceNetwork"),
-        _ranges("spec.networking.machineNetwork"),
+        ranges_in("spec.networking.clusterNetwork"),
+        ranges_in("spec.networking.serviceNetwork"),
+        ranges_in("spec.networking.machineNetwork"),
         endpoint=_endpoint("status.controlPlaneEndpoint.host", "status.controlPlaneEndpoint.port"),
     ),
     ("ClusterConfiguration", "kubeadm.k8s.io"): Kind(
-        "kubeadm ClusterConfiguration",
-        _ranges("networking.podSubnet"),
-        _ranges("networking.serviceSubnet", default="10.96.0.0/12"),
+        ranges_in("networking.podSubnet"),
+        ranges_in("networking.serviceSubnet", default="10.96.0.0/12"),
         name="clusterName",
         domain="networking.dnsDomain",
         endpoint=_endpoint("controlPlaneEndpoint"),
         version=_version("kubernetesVersion"),
     ),
     ("Cluster", "kind.x-k8s.io"): Kind(
-        "kind Cluster",
         _kind_ranges("podSubnet", "pods", "10.244.0.0/16", "fd00:10:244::/56"),
         _kind_ranges("serviceSubnet", "services", "10.96.0.0/16", "fd00:10:96::/112"),
         name="name",
     ),
     ("TenantControlPlane", "kamaji.clastix.io"): Kind(
-        "Kamaji TenantControlPlane",
-        _ranges("spec.networkProfile.podCidrs", "spec.networkProfile.podCidr"),
-        _ranges("spec.networkProfile.serviceCidrs", "spec.networkProfile.serviceCidr"),
+        ranges_in("spec.networkProfile.podCidrs", "spec.networkProfile.podCidr"),
+        ranges_in("spec.networkProfile.serviceCidrs", "spec.networkProfile.serviceCidr"),
         domain="spec.networkProfile.clusterDomain",
         dns_addresses="spec.networkProfile.dnsServiceIPs",
         endpoint=_endpoint("spec.networkProfile.address", "spec.networkProfile.port"),
         version=_version("spec.kubernetes.version"),
     ),
     ("ClusterConfig", "k0s.k0sproject.io"): Kind(
-        "k0s ClusterConfig",
         _k0s_ranges("podCIDR", "pods", "10.244.0.0/16"),
         _k0s_ranges("serviceCIDR", "services", "10.96.0.0/12"),
         domain="spec.network.clusterDomain",
         endpoint=_endpoint("spec.api.externalAddress", "spec.api.port"),
     ),
     ("KubeNetworkConfig", ""): Kind(
-        "Talos KubeNetworkConfig",
-        _ranges("podSubnets"),
-        _ranges("serviceSubnets"),
+        ranges_in("podSubnets"),
+        ranges_in("serviceSubnets"),
         domain="dnsDomain",
         endpoint=_talos_endpoint,
     ),
 }
-_NAMES = frozenset(name for name, _ in KINDS)
 
 
 def kind_of(item: KubeObject) -> Kind | None:
     name = item.kind
-    if name in _NAMES:
+    if name:
         return KINDS.get((name, item.group))
-    return TALOS_MACHINE if not name and is_talos_machine(item) else None
+    return TALOS_MACHINE if is_talos_machine(item) else None

@@ -51,8 +51,8 @@ def ranges_at(field: View) -> Ranges:
     if isinstance(value, str):
         require_final(value, field.location)
         return parse_ranges((part.strip(), field.location) for part in value.split(","))
-    entries = (each.at("cidr") if isinstance(each.get(), dict) else each for each in field.each())
-    return parse_ranges((str(each.get(default="")), each.location) for each in entries)
+    entries = (entry.at("cidr") if isinstance(entry.get(), dict) else entry for entry in field.each())
+    return parse_ranges((str(entry.get(default="")), entry.location) for entry in entries)
 
 
 def _network(text: str, at: Location) -> Network:

@@ -5,7 +5,7 @@ from krmkit.engine.contract import Implementation
 from krmkit.engine.step import Step
 
 from .discovery import configure_addons
-from .job import Job
+from .injection import Injection
 from .network import read_network
 from .spec import Spec
 
@@ -24,17 +24,17 @@ spec:  # leave it out to take everything from the cluster definition in the list
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     network = read_network(resources, spec, step)
-    job = Job(resources.items, network, spec)
-    configure_addons(job)
+    injection = Injection(resources.items, network, spec)
+    configure_addons(injection)
     if spec.targets:
         from .targets import apply_targets
 
-        apply_targets(job, step)
-    elif not job.found_addon:
-        job.log.warning(
+        apply_targets(injection, step)
+    elif not injection.found_addon:
+        injection.results.warning(
             "found no addon to configure; list its manifests, or name its fields in spec.targets", step.at()
         )
-    resources.results += job.log.results(check=spec.mode == "check")
+    resources.results += injection.report()
 
 
 IMPLEMENTATION = Implementation(Spec, run, EXAMPLE)

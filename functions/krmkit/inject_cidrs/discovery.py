@@ -4,80 +4,89 @@ from collections.abc import Iterable
 
 from krm_sdk import KubeObject
 from krmkit.engine.marks import consumer_of
+from krmkit.known_addons import ADDONS, Addon, addon_of_image
 from krmkit.kube.workloads import WORKLOAD_KINDS, pod_spec
 
-from .addons import ADDONS, DEPLOYMENT_HINTS, HINTS, Addon, addon_running
+from .addons import image_words, rules_of
 from .container import Container
 from .editable import Editable, is_opted_out
-from .job import Job
+from .injection import Injection
 
 _RELEASE_KINDS = ("HelmRelease", "Application", "HelmChartProxy")
+# Each word is a pass over each object, and Deployments are many. These work in one only on the host's network.
+_NODE_AGENTS = ("calico", "flannel", "ip-masq-agent", "k8s-dns-node-cache", "kindnetd", "kube-router")
 # Charts put these on pod templates so that pods restart when their config changes.
 _CHECKSUMS = ("checksum/config", "cilium.io/cilium-configmap-checksum")
 
 
-def configure_addons(job: Job, *, embedded: bool = False) -> None:
-    running = _configure_workloads(job)
-    _configure_lone_config_maps(job, [addon for addon in ADDONS if addon not in running])
-    _configure_objects(job)
-    if releases := _mentioning(job, _RELEASE_KINDS):
+def configure_addons(injection: Injection, *, embedded: bool = False) -> None:
+    running = _configure_workloads(injection)
+    _configure_lone_config_maps(injection, [addon for addon in ADDONS if addon not in running])
+    _configure_objects(injection)
+    if releases := _mentioning(injection, _RELEASE_KINDS):
         from .helm import configure_releases
 
-        configure_releases(releases, job)
-    if not embedded and ("ClusterResourceSet" in job.by_kind or _mentioning(job, ["Secret"], ("resource-set",))):
+        configure_releases(releases, injection)
+    if not embedded and (
+        injection.index.of_kind("ClusterResourceSet") or _mentioning(injection, ["Secret"], ("resource-set",))
+    ):
         from .resource_sets import configure_resource_sets
 
-        configure_resource_sets(job, lambda inner: configure_addons(inner, embedded=True))
-    if job.spec.mode != "check":
-        _refresh_checksums(job)
-    _check_local_config(job)
+        configure_resource_sets(injection, lambda inner: configure_addons(inner, embedded=True))
+    if injection.spec.mode != "check":
+        _refresh_checksums(injection)
+    _check_local_config(injection)
 
 
-def _mentioning(job: Job, kinds: Iterable[str], words: tuple[str, ...] = ()) -> list[KubeObject]:
-    return [item for kind in kinds for item in job.by_kind.get(kind, ()) if not words or item.may_contain(*words)]
+def _mentioning(injection: Injection, kinds: Iterable[str], words: tuple[str, ...] = ()) -> list[KubeObject]:
+    return [item for kind in kinds for item in injection.index.of_kind(kind) if not words or item.may_contain(*words)]
 
 
-def _configure_workloads(job: Job) -> set[Addon]:
+def _configure_workloads(injection: Injection) -> set[Addon]:
     running = set()
-    deployments = [item for item in _mentioning(job, ["Deployment"], DEPLOYMENT_HINTS) if item.may_contain(*HINTS)]
-    for item in _mentioning(job, sorted(WORKLOAD_KINDS - {"Deployment"}), HINTS) + deployments:
-        with job.log.collecting():
+    words = tuple(image_words())
+    hints = (*(word for word in words if word not in _NODE_AGENTS), "hostNetwork")
+    deployments = [item for item in _mentioning(injection, ["Deployment"], hints) if item.may_contain(*words)]
+    for item in _mentioning(injection, sorted(WORKLOAD_KINDS - {"Deployment"}), words) + deployments:
+        with injection.results.collecting():
             pod = pod_spec(item)
             if pod is None:
                 continue
             for view in pod.each("containers"):
-                if addon := addon_running(str(view.get("image", default=""))):
+                if (addon := addon_of_image(str(view.get("image", default="")))) and addon.rules:
                     running.add(addon)
-                    job.found_addon = True
-                    with job.log.collecting():
+                    injection.found_addon = True
+                    with injection.results.collecting():
                         if not is_opted_out(item):
-                            addon.load().configure(Container(job, item, pod, view), job)
+                            rules_of(addon).configure(Container(injection, item, pod, view), injection)
     return running
 
 
-def _configure_lone_config_maps(job: Job, addons: list[Addon]) -> None:
+def _configure_lone_config_maps(injection: Injection, addons: list[Addon]) -> None:
     """Without a workload to follow, only upstream's name tells what a ConfigMap is for."""
     by_name = {name: addon for addon in addons for name in addon.config_maps}
-    for item in _mentioning(job, ["ConfigMap"], tuple(by_name)):
-        with job.log.collecting():
+    for item in _mentioning(injection, ["ConfigMap"], tuple(by_name)):
+        with injection.results.collecting():
             if addon := next((by_name[name] for name in item.names if name in by_name), None):
-                job.found_addon = True
+                injection.found_addon = True
                 if not is_opted_out(item):
-                    addon.load().configure_config_map(job.edit(item), job)
+                    rules_of(addon).configure_config_map(injection.edit(item), injection)
 
 
-def _configure_objects(job: Job) -> None:
+def _configure_objects(injection: Injection) -> None:
     for addon in ADDONS:
-        if addon.kind and (items := _mentioning(job, [addon.kind], (addon.kind_hint,))):
-            with job.log.collecting():
-                addon.load().configure_objects(items, job)
+        if addon.kind and (items := _mentioning(injection, [addon.kind], (addon.kind_hint,))):
+            with injection.results.collecting():
+                rules_of(addon).configure_objects(items, injection)
 
 
-def _refresh_checksums(job: Job) -> None:
-    for workload, config_maps in job.mounts.items():
-        if any(each in job.log.edited for each in config_maps) and workload.may_contain(*_CHECKSUMS):
-            with job.log.collecting():
-                annotations = job.edit(workload).at("spec", "template", "metadata", "annotations")
+def _refresh_checksums(injection: Injection) -> None:
+    for workload, config_maps in injection.mounts.items():
+        if any(config_map in injection.changes.edited for config_map in config_maps) and workload.may_contain(
+            *_CHECKSUMS
+        ):
+            with injection.results.collecting():
+                annotations = injection.edit(workload).at("spec", "template", "metadata", "annotations")
                 _refresh_checksum(annotations, list(config_maps))
 
 
@@ -85,24 +94,24 @@ def _refresh_checksum(annotations: Editable, config_maps: list[KubeObject]) -> N
     from hashlib import sha256
 
     # Sorted, so that kustomize and kpt arrive at the same sum.
-    content = sorted((key, str(text)) for each in config_maps for key, text in each.get_map("data").items())
+    content = sorted((key, str(text)) for config_map in config_maps for key, text in config_map.get_map("data").items())
     for name in _CHECKSUMS:
         if annotations.get(name) is not None:
             annotations.set(name, value=sha256(ascii(content).encode()).hexdigest())
 
 
-def _check_local_config(job: Job) -> None:
+def _check_local_config(injection: Injection) -> None:
     """A local-config addon is a source for plan-addons, and must stay current; on its own it reaches no cluster."""
-    unseen = [item for item in job.log.edited if item.is_local_config]
+    unseen = [item for item in injection.changes.edited if item.is_local_config]
     if not unseen:
         return
-    for workload, config_maps in job.mounts.items():
+    for workload, config_maps in injection.mounts.items():
         for item in config_maps:
-            if item in job.log.edited and item.is_local_config and not workload.is_local_config:
+            if item in injection.changes.edited and item.is_local_config and not workload.is_local_config:
                 problem = f"{workload.location} needs this change, but a local-config object never reaches the cluster"
-                job.log.add("error", f"{problem}; make it an ordinary manifest", item.location)
+                injection.results.error(f"{problem}; make it an ordinary manifest", item.location)
     for item in unseen:
         if not consumer_of(item):
-            job.log.warning(
+            injection.results.warning(
                 "this is local-config: the change reaches a cluster only if a later step emits it", item.location
             )

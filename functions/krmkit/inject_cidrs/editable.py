@@ -9,7 +9,7 @@ from krm_sdk import FieldPath, KrmError, KubeObject, Location, View
 from krmkit.engine.marks import LOCAL_CONFIG, annotation_of
 from krmkit.sops import is_ciphertext, is_encrypted
 
-from .log import Log, is_secret
+from .changes import Changes, is_secret
 
 OPT_OUT = "krmkit.dev/inject-cidrs"
 OPT_OUT_HINT = f"annotate it `{OPT_OUT}: skip`"
@@ -20,23 +20,23 @@ Key = str | int
 class Editable:
     """A place in an object, or in a document embedded in one."""
 
-    def __init__(self, item: KubeObject, view: View, log: Log) -> None:
+    def __init__(self, item: KubeObject, view: View, changes: Changes) -> None:
         self.item = item
         self.view = view
-        self.log = log
+        self.changes = changes
 
     @property
     def location(self) -> Location:
         return self.view.location
 
     def at(self, *path: Key) -> "Editable":
-        return Editable(self.item, self.view.at(*path), self.log)
+        return Editable(self.item, self.view.at(*path), self.changes)
 
     def find(self, path: FieldPath, *, create: bool, becomes: str) -> list["Editable"]:
         views = self.view.find(path, create=create, becomes=becomes)
         if not views and is_encrypted(self.item):
             raise _still_encrypted(self.location)
-        return [Editable(self.item, view, self.log) for view in views]
+        return [Editable(self.item, view, self.changes) for view in views]
 
     def embedded(self, *path: Key, base64: bool = False) -> "Editable":
         self.text(*path)
@@ -47,7 +47,7 @@ class Editable:
             except KrmError:
                 # A parser's complaint can quote the text.
                 raise KrmError("expected JSON or YAML; correct it", self.view.at(*path)) from None
-        return Editable(self.item, document, self.log)
+        return Editable(self.item, document, self.changes)
 
     def get(self, *path: Key, default: Any = None) -> Any:
         return self.view.get(*path, default=default)
@@ -100,17 +100,17 @@ class Editable:
 
     def record(self, location: Location, old: Any, new: Any) -> None:
         self.claim(location)
-        self.log.change(self.item, location, old, new)
+        self.changes.add(self.item, location, old, new)
 
     def claim(self, location: Location) -> None:
         """Call it before an edit: it refuses objects that must stay as they are."""
-        if self.item not in self.log.edited:
+        if self.item not in self.changes.edited:
             # Even an edit to a field in the clear would break its MAC.
             if is_encrypted(self.item):
                 raise _still_encrypted(location)
             if self.item.is_local_config and self.item.annotation(LOCAL_CONFIG) in (None, "false"):
                 raise KrmError("this must change, but nothing from -c is printed; move it to the manifests", location)
-        self.log.edited[self.item] = None
+        self.changes.edited[self.item] = None
 
 
 def is_opted_out(item: KubeObject) -> bool:
@@ -128,7 +128,7 @@ def _differences(old: Any, new: Any, path: tuple[Key, ...]) -> Iterator[tuple[tu
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _differences(old.get(key), new.get(key), (*path, key))
-    elif isinstance(old, list) and isinstance(new, list) and any(isinstance(each, dict) for each in new):
+    elif isinstance(old, list) and isinstance(new, list) and any(isinstance(entry, dict) for entry in new):
         for index in range(max(len(old), len(new))):
             before, after = (side[index] if index < len(side) else None for side in (old, new))
             yield from _differences(before, after, (*path, index))

@@ -4,16 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from krm_sdk import KubeObject
+from krmkit.known_addons import ADDONS, Addon, addon_of_chart
 
-from .addons import ADDONS, UNKNOWN_CHARTS, Addon
+from .addons import rules_of
 from .cluster_selector import check_sharing, is_for_this_cluster
 from .editable import Editable, is_opted_out
 from .helm_template import check_template
 from .helm_values import HelmValues
-from .job import Job
-
-_BY_CHART = {chart: addon for addon in ADDONS for chart in addon.charts}
-_HINTS = (*_BY_CHART, *UNKNOWN_CHARTS, "chartRef")
+from .injection import Injection
 
 
 class _Chart(NamedTuple):
@@ -25,46 +23,47 @@ class _Chart(NamedTuple):
     is_folder: bool = False
 
 
-def configure_releases(items: list[KubeObject], job: Job) -> None:
+def configure_releases(items: list[KubeObject], injection: Injection) -> None:
+    charts = [chart for addon in ADDONS for chart in (*addon.charts, *addon.other_charts)]
     for item in items:
-        with job.log.collecting():
+        with injection.results.collecting():
             manager = _MANAGERS.get((item.group, item.kind))
-            if manager is None or not item.may_contain(*_HINTS):
+            if manager is None or not item.may_contain(*charts, "chartRef"):
                 continue
             if is_opted_out(item):
-                job.found_addon = True
+                injection.found_addon = True
                 continue
             find_charts, find_values = manager
-            for chart in find_charts(job.edit(item).at("spec"), job):
-                _configure(chart, find_values, job)
+            for chart in find_charts(injection.edit(item).at("spec"), injection):
+                _configure(chart, find_values, injection)
 
 
-def _configure(chart: _Chart, find_values: Callable[[Editable], HelmValues], job: Job) -> None:
+def _configure(chart: _Chart, find_values: Callable[[Editable], HelmValues], injection: Injection) -> None:
     source, name = chart.source, chart.reference.rstrip("/").rpartition("/")[2]
-    item, addon = source.item, _BY_CHART.get(name)
-    if addon is None and name not in UNKNOWN_CHARTS:
+    item, addon = source.item, addon_of_chart(name)
+    if addon is None or not addon.rules:
         return
-    job.found_addon = True
+    injection.found_addon = True
     is_proxy = item.kind == "HelmChartProxy"
-    if is_proxy and not is_for_this_cluster(item, job):
+    if is_proxy and not is_for_this_cluster(item, injection):
         return
     is_template = is_proxy and "{{" in source.text("valuesTemplate")
     if chart.is_folder:
-        job.cannot_fit(item, "a chart in a folder often wraps the addon's under other keys", source.location)
-    elif addon is None or not _is_known(addon, chart, None if is_template else find_values(source)):
-        hint = f" (if it is {addon.publisher}'s, set {'.'.join(addon.signature)})" if addon and addon.publisher else ""
-        job.cannot_fit(item, f"the values of this {name} chart are not known{hint}", source.location)
+        injection.cannot_fit(item, "a chart in a folder often wraps the addon's under other keys", source.location)
+    elif name in addon.other_charts or not _is_known(addon, chart, None if is_template else find_values(source)):
+        hint = f" (if it is {addon.publisher}'s, set {'.'.join(addon.signature)})" if addon.publisher else ""
+        injection.cannot_fit(item, f"the values of this {name} chart are not known{hint}", source.location)
     elif is_template:
-        check_template(source.at("valuesTemplate"), addon.load().configure_values, job)
+        check_template(source.at("valuesTemplate"), rules_of(addon).configure_values, injection)
     else:
         values = find_values(source)
         if values.is_partial:
             problem = "the release's other values files are not read"
             fix = "keep settings that bear on networking, such as the IPAM mode, here"
-            job.log.warning(f"{problem}; {fix}", values.location)
-        addon.load().configure_values(values, job)
-        if is_proxy and item in job.log.edited:
-            check_sharing(item, job)
+            injection.results.warning(f"{problem}; {fix}", values.location)
+        rules_of(addon).configure_values(values, injection)
+        if is_proxy and item in injection.changes.edited:
+            check_sharing(item, injection)
 
 
 def _is_known(addon: Addon, chart: _Chart, values: HelmValues | None) -> bool:
@@ -76,10 +75,10 @@ def _is_known(addon: Addon, chart: _Chart, values: HelmValues | None) -> bool:
     return addon.publisher in origin or (values is not None and values.get(*addon.signature) is not None)
 
 
-def _flux_charts(spec: Editable, job: Job) -> Iterator[_Chart]:
+def _flux_charts(spec: Editable, injection: Injection) -> Iterator[_Chart]:
     reference = spec.at("chartRef") if spec.get("chartRef") else spec.at("chart", "spec", "sourceRef")
     kind, name, namespace = (reference.text(key) for key in ("kind", "name", "namespace"))
-    found = job.referenced(kind, name, spec.item, namespace)
+    found = injection.index.referenced_by(spec.item, kind, name, namespace)
     url = found[0].get_str("spec", "url", default="") if found else ""
     if spec.get("chartRef"):
         # The source is often in another folder, and is usually named after its chart.
@@ -89,12 +88,12 @@ def _flux_charts(spec: Editable, job: Job) -> Iterator[_Chart]:
 
 
 def _flux_values(spec: Editable) -> HelmValues:
-    paths = [each.get_str("targetPath", default="") for each in spec.view.each("valuesFrom")]
+    paths = [entry.get_str("targetPath", default="") for entry in spec.view.each("valuesFrom")]
     is_partial = not all(paths) or bool(spec.get("chart", "spec", "valuesFiles"))
     return HelmValues(spec.at("values"), dict.fromkeys(filter(None, paths)), is_partial)
 
 
-def _argo_charts(spec: Editable, job: Job) -> Iterator[_Chart]:
+def _argo_charts(spec: Editable, injection: Injection) -> Iterator[_Chart]:
     sources = [spec.at("sources", number) for number in range(len(spec.view.each("sources")))] or [spec.at("source")]
     for source in sources:
         url = source.text("repoURL")
@@ -109,16 +108,16 @@ def _argo_charts(spec: Editable, job: Job) -> Iterator[_Chart]:
 def _argo_values(source: Editable) -> HelmValues:
     helm = source.at("helm")
     overrides: dict[str, Editable | None] = {}
-    for number, each in enumerate(helm.view.each("parameters")):
-        overrides[each.get_str("name", default="")] = helm.at("parameters", number, "value")
-    overrides |= dict.fromkeys(each.get_str("name", default="") for each in helm.view.each("fileParameters"))
+    for number, entry in enumerate(helm.view.each("parameters")):
+        overrides[entry.get_str("name", default="")] = helm.at("parameters", number, "value")
+    overrides |= dict.fromkeys(entry.get_str("name", default="") for entry in helm.view.each("fileParameters"))
     # Argo CD ignores the string once there is an object.
     is_text = helm.get("valuesObject") is None and helm.text("values").strip()
     place = helm.embedded("values") if is_text else helm.at("valuesObject")
     return HelmValues(place, overrides, bool(helm.get("valueFiles")))
 
 
-def _proxy_charts(spec: Editable, job: Job) -> Iterator[_Chart]:
+def _proxy_charts(spec: Editable, injection: Injection) -> Iterator[_Chart]:
     yield _Chart(spec, spec.text("chartName"), spec.text("repoURL"))
 
 

@@ -5,43 +5,47 @@ from collections.abc import Callable
 
 from krm_sdk import KrmError, KubeObject
 
+from .changes import ADDRESS, is_secret
 from .editable import OPT_OUT_HINT, Editable
 from .helm_values import HelmValues
-from .job import Job
-from .log import ADDRESS, is_secret
+from .injection import Injection
 
 _FILLED = "TEMPLATED"
 _SILENT = r"\{\{-?\s*(/\*|(if|else|end|range|with)\b|\$\w+\s*:?=)"
 
 
-def check_template(template: Editable, configure: Callable[[HelmValues, Job], None], job: Job) -> None:
+def check_template(
+    template: Editable, configure: Callable[[HelmValues, Injection], None], injection: Injection
+) -> None:
     """Runs the addon's rules on a copy of the values, with a word in place of each action."""
     text = template.text()
-    scratch = Job([], job.network, job.spec)
+    scratch = Injection([], injection.network, injection.spec)
     copy = KubeObject({"kind": "Values", "metadata": {"name": "values"}, "spec": _without_actions(text)})
     copy.sensitive = is_secret(template.item)
     try:
         configure(HelmValues(scratch.edit(copy).embedded("spec"), {}, False), scratch)
-        is_read = not any(each.severity == "error" for each in scratch.log.results(check=False))
+        is_read = not scratch.results.failed
     except KrmError:
         is_read = False
     # One that reads the ranges may loop over them, so only an address that it spells out can be shown to be wrong.
     reads_ranges = "clusterNetwork" in text
     wrong = [
         change
-        for change in scratch.log.changes
+        for change in scratch.changes
         if _FILLED not in str(change.old) and (not reads_ranges or re.search(ADDRESS, str(change.old)))
     ]
     fix = f"correct it, have it read .Cluster.spec.clusterNetwork, or {OPT_OUT_HINT}"
     for change in wrong:
         old, new = change.shown
         problem = f"{change.location.field.removeprefix('spec.')} is {old}, but the cluster calls for {new}"
-        job.log.add("error", f"{problem}, and a Go template is not edited; {fix}", template.location)
+        injection.results.error(f"{problem}, and a Go template is not edited; {fix}", template.location)
     if not wrong and not is_read and not reads_ranges:
-        job.log.add("error", f"cannot show that this Go template fits the cluster; {fix}", template.location)
+        injection.results.error(f"cannot show that this Go template fits the cluster; {fix}", template.location)
     elif not wrong:
         unchecked = "what it fills in is" if is_read else "its values are"
-        job.log.warning(f"left as it is, since this is a Go template; {unchecked} not checked", template.location)
+        injection.results.warning(
+            f"left as it is, since this is a Go template; {unchecked} not checked", template.location
+        )
 
 
 def _without_actions(text: str) -> str:

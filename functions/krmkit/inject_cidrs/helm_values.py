@@ -17,7 +17,7 @@ class HelmValues(Editable):
     def __init__(
         self, place: Editable, overrides: dict[str, Editable | None], is_partial: bool, name: str = ""
     ) -> None:
-        super().__init__(place.item, place.view, place.log)
+        super().__init__(place.item, place.view, place.changes)
         self.is_partial = is_partial
         self._overrides = overrides
         self._name = name
@@ -31,10 +31,10 @@ class HelmValues(Editable):
 
     def set(self, *path: Key, value: Any, default: Any = None) -> None:
         name = self._name_of(path)
-        below = [each for each in self._overrides if each.startswith((name + ".", name + "["))]
+        below = [entry for entry in self._overrides if entry.startswith((name + ".", name + "["))]
         parameter = self._overrides.get(name)
-        is_flat = not (isinstance(value, list) and any(isinstance(each, dict) for each in value))
-        entries = [self._overrides[each] for each in below]
+        is_flat = not (isinstance(value, list) and any(isinstance(entry, dict) for entry in value))
+        entries = [self._overrides[entry] for entry in below]
         if parameter is not None and is_flat and not below:
             parameter.set(value=_as_parameter(value))
         elif (
@@ -43,8 +43,8 @@ class HelmValues(Editable):
             and below == [f"{name}[{n}]" for n in range(len(value))]
             and all(entries)
         ):
-            for entry, each in zip(filter(None, entries), value, strict=True):
-                entry.set(value=_as_parameter(each))
+            for entry, part in zip(filter(None, entries), value, strict=True):
+                entry.set(value=_as_parameter(part))
         elif below or name in self._overrides:
             problem = f"a parameter or targetPath of this release overrides {name}"
             raise KrmError(f"{problem}; move that setting into the inline values", self.item)

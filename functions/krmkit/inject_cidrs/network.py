@@ -6,8 +6,9 @@ from typing import Literal
 
 import msgspec
 
-from krm_sdk import KrmError, Location, ResourceList
+from krm_sdk import KrmError, Location, ResourceList, Results
 from krmkit.cluster import (
+    DEFAULT_DOMAIN,
     Address,
     Cluster,
     Endpoint,
@@ -27,39 +28,41 @@ from krmkit.files import read_objects
 
 from .spec import Spec
 
-Role = Literal["pods", "services", "nodes"]
-ROLES: tuple[Role, ...] = ("pods", "services", "nodes")
+Purpose = Literal["pods", "services", "nodes"]
+PURPOSES: tuple[Purpose, ...] = ("pods", "services", "nodes")
 
 
 class ClusterNetwork(msgspec.Struct, frozen=True):
     """`who` is the addon that asks, for the message if the cluster does not say."""
 
-    stated: dict[Role, Ranges]
+    stated: dict[Purpose, Ranges]
     cluster: Cluster | None
     given_domain: str | None
     given_dns: Address | None
     given_endpoint: Endpoint | None
     step: Step
 
-    def ranges(self, role: Role, who: str) -> Ranges:
-        if not self.stated[role]:
-            raise self.unstated(f"{role[:-1]} range", role, who)
-        return self.stated[role]
+    def ranges(self, purpose: Purpose, who: str) -> Ranges:
+        if not self.stated[purpose]:
+            raise self.unstated(f"{purpose[:-1]} range", purpose, who)
+        return self.stated[purpose]
 
-    def one_per_family(self, role: Role, who: str) -> dict[int, Range]:
+    def one_per_family(self, purpose: Purpose, who: str) -> dict[int, Range]:
         """By 4 and 6, the primary family first."""
         found: dict[int, Range] = {}
-        for each in self.ranges(role, who):
-            first = found.setdefault(each.family, each)
-            if first is not each:
-                problem = f"{who} takes one IPv{each.family} {role[:-1]} range, but the cluster has {first} and {each}"
+        for cidr in self.ranges(purpose, who):
+            first = found.setdefault(cidr.family, cidr)
+            if first is not cidr:
+                problem = (
+                    f"{who} takes one IPv{cidr.family} {purpose[:-1]} range, but the cluster has {first} and {cidr}"
+                )
                 raise KrmError(
-                    f"{problem}; merge them, or give the one to use in the step's spec.{role}", each.location
+                    f"{problem}; merge them, or give the one to use in the step's spec.{purpose}", cidr.location
                 )
         return found
 
     def families(self, who: str) -> set[int]:
-        return {each.family for each in self.stated["pods"] or self.stated["services"] or self.ranges("pods", who)}
+        return {cidr.family for cidr in self.stated["pods"] or self.stated["services"] or self.ranges("pods", who)}
 
     @property
     def domain(self) -> str | None:
@@ -69,6 +72,39 @@ class ClusterNetwork(msgspec.Struct, frozen=True):
     @property
     def endpoint(self) -> Endpoint | None:
         return self.given_endpoint or (self.cluster.endpoint if self.cluster else None)
+
+    # With `endpoint`, these are the facts that targets ask for.
+    @property
+    def name(self) -> str:
+        return self.step.run.cluster or (self.cluster.name if self.cluster else "")
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return self.cluster.labels if self.cluster else {}
+
+    @property
+    def version(self) -> str | None:
+        return self.cluster.version if self.cluster else None
+
+    @property
+    def pods(self) -> Ranges:
+        return self.ranges("pods", "A target")
+
+    @property
+    def services(self) -> Ranges:
+        return self.ranges("services", "A target")
+
+    @property
+    def nodes(self) -> Ranges:
+        return self.ranges("nodes", "A target")
+
+    @property
+    def dns_address(self) -> Address:
+        return self.dns_addresses("A target")[0]
+
+    @property
+    def service_domain(self) -> str:
+        return self.domain or DEFAULT_DOMAIN
 
     def dns_addresses(self, who: str) -> list[Address]:
         """One for each family of services, the primary first."""
@@ -80,20 +116,25 @@ class ClusterNetwork(msgspec.Struct, frozen=True):
         if not given and self.cluster:
             given, at = list(self.cluster.stated_dns_addresses), self.cluster.item.location
         for address in given:
-            if not any(address in each.network for each in services):
+            if not any(address in cidr.network for cidr in services):
                 problem = f"the DNS address {address} is outside the service range {joined(services)}"
                 raise KrmError(f"{problem}; give one inside it in the step's spec.dnsAddress", at)
         found: dict[int, Address] = {address.version: address for address in reversed(given)}
-        for each in services:
-            if each.family not in found:
-                found[each.family] = dns_address_in(each, self.cluster)
+        for cidr in services:
+            if cidr.family not in found:
+                found[cidr.family] = dns_address_in(cidr, self.cluster)
         return sorted(
             found.values(), key=lambda address: address.version != (self.given_dns or services[0].network).version
         )
 
     def overlapping(self, reserved: Network) -> Iterator[tuple[str, Range]]:
-        """The cluster's ranges that collide with one that an addon keeps for itself, each with its role."""
-        return ((role[:-1], each) for role in ROLES for each in self.stated[role] if each.network.overlaps(reserved))
+        """The cluster's ranges that collide with one that an addon keeps for itself, each with its purpose."""
+        return (
+            (purpose[:-1], cidr)
+            for purpose in PURPOSES
+            for cidr in self.stated[purpose]
+            if cidr.network.overlaps(reserved)
+        )
 
     def unstated(self, what: str, setting: str, who: str) -> KrmError:
         if self.cluster is None:
@@ -128,73 +169,73 @@ def require_block(pool: Range, prefix: int, what: str, setting: str) -> None:
 
 
 def read_network(resources: ResourceList, spec: Spec, step: Step) -> ClusterNetwork:
-    cluster = _cluster(resources, spec, step)
+    cluster = _cluster(spec, step)
     if cluster is None and not (spec.pods or spec.services or spec.nodes):
         fix = "list a cluster definition, name its file in spec.clusterFile, or set spec.pods and spec.services"
         raise KrmError(f"there is nothing to take ranges from; {fix}", step.at())
 
-    found = ResourceList()
-    stated: dict[Role, Ranges] = dict.fromkeys(ROLES, ())
-    for role in ROLES:
-        with found.collecting():
-            given = [(text, step.at(role, number)) for number, text in enumerate(getattr(spec, role))]
-            stated[role] = parse_ranges(given) if given or cluster is None else getattr(cluster, role)
+    results = Results()
+    stated: dict[Purpose, Ranges] = dict.fromkeys(PURPOSES, ())
+    for purpose in PURPOSES:
+        with results.collecting():
+            given = [(text, step.at(purpose, number)) for number, text in enumerate(getattr(spec, purpose))]
+            stated[purpose] = parse_ranges(given) if given or cluster is None else getattr(cluster, purpose)
     domain = dns = endpoint = None
-    with found.collecting():
+    with results.collecting():
         domain = read_domain(spec.service_domain, step.at("serviceDomain")) if spec.service_domain else None
-    with found.collecting():
+    with results.collecting():
         dns = read_address(spec.dns_address, step.at("dnsAddress")) if spec.dns_address else None
-    with found.collecting():
+    with results.collecting():
         endpoint = read_endpoint(spec.endpoint, step.at("endpoint")) if spec.endpoint else None
-    _check_overlaps(stated, found)
-    _check_families(stated["pods"], stated["services"], found)
-    if found.failed:
-        raise KrmError.from_results(found.results)
-    resources.results += found.results
+    _check_overlaps(stated, results)
+    _check_families(stated["pods"], stated["services"], results)
+    results.raise_if_failed()
+    resources.results += results
     return ClusterNetwork(stated, cluster, domain, dns, endpoint, step)
 
 
-def _cluster(resources: ResourceList, spec: Spec, step: Step) -> Cluster | None:
-    items = resources.items
-    if spec.cluster_file:
-        at = step.at("clusterFile")
-        items = read_objects(step.file(spec.cluster_file, at), at)
+def _cluster(spec: Spec, step: Step) -> Cluster | None:
+    if not spec.cluster_file:
+        return step.cluster(spec.cluster)
+    at = step.at("clusterFile")
+    items = read_objects(step.file(spec.cluster_file, at), at)
     name = spec.cluster and step.expand(spec.cluster, step.at("cluster"))
-    definition = choose_definition(items, name, step.at("cluster"))
-    if definition is None and spec.cluster_file:
+    if (definition := choose_definition(items, name, step.at("cluster"))) is None:
         fix = "`krmkit inject-cidrs --doc` lists the kinds that it reads"
-        raise KrmError(f"{spec.cluster_file} holds no cluster definition; {fix}", step.at("clusterFile"))
-    return describe(definition, items) if definition else None
+        raise KrmError(f"{spec.cluster_file} holds no cluster definition; {fix}", at)
+    return describe(definition, items)
 
 
-def _check_overlaps(stated: dict[Role, Ranges], found: ResourceList) -> None:
-    entries = [(each, role) for role in ROLES for each in stated[role]]
+def _check_overlaps(stated: dict[Purpose, Ranges], results: Results) -> None:
+    entries = [(cidr, purpose) for purpose in PURPOSES for cidr in stated[purpose]]
     entries.sort(key=lambda entry: (entry[0].family, entry[0].network))
     # Ranges nest or are apart, so in this order only the widest so far can hold the next.
-    widest: dict[Role, Range] = {}
-    for each, role in entries:
-        for other_role, other in widest.items():
-            if other.network.overlaps(each.network) and not role == other_role == "nodes":
-                problem = f"the {role[:-1]} range {each} overlaps the {other_role[:-1]} range {other}"
-                found.error(f"{problem} ({_place(other.location)}); move or shrink one of them", each.location)
-        if role not in widest or not widest[role].network.overlaps(each.network):
-            widest[role] = each
+    widest: dict[Purpose, Range] = {}
+    for cidr, purpose in entries:
+        for other_purpose, other in widest.items():
+            if other.network.overlaps(cidr.network) and not purpose == other_purpose == "nodes":
+                problem = f"the {purpose[:-1]} range {cidr} overlaps the {other_purpose[:-1]} range {other}"
+                results.error(f"{problem} ({_place(other.location)}); move or shrink one of them", cidr.location)
+        if purpose not in widest or not widest[purpose].network.overlaps(cidr.network):
+            widest[purpose] = cidr
 
 
-def _check_families(pods: Ranges, services: Ranges, found: ResourceList) -> None:
+def _check_families(pods: Ranges, services: Ranges, results: Results) -> None:
     if not pods or not services:
         return
-    pod_families, service_families = ({each.family for each in ranges} for ranges in (pods, services))
-    for each in services:
-        if each.family not in pod_families:
-            problem = f"the service range {each} is IPv{each.family}, but pods have no range of that family"
-            found.error(f"{problem} ({joined(pods)}); give pods and services the same families", each.location)
+    pod_families, service_families = ({cidr.family for cidr in ranges} for ranges in (pods, services))
+    for cidr in services:
+        if cidr.family not in pod_families:
+            problem = f"the service range {cidr} is IPv{cidr.family}, but pods have no range of that family"
+            results.error(f"{problem} ({joined(pods)}); give pods and services the same families", cidr.location)
     if service_families < pod_families:
         problem = f"pods are dual-stack, but services are only IPv{services[0].family}"
-        found.warning(f"{problem}; add a service range of the other family if that is not meant", services[0].location)
+        results.warning(
+            f"{problem}; add a service range of the other family if that is not meant", services[0].location
+        )
     elif service_families == pod_families and pods[0].family != services[0].family:
         problem = f"pods list IPv{pods[0].family} first and services IPv{services[0].family}, which DNS follows"
-        found.warning(f"{problem}; list both in the same order", services[0].location)
+        results.warning(f"{problem}; list both in the same order", services[0].location)
 
 
 def _place(location: Location) -> str:

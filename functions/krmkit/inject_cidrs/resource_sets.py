@@ -8,16 +8,22 @@ import msgspec
 from krm_sdk import KrmError, KubeObject, Location, dump_objects, parse_objects
 from krmkit.cluster import require_final
 from krmkit.encoded import from_base64, to_base64
+from krmkit.known_addons import ADDONS
 from krmkit.sops import CIPHERTEXT, is_encrypted
 
-from .addons import ADDONS, HINTS
+from .addons import image_words
+from .changes import is_secret
 from .cluster_selector import check_sharing, is_for_this_cluster
 from .editable import OPT_OUT_HINT, Editable, is_opted_out
-from .job import Job
-from .log import is_secret
+from .injection import Injection
 
 _SECRET_TYPE = "addons.cluster.x-k8s.io/resource-set"
-_WORDS = (*HINTS, "kube-dns", "tigera", *(word for addon in ADDONS for word in (*addon.config_maps, *addon.charts)))
+_WORDS = (
+    *image_words(),
+    "kube-dns",
+    "tigera",
+    *(word for addon in ADDONS for word in (*addon.config_maps, *addon.charts)),
+)
 
 
 class _Payload(NamedTuple):
@@ -28,50 +34,70 @@ class _Payload(NamedTuple):
     objects: list[KubeObject]
 
 
-def configure_resource_sets(job: Job, configure: Callable[[Job], None]) -> None:
+def configure_resource_sets(injection: Injection, configure: Callable[[Injection], None]) -> None:
     claimed: set[KubeObject] = set()
-    for resource_set in job.by_kind.get("ClusterResourceSet", ()):
-        with job.log.collecting():
+    for resource_set in injection.index.of_kind("ClusterResourceSet"):
+        with injection.results.collecting():
             if resource_set.group == "addons.cluster.x-k8s.io":
-                holders = _holders(resource_set, job)
+                holders = _holders(resource_set, injection)
                 claimed.update(holders)
-                if not is_opted_out(resource_set) and is_for_this_cluster(resource_set, job):
-                    _configure_together(holders, job, configure)
-                    if any(each in job.log.edited for each in holders):
-                        check_sharing(resource_set, job)
-    for secret in job.by_kind.get("Secret", ()):
-        with job.log.collecting():
+                if not is_opted_out(resource_set) and is_for_this_cluster(resource_set, injection):
+                    _configure_together(holders, injection, configure)
+                    if any(holder in injection.changes.edited for holder in holders):
+                        check_sharing(resource_set, injection)
+    for secret in injection.index.of_kind("Secret"):
+        with injection.results.collecting():
             if secret not in claimed and secret.may_contain(_SECRET_TYPE) and secret.get("type") == _SECRET_TYPE:
-                _configure_together([secret], job, configure)
+                _configure_together([secret], injection, configure)
 
 
-def _holders(resource_set: KubeObject, job: Job) -> list[KubeObject]:
-    references = [(each.get_str("kind"), each.get("name")) for each in resource_set.each("spec", "resources")]
-    found = (job.referenced(kind, name, resource_set) for kind, name in references if kind in ("ConfigMap", "Secret"))
+def _holders(resource_set: KubeObject, injection: Injection) -> list[KubeObject]:
+    references = [
+        (entry.get_str("kind"), entry.get_str("name", default="")) for entry in resource_set.each("spec", "resources")
+    ]
+    found = (
+        injection.index.referenced_by(resource_set, kind, name)
+        for kind, name in references
+        if kind in ("ConfigMap", "Secret")
+    )
     return list(dict.fromkeys(item for items in found for item in items))
 
 
-def _configure_together(holders: list[KubeObject], job: Job, configure: Callable[[Job], None]) -> None:
+def _configure_together(
+    holders: list[KubeObject], injection: Injection, configure: Callable[[Injection], None]
+) -> None:
     """A workload and its ConfigMap may be in different payloads of one set."""
-    payloads = [each for holder in holders if not is_opted_out(holder) for each in _payloads(job.edit(holder))]
+    payloads = [
+        payload
+        for holder in holders
+        if not is_opted_out(holder)
+        for payload in _payloads(injection.edit(holder), injection)
+    ]
     # Targets do not reach in here, so none may vouch for an object.
-    spec = msgspec.structs.replace(job.spec, targets=[])
-    inner = Job([item for each in payloads for item in each.objects], job.network, spec)
+    spec = msgspec.structs.replace(injection.spec, targets=[])
+    inner = Injection([item for payload in payloads for item in payload.objects], injection.network, spec)
     configure(inner)
-    job.found_addon |= inner.found_addon
-    places = {each.objects[0].source: each.place for each in payloads}
-    job.log.adopt(inner.log, lambda at: _inside(places[at.file], at) if at.file in places else at)
+    injection.found_addon |= inner.found_addon
+    places = {payload.objects[0].source: payload.place for payload in payloads}
+
+    def relocate(at: Location) -> Location:
+        return _inside(places[at.file], at) if at.file in places else at
+
+    injection.changes.adopt(inner.changes, relocate)
+    injection.results += [
+        msgspec.structs.replace(result, location=relocate(result.location)) for result in inner.results
+    ]
     for place, is_base64, objects in payloads:
-        if any(item in inner.log.edited for item in objects):
+        if any(item in inner.changes.edited for item in objects):
             place.claim(place.location)
             text = dump_objects(objects)
             place.view.set(value=to_base64(text) if is_base64 else text)
 
 
-def _payloads(holder: Editable) -> list[_Payload]:
+def _payloads(holder: Editable, injection: Injection) -> list[_Payload]:
     if is_encrypted(holder.item) or CIPHERTEXT in holder.item.to_yaml():
         problem = "still encrypted, so any addon in it would keep its own ranges"
-        holder.log.add("error", f"{problem}; run decrypt-sops first, or {OPT_OUT_HINT}", holder.location)
+        injection.results.error(f"{problem}; run decrypt-sops first, or {OPT_OUT_HINT}", holder.location)
         return []
     if isinstance(data := holder.get("data"), str):
         require_final(data, holder.at("data").location)

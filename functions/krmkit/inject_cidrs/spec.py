@@ -5,22 +5,14 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from krm_sdk import Config, Selector
-
-Value = Literal[
-    "pods", "pods.ipv4", "pods.ipv6", "pods.primary",
-    "services", "services.ipv4", "services.ipv6", "services.primary",
-    "nodes", "nodes.ipv4", "nodes.ipv6", "nodes.primary",
-    "dnsAddress", "apiAddress", "serviceDomain",
-    "endpoint", "endpoint.host", "endpoint.port",
-    "name", "version",
-]  # fmt: skip
+from krmkit.cluster import Fact
 
 
 class Target(Config, frozen=True, kw_only=True):
     """A place in your own objects that takes one of the cluster's facts."""
 
     select: Annotated[Selector, Meta(description="The objects to edit.")]
-    value: Annotated[Value, Meta(description="The fact to write.")]
+    value: Annotated[Fact, Meta(description="The fact to write.")]
     field_path: Annotated[str | None, Meta(description="A path in the syntax of kustomize's replacements.")] = None
     flag: Annotated[str | None, Meta(description="A command-line flag, in place of fieldPath.")] = None
     container: Annotated[str | None, Meta(description="The container whose flag to set.")] = None

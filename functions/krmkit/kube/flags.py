@@ -127,8 +127,10 @@ def program_of(container: View, known: Collection[str]) -> str:
 def _is_script(words: list[tuple[View, str]], number: int) -> bool:
     """It follows a shell's `-c`, or is several words that are no flag's value."""
     text, before = words[number][1], words[number - 1][1] if number else ""
-    if text.startswith("-") or not re.search(r"\S\s+\S", text):
+    if text.startswith("-"):
         return False
+    if not re.search(r"\S\s+\S", text):
+        return number > 1 and introduces_script(before) and bool(re.fullmatch(r"(.*/)?(ba|d?a)?sh", words[0][1]))
     return introduces_script(before) or not re.fullmatch(r"--[\w.-]+", before)
 
 

@@ -86,3 +86,8 @@ class Index:
             if found:
                 return [item for item in found if item.name == name] or found
         return []
+
+    def referenced_by(self, referrer: KubeObject, kind: str, name: str, namespace: str = "") -> list[KubeObject]:
+        """What an object's reference leads to. A consumed source and its copy share a name: each goes with its like."""
+        found = self.find(kind, name, namespace or referrer.namespace)
+        return [item for item in found if item.is_local_config == referrer.is_local_config] or found

@@ -7,19 +7,18 @@ from typing import NamedTuple
 
 from krm_sdk import KubeObject, Results, View
 from krmkit.engine.step import Step
-from krmkit.kube.workloads import containers, image_path, pod_spec
+from krmkit.known_addons import addon_of_chart, is_cni_image
+from krmkit.kube.workloads import containers, pod_spec
 
 from .plan import Planned
 
 _NOT_READY = "node.kubernetes.io/not-ready"
 _UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized"
-# By name, as Multus and the service meshes write to /etc/cni/net.d too, but run on top of one of these.
-_CNI = "antrea|calico|canal|cilium|flannel|kindnet|kube-ovn|kube-router|weave|amazon-k8s-cni|aws-vpc-cni"
 
 
 class _Prerequisite(NamedTuple):
     title: str
-    charts: str
+    is_chart: Callable[[str], object]
     is_provided_by: Callable[[KubeObject], bool]
     is_needed_by: Callable[[str, View], bool]
 
@@ -42,7 +41,7 @@ def _is_cni(item: KubeObject) -> bool:
     pod = pod_spec(item) if item.kind == "DaemonSet" and item.may_contain("/cni/net.d") else None
     if pod is None:
         return item.is_kind("Installation", group="operator.tigera.io")
-    return any(re.search(_CNI, image_path(container.get_str("image", default=""))) for container in containers(pod))
+    return any(is_cni_image(container.get_str("image", default="")) for container in containers(pod))
 
 
 def _needs_cni(kind: str, pod: View) -> bool:
@@ -62,10 +61,10 @@ def _is_cloud_controller(item: KubeObject) -> bool:
 
 
 _PREREQUISITES = (
-    _Prerequisite("CNI", f"{_CNI}|tigera-operator", _is_cni, _needs_cni),
+    _Prerequisite("CNI", lambda chart: (addon := addon_of_chart(chart)) and addon.is_cni, _is_cni, _needs_cni),
     _Prerequisite(
         "cloud controller manager",
-        ".*cloud-controller-manager|cloud-provider-.*|vsphere-cpi",
+        re.compile(".*cloud-controller-manager|cloud-provider-.*|vsphere-cpi").fullmatch,
         _is_cloud_controller,
         lambda kind, pod: kind != "DaemonSet" and not _tolerates(pod, _UNINITIALIZED),
     ),
@@ -107,7 +106,7 @@ def refuse_deadlock(addons: list[Planned], step: Step, results: Results, *, in_w
 
 def _provides(planned: Planned, wanted: _Prerequisite) -> bool:
     if chart := planned.addon.chart:
-        return re.fullmatch(wanted.charts, chart.name) is not None
+        return bool(wanted.is_chart(chart.name))
     return any(map(wanted.is_provided_by, planned.originals))
 
 

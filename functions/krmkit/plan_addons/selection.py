@@ -1,10 +1,11 @@
 """Divides the items among the addons."""
 
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Set
 
-from krm_sdk import KubeObject, Location, Results, Selector
+from krm_sdk import KubeObject, Location, Results
 from krmkit.engine.marks import generator_of
 from krmkit.engine.step import Step
+from krmkit.kube.selection import SelectorIndex
 from krmkit.sops import is_ciphertext
 from krmkit.wording import listing
 
@@ -14,46 +15,6 @@ from .target import CAPI, KYMA, Target
 
 _MANAGEMENT_KINDS = ("Namespace", "Secret", "ConfigMap")
 _MANAGEMENT_GROUPS = (CAPI, KYMA, "fluxcd.io", "argoproj.io")
-# For each field of a selector, the values under which an item is found.
-_KEYS: dict[str, Callable[[KubeObject], Iterable[object]]] = {
-    "api_version": lambda item: [item.api_version],
-    "group": lambda item: [item.group],
-    "kind": lambda item: [item.kind],
-    "name": lambda item: item.names,
-    "namespace": lambda item: [item.namespace],
-    "labels": lambda item: item.labels.items(),
-    "annotations": lambda item: item.annotations.items(),
-}
-
-
-class _Index:
-    """Spares each addon a pass over the whole list."""
-
-    def __init__(self, items: list[KubeObject]) -> None:
-        self._items = items
-        self._tables: dict[str, dict[object, list[int]]] = {}
-
-    def matching(self, selector: Selector) -> list[KubeObject]:
-        options: list[list[list[int]]] = []
-        for field in _KEYS:
-            wanted = getattr(selector, field)
-            if isinstance(wanted, dict):
-                options += [[self._places(field, pair)] for pair in wanted.items()]
-            elif wanted is not None:
-                options.append([self._places(field, key) for key in ([wanted] if isinstance(wanted, str) else wanted)])
-        if not options:
-            return list(self._items)
-        fewest = min(options, key=lambda lists: sum(map(len, lists)))
-        candidates = (self._items[place] for place in sorted(set[int]().union(*fewest)))
-        return [item for item in candidates if selector.matches(item)]
-
-    def _places(self, field: str, key: object) -> list[int]:
-        if field not in self._tables:
-            table = self._tables[field] = {}
-            for place, item in enumerate(self._items):
-                for value in _KEYS[field](item):
-                    table.setdefault(value, []).append(place)
-        return self._tables[field].get(key, [])
 
 
 def select(addons: list[Addon], inputs: Inputs, step: Step, results: Results) -> dict[str, list[KubeObject]]:
@@ -64,7 +25,7 @@ def select(addons: list[Addon], inputs: Inputs, step: Step, results: Results) ->
         if is_ciphertext(item.kind):
             at = Location(file=item.location.file)
             results.error("an object's kind is encrypted, so no addon can select it; run decrypt-sops first", at)
-    deliverable, visible = _Index(inputs.deliverable), _Index(inputs.visible)
+    deliverable, visible = SelectorIndex(inputs.deliverable), SelectorIndex(inputs.visible)
     for number, addon in enumerate(addons):
         if addon.select is None:
             continue

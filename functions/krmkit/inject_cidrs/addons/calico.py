@@ -6,7 +6,7 @@ from krmkit.cluster import Range
 from .. import endpoint
 from ..container import UNKNOWN, Container
 from ..editable import OPT_OUT_HINT, Editable, is_opted_out
-from ..job import Job
+from ..injection import Injection
 from ..network import covers, joined, network_in, require_block
 
 NAME = "Calico"
@@ -14,40 +14,42 @@ DEFAULT_BLOCK = {4: 26, 6: 122}
 _ALLOWED_BLOCKS = {4: range(20, 33), 6: range(116, 129)}
 
 
-def configure(node: Container, job: Job) -> None:
+def configure(node: Container, injection: Injection) -> None:
     endpoint.update_env(node, NAME)
     # In Canal and in policy-only mode, addresses are another plugin's business.
     if node.env("CALICO_NETWORKING_BACKEND") == "none":
-        if any(each.family == 6 for each in job.network.stated["pods"]):
-            _configure_ipam(node, {4, 6}, job)
+        if any(cidr.family == 6 for cidr in injection.network.stated["pods"]):
+            _configure_ipam(node, {4, 6}, injection)
         return
-    pods = job.network.one_per_family("pods", NAME)
-    env = _pools(node, pods, job) | _node_addresses(node, set(pods))
-    _configure_ipam(node, set(pods), job)
+    pods = injection.network.one_per_family("pods", NAME)
+    env = _pools(node, pods, injection) | _node_addresses(node, set(pods))
+    _configure_ipam(node, set(pods), injection)
     # Last, since reading the workload after an edit parses it again.
     node.set_env(env)
 
 
-def configure_config_map(config_map: Editable, job: Job) -> None:
-    endpoint.update_fields(config_map.at("data"), (endpoint.HOST,), (endpoint.PORT,), NAME, job)
+def configure_config_map(config_map: Editable, injection: Injection) -> None:
+    endpoint.update_fields(config_map.at("data"), (endpoint.HOST,), (endpoint.PORT,), NAME, injection)
 
 
-def configure_objects(pools: list[KubeObject], job: Job) -> None:
+def configure_objects(pools: list[KubeObject], injection: Injection) -> None:
     """An IPPool is someone's plan for dividing the range, so it is only checked."""
     for pool in pools:
-        with job.log.collecting():
+        with injection.results.collecting():
             if pool.group.endswith("projectcalico.org") and not is_opted_out(pool):
-                _check_pool(job.edit(pool).at("spec"), job)
+                _check_pool(injection.edit(pool).at("spec"), injection)
 
 
-def _check_pool(spec: Editable, job: Job) -> None:
+def _check_pool(spec: Editable, injection: Injection) -> None:
     is_unused = spec.is_on("disabled") or spec.get("nodeSelector") == "!all()"
     if is_unused or "Workload" not in str(spec.get("allowedUses") or "Workload"):
         return
-    job.found_addon = True
-    pods, network = job.network.ranges("pods", NAME), network_in(spec.get("cidr"))
-    if network is None or not any(covers(each.network, network) for each in pods):
-        job.cannot_fit(spec.item, f"this pool is not inside the pod range {joined(pods)}", spec.at("cidr").location)
+    injection.found_addon = True
+    pods, network = injection.network.ranges("pods", NAME), network_in(spec.get("cidr"))
+    if network is None or not any(covers(cidr.network, network) for cidr in pods):
+        injection.cannot_fit(
+            spec.item, f"this pool is not inside the pod range {joined(pods)}", spec.at("cidr").location
+        )
 
 
 def check_block(pool: Range, size: object, setting: str, at: Editable) -> None:
@@ -58,7 +60,7 @@ def check_block(pool: Range, size: object, setting: str, at: Editable) -> None:
     require_block(pool, int(str(size)), "Calico's block size", setting)
 
 
-def _pools(node: Container, pods: dict[int, Range], job: Job) -> dict[str, str | None]:
+def _pools(node: Container, pods: dict[int, Range], injection: Injection) -> dict[str, str | None]:
     names = {family: f"CALICO_IPV{family}POOL_CIDR" for family in (4, 6)}
     at = node.fields.at("env")
     if (node.env("NO_DEFAULT_POOLS") or "").lower() == "true":
@@ -66,9 +68,9 @@ def _pools(node: Container, pods: dict[int, Range], job: Job) -> dict[str, str |
             raise KrmError(
                 "calico-node exits if NO_DEFAULT_POOLS=true comes with a pool's CIDR; remove one of them", at
             )
-        if "IPPool" not in job.by_kind:
+        if not injection.index.of_kind("IPPool"):
             problem = "NO_DEFAULT_POOLS is true, so no pool is set"
-            job.log.warning(f"{problem}; list your IPPools to have them checked", at.location)
+            injection.results.warning(f"{problem}; list your IPPools to have them checked", at.location)
         return {}
     # Left unset, the IPv4 pool would default to 192.168.0.0/16.
     wanted: dict[str, str | None] = {names[4]: "none", names[6]: "none" if node.env(names[6]) == "none" else None}
@@ -96,14 +98,14 @@ def _node_addresses(node: Container, families: set[int]) -> dict[str, str | None
     return wanted
 
 
-def _configure_ipam(node: Container, families: set[int], job: Job) -> None:
-    installers = [each for each in node.siblings() if each.env("CNI_NETWORK_CONFIG") is not None]
-    places = [place for each in installers for place in each.env_sources("CNI_NETWORK_CONFIG")]
-    if not places and families != {4} and any(each.env("CNI_NETWORK_CONFIG") == UNKNOWN for each in installers):
+def _configure_ipam(node: Container, families: set[int], injection: Injection) -> None:
+    installers = [sibling for sibling in node.siblings() if sibling.env("CNI_NETWORK_CONFIG") is not None]
+    places = [place for sibling in installers for place in sibling.env_sources("CNI_NETWORK_CONFIG")]
+    if not places and families != {4} and any(sibling.env("CNI_NETWORK_CONFIG") == UNKNOWN for sibling in installers):
         problem = "IPv6 must be switched on in Calico's cni_network_config, whose ConfigMap is not in the list"
         raise KrmError(f"{problem}; list it, or {OPT_OUT_HINT}", node.fields)
     if not places and families != {4}:
-        job.needs_hand_edit(
+        injection.needs_hand_edit(
             'found no ConfigMap with the CNI config; set "assign_ipv6": "true" in it', node.fields.location
         )
     for place in places:
@@ -117,4 +119,4 @@ def _configure_ipam(node: Container, families: set[int], job: Job) -> None:
                 ipam.set("assign_ipv6", value=str(6 in families).lower(), default="false")
             elif ipam.get("type") == "host-local" and 6 in families and "usePodCidrIPv6" not in place.text():
                 problem = "host-local gives pods no IPv6 address as it is set up"
-                job.needs_hand_edit(f"{problem}; add a range with the subnet usePodCidrIPv6", ipam.location)
+                injection.needs_hand_edit(f"{problem}; add a range with the subnet usePodCidrIPv6", ipam.location)

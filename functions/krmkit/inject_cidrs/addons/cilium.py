@@ -7,7 +7,7 @@ from .. import endpoint
 from ..container import Container
 from ..editable import Editable, is_opted_out
 from ..helm_values import HelmValues
-from ..job import Job
+from ..injection import Injection
 from ..network import covers, joined, network_in, require_block
 
 NAME = "Cilium"
@@ -24,33 +24,34 @@ _CONFIG_KEYS = {
 }
 
 
-def configure(container: Container, job: Job) -> None:
+def configure(container: Container, injection: Injection) -> None:
     configs = _config_maps(container)
     for config_map in configs:
         if not is_opted_out(config_map.item):
-            configure_config_map(config_map, job)
+            configure_config_map(config_map, injection)
     is_alone = any(
-        _replaces_proxy(each.get("data", "kube-proxy-replacement")) and not each.get("data", "k8s-api-server-urls")
-        for each in configs
+        _replaces_proxy(config_map.get("data", "kube-proxy-replacement"))
+        and not config_map.get("data", "k8s-api-server-urls")
+        for config_map in configs
     )
-    for each in container.siblings():
-        if each.env(endpoint.HOST) is not None:
-            endpoint.update_env(each, NAME)
-        elif is_alone and each.env("CILIUM_K8S_NAMESPACE") and (found := job.network.endpoint):
-            each.set_env({endpoint.HOST: found.host, endpoint.PORT: str(found.port)})
+    for sibling in container.siblings():
+        if sibling.env(endpoint.HOST) is not None:
+            endpoint.update_env(sibling, NAME)
+        elif is_alone and sibling.env("CILIUM_K8S_NAMESPACE") and (found := injection.network.endpoint):
+            sibling.set_env({endpoint.HOST: found.host, endpoint.PORT: str(found.port)})
 
 
-def configure_config_map(config_map: Editable, job: Job) -> None:
+def configure_config_map(config_map: Editable, injection: Injection) -> None:
     data = config_map.at("data")
     ipam = data.get("ipam", default="cluster-pool")
     is_native = data.get("routing-mode") == "native" or data.get("tunnel") == "disabled"
-    families = job.network.families(NAME)
+    families = injection.network.families(NAME)
     for family in (4, 6):
         # The agent's own default for both is on.
         data.set(f"enable-ipv{family}", value=str(family in families).lower(), default="true")
         pool, mask = f"cluster-pool-ipv{family}-cidr", f"cluster-pool-ipv{family}-mask-size"
         if ipam == "cluster-pool" and family in families:
-            ranges = _pods(family, job)
+            ranges = _pods(family, injection)
             data.set(pool, value=joined(ranges, " "))
             size = _mask_size(ranges, data.at(mask), mask)
             data.set(mask, value=str(size), default=str(_OPERATOR_MASK[family]))
@@ -60,23 +61,23 @@ def configure_config_map(config_map: Editable, job: Job) -> None:
         if family in families and ipam not in _CLOUD_IPAM:
             masquerades = data.is_on(f"enable-ipv{family}-masquerade", default=True)
             is_needed = is_native and masquerades and not data.is_on("enable-ip-masq-agent")
-            _native_routing(data.at(f"ipv{family}-native-routing-cidr"), family, is_needed, job)
+            _native_routing(data.at(f"ipv{family}-native-routing-cidr"), family, is_needed, injection)
 
 
-def configure_values(values: HelmValues, job: Job) -> None:
+def configure_values(values: HelmValues, injection: Injection) -> None:
     _check_hidden_settings(values)
     is_cloud = any(values.is_on(cloud, "enabled") for cloud in ("eni", "azure", "alibabacloud"))
     ipam = "eni" if is_cloud else values.get("ipam", "mode", default="cluster-pool")
     is_native = (
         values.get("routingMode") == "native" or values.get("tunnel") == "disabled" or values.is_on("gke", "enabled")
     )
-    families = job.network.families(NAME)
+    families = injection.network.families(NAME)
     for family in (4, 6):
         values.set(f"ipv{family}", "enabled", value=family in families, default=family == 4)
         if ipam == "cluster-pool" and family in families:
             operator, mask = values.at("ipam", "operator"), f"clusterPoolIPv{family}MaskSize"
-            ranges = _pods(family, job)
-            operator.set(f"clusterPoolIPv{family}PodCIDRList", value=[str(each) for each in ranges])
+            ranges = _pods(family, injection)
+            operator.set(f"clusterPoolIPv{family}PodCIDRList", value=[str(cidr) for cidr in ranges])
             # Older charts read only this.
             if operator.get(f"clusterPoolIPv{family}PodCIDR"):
                 operator.set(f"clusterPoolIPv{family}PodCIDR", value=str(ranges[0]))
@@ -86,13 +87,13 @@ def configure_values(values: HelmValues, job: Job) -> None:
         if family in families and ipam not in _CLOUD_IPAM:
             masquerades = values.is_on(f"enableIPv{family}Masquerade", default=True)
             is_needed = is_native and masquerades and not values.is_on("ipMasqAgent", "enabled")
-            _native_routing(values.at(f"ipv{family}NativeRoutingCIDR"), family, is_needed, job)
+            _native_routing(values.at(f"ipv{family}NativeRoutingCIDR"), family, is_needed, injection)
     host, port = ("k8sServiceHost",), ("k8sServicePort",)
     if values.get(*host):
-        endpoint.update_fields(values, host, port, NAME, job)
+        endpoint.update_fields(values, host, port, NAME, injection)
     elif values.get("k8sServiceHostRef", "name") or values.get("k8s", "apiServerURLs"):
         return
-    elif _replaces_proxy(values.get("kubeProxyReplacement")) and (found := job.network.endpoint):
+    elif _replaces_proxy(values.get("kubeProxyReplacement")) and (found := injection.network.endpoint):
         endpoint.set_fields(values, host, port, found)
 
 
@@ -108,8 +109,14 @@ def _check_hidden_settings(values: HelmValues) -> None:
 
 def _config_maps(container: Container) -> list[Editable]:
     """The agent does not mount its ConfigMap, but its pod takes a few variables from it."""
-    references = container.pod_config_maps() + [each for one in container.siblings() for each in one.env_config_maps()]
-    found = list({each.item: each for each in references if each.view.has("data", "enable-ipv4")}.values())
+    references = container.pod_config_maps() + [
+        config_map for sibling in container.siblings() for config_map in sibling.env_config_maps()
+    ]
+    found = list(
+        {
+            config_map.item: config_map for config_map in references if config_map.view.has("data", "enable-ipv4")
+        }.values()
+    )
     if not found and container.runs("cilium-agent") and not (found := container.config_maps_named("cilium-config")):
         raise container.missing("Cilium's settings")
     return found
@@ -120,31 +127,31 @@ def _replaces_proxy(setting: object) -> bool:
     return str(setting).lower() in ("true", "strict")
 
 
-def _pods(family: int, job: Job) -> list[Range]:
-    return [each for each in job.network.ranges("pods", NAME) if each.family == family]
+def _pods(family: int, injection: Injection) -> list[Range]:
+    return [cidr for cidr in injection.network.ranges("pods", NAME) if cidr.family == family]
 
 
 def _mask_size(ranges: list[Range], place: Editable, setting: str) -> int:
     family = ranges[0].family
     size = place.number(default=_CHART_MASK[family])
-    widest = min(each.network.prefixlen for each in ranges)
+    widest = min(cidr.network.prefixlen for cidr in ranges)
     if family == 6 and size > widest + _MAX_IPV6_BITS:
         if size != _CHART_MASK[6]:
             problem = f"Cilium's operator refuses to cut a /{widest} into blocks of /{size}"
             raise KrmError(f"{problem}; set {setting} to {widest + _MAX_IPV6_BITS} or less", place)
         # Nobody chose the chart's default. A /64 for each node is the custom, where that leaves 256 of them.
         size = 64 if 48 <= widest <= 56 else widest + _MAX_IPV6_BITS
-    for each in ranges:
-        require_block(each, size, "Cilium's node blocks", setting)
+    for cidr in ranges:
+        require_block(cidr, size, "Cilium's node blocks", setting)
     return size
 
 
-def _native_routing(place: Editable, family: int, is_needed: bool, job: Job) -> None:
+def _native_routing(place: Editable, family: int, is_needed: bool, injection: Injection) -> None:
     if not place.get() and not is_needed:
         return
-    ranges = _pods(family, job)
+    ranges = _pods(family, injection)
     # One that holds the pods already may be the whole routed network, on purpose.
-    if all(covers(network_in(place.get()), each.network) for each in ranges):
+    if all(covers(network_in(place.get()), cidr.network) for cidr in ranges):
         return
     if len(ranges) > 1:
         raise KrmError(

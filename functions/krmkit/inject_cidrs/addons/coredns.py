@@ -8,31 +8,31 @@ from krmkit.cluster import DEFAULT_DOMAIN
 from .. import corefile
 from ..container import Container
 from ..editable import OPT_OUT_HINT, Editable, is_opted_out
-from ..job import Job
+from ..injection import Injection
 
 NAME = "CoreDNS"
 _APPS = ("kube-dns", "coredns")
 
 
-def configure(container: Container, job: Job) -> None:
-    is_listed = any(each.view.has("data", "Corefile") for each in container.pod_config_maps())
-    if not is_listed and job.network.domain not in (None, DEFAULT_DOMAIN):
+def configure(container: Container, injection: Injection) -> None:
+    is_listed = any(config_map.view.has("data", "Corefile") for config_map in container.pod_config_maps())
+    if not is_listed and injection.network.domain not in (None, DEFAULT_DOMAIN):
         raise container.missing("the Corefile")
     for config_map in container.config_maps():
-        configure_config_map(config_map, job)
+        configure_config_map(config_map, injection)
 
 
-def configure_config_map(config_map: Editable, job: Job) -> None:
+def configure_config_map(config_map: Editable, injection: Injection) -> None:
     text = config_map.text("data", "Corefile")
     plugins = re.findall(r"^[ \t]*kubernetes[ \t]+(.*)", corefile.without_comments(text), re.MULTILINE)
     # A second use of the plugin serves another cluster.
-    if plugins and (rename := _rename(plugins[0].rstrip().removesuffix("{"), job)):
+    if plugins and (rename := _rename(plugins[0].rstrip().removesuffix("{"), injection)):
         config_map.set_text("data", "Corefile", value=corefile.rename_domain(text, *rename))
 
 
-def configure_objects(services: list[KubeObject], job: Job) -> None:
+def configure_objects(services: list[KubeObject], injection: Injection) -> None:
     found = [item for item in services if item.group == "" and _is_cluster_dns(item)]
-    job.found_addon |= bool(found)
+    injection.found_addon |= bool(found)
     found = [item for item in found if not is_opted_out(item)]
     # A consumed source and its generated copy are one Service.
     for group in ([item for item in found if item.is_local_config == local] for local in (False, True)):
@@ -44,30 +44,30 @@ def configure_objects(services: list[KubeObject], job: Job) -> None:
             )
             raise KrmError(f"{problem}; if this is not it, {OPT_OUT_HINT}", chosen[-1])
         for item in chosen:
-            _service(job.edit(item).at("spec"), job)
+            _service(injection.edit(item).at("spec"), injection)
 
 
-def configure_values(values: Editable, job: Job) -> None:
+def configure_values(values: Editable, injection: Injection) -> None:
     if not values.is_on("isClusterService", default=True):
         return
-    _service(values.at("service"), job)
-    if not values.get("servers") and job.network.domain not in (None, DEFAULT_DOMAIN):
-        problem = f"the chart's default servers answer for {DEFAULT_DOMAIN}, not {job.network.domain}"
+    _service(values.at("service"), injection)
+    if not values.get("servers") and injection.network.domain not in (None, DEFAULT_DOMAIN):
+        problem = f"the chart's default servers answer for {DEFAULT_DOMAIN}, not {injection.network.domain}"
         raise KrmError(f"{problem}, and Helm cannot patch a list; copy `servers` into these values", values)
     for server in range(len(values.view.each("servers"))):
         for number in range(len(values.view.each("servers", server, "plugins"))):
             plugin = values.at("servers", server, "plugins", number)
-            if plugin.get("name") == "kubernetes" and (rename := _rename(plugin.text("parameters"), job)):
+            if plugin.get("name") == "kubernetes" and (rename := _rename(plugin.text("parameters"), injection)):
                 plugin.set("parameters", value=corefile.rename_domain(plugin.text("parameters"), *rename))
 
 
-def _rename(zones: str, job: Job) -> tuple[str, str] | None:
+def _rename(zones: str, injection: Injection) -> tuple[str, str] | None:
     """The old and the new domain, unless the plugin serves the cluster's already."""
     names = [zone.removesuffix(".") for zone in zones.split() if not corefile.is_reverse(zone) and zone != "."]
     # CoreDNS fills in {$NAME} itself; kubeadm's and upstream's templates have other placeholders.
     if not names or names[0].startswith("{$"):
         return None
-    domain = job.network.domain or (None if re.fullmatch("[a-z0-9.-]+", names[0]) else DEFAULT_DOMAIN)
+    domain = injection.network.domain or (None if re.fullmatch("[a-z0-9.-]+", names[0]) else DEFAULT_DOMAIN)
     return (names[0], domain) if domain and domain not in names else None
 
 
@@ -82,15 +82,15 @@ def _is_cluster_dns(service: KubeObject) -> bool:
     return has_address and any(port.get("port") == 53 for port in service.each("spec", "ports"))
 
 
-def _service(spec: Editable, job: Job) -> None:
-    addresses = job.network.dns_addresses(NAME)
+def _service(spec: Editable, injection: Injection) -> None:
+    addresses = injection.network.dns_addresses(NAME)
     policy = spec.get("ipFamilyPolicy")
     if policy == "SingleStack":
         del addresses[1:]
     spec.set("clusterIP", value=str(addresses[0]))
     if len(addresses) > 1 or spec.get("clusterIPs"):
-        spec.set("clusterIPs", value=[str(each) for each in addresses])
+        spec.set("clusterIPs", value=[str(address) for address in addresses])
     if spec.get("ipFamilies"):
-        spec.set("ipFamilies", value=[f"IPv{each.version}" for each in addresses])
+        spec.set("ipFamilies", value=[f"IPv{address.version}" for address in addresses])
     if (len(addresses) > 1 and not policy) or (len(addresses) == 1 and policy == "RequireDualStack"):
         spec.set("ipFamilyPolicy", value="PreferDualStack")

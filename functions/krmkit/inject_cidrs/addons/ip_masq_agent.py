@@ -5,7 +5,7 @@ from krmkit.cluster import require_final
 
 from ..container import Container
 from ..editable import OPT_OUT_HINT, Editable
-from ..job import Job
+from ..injection import Injection
 from ..network import covers, joined, network_in
 
 NAME = "ip-masq-agent"
@@ -18,28 +18,30 @@ _RESERVED = [
 ]  # fmt: skip
 
 
-def configure(container: Container, job: Job) -> None:
+def configure(container: Container, injection: Injection) -> None:
     all_reserved = container.flag("nomasq-all-reserved-ranges") not in (None, "false")
     defaults = _PRIVATE + _RESERVED if all_reserved else _PRIVATE
     # Never switched off: the list may hold IPv6 ranges of the user's.
-    if 6 in job.network.families(NAME):
+    if 6 in injection.network.families(NAME):
         container.set_switch("enable-ipv6", True, default=False)
     for config_map in container.config_maps():
-        configure_config_map(config_map, job, defaults)
-    if not any(_keys(each) for each in container.pod_config_maps()) and (missing := _missing(defaults, job)):
+        configure_config_map(config_map, injection, defaults)
+    if not any(_keys(config_map) for config_map in container.pod_config_maps()) and (
+        missing := _missing(defaults, injection)
+    ):
         problem = f"with no ConfigMap in the list, the agent would masquerade traffic to {joined(missing, ', ')}"
         fix = f"list its ConfigMap, with `config: '{_LIST}: [{joined(defaults, ', ')}]'` to keep the defaults"
         raise KrmError(f"{problem}; {fix}, or {OPT_OUT_HINT}", container.fields)
 
 
-def configure_config_map(config_map: Editable, job: Job, defaults: list[str] = _PRIVATE) -> None:
+def configure_config_map(config_map: Editable, injection: Injection, defaults: list[str] = _PRIVATE) -> None:
     for key in _keys(config_map):
         config = config_map.embedded("data", key)
         # The agent reads keys in any case.
-        name = next((each for each in config.view.keys() if each.lower() == _LIST.lower()), _LIST)
+        name = next((key for key in config.view.keys() if key.lower() == _LIST.lower()), _LIST)
         listed = defaults if config.get(name) is None else config.view.get_list(name)
         require_final(joined(listed), config.at(name).location)
-        if missing := _missing(listed, job):
+        if missing := _missing(listed, injection):
             if len(listed) + len(missing) > config.view.get_int("cidrLimit", default=64):
                 raise KrmError(
                     "the cluster's ranges would take the list past its limit; raise cidrLimit", config.at(name)
@@ -55,9 +57,15 @@ def _keys(config_map: Editable) -> list[str]:
     ]
 
 
-def _missing(listed: list[str], job: Job) -> list[str]:
-    ranges = (*job.network.ranges("pods", NAME), *job.network.stated["services"], *job.network.stated["nodes"])
+def _missing(listed: list[str], injection: Injection) -> list[str]:
+    ranges = (
+        *injection.network.ranges("pods", NAME),
+        *injection.network.stated["services"],
+        *injection.network.stated["nodes"],
+    )
     networks = [network_in(text) for text in listed]
     # The agent refuses an IPv6 entry unless IPv6 is on, which follows the pods.
-    wanted = [each for each in ranges if each.family == 4 or 6 in job.network.families(NAME)]
-    return list(dict.fromkeys(str(each) for each in wanted if not any(covers(one, each.network) for one in networks)))
+    wanted = [cidr for cidr in ranges if cidr.family == 4 or 6 in injection.network.families(NAME)]
+    return list(
+        dict.fromkeys(str(cidr) for cidr in wanted if not any(covers(outer, cidr.network) for outer in networks))
+    )

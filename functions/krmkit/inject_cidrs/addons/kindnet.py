@@ -1,9 +1,9 @@
 """kindnet."""
 
 from ..container import Container
-from ..job import Job
+from ..injection import Injection
 from ..network import joined
 
 
-def configure(container: Container, job: Job) -> None:
-    container.set_env({"POD_SUBNET": joined(job.network.ranges("pods", "kindnet"))})
+def configure(container: Container, injection: Injection) -> None:
+    container.set_env({"POD_SUBNET": joined(injection.network.ranges("pods", "kindnet"))})

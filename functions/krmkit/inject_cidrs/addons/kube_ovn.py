@@ -5,22 +5,24 @@ from krmkit.cluster import Network, Range
 
 from ..container import Container
 from ..editable import Editable
-from ..job import Job
-from ..network import Role, covers, joined, network_in
+from ..injection import Injection
+from ..network import Purpose, covers, joined, network_in
 
 NAME = "kube-ovn"
 # The subnet between nodes and pods, which is not the node range. These are its chart's defaults.
 _JOIN = "100.64.0.0/16,fd00:100:64::/112"
 
 
-def configure(container: Container, job: Job) -> None:
+def configure(container: Container, injection: Injection) -> None:
     is_controller = container.runs("start-controller.sh") or container.flag("default-cidr") is not None
     if is_controller or container.runs("start-cniserver.sh") or container.flag("service-cluster-ip-range") is not None:
-        container.set_flag("service-cluster-ip-range", joined(ipv4_first("services", job)), default="10.96.0.0/12")
+        container.set_flag(
+            "service-cluster-ip-range", joined(ipv4_first("services", injection)), default="10.96.0.0/12"
+        )
     if not is_controller:
         return
-    pods = ipv4_first("pods", job)
-    join = join_subnets(container.flag("node-switch-cidr"), pods, "--node-switch-cidr", container.fields, job)
+    pods = ipv4_first("pods", injection)
+    join = join_subnets(container.flag("node-switch-cidr"), pods, "--node-switch-cidr", container.fields, injection)
     old_pods, old_gateway = container.flag("default-cidr"), container.flag("default-gateway")
     container.set_flag("default-cidr", joined(pods))
     # Without one, the controller works it out.
@@ -29,26 +31,26 @@ def configure(container: Container, job: Job) -> None:
     container.set_flag("node-switch-cidr", join, default="100.64.0.0/16")
 
 
-def configure_values(values: Editable, job: Job) -> None:
-    pods = ipv4_first("pods", job)
+def configure_values(values: Editable, injection: Injection) -> None:
+    pods = ipv4_first("pods", injection)
     stack = "dual_stack" if len(pods) == 2 else f"ipv{pods[0].family}"
     section = values.at(stack)
-    join = join_subnets(section.get("JOIN_CIDR"), pods, f"{stack}.JOIN_CIDR", section, job)
+    join = join_subnets(section.get("JOIN_CIDR"), pods, f"{stack}.JOIN_CIDR", section, injection)
     new_gateways = gateways(section.get("POD_GATEWAY"), section.get("POD_CIDR"), pods)
     values.set("networking", "NET_STACK", value=stack, default="ipv4")
     section.set("POD_CIDR", value=joined(pods))
     section.set("POD_GATEWAY", value=new_gateways)
-    section.set("SVC_CIDR", value=joined(ipv4_first("services", job)))
+    section.set("SVC_CIDR", value=joined(ipv4_first("services", injection)))
     if section.get("JOIN_CIDR"):
         section.set("JOIN_CIDR", value=join)
 
 
-def ipv4_first(role: Role, job: Job) -> list[Range]:
-    return sorted(job.network.one_per_family(role, NAME).values(), key=lambda each: each.family)
+def ipv4_first(purpose: Purpose, injection: Injection) -> list[Range]:
+    return sorted(injection.network.one_per_family(purpose, NAME).values(), key=lambda each: each.family)
 
 
 def _by_family(text: object) -> dict[int, Network]:
-    return {each.version: each for each in map(network_in, str(text).split(",")) if each}
+    return {network.version: network for network in map(network_in, str(text).split(",")) if network}
 
 
 def gateways(old: object, old_pods: object, pods: list[Range]) -> str:
@@ -64,11 +66,11 @@ def gateways(old: object, old_pods: object, pods: list[Range]) -> str:
     return joined(found)
 
 
-def join_subnets(old: object, pods: list[Range], setting: str, at: Editable, job: Job) -> str:
+def join_subnets(old: object, pods: list[Range], setting: str, at: Editable, injection: Injection) -> str:
     known = _by_family(_JOIN) | _by_family(old)
     subnets = [known[pool.family] for pool in pods]
     for subnet in subnets:
-        for role, each in job.network.overlapping(subnet):
-            problem = f"kube-ovn reserves {subnet} for its join subnet, which overlaps the {role} range {each}"
-            job.log.add("error", f"{problem}; set {setting} to a range that is free", at.location)
+        for purpose, cidr in injection.network.overlapping(subnet):
+            problem = f"kube-ovn reserves {subnet} for its join subnet, which overlaps the {purpose} range {cidr}"
+            injection.results.error(f"{problem}; set {setting} to a range that is free", at.location)
     return joined(subnets)

@@ -3,15 +3,15 @@
 from .. import endpoint
 from ..container import Container
 from ..editable import Editable
-from ..job import Job
+from ..injection import Injection
 from ..network import joined
 
 NAME = "kube-router"
 
 
-def configure(container: Container, job: Job) -> None:
-    services = job.network.one_per_family("services", NAME)
-    families = job.network.families(NAME)
+def configure(container: Container, injection: Injection) -> None:
+    services = injection.network.one_per_family("services", NAME)
+    families = injection.network.families(NAME)
     container.set_flag("service-cluster-ip-range", joined(services.values()), default="10.96.0.0/12")
     container.set_switch("enable-ipv4", 4 in families, default=True)
     container.set_switch("enable-ipv6", 6 in families, default=False)
@@ -19,22 +19,22 @@ def configure(container: Container, job: Job) -> None:
         # BGP takes its router ID from the IPv4 address, and there is none.
         container.set_flag("router-id", "generate")
     # An init container copies the kubeconfig to the host.
-    for config_map in {each.item: each for one in container.siblings() for each in one.config_maps()}.values():
+    for config_map in {held.item: held for sibling in container.siblings() for held in sibling.config_maps()}.values():
         if config_map.text("data", "kubeconfig"):
-            _kubeconfig(config_map.at("data", "kubeconfig"), job)
+            _kubeconfig(config_map.at("data", "kubeconfig"), injection)
 
 
-def _kubeconfig(place: Editable, job: Job) -> None:
+def _kubeconfig(place: Editable, injection: Injection) -> None:
     # Text first: with its placeholders the file is not YAML.
     text = place.text()
     if "%CLUSTERCIDR%" in text:
-        text = text.replace("%CLUSTERCIDR%", joined(job.network.ranges("pods", NAME)))
+        text = text.replace("%CLUSTERCIDR%", joined(injection.network.ranges("pods", NAME)))
     if "%APISERVER%" in text:
-        if job.network.endpoint is None:
-            raise job.network.unstated("API endpoint", "endpoint", NAME)
-        text = text.replace("%APISERVER%", job.network.endpoint.url)
+        if injection.network.endpoint is None:
+            raise injection.network.unstated("API endpoint", "endpoint", NAME)
+        text = text.replace("%APISERVER%", injection.network.endpoint.url)
     place.set_text(value=text)
     kubeconfig = place.embedded()
     if kubeconfig.get("clusterCIDR") is not None:
-        kubeconfig.set("clusterCIDR", value=joined(job.network.ranges("pods", NAME)))
-    endpoint.update_kubeconfig(kubeconfig, NAME, job)
+        kubeconfig.set("clusterCIDR", value=joined(injection.network.ranges("pods", NAME)))
+    endpoint.update_kubeconfig(kubeconfig, NAME, injection)

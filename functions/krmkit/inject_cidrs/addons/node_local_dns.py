@@ -10,7 +10,7 @@ from krmkit.cluster import DEFAULT_DOMAIN, Address, read_address
 from .. import corefile
 from ..container import Container
 from ..editable import Editable
-from ..job import Job
+from ..injection import Injection
 from ..network import joined, network_in
 from .kube_proxy import config_files
 
@@ -29,16 +29,16 @@ class _Listening(NamedTuple):
     server: str
 
 
-def configure(container: Container, job: Job) -> None:
+def configure(container: Container, injection: Injection) -> None:
     old = _listening(container)
-    dns = job.network.dns_addresses(NAME)[0]
-    is_ipvs = _proxy_mode(job) == "ipvs"
+    dns = injection.network.dns_addresses(NAME)[0]
+    is_ipvs = _proxy_mode(injection) == "ipvs"
     takes_over = bool(old.server) and not is_ipvs
-    new = _Listening(_local_address(old.local, dns, job), str(dns) if takes_over else "")
+    new = _Listening(_local_address(old.local, dns, injection), str(dns) if takes_over else "")
 
     for config_map in container.config_maps(required="Corefile"):
         if text := config_map.text("data", "Corefile"):
-            config_map.set_text("data", "Corefile", value=_corefile(text, old, new, dns, is_ipvs, job))
+            config_map.set_text("data", "Corefile", value=_corefile(text, old, new, dns, is_ipvs, injection))
     if set(new) != set(old):
         container.set_flag("localip", joined(filter(None, new)))
     for probe in ("livenessProbe", "readinessProbe", "startupProbe"):
@@ -46,13 +46,13 @@ def configure(container: Container, job: Job) -> None:
             container.fields.set(probe, "httpGet", "host", value=new.local)
 
 
-def configure_values(values: Editable, job: Job) -> None:
-    config, dns = values.at("config"), job.network.dns_addresses(NAME)[0]
-    local = _local_address(str(config.get("localDns", default=_CHART_ADDRESS)), dns, job)
+def configure_values(values: Editable, injection: Injection) -> None:
+    config, dns = values.at("config"), injection.network.dns_addresses(NAME)[0]
+    local = _local_address(str(config.get("localDns", default=_CHART_ADDRESS)), dns, injection)
     config.set("dnsServer", value=str(dns))
     config.set("localDns", value=local, default=_CHART_ADDRESS)
-    if job.network.domain:
-        config.set("dnsDomain", value=job.network.domain, default=DEFAULT_DOMAIN)
+    if injection.network.domain:
+        config.set("dnsDomain", value=injection.network.domain, default=DEFAULT_DOMAIN)
 
 
 def _listening(container: Container) -> _Listening:
@@ -63,33 +63,35 @@ def _listening(container: Container) -> _Listening:
     return _Listening(words[0], joined(words[1:]))
 
 
-def _proxy_mode(job: Job) -> str | None:
-    if job.spec.proxy_mode:
-        return job.spec.proxy_mode
-    holders = [item for item in job.items if item.may_contain("KubeProxyConfiguration")]
-    configs = [job.edit(item) for item in holders if item.kind == "KubeProxyConfiguration"]
-    configs += [each for item in holders if item.kind == "ConfigMap" for each in config_files(job.edit(item))]
+def _proxy_mode(injection: Injection) -> str | None:
+    if injection.spec.proxy_mode:
+        return injection.spec.proxy_mode
+    holders = [item for item in injection.items if item.may_contain("KubeProxyConfiguration")]
+    configs = [injection.edit(item) for item in holders if item.kind == "KubeProxyConfiguration"]
+    configs += [config for item in holders if item.kind == "ConfigMap" for config in config_files(injection.edit(item))]
     return "ipvs" if any(config.get("mode") == "ipvs" for config in configs) else None
 
 
-def _local_address(old: str, dns: Address, job: Job) -> str:
+def _local_address(old: str, dns: Address, injection: Injection) -> str:
     """The cache refuses addresses of two families."""
-    at = job.network.step.at("localDnsAddress")
+    at = injection.network.step.at("localDnsAddress")
     current = network_in(old)
-    if job.spec.local_dns_address:
-        address = read_address(job.spec.local_dns_address, at)
+    if injection.spec.local_dns_address:
+        address = read_address(injection.spec.local_dns_address, at)
     else:
         address = (
             current[0] if current and current.version == dns.version else ip_address(_DEFAULT_ADDRESS[dns.version])
         )
     if address.version != dns.version:
         raise KrmError(f"{NAME} needs an IPv{dns.version} address, like the DNS Service's; change it", at)
-    for role, each in job.network.overlapping(ip_network(address)):
-        raise KrmError(f"{NAME} reserves {address}, which is in the {role} range {each}; set one that is free here", at)
+    for purpose, cidr in injection.network.overlapping(ip_network(address)):
+        raise KrmError(
+            f"{NAME} reserves {address}, which is in the {purpose} range {cidr}; set one that is free here", at
+        )
     return str(address)
 
 
-def _corefile(text: str, old: _Listening, new: _Listening, dns: Address, is_ipvs: bool, job: Job) -> str:
+def _corefile(text: str, old: _Listening, new: _Listening, dns: Address, is_ipvs: bool, injection: Injection) -> str:
     swaps = {_LOCAL: new.local, _SERVER: new.server, old.local: new.local, old.server: new.server}
     swaps.pop("", None)
     # Reverse lookups go where the cluster's own names go, which tells its zone from a stub domain.
@@ -105,9 +107,9 @@ def _corefile(text: str, old: _Listening, new: _Listening, dns: Address, is_ipvs
             return _swapped(code, {redirect: str(dns)}) if redirect else code
         return _swapped(code, swaps)
 
-    text = corefile.edit_lines(text, edit).replace(_DOMAIN, job.network.domain or DEFAULT_DOMAIN)
-    if job.network.domain and zones and zones[0] != _DOMAIN and job.network.domain not in zones:
-        return corefile.rename_domain(text, zones[0], job.network.domain)
+    text = corefile.edit_lines(text, edit).replace(_DOMAIN, injection.network.domain or DEFAULT_DOMAIN)
+    if injection.network.domain and zones and zones[0] != _DOMAIN and injection.network.domain not in zones:
+        return corefile.rename_domain(text, zones[0], injection.network.domain)
     return text
 
 

@@ -8,7 +8,7 @@ from krmkit.cluster import Range
 from .. import endpoint
 from ..editable import Editable, is_opted_out
 from ..helm_values import HelmValues
-from ..job import Job
+from ..injection import Injection
 from ..network import covers, joined, network_in
 from .calico import DEFAULT_BLOCK, check_block
 
@@ -16,36 +16,36 @@ NAME = "The Tigera operator"
 Pool = dict[str, Any]
 
 
-def configure_objects(items: list[KubeObject], job: Job) -> None:
+def configure_objects(items: list[KubeObject], injection: Injection) -> None:
     for item in items:
-        with job.log.collecting():
+        with injection.results.collecting():
             if item.group == "operator.tigera.io":
-                job.found_addon = True
+                injection.found_addon = True
                 if not is_opted_out(item):
-                    _configure(job.edit(item).at("spec"), job)
+                    _configure(injection.edit(item).at("spec"), injection)
 
 
-def configure_values(values: HelmValues, job: Job) -> None:
+def configure_values(values: HelmValues, injection: Injection) -> None:
     if values.get("kubernetesServiceEndpoint", "host"):
-        endpoint.update_fields(values.at("kubernetesServiceEndpoint"), ("host",), ("port",), NAME, job)
+        endpoint.update_fields(values.at("kubernetesServiceEndpoint"), ("host",), ("port",), NAME, injection)
     installation = values.at("installation")
     if installation.is_on("enabled", default=True):
         if values.is_partial and _assigns_addresses(installation) and not installation.get("calicoNetwork", "ipPools"):
             problem = "pools written here would replace any that the release's other values hold"
             raise KrmError(f"{problem}; move installation.calicoNetwork.ipPools here", installation)
-        _configure(installation, job)
+        _configure(installation, injection)
 
 
-def _configure(spec: Editable, job: Job) -> None:
+def _configure(spec: Editable, injection: Injection) -> None:
     if spec.get("serviceCIDRs") or spec.get("calicoNetwork", "windowsDataplane") == "HNS":
-        spec.set("serviceCIDRs", value=[str(each) for each in job.network.ranges("services", NAME)])
+        spec.set("serviceCIDRs", value=[str(cidr) for cidr in injection.network.ranges("services", NAME)])
     place = spec.at("calicoNetwork", "ipPools")
     # An empty list says that pools are managed elsewhere.
     if not _assigns_addresses(spec) or place.get() == []:
         return
-    pools = [each.get_map() for each in place.view.each()]
-    pods = job.network.ranges("pods", NAME)
-    ranges = {family: [each for each in pods if each.family == family] for family in (4, 6)}
+    pools = [pool.get_map() for pool in place.view.each()]
+    pods = injection.network.ranges("pods", NAME)
+    ranges = {family: [cidr for cidr in pods if cidr.family == family] for family in (4, 6)}
     groups = {family: [pool for pool in pools if _is_for_pods(pool) and _family(pool) == family] for family in (4, 6)}
     for family, other in ((4, 6), (6, 4)):
         if ranges[family] and not groups[family]:
@@ -62,7 +62,7 @@ def _configure(spec: Editable, job: Job) -> None:
         elif len(group) == 1:
             group[0]["cidr"] = str(_only(ranges[family], group[0], place))
         elif group:
-            _check_inside(group, pods, place)
+            _check_inside(group, pods, place, injection)
     place.set(value=pools)
 
 
@@ -107,13 +107,13 @@ def _only(ranges: list[Range], pool: Pool, at: Editable) -> Range:
     return ranges[0]
 
 
-def _check_inside(group: list[Pool], pods: tuple[Range, ...], at: Editable) -> None:
+def _check_inside(group: list[Pool], pods: tuple[Range, ...], at: Editable, injection: Injection) -> None:
     """Several pools of one family are someone's plan for dividing the range."""
     for pool in group:
         network = network_in(pool.get("cidr"))
-        if network is None or not any(covers(each.network, network) for each in pods):
+        if network is None or not any(covers(cidr.network, network) for cidr in pods):
             problem = f"the pool {network or 'with no valid cidr'} is not inside the pod range {joined(pods)}"
-            at.log.add("error", f"{problem}; move it inside, or keep one pool for each family", at.location)
+            injection.results.error(f"{problem}; move it inside, or keep one pool for each family", at.location)
         else:
             size = pool.get("blockSize") or DEFAULT_BLOCK[network.version]
             check_block(Range(network, at.location), size, "blockSize", at)

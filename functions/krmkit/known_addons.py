@@ -1,0 +1,158 @@
+"""The addons that krmkit knows, and how each is recognised. A new one is one row here."""
+
+from typing import NamedTuple
+
+from krmkit.kube.workloads import image_name
+
+
+class Addon(NamedTuple):
+    name: str
+    # A cluster's pods cannot start without its CNI. Multus and the service meshes run on top of one, and are none.
+    is_cni: bool
+    # The name of the module with the rules for its networks, if it has any.
+    rules: str = ""
+    # The last one or two segments of an image's path. One may start or end with `*`.
+    images: tuple[str, ...] = ()
+    config_maps: tuple[str, ...] = ()
+    charts: tuple[str, ...] = ()
+    # These install it too, but their values are not known.
+    other_charts: tuple[str, ...] = ()
+    # Its objects of this kind hold the hint in their text.
+    kind: str = ""
+    kind_hint: str = ""
+    # Where upstream has no chart, several go by one name: whose is meant, and a value that tells it from the others.
+    publisher: str = ""
+    signature: tuple[str, ...] = ()
+
+    @property
+    def image_words(self) -> set[str]:
+        """Each of its images has one of these in its path, under any mirror."""
+        return {image.strip("*").partition("/")[0] for image in self.images}
+
+
+ADDONS = [
+    Addon(
+        "Calico",
+        is_cni=True,
+        rules="calico",
+        images=("calico/node",),
+        config_maps=("kubernetes-services-endpoint",),
+        other_charts=("calico", "canal"),
+        kind="IPPool",
+        kind_hint="projectcalico",
+    ),
+    Addon(
+        "Tigera operator",
+        is_cni=True,
+        rules="tigera",
+        charts=("tigera-operator",),
+        kind="Installation",
+        kind_hint="tigera",
+    ),
+    Addon(
+        "Flannel",
+        is_cni=True,
+        rules="flannel",
+        images=("flannel",),
+        config_maps=("kube-flannel-cfg", "canal-config"),
+        charts=("flannel", "kube-flannel"),
+    ),
+    Addon(
+        "Cilium",
+        is_cni=True,
+        rules="cilium",
+        images=("cilium", "cilium-envoy", "cilium/operator*", "operator-generic"),
+        config_maps=("cilium-config",),
+        charts=("cilium",),
+    ),
+    Addon(
+        "Antrea", is_cni=True, rules="antrea", images=("antrea-*",), config_maps=("antrea-config",), charts=("antrea",)
+    ),
+    Addon("kube-router", is_cni=True, rules="kube_router", images=("kube-router",), other_charts=("kube-router",)),
+    Addon("kube-ovn", is_cni=True, rules="kube_ovn", images=("kube-ovn",), charts=("kube-ovn",)),
+    Addon("kube-ovn's v2 chart", is_cni=True, rules="kube_ovn_v2", charts=("kube-ovn-v2",)),
+    Addon("kindnet", is_cni=True, rules="kindnet", images=("kindnetd",), other_charts=("kindnet",)),
+    Addon("Weave Net", is_cni=True, images=("weave-kube",), charts=("weave",)),
+    Addon("Amazon VPC CNI", is_cni=True, images=("amazon-k8s-cni",), charts=("aws-vpc-cni", "amazon-k8s-cni")),
+    Addon(
+        "kube-proxy",
+        is_cni=False,
+        rules="kube_proxy",
+        images=("kube-proxy",),
+        config_maps=("kube-proxy",),
+        charts=("kube-proxy",),
+        publisher="stevehipwell",
+        signature=("apiServer", "endpoint"),
+    ),
+    Addon(
+        "CoreDNS",
+        is_cni=False,
+        rules="coredns",
+        images=("coredns",),
+        config_maps=("coredns",),
+        charts=("coredns",),
+        kind="Service",
+        kind_hint="dns",
+    ),
+    Addon(
+        "node-local-dns",
+        is_cni=False,
+        rules="node_local_dns",
+        images=("k8s-dns-node-cache",),
+        charts=("node-local-dns",),
+        other_charts=("nodelocaldns",),
+        publisher="deliveryhero",
+        signature=("config", "dnsServer"),
+    ),
+    Addon(
+        "ip-masq-agent",
+        is_cni=False,
+        rules="ip_masq_agent",
+        images=("ip-masq-agent",),
+        config_maps=("ip-masq-agent",),
+        other_charts=("ip-masq-agent",),
+    ),
+    Addon(
+        "Azure cloud controller",
+        is_cni=False,
+        rules="azure",
+        images=("azure-cloud-controller-manager",),
+        charts=("cloud-provider-azure",),
+    ),
+    Addon(
+        "Hetzner cloud controller",
+        is_cni=False,
+        rules="hetzner",
+        images=("hcloud-cloud-controller-manager",),
+        charts=("hcloud-cloud-controller-manager",),
+    ),
+    Addon("Other cloud controllers", is_cni=False, rules="cloud_controller", images=("*cloud-controller-manager",)),
+]
+
+
+def addon_of_chart(chart: str) -> Addon | None:
+    return next((addon for addon in ADDONS if chart in addon.charts or chart in addon.other_charts), None)
+
+
+def is_cni_image(image: str) -> bool:
+    """True also of a CNI's other images, such as its installer."""
+    return any(word in image_name(image) for addon in ADDONS if addon.is_cni for word in addon.image_words)
+
+
+def addon_of_image(image: str) -> Addon | None:
+    # Some registries have no folders, so mirrors write `calico-node` or `mirrored-calico-node`.
+    segments = image_name(image).split("/")
+    names = [segments[-1], "-".join(segments[-2:])]
+    if segments[-1].startswith(("mirrored-", "hardened-")):
+        words = segments[-1].split("-")
+        names += ["-".join(words[start:]) for start in range(1, len(words))]
+    for addon in ADDONS:
+        if any(_fits(name, pattern.replace("/", "-")) for pattern in addon.images for name in names):
+            return addon
+    return None
+
+
+def _fits(name: str, pattern: str) -> bool:
+    if pattern.startswith("*"):
+        return name.endswith(pattern[1:])
+    return name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
