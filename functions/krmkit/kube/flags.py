@@ -115,13 +115,17 @@ def expand_variables(text: str, container: View) -> str:
 
 def program_of(container: View, known: Collection[str]) -> str:
     """Which of the known programs it runs, by its command, or else by its name or image. Empty if none."""
+    return next((name for name in program_names(container) if name in known), "")
+
+
+def program_names(container: View) -> list[str]:
+    """What its program may be called: the commands that it runs, then its own name, and last its image's."""
     words = command_line(container)
-    names = [word.rpartition("/")[2] for word in words[:1] + [word for word in words if word.startswith("/")][:2]]
-    names += [word for word in words[1:2] if not word.startswith("-")]
+    names = [*words[:1], *[word for word in words if word.startswith("/")][:2], *words[1:2]]
     for _, script in scripts(container):
         names += _SCRIPT_COMMAND.findall(_without_comments(script))
     names += [container.get_str("name", default=""), image_name(container.get_str("image", default=""))]
-    return next((program for name in names if (program := name.rpartition("/")[2]) in known), "")
+    return [name.rpartition("/")[2] for name in names if not name.startswith("-")]
 
 
 def _is_script(words: list[tuple[View, str]], number: int) -> bool:

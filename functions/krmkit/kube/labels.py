@@ -46,10 +46,7 @@ class LabelSelector(NamedTuple):
 
 def read_selector(selector: View) -> LabelSelector:
     """From `matchLabels` and `matchExpressions`."""
-    found = [
-        requirement(str(label.path[-1]), "In", [label.text], selector.at(*label.path))
-        for label in (selector.leaves("matchLabels") if selector.keys("matchLabels") else ())
-    ]
+    found = list(read_label_map(selector.at("matchLabels")).requirements)
     for term in selector.each("matchExpressions"):
         operator = term.get_str("operator", default="")
         if operator not in ("In", "NotIn", "Exists", "DoesNotExist"):
@@ -57,6 +54,12 @@ def read_selector(selector: View) -> LabelSelector:
         values = [value.text for value in term.leaves("values")] if term.get_list("values") else []
         found.append(requirement(term.get_str("key", default=""), operator, values, term))
     return LabelSelector(tuple(found))
+
+
+def read_label_map(labels: View) -> LabelSelector:
+    """From a plain map of labels, as a Service writes its selector."""
+    values = {key: labels.get_text(key) or "" for key in labels.keys()}
+    return LabelSelector(tuple(requirement(key, "In", [value], labels.at(key)) for key, value in values.items()))
 
 
 def parse_selector(text: str, at: View | Location) -> LabelSelector:

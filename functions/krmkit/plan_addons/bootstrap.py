@@ -55,9 +55,9 @@ def _is_cloud_controller(item: KubeObject) -> bool:
     pod = pod_spec(item) if item.may_contain("cloud-controller", "cloud-provider") else None
     if pod is None:
         return False
-    from .placement.controllers import program_of
+    from .placement.controllers import kind_of_controller
 
-    return "cloud-controller" in map(program_of, containers(pod))
+    return "cloud-controller" in map(kind_of_controller, containers(pod))
 
 
 _PREREQUISITES = (

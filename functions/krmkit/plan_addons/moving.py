@@ -1,7 +1,9 @@
 """Calls `placement`, which loads only if an addon asks for it."""
 
-from krm_sdk import KrmError, Results
+from krm_sdk import KrmError, KubeObject, Results
+from krmkit.engine.marks import generator_of
 from krmkit.engine.step import Step
+from krmkit.kube.cluster_labels import labelled_clusters
 
 from .inputs import Inputs, cleaned
 from .plan import Planned
@@ -21,7 +23,7 @@ def move_controllers(
         planned.workload,
         addon=planned.name,
         credentials=planned.addon.credentials,
-        available=inputs.visible,
+        available=[item for item in inputs.visible if _is_available(item, target.definition.name, inputs)],
         cluster=target.definition,
         endpoint=find_endpoint(target.definition, spec, inputs, step),
         at=at,
@@ -44,13 +46,15 @@ def check_credentials(addons: list[Planned], step: Step, results: Results) -> No
 
     secrets = [secret for planned in addons for secret in planned.credentials]
     workload = [item for planned in addons for item in planned.workload]
-    leaks = Results()
-    check_no_leak(workload, names, leaks)
-    check_no_copy(workload, secrets, leaks)
+    check_no_leak(workload, names, results)
+    check_no_copy(workload, secrets, results)
     for planned in addons:
         if chart := planned.addon.chart:
             check_chart_values(
-                chart.values, names, secrets, step.at("addons", planned.number, "chart", "values"), leaks
+                chart.values, names, secrets, step.at("addons", planned.number, "chart", "values"), results
             )
-    known = set(map(str, results))
-    results += [result for result in leaks if str(result) not in known]
+
+
+def _is_available(item: KubeObject, cluster: str, inputs: Inputs) -> bool:
+    """It is neither another cluster's object nor another plan's output."""
+    return labelled_clusters(item) <= {cluster} and not (generator_of(item) and inputs.other_plan_of(item))

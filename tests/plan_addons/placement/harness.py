@@ -7,7 +7,7 @@ import yaml
 
 from krm_sdk import KubeObject, Location, Results, dump_objects, parse_objects
 from krmkit.cluster import Endpoint, describe, find_definitions
-from krmkit.plan_addons.placement import check_no_leak, place
+from krmkit.plan_addons.placement import check_no_copy, check_no_leak, place
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import run
 from tests.rigs.upstream import upstream
@@ -96,7 +96,8 @@ def placed(payload, *, others=(), credentials=("cloud",), cluster=None, addon="c
         at=Location(kind="PlanAddons", field="spec.addons[0]"),
         results=report,
     )
-    check_no_leak(result.workload, list(credentials), report)
+    check_no_leak(result.workload, sorted({*credentials, *result.credential_names}), report)
+    check_no_copy(result.workload, list(result.credentials), report)
     assert dump_objects(available) == before
     assert not any(TOKEN in str(each) for each in report)
     management, workload = (load_objects(dump_objects(side)) for side in (result.management, result.workload))

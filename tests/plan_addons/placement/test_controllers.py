@@ -5,7 +5,7 @@ import yaml
 
 from krm_sdk import KubeObject
 from krmkit.cluster import Endpoint
-from tests.plan_addons.placement.harness import KUBECONFIG, Driver, capi_cluster, make, of_kind, one, workload
+from tests.plan_addons.placement.harness import KUBECONFIG, Driver, capi_cluster, make, of_kind, one, placed, workload
 
 
 @pytest.fixture
@@ -189,6 +189,14 @@ def test_comments_move_with_the_controller(driver):
     text = yaml.safe_dump(driver.controller).replace("provider=acme", "provider=acme  # why")
     driver.objects[driver.objects.index(driver.controller)] = KubeObject.parse(text)
     assert "--cloud-provider=acme  # why\n" in driver.place().objects[-1].to_yaml()
+
+
+def test_arguments_and_pull_secrets_are_copied_as_written(driver):
+    driver.container["args"] += ["--mode", "MODE", "--since", "SINCE"]
+    driver.account["imagePullSecrets"] = [{"name": "pull", "note": "MODE"}]
+    text = yaml.safe_dump_all(driver.objects).replace("MODE", "0755").replace("SINCE", "'1.10'")
+    written = placed(text).objects[-1].to_yaml()
+    assert all(line in written for line in ("- 0755\n", "- '1.10'\n", "note: 0755\n"))
 
 
 def test_an_autoscaler_and_a_budget_by_expression_follow(driver):

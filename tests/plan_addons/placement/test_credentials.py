@@ -67,12 +67,6 @@ def test_a_credential_beside_the_cluster_stays_for_its_provider(bare):
     assert placed.consumed == []
 
 
-def test_another_clusters_credential_is_never_taken(bare):
-    theirs, ours = secret("cloud", keys=["theirs"]), secret("cloud", "vault", keys=["ours"])
-    theirs["metadata"]["labels"] = {"krmkit.dev/cluster": "c2"}
-    assert list(one(bare.place(others=[theirs, ours]).management, "Secret")["stringData"]) == ["ours"]
-
-
 def test_an_ambiguous_credential_is_refused(bare):
     (error,) = bare.place(others=[secret("cloud", "a"), secret("cloud", "b")]).errors
     assert "could be any of Secret/a/cloud, Secret/b/cloud" in error

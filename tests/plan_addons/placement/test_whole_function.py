@@ -2,6 +2,7 @@
 
 import yaml
 
+from tests.plan_addons.harness import run_steps
 from tests.plan_addons.placement.harness import (
     TOKEN,
     Driver,
@@ -73,6 +74,22 @@ def test_another_addon_may_not_refer_to_the_credential(tmp_path):
     done = run("krmkit", "render", write(tmp_path, krmkit=[plan("cloud", {"name": "agent"})], all=objects), check=False)
     assert (done.returncode, done.stdout) == (1, "")
     assert "DaemonSet/kube-system/agent spec.template.spec.containers[0].envFrom[0].secretRef.name" in done.stderr
+
+
+def test_another_clusters_credential_is_never_taken():
+    driver = Driver()
+    driver.objects.remove(driver.secret)
+    theirs, ours = secret("cloud", keys=["theirs"]), secret("cloud", "vault", keys=["ours"])
+    theirs["metadata"]["labels"] = {"krmkit.dev/cluster": "c2"}
+    output = run_steps([plan("cloud")], [CLUSTER, theirs, ours, *labelled(driver.objects, "cloud")])
+    assert list(one(output.folders["controllers/cloud"], "Secret")["stringData"]) == ["ours"]
+
+
+def test_a_leak_in_the_moved_addon_is_reported_once():
+    driver = Driver()
+    driver.add_node_side(envFrom=[{"secretRef": {"name": "cloud"}}])
+    output = run_steps([plan("cloud")], [CLUSTER, *labelled(driver.objects, "cloud")])
+    assert output.errors.count("refers to credential cloud") == 1
 
 
 def test_a_second_kpt_render_changes_no_file(tmp_path):

@@ -42,8 +42,8 @@ def place(
 ) -> Placement:
     """Split `items`, which may be edited. `available` is the whole list, and is only read.
 
-    Problems go to `results`; after an error the result is not to be used. The caller runs
-    `check_no_leak` with `credentials` on every workload-bound payload, this one included.
+    Problems go to `results`; after an error the result is not to be used. The caller checks
+    every payload for the workload cluster, this one included, for the credentials.
     """
     home = Home(cluster.name, cluster.namespace or "default", addon)
     endpoint = reachable_endpoint(cluster, endpoint, at, results)
@@ -55,7 +55,7 @@ def place(
     if endpoint is None or not controllers:
         return refused
 
-    lookup = Lookup(items, available, cluster.name)
+    lookup = Lookup(items, available)
     supplies = Supplies(credentials, lookup, home, at, results)
     management, granted, errors = [issuer(home)], [], _errors(results)
     for controller in controllers:
@@ -73,8 +73,6 @@ def place(
     if any("csi-sidecar" in controller.programs for controller in controllers):
         check_class_secrets(staying, granted, results)
     workload = [*supplies.without_moved(staying), *granted]
-    check_no_leak(workload, sorted(supplies.credential_names.difference(credentials)), results)
-    check_no_copy(workload, supplies.credentials, results)
     management = [*supplies.copies, *management, *companions]
     names = frozenset(supplies.credential_names)
     return Placement(management, workload, supplies.consumed, names, tuple(supplies.credentials))

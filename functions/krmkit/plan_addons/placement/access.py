@@ -4,12 +4,12 @@ import re
 from collections.abc import Set
 
 from krm_sdk import KrmError, KubeObject, Results, View
+from krmkit.kube.flags import switch
 from krmkit.kube.workloads import containers, pod_spec
 
-from .arguments import switch
 from .controllers import Controller, account_of
 from .home import Home
-from .lookup import BINDINGS, RBAC, ROLES, Lookup
+from .lookup import RBAC, ROLES, Lookup
 from .rules import Rule, narrow
 
 _AUTHENTICATION = Rule("", ("configmaps",), ("get", "list", "watch"), ("extension-apiserver-authentication",))
@@ -38,7 +38,7 @@ def grant(
     user = controller.user(home)
     bindings = [
         binding
-        for binding in (*lookup.inside(*BINDINGS), *lookup.outside(*BINDINGS))
+        for binding in lookup.bindings()
         if any(_is_account(subject, binding, controller, lookup) for subject in binding.each("subjects"))
     ]
     if not bindings:
@@ -84,9 +84,12 @@ def retire_accounts(controllers: list[Controller], staying: list[KubeObject], lo
     """What stays, less the ServiceAccounts that no pod uses any more and the rights that only they had."""
     in_use = {(item.namespace, account_of(pod)) for item in staying if (pod := pod_spec(item)) is not None}
     retired = [each for each in controllers if (each.item.namespace, each.account) not in in_use]
-    gone = {lookup.find("ServiceAccount", each.item.namespace, each.account) for each in retired}
-    released, bound = set(), {_role_of(binding, lookup) for binding in lookup.outside(*BINDINGS)}
-    for binding in lookup.inside(*BINDINGS):
+    gone = {lookup.find("ServiceAccount", each.account, each.item.namespace) for each in retired}
+    released, bound = (
+        set(),
+        {_role_of(binding, lookup) for binding in lookup.bindings() if not lookup.is_selected(binding)},
+    )
+    for binding in filter(lookup.is_selected, lookup.bindings()):
         subjects = binding.each("subjects")
         leaving = [one for one in subjects if any(_is_account(one, binding, each, lookup) for each in retired)]
         if leaving and len(leaving) == len(subjects):
@@ -107,8 +110,10 @@ def _is_account(subject: View, binding: KubeObject, controller: Controller, look
     # kustomize fills in a subject's namespace only after functions have run.
     if (subject.get_str("namespace") or _scope(binding, controller) or namespace) != namespace:
         return False
-    account = lookup.find("ServiceAccount", namespace, controller.account)
-    return name == controller.account or (account is not None and account in lookup.named("ServiceAccount", name))
+    account = lookup.find("ServiceAccount", controller.account, namespace)
+    return name == controller.account or (
+        account is not None and account == lookup.find("ServiceAccount", name, namespace)
+    )
 
 
 def _scope(binding: KubeObject, controller: Controller) -> str:
@@ -121,7 +126,7 @@ def _role_name(binding: KubeObject) -> tuple[str, str]:
 
 def _role_of(binding: KubeObject, lookup: Lookup) -> KubeObject | None:
     kind, name = _role_name(binding)
-    return lookup.find(kind, binding.namespace, name) if kind in ROLES else None
+    return lookup.find(kind, name, binding.namespace) if kind in ROLES else None
 
 
 def _rules_of(binding: KubeObject, scope: str, lookup: Lookup, credentials: Set[str], withheld: set[str]) -> list[Rule]:

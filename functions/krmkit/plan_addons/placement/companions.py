@@ -1,6 +1,7 @@
 """Objects that exist for a controller's pods: disruption budgets, Services and autoscalers."""
 
-from krm_sdk import KubeObject, Results, View
+from krm_sdk import KubeObject, Results
+from krmkit.kube.labels import read_label_map, read_selector
 from krmkit.kube.workloads import pod_spec
 
 from .controllers import Controller
@@ -50,17 +51,9 @@ def _serves(item: KubeObject, workload: KubeObject) -> bool:
     path = _LABELS.get((item.group, item.kind))
     if path is None or item.namespace != workload.namespace:
         return False
-    wanted = item.get_map(*path)
-    expressions = [] if item.kind == "Service" else item.each("spec", "selector", "matchExpressions")
-    labels = workload.get_map("spec", "template", "metadata", "labels")
-    matches = all(labels.get(key) == value for key, value in wanted.items())
-    return bool(wanted or expressions) and matches and all(_holds(each, labels) for each in expressions)
-
-
-def _holds(expression: View, labels: dict[str, object]) -> bool:
-    value, operator = labels.get(expression.get_str("key", default="")), expression.get_str("operator")
-    found = value in expression.get_list("values") if operator in ("In", "NotIn") else value is not None
-    return found == (operator in ("In", "Exists"))
+    selector = item.at("spec", "selector")
+    wanted = read_label_map(selector) if item.kind == "Service" else read_selector(selector)
+    return bool(wanted.requirements) and wanted.matches(workload.get_map("spec", "template", "metadata", "labels"))
 
 
 def _require_private(service: KubeObject, staying: list[KubeObject], results: Results) -> None:

@@ -4,14 +4,14 @@ import re
 from typing import Literal, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Results, View
-from krmkit.kube.flags import flags
-from krmkit.kube.workloads import containers, image_path, pod_spec
+from krmkit.kube.flags import flags, program_names
+from krmkit.kube.workloads import containers, pod_spec
 
 from .home import Home, digest
 
 Program = Literal["cloud-controller", "csi-sidecar"]
 
-_CLOUD_CONTROLLER = re.compile(r"cloud-controller-manager(-(amd|arm)64)?$")
+_CLOUD_CONTROLLER = re.compile(r"cloud-controller-manager$")
 _PROVIDER = re.compile(r"cloud-provider|cloud-controller|\bccm\b")
 # The cluster autoscaler takes --cloud-provider too, but none of these.
 _CLOUD_FLAGS = {
@@ -55,7 +55,7 @@ def find_controllers(items: list[KubeObject], addon: str, at: Location, results:
     for item in items:
         with results.collecting():
             pod = pod_spec(item)
-            if pod is not None and (programs := frozenset(filter(None, map(program_of, containers(pod))))):
+            if pod is not None and (programs := frozenset(filter(None, map(kind_of_controller, containers(pod))))):
                 _require_movable(item, pod)
                 found.append(Controller(item, pod, programs))
     if len(results) > reported:
@@ -66,28 +66,16 @@ def find_controllers(items: list[KubeObject], addon: str, at: Location, results:
     return found
 
 
-def program_of(container: View) -> Program | None:
+def kind_of_controller(container: View) -> Program | None:
     given = {flag.name for flag in flags(container)}
-    image = _base(image_path(container.get_str("image", default="")))
-    names = [container.get_str("name", default=""), image, executable(container)]
+    names = program_names(container)
     if any(map(_CLOUD_CONTROLLER.search, names)):
         return "cloud-controller"
     if "cloud-provider" in given and (given & _CLOUD_FLAGS or any(map(_PROVIDER.search, names))):
         return "cloud-controller"
-    if _UPSTREAM_SIDECAR.search(image) or ("csi-address" in given and any(map(_SIDECAR.search, names))):
+    if _UPSTREAM_SIDECAR.search(names[-1]) or ("csi-address" in given and any(map(_SIDECAR.search, names))):
         return "csi-sidecar"
     return None
-
-
-def executable(container: View) -> str:
-    """The program's file name, where the manifest gives it."""
-    words = container.get_list("command") or container.get_list("args")
-    first = str(words[0]) if words else ""
-    return "" if first.startswith("-") else _base(first)
-
-
-def _base(path: str) -> str:
-    return path.rpartition("/")[2]
 
 
 def _require_movable(item: KubeObject, pod: View) -> None:

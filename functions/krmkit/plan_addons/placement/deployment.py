@@ -2,9 +2,10 @@
 
 from krm_sdk import KrmError, KubeObject, Results
 from krmkit.cluster import Endpoint
+from krmkit.kube.flags import switch
 from krmkit.kube.workloads import containers
 
-from .arguments import redirect, switch
+from .arguments import redirect
 from .controllers import Controller
 from .home import CONTROLLER_LABEL, Home
 from .node_ties import cut_node_ties

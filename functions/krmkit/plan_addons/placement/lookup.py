@@ -1,61 +1,33 @@
 """Finds the objects that a controller names: in its addon first, then in the rest of the list."""
 
 from krm_sdk import KubeObject
-from krmkit.engine.marks import GENERATED_BY
-from krmkit.kube.cluster_labels import CLUSTER_LABELS
+from krmkit.kube.references import Index
 
 RBAC = "rbac.authorization.k8s.io"
 BINDINGS = ("RoleBinding", "ClusterRoleBinding")
 ROLES = ("Role", "ClusterRole")
-_GROUPS = dict.fromkeys(("Secret", "ConfigMap", "ServiceAccount"), "") | dict.fromkeys((*ROLES, *BINDINGS), RBAC)
 
 
 class Lookup:
-    def __init__(self, items: list[KubeObject], available: list[KubeObject], cluster: str) -> None:
-        self._inside = dict.fromkeys(filter(_is_indexed, items))
-        selected = {item.identity: item for item in self._inside}
-        self._outside: list[KubeObject] = []
-        self._named: dict[tuple[str, str], list[KubeObject]] = {}
-        for item in self._inside:
-            self._named.setdefault((item.kind, item.name), []).append(item)
-        for item in filter(_is_indexed, available):
-            if _is_foreign(item, cluster):
-                continue
-            if copy := selected.get(item.identity):
-                # kustomize renames objects before a function runs, and their references only after it.
-                for name in set(item.names) - {item.name}:
-                    self._named.setdefault((item.kind, name), []).append(copy)
-            else:
-                self._outside.append(item)
-        for item in self._outside:
-            for name in set(item.names):
-                self._named.setdefault((item.kind, name), []).append(item)
+    """`payload` holds the addon's copies of some of `available`. A selected object is given as its copy."""
 
-    def is_inside(self, item: KubeObject) -> bool:
-        return item in self._inside
+    def __init__(self, payload: list[KubeObject], available: list[KubeObject]) -> None:
+        self._copies = {item.identity: item for item in payload}
+        # Only the originals know their names before kustomize.
+        self._index = Index(sorted(available, key=lambda item: not self.is_selected(item)))
 
-    def inside(self, *kinds: str) -> list[KubeObject]:
-        return [item for item in self._inside if item.kind in kinds]
+    def is_selected(self, item: KubeObject) -> bool:
+        return item.identity in self._copies
 
-    def outside(self, *kinds: str) -> list[KubeObject]:
-        return [item for item in self._outside if item.kind in kinds]
+    def bindings(self) -> list[KubeObject]:
+        return self._as_copies([item for kind in BINDINGS for item in self._index.of_kind(kind, group=RBAC)])
 
-    def named(self, kind: str, name: str) -> list[KubeObject]:
-        return self._named.get((kind, name), [])
+    def find_all(self, kind: str, name: str, namespace: str | None = None) -> list[KubeObject]:
+        scope = None if kind == "ClusterRole" else namespace
+        return self._as_copies(self._index.find(kind, name, scope, group=RBAC if kind in ROLES else ""))
 
-    def find(self, kind: str, namespace: str, name: str) -> KubeObject | None:
-        """The one in the namespace, or else one that states none."""
-        fitting = [item for item in self.named(kind, name) if item.is_cluster_scoped or item.namespace == namespace]
-        return next(iter(fitting or (item for item in self.named(kind, name) if not item.namespace)), None)
+    def find(self, kind: str, name: str, namespace: str) -> KubeObject | None:
+        return next(iter(self.find_all(kind, name, namespace)), None)
 
-
-def _is_indexed(item: KubeObject) -> bool:
-    return item.kind in _GROUPS and item.group == _GROUPS[item.kind]
-
-
-def _is_foreign(item: KubeObject, cluster: str) -> bool:
-    """Another cluster's object, or the output of an earlier run."""
-    labels = item.labels
-    return any(labels.get(key, cluster) != cluster for key in CLUSTER_LABELS) or (
-        item.annotation(GENERATED_BY) or ""
-    ).startswith("PlanAddons/")
+    def _as_copies(self, items: list[KubeObject]) -> list[KubeObject]:
+        return list(dict.fromkeys(self._copies.get(item.identity, item) for item in items))

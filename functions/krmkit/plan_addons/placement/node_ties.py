@@ -4,10 +4,9 @@ import posixpath
 import re
 
 from krm_sdk import Results, View
-from krmkit.kube.flags import flags
+from krmkit.kube.flags import expand_variables, flags
 from krmkit.kube.workloads import containers
 
-from .arguments import expand
 from .controllers import Controller
 
 _POD_FIELDS = (
@@ -38,7 +37,7 @@ def cut_node_ties(pod: View, controller: Controller, results: Results) -> None:
         for variable in container.each("env"):
             # Programs use it for leases and lookups in the cluster that they talk to.
             if variable.get_str("valueFrom", "fieldRef", "fieldPath") == "metadata.namespace":
-                variable.set(value={"name": variable.get("name"), "value": controller.item.namespace})
+                variable.set(value={"name": variable.at("name"), "value": controller.item.namespace})
     _probe_through_pod_address(pod)
 
 
@@ -107,10 +106,10 @@ def _paths_used(container: View) -> list[tuple[str, str, View]]:
         name = variable.get_str("name", default="")
         # One that a flag uses is judged as that flag.
         if not any(f"$({name})" in (flag.value or "") for flag in given):
-            settings.append((name.lower(), str(variable.get("value", default="")), variable))
+            settings.append((name.lower(), variable.get_text("value") or "", variable))
     uses = []
     for name, value, where in settings:
-        path = posixpath.normpath(re.sub("^(unix|file):/+", "/", expand(value, container))) + "/"
+        path = posixpath.normpath(re.sub("^(unix|file):/+", "/", expand_variables(value, container))) + "/"
         if folder := max(filter(path.startswith, mounts), key=len, default=None):
             uses.append((mounts[folder], name, where))
     return uses

@@ -6,7 +6,7 @@ from krm_sdk import KrmError, KubeObject, Location, Results, View
 from krmkit.kube.references import Reference, pod_references
 from krmkit.kube.workloads import containers, pod_spec
 
-from .controllers import Controller, program_of
+from .controllers import Controller, kind_of_controller
 from .home import Home
 from .kubeconfig import volume
 from .lookup import Lookup
@@ -56,7 +56,7 @@ class Supplies:
     def without_moved(self, staying: list[KubeObject]) -> list[KubeObject]:
         """What is not a credential stays too, if the node side uses it."""
         needed = {
-            self._lookup.find(reference.kind, item.namespace, reference.name)
+            self._lookup.find(reference.kind, reference.name, item.namespace)
             for item in staying
             if (pod := item if item.kind == "ServiceAccount" else pod_spec(item)) is not None
             for reference in pod_references(pod)
@@ -68,7 +68,7 @@ class Supplies:
         listed = kind == "Secret" and name in self._listed
         if listed:
             self._read.add(name)
-        source = self._find_listed(name, namespace) if listed else self._lookup.find(kind, namespace, name)
+        source = self._find_listed(name, namespace) if listed else self._lookup.find(kind, name, namespace)
         if kind == "Secret" and source is not None and source.name in self._listed:
             listed = True
         is_credential = listed or (kind == "Secret" and not reference.pulls_images)
@@ -78,7 +78,7 @@ class Supplies:
             return self._expect(reference, controller, required=listed or not reference.holder.get_bool("optional"))
         if not is_credential:
             return self._copy(source).name
-        if not listed and not self._lookup.is_inside(source):
+        if not listed and not self._lookup.is_selected(source):
             problem = f"it reads Secret {name}, which is outside addon {self._home.addon}"
             raise KrmError(f"{problem}; add {name} to the addon's credentials, so that it moves too", controller.item)
         return self._take(source, name).name
@@ -94,8 +94,8 @@ class Supplies:
         return name
 
     def _find_listed(self, name: str, namespace: str) -> KubeObject | None:
-        found = self._lookup.find("Secret", namespace, name)
-        elsewhere = self._lookup.named("Secret", name)
+        found = self._lookup.find("Secret", name, namespace)
+        elsewhere = self._lookup.find_all("Secret", name)
         if found is None and len(elsewhere) > 1:
             places = ", ".join(str(secret.location) for secret in elsewhere)
             raise KrmError(f"credential {name} could be any of {places}; put the right one in {namespace}", self._at)
@@ -105,7 +105,7 @@ class Supplies:
         if secret not in self.credentials:
             self.credentials.append(secret)
             # One that is already beside the Cluster may serve its infrastructure provider too.
-            if not self._lookup.is_inside(secret) and secret.namespace != self._home.namespace:
+            if not self._lookup.is_selected(secret) and secret.namespace != self._home.namespace:
                 self.consumed.append(secret)
         self.credential_names |= {name, secret.name}
         return self._copy(secret)
@@ -116,11 +116,11 @@ class Supplies:
         return self._copies[source]
 
     def _inherit_from_account(self, controller: Controller, pod: View) -> None:
-        account = self._lookup.find("ServiceAccount", controller.item.namespace, controller.account)
+        account = self._lookup.find("ServiceAccount", controller.account, controller.item.namespace)
         if account is None:
             return
         if not pod.each("imagePullSecrets") and account.each("imagePullSecrets"):
-            pod.set("imagePullSecrets", value=account.get_list("imagePullSecrets"))
+            pod.set("imagePullSecrets", value=account.at("imagePullSecrets"))
         for key in account.annotations:
             if re.search("role-arn|gcp-service-account|workload.identity", key):
                 problem = "the moved controller no longer runs as this ServiceAccount, so it loses this cloud identity"
@@ -132,7 +132,7 @@ class Supplies:
         if any(each.kind == "Secret" and not each.pulls_images for each in pod_references(controller.pod)):
             return
         for container in containers(pod):
-            for name in self._listed if program_of(container) == "cloud-controller" else ():
+            for name in self._listed if kind_of_controller(container) == "cloud-controller" else ():
                 secret = self._find_listed(name, controller.item.namespace)
                 keys = [] if secret is None else [*secret.keys("data"), *secret.keys("stringData")]
                 if secret is not None and any(re.fullmatch("[A-Z][A-Z0-9_]*", key) for key in keys):
