@@ -79,7 +79,7 @@ def capi_cluster(name="c1", **spec):
 def as_items(objects):
     if isinstance(objects, str):
         return parse_objects(objects)
-    return [each if isinstance(each, KubeObject) else KubeObject.parse(yaml.safe_dump(each)) for each in objects]
+    return [entry if isinstance(entry, KubeObject) else KubeObject.parse(yaml.safe_dump(entry)) for entry in objects]
 
 
 def placed(payload, *, others=(), credentials=("cloud",), cluster=None, addon="cloud", endpoint=ENDPOINT):
@@ -99,7 +99,7 @@ def placed(payload, *, others=(), credentials=("cloud",), cluster=None, addon="c
     check_no_leak(result.workload, sorted({*credentials, *result.credential_names}), report)
     check_no_copy(result.workload, list(result.credentials), report)
     assert dump_objects(available) == before
-    assert not any(TOKEN in str(each) for each in report)
+    assert not any(TOKEN in str(entry) for entry in report)
     management, workload = (load_objects(dump_objects(side)) for side in (result.management, result.workload))
     return Placed(management, workload, result.consumed, report, result.management)
 

@@ -112,7 +112,7 @@ def test_a_controller_that_names_no_secret_gets_one_that_holds_variables(bare, k
     placed = bare.place(others=[secret("cloud", keys=[key])])
     reference = {"secretRef": {"name": one(placed.management, "Secret")["metadata"]["name"]}}
     assert placed.pod["containers"][0].get("envFrom") == ([reference] if offered else None)
-    assert ["no controller reads it" in each for each in placed.messages("warning")] == ([] if offered else [True])
+    assert ["no controller reads it" in entry for entry in placed.messages("warning")] == ([] if offered else [True])
 
 
 @pytest.mark.parametrize("shared", [False, True])

@@ -54,8 +54,8 @@ def test_only_csi_sidecars_get_the_kubeconfig():
     containers = place_upstream("ebs").pod["containers"]
     flags = {f"--kubeconfig={KUBECONFIG}", "--leader-election-namespace=kube-system"}
     sidecars = ["csi-provisioner", "csi-attacher", "csi-snapshotter", "csi-resizer"]
-    assert [each["name"] for each in containers if flags <= set(each["args"])] == sidecars
-    assert [each["name"] for each in containers if "krmkit" in json.dumps(each)] == sidecars
+    assert [entry["name"] for entry in containers if flags <= set(entry["args"])] == sidecars
+    assert [entry["name"] for entry in containers if "krmkit" in json.dumps(entry)] == sidecars
 
 
 @pytest.mark.parametrize(

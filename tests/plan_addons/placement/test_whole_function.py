@@ -29,7 +29,7 @@ def labelled(objects, addon):
 
 def plan(credential, *others, **settings):
     moved = {"name": "cloud", "placement": "management", "credentials": [credential]}
-    addons = [each | {"select": {"labels": {"addon": each["name"]}}} for each in (moved, *others)]
+    addons = [entry | {"select": {"labels": {"addon": entry["name"]}}} for entry in (moved, *others)]
     spec = {"backend": "flux", "source": {"name": "fleet"}, "addons": addons, **settings}
     return make("krmkit.dev/v1", "PlanAddons", "addons", None, spec=spec)
 
@@ -58,7 +58,7 @@ def test_the_ebs_driver_is_split_with_its_credential_still_encrypted(tmp_path, a
     assert decrypted["stringData"]["access_key"] == TOKEN
 
     folders = ("controllers/cloud", "addons/cloud", "management")
-    controller, node_side, entry = (load_objects(run("kustomize", "build", out / each).stdout) for each in folders)
+    controller, node_side, entry = (load_objects(run("kustomize", "build", out / name).stdout) for name in folders)
     assert of_kind(controller, "Deployment") and of_kind(node_side, "DaemonSet")
     assert "aws-secret" not in yaml.safe_dump(node_side)
     specs = {obj["spec"]["path"]: obj["spec"] for obj in of_kind(entry, "Kustomization")}

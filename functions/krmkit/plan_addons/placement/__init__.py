@@ -6,15 +6,15 @@ from krm_sdk import KubeObject, Location, Results
 from krmkit.cluster import Cluster, Endpoint
 from krmkit.kube.workloads import pod_spec
 
-from .access import check_class_secrets, grant, retire_accounts
+from .access import check_class_secrets, grant_rights, retire_accounts
+from .addon_objects import AddonObjects
 from .companions import move_companions
+from .controller_secrets import ControllerSecrets
 from .controllers import find_controllers
-from .deployment import rehost
-from .home import Home
+from .deployment import make_deployment
 from .kubeconfig import client_objects, issuer, reachable_endpoint
 from .leaks import check_chart_values, check_no_copy, check_no_leak
-from .lookup import Lookup
-from .supplies import Supplies
+from .management_names import ManagementNames
 
 __all__ = ["Placement", "check_chart_values", "check_no_copy", "check_no_leak", "place"]
 
@@ -45,7 +45,7 @@ def place(
     Problems go to `results`; after an error the result is not to be used. The caller checks
     every payload for the workload cluster, this one included, for the credentials.
     """
-    home = Home(cluster.name, cluster.namespace or "default", addon)
+    naming = ManagementNames(cluster.name, cluster.namespace or "default", addon)
     endpoint = reachable_endpoint(cluster, endpoint, at, results)
     controllers = find_controllers(items, addon, at, results)
     moved = {controller.item for controller in controllers}
@@ -55,27 +55,27 @@ def place(
     if endpoint is None or not controllers:
         return refused
 
-    lookup = Lookup(items, available)
-    supplies = Supplies(credentials, lookup, home, at, results)
-    management, granted, errors = [issuer(home)], [], _errors(results)
+    objects = AddonObjects(items, available)
+    secrets = ControllerSecrets(credentials, objects, naming, at, results)
+    management, granted, errors = [issuer(naming)], [], _errors(results)
     for controller in controllers:
         with results.collecting():
-            deployment = rehost(controller, home, endpoint, results)
-            supplies.provide(controller, deployment)
-            management += [*client_objects(controller, home, endpoint), deployment]
-            granted += grant(controller, home, lookup, supplies.credential_names, results)
+            deployment = make_deployment(controller, naming, endpoint, results)
+            secrets.copy_for(controller, deployment)
+            management += [*client_objects(controller, naming, endpoint), deployment]
+            granted += grant_rights(controller, naming, objects, secrets.credential_names, results)
     if _errors(results) > errors:
         return refused
-    supplies.provide_unread(controllers)
+    secrets.move_unread(controllers)
 
-    companions, staying = move_companions(controllers, staying, home, results)
-    staying = retire_accounts(controllers, staying, lookup)
+    companions, staying = move_companions(controllers, staying, naming, results)
+    staying = retire_accounts(controllers, staying, objects)
     if any("csi-sidecar" in controller.programs for controller in controllers):
         check_class_secrets(staying, granted, results)
-    workload = [*supplies.without_moved(staying), *granted]
-    management = [*supplies.copies, *management, *companions]
-    names = frozenset(supplies.credential_names)
-    return Placement(management, workload, supplies.consumed, names, tuple(supplies.credentials))
+    workload = [*secrets.without_moved(staying), *granted]
+    management = [*secrets.copies, *management, *companions]
+    names = frozenset(secrets.credential_names)
+    return Placement(management, workload, secrets.consumed, names, tuple(secrets.credentials))
 
 
 def _errors(results: Results) -> int:

@@ -7,10 +7,10 @@ from krm_sdk import KrmError, KubeObject, Results, View
 from krmkit.kube.flags import switch
 from krmkit.kube.workloads import containers, pod_spec
 
+from .addon_objects import RBAC, ROLES, AddonObjects
 from .controllers import Controller, account_of
-from .home import Home
-from .lookup import RBAC, ROLES, Lookup
-from .rules import Rule, narrow
+from .management_names import ManagementNames
+from .role_rules import Rule, narrow
 
 _AUTHENTICATION = Rule("", ("configmaps",), ("get", "list", "watch"), ("extension-apiserver-authentication",))
 # Roles that every cluster has and that controllers are bound to.
@@ -31,15 +31,15 @@ _CLOUD_LOOPS = [
 _FETCHED_BY_SIDECAR = re.compile(r"csi\.storage\.k8s\.io/(provisioner|controller-\w+|.*snapshotter.*)-secret-name")
 
 
-def grant(
-    controller: Controller, home: Home, lookup: Lookup, credentials: Set[str], results: Results
+def grant_rights(
+    controller: Controller, naming: ManagementNames, objects: AddonObjects, credentials: Set[str], results: Results
 ) -> list[KubeObject]:
-    """Roles and bindings of its own, so that narrowing them takes nothing from anyone else."""
-    user = controller.user(home)
+    """Make roles and bindings for the controller alone, so that narrowing them takes nothing from anyone else."""
+    user = controller.user(naming)
     bindings = [
         binding
-        for binding in lookup.bindings()
-        if any(_is_account(subject, binding, controller, lookup) for subject in binding.each("subjects"))
+        for binding in objects.bindings()
+        if any(_is_account(subject, binding, controller, objects) for subject in binding.each("subjects"))
     ]
     if not bindings:
         problem = f"no binding gives its ServiceAccount {controller.account} any rights to carry over"
@@ -50,13 +50,13 @@ def grant(
     for binding in bindings:
         with results.collecting():
             scope = _scope(binding, controller)
-            rules.setdefault(scope, []).extend(_rules_of(binding, scope, lookup, credentials, withheld))
+            rules.setdefault(scope, []).extend(_rules_of(binding, scope, objects, credentials, withheld))
     if "cloud-controller" in controller.programs:
         rules.setdefault("kube-system", []).append(_AUTHENTICATION)
     if any(switch(container, "use-service-account-credentials") for container in containers(controller.pod)):
         rules.setdefault("", []).extend(_CLOUD_LOOPS)
 
-    message = f"it runs on the management cluster as Deployment {controller.name(home)}, and here as user {user}"
+    message = f"it runs on the management cluster as Deployment {controller.name(naming)}, and here as user {user}"
     if withheld:
         message += f", with fewer or no rights on {', '.join(sorted(withheld))}"
     results.info(message, controller.item)
@@ -64,7 +64,7 @@ def grant(
 
 
 def check_class_secrets(staying: list[KubeObject], granted: list[KubeObject], results: Results) -> None:
-    """A class can make the sidecars fetch a Secret through the API, which only a rule that names it still allows."""
+    """Refuse a class that has the sidecars fetch a Secret which the moved controller may not read."""
     readable = {
         name
         for role in granted
@@ -80,39 +80,43 @@ def check_class_secrets(staying: list[KubeObject], granted: list[KubeObject], re
                 results.error(f"{problem}; {fix}", item.at("parameters", key))
 
 
-def retire_accounts(controllers: list[Controller], staying: list[KubeObject], lookup: Lookup) -> list[KubeObject]:
+def retire_accounts(
+    controllers: list[Controller], staying: list[KubeObject], objects: AddonObjects
+) -> list[KubeObject]:
     """What stays, less the ServiceAccounts that no pod uses any more and the rights that only they had."""
     in_use = {(item.namespace, account_of(pod)) for item in staying if (pod := pod_spec(item)) is not None}
-    retired = [each for each in controllers if (each.item.namespace, each.account) not in in_use]
-    gone = {lookup.find("ServiceAccount", each.account, each.item.namespace) for each in retired}
+    retired = [moved for moved in controllers if (moved.item.namespace, moved.account) not in in_use]
+    gone = {objects.find("ServiceAccount", moved.account, moved.item.namespace) for moved in retired}
     released, bound = (
         set(),
-        {_role_of(binding, lookup) for binding in lookup.bindings() if not lookup.is_selected(binding)},
+        {_role_of(binding, objects) for binding in objects.bindings() if not objects.is_selected(binding)},
     )
-    for binding in filter(lookup.is_selected, lookup.bindings()):
+    for binding in filter(objects.is_selected, objects.bindings()):
         subjects = binding.each("subjects")
-        leaving = [one for one in subjects if any(_is_account(one, binding, each, lookup) for each in retired)]
+        leaving = [
+            subject for subject in subjects if any(_is_account(subject, binding, moved, objects) for moved in retired)
+        ]
         if leaving and len(leaving) == len(subjects):
             gone.add(binding)
-            released.add(_role_of(binding, lookup))
+            released.add(_role_of(binding, objects))
             continue
-        bound.add(_role_of(binding, lookup))
+        bound.add(_role_of(binding, objects))
         for subject in reversed(leaving):
             subject.remove()
     gone |= {role for role in released - bound if role and not any("aggregate" in key for key in role.labels)}
     return [item for item in staying if item not in gone]
 
 
-def _is_account(subject: View, binding: KubeObject, controller: Controller, lookup: Lookup) -> bool:
+def _is_account(subject: View, binding: KubeObject, controller: Controller, objects: AddonObjects) -> bool:
     if subject.get_str("kind") != "ServiceAccount":
         return False
     namespace, name = controller.item.namespace, subject.get_str("name", default="")
     # kustomize fills in a subject's namespace only after functions have run.
     if (subject.get_str("namespace") or _scope(binding, controller) or namespace) != namespace:
         return False
-    account = lookup.find("ServiceAccount", controller.account, namespace)
+    account = objects.find("ServiceAccount", controller.account, namespace)
     return name == controller.account or (
-        account is not None and account == lookup.find("ServiceAccount", name, namespace)
+        account is not None and account == objects.find("ServiceAccount", name, namespace)
     )
 
 
@@ -124,13 +128,15 @@ def _role_name(binding: KubeObject) -> tuple[str, str]:
     return binding.get_str("roleRef", "kind", default=""), binding.get_str("roleRef", "name", default="")
 
 
-def _role_of(binding: KubeObject, lookup: Lookup) -> KubeObject | None:
+def _role_of(binding: KubeObject, objects: AddonObjects) -> KubeObject | None:
     kind, name = _role_name(binding)
-    return lookup.find(kind, name, binding.namespace) if kind in ROLES else None
+    return objects.find(kind, name, binding.namespace) if kind in ROLES else None
 
 
-def _rules_of(binding: KubeObject, scope: str, lookup: Lookup, credentials: Set[str], withheld: set[str]) -> list[Rule]:
-    role = _role_of(binding, lookup)
+def _rules_of(
+    binding: KubeObject, scope: str, objects: AddonObjects, credentials: Set[str], withheld: set[str]
+) -> list[Rule]:
+    role = _role_of(binding, objects)
     if role is None and _role_name(binding) in _BUILT_IN:
         return _BUILT_IN[_role_name(binding)]
     if role is None or role.has("aggregationRule"):

@@ -11,7 +11,7 @@ _SHELLS = ("sh", "bash", "ash", "dash")
 _SWITCHES = ("use-service-account-credentials",)
 
 
-def redirect(container: View, controller: Controller, endpoint: Endpoint) -> None:
+def point_at_workload_cluster(container: View, controller: Controller, endpoint: Endpoint) -> None:
     program = kind_of_controller(container)
     given = {flag.name for flag in flags(container)}
     if program is None and "kubeconfig" not in given:

@@ -5,7 +5,7 @@ from krmkit.kube.labels import read_label_map, read_selector
 from krmkit.kube.workloads import pod_spec
 
 from .controllers import Controller
-from .home import CONTROLLER_LABEL, Home
+from .management_names import CONTROLLER_LABEL, ManagementNames
 
 _LABELS = {
     ("policy", "PodDisruptionBudget"): ("spec", "selector", "matchLabels"),
@@ -15,22 +15,22 @@ _CALLERS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "A
 
 
 def move_companions(
-    controllers: list[Controller], staying: list[KubeObject], home: Home, results: Results
+    controllers: list[Controller], staying: list[KubeObject], naming: ManagementNames, results: Results
 ) -> tuple[list[KubeObject], list[KubeObject]]:
-    """Their copies for the management cluster, and what still stays."""
+    """Copy those that select a controller. Returns the copies, and what still stays."""
     node_side = [item for item in staying if pod_spec(item) is not None]
     copies, moved = [], set()
     for item in staying:
-        served = [controller for controller in controllers if _serves(item, controller.item)]
+        served = [controller for controller in controllers if _selects(item, controller.item)]
         if not served:
             continue
         if item.kind == "Service":
             _require_private(item, staying, results)
-        if not any(_serves(item, other) for other in node_side):
+        if not any(_selects(item, other) for other in node_side):
             moved.add(item)
         for controller in served:
-            name = controller.name(home)
-            copy = home.adopt(item, home.name(item.name, name))
+            name = controller.name(naming)
+            copy = naming.copy_as(item, naming.name(item.name, name))
             if item.kind == "HorizontalPodAutoscaler":
                 copy.at("spec", "scaleTargetRef").update({("kind",): "Deployment", ("name",): name})
             else:
@@ -43,7 +43,7 @@ def move_companions(
     return copies, [item for item in staying if item not in moved]
 
 
-def _serves(item: KubeObject, workload: KubeObject) -> bool:
+def _selects(item: KubeObject, workload: KubeObject) -> bool:
     if item.kind == "HorizontalPodAutoscaler":
         target = item.at("spec", "scaleTargetRef")
         named = (target.get_str("kind"), item.namespace, target.get_str("name"))

@@ -7,7 +7,7 @@ from krm_sdk import KrmError, KubeObject, Location, Results, View
 from krmkit.kube.flags import flags, program_names
 from krmkit.kube.workloads import containers, pod_spec
 
-from .home import Home, digest
+from .management_names import ManagementNames, digest
 
 Program = Literal["cloud-controller", "csi-sidecar"]
 
@@ -36,14 +36,14 @@ class Controller(NamedTuple):
     def account(self) -> str:
         return account_of(self.pod)
 
-    def name(self, home: Home) -> str:
-        """Of its Deployment, Certificate and kubeconfig on the management cluster."""
-        return home.name(self.item.name, self.item.kind, self.item.namespace)
+    def name(self, naming: ManagementNames) -> str:
+        """The name of its Deployment, Certificate and kubeconfig on the management cluster."""
+        return naming.name(self.item.name, self.item.kind, self.item.namespace)
 
-    def user(self, home: Home) -> str:
+    def user(self, naming: ManagementNames) -> str:
         """Who it is in the workload cluster. A common name holds 64 characters."""
         item = self.item
-        return f"krmkit:{item.name[:48]}:{digest(home.addon, item.kind, item.namespace, item.name)}"
+        return f"krmkit:{item.name[:48]}:{digest(naming.addon, item.kind, item.namespace, item.name)}"
 
 
 def account_of(pod: View) -> str:

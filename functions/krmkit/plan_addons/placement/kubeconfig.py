@@ -6,7 +6,7 @@ from krm_sdk import KubeObject, Location, Results
 from krmkit.cluster import Cluster, Endpoint
 
 from .controllers import Controller
-from .home import Home
+from .management_names import ManagementNames
 
 VOLUME = "krmkit-workload"
 FOLDER = "/var/run/secrets/krmkit.dev/workload"
@@ -32,13 +32,13 @@ def reachable_endpoint(cluster: Cluster, endpoint: Endpoint | None, at: Location
     return None
 
 
-def issuer(home: Home) -> KubeObject:
-    """One for each addon, so that removing an addon takes nothing from another."""
-    return _cert_manager("Issuer", _issuer_name(home), home, {"ca": {"secretName": f"{home.cluster}-ca"}})
+def issuer(naming: ManagementNames) -> KubeObject:
+    """Make an Issuer for this addon alone, so that removing an addon takes nothing from another."""
+    return _cert_manager("Issuer", _issuer_name(naming), naming, {"ca": {"secretName": f"{naming.cluster}-ca"}})
 
 
-def client_objects(controller: Controller, home: Home, endpoint: Endpoint) -> list[KubeObject]:
-    name, user = controller.name(home), controller.user(home)
+def client_objects(controller: Controller, naming: ManagementNames, endpoint: Endpoint) -> list[KubeObject]:
+    name, user = controller.name(naming), controller.user(naming)
     # No organization: the API server would read it as a group.
     certificate: dict[str, object] = {
         "commonName": user,
@@ -46,7 +46,7 @@ def client_objects(controller: Controller, home: Home, endpoint: Endpoint) -> li
         "duration": "720h",
         "usages": ["digital signature", "client auth"],
         "privateKey": {"algorithm": "ECDSA", "size": 256, "rotationPolicy": "Always"},
-        "issuerRef": {"group": "cert-manager.io", "kind": "Issuer", "name": _issuer_name(home)},
+        "issuerRef": {"group": "cert-manager.io", "kind": "Issuer", "name": _issuer_name(naming)},
     }
     # Paths rather than data, so that client-go picks up each renewal.
     server = {"server": endpoint.url, "certificate-authority": f"{FOLDER}/ca.crt"}
@@ -62,8 +62,8 @@ def client_objects(controller: Controller, home: Home, endpoint: Endpoint) -> li
     }
     data = {"kubeconfig": KubeObject(config).to_yaml()}
     return [
-        _cert_manager("Certificate", name, home, certificate),
-        KubeObject({"apiVersion": "v1", "kind": "ConfigMap", "metadata": home.metadata(name), "data": data}),
+        _cert_manager("Certificate", name, naming, certificate),
+        KubeObject({"apiVersion": "v1", "kind": "ConfigMap", "metadata": naming.metadata(name), "data": data}),
     ]
 
 
@@ -71,9 +71,11 @@ def volume(name: str) -> dict[str, object]:
     return {"name": VOLUME, "projected": {"sources": [{"configMap": {"name": name}}, {"secret": {"name": name}}]}}
 
 
-def _issuer_name(home: Home) -> str:
-    return home.name(home.addon)
+def _issuer_name(naming: ManagementNames) -> str:
+    return naming.name(naming.addon)
 
 
-def _cert_manager(kind: str, name: str, home: Home, spec: dict[str, object]) -> KubeObject:
-    return KubeObject({"apiVersion": "cert-manager.io/v1", "kind": kind, "metadata": home.metadata(name), "spec": spec})
+def _cert_manager(kind: str, name: str, naming: ManagementNames, spec: dict[str, object]) -> KubeObject:
+    return KubeObject(
+        {"apiVersion": "cert-manager.io/v1", "kind": kind, "metadata": naming.metadata(name), "spec": spec}
+    )

@@ -49,7 +49,7 @@ def check_no_copy(workload_items: list[KubeObject], secrets: list[KubeObject], r
         if item.kind == "CustomResourceDefinition" or (item.kind == "Secret" and item.name in names):
             continue
         for leaf in _texts(item):
-            for source in _repeated(leaf.text, values):
+            for source in _values_in(leaf.text, values):
                 problem = f"it stays in the workload cluster but repeats {source}"
                 results.error(f"{problem}; {_REMOVE_VALUE}", item.at(*leaf.path))
 
@@ -61,7 +61,7 @@ def check_chart_values(
     for name in filter(texts.__contains__, names):
         problem = f"these values name the credential {name}, which stays on the management cluster"
         results.error(f"{problem}; remove the reference", at)
-    for source in sorted({source for text in texts for source in _repeated(text, secret_values)}):
+    for source in sorted({source for text in texts for source in _values_in(text, secret_values)}):
         results.error(f"these values reach the workload cluster but repeat {source}; {_REMOVE_VALUE}", at)
 
 
@@ -85,7 +85,7 @@ def _secret_values(secrets: list[KubeObject]) -> dict[str, str]:
     }
 
 
-def _repeated(text: str, values: dict[str, str]) -> list[str]:
+def _values_in(text: str, values: dict[str, str]) -> list[str]:
     # A short value may be part of a longer text by chance.
     return [name for value, name in values.items() if (value in text if len(value) >= 16 else value == text.strip())]
 

@@ -20,7 +20,7 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def cut_node_ties(pod: View, controller: Controller, results: Results) -> None:
-    """`pod` is still an exact copy of the controller's."""
+    """Edit `pod`, an exact copy of the controller's, to run on any node with no privilege."""
     for key in pod.keys():
         if key in _POD_FIELDS:
             pod.remove(key)
@@ -116,7 +116,7 @@ def _paths_used(container: View) -> list[tuple[str, str, View]]:
 
 
 def _probe_through_pod_address(pod: View) -> None:
-    """Without the host's network, the kubelet's loopback is no longer the pod's."""
+    """Point probes of the loopback at the pod: without the host's network, the kubelet's loopback is another."""
     ports = set()
     for container in containers(pod):
         for probe in ("livenessProbe", "readinessProbe", "startupProbe"):

@@ -29,7 +29,7 @@ _PROVIDERS = (
 )
 
 
-def shun_metadata_service(container: View, original: View, results: Results) -> None:
+def disable_metadata_service(container: View, original: View, results: Results) -> None:
     given = {f"--{flag.name}": flag.value for flag in flags(container)}
     settings = {*given, *(variable.get_str("name") for variable in container.each("env"))}
     image = container.get_str("image", default="")

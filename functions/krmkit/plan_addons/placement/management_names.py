@@ -11,8 +11,8 @@ CONTROLLER_LABEL = "krmkit.dev/controller"
 _STORED = ("uid", "resourceVersion", "generation", "creationTimestamp", "ownerReferences", "managedFields")
 
 
-class Home(NamedTuple):
-    """An addon's place on the management cluster."""
+class ManagementNames(NamedTuple):
+    """Names an addon's objects in its cluster's namespace on the management cluster."""
 
     cluster: str
     namespace: str
@@ -28,7 +28,7 @@ class Home(NamedTuple):
     def metadata(self, name: str) -> dict[str, str]:
         return {"name": name, "namespace": self.namespace}
 
-    def adopt(self, item: KubeObject, name: str) -> KubeObject:
+    def copy_as(self, item: KubeObject, name: str) -> KubeObject:
         """A copy of the item, under this name in the cluster's namespace."""
         copy = item.copy(as_new=True)
         copy.name, copy.namespace = name, self.namespace

@@ -8,7 +8,7 @@ BINDINGS = ("RoleBinding", "ClusterRoleBinding")
 ROLES = ("Role", "ClusterRole")
 
 
-class Lookup:
+class AddonObjects:
     """`payload` holds the addon's copies of some of `available`. A selected object is given as its copy."""
 
     def __init__(self, payload: list[KubeObject], available: list[KubeObject]) -> None:
