@@ -40,9 +40,10 @@ def seal(path, text, *keys, flags=SECRET_DATA_ONLY, **options):
     return write(path, encrypt(text, *keys, flags=flags, **options))
 
 
-def encrypt_by_rule(text, rule, input_type="yaml", env=None):
+def encrypt_by_rule(text, rule, input_type="yaml", env=None, indent=4):
     """Some settings have no flag, and only a creation rule can give them."""
-    config = write(Path(os.environ["HOME"], "rules.yaml"), {"creation_rules": [rule]})
+    settings = {"creation_rules": [rule], "stores": {"yaml": {"indent": indent}}}
+    config = write(Path(os.environ["HOME"], "rules.yaml"), settings)
     source = write(Path(os.environ["HOME"], "plain"), text)
     types = ["--input-type", input_type, "--output-type", input_type]
     return run("sops", "--config", config, "encrypt", *types, source, env=env, check=False)

@@ -25,7 +25,8 @@ def encrypted_files(kind, key, seeds, head=""):
         rule = {"age": key.recipient, "mac_only_encrypted": random.random() < 0.3, **SELECTORS[seed % len(SELECTORS)]}
         plain = GENERATORS[kind](random)
         plain = head + plain.replace("\n---\n", f"\n---\n{head}") if head else plain
-        made = encrypt_by_rule(plain, {"age": key.recipient} if kind == "binary" else rule, kind)
+        rule = {"age": key.recipient} if kind == "binary" else rule
+        made = encrypt_by_rule(plain, rule, kind, indent=(4, 2, 3)[seed % 3])
         if made.returncode == 0 and (read := decrypt(made.stdout, key, input_type=kind, check=False)).returncode == 0:
             usable += 1
             yield random, made.stdout, read.stdout
@@ -53,13 +54,7 @@ def test_a_file_decrypts_to_the_bytes_that_sops_prints(kind, key, monkeypatch):
             monkeypatch.setenv("KRMKIT_SOPS_ENGINE", engine)
             found = content_of(path)
             assert found is not None, (engine, encrypted, call(secrets=[{"name": "s", "files": [str(path)]}]).errors)
-            found = found.decode(errors="surrogateescape")
-            if kind == "yaml" and "#" in printed + encrypted:
-                # sops moves some comments as it prints.
-                assert values(found) == values(printed), encrypted
-                assert "type:comment" not in found or "type:comment" in printed, encrypted
-            else:
-                assert found == printed, encrypted
+            assert found.decode(errors="surrogateescape") == printed, encrypted
 
 
 def test_manifests_decrypt_to_the_values_that_sops_gives_as_files_and_as_items(key):

@@ -139,7 +139,8 @@ class TestFiles:
     def test_a_named_file_is_judged_whole(self, db, engine):
         write("mixed.yaml", f"{db}---\n{PLAIN}")
         assert "changed without sops" in call(files=["mixed.yaml"]).error
-        assert len(render("mixed.yaml").objects) == 2
+        assert "move those to files of their own" in render("mixed.yaml").error
+        assert len(render(write("db.yaml", db), write("plain.yaml", PLAIN)).objects) == 2
 
     def test_globs_are_sorted_and_a_file_comes_once(self, db, pair):
         write("s/b/deep/db.yaml", db)

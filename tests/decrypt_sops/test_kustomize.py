@@ -188,6 +188,8 @@ def test_a_value_rolled_back_by_a_patch_is_refused(key):
     old = yaml.safe_load(encrypt(secret(), key, flags=SECRET_DATA_ONLY))["stringData"]["password"]
     write("patch.yaml", secret(password=old))
     kustomization(resources=["db.yaml"], patches=[{"path": "patch.yaml"}])
+    assert "patch.yaml: this file has encrypted values, but no sops metadata" in render(".").error
+    kustomization(resources=["db.yaml"], patches=[{"patch": secret(password=old)}])
     assert "stringData.password: this comes from no file that can be verified" in render(".").error
 
 
@@ -233,14 +235,14 @@ def test_less_usual_sources_are_followed(key):
     listed = {"apiVersion": "v1", "kind": "List", "items": [yaml.safe_load(secret("listed"))]}
     write("commented.yaml", by_rule(commented, {"age": key.recipient, "encrypted_comment_regex": "sops:enc"}).stdout)
     seal("list.yaml", yaml.safe_dump(listed), key)
-    stream = [encrypt(text, key, flags=SECRET_DATA_ONLY) for text in (merged, secret("second"))]
-    write("stream.yaml", "---\n".join([*stream, secret("plain", a="b")]))
+    seal("stream.yaml", f"{merged}---\n{secret('second')}", key)
+    write("plain.yaml", secret("plain", a="b"))
     seal("patch.yaml", secret("second", user="builtin"), key)
     write(
         "t.yaml", {"apiVersion": "builtin", "kind": "PatchTransformer", "metadata": {"name": "t"}, "path": "patch.yaml"}
     )
     inline = encrypt(secret("plain", c="inline"), key, flags=SECRET_DATA_ONLY)
-    resources = ["commented.yaml", "list.yaml", "stream.yaml"]
+    resources = ["commented.yaml", "list.yaml", "stream.yaml", "plain.yaml"]
     kustomization(resources=resources, patches=[{"patch": inline}], transformers=["t.yaml"], namespace="ns")
     outcome = render(".")
     assert {each["metadata"]["name"]: each["stringData"] for each in outcome.objects} == {

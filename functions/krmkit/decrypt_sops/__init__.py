@@ -2,14 +2,15 @@
 
 import os
 
-from krm_sdk import KubeObject, Location, ResourceList
+from krm_sdk import KubeObject, Location, ResourceList, Results
 from krmkit.engine.contract import Implementation
 from krmkit.engine.step import Step
+from krmkit.sops.formats import decode, read_file
 
-from .items import Decryption, find_all
+from .by_source_files import BySourceFiles
 from .keys.opener import Opener
 from .spec import Spec
-from .tracing import Tracer
+from .verification import decrypt_items, find_all
 
 __all__ = ["IMPLEMENTATION"]
 
@@ -32,34 +33,40 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     if step.caller.writes_in_place and os.environ.get("KRMKIT_KPT_PLAINTEXT") != "1":
         _leave_encrypted(resources, spec, step)
         return
-    first_result = len(resources.results)
-    opener = Opener(verify=spec.mac == "verify", at=step.at("mac"))
-    tracer = Tracer(spec, step, opener)
-    decryption = Decryption(resources, opener, tracer)
+    # A fleet's clusters share it, so that a file which serves them all is verified once.
+    if Opener not in step.cache:
+        step.cache[Opener] = Opener(verify=spec.mac == "verify", at=step.at("mac"))
+    opener: Opener = step.cache[Opener]
+    by_source_files = BySourceFiles(step, opener)
+    results = Results()
 
-    decrypted = decryption.decrypt(resources.items)
-    resources.items[:] = [decrypted.get(item, item) for item in resources.items]
-    if opener.verify and not resources.failed:
-        tracer.check_overridden(resources)
+    decrypted = decrypt_items(resources.items, opener, by_source_files, results)
+    if opener.verify and not results.failed:
+        by_source_files.check_overridden(results)
     made: list[KubeObject] = []
     if spec.files or spec.secrets:
         from .generate import Generator
+
+        made = Generator(step, opener, results).generate(spec)
+        decrypt_items(made, opener, by_source_files, results, verified=True)
+    for item in [] if opener.verify else [*decrypted, *made]:
+        results.warning(_UNVERIFIED, item)
+    # The documents of one file share its faults.
+    resources.results.extend({str(result): result for result in results}.values())
+    if (spec.files or spec.secrets) and not results.failed:
         from .placing import place
 
-        made = Generator(resources, step, opener).generate(spec)
-        inside = decryption.decrypt(made, verified=True)
-        if not resources.failed:
-            place(resources, [inside.get(each, each) for each in made], step)
+        place(resources, made, step)
 
-    if not opener.verify:
-        for each in [*decrypted.values(), *made]:
-            resources.warning(_UNVERIFIED, each)
-    # The documents of one file share its faults.
-    resources.results[first_result:] = {str(each): each for each in resources.results[first_result:]}.values()
+
+def decrypt_file(content: bytes, at: Location) -> bytes:
+    """What `sops decrypt` prints for the file `at.file`, verified, and with only the keys that this run may use."""
+    return Opener(verify=True, at=at).plaintext(read_file(decode(content), at, at.file))
 
 
 def _leave_encrypted(resources: ResourceList, spec: Spec, step: Step) -> None:
-    places: list[Location] = [each.item.location for each in find_all(resources.items, resources) if each.is_encrypted]
+    found = find_all(resources.items, resources.results)
+    places = [encrypted.item.location for encrypted in found if encrypted.is_encrypted]
     places += [step.at("files", number) for number in range(len(spec.files))]
     places += [step.at(*secret.place(number)) for number, secret in enumerate(spec.secrets)]
     for at in places:
@@ -72,4 +79,4 @@ def from_foreign(config: KubeObject) -> Spec:
     return foreign.from_foreign(config)
 
 
-IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, from_foreign=from_foreign)
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, from_foreign=from_foreign, decrypt_file=decrypt_file)

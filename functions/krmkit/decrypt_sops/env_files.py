@@ -2,10 +2,9 @@
 
 import re
 
-from krm_sdk import KrmError
+from krm_sdk import Document, KrmError
 from krmkit.encoded import to_bytes, to_text
 from krmkit.sops.formats.file import SopsFile
-from krmkit.sops.formats.yaml_edit import whole_document
 
 _ASSIGNMENT = re.compile(
     r"""(?:export[ \t]+)?(?P<key>[^\s=:]+)[ \t]*[=:][ \t]*"""
@@ -28,7 +27,7 @@ def read_env(content: bytes, file: SopsFile, *, shell_quotes: bool) -> dict[str,
 
 def _flat_map(text: str, file: SopsFile) -> dict[str, str]:
     try:
-        document = whole_document(text)
+        document = Document.parse(text)
         leaves = document.leaves()
         if [leaf.path for leaf in leaves] == [(key,) for key in document.keys()]:
             return {str(leaf.path[0]): "" if leaf.value is None else leaf.text for leaf in leaves}

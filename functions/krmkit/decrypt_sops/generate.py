@@ -2,22 +2,26 @@
 
 import os
 import re
+from itertools import chain
 from typing import Any, NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, ResourceList, parse_objects
+from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
 from krmkit.encoded import is_utf8, to_base64, to_text
 from krmkit.engine.step import Step
-from krmkit.kube.cluster_labels import CLUSTER_LABELS
-from krmkit.sops.formats import read_file
-from krmkit.sops.formats.file import SopsFile
+from krmkit.kube.cluster_labels import labelled_clusters
+from krmkit.root import Root
+from krmkit.sops.formats import decode, read_file
+from krmkit.sops.formats.file import MAX_FILE_BYTES, SopsFile
 from krmkit.sops.formats.yaml_file import YamlFile
 
 from .keys.opener import Opener
 from .placing import BEHAVIOR, NEEDS_HASH
-from .root import Root
+from .plaintext import require_strings
 from .spec import KsopsSecret, Secret, Spec
 
 _KEY = re.compile(r"(?!\.\.?\Z|\.\.)[\w.-]{1,253}", re.ASCII)
+# Objects by the clusters that their labels name, each after its file's position, its own number, and its file.
+_Manifests = dict[frozenset[str], list[tuple[int, int, SopsFile, KubeObject]]]
 
 
 class _Part(NamedTuple):
@@ -30,71 +34,106 @@ class _Part(NamedTuple):
 
 
 class Generator:
-    def __init__(self, report: ResourceList, step: Step, opener: Opener) -> None:
-        self._report = report
+    """Reads each file, and makes each pattern's objects, once for all the clusters of a fleet."""
+
+    def __init__(self, step: Step, opener: Opener, results: Results) -> None:
         self._step = step
         self._opener = opener
+        self._results = results
         self._root = Root(step.directory)
-        self._files: dict[str, SopsFile] = {}
+        self._files: dict[str, SopsFile] = step.cache.setdefault(SopsFile, {})
+        self._manifests: dict[str, _Manifests] = step.cache.setdefault(_Manifests, {})
 
     def generate(self, spec: Spec) -> list[KubeObject]:
-        manifests = []
-        for number, pattern in enumerate(spec.files):
-            manifests += self._read(pattern, self._step.at("files", number))
+        patterns: dict[str, list[SopsFile]] = {}
+        for number, written in enumerate(spec.files):
+            with self._results.collecting():
+                pattern = self._expand(written, "files", number)
+                patterns[pattern] = [] if pattern in self._manifests else self._read(pattern, "files", number)
         secrets = [(secret, self._parts(secret, number)) for number, secret in enumerate(spec.secrets)]
-        self._opener.prepare(self._files.values())
-        made: list[KubeObject] = []
-        for file in dict.fromkeys(manifests):
-            with self._report.collecting():
-                made += self._manifests(file)
+        self._opener.prepare(chain(*patterns.values(), (part.file for _, parts in secrets for part in parts)))
+        is_whole = not self._results.failed
+        chosen: dict[tuple[SopsFile, int], KubeObject] = {}
+        for pattern, files in patterns.items():
+            chosen |= self._for_this_cluster(pattern, files, is_whole)
+        made = [item.copy() for item in chosen.values()]
         for secret, parts in secrets:
-            with self._report.collecting():
-                made.append(self._secret(secret, parts))
-        for each in made:
-            each.sensitive = True
-        return [each for each in made if self._is_for_this_cluster(each)]
+            with self._results.collecting():
+                item = self._secret(secret, parts)
+                made += [item] if self._is_for_this_cluster(item) else []
+        for item in made:
+            item.sensitive = True
+        return made
 
-    def _read(self, pattern: str, at: Location) -> list[SopsFile]:
+    def _expand(self, text: str, *setting: str | int) -> str:
+        return self._step.expand(text, self._step.at(*setting)) if "{" in text else text
+
+    def _read(self, pattern: str, *setting: str | int) -> list[SopsFile]:
+        at = self._step.at(*setting)
         files = []
-        with self._report.collecting():
-            for path in self._root.glob(self._step.directory, self._step.expand(pattern, at), at):
-                with self._report.collecting():
-                    real = self._root.resolve(path, at)
-                    if real not in self._files:
-                        self._files[real] = read_file(self._root.read(path, at), Location(file=path), path)
-                    files.append(self._files[real])
+        for path in self._root.glob(self._step.directory, pattern, at):
+            with self._results.collecting():
+                real = self._root.resolve(path, at)
+                if real not in self._files:
+                    text = decode(self._root.read(path, at, limit=MAX_FILE_BYTES))
+                    self._files[real] = read_file(text, Location(file=path), path)
+                files.append(self._files[real])
         return files
 
-    def _manifests(self, file: SopsFile) -> list[KubeObject]:
+    def _for_this_cluster(
+        self, pattern: str, files: list[SopsFile], is_whole: bool
+    ) -> dict[tuple[SopsFile, int], KubeObject]:
+        """The pattern's objects, by file and number. Unless all were read, the next cluster meets the errors again."""
+        manifests = self._manifests.get(pattern)
+        if manifests is None:
+            manifests, problems = {}, Results()
+            for position, file in enumerate(files):
+                with problems.collecting():
+                    for number, item in enumerate(self._objects(file)):
+                        manifests.setdefault(labelled_clusters(item), []).append((position, number, file, item))
+            self._results += problems
+            if is_whole and not problems.failed:
+                self._manifests[pattern] = manifests
+        cluster = self._step.run.cluster
+        shares = [frozenset(), frozenset([cluster])] if cluster is not None else list(manifests)
+        found = sorted((entry for share in shares for entry in manifests.get(share, ())), key=lambda entry: entry[:2])
+        return {(file, number): item for _, number, file, item in found}
+
+    def _objects(self, file: SopsFile) -> list[KubeObject]:
         opened = self._opener.open(file)
         advice = "to put the file in a Secret, list it under spec.secrets"
-        if isinstance(file, YamlFile):
-            objects = [each for each in file.objects(opened) if each.has("kind") or each.keys()]
-        else:
-            try:
-                objects = [KubeObject(each.get()) for each in parse_objects(file.plaintext(opened))]
-            except KrmError:
-                # The parser's message could quote the plaintext.
-                raise KrmError(f"its content is not a manifest; {advice}", file.at) from None
-        if not all(each.kind and each.api_version for each in objects):
+        try:
+            if isinstance(file, YamlFile):
+                objects = [item for item in file.objects(opened) if item.has("kind") or item.keys()]
+            else:
+                objects = [_in_block_style(item) for item in parse_objects(file.plaintext(opened))]
+        except KrmError:
+            # The parser's message could quote the plaintext.
+            raise KrmError(f"its content is not a manifest; {advice}", file.at) from None
+        if not all(item.kind and item.api_version for item in objects):
             raise KrmError(f"a document has no apiVersion or no kind; {advice}", file.at)
-        for each in objects:
-            each.source = file.at.file
+        has_other_types = not isinstance(file, YamlFile) or not all(isinstance(v, str) for v in opened.values.values())
+        for item in objects:
+            item.source = file.at.file
+            leaves = item.leaves() if has_other_types else []
+            require_strings(item, [leaf.path for leaf in leaves if isinstance(leaf.value, int | float)])
         return objects
 
-    def _is_for_this_cluster(self, made: KubeObject) -> bool:
+    def _is_for_this_cluster(self, item: KubeObject) -> bool:
         cluster = self._step.run.cluster
-        return cluster is None or all(made.label(label) in (None, cluster) for label in CLUSTER_LABELS)
+        return cluster is None or labelled_clusters(item) <= {cluster}
 
     def _parts(self, secret: Secret, number: int) -> list[_Part]:
         binary_files = secret.binary_files if isinstance(secret, KsopsSecret) else []
         parts = []
         for setting, entries in (("files", secret.files), ("binaryFiles", binary_files), ("envs", secret.envs)):
             for index, entry in enumerate(entries):
-                at = self._step.at(*secret.place(number), setting, index)
+                place = (*secret.place(number), setting, index)
                 key, equals, path = ("", "", "") if setting == "envs" else entry.partition("=")
-                for file in self._read(path if equals else entry, at):
-                    parts.append(_Part(setting, key if equals else os.path.basename(file.at.file), file, at))
+                with self._results.collecting():
+                    for file in self._read(self._expand(path if equals else entry, *place), *place):
+                        name = key if equals else os.path.basename(file.at.file)
+                        parts.append(_Part(setting, name, file, self._step.at(*place)))
         return parts
 
     def _secret(self, secret: Secret, parts: list[_Part]) -> KubeObject:
@@ -102,7 +141,7 @@ class Generator:
         contents: dict[str, bytes] = {}
         encoded = set()
         for part in parts:
-            with self._report.collecting():
+            with self._results.collecting():
                 for key, content in self._entries(part, shell_quotes=is_ksops).items():
                     # The two other tools let a later file win.
                     if key in contents and type(secret) is Secret:
@@ -123,7 +162,7 @@ class Generator:
         return KubeObject({"apiVersion": "v1", "kind": "Secret"} | _filled(fields))
 
     def _entries(self, part: _Part, *, shell_quotes: bool) -> dict[str, bytes]:
-        content = part.file.plaintext(self._opener.open(part.file))
+        content = self._opener.plaintext(part.file)
         rule = "a Secret's key has only letters, digits, '-', '_' and '.'"
         if part.setting != "envs":
             if not _KEY.fullmatch(part.key):
@@ -136,6 +175,11 @@ class Generator:
             if not _KEY.fullmatch(key):
                 raise KrmError(f"entry {number} cannot be a key: {rule}; rename it", part.file.at)
         return entries
+
+
+def _in_block_style(item: KubeObject) -> KubeObject:
+    """JSON is written anew. YAML that was encrypted as a binary file stays as it is written."""
+    return KubeObject(item.get()) if item.to_yaml().lstrip().startswith("{") else item
 
 
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:

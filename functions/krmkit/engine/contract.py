@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from krm_sdk import KubeObject, ResourceList
+from krm_sdk import KubeObject, Location, ResourceList
 
 from .step import Step
 
@@ -29,3 +29,5 @@ class Implementation(NamedTuple, Generic[S]):
     graph: Drawer[S] | None = None
     # Makes a spec of a config that the registry lists as foreign.
     from_foreign: Callable[[KubeObject], S] | None = None
+    # Verifies and decrypts the content of the encrypted file at a location, in memory.
+    decrypt_file: Callable[[bytes, Location], bytes] | None = None

@@ -9,13 +9,16 @@ from . import CIPHERTEXT, is_ciphertext, may_be_encrypted
 from .formats import decode, is_encrypted_file
 from .formats.file import Path
 from .formats.yaml_file import scalars
-from .values import PARTS, Value
+from .values import PARTS
 
 # Flux leaves an object encrypted if this label or annotation is `disabled`.
 LEAVE_ENCRYPTED = "kustomize.toolkit.fluxcd.io/decrypt"
 # How the keys of a dotenv file's metadata start.
 ENV_METADATA = "sops_"
 SECRET_FIELDS = ("data", "stringData")
+NOT_A_STRING = (
+    "this was encrypted as a number or a boolean, but the field takes only strings; put it in quotes with `sops edit`"
+)
 _STRING_MAPS = {"Secret": SECRET_FIELDS, "ConfigMap": ("data", "binaryData")}
 
 
@@ -23,8 +26,6 @@ class Encrypted(NamedTuple):
     """The SOPS data in one object."""
 
     item: KubeObject
-    # Its scalars in order, but for the `sops` block.
-    scalars: list[tuple[Path, Value]]
     ciphertexts: dict[Path, str]
     # The encrypted MAC of its `sops` block, which tells that block from any other. Empty if it has no block.
     mac: str
@@ -81,7 +82,7 @@ def find_ciphertext(item: KubeObject) -> Encrypted | None:
         if not (is_ciphertext(text) or is_encrypted_file(text))
         and (inside := [match[0] for match in PARTS.finditer(text)])
     }
-    found = Encrypted(item, values, ciphertexts, mac, env, files, spliced)
+    found = Encrypted(item, ciphertexts, mac, env, files, spliced)
     return found if found.is_encrypted or spliced else None
 
 

@@ -140,7 +140,7 @@ class Inputs:
 def _within_root(name: str, folder: str) -> str:
     """Where the operator bounds a repository, a link in it must not print a kubeconfig or another tenant's file."""
     if (os.environ.get("KRMKIT_ROOT") or os.environ.get("KRMKIT_SOPS_POLICY")) and os.path.islink(name):
-        from krmkit.decrypt_sops.root import Root
+        from krmkit.root import Root
 
         Root(folder).resolve(name)
     return name

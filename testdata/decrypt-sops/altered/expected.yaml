@@ -1,4 +1,4 @@
-# [error] ConfigMap/db: the MAC does not match, so the file was changed without sops; restore it, and edit it with `sops edit` (input.yaml:1)
+# [error] ConfigMap/db: the MAC does not match, and its source file was not found. Either it was altered, or a tool such as kustomize has rewritten it; list the file in spec.files, as a generator; or make it a local entry of the kustomization, under KRMKIT_ROOT and mounted into any container; or set spec.mac to skip, and go without the check (input.yaml:1)
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -17,6 +17,10 @@ _DEFAULT_SECONDS = 20
 _NO_KEY = 128
 # A value that does not decrypt, a MAC that does not, a wrong MAC, and none.
 _ALTERED = (24, 25, 51, 52)
+_COMMENT_IN_LIST = (
+    "sops cannot read back an encrypted comment in a list under encrypted_comment_regex, which is a fault of sops; "
+    "delete the list items that end in `type:comment]`, which the MAC does not cover"
+)
 
 
 class Binary:
@@ -45,6 +49,8 @@ class Binary:
             raise KrmError(f"cannot run {self.program}: {error.strerror}; install sops again", file.at) from None
         if done.returncode == 0:
             return Opened(file.read_printed(done.stdout), printed=done.stdout)
+        if done.returncode in _ALTERED and file.misleads_sops:
+            raise KrmError(_COMMENT_IN_LIST, file.at)
         if done.returncode in _ALTERED:
             raise file.altered("sops finds that the MAC or a value does not match")
         if done.returncode != _NO_KEY:

@@ -1,4 +1,4 @@
-"""Opens sealed files, each once: age in process, and the rest through the binary, in parallel."""
+"""Opens encrypted files, each once: age in process, and the rest through the binary, in parallel."""
 
 import os
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _MOST_NAMED = 10
 
 
 class Opener:
-    """Lives for one step of one cluster's render, so no plaintext or key outlasts that."""
+    """Lives for one step of one command, so no plaintext or key outlasts that."""
 
     def __init__(self, *, verify: bool, at: Location) -> None:
         """`at` is the setting that asks to skip the MAC."""
@@ -37,10 +37,14 @@ class Opener:
             raise outcome
         return outcome
 
+    def plaintext(self, file: SopsFile) -> bytes:
+        """What `sops decrypt` prints."""
+        return file.plaintext(self.open(file))
+
     def prepare(self, files: Iterable[SopsFile]) -> None:
         """Open many at once. `open` then gives each one's plaintext, or raises its error."""
         for_binary = []
-        for file in dict.fromkeys(each for each in files if each not in self._outcomes):
+        for file in dict.fromkeys(file for file in files if file not in self._outcomes):
             groups = file.metadata.groups
             try:
                 if not self._forced and len(groups) == 1 and (data_key := self.access.age.data_key(groups[0])):

@@ -2,12 +2,12 @@
 
 import re
 
-from krm_sdk import KrmError, Location, View
+from krm_sdk import KrmError, KubeObject, Location, View, decode_text
 from krmkit.encoded import to_text
 
-from .. import CIPHERTEXT
+from .. import CIPHERTEXT, has_sops_block
 from .file import MAX_FILE_BYTES, Altered, SopsFile
-from .yaml_file import YamlFile, parse_documents
+from .yaml_file import YamlFile, parse_yaml
 
 _MARKERS = {
     "dotenv": re.compile(r"(?m)^sops_(?:mac|lastmodified)="),
@@ -20,9 +20,12 @@ _SUFFIXES = {"env": "dotenv", "ini": "ini", "json": "json", "yaml": "yaml", "yml
 
 
 def decode(data: bytes) -> str:
-    """The text, whatever an editor or git has done to its encoding and line ends: sops writes neither BOM nor CRLF."""
-    text = data.decode("utf-16", errors="replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else to_text(data)
-    text = text.removeprefix("\ufeff")
+    """The text as sops wrote it, whatever an editor or git has done to its encoding and line ends."""
+    try:
+        text = decode_text(data, errors="surrogateescape")
+    except KrmError:
+        # Binary data that only starts like UTF-16.
+        return to_text(data)
     if "\r" not in text:
         return text
     if "\n" not in text:
@@ -36,7 +39,7 @@ def decode(data: bytes) -> str:
 def detect(text: str, name: str = "") -> str | None:
     """The format whose metadata the text has. The name only breaks ties."""
     named = _SUFFIXES.get(name.rpartition(".")[2], "")
-    return next((each for each in (named, *_MARKERS) if each and _MARKERS[each].search(text)), None)
+    return next((kind for kind in (named, *_MARKERS) if kind and _MARKERS[kind].search(text)), None)
 
 
 def is_encrypted_file(text: str) -> bool:
@@ -50,24 +53,44 @@ def check_size(size: int, at: Location | View) -> None:
 
 def read_file(text: str, at: Location, name: str = "") -> SopsFile:
     """A whole file, as sops would judge it."""
+    found = detect(text, name)
+    if found != "json":
+        return _read(text, at, found)
+    from .json_file import BinaryFile, JsonFile, parse_json
+
+    check_size(len(text), at)
+    root = parse_json(text, at)
+    if root.keys() == {"data", "sops"} and isinstance(root["data"], str):
+        return BinaryFile(root, at, named_json=name.endswith(".json"))
+    return JsonFile(root, at)
+
+
+def read_manifests(text: str, at: Location) -> SopsFile:
+    """A whole file whose values become objects' fields. kustomize reads JSON as YAML."""
+    return _read(text, at, "dotenv" if detect(text, at.file) == "dotenv" else None)
+
+
+def read_parts(text: str, at: Location) -> list[SopsFile]:
+    """Each of the encrypted files that a stream of manifests joins, for whoever checks no MAC."""
+    if detect(text, at.file) == "dotenv":
+        return [read_manifests(text, at)]
+    parts: dict[str, list[KubeObject]] = {}
+    for document in filter(has_sops_block, parse_yaml(text, at)):
+        parts.setdefault(str(document.get("sops", "mac")), []).append(document)
+    return [YamlFile(documents, at) for documents in parts.values()]
+
+
+def _read(text: str, at: Location, kind: str | None) -> SopsFile:
     check_size(len(text), at)
     if any(mark in text for mark in ("#ENC[", "; ENC[")) and _RETYPED_COMMENT.search(text):
         raise Altered("an encrypted comment has another type, so the file was changed without sops; restore it", at)
-    found = detect(text, name)
-    if found == "dotenv":
+    if kind == "dotenv":
         from .dotenv_file import DotenvFile, parse_lines
 
         return DotenvFile(parse_lines(text, at), at)
-    if found == "ini":
+    if kind == "ini":
         from .ini_file import IniFile
 
         return IniFile(text, at)
-    if found == "json":
-        from .json_file import BinaryFile, JsonFile, parse_json
-
-        root = parse_json(text, at)
-        if root.keys() == {"data", "sops"} and isinstance(root["data"], str):
-            return BinaryFile(root, at, named_json=name.endswith(".json"))
-        return JsonFile(root, at)
     # Without a marker it may still be YAML in an unusual layout; if not, it is simply not encrypted.
-    return YamlFile(parse_documents(text, at) if found or CIPHERTEXT in text else [], at)
+    return YamlFile(parse_yaml(text, at) if kind or CIPHERTEXT in text else [], at)

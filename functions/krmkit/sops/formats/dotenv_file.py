@@ -70,9 +70,7 @@ class DotenvFile(SopsFile):
 
     def write(self, opened: Opened) -> bytes:
         values = (escape(opened.values.get(number, entry.value)) for number, entry in enumerate(self.entries))
-        return _written(
-            [(key, opened.comment(text, [()]) if key is None else next(values)) for key, text in self._lines]
-        )
+        return _written([(key, opened.comment(text, ()) if key is None else next(values)) for key, text in self._lines])
 
 
 def _is_metadata(key: str) -> bool:

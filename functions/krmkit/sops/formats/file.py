@@ -1,7 +1,7 @@
 """What all formats share: a file is its metadata and its values in order."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 import msgspec
@@ -21,6 +21,10 @@ class Altered(KrmError):
     """The file is not what sops wrote."""
 
 
+class NotEncrypted(KrmError):
+    """The file has no sops metadata."""
+
+
 class Entry(NamedTuple):
     """A scalar, as sops reads it from the encrypted file."""
 
@@ -36,19 +40,20 @@ class Opened(NamedTuple):
     decrypt_comment: Callable[[str, Path], str | None] | None = None
     printed: bytes | None = None
 
-    def comment(self, text: str, containers: Iterable[Path]) -> str:
+    def comment(self, text: str, container: Path) -> str:
         """A comment's plaintext. Like sops, it passes on one that does not decrypt."""
-        if self.decrypt_comment and is_comment(text):
-            for container in containers:
-                if (plain := self.decrypt_comment(text, container)) is not None:
-                    return plain
-        return text
+        plain = self.decrypt_comment(text, container) if self.decrypt_comment and is_comment(text) else None
+        return text if plain is None else plain
 
 
 def location_of(at: Location | View) -> Location:
     """A wholly encrypted object has no name worth showing."""
     place = at if isinstance(at, Location) else at.location
-    return Location(file=place.file, line=place.line) if place.file and is_ciphertext(place.kind) else place
+    return (
+        Location(file=place.file, line=place.line, field=place.field)
+        if place.file and is_ciphertext(place.kind)
+        else place
+    )
 
 
 def keys_of(path: Path) -> tuple[str, ...]:
@@ -89,13 +94,23 @@ class SopsFile(ABC):
     def plaintext(self, opened: Opened) -> bytes:
         return self.write(opened) if opened.printed is None else opened.printed
 
-    def altered(self, cause: str, entry: Entry | None = None) -> Altered:
+    @property
+    def misleads_sops(self) -> bool:
+        """Whether a list has an encrypted comment between a selecting comment and its value, which sops misreads."""
+        return False
+
+    def location(self, entry: Entry | None) -> Location:
         path = entry.path if entry else ()
         field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
-        return Altered(
-            f"{cause}, so the file was changed without sops; restore it, and edit it with `sops edit`",
-            msgspec.structs.replace(self.at, field=".".join(filter(None, [self.at.field, field]))),
-        )
+        return msgspec.structs.replace(self.at, field=".".join(filter(None, [self.at.field, field])))
+
+    def more_advice(self) -> str:
+        """What else may explain a file that does not verify."""
+        return ""
+
+    def altered(self, cause: str, entry: Entry | None = None) -> Altered:
+        problem = f"{cause}, so the file was changed without sops; restore it, and edit it with `sops edit`"
+        return Altered(problem + self.more_advice(), self.location(entry))
 
     def is_selected(self, entry: Entry) -> bool:
         selector = self.metadata.selector
@@ -139,4 +154,4 @@ class SopsFile(ABC):
 
 
 def not_encrypted(at: Location | View) -> KrmError:
-    return KrmError("this file has no sops metadata; encrypt it with sops, or list it as an ordinary resource", at)
+    return NotEncrypted("this file has no sops metadata; encrypt it with sops, or list it as an ordinary resource", at)

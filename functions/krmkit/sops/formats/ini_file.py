@@ -170,9 +170,9 @@ class IniFile(SopsFile):
         sections = []
         for name, comment, fields in self._sections:
             plain = {
-                key: Field(_text(next(values)), opened.comment(each.comment, [(name,)])) for key, each in fields.items()
+                key: Field(_text(next(values)), opened.comment(each.comment, (name,))) for key, each in fields.items()
             }
-            sections.append(Section(name, opened.comment(comment, [(name,)]), plain))
+            sections.append(Section(name, opened.comment(comment, (name,)), plain))
         return to_bytes(_written(sections))
 
 

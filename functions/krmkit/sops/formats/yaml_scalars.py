@@ -22,6 +22,8 @@ _BASE64_WIDTH = 70
 
 def write_scalar(value: Value, margin: int, step: int) -> str:
     """`margin` is the column for a block scalar's lines, which is `step` right of its parent."""
+    if value is None:
+        return "null"
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
@@ -31,13 +33,21 @@ def write_scalar(value: Value, margin: int, step: int) -> str:
     if not is_utf8(value):
         return "!!binary " + _binary(to_base64(to_bytes(value)), margin, step)
     if not (value.isascii() and value.isprintable()) and any(map(_is_special, set(value))):
-        return _double_quoted(value)
+        return _with_special_characters(value, margin)
     if "\n" in value:
         awkward = " \n" in value or value.endswith(" ") or value.lstrip("\n")[:1] in ("", "\t")
         return _double_quoted(value) if awkward else _literal(value, margin, step)
     if "\t" in value or _reads_as_another_type(value):
         return _double_quoted(value)
     return "'" + value.replace("'", "''") + "'" if _NEEDS_QUOTES.search(value) else value
+
+
+def _with_special_characters(text: str, margin: int) -> str:
+    """Go takes U+2028 and U+2029 for line breaks, which single quotes can hold."""
+    others = set(text) - set("\u2028\u2029")
+    if any(map(_is_special, others)) or re.search("[\n\t]| [\u2028\u2029]|[\u2028\u2029] ", text):
+        return _double_quoted(text)
+    return "'" + re.sub("(?<=[\u2028\u2029])(?=[^\u2028\u2029])", " " * margin, text.replace("'", "''")) + "'"
 
 
 def _is_special(char: str) -> bool:

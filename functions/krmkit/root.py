@@ -3,9 +3,8 @@
 import os
 
 from krm_sdk import KrmError, Location
-from krmkit.files import read_bytes
-from krmkit.sops.formats import decode
-from krmkit.sops.formats.file import MAX_FILE_BYTES
+
+from .files import MAX_INPUT_BYTES, read_bytes
 
 
 class Root:
@@ -32,10 +31,10 @@ class Root:
             raise KrmError(f"{path} lies outside {self.path}; move it inside, or set KRMKIT_ROOT higher", at)
         return real
 
-    def read(self, path: str, at: Location | None = None, *, limit: int = MAX_FILE_BYTES) -> str:
+    def read(self, path: str, at: Location | None = None, *, limit: int = MAX_INPUT_BYTES) -> bytes:
         real = self.resolve(path, at)
         try:
-            return decode(read_bytes(real, limit=limit, at=at))
+            return read_bytes(real, limit=limit, at=at)
         except KrmError as error:
             raise KrmError(error.results[0].message.replace(real, path), at) from None
 
@@ -46,7 +45,7 @@ class Root:
             return [literal]
         found = [folder or os.curdir] if not os.path.isabs(pattern) else [os.sep]
         for part in filter(None, pattern.split("/")):
-            found = [below for each in found if os.path.isdir(each) for below in self._matches(each, part, at)]
+            found = [below for path in found if os.path.isdir(path) for below in self._matches(path, part, at)]
         files = sorted({path.removeprefix("./") for path in found if os.path.isfile(path)})
         if not files:
             raise KrmError(f"no file matches {pattern}; correct it, or remove it", at)

@@ -1,0 +1,78 @@
+"""Decrypts the items of a list. Where an item comes from decides its one way of being verified."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from krm_sdk import KrmError, KubeObject, Results
+from krmkit.sops.objects import LEAVE_ENCRYPTED, SECRET_FIELDS, Encrypted, find_ciphertext, is_left_encrypted
+
+from .as_written import AsWritten, FilesInside, WithoutMac
+from .by_source_files import BySourceFiles
+from .keys.opener import Opener
+from .plaintext import Plaintext, put_plaintext
+
+# An encrypted Secret may hold an encrypted file, which may hold another.
+_MOST_LAYERS = 5
+_SPLICED = (
+    "this text has ciphertext inside it but no sops metadata, so it cannot be decrypted; restore the file, "
+    f"remove what splices the value in, or annotate the object with `{LEAVE_ENCRYPTED}: disabled`"
+)
+
+
+class Way(Protocol):
+    def decrypt(self, found: list[Encrypted], results: Results) -> Iterator[tuple[Encrypted, Plaintext]]:
+        """The plaintext of each item that passes. The others get errors."""
+
+
+def find_all(items: list[KubeObject], results: Results) -> list[Encrypted]:
+    found: list[Encrypted] = []
+    for item in items:
+        with results.collecting():
+            if not is_left_encrypted(item) and (encrypted := find_ciphertext(item)):
+                found.append(encrypted)
+    return found
+
+
+def decrypt_items(
+    items: list[KubeObject], opener: Opener, by_source_files: BySourceFiles, results: Results, *, verified: bool = False
+) -> list[KubeObject]:
+    """Decrypt them in place, and return those that changed. `verified` ones have come out of an encrypted file."""
+    changed: dict[KubeObject, None] = {}
+    for layer in range(_MOST_LAYERS + 1):
+        found = find_all(items, results)
+        is_outermost = layer == 0 and not verified
+        if is_outermost:
+            _refuse_spliced(found, by_source_files, results)
+        found = [encrypted for encrypted in found if encrypted.is_encrypted]
+        if layer == _MOST_LAYERS or not found:
+            break
+        files_inside = FilesInside(opener)
+        standalone = AsWritten(opener, items, by_source_files.unreachable) if opener.verify else WithoutMac(opener)
+        chosen: dict[Way, list[Encrypted]] = {by_source_files: [], standalone: [], files_inside: []}
+        for encrypted in found:
+            with results.collecting():
+                if not encrypted.all_ciphertexts:
+                    chosen[files_inside].append(encrypted)
+                else:
+                    chosen[by_source_files if by_source_files.takes(encrypted) else standalone].append(encrypted)
+        plaintexts = [pair for way, members in chosen.items() if members for pair in way.decrypt(members, results)]
+        items = []
+        for encrypted, plaintext in plaintexts:
+            with results.collecting():
+                put_plaintext(encrypted, plaintext)
+                items.append(encrypted.item)
+        changed |= dict.fromkeys(items)
+    for encrypted in found:
+        results.error(f"encrypted more than {_MOST_LAYERS} times over, which is the limit", encrypted.item)
+    return list(changed)
+
+
+def _refuse_spliced(found: list[Encrypted], by_source_files: BySourceFiles, results: Results) -> None:
+    """Outside a Secret's data, ciphertext that no source file has as a value may be only a quotation."""
+    for encrypted in found:
+        item = encrypted.item
+        for path, ciphertexts in encrypted.spliced.items():
+            with results.collecting():
+                is_data = item.is_kind("Secret", group="") and path[0] in SECRET_FIELDS
+                if is_data or by_source_files.has_any(item, ciphertexts):
+                    raise KrmError(_SPLICED, item.at(*path))
