@@ -32,7 +32,8 @@ def test_a_new_cni_cannot_skip_the_deadlock_check():
 
 WITH_A_NEW_KIND = """\
 from krmkit.cli import main
-from krmkit.cluster.kinds import KINDS, Kind, ranges_in
+from krmkit.cluster.kinds import KINDS
+from krmkit.cluster.readers import Kind, ranges_in
 
 KINDS["Island", "example.com"] = Kind(ranges_in("spec.pods"), ranges_in("spec.services"))
 main()

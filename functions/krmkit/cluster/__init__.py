@@ -1,9 +1,10 @@
 """Reads any cluster definition into one typed description."""
 
-from .addresses import Address, Endpoint, read_address, read_domain, read_endpoint, require_final
+from .addresses import Address, Endpoint, UnknownValueError, read_address, read_domain, read_endpoint, require_final
 from .definitions import Definition, choose_definition, find_definitions, is_definition
-from .description import DEFAULT_DOMAIN, Cluster, describe, dns_address_in
+from .description import DEFAULT_DOMAIN, Cluster, describe, describe_control_plane, dns_address_in
 from .facts import Fact, HasFacts, fact_values, fill_template, is_template
+from .kinds import definition_words
 from .ownership import Ownership, is_cluster_api, items_of_cluster
 from .ranges import Network, Range, Ranges, parse_ranges
 
@@ -19,8 +20,11 @@ __all__ = [
     "Ownership",
     "Range",
     "Ranges",
+    "UnknownValueError",
     "choose_definition",
+    "definition_words",
     "describe",
+    "describe_control_plane",
     "dns_address_in",
     "fact_values",
     "fill_template",

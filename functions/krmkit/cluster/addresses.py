@@ -12,6 +12,10 @@ Address = IPv4Address | IPv6Address
 _DOMAIN = r"[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?(\.[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?)*"
 
 
+class UnknownValueError(KrmError):
+    """A value cannot be known from the input: it is a variable or ciphertext, or it is stated elsewhere."""
+
+
 class Endpoint(NamedTuple):
     """Where the API server is reached from outside the service network."""
 
@@ -27,9 +31,9 @@ def require_final(text: str, at: Location) -> None:
     """Refuse text that another tool should have replaced by now."""
     if "${" in text or "{{" in text:
         problem = "the template was not substituted"
-        raise KrmError(f"{problem}; run `clusterctl generate` or envsubst first, or write the value", at)
+        raise UnknownValueError(f"{problem}; run `clusterctl generate` or envsubst first, or write the value", at)
     if is_ciphertext(text):
-        raise KrmError("the value is still encrypted; run decrypt-sops first", at)
+        raise UnknownValueError("the value is still encrypted; run decrypt-sops first", at)
 
 
 def read_address(text: str, at: Location) -> Address:

@@ -9,7 +9,9 @@ from krmkit.kube.cluster_labels import CLUSTER_LABELS, labelled_clusters
 from krmkit.kube.names import original_namespace
 from krmkit.wording import listing
 
-from .kinds import TALOS_MACHINE, field, kind_of
+from . import talos
+from .kinds import kind_of
+from .readers import field
 
 _LISTED = 20
 
@@ -25,8 +27,13 @@ class Definition(msgspec.Struct, frozen=True):
         """What a cluster selector sees: the definition's labels, and its name as krmkit.dev/cluster."""
         return self.item.labels | {CLUSTER_LABELS[0]: self.name}
 
+    @property
+    def kind_name(self) -> str:
+        """Its kind, or the tool whose file it is."""
+        return self.item.kind or (kind.tool if (kind := kind_of(self.item)) else "")
+
     def __str__(self) -> str:
-        return "/".join(filter(None, [self.item.kind or "Talos", self.item.namespace, self.name]))
+        return "/".join(filter(None, [self.kind_name, self.item.namespace, self.name]))
 
     @property
     def aliases(self) -> list[str]:
@@ -39,7 +46,7 @@ class Definition(msgspec.Struct, frozen=True):
     def answers_to(self, name: str) -> bool:
         """`NAME`, `NAMESPACE/NAME`, `KIND/NAME` or `KIND/NAMESPACE/NAME`, before or after kustomize's changes."""
         scope, _, last = name.rpartition("/")
-        kind, spaces = self.item.kind or "Talos", (self.item.namespace, original_namespace(self.item))
+        kind, spaces = self.kind_name, (self.item.namespace, original_namespace(self.item))
         return last in self.aliases and scope in ("", kind, *spaces, *(f"{kind}/{space}" for space in spaces))
 
 
@@ -55,7 +62,7 @@ def find_definitions(items: Iterable[KubeObject]) -> list[Definition]:
     return [
         Definition(item.name or (field(item, kind.name).get_str(default="") if kind.name else ""), item)
         for item, kind in found
-        if not (kind is TALOS_MACHINE and item.source in moved and not item.has("cluster", "network", "podSubnets"))
+        if not (kind is talos.MACHINE and item.source in moved and not item.has("cluster", "network", "podSubnets"))
     ]
 
 

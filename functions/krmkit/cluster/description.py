@@ -1,17 +1,27 @@
 """One description of a cluster, whatever defined it."""
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 
-from krm_sdk import KrmError, KubeObject
+from krm_sdk import KrmError, KubeObject, Location, Result, View
+from krmkit.kube.references import Index
 
-from .addresses import Address, Endpoint, read_address, read_domain
+from .addresses import Address, Endpoint, read_address, read_domain, read_endpoint
+from .cluster_api import CONTROL_PLANES
 from .definitions import Definition
-from .kinds import Kind, field, kind_of, text_at
+from .kinds import kind_of
 from .ranges import Range, Ranges
+from .readers import Kind, Reader, text_of
 
 DEFAULT_DOMAIN = "cluster.local"
+
+
+class StatedAddress(NamedTuple):
+    address: Address
+    location: Location
 
 
 class Cluster(msgspec.Struct, frozen=True):
@@ -24,7 +34,7 @@ class Cluster(msgspec.Struct, frozen=True):
     namespace: str
     item: KubeObject
     _kind: Kind
-    _items: Sequence[KubeObject]
+    _index: Index
 
     @property
     def labels(self) -> dict[str, str]:
@@ -32,60 +42,100 @@ class Cluster(msgspec.Struct, frozen=True):
 
     @property
     def pods(self) -> Ranges:
-        return self._kind.pods(self.item)
+        return self._kind.pods(self.item, self._index)
 
     @property
     def services(self) -> Ranges:
-        return self._kind.services(self.item)
+        return self._kind.services(self.item, self._index)
 
     @property
     def nodes(self) -> Ranges:
-        return self._kind.nodes(self.item)
+        return self._kind.nodes(self.item, self._index)
+
+    @property
+    def has_flat_network(self) -> bool:
+        return self._kind.has_flat_network
 
     @property
     def stated_domain(self) -> str | None:
-        text = text_at(self.item, self._kind.domain)
-        return text and read_domain(text, field(self.item, self._kind.domain).location)
+        place = self._first(self._kind.domain)
+        return read_domain(text_of(place) or "", place.location) if place else None
 
     @property
     def service_domain(self) -> str:
         return self.stated_domain or DEFAULT_DOMAIN
 
     @property
-    def stated_dns_addresses(self) -> tuple[Address, ...]:
-        entries = field(self.item, self._kind.dns_addresses).each() if self._kind.dns_addresses else []
-        return tuple(read_address(entry.get_str(default=""), entry.location) for entry in entries)
+    def stated_dns_addresses(self) -> list[StatedAddress]:
+        """What the kubelets hand to pods: the first of each family. A link-local one is a cache on the node."""
+        for place in self._kind.dns_addresses(self.item, self._index):
+            found: dict[int, StatedAddress] = {}
+            for entry in place.each() if place.is_list() else [place]:
+                for text in filter(None, (text_of(entry) or "").rpartition("=")[2].split(",")):
+                    if not (address := read_address(text.strip(), entry.location)).is_link_local:
+                        found.setdefault(address.version, StatedAddress(address, entry.location))
+            if found:
+                return list(found.values())
+        return []
 
     @property
     def dns_address(self) -> Address | None:
         if stated := self.stated_dns_addresses:
-            return stated[0]
+            return stated[0].address
         services = self.services
         return dns_address_in(services[0], self) if services else None
 
     @property
     def endpoint(self) -> Endpoint | None:
-        return self._kind.endpoint(self.item, self._items)
+        host, port, *_ = *self._kind.endpoint(self.item, self._index), None, None
+        if host is None or (text := text_of(host)) is None:
+            return None
+        if not re.fullmatch("[0-9]{1,5}", number := text_of(port) or "0"):
+            raise KrmError("expected a port number, such as 6443", port)
+        return read_endpoint(text, host.location, int(number) or 6443)
+
+    @property
+    def endpoint_location(self) -> Location:
+        return (self._first(self._kind.endpoint) or self.item).location
 
     @property
     def version(self) -> str | None:
         """As the definition writes it, with or without a leading `v`."""
-        return self._kind.version(self.item, self._items)
+        return text_of(self._first(self._kind.version))
+
+    @property
+    def conflicts(self) -> list[Result]:
+        """Warnings of settings that another part of the definition overrules."""
+        return self._kind.conflicts(self.item, self._index)
+
+    @property
+    def unread(self) -> list[Result]:
+        """Warnings of the parts of the definition that could not be read."""
+        return self._kind.unread(self.item, self._index)
+
+    def _first(self, read: Reader[list[View]]) -> View | None:
+        return next((place for place in read(self.item, self._index) if place.get() not in (None, "")), None)
 
 
-def describe(definition: Definition, items: Sequence[KubeObject]) -> Cluster:
+def describe(definition: Definition, items: Sequence[KubeObject] | Index) -> Cluster:
     """`items` may hold objects that the definition refers to, such as its control plane."""
-    kind = kind_of(definition.item)
+    kind = kind_of(definition.item) or CONTROL_PLANES.get(definition.item.kind)
     if kind is None:
         raise KrmError("this is not a cluster definition", definition.item)
-    return Cluster(definition.name, definition.item.namespace, definition.item, kind, items)
+    index = items if isinstance(items, Index) else Index(items)
+    return Cluster(definition.name, definition.item.namespace, definition.item, kind, index)
+
+
+def describe_control_plane(index: Index) -> Cluster | None:
+    """For a list with no definition: its only k3s or RKE2 control plane, which has network settings of its own."""
+    planes = [item for kind in CONTROL_PLANES for item in index.of_kind(kind)]
+    return describe(Definition(planes[0].name, planes[0]), index) if len(planes) == 1 else None
 
 
 def dns_address_in(services: Range, cluster: Cluster | None) -> Address:
     """The address that installers give to the DNS Service, and that the kubelet hands to pods."""
     network = services.network
-    is_small_k0s = cluster is not None and cluster.item.kind == "ClusterConfig" and network.num_addresses <= 8
-    offset = 2 if is_small_k0s else 10
+    offset = cluster._kind.dns_offset(network) if cluster else 10
     if offset >= network.num_addresses:
         fix = f"use a /{network.max_prefixlen - 4} or larger"
         raise KrmError(f"{services} is too small to hold the DNS address, its tenth; {fix}", services.location)

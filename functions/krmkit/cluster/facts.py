@@ -6,7 +6,7 @@ from typing import Literal, Protocol, get_args
 
 from krm_sdk import KrmError, Location
 
-from .addresses import Address, Endpoint, require_final
+from .addresses import Address, Endpoint, UnknownValueError, require_final
 from .ranges import Ranges
 
 Fact = Literal[
@@ -67,7 +67,9 @@ def fact_values(cluster: HasFacts, fact: str, at: Location) -> list[str]:
             getattr(cluster, {"dnsAddress": "dns_address", "serviceDomain": "service_domain"}.get(name, name)) or None
         ]
     if not values or values[0] is None:
-        raise KrmError(f"no definition states the {fact} of the cluster {cluster.name}".rstrip() + "; add it there", at)
+        raise UnknownValueError(
+            f"no definition states the {fact} of the cluster {cluster.name}".rstrip() + "; add it there", at
+        )
     texts = list(map(str, values))
     require_final(texts[0], at)
     return texts

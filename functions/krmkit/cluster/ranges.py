@@ -5,9 +5,9 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 
 import msgspec
 
-from krm_sdk import KrmError, Location, Result, View
+from krm_sdk import KrmError, Location, View
 
-from .addresses import require_final
+from .addresses import UnknownValueError, require_final
 
 Network = IPv4Network | IPv6Network
 
@@ -32,14 +32,15 @@ Ranges = tuple[Range, ...]
 def parse_ranges(texts: Iterable[tuple[str, Location]]) -> Ranges:
     """The error names every bad one."""
     ranges: list[Range] = []
-    problems: list[Result] = []
+    errors: list[KrmError] = []
     for text, at in texts:
         try:
             ranges.append(Range(_network(text, at), at))
         except KrmError as error:
-            problems += error.results
-    if problems:
-        raise KrmError.from_results(problems)
+            errors.append(error)
+    if errors:
+        kind = UnknownValueError if all(isinstance(error, UnknownValueError) for error in errors) else KrmError
+        raise kind.from_results(result for error in errors for result in error.results)
     return tuple(ranges)
 
 

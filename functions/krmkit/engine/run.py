@@ -46,6 +46,8 @@ class Run(msgspec.Struct):
     # Under `render --each-cluster`: the cluster that is being rendered, and all the fleet's, whatever the shard.
     cluster: str | None = None
     fleet: Sequence["Definition"] = ()
+    # The whole input, in which the other clusters' definitions find their parts.
+    fleet_items: Sequence[KubeObject] = ()
     # The folders that the command built with kustomize.
     kustomizations: Sequence[str] = ()
     # By `KubeObject.source`, for the sources that are not plain files.

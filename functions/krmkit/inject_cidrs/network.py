@@ -108,24 +108,24 @@ class ClusterNetwork(msgspec.Struct, frozen=True):
 
     def dns_addresses(self, who: str) -> list[Address]:
         """One for each family of services, the primary first."""
-        given = [self.given_dns] if self.given_dns else []
-        if given and not self.stated["services"]:
-            return given
+        if self.given_dns and not self.stated["services"]:
+            return [self.given_dns]
         services = self.ranges("services", who)
-        at = self.step.at("dnsAddress")
-        if not given and self.cluster:
-            given, at = list(self.cluster.stated_dns_addresses), self.cluster.item.location
-        for address in given:
+        stated = self.cluster.stated_dns_addresses if self.cluster and not self.given_dns else []
+        given = [(self.given_dns, self.step.at("dnsAddress"))] if self.given_dns else stated
+        found: dict[int, Address] = {}
+        for address, at in given:
             if not any(address in cidr.network for cidr in services):
+                usual = dns_address_in(min(services, key=lambda cidr: cidr.family != address.version), self.cluster)
                 problem = f"the DNS address {address} is outside the service range {joined(services)}"
-                raise KrmError(f"{problem}; give one inside it in the step's spec.dnsAddress", at)
-        found: dict[int, Address] = {address.version: address for address in reversed(given)}
+                cache = "" if self.given_dns else ", or if it is a cache's, give the Service's in spec.dnsAddress"
+                raise KrmError(f"{problem}; write one inside it, such as {usual}{cache}", at)
+            found[address.version] = address
         for cidr in services:
             if cidr.family not in found:
                 found[cidr.family] = dns_address_in(cidr, self.cluster)
-        return sorted(
-            found.values(), key=lambda address: address.version != (self.given_dns or services[0].network).version
-        )
+        primary = given[0][0].version if given else services[0].family
+        return sorted(found.values(), key=lambda address: address.version != primary)
 
     def overlapping(self, reserved: Network) -> Iterator[tuple[str, Range]]:
         """The cluster's ranges that collide with one that an addon keeps for itself, each with its purpose."""

@@ -92,18 +92,7 @@ def find_endpoint(definition: Cluster, spec: Spec, inputs: Inputs, step: Step) -
     if spec.api_endpoint:
         at = step.at("apiEndpoint")
         return read_endpoint(step.expand(spec.api_endpoint, at), at)
-    if definition.endpoint or definition.item.group != CAPI:
-        return definition.endpoint
-    # Cluster API copies it to the Cluster from one of these.
-    for field in ("infrastructureRef", "controlPlaneRef"):
-        reference = definition.item.get_map("spec", field)
-        for item in inputs.visible:
-            if item.kind != reference.get("kind") or reference.get("name") not in item.names:
-                continue
-            stated = item.at("spec", "controlPlaneEndpoint")
-            if item.namespace in ("", definition.namespace or "default") and (host := stated.get_str("host")):
-                return read_endpoint(host, stated.location, stated.get_int("port") or 6443)
-    return None
+    return definition.endpoint
 
 
 def is_upgrading(target: Target, spec: Spec, step: Step, results: Results) -> bool:

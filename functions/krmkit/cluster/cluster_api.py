@@ -1,0 +1,128 @@
+"""A Cluster API Cluster, with what its control plane and its infrastructure object add or overrule."""
+
+from krm_sdk import KubeObject, Result, View
+from krmkit.kube.references import Index
+
+from .k3s import DEFAULTS
+from .ranges import Ranges, ranges_at
+from .readers import Kind, Reader, field, fields, ranges_in, ranges_or
+
+_K3S, _RKE2 = "KThreesControlPlane", "RKE2ControlPlane"
+_K3S_SERVER = "spec.kthreesConfigSpec.serverConfig"
+
+# k3s's provider reads nothing of the Cluster's network, and RKE2's only its ranges.
+CONTROL_PLANES = {
+    _K3S: Kind(
+        ranges_in(f"{_K3S_SERVER}.clusterCidr", default=DEFAULTS["pods"][4]),
+        ranges_in(f"{_K3S_SERVER}.serviceCidr", default=DEFAULTS["services"][4]),
+        domain=fields(f"{_K3S_SERVER}.clusterDomain"),
+        dns_addresses=fields(f"{_K3S_SERVER}.clusterDNS"),
+        version=fields("spec.version"),
+    ),
+    _RKE2: Kind(
+        ranges_in(),
+        ranges_in(),
+        domain=fields("spec.serverConfig.clusterDomain"),
+        dns_addresses=fields("spec.serverConfig.clusterDNS"),
+        version=fields("spec.version"),
+    ),
+}
+
+
+def _referenced(cluster: KubeObject, index: Index, key: str) -> KubeObject | None:
+    kind, name, namespace = (cluster.get_str("spec", key, part, default="") for part in ("kind", "name", "namespace"))
+    if not kind:
+        return None
+    # kustomize moves the objects, but not the namespace in such a reference.
+    found = index.referenced_by(cluster, kind, name, namespace) or index.referenced_by(cluster, kind, name)
+    return found[0] if found else None
+
+
+def _control_plane_kind(cluster: KubeObject) -> str | None:
+    return cluster.get_str("spec", "controlPlaneRef", "kind")
+
+
+def _own_server(cluster: KubeObject, index: Index) -> KubeObject | None:
+    """The control plane, if it is of a kind that has network settings of its own."""
+    return _referenced(cluster, index, "controlPlaneRef") if _control_plane_kind(cluster) in CONTROL_PLANES else None
+
+
+def _ranges(purpose: str) -> Reader[Ranges]:
+    def read(cluster: KubeObject, index: Index) -> Ranges:
+        kind = _control_plane_kind(cluster)
+        if kind == _K3S and (plane := _own_server(cluster, index)):
+            ranges: Ranges = getattr(CONTROL_PLANES[_K3S], purpose)(plane, index)
+            return ranges
+        blocks = cluster.at("spec", "clusterNetwork", purpose, "cidrBlocks")
+        return ranges_or(blocks, DEFAULTS[purpose][4] if kind == _RKE2 else "")
+
+    return read
+
+
+def _domain(cluster: KubeObject, index: Index) -> list[View]:
+    if plane := _own_server(cluster, index):
+        return CONTROL_PLANES[plane.kind].domain(plane, index)
+    return [field(cluster, "spec.clusterNetwork.serviceDomain")]
+
+
+def _dns_addresses(cluster: KubeObject, index: Index) -> list[View]:
+    if (plane := _referenced(cluster, index, "controlPlaneRef")) is None:
+        return []
+    if plane.kind in CONTROL_PLANES:
+        return CONTROL_PLANES[plane.kind].dns_addresses(plane, index)
+    if not plane.may_contain("cluster-dns"):
+        return []
+    # A map in v1beta1, and a list in v1beta2.
+    arguments = "spec.kubeadmConfigSpec.*.nodeRegistration.kubeletExtraArgs"
+    return plane.find(f"{arguments}.cluster-dns") + plane.find(f"{arguments}.[name=cluster-dns].value")
+
+
+def _version(cluster: KubeObject, index: Index) -> list[View]:
+    plane = _referenced(cluster, index, "controlPlaneRef")
+    return [field(cluster, "spec.topology.version"), *([field(plane, "spec.version")] if plane else [])]
+
+
+def _endpoint(cluster: KubeObject, index: Index) -> list[View]:
+    """Cluster API copies it to the Cluster from the infrastructure object or the control plane."""
+    for key in ("", "infrastructureRef", "controlPlaneRef"):
+        holder = _referenced(cluster, index, key) if key else cluster
+        if holder and holder.get("spec", "controlPlaneEndpoint", "host"):
+            return [holder.at("spec", "controlPlaneEndpoint", part) for part in ("host", "port")]
+    return []
+
+
+def _conflicts(cluster: KubeObject, index: Index) -> list[Result]:
+    if (plane := _own_server(cluster, index)) is None:
+        return []
+    network = cluster.at("spec", "clusterNetwork")
+    (domain,) = _domain(cluster, index)
+    pairs = [(network.at("serviceDomain"), network.get("serviceDomain"), domain.get() or "cluster.local")]
+    for purpose in ("pods", "services"):
+        blocks = network.at(purpose, "cidrBlocks")
+        stated, used = (",".join(map(str, found)) for found in (ranges_at(blocks), _ranges(purpose)(cluster, index)))
+        pairs.append((blocks, stated, used))
+    fix = f"set it in the serverConfig of {plane.location}, or write the same here"
+    return [
+        Result("warning", f"the control plane ignores this, and uses {used}; {fix}", place.location)
+        for place, stated, used in pairs
+        if stated and stated != used
+    ]
+
+
+def _unread(cluster: KubeObject, index: Index) -> list[Result]:
+    if (kind := _control_plane_kind(cluster)) not in CONTROL_PLANES or _own_server(cluster, index):
+        return []
+    problem = f"this {kind} may overrule the cluster's networks, and is not in the list; list it"
+    return [Result("warning", problem, cluster.at("spec", "controlPlaneRef").location)]
+
+
+CLUSTER = Kind(
+    _ranges("pods"),
+    _ranges("services"),
+    domain=_domain,
+    dns_addresses=_dns_addresses,
+    version=_version,
+    endpoint=_endpoint,
+    conflicts=_conflicts,
+    unread=_unread,
+)

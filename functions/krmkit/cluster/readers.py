@@ -1,0 +1,73 @@
+"""What a kind of cluster definition is, and the readers that its row is made of."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from krm_sdk import KubeObject, Result, View
+from krmkit.kube.references import Index
+
+from .addresses import require_final
+from .ranges import Network, Ranges, parse_ranges, ranges_at
+
+T = TypeVar("T")
+# Takes the definition, and the objects among which it stands.
+Reader = Callable[[KubeObject, Index], T]
+
+
+def field(item: View, path: str) -> View:
+    return item.at(*path.split("."))
+
+
+def text_of(place: View | None) -> str | None:
+    """A scalar as it is written, so that the version 1.30 is not the number 1.3."""
+    if place is None or not (text := place.get_text()):
+        return None
+    require_final(text, place.location)
+    return text
+
+
+def ranges_or(place: View, default: str) -> Ranges:
+    return ranges_at(place) or parse_ranges((text, place.location) for text in default.split())
+
+
+def ranges_in(*paths: str, default: str = "") -> Reader[Ranges]:
+    """The first of these fields that is set."""
+
+    def read(item: KubeObject, _: Index) -> Ranges:
+        places = [field(item, path) for path in paths]
+        return next(filter(None, map(ranges_at, places)), ()) or (ranges_or(places[0], default) if default else ())
+
+    return read
+
+
+def fields(*paths: str) -> Reader[list[View]]:
+    return lambda item, _: [field(item, path) for path in paths]
+
+
+def same_file(item: KubeObject, index: Index, kind: str) -> list[KubeObject]:
+    return [other for other in index.of_kind(kind) if other.source == item.source]
+
+
+class Kind(NamedTuple):
+    pods: Reader[Ranges]
+    services: Reader[Ranges]
+    nodes: Reader[Ranges] = ranges_in()
+    # Dotted paths. `name` is for kinds that need no metadata.name, and `alias` is a second name.
+    name: str = ""
+    alias: str = ""
+    # Of each of these three, the first field that is set counts.
+    domain: Reader[list[View]] = fields()
+    dns_addresses: Reader[list[View]] = fields()
+    version: Reader[list[View]] = fields()
+    # The host, and then any port.
+    endpoint: Reader[list[View]] = fields()
+    # Which address of the service range the DNS Service has, unless one is stated.
+    dns_offset: Callable[[Network], int] = lambda _: 10
+    # Whether pods may take their addresses from the nodes' network.
+    has_flat_network: bool = False
+    # Warnings of what the definition says in vain, and of parts of it that cannot be read.
+    conflicts: Reader[list[Result]] = lambda *_: []
+    unread: Reader[list[Result]] = lambda *_: []
+    # For a file with no kind: what to call it, and how it is told from others.
+    tool: str = ""
+    recognises: Callable[[KubeObject], bool] = lambda _: False

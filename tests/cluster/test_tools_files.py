@@ -1,0 +1,149 @@
+"""talhelper, k3s, RKE2 and eksctl, and the parts of a definition that lie outside its main object."""
+
+import json
+
+import pytest
+
+from krm_sdk import KrmError, Location, parse_objects
+from krmkit.cluster import Endpoint, choose_definition, definition_words, describe, find_definitions
+from tests.cluster.test_cluster import KUBEADM, TALOS, read
+
+TALCONFIG = "clusterName: home\nkubernetesVersion: v1.35.1\nendpoint: https://192.0.2.5:6443\nnodes: []\n"
+EKS = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: e, version: 1.30}\n"
+
+
+def capi(kind, spec, network="{}"):
+    return (
+        "apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata: {name: c}\n"
+        f"spec: {{clusterNetwork: {network}, controlPlaneRef: {{kind: {kind}, name: cp}}}}\n---\n"
+        f"apiVersion: controlplane.cluster.x-k8s.io/v1beta2\nkind: {kind}\nmetadata: {{name: cp}}\nspec: {spec}\n"
+    )
+
+
+def networks(cluster):
+    return *(",".join(map(str, ranges)) for ranges in (cluster.pods, cluster.services)), str(cluster.dns_address)
+
+
+def blocks(pods, services):
+    return json.dumps({"pods": {"cidrBlocks": pods}, "services": {"cidrBlocks": services}})
+
+
+FORMS = {
+    "talhelper": lambda pods, services: f"{TALCONFIG}clusterPodNets: {pods}\nclusterSvcNets: {services}\n",
+    "k3s": lambda pods, services: f"cluster-cidr: '{','.join(pods)}'\nservice-cidr: '{','.join(services)}'\n",
+    "k3s-lists": lambda pods, services: f"cluster-cidr: {pods}\nservice-cidr: {services}\n",
+    "k3s-control-plane": lambda pods, services: capi(
+        "KThreesControlPlane",
+        json.dumps(
+            {"kthreesConfigSpec": {"serverConfig": {"clusterCidr": ",".join(pods), "serviceCidr": ",".join(services)}}}
+        ),
+    ),
+    "rke2-control-plane": lambda pods, services: capi("RKE2ControlPlane", "{}", blocks(pods, services)),
+}
+# The ranges of the dual-stack examples in k3s's and RKE2's documentation.
+IPV4 = ("10.42.0.0/16", "10.43.0.0/16", "10.43.0.10")
+IPV6 = ("2001:cafe:42::/56", "2001:cafe:43::/112", "2001:cafe:43::a")
+
+
+@pytest.mark.parametrize("mix", [[IPV4], [IPV4, IPV6], [IPV6, IPV4], [IPV6]], ids=["ipv4", "dual", "dual6", "ipv6"])
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["plain", "windows"])
+def test_each_family_mix_is_read(form, mix, saved):
+    pods, services, addresses = map(list, zip(*mix, strict=True))
+    text = FORMS[form](pods, services)
+    assert networks(read(saved(text))) == (",".join(pods), ",".join(services), addresses[0])
+    assert any(word in text for word in definition_words())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (TALCONFIG, ("10.244.0.0/16", "10.96.0.0/12", "10.96.0.10")),
+        ("write-kubeconfig-mode: '0644'\ntls-san: [foo.local]", IPV4),
+        ("cni: [multus, cilium]", IPV4),
+        ("cluster-init: true\nnode-ip: 'fd00::5,192.0.2.5'", ("fd00:42::/56", "fd00:43::/112", "fd00:43::a")),
+        (capi("KThreesControlPlane", "{}"), IPV4),
+        (capi("RKE2ControlPlane", "{}"), IPV4),
+        (EKS, ("", "10.100.0.0/16", "10.100.0.10")),
+        (EKS + "vpc: {cidr: 10.10.0.0/16}", ("", "172.20.0.0/16", "172.20.0.10")),
+        (EKS + "kubernetesNetworkConfig: {serviceIPv4CIDR: 172.31.0.0/24}", ("", "172.31.0.0/24", "172.31.0.10")),
+        (EKS + "vpc: {id: vpc-1}", ("", "", "None")),
+        (EKS + "kubernetesNetworkConfig: {ipFamily: IPv6}", ("", "", "None")),
+    ],
+)
+def test_each_tools_defaults_hold_only_where_it_would_use_them(text, expected):
+    assert networks(read(text)) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["cni: {exclusive: false}\ncluster: {name: a}", "clusterName: a\nregion: b", "server: https://a:6443\ntoken: b"],
+)
+def test_values_and_agents_files_are_no_definitions(text):
+    assert find_definitions(parse_objects(text)) == []
+
+
+NETWORK = "  network: {podSubnets: [10.1.0.0/16], serviceSubnets: [10.96.0.0/12]}\n"
+JOIN = "{{kubeadmConfigSpec: {{files: [], joinConfiguration: {{nodeRegistration: {{kubeletExtraArgs: {}}}}}}}}}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TALOS + NETWORK + "machine: {kubelet: {clusterDNS: [169.254.20.10, 10.96.0.53, 192.0.2.53]}}",
+        TALOS + NETWORK + "---\napiVersion: v1alpha1\nkind: KubeletConfig\nclusterDNS: [10.96.0.53]",
+        TALCONFIG + "patches: ['machine: {kubelet: {clusterDNS: [10.96.0.53]}}']",
+        KUBEADM + "---\nkind: KubeletConfiguration\nclusterDNS: [10.96.0.53]",
+        "cluster-dns: 10.96.0.53\nkubelet-arg: [cluster-dns=169.254.20.10]",
+        "cluster-dns: 10.96.0.10\nkubelet-arg: [cluster-dns=10.96.0.53]",
+        capi("KThreesControlPlane", "{kthreesConfigSpec: {serverConfig: {clusterDNS: 10.96.0.53}}}"),
+        capi("RKE2ControlPlane", "{serverConfig: {clusterDNS: 10.96.0.53}}"),
+        capi("KubeadmControlPlane", JOIN.format("{cluster-dns: 10.96.0.53}")),
+        capi("KubeadmControlPlane", JOIN.format("[{name: cluster-dns, value: 10.96.0.53}]")),
+        EKS + "nodeGroups: [{name: a}, {name: b, clusterDNS: 10.96.0.53}]",
+    ],
+)
+def test_the_dns_address_is_the_kubelets(text):
+    assert str(read(text).dns_address) == "10.96.0.53"
+
+
+def test_talhelpers_patches_overrule_its_fields(tmp_path):
+    (tmp_path / "talos").mkdir()
+    (tmp_path / "talos/net.yaml").write_text("cluster: {network: {podSubnets: [10.3.0.0/16]}}")
+    (tmp_path / "outside.yaml").write_text("cluster: {network: {podSubnets: [10.4.0.0/16]}}")
+    (tmp_path / "talos/link.yaml").symlink_to(tmp_path / "outside.yaml")
+    operation = json.dumps([{"op": "add", "path": "/cluster/network", "value": {"serviceSubnets": ["10.5.0.0/16"]}}])
+    settings = {
+        "clusterPodNets": ["10.1.0.0/16"],
+        "controlPlane": {"patches": ["cluster: {network: {podSubnets: [10.2.0.0/16], dnsDomain: a.test}}", operation]},
+        "patches": ["@./net.yaml", "@../outside.yaml", "@link.yaml", "@none.yaml", "{{ not yaml"],
+    }
+    text = TALCONFIG + "".join(f"{key}: {json.dumps(value)}\n" for key, value in settings.items())
+    items = parse_objects(text, source=str(tmp_path / "talos/talconfig.yaml"))
+    cluster = describe(choose_definition(items, "Talos/home", Location()), items)
+    assert (*networks(cluster), cluster.service_domain) == ("10.3.0.0/16", "10.5.0.0/16", "10.5.0.10", "a.test")
+    assert (cluster.endpoint, cluster.version) == (Endpoint("192.0.2.5", 6443), "v1.35.1")
+    assert [result.location.field for result in cluster.unread] == ["patches[1]", "patches[2]", "patches[3]"]
+
+
+def test_a_variable_in_talconfig_spoils_only_its_own_fact():
+    cluster = read(TALCONFIG.replace("v1.35.1", "${kubernetesVersion}"))
+    assert networks(cluster)[0] == "10.244.0.0/16"
+    with pytest.raises(KrmError, match="not substituted"):
+        _ = cluster.version
+
+
+def test_a_range_that_the_k3s_control_plane_ignores_is_warned_of():
+    cluster = read(capi("KThreesControlPlane", "{}", blocks(["10.45.0.0/16"], ["10.43.0.0/16"])))
+    (warning,) = cluster.conflicts
+    assert networks(cluster) == IPV4
+    assert "pods.cidrBlocks: the control plane ignores this, and uses 10.42.0.0/16" in str(warning)
+    advised = "{kthreesConfigSpec: {serverConfig: {clusterCidr: 10.45.0.0/16}}}"
+    assert read(capi("KThreesControlPlane", advised, blocks(["10.45.0.0/16"], []))).conflicts == []
+    assert "is not in the list" in read(capi("KThreesControlPlane", "{}").partition("---")[0]).unread[0].message
+
+
+@pytest.mark.parametrize("reference", ["controlPlaneRef", "infrastructureRef"])
+def test_the_endpoint_is_read_from_the_object_that_cluster_api_copies_it_from(reference):
+    text = capi("VSphereCluster", "{controlPlaneEndpoint: {host: 192.0.2.10, port: 443}}")
+    assert read(text.replace("controlPlaneRef", reference)).endpoint == Endpoint("192.0.2.10", 443)
