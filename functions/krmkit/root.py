@@ -8,10 +8,11 @@ from .files import MAX_INPUT_BYTES, read_bytes
 
 
 class Root:
-    def __init__(self, start: str) -> None:
-        """`start` is the folder of a step or a kustomization."""
-        named = os.environ.get("KRMKIT_ROOT")
-        if named and not os.path.isdir(named):
+    def __init__(self, start: str, *, exactly: bool = False) -> None:
+        """`start` is the folder of a step or a kustomization, or with `exactly` the root itself."""
+        named = start if exactly else os.environ.get("KRMKIT_ROOT")
+        self._advice = "move it inside" if exactly else "move it inside, or set KRMKIT_ROOT higher"
+        if named and not exactly and not os.path.isdir(named):
             raise KrmError(f"KRMKIT_ROOT is {named}, which is not a folder")
         self.path = os.path.realpath(named) if named else _default(os.path.realpath(start))
         self._folders: dict[str, str] = {}
@@ -27,8 +28,8 @@ class Root:
                 real = os.path.realpath(real)
         except ValueError:
             raise KrmError(f"cannot read {path}: not a file name", at) from None
-        if not _is_under(real, self.path):
-            raise KrmError(f"{path} lies outside {self.path}; move it inside, or set KRMKIT_ROOT higher", at)
+        if not is_under(real, self.path):
+            raise KrmError(f"{path} lies outside {self.path}; {self._advice}", at)
         return real
 
     def read(self, path: str, at: Location | None = None, *, limit: int = MAX_INPUT_BYTES) -> bytes:
@@ -78,10 +79,10 @@ def _default(start: str) -> str:
     folder = start
     while not os.path.lexists(os.path.join(folder, ".git")):
         if folder == os.path.dirname(folder):
-            return os.getcwd() if _is_under(start, os.getcwd()) else start
+            return os.getcwd() if is_under(start, os.getcwd()) else start
         folder = os.path.dirname(folder)
     return folder
 
 
-def _is_under(path: str, folder: str) -> bool:
+def is_under(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)

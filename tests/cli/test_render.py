@@ -119,7 +119,7 @@ def test_a_function_in_a_kustomization_is_sent_to_krmkit_yaml(krmkit, field):
     )
     done = krmkit("render", "d")
     assert done.status == 1
-    assert "move the function configs from generators and transformers to krmkit.yaml" in done.err
+    assert "move this step to krmkit.yaml" in done.err
 
 
 def test_a_definition_that_kustomize_dropped_is_sent_to_krmkit_yaml(krmkit):

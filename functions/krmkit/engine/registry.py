@@ -21,6 +21,8 @@ class Function(NamedTuple):
     foreign: tuple[tuple[str, str], ...] = ()
     # Whether `krmkit check` runs it where no step of its kind is given.
     checks_by_default: bool = False
+    # Whether it decrypts a build's inputs: values files, and its own or foreign configs under `generators`.
+    decrypts: bool = False
 
     @property
     def package(self) -> str:
@@ -46,6 +48,7 @@ FUNCTIONS = [
         "SOPS data is decrypted and verified.",
         ("mutator", "generator", "secrets"),
         foreign=(("viaduct.ai", "ksops"), ("goabout.com", "SopsSecretGenerator")),
+        decrypts=True,
     ),
     Function(
         "plan-addons",

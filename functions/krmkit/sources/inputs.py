@@ -12,8 +12,6 @@ from krmkit.engine.step import Declaration
 from krmkit.files import KUSTOMIZATIONS, MAX_INPUT_BYTES, kustomization_in, read_bytes
 from krmkit.record import recorded_files
 
-from . import kustomize
-
 STEPS_FILE = "krmkit.yaml"
 _SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -106,9 +104,13 @@ class Inputs:
                 "a kustomization cannot be rendered in place; write to another folder", Location(file=folder)
             )
         self.kustomizations.append(folder)
-        source = f"<kustomize build {folder}>"
-        self.origins[source] = Origin("", build=folder)
-        self.manifests += self._parse(kustomize.build(folder, self._problems), source)
+        from .builds import Options
+        from .kustomize import build_kustomization
+
+        build = build_kustomization([folder], Options(fetches=True, decrypts=True))
+        self.origins |= build.origins
+        self.manifests += build.objects
+        self._problems += build.warnings
 
     def _add_file(self, name: str, relative: str) -> None:
         for item in self._read_file(name):

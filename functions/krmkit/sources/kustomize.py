@@ -1,43 +1,129 @@
-"""Builds a folder with kustomize, plugins off."""
+"""Builds with kustomize, plugins off, on a stage that mirrors the repository."""
 
 import os
-import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from typing import Any
 
-from krm_sdk import KrmError, Location, Results
+from krm_sdk import Document, KrmError, KubeObject, Location, parse_objects
+from krmkit.files import kustomization_in
+from krmkit.kube.kustomization import entries_of, member
 
-_PLUGIN_REFUSALS = (
-    "external plugins disabled",
-    "unable to load",
-    "failed to load generator",
-    "loading generator plugins",
-)
+from . import complaints
+from .builds import Build, NotFollowed, Options
+from .charts import helm_environment
+from .generated import DECRYPTED_FROM
+from .programs import Finished, find_program, run_program
+from .stage import Stage
+from .survey import Survey
+from .workspace import Workspace
+
+_ORIGIN = "config.kubernetes.io/origin"
+_WITH_ORIGINS = "originAnnotations"
+# kustomize drops local-config objects at the end of a build, but not from a folder of plugin configs.
+_KEEP_LOCAL = {"commonAnnotations": {"config.kubernetes.io/local-config": "false"}}
 
 
-def build(folder: str, results: Results) -> bytes:
-    import subprocess
+def build_kustomization(
+    entries: Sequence[str],
+    options: Options,
+    fields: Mapping[str, Any] | None = None,
+    *,
+    folder: str | None = None,
+    generators: Sequence[KubeObject] = (),
+    above: tuple[str, ...] = (),
+) -> Build:
+    """Build files, and folders that have a kustomization. It may be called from many threads.
 
-    place = Location(file=folder)
-    try:
-        # An absolute path can be taken neither for a flag nor for a URL.
-        command = ["kustomize", "build", os.path.abspath(folder)]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    except FileNotFoundError:
-        raise KrmError("this folder has a kustomization, but kustomize is not on PATH; install it", place) from None
-    said = " ".join(done.stderr.decode(errors="replace").split())
-    if done.returncode == 0:
-        if said:
-            results.warning(f"kustomize: {_without_values(said)}", place)
-        return done.stdout
-    if any(refusal in said for refusal in _PLUGIN_REFUSALS):
-        raise KrmError(
-            "render builds with kustomize's plugins off; move the function configs from generators and "
-            "transformers to krmkit.yaml, or run `kustomize build --enable-alpha-plugins --enable-exec`",
-            place,
+    A single folder is built by its own kustomization. The entries of `folder`, or of the folder that holds them all,
+    are listed in a generated one. `fields` are added to the one or the other, as Flux adds them, with any path in them
+    absolute; so are `generators`.
+    """
+    is_generated = len(entries) != 1 or folder not in (None, entries[0]) or not kustomization_in(entries[0])
+    if folder is None:
+        folder = os.path.commonpath([os.path.dirname(entry) for entry in entries]) if is_generated else entries[0]
+    build = Build(folder or os.curdir)
+    find_program("kustomize", Location(file=build.folder))
+    with Stage() as stage:
+        work = Workspace(options, stage, build, [])
+        survey = Survey(work, partial(_build_configs, work), above)
+        survey.more_generators = list(generators)
+        top = work.resolve(build.folder)
+        fields = dict(fields or {})
+        if is_generated:
+            fields["resources"] = [*map(os.path.abspath, entries), *fields.get("resources", ())]
+        kustomization = survey.visit_top(top, fields, is_generated=is_generated)
+        metadata = [entry.get() for entry in entries_of(kustomization, "buildMetadata")]
+        keeps_origins = _WITH_ORIGINS in metadata
+        member(kustomization, "buildMetadata").set(value=metadata if keeps_origins else [*metadata, _WITH_ORIGINS])
+        stage.write(os.path.join(top, "kustomization.yaml"), kustomization.to_yaml().encode())
+        output = _run(work, top, has_charts=survey.has_charts)
+        has_secret_values = stage.holds_decrypted_values
+    for item in parse_objects(output, source=f"<kustomize build {build.folder}>"):
+        path, maker = _parse_origin(item.annotation(_ORIGIN) or "")
+        if not keeps_origins:
+            item.remove_annotation(_ORIGIN)
+        file = build.name_of(os.path.realpath(os.path.join(top, path))) if path else ""
+        if survey.has_decrypted and (encrypted := item.annotation(DECRYPTED_FROM)) is not None:
+            item.remove_annotation(DECRYPTED_FROM)
+            item.sensitive, file = True, encrypted
+        # An object whose origin a patch has erased may have come from a chart.
+        is_from_chart = maker not in ("ConfigMapGenerator", "SecretGenerator", "file")
+        item.sensitive |= (has_secret_values and is_from_chart) or (
+            (has_secret_values or survey.has_decrypted) and survey.copies_values
         )
-    raise KrmError(f"kustomize build failed: {_without_values(said)}", place)
+        build.add(item, file if file in build.files else "", "kustomize build")
+    return build
 
 
-def _without_values(message: str) -> str:
-    """kustomize quotes whole literals, patches and objects, which may be secret."""
-    start, *rest = re.split(r'[\[{"`]| goroutine ', message, maxsplit=1)
-    return start[:2000] + ("... (cut, as it may hold secrets; run kustomize build to see it all)" if rest else "")
+def _build_configs(work: Workspace, folder: str, above: tuple[str, ...]) -> list[KubeObject]:
+    options = work.options._replace(fetches=False, runs_helm=False, leaves_out_charts=False, decrypts=False)
+    inner = build_kustomization([work.build.name_of(folder)], options, _KEEP_LOCAL, above=above)
+    if inner.left_out:
+        raise NotFollowed("an encrypted plugin config is not followed; list it in the clear", inner.left_out[0].at)
+    work.build.files |= {file: "plugin" for file in inner.files if file not in work.build.files}
+    return inner.objects
+
+
+def _run(work: Workspace, top: str, *, has_charts: bool) -> bytes:
+    options, stage, at = work.options, work.stage, Location(file=work.build.folder)
+    # The survey has applied the restriction, which kustomize would hold against every link on the stage.
+    command = ["kustomize", "build", "--load-restrictor=LoadRestrictionsNone", stage.mirror(top)]
+    environment = {"TMPDIR": stage.scratch, "GIT_TERMINAL_PROMPT": "0"}
+    if has_charts:
+        command += ["--enable-helm", f"--helm-command={find_program('helm', at)}"]
+        command += [f"--helm-kube-version={options.kube_version}"] if options.kube_version else []
+        command += [f"--helm-api-versions={version}" for version in options.api_versions]
+        environment |= helm_environment(stage)
+    # A cloned base has not been surveyed, and could pass Helm the name of a program.
+    if has_charts or not options.fetches:
+        environment["GIT_ALLOW_PROTOCOL"] = "none"
+    elif options.root:
+        environment["GIT_ALLOW_PROTOCOL"] = "https:http:ssh"
+
+    def run() -> Finished:
+        return run_program(command, at, environment=environment, descriptors=stage.descriptors)
+
+    finished = run()
+    if finished.status == 0:
+        for line in dict.fromkeys(finished.errors.splitlines() if not stage.holds_decrypted_values else ()):
+            work.build.warnings.warning(f"kustomize: {complaints.without_values(line.lstrip('# '), work)}", at)
+        return finished.output
+    complaints.raise_if_malformed(work.build)
+    said = complaints.of_kustomize(complaints.without_plaintext(finished, run, stage), work, has_charts=has_charts)
+    if work.build.left_out:
+        raise NotFollowed(f"it does not build without this, which is left out: {said}", work.build.left_out[0].at)
+    raise KrmError(f"kustomize build failed: {said}", at)
+
+
+@lru_cache(maxsize=256)
+def _parse_origin(annotation: str) -> tuple[str, str]:
+    """The path from the top kustomization, and `file` or the kind of generator. Both are empty if unknown."""
+    try:
+        origin = Document.parse(annotation)
+        if path := origin.get_text("path"):
+            return "" if origin.has("repo") else path, "file"
+        path = "" if origin.has("repo") else origin.get_text("configuredIn") or ""
+        return path, origin.get_text("configuredBy", "kind") or ""
+    except KrmError:
+        return "", ""

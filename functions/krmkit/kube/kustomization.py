@@ -1,0 +1,96 @@
+"""What a kustomization, or the config of one of kustomize's builtin plugins, refers to."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from krm_sdk import KrmError, KubeObject, View, parse_objects
+
+Role = Literal["kustomization", "resource", "component", "plugin", "patch", "generator input", "values", "setting"]
+
+_GENERATOR_INPUTS = ("files", "envs", "env")
+_VALUES = ("valuesFile", "additionalValuesFiles")
+# Each field through which kustomize reads something. A list on the way stands for its items.
+_KUSTOMIZATION: dict[Role, tuple[str, ...]] = {
+    "resource": ("resources", "bases"),
+    "component": ("components",),
+    "plugin": ("generators", "transformers", "validators"),
+    "patch": (
+        "patchesStrategicMerge",
+        "replacements.path",
+        *(f"{field}.{key}" for field in ("patches", "patchesJson6902") for key in ("path", "patch")),
+    ),
+    "generator input": tuple(
+        f"{field}.{key}" for field in ("configMapGenerator", "secretGenerator") for key in _GENERATOR_INPUTS
+    ),
+    "values": tuple(f"helmCharts.{key}" for key in _VALUES),
+    "setting": ("crds", "configurations", "openapi.path"),
+}
+_BUILTIN: dict[Role, tuple[str, ...]] = {
+    "patch": ("path", "paths", "patch", "patches", "replacements.path"),
+    "generator input": _GENERATOR_INPUTS,
+    "values": _VALUES,
+    "setting": ("targetFilePath",),
+}
+_TEXT_ONLY = ("patch", "patches")
+_TEXT_OR_PATH = ("generators", "transformers", "validators", "patchesStrategicMerge", "paths")
+_REMOTE = re.compile(r"(git::)?(https?:|(ssh|file)://|[a-z][a-z0-9-]*@|github\.com[/:])", re.IGNORECASE)
+
+
+class Reference(NamedTuple):
+    role: Role
+    # As in the tables above, such as `patches.path`.
+    field: str
+    # A path from the kustomization's folder, a URL, or the content itself.
+    entry: str
+    is_inline: bool
+    at: View
+    # The data key that a generator gives to this file.
+    key: str = ""
+
+
+def references(config: View, *, is_builtin: bool = False) -> Iterator[Reference]:
+    for role, fields in (_BUILTIN if is_builtin else _KUSTOMIZATION).items():
+        for field in fields:
+            last = field.rpartition(".")[2]
+            for view in entries_of(config, *field.split(".")):
+                if not (entry := view.get_text() or ""):
+                    continue
+                if last == "files":
+                    key, equals, path = entry.partition("=")
+                    key, path = (key, path) if equals else (entry.rpartition("/")[2], entry)
+                    yield Reference(role, field, path, False, view, key)
+                else:
+                    is_inline = last in _TEXT_ONLY or (last in _TEXT_OR_PATH and bool(inline_objects(entry)))
+                    yield Reference(role, field, entry, is_inline, view)
+
+
+def member(config: View, name: str) -> View:
+    """A field in whatever case it is written: kustomize takes `Resources` for `resources`."""
+    keys = [key for key in config.keys() if key.casefold() == name.casefold()]
+    if len(keys) > 1:
+        raise KrmError(f"this repeats {keys[0]}; remove one", config.at(keys[1]))
+    return config.at(keys[0] if keys else name)
+
+
+def entries_of(config: View, *names: str) -> list[View]:
+    """The values at these fields, with each list on the way replaced by its items."""
+    found = [config]
+    for name in names:
+        members = [field for view in found if view.is_map() and (field := member(view, name)).has()]
+        found = [item for field in members for item in (field.each() if field.is_list() else [field])]
+    return found
+
+
+def inline_objects(entry: str) -> list[KubeObject]:
+    """The objects in an entry that may be either their text or a path. Empty if kustomize takes it for a path."""
+    try:
+        objects = parse_objects(entry) if "kind" in entry else []
+        return objects if all(item.kind and item.name for item in objects) else []
+    except KrmError:
+        return []
+
+
+def is_remote(entry: str) -> bool:
+    """Whether kustomize would download or clone it."""
+    return _REMOTE.match(entry) is not None

@@ -1,0 +1,60 @@
+"""What a build by kustomize or Helm may do, and what comes of it."""
+
+import os
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from krm_sdk import KrmError, KubeObject, Location, Results
+from krmkit.engine.run import Origin
+from krmkit.kube.kustomization import Role
+from krmkit.root import Root
+
+
+class NotFollowed(KrmError):
+    """The build needs what the options rule out: the network, Helm, a plugin or a key. It may well be sound."""
+
+
+class Options(NamedTuple):
+    # Nothing outside it is read, even through a link.
+    root: Root | None = None
+    # Whether remote bases and charts are fetched.
+    fetches: bool = False
+    runs_helm: bool = False
+    # Without Helm, a kustomization's charts are left out, in place of stopping its build.
+    leaves_out_charts: bool = False
+    # Otherwise ksops generators and encrypted values files are left out, and listed in `Build.left_out`.
+    decrypts: bool = False
+    # If set, a kustomization may read files beside its own folder, as under Flux, within this root.
+    loads_within: Root | None = None
+    # What charts are told of the cluster.
+    kube_version: str = ""
+    api_versions: Sequence[str] = ()
+
+
+class LeftOut(NamedTuple):
+    what: Literal["generator", "values", "chart"]
+    at: Location
+
+
+class Build(msgspec.Struct):
+    """Files are named from the working directory if the build's entries were, and otherwise by their real paths."""
+
+    folder: str
+    objects: list[KubeObject] = []
+    # By `KubeObject.source`.
+    origins: dict[str, Origin] = {}
+    # Every file that it read.
+    files: dict[str, Role] = {}
+    left_out: list[LeftOut] = []
+    warnings: Results = msgspec.field(default_factory=Results)
+
+    def name_of(self, path: str) -> str:
+        return path if os.path.isabs(self.folder) else os.path.relpath(path)
+
+    def add(self, item: KubeObject, file: str, program: str) -> None:
+        """Keep an object that `program` made of this file."""
+        item.source = f"<{program} {self.folder}>{file}"
+        self.origins[item.source] = Origin(file, self.folder)
+        self.objects.append(item)

@@ -1,0 +1,88 @@
+"""Stages a chart and its values files, for Helm to read directly or through kustomize."""
+
+import os
+
+from krm_sdk import KrmError, Location, decode_text, parse_documents
+from krmkit.files import MAX_INPUT_BYTES, read_bytes
+from krmkit.sops import CIPHERTEXT, is_ciphertext
+
+from .builds import LeftOut, NotFollowed
+from .decryption import decrypt_file
+from .folders import CHART_FILE
+from .programs import find_program
+from .stage import Stage
+from .workspace import Workspace
+
+VALUES_FILE = "values.yaml"
+
+
+def require_helm(work: Workspace, at: Location) -> None:
+    if not work.options.runs_helm:
+        raise NotFollowed("this is a Helm chart, and Helm is run only with --enable-helm", at)
+    find_program("helm", at)
+
+
+def helm_environment(stage: Stage) -> dict[str, str]:
+    """No cluster, no plugin, and no namespace from a kubeconfig or from the pod that this runs in."""
+    home = os.path.join(stage.scratch, "helm")
+    return {
+        "KUBECONFIG": os.devnull,
+        "HELM_NAMESPACE": "default",
+        "HELM_DEBUG": "false",
+        "TMPDIR": stage.scratch,
+        **{f"HELM_{name}": os.path.join(home, name) for name in ("PLUGINS", "CONFIG_HOME", "CACHE_HOME", "DATA_HOME")},
+    }
+
+
+def copy_chart(work: Workspace, chart: str, at: Location) -> None:
+    """Copy a chart to the stage, where Helm may add its dependencies. An encrypted values.yaml is left empty."""
+    if not os.path.isfile(os.path.join(work.resolve(chart, at), CHART_FILE)):
+        raise KrmError(f"{work.build.name_of(chart)} has no {CHART_FILE}; name a chart's folder", at)
+    budget = MAX_INPUT_BYTES
+    folders: list[tuple[str, tuple[str, ...]]] = [(chart, ())]
+    while folders:
+        folder, above = folders.pop()
+        if (real := work.resolve(folder, at)) in above:
+            raise KrmError(f"{work.build.name_of(folder)} links to a folder that holds it; remove the link", at)
+        for name in sorted(set(os.listdir(real)) - {".git"}):
+            path = os.path.join(folder, name)
+            # Links can repeat a folder without end, so even an empty entry has a cost.
+            budget -= 4096
+            if os.path.isdir(path):
+                folders.append((path, (*above, real)))
+            elif os.path.isfile(file := work.resolve(path, at)):
+                content = read_bytes(file, at=at)
+                budget -= len(content)
+                if name == VALUES_FILE and is_encrypted_values(content):
+                    if folder != chart:
+                        raise KrmError("a subchart's values cannot be decrypted; move them to its parent's", at)
+                    content = b""
+                work.stage.write(path, content)
+            if budget < 0:
+                raise KrmError(f"this chart is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB", at)
+
+
+def is_encrypted_values(content: bytes) -> bool:
+    """A comment that quotes ciphertext does not count."""
+    return CIPHERTEXT in decode_text(content, errors="replace") and any(
+        is_ciphertext(leaf.text) for document in parse_documents(content) for leaf in document.leaves()
+    )
+
+
+def decrypted_values(work: Workspace, content: bytes, path: str) -> bytes:
+    """The plaintext of an encrypted values file. Without a key it is left out, and gives no values."""
+    at = Location(file=work.build.name_of(path))
+    if work.options.decrypts:
+        return decrypt_file(content, at)
+    work.build.left_out.append(LeftOut("values", at))
+    return b""
+
+
+def hold_values(work: Workspace, folder: str, plaintext: bytes, encrypted: bytes) -> str:
+    """Stage decrypted values in memory, and return their name in the folder."""
+    name = work.stage.new_name()
+    if work.options.decrypts:
+        work.stage.hold(os.path.join(folder, name), plaintext, encrypted)
+    else:
+        work.stage.write(os.path.join(folder, name), b"")
+    return name

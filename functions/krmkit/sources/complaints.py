@@ -1,0 +1,91 @@
+"""Passes on what kustomize and Helm say, with its cause, but without the values that it quotes."""
+
+import re
+from collections.abc import Callable
+
+from krm_sdk import Results, parse_objects
+from krmkit.files import read_bytes
+
+from .builds import Build
+from .programs import Finished
+from .stage import Stage
+from .workspace import Workspace
+
+_HIDDEN = "(hidden)"
+_LONGEST = 2000
+# What kustomize wraps around a cause at each level of bases.
+_WRAPPERS = re.compile(
+    r"^Error: |accumulating (resources|components)( from '[^']*')?: |accumulateDirectory: \"|"
+    r"accumulation err='accumulating resources from '[^']*': [^']*('[^']*' must resolve to a file)?': |"
+    r"recursed accumulation of path '[^']*': (?=.*recursed )| with config: `.*`(?=: )"
+)
+_GO_ID = re.compile(r'resid\.ResId\{.*?Kind:"([^"]*)".*?Name:"([^"]*)", Namespace:"([^"]*)"\}')
+# Brackets and quotes that hold no value: parts of an object's id, field names, and places in a template.
+_HARMLESS = re.compile(
+    r"""\[no(Grp|Ver|Ns|Name|Kind)\]|\[\d+\]|interface \{\}|(?<=[a-z])'(?=[st] )|'[^'"\s]*/[^'"\s]*'|"""
+    r"""(?<=unknown field )"[\w.-]+"|(?<=executing )"[\w./-]+"|(?<=find field )"[\w./\[\]=-]+"|"""
+    r"""(?<=doc is missing path: )"[\w./~-]+"|'kustomization\.ya?ml'|'(Kustomization|Component|merge|unspecified)'"""
+)
+_QUOTED = re.compile(r"""[\[{"`'](.*[\]}"`']|.*)""")
+_WORD = re.compile(r"\w{3,}")
+_TEMPLATE_PLACE = re.compile(r"[\w./-]+/templates/[\w./-]+(:\d+)?")
+_ADVICE = {
+    "already registered id": "remove one of the two; in a fleet, give each cluster's folder as a PATH of its own",
+    "external plugins disabled": "a remote base lists a plugin, which is not run; copy that base into the repository",
+    "must specify --enable-helm": "a remote base has a chart, which is not run; copy that base into the repository",
+}
+
+
+def raise_if_malformed(build: Build) -> None:
+    """Report resources that are not YAML at their lines, in words that quote nothing."""
+    problems = Results()
+    for file, role in build.files.items():
+        if role == "resource":
+            with problems.collecting():
+                parse_objects(read_bytes(file), source=file)
+    problems.raise_if_failed()
+
+
+def without_plaintext(failed: Finished, run_again: Callable[[], Finished], stage: Stage) -> str:
+    """The errors of a failed run. A template can print a decrypted value in any form, so ciphertext is tried."""
+    if not stage.holds_decrypted_values:
+        return failed.errors
+    stage.swap_in_ciphertext()
+    again = run_again()
+    place, other = (match[0] if (match := _TEMPLATE_PLACE.search(run.errors)) else "" for run in (failed, again))
+    if again.status and place == other:
+        return again.errors
+    where = f" in {place}" if place else ""
+    return f"it fails{where} with the decrypted values, so the message is withheld; check their types and quoting"
+
+
+def of_kustomize(errors: str, work: Workspace, *, has_charts: bool) -> str:
+    said = " ".join(line for line in errors.partition("\ngoroutine ")[0].splitlines() if not line.startswith("# "))
+    said = " ".join(said.split())
+    if has_charts and "transport '" in said:
+        return "a base is not cloned in a build that runs Helm; copy that base into the repository"
+    advice = next((f"; {advice}" for symptom, advice in _ADVICE.items() if symptom in said), "")
+    if has_charts:
+        said = re.sub(r" ?: unable to run: '.*", "", said)
+    said = _WRAPPERS.sub("", said.replace('\\"', '"'))
+    said = re.sub(r"recursed (accumulation of|merging from) path '([^']*)':", r"in \2:", said)
+    said = _GO_ID.sub(lambda match: "/".join(filter(None, match.group(1, 3, 2))), said)
+    return (without_values(said.rstrip('"\\'), work) or "it gave no reason") + advice
+
+
+def of_helm(errors: str, work: Workspace) -> str:
+    said = " ".join(errors.partition("\nUse --debug")[0].split()).removeprefix("Error: ")
+    return without_values(said, work) or "it gave no reason"
+
+
+def without_values(said: str, work: Workspace) -> str:
+    """Hide all from the first quote or bracket to the last, and each word of a value that is known to be secret."""
+    said = work.stage.unmirror(said)
+    # The same length, so that the span found in it holds for the message.
+    disarmed = _HARMLESS.sub(lambda match: "_" * len(match[0]), said)
+    if quoted := _QUOTED.search(disarmed):
+        said = said[: quoted.start()] + _HIDDEN + said[quoted.end() :]
+    paths = {word for file in work.build.files for word in _WORD.findall(file)}
+    secret = {word for text in work.secrets for word in _WORD.findall(text)} - paths
+    said = _WORD.sub(lambda word: _HIDDEN if word[0] in secret else word[0], said)
+    return said if len(said) <= _LONGEST else f"{said[: _LONGEST // 2]} ... {said[-_LONGEST // 2 :]}"

@@ -1,0 +1,107 @@
+"""Lists a folder that has no kustomization, as Flux does."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from krm_sdk import KrmError, Location, decode_text
+from krmkit.files import kustomization_in
+from krmkit.root import Root, is_under
+
+if TYPE_CHECKING:
+    from pathspec import Pattern
+
+IGNORE_FILE = ".sourceignore"
+CHART_FILE = "Chart.yaml"
+_MOST_LEVELS = 100
+# Those of Flux's default patterns (fluxcd/pkg, sourceignore) that can match a folder or a YAML file.
+_IGNORED_FOLDERS = {".git", ".github", ".circleci"}
+_IGNORED_FILES = {
+    *(".travis.yml", ".gitlab-ci.yml", "appveyor.yml", ".drone.yml", "cloudbuild.yaml"),
+    *("codeship-services.yml", "codeship-steps.yml", ".goreleaser.yml", ".sops.yaml", ".flux.yaml"),
+}
+
+
+class IgnoreRules:
+    """Which files Flux leaves out of a repository: its defaults, and then each `.sourceignore` from the root down."""
+
+    def __init__(self, root: Root, ignore: str = "") -> None:
+        """`ignore` is a GitRepository's `spec.ignore`, which comes last."""
+        self.root = root
+        self._last = [(root.path, pattern) for pattern in _parse(ignore, "spec.ignore")] if ignore else []
+        self._patterns: dict[str, list[tuple[str, Pattern]]] = {}
+
+    def ignores(self, path: str) -> bool:
+        verdict = self.verdict(path)
+        if verdict is not None:
+            return verdict
+        folder, name = os.path.split(self._absolute(path))
+        return name in _IGNORED_FILES or not _IGNORED_FOLDERS.isdisjoint(folder[len(self.root.path) :].split(os.sep))
+
+    def verdict(self, path: str) -> bool | None:
+        """Whether the last pattern that matches a file leaves it out. None if no `.sourceignore` speaks of it."""
+        path = self._absolute(path)
+        for folder, pattern in reversed(self._patterns_for(os.path.dirname(path)) + self._last):
+            if pattern.match_file(path[len(folder) :].lstrip(os.sep)):
+                return pattern.include
+        return None
+
+    def _absolute(self, path: str) -> str:
+        return os.path.join(self.root.resolve(os.path.dirname(path) or os.curdir), os.path.basename(path))
+
+    def _patterns_for(self, folder: str) -> list[tuple[str, "Pattern"]]:
+        if folder not in self._patterns:
+            above = os.path.dirname(folder)
+            inherited = self._patterns_for(above) if above != folder and is_under(above, self.root.path) else []
+            self._patterns[folder] = inherited + [(folder, pattern) for pattern in self._read(folder)]
+        return self._patterns[folder]
+
+    def _read(self, folder: str) -> Iterator["Pattern"]:
+        if os.path.isfile(file := os.path.join(folder, IGNORE_FILE)):
+            yield from _parse(decode_text(self.root.read(file), source=file), file)
+
+
+def _parse(text: str, file: str) -> Iterator["Pattern"]:
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+    for number, line in enumerate(text.splitlines(), 1):
+        try:
+            pattern = GitIgnoreBasicPattern(line)
+        except ValueError:
+            raise KrmError("not a gitignore pattern; correct it", Location(file=file, line=number)) from None
+        if pattern.include is not None:
+            yield pattern
+
+
+def folder_entries(folder: str, rules: IgnoreRules) -> list[str]:
+    """What Flux builds: the folder if it has a kustomization, or else its YAML files and the subfolders with one."""
+    if (kustomization := kustomization_in(folder)) and not rules.ignores(kustomization):
+        return [folder]
+    return [
+        path
+        for path in walk(folder, rules)
+        if os.path.isdir(path) or (path.endswith((".yaml", ".yml")) and not rules.ignores(path))
+    ]
+
+
+def walk(folder: str, rules: IgnoreRules, skips: Callable[[str], bool] = lambda _: False, level: int = 0) -> list[str]:
+    """Every file in order, but that a subfolder with a kustomization stands for its files. No link is followed."""
+    if level > _MOST_LEVELS:
+        raise KrmError(f"folders are nested deeper than the limit of {_MOST_LEVELS}", Location(file=folder))
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError as error:
+        raise KrmError(f"cannot list {folder}: {error.strerror}") from None
+    found = []
+    for entry in entries:
+        if entry.name == ".git" or skips(entry.path):
+            continue
+        if not entry.is_dir(follow_symlinks=False):
+            if not (entry.is_symlink() and os.path.isdir(entry.path) and rules.ignores(entry.path)):
+                found.append(entry.path)
+        elif (kustomization := kustomization_in(entry.path)) and not rules.ignores(kustomization):
+            found.append(entry.path)
+        else:
+            found += walk(entry.path, rules, skips, level + 1)
+    return found

@@ -1,0 +1,254 @@
+"""Follows a kustomization's references before kustomize does, and stages what they lead to."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from krm_sdk import Document, KrmError, KubeObject, Location, View, parse_documents, parse_objects
+from krmkit.engine.declarations import is_step
+from krmkit.files import KUSTOMIZATIONS, kustomization_in, read_bytes
+from krmkit.kube.kustomization import Reference, entries_of, inline_objects, is_remote, member, references
+from krmkit.root import is_under
+
+from .builds import LeftOut, NotFollowed
+from .decryption import is_decrypting_generator, run_generator
+from .generated import stage_components
+from .helm_charts import stage_chart
+from .workspace import Workspace
+
+_MOST_LEVELS = 100
+_MOST_VISITS = 10_000
+_CHART_PLUGIN = "HelmChartInflationGenerator"
+
+
+class Survey:
+    """`build_configs` builds a folder that is listed as a plugin, and is given the folders that lead to it."""
+
+    def __init__(
+        self, work: Workspace, build_configs: Callable[[str, tuple[str, ...]], list[KubeObject]], above: tuple[str, ...]
+    ) -> None:
+        self._work = work
+        self._build_configs = build_configs
+        self._trail = above
+        # How many kustomizations kustomize reads for each folder: it reads a base again at every mention.
+        self._visits: dict[str, int] = {}
+        self._count = 0
+        self.has_charts = False
+        self.has_decrypted = False
+        # Whether a value can be copied from one object to another.
+        self.copies_values = False
+        # Generators for the top kustomization, beside its own.
+        self.more_generators: list[KubeObject] = []
+
+    def visit_top(self, folder: str, fields: Mapping[str, Any], *, is_generated: bool) -> Document:
+        """The top kustomization with the fields added. It is the caller's to stage."""
+        self._trail += (folder,)
+        generators, self.more_generators = self.more_generators, []
+        edited = self._follow(Document() if is_generated else self._read(folder), folder, generators)
+        if fields:
+            _merge(edited, self._follow(KubeObject(dict(fields)), folder, [], is_ours=True))
+        return edited
+
+    def _read(self, folder: str) -> Document:
+        found = [path for name in KUSTOMIZATIONS if os.path.isfile(path := os.path.join(folder, name))]
+        name = self._work.build.name_of(found[0])
+        if len(found) > 1:
+            raise KrmError(f"{os.path.basename(found[1])} is beside it; keep one", Location(file=name))
+        content = self._work.read(found[0], "kustomization", Location(file=name))
+        kustomization = next(iter(parse_documents(content, source=name)), Document())
+        if not kustomization.is_map():
+            raise KrmError("this kustomization is empty; give it `resources: []` at least", Location(file=name))
+        return kustomization
+
+    def _visit(self, folder: str, at: View) -> None:
+        name = self._work.build.name_of(folder)
+        if folder in self._trail:
+            raise KrmError(f"{name} includes itself through this entry; remove one entry of the cycle", at)
+        if not (file := kustomization_in(folder)):
+            raise KrmError(f"{name} has no kustomization; add one, or list its files", at)
+        if len(self._trail) > _MOST_LEVELS:
+            raise KrmError(f"kustomizations are nested deeper than the limit of {_MOST_LEVELS}", at)
+        before = self._count
+        if folder not in self._visits:
+            self._trail += (folder,)
+            written = self._read(folder)
+            edited = self._follow(written, folder, [])
+            self._trail = self._trail[:-1]
+            if edited.to_yaml() == written.to_yaml():
+                self._work.stage.link(file, file)
+            else:
+                self._work.stage.write(file, edited.to_yaml().encode())
+            self._visits[folder] = self._count - before + 1
+        self._count = before + self._visits[folder]
+        if self._count > _MOST_VISITS:
+            raise KrmError(f"bases multiply here to more than the limit of {_MOST_VISITS:,}; split the build", at)
+
+    def _follow(
+        self, written: Document, folder: str, generators: list[KubeObject], *, is_ours: bool = False
+    ) -> Document:
+        """Stage all that a kustomization refers to, and return it as kustomize must read it."""
+        edited = written.copy()
+        lists: dict[str, list[str]] = {}
+        for reference in references(written):
+            if reference.role == "plugin":
+                entries = self._plugins(reference, folder, generators)
+            elif reference.role in ("resource", "component"):
+                entries = [self._resource(reference, folder, is_ours=is_ours)]
+            else:
+                self._file(reference, folder)
+                continue
+            lists.setdefault(reference.field, []).extend(entries)
+        if components := self._generate(generators, folder):
+            lists["components"] = components + lists.get("components", [])
+        for field, entries in lists.items():
+            if (listed := member(edited, field)).get() != entries and (listed.is_list() or listed.get() is None):
+                listed.set(value=entries)
+        self._note_secrets(written, "secretGenerator", "literals")
+        self.copies_values |= bool(entries_of(written, "replacements") or entries_of(written, "vars"))
+        if old := entries_of(written, "helmChartInflationGenerator"):
+            raise NotFollowed("this old field is not followed; write it as helmCharts", old[0])
+        for chart in entries_of(written, "helmCharts"):
+            if not self._chart(folder, chart, member(written, "helmGlobals"), edited):
+                member(edited, "helmCharts").set(value=[])
+        return edited
+
+    def _resource(self, reference: Reference, folder: str, *, is_ours: bool) -> str:
+        if self._is_fetched(reference, folder):
+            return reference.entry
+        path = self._work.stage.join(folder, reference.entry, reference.at)
+        if os.path.isdir(path):
+            real = self._work.resolve(path, reference.at.location)
+            self._visit(real, reference.at)
+        else:
+            self._file(reference, folder)
+            real = path
+        needs_rewriting = real != path or (os.path.isabs(reference.entry) and (is_ours or os.path.isfile(path)))
+        return os.path.join(os.curdir, os.path.relpath(real, folder)) if needs_rewriting else reference.entry
+
+    def _file(self, reference: Reference, folder: str) -> str:
+        """Stage a file, and return its real path. Empty if the entry is not a local file."""
+        if reference.is_inline or self._is_fetched(reference, folder):
+            return ""
+        at, options = reference.at.location, self._work.options
+        path = self._work.stage.join(folder, reference.entry, reference.at)
+        real = self._work.admit(path, reference.role, at)
+        if not is_under(real, folder):
+            if options.loads_within is None:
+                problem = "kustomize reads only the files in or below a kustomization's folder"
+                raise KrmError(f"{problem}; move this one there, or list a folder that has a kustomization", at)
+            options.loads_within.resolve(real, at)
+        self._work.stage.link(path, real)
+        if reference.role == "generator input" and not reference.key and not reference.field.startswith("configMap"):
+            self._work.secrets.append(read_bytes(real, at=at).decode(errors="replace"))
+        return real
+
+    def _is_fetched(self, reference: Reference, folder: str) -> bool:
+        entry = reference.entry
+        is_url = entry.lower().startswith(("http:", "https:"))
+        may_clone = reference.role in ("resource", "component", "plugin") and is_remote(entry)
+        if not is_url and (not may_clone or os.path.isfile(os.path.join(folder, entry))):
+            return False
+        if not self._work.options.fetches or reference.role == "plugin":
+            raise NotFollowed("this entry is remote, and is not fetched; copy it into the repository", reference.at)
+        return True
+
+    def _plugins(self, reference: Reference, folder: str, generators: list[KubeObject]) -> list[str]:
+        """What takes the place of one entry. The generators that krmkit runs itself are added to `generators`."""
+        written, is_built = self._configs(reference, folder)
+        kept = []
+        for config in written:
+            at = config.location if config.source and not is_built else reference.at.location
+            if config.api_version == "builtin" and not config.has("items"):
+                kept += self._builtin(config, folder)
+            elif reference.field == "generators" and is_decrypting_generator(config):
+                config.source = at.file
+                generators.append(config)
+            elif is_step(config):
+                raise NotFollowed("kustomize's plugins are off in this build; move this step to krmkit.yaml", at)
+            else:
+                problem = f"{config.kind} is a plugin, and krmkit runs no program that a repository chooses"
+                advice = "pipe `kustomize build --enable-alpha-plugins --enable-exec` into `krmkit render -`"
+                raise NotFollowed(f"{problem}; {advice}", at)
+        if not is_built and [config.to_yaml() for config in kept] == [config.to_yaml() for config in written]:
+            return [reference.entry]
+        return [config.to_yaml() for config in kept]
+
+    def _configs(self, reference: Reference, folder: str) -> tuple[list[KubeObject], bool]:
+        """The configs in an entry, and whether they had to be built."""
+        if reference.is_inline:
+            return inline_objects(reference.entry), False
+        self._is_fetched(reference, folder)
+        path = self._work.stage.join(folder, reference.entry, reference.at)
+        if not os.path.isdir(path):
+            real = self._file(reference, folder)
+            return parse_objects(read_bytes(real), source=self._work.build.name_of(real)), False
+        real = self._work.resolve(path, reference.at.location)
+        if real in self._trail or not kustomization_in(real):
+            # Reports which of the two it is.
+            self._visit(real, reference.at)
+        return self._build_configs(real, self._trail), True
+
+    def _builtin(self, config: KubeObject, folder: str) -> list[KubeObject]:
+        edited = config.copy()
+        for reference in references(config, is_builtin=True):
+            self._file(reference, folder)
+        self._note_secrets(config, "literals")
+        self.copies_values |= config.kind == "ReplacementTransformer"
+        return [edited] if config.kind != _CHART_PLUGIN or self._chart(folder, config, config, edited) else []
+
+    def _chart(self, folder: str, chart: View, settings: View, edited: View) -> bool:
+        """Stage a chart. False if it is left out."""
+        if self._work.options.leaves_out_charts and not self._work.options.runs_helm:
+            self._work.build.left_out.append(LeftOut("chart", chart.location))
+            return False
+        stage_chart(self._work, folder, chart, settings, edited)
+        self.has_charts = True
+        return True
+
+    def _generate(self, generators: list[KubeObject], folder: str) -> list[str]:
+        build = self._work.build
+        if not self._work.options.decrypts:
+            build.left_out += [LeftOut("generator", config.location) for config in generators]
+            return []
+        objects = [
+            item for config in generators for item in run_generator(config, build.name_of(folder), build.warnings)
+        ]
+        for item in objects:
+            if item.source:
+                item.source = build.name_of(os.path.realpath(item.source))
+                build.files.setdefault(item.source, "generator input")
+            values = (leaf.text for leaf in item.leaves() if leaf.path[0] not in ("apiVersion", "kind", "metadata"))
+            self._work.secrets.extend(values)
+        self.has_decrypted |= bool(objects)
+        return stage_components(objects, folder, self._work.stage)
+
+    def _note_secrets(self, config: View, *field: str) -> None:
+        for literal in entries_of(config, *field):
+            key, equals, value = str(literal.get()).partition("=")
+            self._work.secrets.append(value if equals and key else key + value)
+
+
+def _merge(kustomization: View, fields: View) -> None:
+    """Add fields as Flux and `kustomize edit` do: a list grows, an image is updated, and anything else is replaced."""
+    for key in fields.keys():
+        field, new = member(kustomization, key), fields.at(key)
+        if field.is_map() and new.is_map():
+            field.update({(name,): new.at(name) for name in new.keys()})
+        elif key == "images" and field.is_list():
+            for image in new.each():
+                _set_image(field, image)
+        elif field.is_list() and new.is_list():
+            field.set(value=[*field.each(), *new.each()])
+        else:
+            field.set(value=new)
+
+
+def _set_image(images: View, new: View) -> None:
+    old = next((image for image in images.each() if image.get("name") == new.get("name")), None)
+    if old is None:
+        images.append(value=new)
+        return
+    if new.get("newName"):
+        old.set("newName", value=new.at("newName"))
+    if new.get("newTag") or new.get("digest"):
+        old.update({(key,): new.at(key) for key in ("newTag", "digest")})

@@ -1,0 +1,36 @@
+"""Brings the files of one build onto its stage, within the bounds that the options set."""
+
+import os
+from typing import NamedTuple
+
+from krm_sdk import KrmError, Location
+from krmkit.files import read_bytes
+from krmkit.kube.kustomization import Role
+
+from .builds import Build, Options
+from .stage import Stage
+
+
+class Workspace(NamedTuple):
+    options: Options
+    stage: Stage
+    build: Build
+    # Texts that no message may quote.
+    secrets: list[str]
+
+    def resolve(self, path: str, at: Location | None = None) -> str:
+        return self.options.root.resolve(path, at) if self.options.root else os.path.realpath(path)
+
+    def admit(self, path: str, role: Role, at: Location | None = None) -> str:
+        """The real path of a file that the build reads."""
+        real = self.resolve(path, at)
+        if not os.path.isfile(real):
+            # What was meant as an inline patch may hold a secret.
+            name = "this entry" if any(mark in path for mark in "\n{") else self.build.name_of(path)
+            problem = "is not a regular file" if os.path.exists(real) else "does not exist"
+            raise KrmError(f"{name} {problem}; correct the entry, or remove it", at)
+        self.build.files.setdefault(self.build.name_of(real), role)
+        return real
+
+    def read(self, path: str, role: Role, at: Location | None = None) -> bytes:
+        return read_bytes(self.admit(path, role, at), at=at)
