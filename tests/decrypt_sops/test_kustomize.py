@@ -356,3 +356,21 @@ class TestGenerator:
         # Outside kustomize, the hashes are krmkit's own work.
         assert render(step=generator).only["metadata"]["name"] == app["metadata"]["name"] != "app"
         assert render(step=ksops).objects[-1]["metadata"]["name"] == made["metadata"]["name"] != "from"
+
+    def test_a_ksops_config_works_as_a_legacy_plugin(self, key):
+        plugin = Path("plugins/viaduct.ai/v1/ksops/ksops")
+        plugin.parent.mkdir(parents=True)
+        plugin.symlink_to(shutil.which("krmkit"))
+        hashed = {"name": "app", "annotations": {"kustomize.config.k8s.io/needs-hash": "true"}}
+        ksops = {"apiVersion": "viaduct.ai/v1", "kind": "ksops", "metadata": {"name": "k"}, "files": ["db.yaml"]}
+        write("ksops.yaml", ksops | {"secretFrom": [{"metadata": hashed, "envs": ["app.env"]}]})
+        seal("db.yaml", secret(), key)
+        kustomization(resources=["shop.yaml"], generators=["ksops.yaml"], namespace="ns")
+        env = {"KUSTOMIZE_PLUGIN_HOME": Path("plugins").absolute()}
+        app, db, shop = build(".", env=env)
+        assert (db["metadata"]["namespace"], db["stringData"]["password"]) == ("ns", PASSWORD)
+        assert shop["spec"]["template"]["spec"]["containers"][0]["envFrom"][0]["secretRef"]["name"] != "app"
+        assert app["metadata"]["name"].startswith("app-")
+        edit("db.yaml", "name: db", "name: other")
+        refused = kustomize_build(".", env=env, check=False)
+        assert (refused.stdout, "the MAC does not match" in refused.stderr) == ("", True)

@@ -60,6 +60,10 @@ def _dispatch(arguments: list[str]) -> int:  # noqa: RET503
         return _show(f"krmkit {__version__}\n")
     if not rest and command == "list":
         return _show(usage.function_table())
+    if "KUSTOMIZE_PLUGIN_CONFIG_ROOT" in os.environ and os.path.isabs(command):
+        from .legacy_plugin import run_legacy_plugin
+
+        return run_legacy_plugin(command)
     if rest or (command and not function):
         sys.stderr.write(usage.complaint(arguments))
         return 2

@@ -1,6 +1,6 @@
 """Adds generated objects to the list. Name hashes and merges are kustomize's job only where this is its generator."""
 
-from krm_sdk import KrmError, KubeObject, ResourceList
+from krm_sdk import KrmError, KubeObject, ResourceList, View
 from krmkit.engine.registry import API_GROUP
 from krmkit.engine.step import Step
 
@@ -41,9 +41,9 @@ def place(resources: ResourceList, made: list[KubeObject], step: Step) -> None:
             else:
                 raise KrmError(f"{step.mark} makes another object of this name; rename one, or set a behavior", old)
     if renamed:
-        from .name_hash import update_references
+        from .renaming import follow_renames
 
-        update_references(resources.items, renamed)
+        follow_renames(resources.items, renamed, resources.results)
 
 
 def _key(item: KubeObject) -> tuple[object, ...]:
@@ -74,19 +74,27 @@ def _take_annotations(new: KubeObject, renamed: dict[tuple[str, str], str]) -> s
 def _combine(old: KubeObject | None, new: KubeObject, behavior: str) -> None:
     if old is None:
         raise KrmError(f"there is no such object to {behavior}; check its name and namespace, or use create", new)
-    before, after = old.get(), new.get()
-    after["metadata"] = before["metadata"] | {
-        field: merged for field in ("labels", "annotations") if (merged := getattr(old, field) | getattr(new, field))
-    }
+    # Views, so that each value is copied as it is written.
+    fields = {field: new.at(field) for field in new.keys() if field != "metadata"}
+    changes: dict[tuple[str | int, ...], View] = {}
+    for field in ("labels", "annotations"):
+        changes |= {("metadata", field, key): new.at("metadata", field, key) for key in new.keys("metadata", field)}
     if behavior == "merge":
+        for field in _DATA:
+            changes |= {(field, key): new.at(field, key) for key in new.keys(field)}
+            fields.pop(field, None)
+        if old.has("type") and new.get("type") == "Opaque":
+            del fields["type"]
         # A key in the old stringData would win over the new one in data.
         replaced = {key for field in _DATA for key in new.keys(field)}
+        stale: list[tuple[str, ...]] = []
         for field in _DATA:
-            kept = {key: value for key, value in old.get_map(field).items() if key not in replaced}
-            if merged := kept | new.get_map(field):
-                after[field] = merged
-        after = {field: value for field, value in before.items() if field not in _DATA} | after
-        if "type" in before and after["type"] == "Opaque":
-            after["type"] = before["type"]
+            keys = old.keys(field)
+            gone = [(field, key) for key in keys if key in replaced and (field, key) not in changes]
+            stale += [(field,)] if gone and len(gone) == len(keys) and not new.keys(field) else gone
+    else:
+        stale = [(field,) for field in old.keys() if field != "metadata" and field not in fields]
     old.sensitive = True
-    old.set(value=after)
+    old.update({**changes, **{(field,): value for field, value in fields.items()}})
+    for path in stale:
+        old.remove(*path)
