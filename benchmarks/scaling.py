@@ -24,6 +24,20 @@ def expand_admins(folder: Path, count: int) -> Job:
     return _render(folder, f"admins-{count}", "", inputs.step("ExpandAdmins", spec), check)
 
 
+def admin_steps(folder: Path, count: int) -> Job:
+    teams = [f"team-{n}" for n in range(count)]
+    namespace = "---\napiVersion: v1\nkind: Namespace\nmetadata: {{name: {0}, labels: {{team: {0}}}}}\n"
+    steps = ""
+    for team in teams:
+        grant = {"clusterRole": "admin", "namespaceSelector": {"matchLabels": {"team": team}}, "subjects": [team]}
+        steps += inputs.step("ExpandAdmins", {"grants": [grant]}, name=team)
+
+    def check(output: str) -> None:
+        expect(output.count("kind: RoleBinding") == count, "bindings are missing")
+
+    return _render(folder, f"admin-steps-{count}", "".join(map(namespace.format, teams)), steps, check)
+
+
 def minified_json(folder: Path, count: int) -> Job:
     given = cases.inject(folder, inputs.deployments(count))[0].stdin
     as_json = write(folder / f"{count}.json", json.dumps(load_all(given.read_text())[0]))
@@ -90,6 +104,7 @@ SCALING: dict[str, tuple[str, int, Callable[[Path, int], Job]]] = {
     "inject-cidrs-json": ("Deployments", 200, minified_json),
     "sdk-label": ("Deployments", 2000, lambda at, n: cases.label(at, n)[0]),
     "expand-admins": ("administrators and grants", 500, expand_admins),
+    "expand-admins-steps": ("steps and Namespaces", 200, admin_steps),
     "decrypt-sops": ("Secrets", 1000, lambda at, n: cases.decrypt(at, n)[0]),
     "plan-addons": ("addons", 100, plan_addons),
     "check-trust": ("Certificates", 500, check_trust),

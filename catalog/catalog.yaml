@@ -689,7 +689,6 @@ spec:
                         nullable: true
                     additionalProperties: false
                   description: Other roles, and narrower scopes.
-                  default: null
                   nullable: true
                 cluster:
                   type: string

@@ -3,8 +3,10 @@
 import random
 
 import pytest
+import yaml
 
-from tests.expand_admins.harness import ISSUER, expand, namespace, only, resource
+from tests.expand_admins.harness import ISSUER, expand, namespace, only, resource, step
+from tests.rigs.tools import run
 
 NAMESPACES = [namespace("a", team="web", tier="prod"), namespace("b", team="web"), namespace("c")]
 
@@ -162,3 +164,19 @@ def test_switching_modes_warns_that_the_old_binding_still_grants(separate):
     after = expand({"administrators": ["al"], "bindingPerSubject": not separate}, before)
     assert after.access == before.access
     assert f"{only(names(before))}: this binding is no longer rendered" in only(after.warnings)
+
+
+@pytest.mark.parametrize("left", [{"grants": []}, {"grants": None}])
+def test_removing_the_last_grant_removes_its_binding(left):
+    before = expand({"grants": [grant(clusterWide=True)]})
+    after = expand(left, before)
+    assert (after.errors, after.bindings) == ([], [])
+    assert "prune it, or delete it there" in only(after.warnings)
+
+
+def test_a_step_that_has_lost_its_last_list_empties_the_output_folder(tmp_path):
+    (tmp_path / "in.yaml").write_text(yaml.safe_dump(namespace("a")))
+    for spec, bindings in (({"grants": [grant(clusterWide=True)]}, 1), ({"grants": None}, 0)):
+        (tmp_path / "step.yaml").write_text(yaml.safe_dump(step(spec)))
+        run("krmkit", "render", "in.yaml", "-c", "step.yaml", "-o", "out", cwd=tmp_path)
+        assert len(list((tmp_path / "out").glob("clusterrolebinding*"))) == bindings

@@ -31,3 +31,5 @@ class Implementation(NamedTuple, Generic[S]):
     from_foreign: Callable[[KubeObject], S] | None = None
     # Verifies and decrypts the content of the encrypted file at a location, in memory.
     decrypt_file: Callable[[bytes, Location], bytes] | None = None
+    # It changes no item's identity or mark, and itself tells the step's inventory of any other edit that matters.
+    keeps_inventory: bool = False

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from krm_sdk import KrmError, KubeObject, ResourceList, Result, load_config
+from krm_sdk import KrmError, KubeObject, ResourceList, Result, Results, load_config
 
 from .caller import caller_of
 from .declarations import is_foreign_step, is_step, read_steps
+from .inventory import identity_of
 from .marks import generator_of, is_copy_of
 from .registry import API_VERSION, Function
 from .run import Run
@@ -22,9 +23,15 @@ def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -
     if run.cluster is None and any(step.clusters for step in steps):
         _require_one_cluster(resources, steps)
     secrecy = Secrecy(resources.items if len(steps) > 1 else [])
+    results = resources.results
     for declaration in steps:
-        secrecy.run(_run_step, resources, declaration, run)
-        if resources.failed and not run.caller.only_checks:
+        resources.results = Results()
+        try:
+            secrecy.run(_run_step, resources, declaration, run)
+        finally:
+            latest, resources.results = resources.results, results
+            results += latest
+        if latest.failed and not run.caller.only_checks:
             break
     if run.secret_names:
         from .redaction import without_names
@@ -34,9 +41,13 @@ def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -
 
 def _run_step(resources: ResourceList, declaration: Declaration, run: Run) -> None:
     step = Step(declaration, resources, run)
+    implementation = declaration.function.load()
+    run.inventory = step.inventory if implementation.keeps_inventory else None
     with resources.collecting(), _copies_hidden(resources, step):
+        if not implementation.keeps_inventory:
+            step.inventory.forget()
         try:
-            declaration.function.load().run(resources, declaration.spec, step)
+            implementation.run(resources, declaration.spec, step)
         except (KrmError, MemoryError):
             raise
         except Exception as error:
@@ -60,24 +71,30 @@ def _copies_hidden(resources: ResourceList, step: Step) -> Iterator[None]:
 
     The first would count as a second cluster, and the second as a clash.
     """
-    marks = {item: mark for item in resources.items if (mark := generator_of(item))}
-    others = [item for item, mark in marks.items() if mark != step.mark]
+    by_mark = step.inventory.grouped(generator_of)
+    own = by_mark.get(step.mark, ())
     copies: set[KubeObject] = set()
-    if others:
-        from krmkit.cluster import is_definition
-
-        own = {item.identity: item for item, mark in marks.items() if mark == step.mark}
-        copies = {item for item in others if own and item.identity in own and is_copy_of(item, own[item.identity])}
-        if definitions := [item for item in others if is_definition(item)]:
-            written = {item.identity for item in resources.items if item not in marks and is_definition(item)}
-            copies.update(item for item in definitions if item.identity in written)
+    if len(by_mark) > bool(own):
+        by_kind = {kind: step.inventory.grouped(identity_of, kind) for kind in {item.kind for item in own}}
+        copies = {twin for item in own for twin in by_kind[item.kind][item.identity] if is_copy_of(twin, item)}
+        for twins in step.inventory.grouped(_generated_definition).values():
+            if not all(map(generator_of, step.inventory.grouped(identity_of, twins[0].kind)[twins[0].identity])):
+                copies.update(twins)
+        copies.difference_update(own)
     places = [(place, item) for place, item in enumerate(resources.items) if item in copies] if copies else []
-    resources.remove(*copies)
+    if copies:
+        resources.remove(*copies)
     try:
         yield
     finally:
         for place, item in places:
             resources.items.insert(place, item)
+
+
+def _generated_definition(item: KubeObject) -> object:
+    from krmkit.cluster import is_definition
+
+    return item.identity if generator_of(item) and is_definition(item) else None
 
 
 def internal_error(error: BaseException) -> Result:

@@ -8,6 +8,7 @@ import msgspec
 from krm_sdk import KubeObject
 
 from .caller import Caller
+from .inventory import Inventory
 
 if TYPE_CHECKING:
     from krmkit.cluster import Definition
@@ -58,6 +59,8 @@ class Run(msgspec.Struct):
     coverage: Coverage = msgspec.field(default_factory=Coverage)
     # The marks of the steps that have published.
     publishers: set[str] = set()
+    # The last step's, for the next one to go on with.
+    inventory: Inventory | None = None
     # Names and namespaces that steps made from decrypted data.
     secret_names: set[str] = set()
 

@@ -8,6 +8,7 @@ import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, ResourceList, View
 
+from .inventory import Inventory, identity_of
 from .marks import GENERATED_BY, MANAGED_BY, generator_of
 from .registry import Function
 from .run import Run
@@ -46,6 +47,9 @@ class Step:
         self.run = run
         self.caller = run.caller
         self._resources = resources
+        self.inventory = (
+            run.inventory if run.inventory and run.inventory.resources is resources else Inventory(resources)
+        )
         self._clusters: dict[str | None, Cluster | None] = {}
 
     @property
@@ -120,19 +124,21 @@ class Step:
             )
             if wanted.setdefault(_key(new), new) is not new:
                 resources.error(f"{self.mark} would generate this object twice; rename one of its sources", new)
-        kinds = {new.kind for new in wanted.values()}
-        stale = []
-        for item in resources.items:
-            if self.owns(item):
-                if _key(item) not in wanted:
-                    stale.append(item)
-            elif item.kind in kinds and _key(item) in wanted:
-                owner = item.annotation(GENERATED_BY)
-                whose = f"{owner} generated it" if owner else "krmkit did not generate it"
-                resources.error(f"{self.mark} would replace this object, but {whose}; rename one of them", item)
+        own = self.inventory.grouped(generator_of).get(self.mark, ())
+        by_kind = {kind: self.inventory.grouped(identity_of, kind) for kind in {new.kind for new in wanted.values()}}
+        for key, new in wanted.items():
+            for item in by_kind[new.kind].get(new.identity, ()):
+                if _key(item) == key and not self.owns(item):
+                    owner = item.annotation(GENERATED_BY)
+                    whose = f"{owner} generated it" if owner else "krmkit did not generate it"
+                    resources.error(f"{self.mark} would replace this object, but {whose}; rename one of them", item)
         if not resources.failed:
-            resources.remove(*stale)
-            resources.upsert(*wanted.values())
+            kept = ResourceList(item for item in own if _key(item) in wanted)
+            count = len(kept.items)
+            if count < len(own):
+                resources.remove(*set(own).difference(kept.items))
+            kept.upsert(*wanted.values())
+            resources.items += kept.items[count:]
 
 
 def _key(item: KubeObject) -> tuple[object, ...]:

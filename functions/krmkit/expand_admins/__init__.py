@@ -1,7 +1,8 @@
 """expand-admins: administrator lists become bindings that grant exactly what was meant."""
 
+from msgspec import UNSET
+
 from krm_sdk import KrmError, ResourceList
-from krmkit.cluster import items_of_cluster
 from krmkit.engine.contract import Implementation
 from krmkit.engine.marks import consume
 from krmkit.engine.step import Step
@@ -10,13 +11,14 @@ from .bindings import make_bindings
 from .discovery import discover
 from .grants import LazyLocation
 from .input_lists import find_sources, take_sources
-from .namespaces import Namespaces
+from .inputs import read_inputs
 from .other_steps import OtherSteps
 from .own_lists import read_administrators, read_grants
 from .providers import Providers
 from .rbac_manager import service_accounts
 from .review import review_providers, review_stand_ins, review_subjects
 from .spec import Spec
+from .templates import Templates
 
 __all__ = ["IMPLEMENTATION"]
 
@@ -37,25 +39,28 @@ spec:
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     results = resources.results
     at = LazyLocation(step.at)
-    items = items_of_cluster(resources.items, spec.cluster and step.expand(spec.cluster), step.at("cluster"))
-    sources = find_sources(items, spec, at, results)
-    providers = Providers(spec.providers, discover(items, results), at.at("providers"), results)
-    namespaces, other_steps = Namespaces(items), OtherSteps(resources, step)
+    cluster = spec.cluster and step.expand(spec.cluster, step.at("cluster"))
+    templates = Templates(step, cluster)
+    spec = templates.fill(spec, at)
+    inputs = read_inputs(step, cluster)
+    sources = find_sources(inputs.items, spec, at, results)
+    providers = Providers(spec.providers, discover(inputs.items, results), at.at("providers"), results)
+    other_steps = OtherSteps(resources, step)
 
-    taken = take_sources(sources, providers, namespaces, other_steps, results)
+    taken = take_sources(sources, providers, inputs.namespaces, templates, other_steps, results)
     grants = [
         *read_administrators(spec, step.name, at, providers, results),
-        *read_grants(spec, step.name, at, providers, namespaces, results),
+        *read_grants(spec, step.name, at, providers, inputs.namespaces, results),
         *taken.grants,
     ]
-    if not (grants or sources or spec.grants is not None or results.failed):
+    if not (grants or sources or spec.grants is not UNSET or results.failed):
         problem = (
             "there is no list to expand; give administrators or grants, or add a Kyma Runtime or an RBACDefinition"
         )
         raise KrmError(f"{problem} to the input (`grants: []` removes all that this step made)", at)
     review_subjects(grants, providers.all, set(spec.allow_everyone), results)
     review_providers(providers.all, grants, results)
-    review_stand_ins(items, grants, results)
+    review_stand_ins(inputs.stand_ins, grants, results)
 
     generated = service_accounts(taken.accounts, resources.items, step, results)
     generated += make_bindings(grants, step, results, per_subject=spec.binding_per_subject)
@@ -66,4 +71,4 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
             consume(definition)
 
 
-IMPLEMENTATION = Implementation(Spec, run, EXAMPLE)
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, keeps_inventory=True)

@@ -19,6 +19,12 @@ _DOCUMENT_START = r"""(?:\s|#.*\n|---)*+(\{\s*)?["']?(apiVersion|kind|jwt|anonym
 _ISSUER_FLAG = "oidc-issuer-url"
 
 
+def may_define_providers(item: KubeObject) -> bool:
+    if item.kind in WORKLOAD_KINDS:
+        return item.may_contain("kube-apiserver")
+    return item.may_contain(_STRUCTURED) if item.kind == "ConfigMap" else item.kind in _KINDS
+
+
 def discover(items: list[KubeObject], results: Results) -> list[Provider]:
     found: list[Provider] = []
     for item in items:

@@ -11,6 +11,7 @@ from .other_steps import OtherSteps
 from .providers import Providers
 from .rbac_manager import Account, is_rbac_definition, read_definition
 from .spec import Spec
+from .templates import Templates
 
 
 class Taken(NamedTuple):
@@ -38,6 +39,7 @@ def take_sources(
     sources: list[KubeObject],
     providers: Providers,
     namespaces: Namespaces,
+    templates: Templates,
     other_steps: OtherSteps,
     results: Results,
 ) -> Taken:
@@ -50,9 +52,9 @@ def take_sources(
             # The step that takes a source reports on it, so that each finding appears once.
             findings = Results()
             if source.kind == "Runtime":
-                grants, accounts = read_runtime(source, providers, findings), list[Account]()
+                grants, accounts = read_runtime(source, providers, templates, findings), list[Account]()
             else:
-                grants, accounts = read_definition(source, namespaces, findings)
+                grants, accounts = read_definition(source, namespaces, templates, findings)
                 taken.definitions.append(source)
             if findings.failed or not other_steps.have_expanded(source, labels_of(source), grants):
                 results.extend(findings)

@@ -9,6 +9,7 @@ from .entries import read_members
 from .grants import CLUSTER_ADMIN, EVERYWHERE, Grant, LazyLocation
 from .own_lists import EMPTY_LIST
 from .providers import Providers
+from .templates import Templates
 
 RUNTIME = ("infrastructuremanager.kyma-project.io", "Runtime")
 
@@ -26,7 +27,7 @@ def runtime_source(runtime: KubeObject) -> str:
     return f"Runtime/{original_namespace(runtime)}/{original_name(runtime)}"
 
 
-def read_runtime(runtime: KubeObject, providers: Providers, results: Results) -> list[Grant]:
+def read_runtime(runtime: KubeObject, providers: Providers, templates: Templates, results: Results) -> list[Grant]:
     """As Kyma reads it: each string is a user, verbatim."""
     path = ("spec", "security", "administrators")
     entries, at = runtime.decode(list[str], *path), LazyLocation.of(runtime).at(*path)
@@ -35,7 +36,7 @@ def read_runtime(runtime: KubeObject, providers: Providers, results: Results) ->
     if not runtime.is_local_config:
         problem = "this Runtime is for the control plane and its bindings are for its own cluster, but both are output"
         results.warning(f"{problem}; mark it local-config, or pass it to render with -c", runtime)
-    members = read_members(entries, at, providers, results)
+    members = read_members(templates.fill(entries, at), at, providers, results)
     return [
         Grant(
             binding_names.for_runtime(CLUSTER_ADMIN), CLUSTER_ADMIN, [EVERYWHERE], members, at, runtime_source(runtime)

@@ -4,10 +4,11 @@ Steps may run in separate processes, so the marks on the items are all that one 
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, ResourceList, View
 from krmkit.engine.caller import BUILD_ID
-from krmkit.engine.marks import GENERATED_BY
+from krmkit.engine.marks import annotation_of, generator_of
 from krmkit.engine.step import Step
 from krmkit.kube.names import original_namespace
 from krmkit.wording import listing
@@ -23,16 +24,21 @@ class OtherSteps:
     def __init__(self, resources: ResourceList, step: Step) -> None:
         self._resources = resources
         self._step = step
-        self._own: list[KubeObject] = []
-        self._others: list[KubeObject] = []
-        self._by_source: dict[str, list[KubeObject]] = {}
-        for item in resources.items:
-            if item.kind.endswith("RoleBinding") and item.may_contain(GENERATED_BY) and item.group == RBAC_GROUP:
-                if step.owns(item):
-                    self._own.append(item)
-                elif _mark(item).startswith(f"{step.kind}/"):
-                    self._others.append(item)
-                    self._by_source.setdefault(item.annotation(SOURCE) or "", []).append(item)
+        self._own = list(filter(_is_binding, step.inventory.grouped(generator_of).get(step.mark, ())))
+
+    @cached_property
+    def _others(self) -> list[KubeObject]:
+        by_mark, step = self._step.inventory.grouped(generator_of), self._step
+        marks = (mark for mark in by_mark if mark.startswith(f"{step.kind}/") and mark != step.mark)
+        return [item for mark in marks for item in by_mark[mark] if _is_binding(item)]
+
+    @cached_property
+    def _by_source(self) -> dict[str, list[KubeObject]]:
+        found: dict[str, list[KubeObject]] = {}
+        for item in self._step.inventory.grouped(_kind_of_sourcing_step).get(self._step.kind, ()):
+            if not self._step.owns(item):
+                found.setdefault(item.annotation(SOURCE) or "", []).append(item)
+        return found
 
     def have_expanded(self, source: KubeObject, labels: list[str], grants: list[Grant]) -> bool:
         """Whether another step's bindings stand for this source, which goes by any of these labels."""
@@ -113,13 +119,21 @@ class OtherSteps:
                     self._resources.warning(f"{problem}; if that step was renamed or removed, delete them", item)
 
 
+def _is_binding(item: KubeObject) -> bool:
+    return item.kind.endswith("RoleBinding") and item.group == RBAC_GROUP
+
+
+def _kind_of_sourcing_step(item: KubeObject) -> str | None:
+    return _mark(item).partition("/")[0] if _is_binding(item) and annotation_of(item, SOURCE) else None
+
+
 def _from_this_build(item: KubeObject) -> bool:
     """Whether kustomize sent it. That builds afresh each time, so a marked item is not from an earlier render."""
     return item.annotation(BUILD_ID) is not None
 
 
 def _mark(item: KubeObject) -> str:
-    return item.annotation(GENERATED_BY) or ""
+    return generator_of(item) or ""
 
 
 def _access(bindings: list[KubeObject], *, as_generated: bool = False) -> Access:

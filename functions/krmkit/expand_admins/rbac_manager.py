@@ -10,6 +10,7 @@ from .bindings import SOURCE
 from .grants import EVERYWHERE, Grant, LazyLocation, Member, Subject
 from .namespaces import Namespaces
 from .spec import LabelSelector
+from .templates import Templates
 
 
 class _Subject(Config, frozen=True):
@@ -61,7 +62,9 @@ def is_rbac_definition(item: KubeObject) -> bool:
     return item.is_kind("RBACDefinition", group="rbacmanager.reactiveops.io")
 
 
-def read_definition(item: KubeObject, namespaces: Namespaces, results: Results) -> tuple[list[Grant], list[Account]]:
+def read_definition(
+    item: KubeObject, namespaces: Namespaces, templates: Templates, results: Results
+) -> tuple[list[Grant], list[Account]]:
     definition = name_checks.path_segment(item.name, LazyLocation.of(item).at("metadata", "name"))
     source = f"{item.kind}/{definition}"
     grants, accounts = [], []
@@ -73,7 +76,7 @@ def read_definition(item: KubeObject, namespaces: Namespaces, results: Results) 
         for index, entry in enumerate(binding.subjects):
             with results.collecting():
                 place = at.at("subjects", index)
-                members.append(Member(subject := _subject(entry, place), place))
+                members.append(Member(subject := _subject(templates.fill(entry, place), place), place))
                 if entry.kind == "ServiceAccount":
                     automount = entry.automount_service_account_token
                     accounts.append(Account(subject, entry.image_pull_secrets, automount, place, source))

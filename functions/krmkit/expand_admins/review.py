@@ -107,19 +107,18 @@ def _claims(provider: Provider, subject: Subject) -> Iterator[str]:
         yield value
 
 
-def review_stand_ins(items: list[KubeObject], grants: list[Grant], results: Results) -> None:
+def review_stand_ins(stand_ins: list[KubeObject], grants: list[Grant], results: Results) -> None:
     """Refuse a bound local-config object that kustomize renamed: bindings would follow it to a name never applied."""
     accounts = {member.subject for grant in grants for member in grant.members}
     roles = {
         (*grant.role, where if grant.role.kind == "Role" else "") for grant in grants for where in grant.namespaces
     }
-    for item in items:
-        if item.kind in ("ServiceAccount", "Role", "ClusterRole") and len(item.names) > 1 and item.is_local_config:
-            was = item.kind, original_name(item), original_namespace(item)
-            now = item.kind, item.name, "" if item.is_cluster_scoped else item.namespace or "default"
-            if was != now and (was in accounts or was in roles):
-                problem = f"this stands for {was[1]}, but kustomize has renamed or moved it, and bindings would follow"
-                results.error(f"{problem}; keep it out of kustomizations with a namespace, prefix or suffix", item)
+    for item in stand_ins:
+        was = item.kind, original_name(item), original_namespace(item)
+        now = item.kind, item.name, "" if item.is_cluster_scoped else item.namespace or "default"
+        if was != now and (was in accounts or was in roles):
+            problem = f"this stands for {was[1]}, but kustomize has renamed or moved it, and bindings would follow"
+            results.error(f"{problem}; keep it out of kustomizations with a namespace, prefix or suffix", item)
 
 
 def review_providers(providers: list[Provider], grants: list[Grant], results: Results) -> None:

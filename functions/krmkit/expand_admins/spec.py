@@ -101,7 +101,7 @@ class Spec(Config, frozen=True):
         list[str | Entry] | UnsetType | None, Meta(description="Bound to cluster-admin. Strings stand verbatim.")
     ] = UNSET
     providers: Annotated[list[ProviderSpec], Meta(description="OIDC providers, and their administrators.")] = []
-    grants: Annotated[list[GrantSpec] | None, Meta(description="Other roles, and narrower scopes.")] = None
+    grants: Annotated[list[GrantSpec] | UnsetType | None, Meta(description="Other roles, and narrower scopes.")] = UNSET
     cluster: Annotated[str | None, Meta(description="The Runtime or Shoot to read, where there are several.")] = None
     sources: Annotated[
         list[SourceKind] | None, Meta(description="The kinds of input whose lists this step takes; both by default.")

@@ -115,11 +115,11 @@ def _add(entries: View, key: str, wanted: dict[str, object]) -> None:
     present = next((entry for entry in entries.each() if entry.get(key) == wanted[key]), None)
     if present is None:
         entries.append(value=wanted)
-    elif not _includes(present.get(), wanted):
+    elif not _includes(present, wanted):
         raise KrmError(f"split-trust needs the {key} {wanted[key]} for something else; rename this one", present)
 
 
-def _includes(value: object, part: object) -> bool:
-    if isinstance(value, dict) and isinstance(part, dict):
-        return all(_includes(value.get(key), below) for key, below in part.items())
-    return value == part
+def _includes(present: View, part: object) -> bool:
+    if isinstance(part, dict):
+        return present.is_map() and all(_includes(present.at(key), below) for key, below in part.items())
+    return (present.get_bool() if isinstance(part, bool) else present.get()) == part

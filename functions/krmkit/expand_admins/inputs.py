@@ -1,0 +1,34 @@
+"""Picks the objects of the step's cluster that it has to read, once for all steps in a row."""
+
+from typing import NamedTuple
+
+from krm_sdk import KubeObject
+from krmkit.cluster import items_of_cluster
+from krmkit.engine.step import Step
+
+from .discovery import may_define_providers
+from .namespaces import Namespaces
+
+
+class Inputs(NamedTuple):
+    # Those that may define a provider or hold a list.
+    items: list[KubeObject]
+    namespaces: Namespaces
+    # Local config that kustomize has renamed or moved.
+    stand_ins: list[KubeObject]
+
+
+def read_inputs(step: Step, cluster: str | None) -> Inputs:
+    inputs: Inputs | None = step.inventory.values.get((Inputs, cluster))
+    if inputs is None:
+        items = items_of_cluster(step.inventory.resources.items, cluster, step.at("cluster"))
+        bindable = (item for item in items if item.kind in ("ServiceAccount", "Role", "ClusterRole"))
+        inputs = Inputs(
+            [item for item in items if item.kind == "RBACDefinition" or may_define_providers(item)],
+            Namespaces(items),
+            [item for item in bindable if len(item.names) > 1 and item.is_local_config],
+        )
+        # The engine learns what a step made from decrypted data by seeing the step read it.
+        if not any(item.sensitive for item in items):
+            step.inventory.values[Inputs, cluster] = inputs
+    return inputs
