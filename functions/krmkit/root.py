@@ -74,6 +74,11 @@ class Root:
         return found
 
 
+def tenant_root(start: str) -> Root | None:
+    """The root that holds for all that is read, where an operator has set one or a policy. Others may be tenants."""
+    return Root(start) if os.environ.get("KRMKIT_ROOT") or os.environ.get("KRMKIT_SOPS_POLICY") else None
+
+
 def _default(start: str) -> str:
     """The enclosing git work tree, else the working directory; or `start`, if the user pointed outside that."""
     folder = start

@@ -62,7 +62,7 @@ def test_files_as_people_save_them_give_the_same_objects(krmkit, form):
         ({"d/values.yaml": "replicas: 1\n"}, "d/values.yaml:1: not a Kubernetes object: it has no kind"),
         ({"d/krmkit.yaml": step("InjectCIDRs").replace("krmkit.dev", "krmkit.io")}, "expected krmkit.dev/v1"),
         ({"d/krmkit.yaml": STEPS + "---\n" + FLANNEL}, "-c"),
-        ({"d/sub/kustomization.yaml": "resources: []\n"}, "d/sub: this folder has a kustomization"),
+        ({"d/sub/Chart.yaml": "name: shop\n"}, "d/sub: this folder is a Helm chart"),
         ({"d/krmkit.yaml": "# nothing\n"}, "this config file is empty"),
         ({"d/krmkit.yaml": "apiVersion: krmkit.io/v1\nkind: InjectCidrs\n"}, "expected krmkit.dev/v1"),
         ({"d/krmkit.yaml": "apiversion: krmkit.dev/v1\nKind: CheckTrust\n"}, "this document has no kind"),

@@ -2,6 +2,7 @@
 
 import argparse
 
+from krmkit.sources.builds import DEFAULT_NAMESPACE, DEFAULT_RELEASE, HelmSettings
 from krmkit.sources.inputs import STEPS_FILE, Inputs
 
 _DESCRIPTIONS = {
@@ -22,7 +23,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         "paths",
         nargs="*",
         metavar="PATH",
-        help="a file, a folder, a folder with a kustomization, or - for stdin",
+        help="a file, a folder, a folder with a kustomization, a chart, or - for stdin",
     )
     add(
         "-c",
@@ -32,6 +33,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         metavar="FILE",
         help=f"steps, and objects that only they see; repeatable (default: {STEPS_FILE} in a PATH)",
     )
+    _add_helm_flags(parser)
     if command == "render":
         add(
             "-o",
@@ -51,6 +53,28 @@ def _parser(command: str) -> argparse.ArgumentParser:
     return parser
 
 
+def _add_helm_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("Helm").add_argument
+    add("--enable-helm", action="store_true", help="run helm, for helmCharts and for a PATH that is a chart")
+    add("--helm-release", metavar="NAME", default=DEFAULT_RELEASE, help="the release's name, for a chart PATH")
+    add("--helm-namespace", metavar="NAME", default=DEFAULT_NAMESPACE, help="the release's namespace, for a chart PATH")
+    add(
+        "--helm-values",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="values for a chart PATH, which may be encrypted; repeatable",
+    )
+    add("--helm-kube-version", metavar="VERSION", default="", help="the Kubernetes version that charts are told")
+    add("--helm-api-versions", metavar="LIST", default="", help="the APIs that charts are told of, with commas")
+
+
+def _helm_settings(options: argparse.Namespace) -> HelmSettings:
+    release = options.helm_release, options.helm_namespace, options.helm_values
+    versions = list(filter(None, options.helm_api_versions.split(",")))
+    return HelmSettings(options.enable_helm, *release, options.helm_kube_version, versions)
+
+
 def _shard(text: str) -> tuple[int, int]:
     part, _, parts = text.partition("/")
     if not (part.isdecimal() and parts.isdecimal() and 1 <= int(part) <= int(parts)):
@@ -68,7 +92,7 @@ def run_command(command: str, arguments: list[str]) -> int:
     if command == "graph":
         from krmkit.commands.graph import graph_command
 
-        return graph_command(Inputs(options.paths, options.config))
+        return graph_command(Inputs(options.paths, options.config, helm=_helm_settings(options)))
     for flag, given, needed, present in (
         ("--write-plaintext", options.write_plaintext, "-o DIR", options.output),
         ("--each-cluster", options.each_cluster, "-o DIR or --diff", options.output or options.diff),
@@ -79,4 +103,6 @@ def run_command(command: str, arguments: list[str]) -> int:
             parser.error(f"{flag} needs {needed}")
     from krmkit.commands.render import render_command
 
-    return render_command(Inputs(options.paths, options.config, skip=options.output), options)
+    return render_command(
+        Inputs(options.paths, options.config, skip=options.output, helm=_helm_settings(options)), options
+    )

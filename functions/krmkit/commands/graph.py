@@ -27,7 +27,9 @@ def graph_command(inputs: Inputs) -> int:
             run_steps(resources, [step], run)
         if resources.failed:
             break
-    report(result for result in (*inputs.warnings, *resources.results) if result.severity != "info")
+    report(
+        result for result in (*inputs.warnings, *inputs.review.place(resources.results)) if result.severity != "info"
+    )
     if resources.failed:
         return 1
     show("\n".join(charts))

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from krm_sdk import KrmError, Result
 from krmkit.engine.caller import Caller
-from krmkit.engine.outcome import Outcome, run_on_copies
+from krmkit.engine.outcome import Outcome
 from krmkit.engine.redaction import without_names
 from krmkit.engine.run import Run
 from krmkit.output.folder import Output, as_stream
@@ -17,14 +17,14 @@ def render_command(inputs: Inputs, options: Namespace) -> int:
     report(inputs.warnings)
     if not inputs.steps:
         report([Result("warning", f"no steps to run; put them in {STEPS_FILE} in the folder, or give -c FILE")])
-    with Output(inputs.files, plaintext=options.write_plaintext) as output:
+    with inputs.review.placing(), Output(inputs.files, plaintext=options.write_plaintext) as output:
         text = (_each_cluster if options.each_cluster else _once)(inputs, options, output)
     show(text)
     return 0
 
 
 def _once(inputs: Inputs, options: Namespace, output: Output) -> str:
-    outcome = run_on_copies(inputs.manifests, inputs.context, inputs.steps, _run(inputs, options))
+    outcome = inputs.review.run(inputs.manifests, inputs.context, inputs.steps, _run(inputs, options))
     if outcome.failed:
         raise KrmError.from_results(outcome.results)
     report(outcome.results)
@@ -51,7 +51,7 @@ def _each_cluster(inputs: Inputs, options: Namespace, output: Output) -> str:
         shares = fleet.manifests.share(name), fleet.context.share(name), fleet.steps.share(name)
         run = _run(inputs, options, name)
         run.fleet = fleet.definitions
-        outcome = run_on_copies(*shares, run)
+        outcome = inputs.review.run(*shares, run)
         try:
             if options.output and not outcome.failed:
                 output.stage(os.path.join(options.output, name), outcome, inside=options.output)

@@ -34,14 +34,10 @@ def run_on_copies(
     resources = ResourceList(working_copies.values())
     for first, *others in _duplicates(tuple(manifests)):
         for other in others:
-            resources.warning(f"it is also in {first.source}, and whichever is applied last wins; keep one", other)
+            place = run.origin_of(first).file or first.source
+            resources.warning(f"it is also in {place}, and whichever is applied last wins; keep one", other)
     run_steps(resources, list(steps), run)
     if resources.failed:
-        if run.kustomizations:
-            resources.info(
-                "kustomize drops local-config objects before krmkit sees them; "
-                "if a step needs one, such as a cluster definition, move it to krmkit.yaml"
-            )
         return Outcome([], resources.results, working_copies)
     for document in context:
         item = working_copies[document]

@@ -2,14 +2,21 @@
 
 import os
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.engine.run import Origin
-from krmkit.kube.kustomization import Role
-from krmkit.root import Root
+
+if TYPE_CHECKING:
+    from krmkit.kube.kustomization import Role
+    from krmkit.root import Root
+
+
+# Helm's own.
+DEFAULT_RELEASE = "release-name"
+DEFAULT_NAMESPACE = "default"
 
 
 class NotFollowed(KrmError):
@@ -18,7 +25,7 @@ class NotFollowed(KrmError):
 
 class Options(NamedTuple):
     # Nothing outside it is read, even through a link.
-    root: Root | None = None
+    root: "Root | None" = None
     # Whether remote bases and charts are fetched.
     fetches: bool = False
     runs_helm: bool = False
@@ -27,10 +34,31 @@ class Options(NamedTuple):
     # Otherwise ksops generators and encrypted values files are left out, and listed in `Build.left_out`.
     decrypts: bool = False
     # If set, a kustomization may read files beside its own folder, as under Flux, within this root.
-    loads_within: Root | None = None
+    loads_within: "Root | None" = None
     # What charts are told of the cluster.
     kube_version: str = ""
     api_versions: Sequence[str] = ()
+
+
+class HelmSettings(NamedTuple):
+    """What the command line says of Helm. The release and its values are for a PATH that is a chart."""
+
+    is_enabled: bool = False
+    release: str = DEFAULT_RELEASE
+    namespace: str = DEFAULT_NAMESPACE
+    values: Sequence[str] = ()
+    kube_version: str = ""
+    api_versions: Sequence[str] = ()
+
+
+class Job(NamedTuple):
+    """A kustomization or chart that `render` has met."""
+
+    folder: str
+    # Whether it was found in a plain folder, where Flux would lift kustomize's load restriction.
+    is_subfolder: bool
+    # More generators for its kustomization.
+    generators: Sequence[KubeObject]
 
 
 class LeftOut(NamedTuple):
@@ -46,7 +74,9 @@ class Build(msgspec.Struct):
     # By `KubeObject.source`.
     origins: dict[str, Origin] = {}
     # Every file that it read.
-    files: dict[str, Role] = {}
+    files: dict[str, "Role"] = {}
+    # Of its output, in bytes.
+    size: int = 0
     left_out: list[LeftOut] = []
     warnings: Results = msgspec.field(default_factory=Results)
 

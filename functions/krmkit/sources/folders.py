@@ -100,7 +100,7 @@ def walk(folder: str, rules: IgnoreRules, skips: Callable[[str], bool] = lambda 
         if not entry.is_dir(follow_symlinks=False):
             if not (entry.is_symlink() and os.path.isdir(entry.path) and rules.ignores(entry.path)):
                 found.append(entry.path)
-        elif (kustomization := kustomization_in(entry.path)) and not rules.ignores(kustomization):
+        elif (own := kustomization_in(entry.path)) and not (rules.ignores(own) or skips(own)):
             found.append(entry.path)
         else:
             found += walk(entry.path, rules, skips, level + 1)

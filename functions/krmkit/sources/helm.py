@@ -8,7 +8,7 @@ from typing import NamedTuple
 from krm_sdk import Document, KrmError, Location, View, parse_objects
 
 from . import complaints
-from .builds import Build, NotFollowed, Options
+from .builds import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Build, NotFollowed, Options
 from .charts import (
     VALUES_FILE,
     copy_chart,
@@ -27,9 +27,8 @@ _SOURCE_LINE = re.compile(rb"(?m)^---\n# Source: [^/\n]*/(.*)\n")
 
 
 class Release(NamedTuple):
-    # Helm's own defaults.
-    name: str = "release-name"
-    namespace: str = "default"
+    name: str = DEFAULT_RELEASE
+    namespace: str = DEFAULT_NAMESPACE
     # In rising precedence: the paths of files, and maps as they are written.
     values: Sequence[str | View] = ()
     includes_crds: bool = True
@@ -58,6 +57,7 @@ def build_chart(folder: str, options: Options, release: Release) -> Build:
         command += [] if options.fetches else ["--skip-schema-validation"]
         output = _helm(work, [*command, "--", release.name, stage.mirror(chart)])
         is_sensitive = stage.holds_decrypted_values
+    build.size = len(output)
     _, *pieces = _SOURCE_LINE.split(output)
     for template, text in zip(pieces[::2], pieces[1::2], strict=True):
         path = os.path.join(chart, os.fsdecode(template))

@@ -2,24 +2,38 @@
 
 import os
 import sys
-from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
 from krmkit.engine.declarations import is_foreign_step, is_step, read_steps
 from krmkit.engine.registry import API_VERSION, FUNCTIONS, PIPELINE
 from krmkit.engine.run import Origin
 from krmkit.engine.step import Declaration
-from krmkit.files import KUSTOMIZATIONS, MAX_INPUT_BYTES, kustomization_in, read_bytes
-from krmkit.record import recorded_files
+from krmkit.files import MAX_INPUT_BYTES, kustomization_in, read_bytes
+from krmkit.root import tenant_root
+
+from .builds import Build, HelmSettings, Job
+from .folders import CHART_FILE
+from .plain_folder import list_folder
+from .pointers import warn_of_pointers
+from .review import Review
 
 STEPS_FILE = "krmkit.yaml"
-_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class Inputs:
     """Reads everything, and reports every unreadable file before giving up."""
 
-    def __init__(self, paths: list[str], config_files: list[str], *, skip: str | None = None) -> None:
+    def __init__(
+        self,
+        paths: list[str],
+        config_files: list[str],
+        *,
+        skip: str | None = None,
+        helm: HelmSettings | None = None,
+        jobs: int | None = None,
+    ) -> None:
         self.manifests: list[KubeObject] = []
         # The other documents of the `-c` files, which are never printed.
         self.context: list[KubeObject] = []
@@ -31,6 +45,12 @@ class Inputs:
         self._skip = skip and os.path.realpath(skip)
         self._budget = MAX_INPUT_BYTES
         self._problems = Results()
+        # The folders to build, each with the number of manifests that come before its objects.
+        self._jobs: list[tuple[int, Job]] = []
+        # The generators in steps files, by the real path of the kustomization beside them.
+        self._generators: dict[str, list[KubeObject]] = {
+            os.path.realpath(path): [] for path in paths if os.path.isdir(path) and kustomization_in(path)
+        }
 
         beside = [os.path.join(path, STEPS_FILE) for path in paths if os.path.isdir(path)]
         beside = [name for name in beside if os.path.lexists(name)]
@@ -41,9 +61,13 @@ class Inputs:
         for path in paths:
             with self._problems.collecting():
                 self._read_path(path)
+        self.review = Review(self._build_all(helm or HelmSettings(), jobs))
         for item in self.manifests:
             with self._problems.collecting():
                 _check_manifest(item)
+                if not item.is_local_config and (origin := self.origins.get(item.source, Origin(item.source))).file:
+                    warn_of_pointers(item, origin.file, self._skip, self._problems)
+        self._problems[:] = self.review.place(self._problems)
         self._problems.raise_if_failed()
         self.warnings = self._problems
 
@@ -62,7 +86,21 @@ class Inputs:
                         _check_context(document)
                         self.context.append(document.as_local_config())
         with self._problems.collecting():
-            self.steps = read_steps(steps)
+            self.steps = [self._place_step(step) for step in read_steps(steps)]
+
+    def _place_step(self, step: Declaration) -> Declaration:
+        """Another tool's generator joins the kustomization beside it, whose namespace and patches then apply."""
+        config = step.settings
+        if not (self._generators and isinstance(config, KubeObject) and is_foreign_step(config)):
+            return step
+        generators = self._generators.get(os.path.realpath(step.directory))
+        if generators is None or step.clusters or step.selectors:
+            problem = "this runs after the build, so no kustomization's namespace, prefix or patch reaches its objects"
+            self._problems.warning(f"{problem}; list it under generators, or write it as {step.function.kind}", config)
+            return step
+        generators.append(config)
+        # It still decrypts the items of the list.
+        return replace(step, spec=step.function.load().spec())
 
     def _read_path(self, path: str) -> None:
         if path == "-":
@@ -73,44 +111,49 @@ class Inputs:
             self.manifests += piped
         elif not os.path.isdir(path):
             self._add_file(path, os.path.basename(path))
-        elif kustomization_in(path):
-            self._build(path)
+        elif kustomization_in(path) or os.path.isfile(os.path.join(path, CHART_FILE)):
+            self._plan_build(Job(path, False, self._generators.pop(os.path.realpath(path), ())), path)
         else:
-            for name in list(self._walk(path, path)):
+            for name in list_folder(path, self._skip, self._problems):
                 with self._problems.collecting():
-                    self._add_file(_within_root(name, path), os.path.relpath(name, path))
+                    if os.path.isdir(name):
+                        self._plan_build(Job(name, True, ()), path)
+                    elif name != os.path.join(path, STEPS_FILE):
+                        self._add_file(_within_root(name, path), os.path.relpath(name, path))
 
-    def _walk(self, folder: str, root: str, rendered: frozenset[str] = frozenset()) -> Iterator[str]:
-        """Leaves out what an earlier render wrote further down or in place, which may be one cluster's secrets."""
-        if folder != root or os.path.realpath(root) == self._skip:
-            rendered |= {os.path.join(folder, name) for name in recorded_files(folder)}
-        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-            if entry.name.startswith(".") or entry.path in rendered or os.path.realpath(entry.path) == self._skip:
-                continue
-            if entry.is_dir() and entry.is_symlink():
-                self._problems.error("a link to a folder is not followed; give it as a PATH", Location(file=entry.path))
-            elif entry.is_dir():
-                yield from self._walk(entry.path, root, rendered)
-            elif entry.name in KUSTOMIZATIONS:
-                # Its patches are no manifests, and a base beside its overlay would come out twice.
-                problem = "this folder has a kustomization; give it as a PATH, or list it in one further up"
-                raise KrmError(problem, Location(file=folder))
-            elif entry.name.lower().endswith(_SUFFIXES) and (entry.name, folder) != (STEPS_FILE, root):
-                yield entry.path
+    def _plan_build(self, job: Job, path: str) -> None:
+        """`path` is the PATH in which the folder was found."""
+        if os.path.realpath(path) == self._skip:
+            what = "a kustomization" if kustomization_in(job.folder) else "a chart"
+            raise KrmError(f"{what} cannot be rendered in place; write to another folder", Location(file=job.folder))
+        steps = os.path.join(job.folder, STEPS_FILE)
+        if job.is_subfolder and os.path.exists(steps) and os.path.realpath(steps) not in self.files:
+            self._problems.warning("its steps are not run from a subfolder; add it with -c", Location(file=steps))
+        self.kustomizations.append(job.folder)
+        self._jobs.append((len(self.manifests), job))
 
-    def _build(self, folder: str) -> None:
-        if os.path.realpath(folder) == self._skip:
-            raise KrmError(
-                "a kustomization cannot be rendered in place; write to another folder", Location(file=folder)
-            )
-        self.kustomizations.append(folder)
-        from .builds import Options
-        from .kustomize import build_kustomization
+    def _build_all(self, helm: HelmSettings, at_once: int | None) -> list[Build]:
+        """Run the builds side by side, and put each one's objects where its folder was met."""
+        if helm.values and all(kustomization_in(job.folder) for _, job in self._jobs):
+            self._problems.error("--helm-values is for a PATH that is a chart; give one, or leave it out")
+        if not self._jobs:
+            return []
+        from .built_paths import build_all
 
-        build = build_kustomization([folder], Options(fetches=True, decrypts=True))
-        self.origins |= build.origins
-        self.manifests += build.objects
-        self._problems += build.warnings
+        builds, manifests, start = [], [], 0
+        outcomes = build_all([job for _, job in self._jobs], helm, at_once)
+        for (end, _), build in zip(self._jobs, outcomes, strict=True):
+            with self._problems.collecting():
+                if isinstance(build, KrmError):
+                    raise build
+                self._spend(build.size, build.folder)
+                builds.append(build)
+                manifests += [*self.manifests[start:end], *build.objects]
+                start = end
+                self.origins |= build.origins
+                self._problems += build.warnings
+        self.manifests[:start] = manifests
+        return builds
 
     def _add_file(self, name: str, relative: str) -> None:
         for item in self._read_file(name):
@@ -132,19 +175,20 @@ class Inputs:
         return self.files[real]
 
     def _parse(self, data: bytes, source: str) -> list[KubeObject]:
-        self._budget -= len(data)
+        self._spend(len(data), source)
+        return parse_objects(data, source=source)
+
+    def _spend(self, size: int, source: str) -> None:
+        self._budget -= size
         if self._budget < 0:
             self._budget = 0
             raise KrmError(f"the input is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB", Location(file=source))
-        return parse_objects(data, source=source)
 
 
 def _within_root(name: str, folder: str) -> str:
     """Where the operator bounds a repository, a link in it must not print a kubeconfig or another tenant's file."""
-    if (os.environ.get("KRMKIT_ROOT") or os.environ.get("KRMKIT_SOPS_POLICY")) and os.path.islink(name):
-        from krmkit.root import Root
-
-        Root(folder).resolve(name)
+    if os.path.islink(name) and (root := tenant_root(folder)):
+        root.resolve(name)
     return name
 
 

@@ -59,6 +59,7 @@ def build_kustomization(
         stage.write(os.path.join(top, "kustomization.yaml"), kustomization.to_yaml().encode())
         output = _run(work, top, has_charts=survey.has_charts)
         has_secret_values = stage.holds_decrypted_values
+    build.size = len(output)
     for item in parse_objects(output, source=f"<kustomize build {build.folder}>"):
         path, maker = _parse_origin(item.annotation(_ORIGIN) or "")
         if not keeps_origins:

@@ -4,6 +4,8 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -88,10 +90,7 @@ def run_program(
 
 def in_parallel(work: Callable[[T], R], tasks: Iterable[T], jobs: int | None = None) -> list[R]:
     """Each task's result, in order. An exception or an interrupt ends all the programs that are running."""
-    tasks = list(tasks)
-    if len(tasks) < 2 or jobs == 1:
-        return [work(task) for task in tasks]
-    with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
+    with _unwinding_on_signals(), ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
         futures = [pool.submit(work, task) for task in tasks]
         try:
             return [future.result() for future in futures]
@@ -101,6 +100,20 @@ def in_parallel(work: Callable[[T], R], tasks: Iterable[T], jobs: int | None = N
                 for group in list(_running):
                     _end(group)
             raise
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Turn a request to end into an exit, so that children are collected and temporary folders removed."""
+    numbers = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    ours = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in ours:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in ours:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @contextmanager

@@ -1,0 +1,78 @@
+"""Lists a PATH that is neither a kustomization nor a chart: as Flux would, with JSON files, and without hidden ones."""
+
+import os
+from contextlib import suppress
+
+from krm_sdk import KrmError, Location, Results
+from krmkit.files import kustomization_in, read_objects
+from krmkit.record import recorded_files
+from krmkit.root import Root
+
+from .folders import CHART_FILE, IGNORE_FILE, IgnoreRules, walk
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def list_folder(top: str, output: str | None, results: Results) -> list[str]:
+    """Its manifest files, and its subfolders that have a kustomization. `output` is the output folder's real path."""
+    rules = _rules_for(top)
+    # What an earlier render wrote further down or in place, which may be one cluster's secrets.
+    rendered = _recorded(top) if os.path.realpath(top) == output else set()
+
+    def is_ours(path: str) -> bool:
+        if path in rendered or os.path.basename(path).startswith((".krmkit", "..")):
+            return True
+        if os.path.isdir(path):
+            rendered.update(_recorded(path))
+            return os.path.realpath(path) == output
+        return False
+
+    entries = []
+    for path in walk(top, rules, is_ours):
+        is_folder = os.path.isdir(path)
+        if not is_folder and (not path.lower().endswith(_SUFFIXES) or rules.verdict(path)):
+            continue
+        at = Location(file=path)
+        if f"{os.sep}." in os.sep + path[len(top) :]:
+            if is_folder or (not rules.ignores(path) and _holds_objects(path)):
+                problem = "Flux would apply this, but render reads nothing hidden"
+                results.warning(f"{problem}; rename it, or list it in {IGNORE_FILE}", at)
+        elif not is_folder and rules.ignores(path):
+            if _holds_objects(path):
+                results.warning(f"left out, as Flux leaves out this name; rename it, or list it in {IGNORE_FILE}", at)
+        elif is_folder and os.path.islink(path):
+            results.error("a link to a folder is not followed; give it as a PATH", at)
+        elif is_folder and _is_component(path):
+            results.error(f"a Component cannot be built alone; move it out, or list it in {IGNORE_FILE}", at)
+        elif os.path.basename(path) == CHART_FILE and not _holds_objects(path):
+            problem = "this folder is a Helm chart; give it as a PATH, with --enable-helm"
+            raise KrmError(f"{problem}, and list it in {IGNORE_FILE}", Location(file=os.path.dirname(path)))
+        else:
+            entries.append(path)
+    return entries
+
+
+def _rules_for(top: str) -> IgnoreRules:
+    """The repository's rules, unless they hide the whole folder from Flux, as they may the sources of a render."""
+    with suppress(KrmError):
+        rules = IgnoreRules(Root(top))
+        files = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
+        if not all(rules.ignores(file) for file in files if file.lower().endswith(_SUFFIXES)):
+            return rules
+    return IgnoreRules(Root(top, exactly=True))
+
+
+def _recorded(folder: str) -> set[str]:
+    return {os.path.join(folder, name) for name in recorded_files(folder)}
+
+
+def _holds_objects(file: str) -> bool:
+    with suppress(KrmError):
+        return any(item.kind and item.api_version and item.name for item in read_objects(file))
+    return False
+
+
+def _is_component(folder: str) -> bool:
+    with suppress(KrmError):
+        return any(item.kind == "Component" for item in read_objects(kustomization_in(folder) or ""))
+    return False

@@ -1,0 +1,41 @@
+"""Warns of Flux Kustomizations and Argo CD Applications that would apply the repository's unrendered sources."""
+
+import os
+from collections.abc import Iterator
+
+from krm_sdk import KubeObject, Results, View
+from krmkit.record import RECORD
+from krmkit.root import Root, is_under
+
+_FLUX, _ARGO = "kustomize.toolkit.fluxcd.io", "argoproj.io"
+
+
+def warn_of_pointers(item: KubeObject, file: str, output: str | None, results: Results) -> None:
+    """`file` is where the item is written, and `output` the real path of the output folder."""
+    for path in _paths(item):
+        if not (text := path.get_text()) or "\0" in text:
+            continue
+        root = Root(os.path.dirname(file)).path
+        folder = os.path.realpath(os.path.join(root, text.lstrip("/")))
+        if not (os.path.isdir(folder) and is_under(folder, root)) or (output and is_under(folder, output)):
+            continue
+        if not any(os.path.exists(os.path.join(above, RECORD)) for above in _up_to(root, folder)):
+            problem = f"this applies {text} as it is written, and not as the steps leave it"
+            results.warning(f"{problem}; render that folder too and point at its output, or use `krmkit check`", path)
+
+
+def _paths(item: KubeObject) -> Iterator[View]:
+    if item.is_kind("Kustomization", group=_FLUX):
+        if item.get("spec", "sourceRef", "kind") == "GitRepository":
+            yield item.at("spec", "path")
+    elif item.is_kind("Application", group=_ARGO):
+        for source in (item.at("spec", "source"), *item.each("spec", "sources")):
+            # A plugin renders the folder, and may well be krmkit's.
+            if source.is_map() and not source.has("plugin"):
+                yield source.at("path")
+
+
+def _up_to(root: str, folder: str) -> Iterator[str]:
+    yield folder
+    while folder != root:
+        yield (folder := os.path.dirname(folder))

@@ -1,0 +1,60 @@
+"""Refuses an object that a build has left encrypted in a way that nothing can open.
+
+Flux decrypts patches and generators' files before it builds. A build without a key cannot.
+"""
+
+from krm_sdk import KrmError, KubeObject
+from krmkit.sops.formats.file import keys_of
+from krmkit.sops.objects import Encrypted, find_encrypted, is_left_encrypted
+from krmkit.sops.selector import Selector, selectors_in
+from krmkit.sops.source_files import SourceFiles
+
+from .builds import Build
+
+_WAYS_OUT = "or decrypt it here, with a DecryptSops step"
+
+
+class EncryptedSources:
+    def __init__(self, build: Build) -> None:
+        self._files = SourceFiles(whole=False)
+        for file in build.files:
+            self._files.add_file(file, None)
+
+    def require_it_opens(self, item: KubeObject) -> None:
+        if is_left_encrypted(item) or (found := find_encrypted(item)) is None:
+            return
+        if found.has_block:
+            self._require_one_key(found)
+            self._require_no_clear_value(found)
+        elif names := self._names([*found.ciphertexts.values(), *found.env_ciphertexts.values()]):
+            problem = f"it has encrypted values from {names}, but no sops block to open them with"
+            raise KrmError(f"{problem}; write it as an encrypted manifest, {_WAYS_OUT}", item)
+
+    def _require_one_key(self, found: Encrypted) -> None:
+        own = self._data_keys(found.mac)
+        for path, ciphertext in found.ciphertexts.items():
+            if own and (keys := self._data_keys(ciphertext)) and keys.isdisjoint(own):
+                files = f"{self._names([ciphertext])} and {self._names([found.mac])}"
+                problem = f"it joins values from {files}, which have different data keys, so nothing can decrypt it"
+                raise KrmError(
+                    f"{problem}; put all its values in one encrypted file, {_WAYS_OUT}", found.item.at(*path)
+                )
+
+    def _require_no_clear_value(self, found: Encrypted) -> None:
+        selector = next(iter(selectors_in(found.item.get_map("sops"))), Selector())
+        encrypted_fields = {path[0] for path in found.ciphertexts}
+        for leaf in found.item.leaves() if not selector.reads_comments else ():
+            path = leaf.path
+            is_clear = path not in found.ciphertexts and leaf.value not in ("", None)
+            if is_clear and path[0] in encrypted_fields | {"data", "stringData"} and selector.encrypts(keys_of(path)):
+                problem = f"this value is in the clear, but the sops block from {self._names([found.mac])} covers it"
+                advice = f"so nothing can decrypt the object; put all its values in one encrypted file, {_WAYS_OUT}"
+                raise KrmError(f"{problem}, {advice}", found.item.at(*path))
+
+    def _data_keys(self, ciphertext: str) -> set[str]:
+        """The data key of each file that has it, as encrypted for each recipient."""
+        files = (occurrence.file for occurrence in self._files.find(ciphertext))
+        return {key.fields["enc"] for file in files for group in file.metadata.groups for key in group}
+
+    def _names(self, ciphertexts: list[str]) -> str:
+        return ", ".join(sorted({file.name for text in ciphertexts for file in self._files.holders(text)}))
