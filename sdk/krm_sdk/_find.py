@@ -16,17 +16,25 @@ def follow(place: "View", segments: list[Segment], *, create: bool, becomes: str
     if not segments:
         yield place
         return
-    segment, rest = segments[0], segments[1:]
     root, path = place._source._root, place._path
     is_data = place._source is root and len(path) == 2 and path[0] in ("data", "stringData")
     holder = root._holder_kind() if is_data else ""
-    if place._look((), _is_filled_string):
-        place = place.embedded(base64=holder == "Secret" and path[0] == "data")
-        if root.sensitive or root._holder_kind() == "Secret":
-            _require_readable(place)
-    elif holder:
-        # It must be a string, and nothing says whether of JSON or of YAML.
-        return
+    if place._members(()) is None and place._look((), _is_filled_string):
+        document = place.embedded(base64=holder == "Secret" and path[0] == "data")
+        try:
+            yield from _below(document, segments, create=create, becomes=becomes)
+        except KrmError:
+            if not (root.sensitive or root._holder_kind() == "Secret"):
+                raise
+            # A parser's complaint can quote the text.
+            raise KrmError("expected JSON or YAML; correct it", place) from None
+    # An entry of a ConfigMap or a Secret must be a string, and nothing says whether of JSON or of YAML.
+    elif not holder:
+        yield from _below(place, segments, create=create, becomes=becomes)
+
+
+def _below(place: "View", segments: list[Segment], *, create: bool, becomes: str | None) -> Iterator["View"]:
+    segment, rest = segments[0], segments[1:]
     if isinstance(segment, Match):
         keys = _matching(place, segment)
         if not keys and becomes is not None and rest == ([segment.key] if segment.key else []):
@@ -44,21 +52,15 @@ def _is_filled_string(node: tree.Node | None) -> bool:
     return isinstance(node, tree.Scalar) and isinstance(node.value, str) and bool(node.text)
 
 
-def _require_readable(document: "View") -> None:
-    try:
-        document.get()
-    except KrmError:
-        # A parser's complaint can quote the text.
-        raise KrmError("expected JSON or YAML; correct it", document) from None
-
-
 def _can_create(segment: Segment) -> bool:
     return bool(segment.key) if isinstance(segment, Match) else segment != "*" and not segment.isdecimal()
 
 
 def _named(place: "View", segment: str, create: bool) -> list[Key]:
     if place.is_list():
-        return [index for index in range(place._length()) if segment in ("*", str(index))]
+        indexes = range(place._length())
+        is_index = segment.isascii() and segment.isdecimal() and len(segment) < 10 and str(int(segment)) == segment
+        return list(indexes if segment == "*" else indexes[int(segment) :][:1] if is_index else ())
     if not (place.is_map() or place._is_null()):
         return []
     if segment == "*":

@@ -84,7 +84,8 @@ class KubeObject(Document):
         if not as_new:
             twin._placed, twin._hidden = self._placed, self._hidden
         else:
-            twin._document.lead = twin._document.trail = twin._document.open_line = ""
+            twin._document.lead = twin._document.trail = ""
+            twin._document.ending = None
             twin.strip_orchestrator_annotations()
         return twin
 

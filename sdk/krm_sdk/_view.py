@@ -1,15 +1,13 @@
 """Reads and edits fields by path, in an object or in a document embedded in one of its strings."""
 
-import binascii
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar, overload
 
-import msgspec
-
 from . import _find, _typed
+from ._embedded import Embedded
 from ._field_path import FieldPath
 from ._read_only import read_only
-from ._results import KrmError, Location, field_path
+from ._results import KrmError, Location
 from .yaml import tree
 from .yaml.document import YamlDocument
 from .yaml.emit import Copyable, Written, dump, plain_data
@@ -106,17 +104,16 @@ class View(Copyable):
         return [self.at(*below) for below in self._look(path, lambda node: list(tree.paths_below(node, path)))]
 
     def is_map(self, *path: Key) -> bool:
-        return self._look(path, lambda node: isinstance(node, tree.Mapping))
+        return isinstance(self._members(path), dict)
 
     def is_list(self, *path: Key) -> bool:
-        return self._look(path, lambda node: isinstance(node, tree.Sequence))
+        return isinstance(self._members(path), range)
 
     def keys(self, *path: Key) -> list[str]:
-        def names(node: tree.Node | None) -> list[str]:
-            mapping = _checked(node, tree.Mapping, "a map")
-            return [] if mapping is None else list(mapping.entries)
-
-        return self._look(path, names)
+        if isinstance(keys := self._members(path), dict):
+            return list(keys)
+        self._look(path, lambda node: _checked(node, tree.Mapping, "a map"))
+        return []
 
     def has(self, *path: Key) -> bool:
         """Whether the field is written, even as null."""
@@ -232,7 +229,9 @@ class View(Copyable):
         only = next(iter(values)) if len(values) == 1 else ()
         return self._write(
             only,
-            lambda document: document.assign({self._path + at: plain_data(new) for at, new in values.items()}),
+            lambda document: document.assign(
+                {self._path + at: plain_data(new, len(self._path + at)) for at, new in values.items()}
+            ),
         )
 
     def set_text(self, *path: Key, text: str, style: Style | None = None) -> bool:
@@ -260,7 +259,7 @@ class View(Copyable):
         if length == 0 and parent._is_null():
             return parent.set(value=[value])
         position = index if index >= 0 else length + index
-        return self._write(path, lambda document: document.insert(above, position, [plain_data(value)]))
+        return self._write(path, lambda document: document.insert(above, position, [plain_data(value, len(above) + 1)]))
 
     def remove(self, *path: Key) -> bool:
         if not self._path + path:
@@ -270,7 +269,7 @@ class View(Copyable):
     def embedded(self, *path: Key, base64: bool = False) -> "View":
         """The JSON or YAML document in a string field. Edits go back into the string, as losslessly."""
         self._tell(path)
-        return _view(_Embedded(self.at(*path), base64), ())
+        return _view(Embedded(self.at(*path), base64), ())
 
     def line_comment(self, *path: Key) -> str:
         return self._comment(path, head=False)
@@ -322,11 +321,20 @@ class View(Copyable):
         except YamlError as error:
             raise self._failure(error, ()) from None
 
+    def _members(self, path: Path) -> dict[str, Any] | range | None:
+        try:
+            return self._source._load().members(self._path + path)
+        except YamlError as error:
+            raise self._failure(error, path) from None
+
     def _length(self, *path: Key) -> int:
-        return self._look(path, lambda node: len(_checked(node, tree.Sequence, "a list") or ()))
+        if isinstance(indexes := self._members(path), range):
+            return len(indexes)
+        self._look(path, lambda node: _checked(node, tree.Sequence, "a list"))
+        return 0
 
     def _is_null(self) -> bool:
-        return self._look((), lambda node: node is None or tree.is_null(node))
+        return self._members(()) is None and self._look((), lambda node: node is None or tree.is_null(node))
 
     def _old_booleans(self) -> dict[Path, bool]:
         return {
@@ -401,49 +409,3 @@ def _checked(node: tree.Node | None, kind: type[T], wanted: str) -> T | None:
     if node is None or tree.is_null(node):
         return None
     raise YamlError(f"expected {wanted}, found {tree.describe(node)}", node.start)
-
-
-class _Embedded:
-    """Follows its string: an edit through another view of the same field is seen here."""
-
-    # Each read goes through the string, which tells the object's listener.
-    _listener = None
-
-    def __init__(self, field: View, base64: bool) -> None:
-        self._field = field
-        self._base64 = base64
-        self._string: str | None = None
-        self._document = YamlDocument("")
-
-    @property
-    def _root(self) -> "Document":
-        return self._field._source._root
-
-    def _absolute(self, path: Path) -> Path:
-        return self._field.field_path + path
-
-    def _load(self) -> YamlDocument:
-        string = self._field.get_str(default="")
-        if string != self._string:
-            text = self._decode(string) if self._base64 else string
-            body = text.removeprefix("\ufeff")
-            self._document = YamlDocument(body, lead=text[: len(text) - len(body)])
-            self._string = string
-        return self._document
-
-    def _decode(self, string: str) -> str:
-        try:
-            return binascii.a2b_base64("".join(string.split()), strict_mode=True).decode()
-        except ValueError:
-            raise KrmError("expected base64 of UTF-8 text", self._field) from None
-
-    def _save(self) -> None:
-        text = self._document.lead + self._document.text
-        self._string = binascii.b2a_base64(text.encode(), newline=False).decode() if self._base64 else text
-        self._field.set(value=self._string)
-
-    def _locate(self, path: Path, line: int | None = None) -> Location:
-        outer = self._field.location
-        inner = field_path(path)
-        field = outer.field + ("." if inner[:1] not in ("", "[") else "") + inner
-        return msgspec.structs.replace(outer, field=field + (f" (its line {line})" if line else ""))

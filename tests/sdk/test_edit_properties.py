@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from krm_sdk import KrmError, KubeObject, ResourceList, dump_objects, parse_objects
+from krm_sdk.yaml import document, pieces
 from tests.sdk.samples import Loader, Writer, canonical, load, paths_in, random_value, value_at
 
 # A longer hunt: FUZZ_ROUNDS=20000 pytest tests/sdk/test_edit_properties.py
@@ -23,6 +24,8 @@ def reshaped(random, value):
         return kept | ({"added": random_value(random)} if random.random() < 0.3 else {})
     if isinstance(value, list):
         kept = [reshaped(random, each) for each in value if random.random() < 0.85]
+        if random.random() < 0.3:
+            random.shuffle(kept)
         if random.random() < 0.3:
             kept.insert(random.randint(0, len(kept)), random_value(random))
         return kept
@@ -69,7 +72,7 @@ def random_edit(random, view, model):
 
 
 def lines_of_entry(text, path):
-    """By PyYAML's marks: from the entry's first line up to the next entry's, or its whole flow collection."""
+    """By PyYAML's marks: from the comments above the entry up to the next entry's, or its whole flow collection."""
     node = yaml.compose(text, Loader)
     start, end = 0, len(text)
     for key in path:
@@ -83,7 +86,8 @@ def lines_of_entry(text, path):
         if isinstance(key, int):
             start = max(text.rfind(f"-{after}", 0, start + 1) for after in " \r\n")
         node = pairs[index][1]
-    return text.rfind("\n", 0, max(start, 0)) + 1, end
+    above = text[: text.rfind("\n", 0, max(start, 0)) + 1]
+    return len(re.sub(r"(?m)(?:^ *#.*\n)+\Z", "", above)), end
 
 
 def is_subsequence(short, long):
@@ -116,9 +120,81 @@ def test_edits_give_the_expected_value_and_touch_nothing_else(anchors):
                 assert not only_added or is_subsequence(before, text), case
 
 
-def test_edited_json_stays_json():
+def reading(view, path, way):
+    if way == "copy":
+        return KubeObject({"copy": view.at(*path)}).to_yaml()
+    if way == "absent":
+        return view.is_map(*path) and (view.has(*path, "absent"), view.get(*path, "absent"))
+    return repr(getattr(view, way)(*path))
+
+
+@pytest.mark.parametrize("anchors", [False, True], ids=["plain", "anchors"])
+def test_a_document_in_pieces_reads_in_any_order_as_a_full_parse_of_its_text(anchors, monkeypatch):
+    ways = ["get", "has", "is_list", "leaves", "head_comment", "line_comment", "copy", "absent"]
     for seed in range(ROUNDS):
         random = Random(seed)
+        monkeypatch.setattr(pieces, "LARGE", random.choice([1, 1, 40, 600]))
+        text = Writer(random, anchors=anchors).document()
+        item, model, copies = KubeObject.parse(text), load(text), []
+        for _ in range(4):
+            with monkeypatch.context() as patch:
+                patch.setattr(document, "outline", lambda _: None)
+                patch.setattr(document, "outline_json", lambda _: None)
+                full = KubeObject.parse(text)
+            for path in random.choices(list(paths_in(model))[1:] or [()], k=4):
+                way = random.choice(ways)
+                assert reading(item, path, way) == reading(full, path, way), (seed, way, path, text)
+            if random.random() < 0.3:
+                copies.append((item.copy(), text))
+            for _ in range(random.randint(1, 3)):
+                random_edit(random, item, model)
+            text = dump_objects([item])
+            assert canonical(load(text)) == canonical(model), (seed, text)
+        assert all(dump_objects([twin]) == then for twin, then in copies), seed
+
+
+def commented_list(random, names):
+    """Each item has its name in every comment, and a value that Python would respell."""
+    if random.random() < 0.3:
+        return "l: [\n" + "".join(f"  # {name}\n  {{name: {name}, v: 1.10}}, # {name}\n" for name in names) + "]\n"
+    at = random.choice(["", "  "])
+    lines = ["# {0}", "- name: {0} # {0}", "  v: 1.10", "  # {0}"]
+    return "l:\n" + "".join(at + line.format(name) + "\n" for name in names for line in lines) + "z: 1\n"
+
+
+def test_comments_and_spelling_stay_with_their_item(monkeypatch):
+    for seed in range(ROUNDS):
+        random = Random(seed)
+        monkeypatch.setattr(pieces, "LARGE", random.choice([1, 600]))
+        names = [f"old{number}" for number in range(random.randint(2, 6))]
+        text = commented_list(random, names)
+        item = KubeObject.parse(text)
+        for step in range(3):
+            values, roll = item.get_list("l"), random.random()
+            if roll < 0.2 and len(values) > 1:
+                item.remove("l", random.randrange(len(values)))
+            elif roll < 0.4:
+                item.insert("l", random.randint(0, len(values)), value={"name": f"new{step}"})
+            else:
+                values = [value | random.choice([{}, {"more": step}]) for value in values]
+                values += [{"name": f"new{step}"}] * random.randrange(2)
+                item.set("l", value=random.sample(values, random.randint(1, len(values))))
+        case = (seed, item.to_yaml())
+        for view in item.each("l"):
+            name = view["name"]
+            old = name in names
+            assert (view.head_comment(), view.line_comment()) == (name * old,) * 2, case
+            assert view.get_text("v") == ("1.10" if old else None), case
+        for name in names:
+            assert item.to_yaml().count(f"# {name}") == text.count(f"# {name}") * bool(item.find(f"l.[name={name}]")), (
+                case
+            )
+
+
+def test_edited_json_stays_json(monkeypatch):
+    for seed in range(ROUNDS):
+        random = Random(seed)
+        monkeypatch.setattr(pieces, "LARGE", random.choice([1, 600]))
         model = {"a": Writer(random, anchors=False).json_value(3), "b": [1]}
         indent = random.choice([None, 2, "\t"])
         item = KubeObject({"data": {"c.json": json.dumps(model, indent=indent) + random.choice(["", "\n"])}})
@@ -127,9 +203,11 @@ def test_edited_json_stays_json():
             assert canonical(json.loads(load(item.to_yaml())["data"]["c.json"])) == canonical(model), seed
 
 
-def test_embedded_yaml_is_edited_as_it_would_be_on_its_own():
+def test_embedded_yaml_is_edited_as_it_would_be_on_its_own(monkeypatch):
     for seed in range(ROUNDS):
         random = Random(seed)
+        monkeypatch.setattr(pieces, "LARGE", random.choice([1, 600]))
+        monkeypatch.setattr(document, "_EDITS_SAVED_AT_ONCE", random.choice([0, 10]))
         inner = Writer(random, anchors=True).document()
         inner = inner.rstrip("\r\n") if seed % 3 == 0 else inner
         outer = yaml.dump({"a": 1, "data": {"k": inner}, "z": 2}, default_style=random.choice([*"|>'\"", None]))

@@ -1,14 +1,16 @@
 """The quick cuts accept only what a full parse accepts, and read the same."""
 
+import json
 import os
 import random
 
 import pytest
 
-from krm_sdk import KrmError, KubeObject, ResourceList
+from krm_sdk import KrmError, KubeObject, ResourceList, parse_objects
 from krm_sdk.yaml.errors import YamlError
-from krm_sdk.yaml.outline import outline, outline_many
+from krm_sdk.yaml.outline import outline, outline_json, outline_many
 from krm_sdk.yaml.parser import parse
+from krm_sdk.yaml.tree import value_of
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "3000"))
 CLEAN = "a: &x one two\nb:\n  c: [d, \"e f\", {g: h:i}]\n  j: |\n    k\n  l:\n  - m # n\no: 'p\n  q'\n"
@@ -46,11 +48,11 @@ def test_a_confirmed_cut_is_at_the_keys_that_a_full_parse_finds():
     rng = random.Random(1)
     cuts = [(text, cut) for text in (mutant(rng) for _ in range(ROUNDS)) if (cut := outline(text))]
     assert ROUNDS / 10 < len(cuts) < ROUNDS * 0.9
-    for text, (_, keys, sections) in cuts:
+    for text, (_, split) in cuts:
         tree = parse(text)
         assert not tree.has_aliases, text
-        assert [key.text for key in tree.root.children[::2]] == list(keys), text
-        assert "".join(sections) == text
+        assert [key.text for key in tree.root.children[::2]] == list(split.keys), text
+        assert "".join(split.parts) == text
 
 
 def test_a_neighbour_in_a_batch_does_not_get_a_text_accepted():
@@ -58,7 +60,32 @@ def test_a_neighbour_in_a_batch_does_not_get_a_text_accepted():
     for _ in range(ROUNDS):
         texts = [mutant(rng), mutant(rng)]
         for text, cut in zip(texts, outline_many(texts), strict=True):
-            assert cut is None or cut == outline(text), texts
+            assert cut is None or cut[1].parts == outline(text)[1].parts, texts
+
+
+def test_json_that_is_cut_reads_as_a_full_parse_does():
+    rng = random.Random(3)
+    items = [{"kind": "A", "a": {"b": [1, "}", {}]}, "c": '"],'}, {"kind": "B", "items": []}]
+    accepted = 0
+    for _ in range(ROUNDS // 3):
+        text = json.dumps({"kind": "ResourceList", "items": items, "results": []}, indent=rng.choice([None, 1, "\t"]))
+        at = rng.randrange(len(text))
+        text = text[:at] + rng.choice(["", " ", "\n", *',:"[]{}#\\']) + text[at + rng.randrange(2) :] + "\n"
+        try:
+            read = [item.get() for item in ResourceList.parse(text).items]
+        except KrmError:
+            continue
+        assert read == value_of(parse(text).root)["items"], text
+        if cut := outline_json(text):
+            accepted += 1
+            assert cut[1].head + "".join(cut[1].parts) + cut[1].tail == text
+    assert accepted > ROUNDS / 30
+
+
+def test_json_items_know_their_lines():
+    text = json.dumps({"kind": "List", "items": [{"kind": "A"}, {"kind": "B", "spec": {"a": 1, "b": 2}}]}, indent=2)
+    item = parse_objects(text, source="f")[1]
+    assert text.splitlines()[item.at("spec", "b").location.line - 1].strip() == '"b": 2'
 
 
 @pytest.mark.parametrize("value", ["use: {{ .name }} here", "a, *b, c"])

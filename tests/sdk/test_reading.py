@@ -148,3 +148,16 @@ def test_may_contain_sees_through_escapes_and_folds():
     assert KubeObject.parse('a: "fl\\x61nnel"\n').may_contain("flannel")
     assert KubeObject.parse('a: "flan\\\n  nel"\n').may_contain("flannel")
     assert KubeObject.parse("a: two\n  words\n").may_contain("two words")
+
+
+@pytest.mark.parametrize("header", ["|", "|+ # c", ">", "|-"])
+def test_a_block_scalar_at_the_end_of_a_file_gets_no_line_break(header, tmp_path):
+    text = f"{HEAD}data:\n  token: {header}\n    abc"
+    (tmp_path / "a.yaml").write_text(text)
+    (tmp_path / "kustomization.yaml").write_text("resources: [a.yaml]\n")
+    item = KubeObject.parse(text)
+    assert item.get("data") == yaml.safe_load(run("kustomize", "build", tmp_path).stdout)["data"] == {"token": "abc"}
+    assert dump_objects([item]) == text
+    assert [value["data"] for value in yaml.safe_load_all(dump_objects([item, item]))] == [{"token": "abc"}] * 2
+    item["data", "token"] = "abc\n"
+    assert yaml.safe_load(dump_objects([item]))["data"] == {"token": "abc\n"}

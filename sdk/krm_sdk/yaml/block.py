@@ -99,7 +99,9 @@ def head_span(text: str, parent: Collection, index: int) -> tuple[int, int] | No
     first = end = line_start(text, start)
     while first > floor:
         above = line_start(text, first - (2 if text.startswith("\r\n", first - 2) else 1))
-        if not text[above:first].lstrip(" \t").startswith("#"):
+        line = text[above:first]
+        # A deeper comment belongs to the entry before, if there is one.
+        if not (line[: start - end + 1].lstrip(" ") if index else line.lstrip(" \t")).startswith("#"):
             break
         first = above
     return first, end
@@ -115,6 +117,12 @@ def end_of_comments(text: str, position: int, at: int) -> int:
     return end
 
 
+def end_of_gap(text: str, start: int, at: int) -> int:
+    """The start of the first line from `start` on that no block scalar in an entry at column `at` could take."""
+    before = start - (2 if text.startswith("\r\n", start - 2) else 1)
+    return next_line(text, _swallowed_until(text, before, at, blank=True))
+
+
 def insert(text: str, parent: Collection, index: int, entries: Any, style: Style) -> list[Splice]:
     at = column(text, parent.open)
     if index == 0:
@@ -127,19 +135,21 @@ def insert(text: str, parent: Collection, index: int, entries: Any, style: Style
     return [(end, end, style.newline.join(["", *lines]))]
 
 
-def delete(text: str, parent: Collection, first: int, stop: int) -> list[Splice]:
-    """Remove entries `first` to `stop`, which are not all of them."""
+def delete(text: str, parent: Collection, first: int, stop: int, *, keep_head: bool = False) -> list[Splice]:
+    """Remove entries `first` to `stop`, which are not all of them, with their comments."""
     start = entry_start(text, parent, first)
-    end = line_end(text, parent.value_at(stop - 1).end)
-    if not starts_line(text, start):
+    at = column(text, start)
+    end = end_of_comments(text, parent.value_at(stop - 1).end, at)
+    head = head_span(text, parent, first)
+    if head is None:
         following = entry_start(text, parent, stop)
         if not text[end:following].strip():
             return [(start, following, "")]
         return [(len(text[:start].rstrip(" ")), end, "")]
     before = last_leaf(parent.value_at(first - 1)) if first else None
     if isinstance(before, Scalar) and before.is_block:
-        end = _swallowed_until(text, end, column(text, start), blank=keeps_blank_lines(before, text))
-    return [(line_start(text, start), next_line(text, end), "")]
+        end = _swallowed_until(text, end, at, blank=keeps_blank_lines(before, text))
+    return [(head[keep_head], next_line(text, end), "")]
 
 
 def _gap_lines(text: str, end: int) -> Iterator[tuple[str, int]]:

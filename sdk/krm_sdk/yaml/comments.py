@@ -13,11 +13,11 @@ Entry = tuple[Collection, int]
 
 
 def entries_to(root: Node | None, path: Path) -> list[Entry] | None:
-    """The entries that lead to `path`, or None where it is not written out in block style."""
+    """The entries that lead to `path`, or None where it is not written out."""
     entries = []
     node = root
     for depth, key in enumerate(path):
-        if not isinstance(node, Collection) or node.flow or child(node, key, path[:depth]) is None:
+        if not isinstance(node, Collection) or child(node, key, path[:depth]) is None:
             return None
         index = node.positions.get(str(key)) if isinstance(node, Mapping) else int(key) % len(node)
         if index is None:
@@ -51,14 +51,17 @@ def read_comment(text: str, root: Node | None, path: Path, *, head: bool) -> str
     entries = entries_to(root, path)
     if entries is None:
         return ""
-    start, end = (_head_span if head else _line_span)(text, entries)[:2]
+    if entries[-1][0].flow:
+        start, end = (block.head_span if head else block.comment_span)(text, *entries[-1]) or (0, 0)
+    else:
+        start, end = (_head_span if head else _line_span)(text, entries)[:2]
     lines = [line.strip() for line in text[start:end].splitlines()]
     return "\n".join(line[1:].removeprefix(" ") for line in lines if line)
 
 
 def write_comment(text: str, root: Node | None, path: Path, comment: str, *, head: bool) -> Splice:
     entries = entries_to(root, path)
-    if entries is None:
+    if entries is None or entries[-1][0].flow:
         raise YamlError("a comment needs a field that is written out in block style", path=path)
     lines = comment.splitlines()
     if not "".join(lines).replace("\t", "").isprintable() or (len(lines) > 1 and not head):

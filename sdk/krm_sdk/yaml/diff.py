@@ -2,12 +2,14 @@
 
 from typing import Any, NamedTuple
 
+from . import block
 from .emit import Written, bare, has_comments, is_filled
 from .errors import Path
+from .lines import line_end
+from .pairing import pair_items
+from .rearrange import Kept
+from .scalars import Verbatim, resolve
 from .tree import Mapping, Node, Sequence, copy_of, follow, value_of
-
-# Lining up takes quadratic time, and so does making the scattered changes that it finds.
-_MOST_TO_LINE_UP = 200
 
 
 class Insertion(NamedTuple):
@@ -29,12 +31,25 @@ class Removal(NamedTuple):
         return self.path[:-1]
 
 
+class Rearrangement(NamedTuple):
+    path: Path
+    items: list[Any]
+
+    @property
+    def collection(self) -> Path:
+        return self.path
+
+
+Reshaping = Insertion | Removal | Rearrangement
+
+
 class Changes:
     """Replacements move nothing, so they go first and together; then the others, in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
+        self._text = text
         self.replacements: dict[Path, Any] = {}
-        self.reshapings: list[Insertion | Removal] = []
+        self.reshapings: list[Reshaping] = []
 
     def compare(self, node: Node, value: Any, path: Path) -> None:
         node = follow(node)
@@ -44,7 +59,7 @@ class Changes:
         elif isinstance(node, Mapping) and isinstance(value, dict) and node.entries and value:
             self._compare_maps(node.entries, value, path)
         elif isinstance(node, Sequence) and isinstance(value, list) and node.children and value:
-            self._compare_lists(node.children, value, path)
+            self._compare_lists(node, value, path)
         elif not same(value_of(node), value):
             self.replacements[path] = value
 
@@ -56,39 +71,45 @@ class Changes:
             self.reshapings.append(Insertion(path, None, added))
         self.reshapings += [Removal((*path, key), 1) for key in old if key not in new]
 
-    def _compare_lists(self, old: list[Node], new: list[Any], path: Path) -> None:
-        moves: list[Insertion | Removal] = []
-        for old_start, old_stop, new_start, new_stop in _differing_runs([value_of(node) for node in old], new):
-            paired = min(old_stop - old_start, new_stop - new_start)
-            for offset in range(paired):
-                self.compare(old[old_start + offset], new[new_start + offset], (*path, old_start + offset))
-            if new_stop - new_start > paired:
-                moves.append(Insertion(path, old_start + paired, new[new_start + paired : new_stop]))
-            elif old_stop - old_start > paired:
-                moves.append(Removal((*path, old_start + paired), old_stop - old_start - paired))
-        # From the end, so that each index still holds when its turn comes.
-        self.reshapings += reversed(moves)
+    def _compare_lists(self, old: Sequence, new: list[Any], path: Path) -> None:
+        pairs = pair_items(value_of(old), list(map(_meaning, new)), lambda index: self._has_comment(old, index))
+        for now, was in pairs.items():
+            self.compare(old.children[was], new[now], (*path, was))
+        start, old_stop, new_stop = 0, len(old), len(new)
+        while pairs.get(start) == start:
+            start += 1
+        while start < min(old_stop, new_stop) and pairs.get(new_stop - 1) == old_stop - 1:
+            old_stop, new_stop = old_stop - 1, new_stop - 1
+        if start < old_stop and start < new_stop:
+            items = [Kept(pairs[now]) if now in pairs else value for now, value in enumerate(new)]
+            self.reshapings.append(Rearrangement(path, items))
+        elif start < old_stop:
+            self.reshapings.append(Removal((*path, start), old_stop - start))
+        elif start < new_stop:
+            self.reshapings.append(Insertion(path, start, new[start:new_stop]))
+
+    def _has_comment(self, node: Sequence, index: int) -> bool:
+        text = self._text
+        if node.flow:
+            start = node.children[index - 1].end if index else node.open
+            return "#" in text[start : node.children[index + 1].start if index + 1 < len(node) else node.end]
+        head = block.head_span(text, node, index)
+        return "#" in text[head[0] if head else node.open : line_end(text, node.children[index].end)]
 
 
-def _differing_runs(old: list[Any], new: list[Any]) -> list[tuple[int, int, int, int]]:
-    """Lining up equal items keeps each comment with its own."""
-    start, old_stop, new_stop = 0, len(old), len(new)
-    while start < min(old_stop, new_stop) and same(old[start], new[start]):
-        start += 1
-    while start < min(old_stop, new_stop) and same(old[old_stop - 1], new[new_stop - 1]):
-        old_stop, new_stop = old_stop - 1, new_stop - 1
-    lengths = old_stop - start, new_stop - start
-    if not min(lengths) or not 1 < max(lengths) <= _MOST_TO_LINE_UP:
-        return [(start, old_stop, start, new_stop)]
-    from difflib import SequenceMatcher
-
-    matcher = SequenceMatcher(None, [*map(repr, old[start:old_stop])], [*map(repr, new[start:new_stop])], False)
-    return [(start + a, start + b, start + c, start + d) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
+def _meaning(value: Any) -> Any:
+    """A new value as reading it back would give it."""
+    value = value.value if isinstance(value, Written) else value
+    if isinstance(value, dict):
+        return {key: _meaning(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_meaning, value))
+    return resolve(value[:]) if isinstance(value, Verbatim) else value
 
 
-def in_rounds(changes: list[Insertion | Removal]) -> list[list[Insertion | Removal]]:
+def in_rounds(changes: list[Reshaping]) -> list[list[Reshaping]]:
     """The changes of one round touch separate collections. Those that share or nest keep their order."""
-    rounds: list[list[Insertion | Removal]] = []
+    rounds: list[list[Reshaping]] = []
     at: dict[Path, int] = {}
     within: dict[Path, int] = {}
     for change in changes:

@@ -1,38 +1,55 @@
-"""One YAML or JSON document: checked at once, parsed a section at a time, edited by splicing."""
+"""One YAML or JSON document: checked at once, parsed a piece at a time, edited by splicing."""
 
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from operator import methodcaller
 from typing import Any, TypeVar
 
 from .comments import read_comment, replace_comments, write_comment
-from .editor import Editor
+from .editor import Editor, edited, without_final_break
 from .emit import Written
-from .errors import Path, YamlError
+from .errors import Key, Path, YamlError
 from .json_text import escape_json
-from .lines import column, newline_of, reindent
-from .outline import Outline, outline
-from .parser import Parsed, Tree, block_header, parse
+from .lines import column, reindent
+from .outline import Outline, outline, outline_json
+from .parser import parse
+from .pieces import Piece, Split
 from .scalars import can_be_plain
-from .tree import Collection, Mapping, Node, Scalar, descend, find, last_leaf, leaves_of
+from .tree import Collection, Mapping, Node, Sequence, descend, find, leaves_of
 from .written import written_at
 
 T = TypeVar("T")
 
-_WORD_ENTRY = re.compile(r" *\w+: ([A-Za-z][\w./-]*)\r?\n")
+_WORD_ENTRY = re.compile(r' *\w+: ([A-Za-z][\w./-]*)\r?\n|(?:\{\s)?\s*"\w+": ?"([\w./-]+)",?\s*(?:\}\n)?')
 _SPELLING_ESCAPE = re.compile(r"\\[xuU/\r\n]")
 _WINDOW = 256
+# An update of more paths than this is quicker in one pass than piece by piece.
+_FEW_PATHS = 50
+_MOST_OPEN_STRINGS = 4
+_EDITS_SAVED_AT_ONCE = 10
+
+Trail = list[tuple[Split, int]]
+
+
+class OpenString:
+    """A document that is embedded in a string. `saved` is that string, and `encode` makes it from the text."""
+
+    def __init__(self, document: "YamlDocument", saved: str, encode: Callable[[str], str]) -> None:
+        self.document = document
+        self.saved: str | None = saved
+        self.encode = encode
+        self.edits = 0
 
 
 class YamlDocument:
     """`lead` and `trail` are the separators and comments around it in its stream or list.
 
-    Sections never change, so copies share them and the work of parsing them.
+    Copies share its pieces, and the work of parsing them.
     A `listed` document came out of a list, so its indentation is not its own.
     """
 
-    __slots__ = ("_as_read", "_keys", "_sections", "_text", "indent", "lead", "line", "listed", "open_line", "trail")
+    __slots__ = ("_as_read", "_owner", "_strings", "_top", "ending", "indent", "lead", "line", "listed", "trail")
+    _top: Piece | Split
 
     def __init__(
         self, text: str, line: int = 1, lead: str = "", *, listed: bool = False, cut: Outline | None = None
@@ -41,12 +58,12 @@ class YamlDocument:
         self.line = line
         self.lead = lead
         self.trail = ""
-        # The last line of its file, if that has no line break.
-        self.open_line = ""
-        self._keys: dict[str, int] | None = None
-        self._text: str | None = None
+        # If its file has no final line break: how the text ends here, and how it ended there.
+        self.ending: tuple[str, str] | None = None
         # Once edited: the document as it was, whose lines are the ones in the user's file.
         self._as_read: YamlDocument | None = None
+        self._owner: object = None
+        self._strings: dict[Path, OpenString] | None = None
         try:
             self._load(text if cut else escape_json(text), cut)
         except YamlError as error:
@@ -54,30 +71,33 @@ class YamlDocument:
 
     def _load(self, text: str, cut: Outline | None = None) -> None:
         """A text that is refused leaves the document as it was."""
-        if cut := cut or outline(text):
-            self.indent, self._keys, sections = cut
-            self._sections, self._text = list(map(Parsed, sections)), text
+        if cut := cut or outline(text) or outline_json(text):
+            self.indent, self._top = cut
             return
         tree = parse(text)
-        self._keys = None
-        self._sections, self._text = [Parsed(text, tree)], text
+        self._top = Piece(text, tree)
         self.indent = column(text, tree.root.open) if isinstance(tree.root, Collection) else 0
         if isinstance(tree.root, Collection):
             # An anchor or tag of the root may stand further left than its keys.
             self.indent = min(self.indent, column(text, tree.root.start))
 
     def copy(self) -> "YamlDocument":
+        if self._strings:
+            self._save_strings(())
+        return self._snapshot()
+
+    def _snapshot(self) -> "YamlDocument":
         twin = object.__new__(YamlDocument)
         twin.line, twin.lead, twin.trail, twin.indent = self.line, self.lead, self.trail, self.indent
-        twin.listed, twin._keys, twin._sections = self.listed, self._keys, self._sections
-        twin.open_line, twin._as_read, twin._text = self.open_line, self._as_read, self._text
+        twin.listed, twin._top, twin.ending, twin._as_read = self.listed, self._top, self.ending, self._as_read
+        self._owner = twin._owner = twin._strings = None
         return twin
 
     @property
     def text(self) -> str:
-        if self._text is None:
-            self._text = "".join([section.text for section in self._sections])
-        return self._text
+        if self._strings:
+            self._save_strings(())
+        return self._top.text
 
     def mentions(self, words: tuple[str, ...]) -> bool:
         """Whether the text holds one of the words, or an escape, which could spell any."""
@@ -92,138 +112,322 @@ class YamlDocument:
 
     @property
     def is_mapping(self) -> bool:
-        return self._keys is not None or isinstance(self._sections[0].tree.root, Mapping)
+        top = self._top
+        return top.keys is not None if isinstance(top, Split) else isinstance(top.tree.root, Mapping)
 
     @property
     def is_empty(self) -> bool:
-        return self._keys is None and self._sections[0].tree.root is None
+        return not isinstance(self._top, Split) and self._top.tree.root is None
 
     def word(self, key: str) -> str | None:
         """A top-level value such as the kind, where its line is simple enough to need no parser."""
-        if self._keys is None or key not in self._keys:
+        top = self._top
+        if type(top) is not Split or self._strings or (index := top.index(key)) is None:
             return None
-        return _word(self._sections[self._keys[key]].text)
+        part = top.parts[index]
+        return _word(part if type(part) is str else part.text)  # type: ignore[union-attr]
 
     def has(self, path: Path) -> bool:
-        if self._keys is not None and len(path) == 1:
-            return path[0] in self._keys
-        return self.read(path, lambda node: node is not None)
+        if not path:
+            return not self.is_empty
+        piece, depth, _ = self._descend(path[:-1])
+        if isinstance(piece, Split) and depth == len(path) - 1 and piece.takes(path[-1]):
+            return piece.index(path[-1]) is not None
+        return self._read(path, lambda node: node is not None)
+
+    def members(self, path: Path) -> dict[str, Any] | range | None:
+        """The keys of the map at `path`, or the indexes of the list there. None for anything else."""
+        piece, depth, _ = self._descend(path)
+        if isinstance(piece, Split) and depth == len(path):
+            return range(len(piece.parts)) if piece.keys is None else piece.keys
+        return self._read(path, _members)
 
     def read(self, path: Path, convert: Callable[[Node | None], T]) -> T:
         """Convert the node at `path`, which is None if absent."""
-        number = self._section_for(path)
+        if self._strings:
+            self._save_strings(path)
+        return self._read(path, convert)
+
+    def _read(self, path: Path, convert: Callable[[Node | None], T]) -> T:
+        piece, depth, trail = self._descend(path, reading=True)
+        if type(piece) is Split and _lacks(piece, path, depth):
+            return convert(None)
         try:
-            return convert(find(self._sections[number].tree.root, path))
+            return convert(find(piece.whole.tree.root, _relative(path, depth)))
         except YamlError as error:
-            raise self._locate(error, number) from None
+            raise self._locate(error, piece, trail, path) from None
 
     def section_text(self, key: str) -> tuple[str, int]:
         """The text that the offsets of nodes under `key` refer to, and its first line."""
-        number = self._section_for((key,))
-        return self._sections[number].text, self._first_line(number)
+        piece, _, trail = self._descend((key,), reading=True)
+        return piece.text, self._first_line(trail)
 
     def line_of(self, path: Path) -> int:
         """The line of `path`, or of the nearest thing above it that exists."""
         if self._as_read is not None:
             return self._as_read.line_of(path)
-        if not path or (self._keys is not None and path[0] not in self._keys):
+        piece, depth, trail = self._descend(path)
+        if not path or isinstance(piece, Split):
             return self.line
-        number = self._section_for(path)
         try:
-            node = descend(self._sections[number].tree.root, path)[0]
+            node = descend(piece.tree.root, _relative(path, depth))[0]
+            offset = 0 if node is None else node.start
         except YamlError as error:
-            return self._locate(error, number).line or self.line
-        return self._locate(YamlError("", 0 if node is None else node.start), number).line or self.line
+            offset = error.offset or 0
+        return self._first_line(trail) + piece.lines_before(offset)
 
     def comment(self, path: Path, *, head: bool) -> str:
-        number = self._section_for(())
-        whole = self._sections[number]
-        return read_comment(whole.text, whole.tree.root, path, head=head)
+        return self._read_entry(path, lambda text, root, below: read_comment(text, root, below, head=head))
 
     def written(self, path: Path) -> Written | None:
-        number = self._section_for(path if len(path) > 1 else ())
-        section = self._sections[number]
+        return self._read_entry(path, written_at)
+
+    def _read_entry(self, path: Path, read: Callable[[str, Node | None, Path], T]) -> T:
+        """Read from a text that has the comments of the entry at `path`."""
+        if self._strings:
+            self._save_strings(path)
+        piece, depth, trail = self._descend(path[: self._depth_of_line(path)], reading=True)
         try:
-            return written_at(section.text, section.tree.root, path)
+            return read(piece.text, piece.whole.tree.root, _relative(path, depth))
         except YamlError as error:
-            raise self._locate(error, number) from None
+            raise self._locate(error, piece, trail, path) from None
 
     def spans(self) -> dict[Path, tuple[int, int]]:
         if self.indent:
             return _spans(parse(self.text_at(0)).root)
         return self.read((), _spans)
 
-    def replace_comments(self, replace: Callable[[str], str | None]) -> bool:
-        return self._edit((), lambda editor: editor.splice(replace_comments(editor.text, editor.tree.root, replace)))
-
     def set_comment(self, path: Path, comment: str, *, head: bool) -> bool:
-        def write(editor: Editor) -> None:
-            editor.splice([write_comment(editor.text, editor.tree.root, path, comment, head=head)])
+        def write(editor: Editor, depth: int) -> None:
+            editor.splice([write_comment(editor.text, editor.tree.root, _relative(path, depth), comment, head=head)])
 
-        return self._edit((), write)
+        self._close_strings(path)
+        return self._edit(path[: self._depth_of_line(path, divide=True)], write)
+
+    def replace_comments(self, replace: Callable[[str], str | None]) -> bool:
+        self._close_strings(())
+        return self._edit((), lambda editor, _: editor.splice(replace_comments(editor.text, editor.tree.root, replace)))
 
     def assign(self, values: dict[Path, Any]) -> bool:
-        groups: dict[Path, dict[Path, Any]] = {}
+        if self._strings:
+            for path in values:
+                self._close_strings(path)
+        if len(values) == 1:
+            return self._assign(next(iter(values)), values)
+        groups: dict[tuple[Path, bool], dict[Path, Any]] = {}
         for path, value in values.items():
-            groups.setdefault(path[:1] if self._keys is not None else (), {})[path] = value
-        before = self.copy()
+            piece, depth, _ = self._descend(path, divide=len(values) <= _FEW_PATHS)
+            groups.setdefault((path[:depth], isinstance(piece, Split) and depth < len(path)), {})[path] = value
+        before = self._snapshot() if len(groups) > 1 else self
         try:
-            changes = [self._edit(top, methodcaller("assign", group)) for top, group in groups.items()]
+            changes = [self._assign(next(iter(group))[: len(at) + adds], group) for (at, adds), group in groups.items()]
         except YamlError:
-            self._keys, self._sections, self.indent = before._keys, before._sections, before.indent
-            self._text = before._text
+            self._top, self.indent = before._top, before.indent
             raise
         return any(changes)
 
+    def _assign(self, shared: Path, values: dict[Path, Any]) -> bool:
+        """Set paths that all lie in the piece that `shared` leads to, or that are all new to the same split."""
+        piece, depth, trail = found = self._descend(shared, divide=True)
+        if type(piece) is Split and depth < len(shared) and piece.keys is not None:
+            new = {path[depth:]: value for path, value in values.items()}
+            end = len(piece.parts)
+            if all(_lacks(piece, path, 0) for path in new) and piece.is_untied(end - 1, end):
+                return self._edit_window(piece, trail, shared, end - 1, end, lambda editor: editor.assign(new))
+        return self._edit(
+            shared,
+            lambda editor, depth: editor.assign({_relative(path, depth): value for path, value in values.items()}),
+            found,
+        )
+
     def insert(self, path: Path, position: int, items: list[Any]) -> bool:
-        return self._edit(path, lambda editor: editor.insert(path, position, items))
+        self._close_strings(path)
+        piece, depth, trail = found = self._descend(path, divide=True)
+        if isinstance(piece, Split) and depth == len(path):
+            start = max(position - 1, 0)
+            stop = min(position + 1, len(piece.parts))
+            if piece.is_untied(start, stop):
+                return self._edit_window(
+                    piece, trail, path, start, stop, lambda editor: editor.insert((), position - start, items)
+                )
+        return self._edit(path, lambda editor, depth: editor.insert(_relative(path, depth), position, items), found)
 
     def remove(self, path: Path) -> bool:
-        keys = self._keys or {}
-        number = keys.get(str(path[0]), 0) if len(path) == 1 else 0
-        # With no comment or blank line to keep, a whole section goes unparsed.
-        if number and not re.search(r"#|\n[ \t\r]*\n", self._sections[number].text):
-            self._as_read = self._as_read or self.copy()
-            self._replace_section(number, [])
-            self._keys = {key: place - (place > number) for key, place in keys.items() if place != number}
-            return True
-        return self._edit(path[:-1], lambda editor: editor.remove(path))
+        self._close_strings(path)
+        above, key = path[:-1], path[-1]
+        piece, depth, trail = found = self._descend(above, divide=True)
+        index = piece.index(key) if isinstance(piece, Split) and depth == len(above) else None
+        if isinstance(piece, Split) and index is not None and len(piece.parts) > 1:
+            if index and piece.is_plain(index):
+                self._store(trail, self._writable(piece).without(index, key))
+                return True
+            start, stop = max(index - 1, 0), min(index + 2, len(piece.parts))
+            inner = (key if isinstance(key, str) else index - start,)
+            if piece.is_untied(start, stop):
+                return self._edit_window(piece, trail, above, start, stop, lambda editor: editor.remove(inner), key)
+        return self._edit(above, lambda editor, depth: editor.remove(_relative(path, depth)), found)
 
-    def _section_for(self, path: Path) -> int:
-        """The section that holds `path`, or would. For the root, that takes joining them all."""
-        if self._keys is None:
-            return 0
-        if path and isinstance(path[0], str):
-            return self._keys.get(path[0], len(self._sections) - 1)
-        self._sections, self._keys = [Parsed(self.text)], None
-        return 0
+    def drop_final_break(self) -> tuple[str, str] | None:
+        """If a block scalar ends the text, take the last line break out of its value. Returns the new and old ends."""
+        top = self._top
+        trail = [(top, len(top.parts) - 1)] if isinstance(top, Split) and not top.brackets else []
+        last = trail[0][0].part(trail[0][1]) if trail else top
+        if last.tied or not re.search(r"[|>]\S*[ \t]*(?:#.*)?\r?\n", last.text):
+            return None
+        text, start = without_final_break(last.whole, len(last.text.removesuffix("\n").removesuffix("\r")))
+        if start is None:
+            return None
+        old = last.text[start:].removesuffix("\n").removesuffix("\r")
+        self._store(trail, Piece(text))
+        return text[start:], old
 
-    def _first_line(self, number: int) -> int:
-        return self.line + sum(section.text.count("\n") for section in self._sections[:number])
+    def open_string(self, path: Path) -> OpenString | None:
+        return self._strings.get(path) if self._strings else None
 
-    def _locate(self, error: YamlError, number: int) -> YamlError:
-        return error.locate(self._sections[number].text, self._first_line(number))
+    def keep_open(self, path: Path, string: OpenString) -> None:
+        """Remember the document embedded at `path` until an edit reaches there, and save it before it is read."""
+        self._close_strings(path)
+        if self._strings and len(self._strings) >= _MOST_OPEN_STRINGS:
+            self._close_strings(next(iter(self._strings)))
+        self._strings = (self._strings or {}) | {path: string}
 
-    def _edit(self, path: Path, change: Callable[[Editor], None]) -> bool:
-        if self._keys is not None and path and path[0] not in self._keys:
-            path = ()
-        number = self._section_for(path)
-        section = self._sections[number]
-        try:
-            text = _edited(section, change)
-        except YamlError as error:
-            raise self._locate(error, number) from None
-        if text == section.text:
-            return False
-        self._as_read = self._as_read or self.copy()
-        if self._keys is None:
-            self._load(text)
-        else:
-            self._replace_section(number, [Parsed(text)])
+    def mark_edited(self, path: Path, string: OpenString) -> bool:
+        """The first few edits go into the string at once, which keeps its folds; a long run goes in together."""
+        string.saved = None
+        string.edits += 1
+        if string.edits <= _EDITS_SAVED_AT_ONCE:
+            self._save_strings(path)
         return True
 
-    def _replace_section(self, number: int, by: list[Parsed]) -> None:
-        self._sections, self._text = [*self._sections[:number], *by, *self._sections[number + 1 :]], None
+    def _save_strings(self, path: Path) -> list[Path]:
+        strings = self._strings or {}
+        reached = [at for at in strings if _may_overlap(at, path)]
+        for at in reached:
+            if strings[at].saved is None:
+                # It is closed meanwhile, and stays so if the edit is refused.
+                string = strings.pop(at)
+                value = string.encode(string.document.lead + string.document.text)
+                self._assign(at, {at: value})
+                string.saved, strings[at] = value, string
+        return reached
+
+    def _close_strings(self, path: Path) -> None:
+        if self._strings:
+            for at in self._save_strings(path):
+                del self._strings[at]
+
+    def _descend(self, path: Path, *, divide: bool = False, reading: bool = False) -> tuple[Piece | Split, int, Trail]:
+        """The deepest part along `path`, the number of keys that lead to it, and the splits on the way."""
+        piece = self._top
+        trail: Trail = []
+        while True:
+            if type(piece) is not Split:
+                style = trail[-1][0].style if divide and trail else None
+                if not (divide and (split := piece.divided(is_entry=bool(trail), style=style))):  # type: ignore[union-attr]
+                    break
+                piece = split
+            if len(trail) == len(path) or (reading and piece.is_joined and not piece.tied):
+                break
+            if (index := piece.index(path[len(trail)])) is None:
+                break
+            trail.append((piece, index))
+            piece = piece.part(index)
+        if piece.tied and not (isinstance(piece, Split) and (not reading or _lacks(piece, path, len(trail)))):
+            return self._top.whole, 0, []
+        return piece, len(trail), trail
+
+    def _depth_of_line(self, path: Path, *, divide: bool = False) -> int:
+        """How much of `path` leads to a part that starts its line: in `- a: 1`, comments above `a` are the item's."""
+        _, depth, trail = self._descend(path, divide=divide)
+        while depth and trail[depth - 1][1] == 0 and trail[depth - 1][0].shares_first_line:
+            depth -= 1
+        return depth
+
+    def _first_line(self, trail: Trail) -> int:
+        return self.line + sum(split.lines_before(index) for split, index in trail)
+
+    def _locate(self, error: YamlError, piece: Piece | Split, trail: Trail, path: Path) -> YamlError:
+        if error.path and trail:
+            error.path = path[: len(trail)] + error.path[1:]
+        return error.locate(piece.text, self._first_line(trail))
+
+    def _edit(
+        self, path: Path, change: Callable[[Editor, int], None], found: tuple[Piece | Split, int, Trail] | None = None
+    ) -> bool:
+        """Make a change in the part that `path` leads to. It is told how many keys lead there."""
+        piece, depth, trail = found or self._descend(path, divide=True)
+        if piece.tied:
+            piece, depth, trail = self._top, 0, []
+        style = trail[-1][0].style if trail else None
+        try:
+            text = edited(piece.whole, lambda editor: change(editor, depth), style, is_top=not trail)
+            if text == piece.text:
+                return False
+            self._as_read = self._as_read or self._snapshot()
+            if trail:
+                self._store(trail, Piece(text))
+            else:
+                self._load(text)
+        except YamlError as error:
+            raise self._locate(error, piece, trail, path) from None
+        return True
+
+    def _edit_window(
+        self,
+        split: Split,
+        trail: Trail,
+        path: Path,
+        start: int,
+        stop: int,
+        change: Callable[[Editor], None],
+        removed: Key | None = None,
+    ) -> bool:
+        """Add or remove an entry of a split, with its neighbours from `start` to `stop` in sight."""
+        window = split.window(start, stop)
+        try:
+            new = Piece(edited(window, change, split.own_style, is_top=not trail and not start))
+        except YamlError as error:
+            error.path = None if error.path is None else path[: len(trail)] + error.path
+            raise error.locate(window.text, self._first_line([*trail, (split, start)])) from None
+        split = self._writable(split)
+        split.replace_window(start, stop, new, removed)
+        self._store(trail, split)
+        return True
+
+    def _writable(self, split: Split) -> Split:
+        self._as_read = self._as_read or self._snapshot()
+        self._owner = self._owner or object()
+        return split.writable(self._owner)
+
+    def _store(self, trail: Trail, part: Piece | Split) -> None:
+        for split, index in reversed(trail):
+            split = self._writable(split)
+            split.parts[index] = part
+            part = split
+        self._top = part
+
+
+def _relative(path: Path, depth: int) -> Path:
+    """A path from the top of the part that `depth` of its keys lead to."""
+    if not depth:
+        return path
+    return path[depth - 1 :] if isinstance(path[depth - 1], str) else (0, *path[depth:])
+
+
+def _lacks(split: Split, path: Path, depth: int) -> bool:
+    """Whether the key of `path` at `depth` is of the split's type, and not in it."""
+    return depth < len(path) and split.takes(path[depth]) and split.index(path[depth]) is None
+
+
+def _may_overlap(one: Path, other: Path) -> bool:
+    """Different indexes may be one item, or shift each other."""
+    return not any(a != b and isinstance(a, str) for a, b in zip(one, other, strict=False))
+
+
+def _members(node: Node | None) -> dict[str, Any] | range | None:
+    if isinstance(node, Mapping):
+        return node.entries
+    return range(len(node)) if isinstance(node, Sequence) else None
 
 
 def _spans(root: Node | None) -> dict[Path, tuple[int, int]]:
@@ -243,27 +447,6 @@ def _has_spelling_escape(text: str) -> bool:
 @lru_cache
 def _word(entry: str) -> str | None:
     found = _WORD_ENTRY.fullmatch(entry)
-    return found[1] if found and can_be_plain(found[1], flow=False) else None
-
-
-def _edited(section: Parsed, change: Callable[[Editor], None]) -> str:
-    text = section.text
-    if not text or text.endswith("\n"):
-        editor = Editor(text, section.tree)
-        change(editor)
-        return editor.text
-    # Splices expect a final line break. Lend one, without letting a block scalar take it.
-    newline = newline_of(text)
-    if (last := _final_block_scalar(section.tree)) and last.end == len(text) and not last.text.endswith("\n"):
-        start, end = block_header(last, text)
-        text = text[:start] + text[start:end].replace("+", "").replace("-", "") + "-" + text[end:]
-    editor = Editor(text + newline)
-    change(editor)
-    if editor.text == text + newline:
-        return section.text
-    return editor.text if _final_block_scalar(editor.tree) else editor.text.removesuffix(newline)
-
-
-def _final_block_scalar(tree: Tree) -> Scalar | None:
-    last = None if tree.root is None else last_leaf(tree.root)
-    return last if isinstance(last, Scalar) and last.is_block else None
+    if found is None or found[2]:
+        return found and found[2]
+    return found[1] if can_be_plain(found[1], flow=False) else None

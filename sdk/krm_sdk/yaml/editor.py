@@ -1,15 +1,17 @@
 """Turns an edit by path into splices, first parting whatever the edit would reach through an alias."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from . import block, flow
-from .diff import Changes, Insertion, Removal, in_rounds
-from .emit import Style, Written, block_lines, has_comments, head_lines, indents_lists, inline, is_filled
+from .diff import Changes, Insertion, Rearrangement, Removal, Reshaping, in_rounds
+from .emit import Style, Written, block_lines, has_comments, head_lines, inline, is_filled, style_of
 from .errors import Key, Path, YamlError
-from .lines import Splice, apply_splices, column, line_end, newline_of
-from .parser import Parsed, is_well_formed, parse
-from .scalars import write_scalar
+from .lines import Splice, apply_splices, column, line_end, newline_of, skip_gap
+from .parser import Parsed, Tree, block_header, is_well_formed, parse
+from .rearrange import rearrange
+from .scalars import escape, write_scalar
 from .strings import patch_string
 from .tree import (
     MERGE,
@@ -23,18 +25,26 @@ from .tree import (
     copy_of,
     descend,
     find,
+    follow,
+    last_leaf,
     walk,
 )
 
-_JSON_START = re.compile(r'[\[\s]*(?:\{\s*)?["\]}]|\[\s*[-0-9tfn]')
-
 
 class Editor(Parsed):
-    """One document's text, which ends with a line break, and its tree."""
+    """A text that ends with a line break, and its tree.
+
+    For a piece of a document, `style` is the document's, and `is_top` tells whether the document starts with it.
+    """
+
+    def __init__(self, text: str, tree: Tree | None, style: Style | None, is_top: bool) -> None:
+        super().__init__(text, tree)
+        self._given_style = style
+        self._is_top = is_top
 
     def assign(self, values: dict[Path, Any]) -> None:
         """Set each path, none of which lies inside another, creating the maps that lead to it."""
-        changes = Changes()
+        changes = Changes(self.text)
         missing: dict[Path, dict[str, Any]] = {}
         for path, value in values.items():
             node, depth = descend(self.tree.root, path)
@@ -56,10 +66,12 @@ class Editor(Parsed):
             for change in self._reshape_at_once(together) if len(together) > 1 else together:
                 if isinstance(change, Insertion):
                     self.insert(*change)
+                elif isinstance(change, Rearrangement):
+                    self._rearrange(*change)
                 else:
                     self.remove(*change)
 
-    def _reshape_at_once(self, changes: list[Insertion | Removal]) -> list[Insertion | Removal]:
+    def _reshape_at_once(self, changes: list[Reshaping]) -> list[Reshaping]:
         """Make the ordinary changes with one parse for them all, and return the others."""
         if self.tree.has_aliases or MERGE in self.text:
             return changes
@@ -70,13 +82,15 @@ class Editor(Parsed):
         for change in changes:
             parent = self._collection(change.collection)
             syntax = flow if parent.flow else block
-            if parent.flow and not flow.has_brackets(self.text, parent):
+            if self._is_awkward(parent):
                 others.append(change)
+            elif isinstance(change, Rearrangement):
+                splices.append(rearrange(self.text, parent, change.items, style))
             elif isinstance(change, Removal) and change.length == len(parent):
                 emptied_or_filled[change.collection] = {} if isinstance(parent, Mapping) else []
             elif isinstance(change, Removal):
                 first = _index(parent, change.path[-1])
-                splices += syntax.delete(self.text, parent, first, first + change.length)
+                splices += self._delete(change.collection, parent, first, first + change.length)
             elif not len(parent) and "#" not in self.text[parent.open : parent.end]:
                 emptied_or_filled[change.path] = change.entries
             else:
@@ -107,30 +121,58 @@ class Editor(Parsed):
         if length == len(parent):
             self._replace({above: {} if isinstance(parent, Mapping) else []})
         else:
-            self.splice((flow if parent.flow else block).delete(self.text, parent, first, first + length))
+            self.splice(self._delete(above, parent, first, first + length))
 
     def splice(self, splices: list[Splice]) -> None:
         text = apply_splices(self.text, splices)
         # A splice that broke the syntax must fail here, not in someone's cluster.
-        self._tree = None if is_well_formed(text) else parse(text)
+        if is_well_formed(text):
+            self._tree = None
+        else:
+            text = apply_splices(self.text, [_without_tabs(self.text, splice) for splice in splices])
+            self._tree = parse(text)
         self.text = text
 
     def _style(self, value: Any) -> Style:
-        root = self.tree.root
-        json = isinstance(root, Collection) and root.flow and bool(_JSON_START.match(self.text, root.open))
-        return Style(newline_of(self.text), json, _holds_list(value) and indents_lists(self.text))
+        return self._given_style or style_of(self.text, self.tree.root, lists=_holds_list(value))
 
     def _collection(self, path: Path) -> Collection:
         node = find(self.tree.root, path)
         assert isinstance(node, Collection)
         return node
 
+    def _is_awkward(self, node: Collection) -> bool:
+        return node.flow and (not flow.has_brackets(self.text, node) or bool(flow.ending_in_colon(node)))
+
     def _bracketed(self, path: Path) -> Collection:
+        """The collection at `path`, made safe to add to and remove from."""
         node = self._collection(path)
-        if node.flow and not flow.has_brackets(self.text, node):
-            self.splice([(node.start, node.start, "{"), (node.end, node.end, " }")])
-            return self._collection(path)
-        return node
+        if not self._is_awkward(node):
+            return node
+        splices = [
+            (inner.end - len(inner.text), inner.end, f'"{escape(inner.text)}"') for inner in flow.ending_in_colon(node)
+        ]
+        if not flow.has_brackets(self.text, node):
+            splices += [(node.start, node.start, "{"), (node.end, node.end, " }")]
+        self.splice(splices)
+        return self._collection(path)
+
+    def _delete(self, path: Path, parent: Collection, first: int, stop: int) -> list[Splice]:
+        if parent.flow:
+            return flow.delete(self.text, parent, first, stop)
+        # The comments above a document's first key are about the document.
+        is_header = self._is_top and not path and not first and isinstance(parent, Mapping)
+        return block.delete(self.text, parent, first, stop, keep_head=is_header)
+
+    def _rearrange(self, path: Path, items: list[Any]) -> None:
+        self._own(path, into=True)
+        node = self._bracketed(path)
+        inside = [inner for _, _, inner in walk(node)] if self.tree.has_aliases else []
+        if any(inner.anchor for inner in inside):
+            # An alias could come to stand before its anchor, or after another of the same name.
+            while self._expand_aliases_of([follow(inner) for _, _, inner in walk(node)], below=False):
+                node = self._collection(path)
+        self.splice([rearrange(self.text, node, items, self._style(items))])
 
     def _add(self, path: Path, position: int | None, entries: dict[str, Any] | list[Any]) -> None:
         parent = self._bracketed(path)
@@ -243,6 +285,50 @@ class Editor(Parsed):
         if inherited:
             self._add(path, None, inherited)
         self.remove((*path, MERGE))
+
+
+def edited(piece: Parsed, change: Callable[[Editor], None], style: Style | None, *, is_top: bool) -> str:
+    text = piece.text
+    if not text or text.endswith("\n"):
+        editor = Editor(text, piece.tree, style, is_top)
+        change(editor)
+        return editor.text
+    # Splices expect a final line break. Lend one, without letting a block scalar take it.
+    newline = style.newline if style else newline_of(text)
+    text = without_final_break(piece, len(text))[0] + newline
+    editor = Editor(text, None, style, is_top)
+    change(editor)
+    if editor.text == text:
+        return piece.text
+    return editor.text if _final_block_scalar(editor.tree) else editor.text.removesuffix(newline)
+
+
+def without_final_break(piece: Parsed, end: int) -> tuple[str, int | None]:
+    """The text with `-` on the header of a block scalar that runs up to `end`, and where that header is."""
+    text, last = piece.text, _final_block_scalar(piece.tree)
+    if last is None or last.end != end or last.text.endswith("\n" if end == len(text) else "\n\n"):
+        return text, None
+    start, stop = block_header(last, text)
+    header = text[start:stop]
+    return text if "-" in header else text[:start] + header.replace("+", "") + "-" + text[stop:], start
+
+
+def _final_block_scalar(tree: Tree) -> Scalar | None:
+    last = None if tree.root is None else last_leaf(tree.root)
+    return last if isinstance(last, Scalar) and last.is_block else None
+
+
+def _without_tabs(text: str, splice: Splice) -> Splice:
+    """A tab may start a blank line or a comment only after a plain scalar, which the splice may have taken away."""
+    start, end, new = splice
+    gap = text[end : skip_gap(text, end)]
+    if "\t" not in gap:
+        return splice
+    return (
+        start,
+        end + len(gap),
+        new + re.sub(r"(?m)^[ \t]*\t[ \t]*(?=[#\r\n])", lambda tabs: " " * (tabs.start() == 0 and gap[tabs.end()] == "#"), gap),
+    )
 
 
 def _index(parent: Collection, key: Key) -> int:

@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .errors import MAX_DEPTH, too_deep
+from .lines import newline_of
 from .scalars import Verbatim, as_json, can_be_literal, write_scalar
+from .tree import Collection, Node
 
 # YAML needs `? ` before a key of over 1,024 characters; libyaml 0.1.7 counts bytes.
 _LONGEST_SIMPLE_KEY = 1000
+_JSON_START = re.compile(r'[\[\s]*(?:\{\s*)?["\]}]|\[\s*[-0-9tfn]')
 _BLOCK_HEADER = re.compile(r"(?:!\S* +)?[|>]")
 
 
@@ -64,6 +67,12 @@ def has_comments(value: Any) -> bool:
 def indents_lists(text: str) -> bool:
     found = re.search(r"(?m)^([ -]*)[^\s#].*:\r?\n( *)- ", text)
     return found is not None and len(found[2]) > len(found[1])
+
+
+def style_of(text: str, root: Node | None, *, lists: bool = True) -> Style:
+    """The style for what is added to a text. Without `lists`, it does not look at how those are indented."""
+    json = isinstance(root, Collection) and root.flow and bool(_JSON_START.match(text, root.open))
+    return Style(newline_of(text), json, lists and indents_lists(text))
 
 
 def plain_data(value: Any, depth: int = 0) -> Any:

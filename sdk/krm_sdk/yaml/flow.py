@@ -3,7 +3,7 @@
 from typing import Any
 
 from .emit import Style, flow_entries, inline
-from .lines import Splice, line_end, line_start, next_line, skip_gap, starts_line
+from .lines import Splice, before_comments, indentation, line_end, line_start, next_line, skip_gap, starts_line
 from .tree import Collection, Mapping, Node, Scalar
 
 
@@ -22,9 +22,28 @@ def _margin(text: str, position: int) -> str | None:
     return text[line_start(text, position) : position] if starts_line(text, position) else None
 
 
-def _padding(node: Node) -> str:
-    """`{a:, b}` would make the colon part of the key."""
-    return " " if isinstance(node, Scalar) and not node.text and not node.style else ""
+def _above_comments(text: str, parent: Collection, index: int) -> int:
+    """The start of an entry, or of the comments right above it."""
+    start = entry_start(text, parent, index)
+    if not starts_line(text, start):
+        return start
+    floor = next_line(text, parent.value_at(index - 1).end if index else parent.open)
+    first = line_start(text, start)
+    first = before_comments(text, floor - 1, first, start - first)
+    return first + indentation(text[first:start]) if "#" in text[first:start] else start
+
+
+def _padding(text: str, node: Node) -> str:
+    """`{a:, b}` would make the colon part of the key, and `[!t, b]` the comma part of the tag."""
+    is_only_a_tag = isinstance(node, Scalar) and node.start < node.end and not node.text and not node.style
+    return " " * (text[node.end - 1] == ":" or is_only_a_tag)
+
+
+def ending_in_colon(node: Collection) -> list[Scalar]:
+    """Scalars such as the key in `{b:}`, which a space after them would turn into something else."""
+    return [
+        inner for inner in node.children if isinstance(inner, Scalar) and not inner.style and inner.text[-1:] == ":"
+    ]
 
 
 def has_brackets(text: str, node: Collection) -> bool:
@@ -50,22 +69,23 @@ def insert(text: str, parent: Collection, index: int, entries: Any, style: Style
     gap = " " if margin is None else style.newline + margin
     new = f",{gap}".join(flow_entries(entries, style, margin))
     if index < len(parent):
-        return [(neighbour, neighbour, f"{new},{gap}")]
+        start = _above_comments(text, parent, index)
+        return [(start, start, f"{new},{gap}")]
     last = parent.value_at(index - 1)
     end = line_end(text, last.end)
     rest = text[last.end : end].lstrip(" \t")
     if margin is not None and rest.removeprefix(",").lstrip(" \t").startswith("#"):
         # The comment stays with the entry that it describes.
         if (comma := _comma_after(text, last)) is None:
-            return [(last.end, last.end, _padding(last) + ","), (end, end, gap + new)]
+            return [(last.end, last.end, _padding(text, last) + ","), (end, end, gap + new)]
         if comma < end:
             return [(end, end, f"{gap}{new},")]
-    return [(last.end, last.end, f"{_padding(last)},{gap}{new}")]
+    return [(last.end, last.end, f"{_padding(text, last)},{gap}{new}")]
 
 
 def delete(text: str, parent: Collection, first: int, stop: int) -> list[Splice]:
     """Remove entries `first` to `stop`, which are not all of them."""
-    start = entry_start(text, parent, first)
+    start = _above_comments(text, parent, first)
     last = parent.value_at(stop - 1)
     comma = _comma_after(text, last)
     if stop < len(parent):
@@ -75,7 +95,7 @@ def delete(text: str, parent: Collection, first: int, stop: int) -> list[Splice]
     else:
         before = parent.value_at(first - 1)
         if "#" not in text[before.end : start] + text[last.end : line_end(text, last.end)]:
-            return [(before.end, last.end, _padding(before))]
+            return [(before.end, last.end, _padding(text, before))]
         if comma is None:
             separator = skip_gap(text, before.end)
             return [

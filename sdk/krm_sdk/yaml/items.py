@@ -8,7 +8,8 @@ from typing import NamedTuple
 from .document import YamlDocument
 from .emit import dump
 from .errors import LimitError, YamlError
-from .lines import column, indentation, line_start, next_line, reindent, skip_gap, starts_line
+from .json_text import list_items
+from .lines import before_comments, column, indentation, line_start, next_line, reindent, skip_gap, starts_line
 from .outline import outline_many
 from .tree import Alias, Collection, Node, Sequence, copy_of, describe, follow, is_null, walk
 
@@ -24,7 +25,7 @@ class Unpacked(NamedTuple):
 def unpack(text: str, line: int = 1) -> Unpacked:
     """Cut at the dashes, where each piece then parses alone; otherwise the whole list's tree decides."""
     try:
-        if unpacked := _unpack_by_lines(text, line):
+        if unpacked := _unpack_json(text, line) or _unpack_by_lines(text, line):
             return unpacked
     except LimitError:
         raise
@@ -34,6 +35,28 @@ def unpack(text: str, line: int = 1) -> Unpacked:
     if not envelope.is_mapping:
         return Unpacked(envelope, [], 0)
     return Unpacked(envelope, extract(envelope, "items", each=True), 0)
+
+
+def _unpack_json(text: str, line: int) -> Unpacked | None:
+    found = list_items(text)
+    if found is None:
+        return None
+    start, end, spans = found
+    # Keeps the line numbers of what follows the items.
+    blank_lines = "\n" * text.count("\n", start, end)
+    envelope = YamlDocument(f"{text[:start]}[{blank_lines}]{text[end:]}", line)
+    items = []
+    counted = 0
+    for first, stop in spans:
+        line += text.count("\n", counted, first)
+        counted = first
+        items.append(YamlDocument(_flow_alone(text, first, stop), line, listed=True))
+    return Unpacked(envelope, items, 0)
+
+
+def _flow_alone(text: str, start: int, end: int) -> str:
+    margin = text[line_start(text, start) : start] if starts_line(text, start) else ""
+    return reindent(text[start:end] + "\n", -indentation(margin))
 
 
 def _unpack_by_lines(text: str, line: int) -> Unpacked | None:
@@ -56,7 +79,7 @@ def _unpack_by_lines(text: str, line: int) -> Unpacked | None:
 
     bodies, leads = [], [text[start : dashes[0]]]
     for first, stop in pairwise([*dashes, end]):
-        body_end = stop if stop == end else _before_head_comments(text, first, stop, at)
+        body_end = stop if stop == end else before_comments(text, first, stop, at)
         bodies.append(text[first:body_end].replace("-", " ", 1))
         leads.append(text[body_end:stop])
     items = []
@@ -80,15 +103,6 @@ def _dash_lines(text: str, start: int, at: int) -> tuple[list[int], int]:
             return dashes, found.start() + 1
         dashes.append(found.start() + 1)
     return dashes, len(text)
-
-
-def _before_head_comments(text: str, first: int, stop: int, at: int) -> int:
-    """Comments level with the dashes introduce the next item."""
-    while (above := text.rfind("\n", first, stop - 1) + 1) > first:
-        if not text[above : above + at + 1].lstrip(" ").startswith("#"):
-            break
-        stop = above
-    return stop
 
 
 def extract(parent: YamlDocument, key: str, *, each: bool) -> list[YamlDocument]:
@@ -121,8 +135,7 @@ def _standalone(text: str, node: Node) -> str:
     if leans or not isinstance(node, Collection) or (node.flow and text[node.open] not in "[{"):
         return dump(copy_of(node))
     if node.flow:
-        margin = text[line_start(text, node.open) : node.open] if starts_line(text, node.open) else ""
-        return reindent(text[node.open : node.end], -indentation(margin)) + "\n"
+        return _flow_alone(text, node.open, node.end)
     return " " * column(text, node.open) + text[node.open : next_line(text, node.end)]
 
 

@@ -1,12 +1,62 @@
 """What JSON text needs beyond a YAML parser."""
 
+import json
 import re
+from collections.abc import Callable
 
 import msgspec
 
 _START = re.compile(r"""\s*[\[{"]""")
 # JSON takes these as they are. YAML refuses them, or reads them as line breaks.
 _NOT_YAML = "[\x7f-\x9f\u2028\u2029\ufffe\uffff]"
+
+_OPENING = re.compile(r" *\{[ \t\r\n]*")
+_KEY = re.compile(r'"([^"\\\x00-\x1f]{0,200})" *:[ \t\r\n]*')
+_AFTER_VALUE = re.compile(r"[ \t\r\n]*(?:(,)[ \t\r\n]*|[\]}])")
+_SPACE = re.compile(r"[ \t\r\n]*")
+# Checks a value in C and finds its end. Each map is dropped as soon as it is read.
+_scan: Callable[[str, int], tuple[object, int]] = json.JSONDecoder(object_pairs_hook=len).scan_once  # type: ignore[attr-defined]
+_REFUSALS = (ValueError, StopIteration, RecursionError)
+
+
+def members(text: str, skip: Callable[[str, int], int] | None = None) -> tuple[dict[str, int], int] | None:
+    """If the text is a JSON object with simple keys: where each key starts, and where the closing brace is.
+
+    `skip(key, start)` finds the end of a value in place of the usual check, unless it returns 0.
+    """
+    found = _OPENING.match(text)
+    keys: dict[str, int] = {}
+    try:
+        while found and (key := _KEY.match(text, found.end())) and key[1] not in keys:
+            keys[key[1]] = key.start()
+            end = (skip and skip(key[1], key.end())) or _scan(text, key.end())[1]
+            found = _AFTER_VALUE.match(text, end)
+            if found and not found[1]:
+                closes = found[0][-1] == "}" and not text[found.end() :].strip(" \r\n")
+                return (keys, found.end() - 1) if closes else None
+    except _REFUSALS:
+        pass
+    return None
+
+
+def list_items(text: str) -> tuple[int, int, list[tuple[int, int]]] | None:
+    """If the text is a JSON object whose `items` are objects: the start and end of that list, and of each item."""
+    spans: list[tuple[int, int]] = []
+    whole: list[int] = []
+
+    def skip_items(key: str, start: int) -> int:
+        found = _SPACE.match(text, start + 1) if key == "items" and text.startswith("[", start) else None
+        while found and text.startswith("{", found.end()):
+            spans.append((found.end(), _scan(text, found.end())[1]))
+            found = _AFTER_VALUE.match(text, spans[-1][1])
+            if found and not found[1]:
+                if found[0][-1] != "]":
+                    break
+                whole.extend([start, found.end()])
+                return found.end()
+        return 0
+
+    return (whole[0], whole[1], spans) if members(text, skip_items) and whole else None
 
 
 def escape_json(text: str) -> str:

@@ -62,7 +62,12 @@ def reindent(text: str, by: int) -> str:
     """Shift every line. Block scalars keep their values, since their indentation is relative."""
     if by == 0:
         return text
-    start = f"(?<![^{_BREAKS}])" if has_unusual_breaks(text) else "(?m)^"
+    unusual = has_unusual_breaks(text)
+    if by > 0 and not unusual and text.endswith("\n") and "\n\n" not in text and "\n\r" not in text and text[0] > "\r":
+        return " " * by + text.replace("\n", "\n" + " " * by)[:-by]
+    if by < 0 and not unusual and text.count(margin := "\n" + " " * -by) == text.count("\n", 0, -1):
+        return text[min(-by, indentation(text)) :].replace(margin, "\n")
+    start = f"(?<![^{_BREAKS}])" if unusual else "(?m)^"
     if by < 0:
         return re.sub(f"{start} {{1,{-by}}}", "", text)
     return re.sub(f"{start}(?=[^\r\n])", " " * by, text)
@@ -76,3 +81,12 @@ def apply_splices(text: str, splices: list[Splice]) -> str:
         done = end
     pieces.append(text[done:])
     return "".join(pieces)
+
+
+def before_comments(text: str, floor: int, start: int, at: int) -> int:
+    """The start of the comment lines right above the line at `start`, that are indented no further than `at`."""
+    while (above := text.rfind("\n", floor, start - 1) + 1) > floor:
+        if not text[above : above + at + 1].lstrip(" ").startswith("#"):
+            break
+        start = above
+    return start

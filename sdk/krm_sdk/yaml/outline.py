@@ -7,9 +7,13 @@ which is an error inside a quoted string or a flow collection.
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
-from .lines import has_unusual_breaks
+from .emit import Style
+from .json_text import members
+from .lines import before_comments, has_unusual_breaks, indentation, newline_of
 from .parser import is_well_formed
+from .pieces import Split
 
 _KEY = r"([A-Za-z_][\w./-]*):(?=[ \r\n])"
 _FIRST_KEY = re.compile(rf"(?:[ \t]*+(?:#.*+|\r?)\n)*+( *+){_KEY}")
@@ -23,8 +27,9 @@ _DEEP_INDENT = " " * 96
 _BATCH = 32
 _BATCH_CHARACTERS = 2**17
 
-# The keys' column, each key's section number, and the sections.
-Outline = tuple[int, dict[str, int], list[str]]
+# The keys' column, and the sections.
+Outline = tuple[int, Split]
+_Suggestion = tuple[int, dict[str, int], list[str]]
 
 
 @cache
@@ -37,7 +42,27 @@ def _outer_lines(indent: int) -> re.Pattern[str]:
 def outline(text: str) -> Outline | None:
     """None if the text takes a full parse."""
     cut = _suggest(text)
-    return cut if cut and _confirm(cut[2]) else None
+    return _outline(text, cut) if cut and _confirm(cut[2]) else None
+
+
+def _outline(text: str, cut: _Suggestion) -> Outline:
+    return cut[0], Split(cut[1], cut[2], text)  # type: ignore[arg-type]
+
+
+def outline_json(text: str) -> Outline | None:
+    """The same for a JSON object, which Python's own scanner checks."""
+    found = members(text)
+    if found is None or has_unusual_breaks(text) or (len(text) < _BATCH_CHARACTERS and _has_deep_brackets(text)):
+        return None
+    keys, end = found
+    cuts = []
+    for start in keys.values():
+        line = text.rfind("\n", max(start - 80, 0), start) + 1
+        cuts.append(line if line and not text[line:start].strip() else start)
+    parts = [text[start:stop] for start, stop in pairwise([*cuts, end])]
+    numbers = dict(zip(keys, range(len(keys)), strict=True))
+    style = Style(newline_of(text), json=True)
+    return indentation(text[: cuts[0]]), Split(numbers, parts, text, text[: cuts[0]], text[end:], "{}", style)  # type: ignore[arg-type]
 
 
 def outline_many(texts: list[str]) -> Iterator[Outline | None]:
@@ -46,10 +71,13 @@ def outline_many(texts: list[str]) -> Iterator[Outline | None]:
         batch = texts[start : start + _BATCH]
         cuts = list(map(_suggest, batch)) if sum(map(len, batch)) <= _BATCH_CHARACTERS else []
         sections = [section for cut in cuts if cut for section in cut[2]]
-        yield from cuts if sections and _confirm(sections) else [None] * len(batch)
+        if sections and _confirm(sections):
+            yield from (cut and _outline(text, cut) for text, cut in zip(batch, cuts, strict=True))
+        else:
+            yield from [None] * len(batch)
 
 
-def _suggest(text: str) -> Outline | None:
+def _suggest(text: str) -> _Suggestion | None:
     opening = _FIRST_KEY.match(text)
     if opening is None or not text.endswith("\n") or has_unusual_breaks(text) or _may_be_deep(text):
         return None
@@ -57,11 +85,14 @@ def _suggest(text: str) -> Outline | None:
     keys = {opening[2]: 0}
     sections = []
     start = 0
+    has_comments = "#" in text
     for found in _outer_lines(indent).finditer(text, opening.end()):
         key = found[1]
         if key is None or key in keys:
             return None
         end = found.start() + 1
+        if has_comments:
+            end = before_comments(text, start, end, indent)
         sections.append(text[start:end])
         keys[key], start = len(sections), end
     sections.append(text[start:])
@@ -76,8 +107,10 @@ def _confirm(sections: list[str]) -> bool:
 
 def _may_be_deep(text: str) -> bool:
     """A syntax check does not notice too much nesting."""
-    if _DEEP_INDENT in text or "- - - -" in text:
-        return True
+    return _DEEP_INDENT in text or "- - - -" in text or _has_deep_brackets(text)
+
+
+def _has_deep_brackets(text: str) -> bool:
     brackets = text.encode(errors="replace").translate(_AS_SQUARE, _NOT_BRACKETS)
     if len(brackets) <= _SHALLOW:
         return False

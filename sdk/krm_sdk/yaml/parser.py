@@ -4,6 +4,7 @@ Events, not the composer: that one refuses repeated anchors, hides aliases and c
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -28,7 +29,8 @@ class Tree(NamedTuple):
 class Parsed:
     """A text, and its tree once that is needed."""
 
-    __slots__ = ("_tree", "text")
+    __slots__ = ("_breaks", "_tree", "text")
+    _breaks: list[int]
 
     def __init__(self, text: str, tree: Tree | None = None) -> None:
         self.text = text
@@ -39,6 +41,11 @@ class Parsed:
         if self._tree is None:
             self._tree = parse(self.text)
         return self._tree
+
+    def lines_before(self, offset: int) -> int:
+        if not hasattr(self, "_breaks"):
+            self._breaks = [found.start() for found in re.finditer("\n", self.text)]
+        return bisect_left(self._breaks, min(offset, len(self.text) - 1))
 
 
 def parse(text: str) -> Tree:

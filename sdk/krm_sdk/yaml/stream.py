@@ -35,14 +35,20 @@ def read_stream(text: str, read: Callable[[str, int, str], list[YamlDocument]]) 
     documents = [document for piece in pieces for document in read(*piece)]
     if documents:
         documents[-1].trail = trail
-        documents[-1].open_line = text[text.rfind("\n") + 1 :]
+        if last_line := text[text.rfind("\n") + 1 :]:
+            documents[-1].ending = _ending(documents[-1], last_line, newline_of(text))
     return documents
+
+
+def _ending(document: YamlDocument, last_line: str, newline: str) -> tuple[str, str]:
+    """As for kustomize, a block scalar that ends a file takes no line break that the file does not have."""
+    is_last = not document.trail and document.text.endswith(last_line + newline)
+    return (is_last and document.drop_final_break()) or ("", last_line)
 
 
 def split_stream(text: str) -> list[tuple[str, int, str]]:
     """Each document that has content, unparsed: its text, first line and lead. The last lead has no document."""
     if not text.endswith("\n"):
-        # kubectl too reads the last line as if it had its break.
         text += newline_of(text)
     pieces = []
     lead = ""
@@ -74,9 +80,9 @@ def _has_content(body: str) -> bool:
 
 def dump_stream(documents: Iterable[YamlDocument]) -> str:
     pieces: list[str] = []
-    open_line = ""
+    ending = None
     for document in documents:
-        open_line = document.open_line
+        ending = document.ending
         lead = document.lead
         text = document.text_at(0) if document.listed else document.text
         if document.listed:
@@ -88,7 +94,10 @@ def dump_stream(documents: Iterable[YamlDocument]) -> str:
             lead = re.sub(r"(?m)^\.\.\..*\n", "", lead)
         pieces += [lead, text, document.trail]
     stream = "".join(pieces)
-    if not open_line:
+    if ending is None:
         return stream
+    here, in_file = ending
+    if here:
+        return stream[: -len(here)] + in_file if stream.endswith(here) else stream
     cut = stream.removesuffix("\n").removesuffix("\r")
-    return cut if cut[cut.rfind("\n") + 1 :] == open_line else stream
+    return cut if cut[cut.rfind("\n") + 1 :] == in_file else stream

@@ -26,7 +26,7 @@ def written_at(text: str, root: Node | None, path: Path) -> Written | None:
         copy = _entry(text, parent, index)
         if span := block.head_span(text, parent, index):
             copy.head = _gap(text[slice(*span)])
-        outer = column(text, parent.open)
+        outer = -1 if parent.flow else column(text, parent.open)
     if isinstance(node, Collection) and not node.flow and (entries or not path):
         inner = max(column(text, node.open), outer + 1)
         copy.foot = _gap(text[next_line(text, node.end) : block.end_of_comments(text, node.end, inner - 1)])

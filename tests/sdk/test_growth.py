@@ -1,0 +1,49 @@
+"""A loop of edits gives the parser an amount of text that grows with the loop, not with its square."""
+
+import json
+
+import pytest
+import yaml
+
+from krm_sdk import KubeObject
+from krm_sdk.yaml import parser, pieces
+
+STYLES = {
+    "block": lambda value: yaml.dump(value, sort_keys=False),
+    "flow": lambda value: yaml.dump(value, default_flow_style=True, sort_keys=False),
+    "json": lambda value: json.dumps(value, indent=2),
+    "minified": json.dumps,
+    "anchors": lambda value: "a: &a 1\nb: *a\n" + yaml.dump(value, sort_keys=False),
+}
+
+
+def edit_everything(view, count):
+    for number in range(count):
+        view["spec", "m", f"k{number}"] = view["spec", "m", f"k{number}"] + "!"
+        view.at("spec", "l", number).set("value", value=number)
+        view.append("spec", "l", value={"name": "new"})
+        view.set("spec", "l", -1, "value", value=1)
+        if view.get(f"top{number}") is None:
+            view[f"top{number}"] = 1
+    for number in range(1, count):
+        view.remove("spec", "m", f"k{number}")
+        view.remove("spec", "l", 0)
+    assert (view.get("spec", "m"), len(view.each("spec", "l"))) == ({"k0": "v!"}, count + 1)
+
+
+@pytest.mark.parametrize("embedded", [False, True], ids=["object", "embedded"])
+@pytest.mark.parametrize("style", STYLES)
+def test_a_loop_of_edits_is_linear(style, embedded, monkeypatch):
+    def parsed(count):
+        spec = {"m": {f"k{n}": "v" for n in range(count)}, "l": [{"name": f"n{n}"} for n in range(count)]}
+        text = STYLES[style]({"spec": spec})
+        item = KubeObject({"text": text}) if embedded else KubeObject.parse(text)
+        lengths.clear()
+        edit_everything(item.embedded("text") if embedded else item, count)
+        assert f"top{count - 1}" in item.to_yaml()
+        return sum(lengths)
+
+    lengths, real = [], parser.CParser
+    monkeypatch.setattr(parser, "CParser", lambda text: lengths.append(len(text)) or real(text))
+    monkeypatch.setattr(pieces, "LARGE", 100)
+    assert parsed(120) < 5 * parsed(30)
