@@ -1020,6 +1020,42 @@ spec:
                         items:
                           type: string
                         default: []
+                      containers:
+                        description: Answers for moved containers that krmkit does not know.
+                        type: array
+                        items:
+                          title: MovedContainer
+                          description: What you know of a container that moves to the management cluster.
+                          type: object
+                          properties:
+                            name:
+                              description: The container's name in the controller's pod.
+                              type: string
+                            kubeconfig:
+                              enum:
+                              - env
+                              - flag
+                              - none
+                              description: It takes a kubeconfig by --kubeconfig, or by KUBECONFIG, or it calls no API.
+                              default: null
+                              nullable: true
+                            nodeMetadata:
+                              enum:
+                              - management
+                              - unused
+                              description: It asks its node's metadata service nothing, or the management cluster's answers suit it.
+                              default: null
+                              nullable: true
+                          required:
+                          - name
+                          additionalProperties: false
+                        default: []
+                      workloadSecrets:
+                        description: Secrets with no cloud credential, which a moved controller may still fetch.
+                        type: array
+                        items:
+                          type: string
+                        default: []
                     required:
                     - name
                     additionalProperties: false

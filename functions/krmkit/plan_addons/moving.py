@@ -21,9 +21,9 @@ def move_controllers(
         raise KrmError("placement: management needs the cluster's definition; add it to the list", at)
     placement = place(
         planned.workload,
-        addon=planned.name,
-        credentials=planned.addon.credentials,
+        addon=planned.addon,
         available=[item for item in inputs.visible if _is_available(item, target.definition.name, inputs)],
+        earlier=[item for item in step.run.previous_output() if item.kind == "Deployment"],
         cluster=target.definition,
         endpoint=find_endpoint(target.definition, spec, inputs, step),
         at=at,
@@ -39,6 +39,11 @@ def move_controllers(
 
 
 def check_credentials(addons: list[Planned], step: Step, results: Results) -> None:
+    for planned in addons:
+        addon = planned.addon
+        if addon.placement != "management" and (addon.containers or addon.workload_secrets):
+            problem = "containers and workloadSecrets describe moved controllers"
+            results.error(f"{problem}; set placement: management, or remove them", step.at("addons", planned.number))
     names = sorted({name for planned in addons for name in (*planned.addon.credentials, *planned.credential_names)})
     if not names:
         return

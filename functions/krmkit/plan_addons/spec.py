@@ -18,6 +18,20 @@ class Chart(Config, frozen=True, kw_only=True):
     values: Annotated[dict[str, Any], Meta(description="The chart's values, taken literally.")] = {}
 
 
+class MovedContainer(Config, frozen=True, kw_only=True):
+    """What you know of a container that moves to the management cluster."""
+
+    name: Annotated[str, Meta(description="The container's name in the controller's pod.")]
+    kubeconfig: Annotated[
+        Literal["flag", "env", "none"] | None,
+        Meta(description="It takes a kubeconfig by --kubeconfig, or by KUBECONFIG, or it calls no API."),
+    ] = None
+    node_metadata: Annotated[
+        Literal["unused", "management"] | None,
+        Meta(description="It asks its node's metadata service nothing, or the management cluster's answers suit it."),
+    ] = None
+
+
 class Addon(Config, frozen=True, kw_only=True):
     """One addon and its lifecycle. It has either `select` or `chart`."""
 
@@ -38,6 +52,12 @@ class Addon(Config, frozen=True, kw_only=True):
     ] = "workload"
     credentials: Annotated[
         list[str], Meta(description="Secrets that must stay on the management cluster; needs that placement.")
+    ] = []
+    containers: Annotated[
+        list[MovedContainer], Meta(description="Answers for moved containers that krmkit does not know.")
+    ] = []
+    workload_secrets: Annotated[
+        list[str], Meta(description="Secrets with no cloud credential, which a moved controller may still fetch.")
     ] = []
 
 

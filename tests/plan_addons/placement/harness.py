@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from functools import cache
 
+import msgspec
 import yaml
 
 from krm_sdk import KubeObject, Location, Results, dump_objects, parse_objects
 from krmkit.cluster import Endpoint, describe, find_definitions
 from krmkit.plan_addons.placement import check_no_copy, check_no_leak, place
+from krmkit.plan_addons.spec import Addon
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import run
 from tests.rigs.upstream import upstream
@@ -49,6 +51,10 @@ class Placed:
     def pod(self):
         return one(self.management, "Deployment")["spec"]["template"]["spec"]
 
+    def container(self, name):
+        (found,) = [entry for entry in self.pod["containers"] if entry["name"] == name]
+        return found
+
     @property
     def user(self):
         return one(self.management, "Certificate")["spec"]["commonName"]
@@ -82,14 +88,25 @@ def as_items(objects):
     return [entry if isinstance(entry, KubeObject) else KubeObject.parse(yaml.safe_dump(entry)) for entry in objects]
 
 
-def placed(payload, *, others=(), credentials=("cloud",), cluster=None, addon="cloud", endpoint=ENDPOINT):
+def placed(
+    payload,
+    *,
+    others=(),
+    credentials=("cloud",),
+    cluster=None,
+    addon="cloud",
+    endpoint=ENDPOINT,
+    earlier=(),
+    **settings,
+):
+    """`settings` are the addon's other fields."""
     selected = as_items(payload)
     available = [*as_items([cluster or capi_cluster()]), *selected, *as_items(others)]
     before, report = dump_objects(available), Results()
     result = place(
         [item.copy(as_new=True) for item in selected],
-        addon=addon,
-        credentials=list(credentials),
+        addon=msgspec.convert({"name": addon, "credentials": credentials, **settings}, Addon),
+        earlier=earlier,
         available=available,
         cluster=describe(find_definitions(available)[0], available),
         endpoint=endpoint,
@@ -104,9 +121,13 @@ def placed(payload, *, others=(), credentials=("cloud",), cluster=None, addon="c
     return Placed(management, workload, result.consumed, report, result.management)
 
 
-@cache
 def upstream_text(driver):
-    paths = [upstream(f"corpus/{name}") for name in DRIVERS[driver][0]]
+    return manifests(*(f"corpus/{name}" for name in DRIVERS[driver][0]))
+
+
+@cache
+def manifests(*names):
+    paths = [upstream(name) for name in names]
     return "\n---\n".join(
         run("kustomize", "build", path).stdout if path.is_dir() else path.read_text() for path in paths
     )
@@ -157,7 +178,11 @@ class Driver:
         return pod
 
     def place(self, **options):
-        return placed(self.objects, **options)
+        """By default the user has answered for the made-up program."""
+        answer = {"name": "manager", "nodeMetadata": "unused"}
+        if self.container["image"] == "example.com/acme-csi:v1":
+            answer["kubeconfig"] = "none"
+        return placed(self.objects, **{"containers": [answer]} | options)
 
 
 def workload(kind, name, pod):

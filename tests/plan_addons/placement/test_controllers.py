@@ -180,6 +180,7 @@ def test_two_controllers_get_two_identities_and_one_copy_of_their_credential(dri
     other = Driver()
     other.as_csi()
     driver.objects.append(workload("Deployment", "acme-csi", other.pod))
+    other.container["image"] = "example.com/proxmox-csi-controller"
     placed = driver.place()
     assert len({obj["spec"]["commonName"] for obj in of_kind(placed.management, "Certificate")}) == 2
     assert [len(of_kind(placed.management, kind)) for kind in ("Deployment", "Issuer", "Secret")] == [2, 1, 1]

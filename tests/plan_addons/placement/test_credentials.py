@@ -136,8 +136,8 @@ def test_a_storage_class_whose_secret_the_controller_can_no_longer_read_is_refus
     driver.objects.append(make("storage.k8s.io/v1", "StorageClass", "fast", None, parameters=parameters))
     (error,) = driver.place().errors
     assert "provisioner-secret-name" in error
-    driver.rules.append({"apiGroups": [""], "resources": ["secrets"], "resourceNames": ["b"], "verbs": ["get"]})
-    assert not driver.place().errors
+    driver.rules.append({"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]})
+    assert not driver.place(workloadSecrets=["b"]).errors
 
 
 @pytest.mark.parametrize(

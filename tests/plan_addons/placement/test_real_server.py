@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from krmkit.cluster import Endpoint
+from tests.plan_addons.placement.advised import UPSTREAM, place_driver
 from tests.plan_addons.placement.harness import DRIVERS, KUBECONFIG, Driver, make, of_kind, one, place_upstream, secret
 from tests.rigs import pki
 from tests.rigs.apiserver import ApiServer
@@ -65,9 +66,12 @@ def assert_confined(request):
     assert request("POST", f"{namespace}/pods?dryRun=All", pod) == 403
 
 
-def assert_holds_a_lease(request, name):
-    leases = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
-    assert request("POST", leases, make("coordination.k8s.io/v1", "Lease", name, spec={"holderIdentity": "a"})) == 201
+def assert_holds_a_lease(request, name, namespace="kube-system"):
+    leases = f"/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases"
+    assert (
+        request("POST", leases, make("coordination.k8s.io/v1", "Lease", name, namespace, spec={"holderIdentity": "a"}))
+        == 201
+    )
     assert request("GET", f"{leases}/{name}") == 200
 
 
@@ -77,6 +81,30 @@ def test_both_sides_pass_strict_validation(crd_apiserver, driver):
     assert not placed.errors
     assert {"Secret", "Issuer", "Certificate", "ConfigMap", "Deployment"} <= {obj["kind"] for obj in placed.management}
     crd_apiserver.validate([*placed.management, *placed.workload])
+
+
+@pytest.mark.parametrize("driver", UPSTREAM)
+def test_both_sides_of_a_driver_edited_as_advised_pass_strict_validation(crd_apiserver, driver):
+    placed = place_driver(driver, advised=True)
+    assert not placed.errors
+    # The server has no CRD for the snapshot class.
+    crd_apiserver.validate([obj for obj in placed.management + placed.workload if obj["kind"] != "VolumeSnapshotClass"])
+
+
+@pytest.mark.parametrize(
+    ("driver", "namespace", "reads"),
+    [
+        ("proxmox-csi", "csi-proxmox", "/api/v1/nodes"),
+        ("gcp-pd", "gce-pd-csi-driver", "/api/v1/nodes"),
+        ("vsphere-csi", "vmware-system-csi", "/api/v1/namespaces/vmware-system-csi/configmaps"),
+    ],
+)
+def test_a_driver_that_calls_the_api_holds_a_lease_in_its_own_namespace(workload_cluster, driver, namespace, reads):
+    workload_cluster.apply(make("v1", "Namespace", namespace, None))
+    with acting_as(workload_cluster, place_driver(driver, advised=True)) as request:
+        assert_holds_a_lease(request, driver, namespace)
+        assert request("GET", reads) == 200
+        assert_confined(request)
 
 
 def test_a_converted_statefulset_and_its_service_pass_strict_validation(crd_apiserver):
@@ -143,6 +171,15 @@ def test_a_generous_role_is_confined_but_keeps_the_secret_that_it_names(workload
     with acting_as(workload_cluster, driver.place()) as request:
         assert request("GET", "/api/v1/namespaces/kube-system/secrets/own") == 200
         assert request("GET", "/api/v1/pods") == 200
+        assert_confined(request)
+
+
+def test_a_workload_secret_stays_readable_by_name_alone(workload_cluster):
+    driver = Driver()
+    driver.rules.append({"apiGroups": [""], "resources": ["secrets"], "verbs": ["*"]})
+    workload_cluster.apply(secret("kept"))
+    with acting_as(workload_cluster, driver.place(workloadSecrets=["kept"])) as request:
+        assert request("GET", "/api/v1/namespaces/kube-system/secrets/kept") == 200
         assert_confined(request)
 
 

@@ -92,6 +92,12 @@ def test_a_leak_in_the_moved_addon_is_reported_once():
     assert output.errors.count("refers to credential cloud") == 1
 
 
+def test_answers_for_an_addon_that_does_not_move_are_refused():
+    step = plan("cloud", {"name": "agent", "workloadSecrets": ["x"]})
+    objects = [CLUSTER, *labelled(Driver().objects, "cloud"), *labelled([secret("x", keys=[])], "agent")]
+    assert "addons[1]: containers and workloadSecrets describe moved controllers" in run_steps([step], objects).errors
+
+
 def test_a_second_kpt_render_changes_no_file(tmp_path):
     driver = Driver()
     driver.objects.remove(driver.secret)

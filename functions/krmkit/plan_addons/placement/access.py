@@ -1,16 +1,15 @@
 """Gives a moved controller's certificate the rights of its ServiceAccount, narrowed, and retires the account."""
 
-import re
-from collections.abc import Set
+from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Results, View
 from krmkit.kube.flags import switch
 from krmkit.kube.workloads import containers, pod_spec
 
 from .addon_objects import RBAC, ROLES, AddonObjects
-from .controllers import Controller, account_of
+from .controllers import Account, Controller, account_of
 from .management_names import ManagementNames
-from .role_rules import Rule, narrow
+from .role_rules import Rule, SecretNames, narrow, reads_secrets
 
 _AUTHENTICATION = Rule("", ("configmaps",), ("get", "list", "watch"), ("extension-apiserver-authentication",))
 # Roles that every cluster has and that controllers are bound to.
@@ -28,29 +27,46 @@ _CLOUD_LOOPS = [
     Rule("", ("nodes/status", "services/status"), ("update", "patch")),
     Rule("", ("events",), ("create", "update", "patch")),
 ]
-_FETCHED_BY_SIDECAR = re.compile(r"csi\.storage\.k8s\.io/(provisioner|controller-\w+|.*snapshotter.*)-secret-name")
+
+
+class SecretRight(NamedTuple):
+    """A rule that lets an account read Secrets. An empty namespace or list of names stands for all."""
+
+    namespace: str
+    names: tuple[str, ...]
+    rule: View
+
+    def covers(self, name: str, namespace: str) -> bool:
+        return (not self.names or name in self.names) and (not namespace or self.namespace in ("", namespace))
+
+
+def secret_rights(account: Account, objects: AddonObjects) -> list[SecretRight]:
+    """The account's rights before the move, as far as its roles are in the list."""
+    return [
+        SecretRight(_scope(binding, account), rule.decode(tuple[str, ...], "resourceNames"), rule)
+        for binding in _bindings_of(account, objects)
+        if (role := _role_of(binding, objects)) is not None
+        for rule in role.each("rules")
+        if reads_secrets(rule)
+    ]
 
 
 def grant_rights(
-    controller: Controller, naming: ManagementNames, objects: AddonObjects, credentials: Set[str], results: Results
+    controller: Controller, naming: ManagementNames, objects: AddonObjects, secrets: SecretNames, results: Results
 ) -> list[KubeObject]:
     """Make roles and bindings for the controller alone, so that narrowing them takes nothing from anyone else."""
     user = controller.user(naming)
-    bindings = [
-        binding
-        for binding in objects.bindings()
-        if any(_is_account(subject, binding, controller, objects) for subject in binding.each("subjects"))
-    ]
+    bindings = _bindings_of(controller.account, objects)
     if not bindings:
-        problem = f"no binding gives its ServiceAccount {controller.account} any rights to carry over"
+        problem = f"no binding gives its ServiceAccount {controller.account.name} any rights to carry over"
         raise KrmError(f"{problem}; select the controller's roles and bindings too", controller.item)
 
     rules: dict[str, list[Rule]] = {}
     withheld: set[str] = set()
     for binding in bindings:
         with results.collecting():
-            scope = _scope(binding, controller)
-            rules.setdefault(scope, []).extend(_rules_of(binding, scope, objects, credentials, withheld))
+            scope = _scope(binding, controller.account)
+            rules.setdefault(scope, []).extend(_rules_of(binding, scope, objects, secrets, withheld))
     if "cloud-controller" in controller.programs:
         rules.setdefault("kube-system", []).append(_AUTHENTICATION)
     if any(switch(container, "use-service-account-credentials") for container in containers(controller.pod)):
@@ -63,38 +79,21 @@ def grant_rights(
     return [made for scope in sorted(rules) if rules[scope] for made in _role_and_binding(user, scope, rules[scope])]
 
 
-def check_class_secrets(staying: list[KubeObject], granted: list[KubeObject], results: Results) -> None:
-    """Refuse a class that has the sidecars fetch a Secret which the moved controller may not read."""
-    readable = {
-        name
-        for role in granted
-        for rule in role.each("rules")
-        if "secrets" in rule.get_list("resources")
-        for name in rule.get_list("resourceNames")
-    }
-    for item in staying:
-        for key in item.keys("parameters") if item.kind.endswith("Class") else ():
-            if _FETCHED_BY_SIDECAR.fullmatch(key) and item.get_str("parameters", key) not in readable:
-                problem = "the moved controller may read only the Secrets that its role names"
-                fix = "add a rule with this one in resourceNames, or have the driver read a mounted credential"
-                results.error(f"{problem}; {fix}", item.at("parameters", key))
-
-
 def retire_accounts(
     controllers: list[Controller], staying: list[KubeObject], objects: AddonObjects
 ) -> list[KubeObject]:
     """What stays, less the ServiceAccounts that no pod uses any more and the rights that only they had."""
-    in_use = {(item.namespace, account_of(pod)) for item in staying if (pod := pod_spec(item)) is not None}
-    retired = [moved for moved in controllers if (moved.item.namespace, moved.account) not in in_use]
-    gone = {objects.find("ServiceAccount", moved.account, moved.item.namespace) for moved in retired}
-    released, bound = (
-        set(),
-        {_role_of(binding, objects) for binding in objects.bindings() if not objects.is_selected(binding)},
-    )
+    in_use = {account_of(pod, item.namespace) for item in staying if (pod := pod_spec(item)) is not None}
+    retired = {controller.account for controller in controllers} - in_use
+    gone = {objects.find("ServiceAccount", *account) for account in retired}
+    bound = {_role_of(binding, objects) for binding in objects.bindings() if not objects.is_selected(binding)}
+    released = set()
     for binding in filter(objects.is_selected, objects.bindings()):
         subjects = binding.each("subjects")
         leaving = [
-            subject for subject in subjects if any(_is_account(subject, binding, moved, objects) for moved in retired)
+            subject
+            for subject in subjects
+            if any(_is_account(subject, binding, account, objects) for account in retired)
         ]
         if leaving and len(leaving) == len(subjects):
             gone.add(binding)
@@ -107,21 +106,27 @@ def retire_accounts(
     return [item for item in staying if item not in gone]
 
 
-def _is_account(subject: View, binding: KubeObject, controller: Controller, objects: AddonObjects) -> bool:
+def _bindings_of(account: Account, objects: AddonObjects) -> list[KubeObject]:
+    return [
+        binding
+        for binding in objects.bindings()
+        if any(_is_account(subject, binding, account, objects) for subject in binding.each("subjects"))
+    ]
+
+
+def _is_account(subject: View, binding: KubeObject, account: Account, objects: AddonObjects) -> bool:
     if subject.get_str("kind") != "ServiceAccount":
         return False
-    namespace, name = controller.item.namespace, subject.get_str("name", default="")
     # kustomize fills in a subject's namespace only after functions have run.
-    if (subject.get_str("namespace") or _scope(binding, controller) or namespace) != namespace:
+    if (subject.get_str("namespace") or _scope(binding, account) or account.namespace) != account.namespace:
         return False
-    account = objects.find("ServiceAccount", controller.account, namespace)
-    return name == controller.account or (
-        account is not None and account == objects.find("ServiceAccount", name, namespace)
-    )
+    name = subject.get_str("name", default="")
+    known_as = objects.find_all("ServiceAccount", name, account.namespace)
+    return name == account.name or objects.find("ServiceAccount", *account) in known_as
 
 
-def _scope(binding: KubeObject, controller: Controller) -> str:
-    return "" if binding.is_cluster_scoped else binding.namespace or controller.item.namespace
+def _scope(binding: KubeObject, account: Account) -> str:
+    return "" if binding.is_cluster_scoped else binding.namespace or account.namespace
 
 
 def _role_name(binding: KubeObject) -> tuple[str, str]:
@@ -134,7 +139,7 @@ def _role_of(binding: KubeObject, objects: AddonObjects) -> KubeObject | None:
 
 
 def _rules_of(
-    binding: KubeObject, scope: str, objects: AddonObjects, credentials: Set[str], withheld: set[str]
+    binding: KubeObject, scope: str, objects: AddonObjects, secrets: SecretNames, withheld: set[str]
 ) -> list[Rule]:
     role = _role_of(binding, objects)
     if role is None and _role_name(binding) in _BUILT_IN:
@@ -142,7 +147,7 @@ def _rules_of(
     if role is None or role.has("aggregationRule"):
         problem = f"the rules of {' '.join(_role_name(binding))} are not in the list, so they cannot be narrowed"
         raise KrmError(f"{problem}; bind the controller to a role that lists what it needs", binding.at("roleRef"))
-    rules = [kept for rule in role.each("rules") for kept in narrow(rule, credentials, withheld)]
+    rules = [kept for rule in role.each("rules") for kept in narrow(rule, secrets, withheld)]
     # URLs have no namespace, and a Role may not hold them.
     return [rule for rule in rules if rule.group is not None or not scope]
 

@@ -13,6 +13,7 @@ class AddonObjects:
 
     def __init__(self, payload: list[KubeObject], available: list[KubeObject]) -> None:
         self._copies = {item.identity: item for item in payload}
+        self.available = available
         # Only the originals know their names before kustomize.
         self._index = Index(sorted(available, key=lambda item: not self.is_selected(item)))
 
@@ -28,6 +29,11 @@ class AddonObjects:
 
     def find(self, kind: str, name: str, namespace: str) -> KubeObject | None:
         return next(iter(self.find_all(kind, name, namespace)), None)
+
+    def find_for_pod(self, kind: str, name: str, namespace: str) -> KubeObject | None:
+        """What a moved pod would get: a credential may be the one Secret of its name in another namespace."""
+        elsewhere = self.find_all(kind, name) if kind == "Secret" else []
+        return self.find(kind, name, namespace) or (elsewhere[0] if len(elsewhere) == 1 else None)
 
     def _as_copies(self, items: list[KubeObject]) -> list[KubeObject]:
         return list(dict.fromkeys(self._copies.get(item.identity, item) for item in items))

@@ -4,19 +4,38 @@ from krm_sdk import KrmError, View
 from krmkit.cluster import Endpoint
 from krmkit.kube.flags import command_line, flags, introduces_script, switch
 
+from .container_needs import KubeconfigBy
 from .controllers import Controller, kind_of_controller
-from .kubeconfig import FOLDER, KUBECONFIG, VOLUME
+from .kubeconfig import FOLDER, KUBECONFIG, NAMESPACE_FILE, VOLUME
 
 _SHELLS = ("sh", "bash", "ash", "dash")
 _SWITCHES = ("use-service-account-credentials",)
 
 
-def point_at_workload_cluster(container: View, controller: Controller, endpoint: Endpoint) -> None:
+def point_at_workload_cluster(
+    container: View, kubeconfig_by: KubeconfigBy, controller: Controller, endpoint: Endpoint
+) -> None:
+    """Mount the kubeconfig, and name it in flags or in KUBECONFIG."""
+    if kubeconfig_by == "none":
+        return
+    container.append("volumeMounts", value={"name": VOLUME, "mountPath": FOLDER, "readOnly": True})
+    if kubeconfig_by == "env" or not kind_of_controller(container):
+        mount = {"name": VOLUME, "mountPath": NAMESPACE_FILE, "subPath": "namespace", "readOnly": True}
+        container.append("volumeMounts", value=mount)
+    if kubeconfig_by == "flag":
+        _give_flags(container, controller, endpoint)
+        return
+    variable = {"name": "KUBECONFIG", "value": KUBECONFIG}
+    if given := [entry for entry in container.each("env") if entry.get_str("name") == "KUBECONFIG"]:
+        given[-1].set(value=variable)
+    else:
+        container.append("env", value=variable)
+
+
+def _give_flags(container: View, controller: Controller, endpoint: Endpoint) -> None:
     program = kind_of_controller(container)
     given = {flag.name for flag in flags(container)}
-    if program is None and "kubeconfig" not in given:
-        return
-    if program:
+    if program or "kubeconfig" not in given:
         _require_flags(container)
     forced, defaults = {"kubeconfig": KUBECONFIG}, {}
     if program == "cloud-controller":
@@ -35,7 +54,6 @@ def point_at_workload_cluster(container: View, controller: Controller, endpoint:
     if "master" in given:
         forced["master"] = endpoint.url
     _set_flags(container, forced | {name: value for name, value in defaults.items() if name not in given})
-    container.append("volumeMounts", value={"name": VOLUME, "mountPath": FOLDER, "readOnly": True})
 
 
 def _require_flags(container: View) -> None:

@@ -122,7 +122,7 @@ class ControllerSecrets:
         return self._copies[source]
 
     def _inherit_from_account(self, controller: Controller, pod: View) -> None:
-        account = self._objects.find("ServiceAccount", controller.account, controller.item.namespace)
+        account = self._objects.find("ServiceAccount", *controller.account)
         if account is None:
             return
         if not pod.each("imagePullSecrets") and account.each("imagePullSecrets"):

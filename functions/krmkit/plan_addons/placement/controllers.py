@@ -25,6 +25,13 @@ _UPSTREAM_SIDECAR = re.compile(rf"\bcsi-(external-)?{_SIDECAR.pattern}")
 _NODE_FLAGS = {"kubelet-registration-path", "node-deployment"}
 
 
+class Account(NamedTuple):
+    """A ServiceAccount."""
+
+    name: str
+    namespace: str
+
+
 class Controller(NamedTuple):
     """A workload to move. `item` stays as the addon wrote it, for messages."""
 
@@ -33,8 +40,8 @@ class Controller(NamedTuple):
     programs: frozenset[Program]
 
     @property
-    def account(self) -> str:
-        return account_of(self.pod)
+    def account(self) -> Account:
+        return account_of(self.pod, self.item.namespace)
 
     def name(self, naming: ManagementNames) -> str:
         """The name of its Deployment, Certificate and kubeconfig on the management cluster."""
@@ -46,8 +53,8 @@ class Controller(NamedTuple):
         return f"krmkit:{item.name[:48]}:{digest(naming.addon, item.kind, item.namespace, item.name)}"
 
 
-def account_of(pod: View) -> str:
-    return pod.get_str("serviceAccountName") or pod.get_str("serviceAccount") or "default"
+def account_of(pod: View, namespace: str) -> Account:
+    return Account(pod.get_str("serviceAccountName") or pod.get_str("serviceAccount") or "default", namespace)
 
 
 def find_controllers(items: list[KubeObject], addon: str, at: Location, results: Results) -> list[Controller]:

@@ -6,16 +6,16 @@ from krmkit.kube.flags import switch
 from krmkit.kube.workloads import containers
 
 from .arguments import point_at_workload_cluster
+from .container_needs import ContainerNeeds
 from .controllers import Controller
 from .management_names import CONTROLLER_LABEL, ManagementNames
 from .node_ties import cut_node_ties
-from .providers import disable_metadata_service
 
 _SHARED_WITH_DEPLOYMENT = ("selector", "template", "replicas", "minReadySeconds", "revisionHistoryLimit")
 
 
 def make_deployment(
-    controller: Controller, naming: ManagementNames, endpoint: Endpoint, results: Results
+    controller: Controller, naming: ManagementNames, needs: ContainerNeeds, endpoint: Endpoint, results: Results
 ) -> KubeObject:
     """Copy the controller as a Deployment. It lacks the kubeconfig's volume, and names its Secrets as before."""
     # Renamed last, so that errors name the object as its author knows it.
@@ -24,8 +24,10 @@ def make_deployment(
     cut_node_ties(pod, controller, results)
     for container, original in zip(containers(pod), containers(controller.pod), strict=True):
         with results.collecting():
-            point_at_workload_cluster(container, controller, endpoint)
-            disable_metadata_service(container, original, results)
+            point_at_workload_cluster(container, needs.kubeconfig_by(original) or "none", controller, endpoint)
+            given = [entry.get_str("name") for entry in container.each("env")]
+            if (variable := needs.metadata_off(original)) and variable not in given:
+                container.append("env", value={"name": variable, "value": "true"})
 
     unelected = any(switch(container, "leader-elect") is False for container in containers(pod))
     if item.kind != "Deployment":

@@ -11,6 +11,8 @@ from .management_names import ManagementNames
 VOLUME = "krmkit-workload"
 FOLDER = "/var/run/secrets/krmkit.dev/workload"
 KUBECONFIG = f"{FOLDER}/kubeconfig"
+# Where Kubernetes' client libraries learn their pod's namespace, as for a lease.
+NAMESPACE_FILE = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 # A managed control plane keeps its CA's key to itself; k3s and RKE2 sign clients with a second CA.
 _NO_CLIENT_CA = re.compile("Managed|^ROSA|^KThrees|^RKE2")
 
@@ -60,7 +62,7 @@ def client_objects(controller: Controller, naming: ManagementNames, endpoint: En
         "contexts": [{"name": "workload", "context": context}],
         "current-context": "workload",
     }
-    data = {"kubeconfig": KubeObject(config).to_yaml()}
+    data = {"kubeconfig": KubeObject(config).to_yaml(), "namespace": controller.item.namespace}
     return [
         _cert_manager("Certificate", name, naming, certificate),
         KubeObject({"apiVersion": "v1", "kind": "ConfigMap", "metadata": naming.metadata(name), "data": data}),

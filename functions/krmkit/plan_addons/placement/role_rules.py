@@ -40,7 +40,19 @@ class Rule(NamedTuple):
         return {"apiGroups": [self.group], "resources": self.resources, **named, "verbs": self.verbs}
 
 
-def narrow(rule: View, credentials: Set[str], withheld: set[str]) -> Iterator[Rule]:
+class SecretNames(NamedTuple):
+    """The Secrets that a moved controller may never read through the API, and those that it still may."""
+
+    credentials: Set[str]
+    on_workload: tuple[str, ...]
+
+
+def reads_secrets(rule: View) -> bool:
+    wanted = {"apiGroups": ("",), "resources": ("secrets",), "verbs": _READ}
+    return all(not {"*", *values}.isdisjoint(rule.decode(tuple[str, ...], key)) for key, values in wanted.items())
+
+
+def narrow(rule: View, secrets: SecretNames, withheld: set[str]) -> Iterator[Rule]:
     """What is safe of a rule. The resources on which it loses verbs are added to `withheld`."""
     groups, resources, verbs, names, urls = (
         rule.decode(tuple[str, ...], key)
@@ -56,8 +68,7 @@ def narrow(rule: View, credentials: Set[str], withheld: set[str]) -> Iterator[Ru
         for resource in resources:
             limit, own = _LIMITS.get(group, {}).get(resource), names
             if (group, resource) == ("", "secrets"):
-                # Secrets that the role names are the controller's own.
-                own = tuple(name for name in names if name not in credentials)
+                own = tuple(name for name in names or secrets.on_workload if name not in secrets.credentials)
                 limit = _READ if own else ()
             if limit is None:
                 allowed = tuple(verb for verb in verbs if verb not in _BORROWING)
