@@ -1,5 +1,8 @@
 """Placement through plan-addons itself, under render, kpt and kustomize."""
 
+import re
+from pathlib import Path
+
 import yaml
 
 from tests.plan_addons.harness import run_steps
@@ -66,6 +69,23 @@ def test_the_ebs_driver_is_split_with_its_credential_still_encrypted(tmp_path, a
     assert "kubeConfig" not in specs["./controllers/cloud"]
     assert specs["./controllers/cloud"]["decryption"] == {"provider": "sops"}
     crd_apiserver.validate([decrypted, *(obj for obj in controller if obj["kind"] != "Secret"), *node_side, *entry])
+
+
+def test_the_manuals_example_is_what_happens():
+    page = (Path(__file__).parents[3] / "docs/management-placement.md").read_text()
+    step, before, after = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)[:3])
+    driver = Driver()
+    binding = driver.binding | {"kind": "RoleBinding", "metadata": before["metadata"]}
+    binding["subjects"][0]["name"] = "ccm"
+    role = make("rbac.authorization.k8s.io/v1", "Role", "acme", rules=driver.rules)
+    binding["roleRef"]["kind"] = "Role"
+    output = run_steps([step], [CLUSTER, before, role, binding, secret("hcloud")])
+    assert output.messages("warning") == ""
+    moved = one(output.folders["controllers/ccm"], "Deployment")
+    pod = moved["spec"]["template"]["spec"]
+    del pod["volumes"], pod["containers"][0]["volumeMounts"]
+    assert pod == after["spec"]["template"]["spec"]
+    assert after["metadata"].items() <= moved["metadata"].items()
 
 
 def test_another_addon_may_not_refer_to_the_credential(tmp_path):
