@@ -119,6 +119,19 @@ def test_an_answer_that_would_be_ignored_is_refused(answers, message):
     assert message in error
 
 
+@pytest.mark.parametrize(("name", "way"), [("manager", "none"), ("provisioner", "none"), ("provisioner", "env")])
+def test_an_answer_cannot_take_the_kubeconfig_from_a_known_program(name, way):
+    driver = csi("proxmox-csi-controller")
+    (error,) = driver.place(containers=[{"name": name, "kubeconfig": way}]).errors
+    assert "remove that field" in error
+    assert not driver.place(containers=[{"name": name}]).errors
+
+
+def test_a_providers_name_does_not_make_another_program_known():
+    (error,) = csi("cluster-autoscaler", args=["--cloud-provider=hcloud"]).place(containers=[]).errors
+    assert "does not know container manager" in error
+
+
 def test_a_known_driver_needs_no_answer():
     placed = csi("proxmox-csi-controller").place(containers=[])
     assert complaints(placed) == []

@@ -25,13 +25,7 @@ class ContainerNeeds:
 
     def kubeconfig_by(self, container: View) -> KubeconfigBy | None:
         """How it takes a kubeconfig, or None if nobody has said."""
-        if answered := self._answer(container).kubeconfig:
-            return answered
-        if kind_of_controller(container) or any(flag.name == "kubeconfig" for flag in flags(container)):
-            return "flag"
-        if driver := find_driver(container):
-            return "env" if driver.reads_kubeconfig_variable else "none"
-        return None
+        return self._answer(container).kubeconfig or _default_kubeconfig_by(container)
 
     def metadata_off(self, container: View) -> str:
         """The variable that keeps it from the metadata service, if there is one and it should be kept from it."""
@@ -56,6 +50,7 @@ class ContainerNeeds:
         for container in containers(controller.pod):
             # One that an earlier render moved may well work, and an error would hold up the whole cluster.
             refuse = self._results.warning if _program_key(container) in running else self._results.error
+            self._check_answer(container)
             if driver := find_driver(container):
                 settings = ContainerSettings(container, controller, self._objects)
                 for need in driver.needs:
@@ -64,6 +59,14 @@ class ContainerNeeds:
                 refuse(self._question(container, asks_kubeconfig=True), container)
             elif kind_of_controller(container) != "csi-sidecar" and not self._answer(container).node_metadata:
                 self._results.warning(self._question(container, asks_kubeconfig=False), container)
+
+    def _check_answer(self, container: View) -> None:
+        """Refuse an answer that takes the kubeconfig from a program which is known to need it."""
+        answer, default = self._answer(container), _default_kubeconfig_by(container)
+        is_known = find_driver(container) or kind_of_controller(container) == "csi-sidecar"
+        if is_known and default != "none" and answer.kubeconfig not in (None, "flag", default):
+            problem = f"container {answer.name} calls the API, and cannot with kubeconfig: {answer.kubeconfig}"
+            self._results.error(f"{problem}; remove that field from the addon's containers", container)
 
     def _check_need(self, need: Need, settings: ContainerSettings, report: Callable[[str, View], None]) -> None:
         container = settings.container
@@ -104,6 +107,14 @@ class ContainerNeeds:
     def _answer(self, container: View) -> MovedContainer:
         name = container.get_str("name", default="")
         return self._by_name.get(name) or MovedContainer(name=name)
+
+
+def _default_kubeconfig_by(container: View) -> KubeconfigBy | None:
+    if kind_of_controller(container) or any(flag.name == "kubeconfig" for flag in flags(container)):
+        return "flag"
+    if driver := find_driver(container):
+        return "env" if driver.reads_kubeconfig_variable else "none"
+    return None
 
 
 def _program_key(container: View) -> tuple[str | None, str]:

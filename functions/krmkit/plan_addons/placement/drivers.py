@@ -8,6 +8,7 @@ from krmkit.kube.flags import expand_variables, flags, program_of, switch
 from krmkit.kube.workloads import image_is
 
 from .container_settings import ContainerSettings
+from .controllers import kind_of_controller
 
 
 class Need(NamedTuple):
@@ -65,6 +66,7 @@ _VSPHERE_MOUNT = (
     "remove every secretName and secretNamespace from its config, mount one Secret with the logins of all vCenters, "
     "and set global.secretsDirectory to that folder"
 )
+_UNSET = ("", "false", "no", "null")
 _WILL_NOT_START = "off the cluster's own nodes it cannot learn where it is, and will not start"
 _ASKS_FOR = "it would take its {} from the metadata of the management cluster's node".format
 
@@ -98,13 +100,13 @@ DRIVERS = (
         provider="azure",
         needs=(
             Need(
-                lambda settings: _cloud_config(settings, "useInstanceMetadata") != "true",
+                lambda settings: _cloud_config(settings, "useInstanceMetadata").lower() in _UNSET,
                 _ASKS_FOR("addresses and zones"),
                 "set useInstanceMetadata to false in its --cloud-config file",
                 "warning",
             ),
             Need(
-                lambda settings: _cloud_config(settings, "useManagedIdentityExtension") != "true",
+                lambda settings: _cloud_config(settings, "useManagedIdentityExtension").lower() in _UNSET,
                 _ASKS_FOR("identity"),
                 "set useManagedIdentityExtension to false in its --cloud-config file, and give it a service principal",
                 "warning",
@@ -194,6 +196,8 @@ DRIVERS = (
 
 def find_driver(container: View) -> Driver | None:
     provider = {flag.name: flag.value for flag in flags(container)}.get("cloud-provider")
+    # The cluster autoscaler takes that flag too.
+    provider = provider if kind_of_controller(container) else None
     image = container.get_str("image", default="")
     for driver in DRIVERS:
         if (
