@@ -3,7 +3,7 @@ apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
 metadata:
   name: fleet
-  namespace: flux-system
+  namespace: fleet
 spec:
   interval: 1m
   url: https://git.example.com/platform/fleet.git
@@ -14,7 +14,7 @@ apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
   name: c1
-  namespace: flux-system
+  namespace: fleet
 spec:
   interval: 10m
   sourceRef:

@@ -10,6 +10,7 @@ from krmkit.engine.caller import Caller
 from krmkit.engine.declarations import read_steps
 from krmkit.engine.run import Run
 from tests.rigs.apiserver import load_objects
+from tests.rigs.tools import run
 
 OLD, NEW = "v1.33.4", "v1.34.1"
 SOURCES = {
@@ -26,7 +27,8 @@ def make(api_version, kind, name, namespace=None, *, labels=None, annotations=No
 
 
 def cluster(version=NEW, name="c1", **metadata):
-    spec = {"topology": {"classRef": {"name": "standard"}, "version": version}}
+    workers = {"machineDeployments": [{"class": "worker", "name": "md"}]}
+    spec = {"topology": {"classRef": {"name": "standard"}, "version": version, "workers": workers}}
     return make("cluster.x-k8s.io/v1beta2", "Cluster", name, "fleet", spec=spec, **metadata)
 
 
@@ -128,8 +130,27 @@ def run_steps(steps, objects, *, to_folder=True):
     return Output(resources)
 
 
-def planned(backend, addons, objects=None, *, to_folder=True, **spec):
+def planned(backend, addons, objects=None, *, to_folder=True, previous=None, **spec):
     """By default on a cluster with a topology, and with one ConfigMap for each addon that selects."""
     if objects is None:
         objects = [cluster(), *(payload(each["name"]) for each in addons if "select" in each)]
     return run_steps([config(backend, addons, **spec)], objects, to_folder=to_folder)
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content if isinstance(content, str) else stream(content))
+
+
+def render(folder, *flags, check=True):
+    """The command, from `in` to `out`."""
+    return run("krmkit", "render", "in", "-o", "out", *flags, cwd=folder, check=check)
+
+
+def read_folders(root):
+    found = {}
+    for path in sorted(root.rglob("*.yaml")):
+        objects = found.setdefault(str(path.parent.relative_to(root)), [])
+        objects += load_objects(path.read_text()) if path.name != "kustomization.yaml" else []
+    return found

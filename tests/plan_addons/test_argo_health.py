@@ -1,28 +1,17 @@
 """The health checks for Argo CD, run by a Lua interpreter. Argo CD embeds Lua 5.1."""
 
-import json
-
 import pytest
 
 from tests.plan_addons.harness import NEW, OLD, addon, chart, cluster, make, payload, planned
+from tests.plan_addons.model.argo import scripted_health
 from tests.plan_addons.test_real_server import STATES
-from tests.rigs.tools import require, run
 
 APPLICATION = "resource.customizations.health.argoproj.io_Application"
 CLUSTER = "resource.customizations.health.cluster.x-k8s.io_Cluster"
 
 
-def literal(value):
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"[{json.dumps(key)}] = {literal(each)}" for key, each in value.items()) + "}"
-    return "{" + ", ".join(map(literal, value)) + "}" if isinstance(value, list) else json.dumps(value)
-
-
 def health(output, key, obj):
-    script = output.one("ConfigMap", "argocd-cm")["data"][key]
-    # Argo CD opens no string library for these scripts.
-    program = f"obj = {literal(obj)}\nstring = nil\nprint((function()\n{script}\nend)().status)"
-    return run(require("lua"), "-", stdin=program).stdout.strip()
+    return scripted_health(output.one("ConfigMap", "argocd-cm")["data"][key], obj)
 
 
 @pytest.mark.parametrize("upgrade", ["independent", "after"])

@@ -26,7 +26,7 @@ from tests.plan_addons.harness import (
     run_steps,
     stream,
 )
-from tests.plan_addons.managers import held_by
+from tests.plan_addons.model.cluster_api import held_by
 from tests.plan_addons.placement.harness import TOKEN, Driver, upstream_text
 from tests.rigs import sops, tools
 from tests.rigs.upstream import upstream

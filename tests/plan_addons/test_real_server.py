@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.plan_addons.harness import NEW, OLD, addon, chart, cluster, kyma, labelled, make, payload, planned, stream
-from tests.plan_addons.managers import held_by
+from tests.plan_addons.model.cluster_api import held_by
 from tests.plan_addons.placement.harness import secret, upstream_text
 from tests.rigs.apiserver import ApiError, load_objects
 from tests.rigs.upstream import upstream
