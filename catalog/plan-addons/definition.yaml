@@ -62,8 +62,19 @@ spec:
                     name:
                       description: A DNS label, which names its folder and its generated objects.
                       type: string
+                    state:
+                      description: absent uninstalls it.
+                      enum:
+                      - absent
+                      - present
+                      default: present
+                    clusterSelector:
+                      type: string
+                      description: The clusters that get it, in the syntax of kubectl -l; all by default.
+                      default: null
+                      nullable: true
                     select:
-                      title: Selector
+                      title: Select
                       description: The items that make up the addon.
                       type: object
                       properties:
@@ -117,6 +128,15 @@ spec:
                           additionalProperties:
                             type: string
                           default: {}
+                        path:
+                          anyOf:
+                          - type: string
+                          - type: array
+                            items:
+                              type: string
+                          description: The source file or folder, from the step's file; a template.
+                          default: null
+                          nullable: true
                       additionalProperties: false
                       default: null
                       nullable: true
@@ -147,6 +167,49 @@ spec:
                           description: The chart's values, taken literally.
                           type: object
                           default: {}
+                        clusterValues:
+                          description: Values with templates, merged over values.
+                          type: object
+                          default: {}
+                        valuesFrom:
+                          description: "Flux: objects that hold more values."
+                          type: array
+                          items:
+                            title: ValuesReference
+                            description: A Secret or ConfigMap with values, beside the kubeconfig on the management cluster.
+                            type: object
+                            properties:
+                              kind:
+                                enum:
+                                - ConfigMap
+                                - Secret
+                              name:
+                                description: Its name; a template.
+                                type: string
+                              valuesKey:
+                                type: string
+                                description: The key to read; values.yaml by default.
+                                default: null
+                                nullable: true
+                              targetPath:
+                                type: string
+                                description: The one value that the key sets.
+                                default: null
+                                nullable: true
+                              optional:
+                                description: Whether it may be missing.
+                                type: boolean
+                                default: false
+                            required:
+                            - kind
+                            - name
+                            additionalProperties: false
+                          default: []
+                        secretRef:
+                          type: string
+                          description: The Secret with the repository's login; a template.
+                          default: null
+                          nullable: true
                       required:
                       - repository
                       - name
@@ -222,6 +285,234 @@ spec:
                       type: array
                       items:
                         type: string
+                      default: []
+                    overrides:
+                      description: Differences on some clusters, applied in order.
+                      type: array
+                      items:
+                        title: Override
+                        description: The fields of an addon that differ on some clusters. Maps merge, and the rest replaces.
+                        type: object
+                        properties:
+                          clusterSelector:
+                            description: The clusters, in the syntax of kubectl -l.
+                            type: string
+                          state:
+                            enum:
+                            - absent
+                            - present
+                            default: null
+                            nullable: true
+                          select:
+                            title: Select
+                            description: Matches objects that fit every field given. A list means any one of its values.
+                            type: object
+                            properties:
+                              apiVersion:
+                                anyOf:
+                                - type: string
+                                - type: array
+                                  items:
+                                    type: string
+                                default: null
+                                nullable: true
+                              group:
+                                anyOf:
+                                - type: string
+                                - type: array
+                                  items:
+                                    type: string
+                                default: null
+                                nullable: true
+                              kind:
+                                anyOf:
+                                - type: string
+                                - type: array
+                                  items:
+                                    type: string
+                                default: null
+                                nullable: true
+                              name:
+                                anyOf:
+                                - type: string
+                                - type: array
+                                  items:
+                                    type: string
+                                default: null
+                                nullable: true
+                              namespace:
+                                anyOf:
+                                - type: string
+                                - type: array
+                                  items:
+                                    type: string
+                                default: null
+                                nullable: true
+                              labels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                default: {}
+                              annotations:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                default: {}
+                              path:
+                                anyOf:
+                                - type: string
+                                - type: array
+                                  items:
+                                    type: string
+                                description: The source file or folder, from the step's file; a template.
+                                default: null
+                                nullable: true
+                            additionalProperties: false
+                            default: null
+                            nullable: true
+                          chart:
+                            title: ChartOverride
+                            description: The fields of the chart that differ.
+                            type: object
+                            properties:
+                              repository:
+                                type: string
+                                default: null
+                                nullable: true
+                              name:
+                                type: string
+                                default: null
+                                nullable: true
+                              version:
+                                type: string
+                                default: null
+                                nullable: true
+                              namespace:
+                                type: string
+                                default: null
+                                nullable: true
+                              releaseName:
+                                type: string
+                                default: null
+                                nullable: true
+                              values:
+                                type: object
+                                default: {}
+                              clusterValues:
+                                type: object
+                                default: {}
+                              valuesFrom:
+                                type: array
+                                items:
+                                  title: ValuesReference
+                                  description: A Secret or ConfigMap with values, beside the kubeconfig on the management cluster.
+                                  type: object
+                                  properties:
+                                    kind:
+                                      enum:
+                                      - ConfigMap
+                                      - Secret
+                                    name:
+                                      description: Its name; a template.
+                                      type: string
+                                    valuesKey:
+                                      type: string
+                                      description: The key to read; values.yaml by default.
+                                      default: null
+                                      nullable: true
+                                    targetPath:
+                                      type: string
+                                      description: The one value that the key sets.
+                                      default: null
+                                      nullable: true
+                                    optional:
+                                      description: Whether it may be missing.
+                                      type: boolean
+                                      default: false
+                                  required:
+                                  - kind
+                                  - name
+                                  additionalProperties: false
+                                default: null
+                                nullable: true
+                              secretRef:
+                                type: string
+                                default: null
+                                nullable: true
+                            additionalProperties: false
+                            default: null
+                            nullable: true
+                          dependsOn:
+                            type: array
+                            items:
+                              type: string
+                            default: null
+                            nullable: true
+                          upgrade:
+                            enum:
+                            - after
+                            - before
+                            - during
+                            - independent
+                            default: null
+                            nullable: true
+                          onDelete:
+                            enum:
+                            - before
+                            - orphan
+                            default: null
+                            nullable: true
+                          placement:
+                            enum:
+                            - management
+                            - workload
+                            default: null
+                            nullable: true
+                          credentials:
+                            type: array
+                            items:
+                              type: string
+                            default: null
+                            nullable: true
+                          containers:
+                            type: array
+                            items:
+                              title: MovedContainer
+                              description: What you know of a container that moves to the management cluster.
+                              type: object
+                              properties:
+                                name:
+                                  description: The container's name in the controller's pod.
+                                  type: string
+                                kubeconfig:
+                                  enum:
+                                  - env
+                                  - flag
+                                  - none
+                                  description: It takes a kubeconfig by --kubeconfig, or by KUBECONFIG, or it calls no API.
+                                  default: null
+                                  nullable: true
+                                nodeMetadata:
+                                  enum:
+                                  - management
+                                  - unused
+                                  description: It asks its node's metadata service nothing, or the management cluster's answers suit it.
+                                  default: null
+                                  nullable: true
+                              required:
+                              - name
+                              additionalProperties: false
+                            default: null
+                            nullable: true
+                          workloadSecrets:
+                            type: array
+                            items:
+                              type: string
+                            default: null
+                            nullable: true
+                        required:
+                        - clusterSelector
+                        additionalProperties: false
                       default: []
                   required:
                   - name
@@ -320,6 +611,19 @@ spec:
                     description: The Secret with Flux's SOPS keys; without it, the controller's own keys.
                     default: null
                     nullable: true
+                  version:
+                    type: string
+                    description: The oldest Flux that must read the output; 2.5 by default.
+                    default: null
+                    nullable: true
+                  kustomization:
+                    description: Merged into each Kustomization's spec.
+                    type: object
+                    default: {}
+                  helmRelease:
+                    description: Merged into each HelmRelease's spec.
+                    type: object
+                    default: {}
                 additionalProperties: false
                 default: null
                 nullable: true
@@ -341,6 +645,10 @@ spec:
                     type: string
                     minLength: 1
                     default: "{cluster}"
+                  application:
+                    description: Merged into each Application's spec.
+                    type: object
+                    default: {}
                 additionalProperties: false
                 default: null
                 nullable: true

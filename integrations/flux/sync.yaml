@@ -1,4 +1,5 @@
-# What Flux needs to apply the folder that render.yaml commits.
+# What Flux needs to apply the folder that render.yaml commits. Both objects are in the cluster's namespace,
+# where the Kustomizations of a plan look for their source and their keys.
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
 metadata:
@@ -20,6 +21,7 @@ spec:
   sourceRef:
     kind: GitRepository
     name: fleet
+  # With plan-addons, this must be ./rendered/c1/management.
   path: ./rendered/c1
   prune: true
   decryption:

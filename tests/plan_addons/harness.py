@@ -111,8 +111,7 @@ class Output:
         found = {}
         for item, obj in zip(self.items, self.objects, strict=True):
             folder, _, name = (item.path or "").rpartition("/")
-            if name != "kustomization.yaml":
-                found.setdefault(folder, []).append(obj)
+            found.setdefault(folder, []).extend([obj] if name != "kustomization.yaml" else [])
         return found
 
     def one(self, kind, name):
@@ -120,12 +119,16 @@ class Output:
         return found
 
 
-def run_steps(steps, objects, *, to_folder=True):
-    items = [each.copy() if isinstance(each, KubeObject) else KubeObject.parse(stream([each])) for each in objects]
-    resources = ResourceList(items)
+def _as_item(obj):
+    return obj.copy() if isinstance(obj, KubeObject) else KubeObject.parse(stream([obj]))
+
+
+def run_steps(steps, objects, *, to_folder=True, previous=None):
+    resources = ResourceList(map(_as_item, objects))
     with resources.collecting():
-        tasks = read_steps((step, "") for step in parse_objects(stream(steps)))
-        pipeline.run_steps(resources, tasks, Run(Caller(honours_paths=to_folder)))
+        tasks = read_steps((_as_item(step), "") for step in steps)
+        earlier = previous.items if previous else ()
+        pipeline.run_steps(resources, tasks, Run(Caller(honours_paths=to_folder), previous_output=lambda: earlier))
     assert "internal error" not in str(resources.results)
     return Output(resources)
 
@@ -134,7 +137,7 @@ def planned(backend, addons, objects=None, *, to_folder=True, previous=None, **s
     """By default on a cluster with a topology, and with one ConfigMap for each addon that selects."""
     if objects is None:
         objects = [cluster(), *(payload(each["name"]) for each in addons if "select" in each)]
-    return run_steps([config(backend, addons, **spec)], objects, to_folder=to_folder)
+    return run_steps([config(backend, addons, **spec)], objects, to_folder=to_folder, previous=previous)
 
 
 def write(folder, files):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.plan_addons.harness import NEW, OLD, addon, chart, cluster, make, payload, planned
+from tests.plan_addons.harness import NEW, OLD, addon, chart, cluster, kubeadm_cluster, make, payload, planned
 from tests.plan_addons.model.argo import scripted_health
-from tests.plan_addons.test_real_server import STATES
+from tests.plan_addons.test_real_server import STATES, VERSIONS, running, stored
 
 APPLICATION = "resource.customizations.health.argoproj.io_Application"
 CLUSTER = "resource.customizations.health.cluster.x-k8s.io_Cluster"
@@ -21,7 +21,16 @@ def test_a_cluster_is_healthy_when_flux_would_open_its_gates(upgrade):
     assert health(output, CLUSTER, obj) == "Progressing"
     for name, (status, api, version) in STATES.items():
         is_open = version if upgrade == "after" else api
-        assert health(output, CLUSTER, obj | {"status": status}) == ("Healthy" if is_open else "Progressing"), name
+        assert health(output, CLUSTER, stored(status, obj)) == ("Healthy" if is_open else "Progressing"), name
+
+
+@pytest.mark.parametrize(("wanted", "reported", "matches"), VERSIONS)
+def test_a_vendors_suffix_does_not_hold_up_the_waves(wanted, reported, matches):
+    output = planned("argo", [addon("a", upgrade="after")], [*kubeadm_cluster(wanted), payload("a")])
+    key = "resource.customizations.health.controlplane.cluster.x-k8s.io_KubeadmControlPlane"
+    control_plane = output.one("KubeadmControlPlane", "cp") | {"status": {"version": reported}}
+    assert (health(output, key, control_plane) == "Healthy") is matches
+    assert (health(output, CLUSTER, stored(running(reported), output.one("Cluster", "c1"))) == "Healthy") is matches
 
 
 def test_objects_of_no_plan_are_not_held_up():

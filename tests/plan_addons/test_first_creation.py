@@ -106,3 +106,17 @@ def test_an_upgrade_is_refused_for_a_cluster_that_is_known_to_be_new(backend, ad
     assert not run("False").errors
     assert not run("True", upgradingFrom=OLD).errors
     assert "a new one would wait for ever" in planned(backend, addons, upgradingFrom=OLD).messages("warning")
+
+
+@pytest.mark.parametrize("backend", ["flux", "argo"])
+def test_a_cni_and_a_cloud_controller_may_not_wait_for_each_other_without_saying_so(backend):
+    def errors(operator, controller):
+        agent = workload("cni", "DaemonSet", "quay.io/cilium/cilium:v1", hostNetwork=True, **ANYWHERE)
+        helper = workload("cni", hostNetwork=True, **operator)
+        cloud = workload("cloud", image="acme-cloud-controller-manager", **ANYWHERE, **controller)
+        return planned(backend, [addon("cni"), addon("cloud")], [cluster(), agent, helper, cloud]).errors
+
+    advice = "tolerate node.cloudprovider.kubernetes.io/uninitialized, or give Deployment/kube-system/cloud hostNetwork"
+    assert advice in errors(NOT_READY, {})
+    assert not errors(NOT_READY, {"hostNetwork": True})
+    assert not errors(ANYWHERE, {})

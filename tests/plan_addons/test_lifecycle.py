@@ -2,9 +2,28 @@
 
 import pytest
 
-from tests.plan_addons.harness import NEW, OLD, addon, chart, cluster, kubeadm_cluster, make, payload, planned
+from krmkit.plan_addons import EXAMPLE
+from tests.plan_addons.harness import (
+    NEW,
+    OLD,
+    addon,
+    chart,
+    cluster,
+    config,
+    kubeadm_cluster,
+    make,
+    payload,
+    planned,
+    read_folders,
+    render,
+    run_steps,
+    stream,
+    write,
+)
 from tests.plan_addons.model import MANAGERS, Flux
 from tests.plan_addons.model.site import CLUSTER, HOUR, MINUTE, Site, pods
+from tests.rigs import sops
+from tests.rigs.apiserver import load_objects
 
 FLUX_2_7 = {"version": "2.7"}
 IDENTITY = make("v1", "Secret", "cloud-identity", "fleet", stringData={"token": "t"})
@@ -48,9 +67,8 @@ def test_argo_leaves_the_order_of_deletion_to_cluster_api():
 def test_argo_prunes_a_cluster_in_the_background_too():
     team = Team("argo")
     team.deliver([addon("a")])
-    (application,) = [obj for obj in team.output.folders["management"] if obj["metadata"]["name"] == "c1-cluster"]
     team.manager.commit(team.output.folders | {"cluster": [make("v1", "ConfigMap", "other")]})
-    assert team.site.run(HOUR, lambda: CLUSTER not in team.site.management), application
+    assert team.site.run(HOUR, lambda: CLUSTER not in team.site.management)
     assert team.site.harm == []
 
 
@@ -65,10 +83,14 @@ def test_argo_does_not_wait_before_the_cluster_for_what_needs_the_cluster(obj):
     Team("argo").deliver([addon("a")], obj)
 
 
-def test_argo_is_not_given_ciphertext_to_apply(render_encrypted):
+def test_argo_is_not_given_ciphertext_to_apply(tmp_path, age_key):
+    secret = sops.encrypt(stream([IDENTITY]), age_key, flags=sops.SECRET_DATA_ONLY)
+    files = {"krmkit.yaml": [config("argo", [addon("a")])], "all.yaml": [cluster(), payload("a")], "s.yaml": secret}
+    write(tmp_path / "in", files)
+    render(tmp_path)
     site = Site()
     site.declare([], {"a": "1.0.0"}, NEW)
-    MANAGERS["argo"](site).commit(render_encrypted("argo", IDENTITY))
+    MANAGERS["argo"](site).commit(read_folders(tmp_path / "out"))
     assert site.run(HOUR, site.has_arrived)
     assert ("Secret", "cloud-identity") in site.management
 
@@ -106,15 +128,9 @@ def test_the_closed_gates_of_a_fleet_leave_workers_for_a_fix():
 
 
 def test_the_documented_source_is_the_one_that_sync_yaml_makes():
-    source = documented_source()
+    source = load_objects(EXAMPLE)[0]["spec"]["source"]
     Team("flux").deliver([addon("a")], source=source)
-
-
-def documented_source():
-    from krmkit.plan_addons import EXAMPLE
-    from tests.rigs.apiserver import load_objects
-
-    return load_objects(EXAMPLE)[0]["spec"]["source"]
+    Team("flux").deliver([addon("a")], source=source, definition=[cluster() | {"metadata": {"name": "c1"}}])
 
 
 def test_under_lockdown_each_kustomization_can_name_an_account():
@@ -202,3 +218,34 @@ def test_the_guides_way_to_delete_a_cluster_under_flux():
     assert (site.harm, site.clusters_created) == ([], 1)
     assert site.deleted[:3] == ["lb", "the cluster", "cloud-identity"]
     assert {kind for kind, _ in site.management} <= {"GitRepository", "ConfigMap"}
+
+
+def test_flux_2_7_holds_the_cluster_only_for_a_change_of_version():
+    team, addons = Team("flux"), [addon("cni", upgrade="before")]
+    team.deliver(addons, version=OLD, flux=FLUX_2_7)
+    team.site.slow["cni"] = HOUR
+    more_workers = cluster(OLD)
+    more_workers["spec"]["topology"]["workers"]["machineDeployments"][0]["replicas"] = 5
+    team.commit(addons, definition=[more_workers], version=OLD, release="1.0.1", flux=FLUX_2_7)
+    assert team.site.run(5 * MINUTE, lambda: team.site.management[CLUSTER].spec == more_workers["spec"])
+
+
+def test_flux_2_7_holds_the_cluster_for_an_addon_that_comes_with_the_upgrade():
+    team = Team("flux", slow={"new": 20 * MINUTE})
+    team.deliver([addon("cni", upgrade="before")], version=OLD, flux=FLUX_2_7)
+    team.deliver([addon("cni", upgrade="before"), addon("new", upgrade="before")], flux=FLUX_2_7)
+
+
+@pytest.mark.parametrize("backend", ["flux", "argo"])
+def test_removing_the_last_grant_revokes_it(backend):
+    grants = make("krmkit.dev/v1", "ExpandAdmins", "vendor", spec={"administrators": ["vendor@example.com"]})
+    vendor = {"name": "vendor", "select": {"annotations": {"krmkit.dev/generated-by": "ExpandAdmins/vendor"}}}
+    site = Site()
+    manager = MANAGERS[backend](site)
+    before = run_steps([grants, config(backend, [chart("a"), vendor])], [cluster()])
+    for output, count in (before, 1), (planned(backend, [chart("a"), vendor], [cluster()], previous=before), 0):
+        manager.commit(output.folders)
+        site.run(15 * MINUTE)
+        assert [kind for kind, _ in site.workload].count("ClusterRoleBinding") == count
+    dropped = planned(backend, [chart("a")], previous=before).messages("warning")
+    assert "drops the addon vendor, which stays on the cluster, unmanaged, and the bindings" in dropped

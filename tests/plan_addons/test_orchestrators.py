@@ -5,19 +5,13 @@ import shutil
 import pytest
 import yaml
 
-from tests.plan_addons.harness import OLD, addon, cluster, config, make, payload, planned, stream
+from tests.plan_addons.harness import OLD, addon, cluster, config, make, payload, planned, write
 from tests.plan_addons.test_plans import cloud, names, secret_text
 from tests.rigs import sops
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import REPOSITORY, kpt_render, kustomize_build, run
 
 ORDERED = [addon("cni", upgrade="before"), addon("dns", "cni", upgrade="after")]
-
-
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(content if isinstance(content, str) else stream(content))
 
 
 def read(folder):

@@ -129,7 +129,7 @@ def test_the_cluster_folder_holds_all_that_the_upstream_cluster_refers_to():
     assert sorted(names(output.folders["cluster"])) == sorted(f"{item.kind}/{item.name}" for item in definition)
     assert "Secret/sops-key" in names(output.folders["management"])
     ignored = [item.annotation("argocd.argoproj.io/ignore-healthcheck") for item in output.items]
-    assert ignored.count("true") == len(definition) - 1
+    assert ignored.count("true") == len(definition) - 2
     options = [item.annotation("argocd.argoproj.io/sync-options") for item in output.items]
     assert options.count("Delete=false") == len(definition) - 1
 
@@ -158,7 +158,9 @@ def test_what_no_addon_selects_goes_to_management_with_a_warning_if_it_looks_los
     lost = make("apps/v1", "DaemonSet", "proxy", "kube-system")
     output = planned("flux", [addon("a")], [cluster(), payload("a"), lost, make("v1", "Namespace", "fleet")])
     assert names(output.folders["management"])[:2] == ["DaemonSet/proxy", "Namespace/fleet"]
-    assert "no addon selects DaemonSet/kube-system/proxy, so" in output.messages("warning")
+    warning = "DaemonSet/kube-system/proxy: no addon selects this DaemonSet, so it would run on the management cluster"
+    assert warning in output.messages("warning")
+    assert warning in planned("caaph", [chart("a")], [cluster(), lost]).messages("warning")
 
 
 def test_a_secret_left_behind_in_an_addons_namespace_looks_lost_too():
@@ -305,13 +307,12 @@ def test_flux_gets_an_encrypted_secret_that_it_can_still_decrypt(age_key):
     assert "controller's own keys" in planned("flux", [addon("a")], objects).messages("warning")
 
 
-@pytest.mark.parametrize("backend", ["argo", "crs"])
-def test_other_managers_cannot_take_what_is_encrypted(age_key, backend):
+def test_a_resource_set_cannot_take_what_is_encrypted(age_key):
     whole = KubeObject.parse(sops.encrypt(secret_text(), age_key, flags=sops.SECRET_DATA_ONLY))
     file = base64.b64encode(sops.encrypt("k: hunter2\n", age_key).encode()).decode()
     holder = make("v1", "Secret", "file", "kube-system", labels={"addon": "a"}, data={"f.yaml": file})
-    errors = planned(backend, [addon("a")], [cluster(), whole, holder]).errors
-    assert errors.count("cannot decrypt it; run decrypt-sops") == 2
+    errors = planned("crs", [addon("a")], [cluster(), whole, holder]).errors
+    assert errors.count("cannot decrypt it; use the backend flux or argo") == 2
 
 
 def test_flux_cannot_take_encrypted_metadata_or_values_without_a_key(age_key):

@@ -1,13 +1,24 @@
-"""A real kube-apiserver validates what is generated, and evaluates the gates."""
-
-import re
+"""A real kube-apiserver validates what is generated, and Google's CEL evaluates the gates."""
 
 import pytest
 
-from tests.plan_addons.harness import NEW, OLD, addon, chart, cluster, kyma, labelled, make, payload, planned, stream
+from tests.plan_addons.harness import (
+    NEW,
+    OLD,
+    addon,
+    chart,
+    cluster,
+    kubeadm_cluster,
+    kyma,
+    labelled,
+    make,
+    payload,
+    planned,
+)
 from tests.plan_addons.model.cluster_api import held_by
+from tests.plan_addons.model.flux import custom_health
 from tests.plan_addons.placement.harness import secret, upstream_text
-from tests.rigs.apiserver import ApiError, load_objects
+from tests.rigs.processes import Daemon
 from tests.rigs.upstream import upstream
 
 VALUES = {"replicas": 2, "note": "{{ .Release.Name }}"}
@@ -73,6 +84,12 @@ def running(*versions):
     return {"conditions": conditions(ControlPlaneInitialized="True", Available="False"), "controlPlane": control_plane}
 
 
+def without_versions(reconciled, generation, up_to_date):
+    found = conditions(ControlPlaneInitialized="True", TopologyReconciled=reconciled)
+    counts = {"replicas": 3, "upToDateReplicas": up_to_date}
+    return {"conditions": [entry | {"observedGeneration": generation} for entry in found], "controlPlane": counts}
+
+
 # A status, and whether the API gate and the version gate are open.
 STATES = {
     "empty status": ({}, False, False),
@@ -85,73 +102,107 @@ STATES = {
     "before the upgrade": (running(OLD), True, False),
     "during the upgrade": (running(OLD, NEW), True, False),
     "after the upgrade, or new and without a CNI": (running(NEW), True, True),
+    "1.13, not yet seen": (without_versions("True", 1, 3), True, False),
+    "1.13, during the upgrade": (without_versions("False", 2, 3), True, False),
+    "1.11, during the upgrade with no workers": (without_versions("True", 2, 1), True, False),
+    "1.13, after the upgrade": (without_versions("True", 2, 3), True, True),
 }
+# The definition's version, a reported one, and whether they are the same.
+VERSIONS = [
+    (NEW, "v1.34.1+vmware.1", True),
+    (NEW, "v1.34.1-eks-4f2a", True),
+    (NEW, "1.34.1", True),
+    (NEW, "v1.34.10", False),
+    (NEW, "v1.34.1-rc.1", False),
+    (NEW, "v1.33.4+vmware.1", False),
+    ("v1.34", "v1.34.2", True),
+    ("v1.3", "v1.34.2", False),
+    ("v1.34.1-eks-1-34-7", "v1.34.1-eks-4f2a", True),
+    ("v1.34.1+k0s.0", "v1.34.1+k0s", True),
+    ("v1.34.1+rke2r2", "v1.34.1+rke2r1", False),
+    ("v1.35.0-rc.2", "v1.35.0-rc.1", False),
+    ("v1.35.0-rc.2", "v1.35.0-rc.2", True),
+]
+
+
+def stored(status, obj=None):
+    obj = obj or cluster()
+    return obj | {"metadata": obj["metadata"] | {"generation": 2}, "status": status}
 
 
 def gate(output, name):
-    return output.one("Kustomization", name)["spec"]["healthCheckExprs"][0]["current"]
+    return output.one("Kustomization", name)["spec"]["healthCheckExprs"][0]
 
 
-@pytest.fixture(scope="module")
-def evaluate(crd_apiserver, tmp_path_factory):
-    """Each gate is a validation rule of a kind whose status has the upstream schema's shape and no required field."""
-    capi = planned("flux", [addon("dns", upgrade="after")])
-    gates = {
-        "api": gate(capi, "c1-gate-api"),
-        "version": gate(capi, "c1-gate-version"),
-        "kyma": gate(planned("flux", [addon("dns")], [*kyma(), payload("dns")]), "r1-gate-api"),
-    }
-
-    def status_schema(name):
-        (crd,) = load_objects(upstream(f"crds/{name}.yaml").read_text())
-        (stored,) = [version for version in crd["spec"]["versions"] if version["storage"]]
-        return stored["schema"]["openAPIV3Schema"]["properties"]["status"]
-
-    properties = {}
-    for name, expression in gates.items():
-        status = status_schema("kyma-gardenercluster" if name == "kyma" else "capi-cluster")
-        status.pop("minProperties", None)
-        status["properties"].get("controlPlane", {}).get("properties", {}).get("versions", {}).pop("minItems", None)
-        # Flux binds the object's top-level fields as variables; a rule has them under `self`.
-        rule = {"rule": re.sub(r"(?<![.\w])status\.", "self.status.", expression), "message": "the gate is closed"}
-        properties[name] = {"type": "object", "properties": {"status": status}, "x-kubernetes-validations": [rule]}
-    schema = {"openAPIV3Schema": {"type": "object", "properties": properties}}
-    spec = {
-        "group": "plan.example.com",
-        "scope": "Cluster",
-        "names": {"kind": "Gate", "plural": "gates"},
-        "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
-    }
-    path = tmp_path_factory.mktemp("gates") / "crd.yaml"
-    path.write_text(
-        stream([make("apiextensions.k8s.io/v1", "CustomResourceDefinition", "gates.plan.example.com", spec=spec)])
-    )
-    crd_apiserver.install_crds([path])
-
-    def evaluate(name, obj):
-        try:
-            crd_apiserver.validate([make("plan.example.com/v1", "Gate", "probe", **{name: obj})])
-        except ApiError as error:
-            if "no such key: status" in str(error):
-                return "no status"
-            assert "the gate is closed" in str(error) and "evaluating rule" not in str(error)
-            return False
-        return True
-
-    return evaluate
+def is_open(check, obj):
+    """Evaluated as Flux does. A gate that is closed must fail, or it would hold a worker."""
+    state = custom_health(check, obj)
+    assert state != "inProgress" or not obj.get("status")
+    return state == "current"
 
 
 @pytest.mark.parametrize("state", STATES)
-def test_the_gates_open_only_when_they_should(evaluate, state):
-    status, api, version = STATES[state]
-    assert (evaluate("api", {"status": status}), evaluate("version", {"status": status})) == (api, version)
+def test_the_gates_open_only_when_they_should(state):
+    status, *wanted = STATES[state]
+    output = planned("flux", [addon("dns", upgrade="after")])
+    assert [is_open(gate(output, f"c1-gate-{name}"), stored(status)) for name in ("api", "version")] == wanted
 
 
-@pytest.mark.parametrize("name", ["api", "version", "kyma"])
-def test_no_gate_opens_on_an_object_without_a_status(evaluate, name):
-    assert evaluate(name, {}) == "no status"
+@pytest.mark.parametrize(("wanted", "reported", "matches"), VERSIONS)
+def test_a_vendors_suffix_does_not_keep_the_gate_closed(wanted, reported, matches):
+    def version_gate(*definition):
+        return gate(planned("flux", [addon("a", upgrade="after")], [*definition, payload("a")]), "c1-gate-version")
+
+    assert is_open(version_gate(cluster(wanted)), stored(running(reported))) is matches
+    control_plane = kubeadm_cluster(wanted)[1] | {"status": {"version": reported}}
+    assert is_open(version_gate(*kubeadm_cluster(wanted)), control_plane) is matches
 
 
-@pytest.mark.parametrize(("status", "is_open"), [({}, False), ({"state": "Error"}, False), ({"state": "Ready"}, True)])
-def test_the_kyma_gate_waits_for_the_kubeconfig(evaluate, status, is_open):
-    assert evaluate("kyma", {"status": status}) is is_open
+@pytest.mark.parametrize(("status", "wanted"), [({}, False), ({"state": "Error"}, False), ({"state": "Ready"}, True)])
+def test_the_kyma_gate_waits_for_the_kubeconfig(status, wanted):
+    check = gate(planned("flux", [addon("dns")], [*kyma(), payload("dns")]), "r1-gate-api")
+    assert is_open(check, kyma()[1] | {"status": status}) is wanted
+
+
+def test_the_states_are_ones_that_cluster_api_can_report(crd_apiserver):
+    obj = cluster(name="states")
+    crd_apiserver.apply(make("v1", "Namespace", "fleet"))
+    crd_apiserver.apply(obj)
+    for status, *_ in STATES.values():
+        if status.get("controlPlane", {}).get("versions") != [] and status:
+            path = f"{crd_apiserver.path(obj)}/status?dryRun=All&fieldValidation=Strict"
+            crd_apiserver.request("PATCH", path, {"status": status}).expect_success("status")
+
+
+def test_the_garbage_collector_leaves_a_clusters_parts_to_cluster_api_only_in_the_background(crd_apiserver, tmp_path):
+    """Argo CD deletes with the policy that the Application's finalizer names."""
+    server = crd_apiserver
+    (finalizer,) = planned("argo", [addon("a")]).one("Application", "c1-cluster")["metadata"]["finalizers"]
+    ours = "Background" if finalizer.endswith("/background") else "Foreground"
+    server.apply(make("v1", "Namespace", "fleet"))
+    parts = {}
+    for name in ("ours", "bare"):
+        obj = cluster(name=name)
+        obj["metadata"]["finalizers"] = ["cluster.cluster.x-k8s.io"]
+        uid = server.apply(obj)["metadata"]["uid"]
+        parts[name] = make("v1", "ConfigMap", f"{name}-network", "fleet")
+        owner = {
+            "apiVersion": obj["apiVersion"],
+            "kind": "Cluster",
+            "name": name,
+            "uid": uid,
+            "blockOwnerDeletion": True,
+        }
+        parts[name]["metadata"]["ownerReferences"] = [owner]
+        server.apply(parts[name])
+    flags = ["--secure-port=0", "--leader-elect=false", "--controllers=garbage-collector-controller"]
+    with Daemon(
+        ["kube-controller-manager", f"--kubeconfig={server.kubeconfig}", *flags], log=tmp_path / "log"
+    ) as manager:
+        for name, policy in ("ours", ours), ("bare", "Foreground"):
+            server.request("DELETE", server.path(cluster(name=name)), {"propagationPolicy": policy}).expect_success(
+                name
+            )
+        manager.wait_until(lambda: server.get(parts["bare"]) is None)
+    assert "deletionTimestamp" in server.get(cluster(name="ours"))["metadata"]
+    assert "deletionTimestamp" not in server.get(parts["ours"])["metadata"]

@@ -5,6 +5,7 @@ from .definitions import Definition, choose_definition, find_definitions, is_def
 from .description import DEFAULT_DOMAIN, Cluster, describe, describe_control_plane, dns_address_in
 from .facts import Fact, HasFacts, fact_values, fill_template, is_template
 from .kinds import definition_words
+from .label_index import LabelIndex
 from .ownership import Ownership, is_cluster_api, items_of_cluster
 from .ranges import Network, Range, Ranges, parse_ranges
 
@@ -16,6 +17,7 @@ __all__ = [
     "Endpoint",
     "Fact",
     "HasFacts",
+    "LabelIndex",
     "Network",
     "Ownership",
     "Range",

@@ -5,12 +5,16 @@ from krmkit.engine.contract import Implementation
 from krmkit.engine.step import Step
 
 from . import backends
+from .checks import check_declarations
 from .drawing import draw
 from .inputs import Inputs
 from .layout import lay_out
 from .order import in_order
+from .overrides import Declared, addons_of
 from .planning import build_plan
+from .removal import warn_of_changes
 from .spec import Spec
+from .target import find_target
 
 __all__ = ["IMPLEMENTATION"]
 
@@ -21,7 +25,7 @@ metadata:
   name: addons
 spec:
   backend: flux
-  source: {kind: GitRepository, name: fleet, path: rendered/c1}
+  source: {kind: GitRepository, name: fleet, namespace: fleet, path: rendered/c1}
   addons:
   - name: cni
     select: {labels: {addon: cni}}
@@ -33,19 +37,28 @@ spec:
 
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
-    inputs = Inputs(resources, step)
-    backends.refuse_unenforceable(spec, step, resources.results)
-    plan = build_plan(spec, inputs, step, resources.results)
+    inputs, results = Inputs(resources, step), resources.results
+    target = find_target(spec, inputs, step)
+    addons = addons_of(target, spec, step, results)
+    backends.refuse_unenforceable(addons.declared, spec, step, results)
+    plan = build_plan(target, addons, spec, inputs, step, results)
     if plan is None:
         return
-    delivery = backends.load(spec.backend).deliver(plan, spec, step, resources.results)
+    delivery = backends.load(spec.backend).deliver(plan, spec, step, results)
     if not resources.failed:
+        warn_of_changes(plan, delivery, step, results)
         lay_out(delivery, plan, spec, inputs, step, resources)
 
 
 def graph(resources: ResourceList, spec: Spec, step: Step) -> str:
-    """The declared order of creation, upgrade and deletion, as Mermaid."""
-    return draw(in_order(spec.addons, step))
+    """The declared order of creation, upgrade and deletion, as Mermaid. Of addons that share a name, the first."""
+    results = check_declarations(spec.addons, step)
+    declared: dict[object, Declared] = {}
+    for number, addon in enumerate(spec.addons):
+        declared.setdefault(number if addon.cluster_selector is None else addon.name, Declared(addon, number))
+    ordered = in_order(list(declared.values()), spec.addons, step, results)
+    results.raise_if_failed()
+    return draw(ordered)
 
 
 IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, graph=graph)

@@ -10,7 +10,7 @@ from krmkit.engine.step import Step
 from krmkit.known_addons import addon_of_chart, is_cni_image
 from krmkit.kube.workloads import containers, pod_spec
 
-from .plan import Planned
+from .plan import Planned, dependencies_of
 
 _NOT_READY = "node.kubernetes.io/not-ready"
 _UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized"
@@ -38,8 +38,8 @@ def _tolerates(pod: View, taint: str) -> bool:
 
 
 def _is_cni(item: KubeObject) -> bool:
-    pod = pod_spec(item) if item.kind == "DaemonSet" and item.may_contain("/cni/net.d") else None
-    if pod is None:
+    pod = pod_spec(item) if item.kind == "DaemonSet" and item.may_contain("/cni/net.d", "hostNetwork") else None
+    if pod is None or not (item.may_contain("/cni/net.d") or pod.get_bool("hostNetwork")):
         return item.is_kind("Installation", group="operator.tigera.io")
     return any(is_cni_image(container.get_str("image", default="")) for container in containers(pod))
 
@@ -47,8 +47,8 @@ def _is_cni(item: KubeObject) -> bool:
 def _needs_cni(kind: str, pod: View) -> bool:
     if kind == "DaemonSet":
         # One that fits no node counts as healthy.
-        return _tolerates(pod, _NOT_READY) and pod.get("hostNetwork") is not True
-    return not (_tolerates(pod, _NOT_READY) and pod.get("hostNetwork") is True)
+        return _tolerates(pod, _NOT_READY) and not pod.get_bool("hostNetwork")
+    return not (_tolerates(pod, _NOT_READY) and pod.get_bool("hostNetwork"))
 
 
 def _is_cloud_controller(item: KubeObject) -> bool:
@@ -73,6 +73,7 @@ _PREREQUISITES = (
 
 def refuse_deadlock(addons: list[Planned], step: Step, results: Results, *, in_waves: bool = False) -> None:
     """Play a creation through. With `in_waves`, an addon also waits for every dependency of a lesser depth."""
+    _refuse_mutual_wait(addons, step, results)
     needed = {name for planned in addons for name in planned.addon.depends_on}
     if not needed:
         return
@@ -90,7 +91,7 @@ def refuse_deadlock(addons: list[Planned], step: Step, results: Results, *, in_w
             # It only waits behind the other fault.
             continue
         provider = missing[stuck.lacks][0].name
-        if stuck.addon in first.needs:
+        if stuck.addon in dependencies_of([first], addons):
             how, fix = ",", "remove the dependency or reverse it"
         else:
             how = ", which is in an earlier wave,"
@@ -102,6 +103,44 @@ def refuse_deadlock(addons: list[Planned], step: Step, results: Results, *, in_w
         )
     if not missing:
         _warn_of_charts(addons, step, results)
+
+
+def is_cni(planned: Planned) -> bool:
+    return _provides(planned, _PREREQUISITES[0])
+
+
+def _refuse_mutual_wait(addons: list[Planned], step: Step, results: Results) -> None:
+    """A CNI needs its pods on the host network. If they wait for the cloud controller, it must not wait for them."""
+    controllers = [(planned, item) for planned in addons for item in planned.workload if _is_cloud_controller(item)]
+    waiting = [(planned, item, pod) for planned, item in controllers if (pod := pod_spec(item)) and _lacks(pod)]
+    if not waiting or len(waiting) < len(controllers):
+        return
+    cloud, controller, controller_pod = waiting[0]
+    fix = f"give {controller.location} {_lacks(controller_pod)}"
+    for planned in filter(is_cni, addons):
+        if planned.addon.chart:
+            results.info(
+                f"{controller.location} cannot start without the CNI, whose chart's pods are not known here; "
+                f"a new cluster comes up only if they tolerate {_UNINITIALIZED}, or you {fix}",
+                step.at("addons", cloud.number),
+            )
+        for item in planned.workload:
+            pod = pod_spec(item) if item.kind in ("Deployment", "DaemonSet") else None
+            if pod and item is not controller and pod.get_bool("hostNetwork") and not _tolerates(pod, _UNINITIALIZED):
+                results.error(
+                    f"a new cluster would wait for ever, in any order: this part of the CNI cannot start before "
+                    f"{controller.location}, which needs the CNI; let it tolerate {_UNINITIALIZED}, or {fix}",
+                    pod.at("tolerations"),
+                )
+
+
+def _lacks(pod: View) -> str:
+    """What a pod would need to start on a node that has no CNI."""
+    needs = {
+        "hostNetwork: true": pod.get_bool("hostNetwork"),
+        f"a toleration of {_NOT_READY}": _tolerates(pod, _NOT_READY),
+    }
+    return " and ".join(need for need, is_met in needs.items() if not is_met)
 
 
 def _provides(planned: Planned, wanted: _Prerequisite) -> bool:
@@ -128,7 +167,12 @@ def _held(addons: list[Planned], needed: Set[str], missing: list[_Prerequisite],
 def _cannot_start(planned: Planned, missing: list[_Prerequisite]) -> _Stuck | None:
     for item in planned.workload:
         pod = pod_spec(item)
-        if pod is None or item.kind == "CronJob" or item.get("spec", "replicas") == 0 or item.get("spec", "suspend"):
+        if (
+            pod is None
+            or item.kind == "CronJob"
+            or item.get("spec", "replicas") == 0
+            or item.get_bool("spec", "suspend")
+        ):
             continue
         for wanted in missing:
             if wanted.is_needed_by(item.kind, pod):
@@ -140,7 +184,7 @@ def _warn_of_charts(addons: list[Planned], step: Step, results: Results) -> None
     charts = {planned.name for planned in addons if planned.addon.chart}
     for planned in addons if charts else ():
         for wanted in _PREREQUISITES:
-            if _provides(planned, wanted) and (unseen := sorted(planned.needs & charts)):
+            if _provides(planned, wanted) and (unseen := sorted(dependencies_of([planned], addons) & charts)):
                 results.warning(
                     f"{planned.name} is a {wanted.title}, and waits for the chart of {unseen[0]}, whose pods are not "
                     "known here; if they cannot start without it, a new cluster waits for ever",

@@ -2,7 +2,8 @@
 
 import posixpath
 from collections.abc import Iterable
-from typing import NamedTuple
+
+import msgspec
 
 from krm_sdk import KrmError, KubeObject, Results
 from krmkit.engine.step import Step
@@ -12,7 +13,8 @@ from krmkit.wording import listing
 from .inputs import payload_copy
 from .plan import Plan, Planned
 from .spec import Source
-from .target import UPGRADING_FROM, Target
+from .target import Target
+from .upgrades import UPGRADING_FROM
 
 MANAGEMENT = "management"
 CLUSTER = "cluster"
@@ -20,19 +22,19 @@ CLUSTER = "cluster"
 _NAME_LIMIT = 63
 
 
-class Delivery(NamedTuple):
+class Delivery(msgspec.Struct):
     # What the user applies to the management cluster.
-    management: list[KubeObject]
+    management: list[KubeObject] = []
     # The folders that the manager reads, by their paths below the output folder.
-    folders: dict[str, list[KubeObject]]
-
-
-def addon_folder(planned: Planned) -> str:
-    return f"addons/{planned.name}"
-
-
-def controller_folder(planned: Planned) -> str:
-    return f"controllers/{planned.name}"
+    folders: dict[str, list[KubeObject]] = {}
+    # The copies of encrypted documents that must stay as they are, each with the file that it came from.
+    verbatim: dict[KubeObject, str] = {}
+    # For each folder's kustomization.
+    patches: dict[str, list[dict[str, object]]] = {}
+    # Items for the management cluster that a folder delivers instead.
+    rerouted: list[KubeObject] = []
+    # To set on items for the management cluster.
+    annotations: dict[KubeObject, dict[str, str]] = {}
 
 
 def object_name(target: Target, part: str, step: Step) -> str:
@@ -43,9 +45,9 @@ def object_name(target: Target, part: str, step: Step) -> str:
     return name
 
 
-def source_root(source: Source, step: Step) -> str:
+def source_root(source: Source, target: Target, step: Step) -> str:
     at = step.at("source", "path")
-    path = posixpath.normpath(step.expand(source.path, at))
+    path = posixpath.normpath(target.expand(source.path, step, at))
     if path.split("/")[0] in ("", "..") or not path.isprintable():
         raise KrmError("expected a path inside the repository, such as rendered/c1", at)
     return path
@@ -88,27 +90,15 @@ def require_existing_cluster(plan: Plan, first: list[Planned], step: Step, resul
         results.warning(f"{waits}, so a new one would wait for ever; {fix}", at)
 
 
-def awaited_version(plan: Plan, step: Step, results: Results) -> str | None:
-    """The version that the `after` addons wait for, if there are any."""
-    after = plan.upgraded("after")
-    if not after:
-        return None
-    at = step.at("addons", after[0].number, "upgrade")
-    cluster = plan.target.capi_cluster
-    if cluster is None:
-        raise KrmError(
-            "upgrade: after reads the control plane's version from a Cluster API Cluster, and the list has none; "
-            "add it, or use independent and change the addon once the upgrade is over",
-            at,
+def explain_inactive_order(plan: Plan, step: Step, results: Results) -> None:
+    if not plan.upgrading and (names := listing(planned.name for planned in plan.upgraded("before"))):
+        results.info(
+            f"upgrade: before is inactive for {names}, as a new cluster cannot wait for its addons; when you change "
+            f"the cluster's version, set upgradingFrom, or the annotation {UPGRADING_FROM} on the cluster",
+            step.at("upgradingFrom"),
         )
-    if cluster.version != "v1beta2":
-        problem = "upgrade: after waits for status.controlPlane.versions, which needs Cluster API 1.14 or later"
-        results.warning(f"{problem}; with an older one the addon is never applied", cluster.at("apiVersion"))
-    return plan.target.version("upgrade: after", at)
 
 
-def refuse_encrypted(items: Iterable[KubeObject], manager: str, results: Results) -> None:
-    for item in items:
-        if is_encrypted(item):
-            problem = f"this object is still encrypted, and {manager} cannot decrypt it"
-            results.error(f"{problem}; run decrypt-sops before this step, or use the flux backend", item)
+def refuse_encrypted(items: Iterable[KubeObject], manager: str, fix: str, results: Results) -> None:
+    for item in filter(is_encrypted, items):
+        results.error(f"this object is still encrypted, and {manager} cannot decrypt it; {fix}", item)

@@ -3,38 +3,36 @@
 from krmkit.mermaid import label
 
 from .order import Ordered
+from .spec import Addon
 
 _Edge = tuple[str, str]
 
 
 def draw(addons: list[Ordered]) -> str:
-    ids = {ordered.addon.name: f"a{ordered.number}" for ordered in addons}
-    nodes = {ids[ordered.addon.name]: _title(ordered) for ordered in addons}
-    needs = [
-        (ids[name], ids[ordered.addon.name]) for ordered in addons for name in dict.fromkeys(ordered.addon.depends_on)
-    ]
+    ids = {addon.name: f"a{number}" for addon, number, *_ in addons}
+    present = [entry.addon for entry in addons if entry.addon.state == "present"]
+    nodes = {ids[addon.name]: _title(addon) for addon in present}
+    needs = [(ids[name], ids[addon.name]) for addon in present for name in addon.depends_on]
 
-    creation = [
-        ("cluster", "api"),
-        *(("api", ids[ordered.addon.name]) for ordered in addons if not ordered.needs),
-        *needs,
-    ]
+    creation = [("cluster", "api"), *(("api", ids[addon.name]) for addon in present if not addon.depends_on), *needs]
 
     upgrade = [("start", "end"), *needs]
-    for ordered in addons:
-        node = ids[ordered.addon.name]
+    for addon in present:
+        node = ids[addon.name]
         edges = {"before": [(node, "start")], "during": [("start", node)], "after": [("end", node)]}
-        upgrade += edges.get(ordered.addon.upgrade, [])
+        upgrade += edges.get(addon.upgrade, [])
 
-    first = {ids[ordered.addon.name] for ordered in addons if ordered.addon.on_delete == "before"}
-    deletion = [
-        (ids[ordered.addon.name], ids[name])
-        for ordered in addons
-        if ids[ordered.addon.name] in first
-        for name in sorted(ordered.needs)
-        if ids[name] in first
-    ]
-    deletion += [(node, "cluster") for node in nodes if node in first]
+    first = {ids[addon.name] for addon in present if addon.on_delete == "before"}
+    deletion: list[_Edge] = []
+    # For each addon, itself if it is deleted first, or else the nearest such among its dependencies.
+    nearest: dict[str, list[str]] = {}
+    for addon in present:
+        node = ids[addon.name]
+        below = list(dict.fromkeys(other for name in addon.depends_on for other in nearest[name]))
+        nearest[addon.name] = [node] if node in first else below
+        deletion += [(node, other) for other in below if node in first]
+    followed = {tail for tail, _ in deletion}
+    deletion += [(node, "cluster") for node in nodes if node in first and node not in followed]
     orphans = [("cluster", node) for node in nodes if node not in first]
 
     starts = {"start": "control plane starts upgrading", "end": "control plane is upgraded"}
@@ -49,8 +47,9 @@ def draw(addons: list[Ordered]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _title(ordered: Ordered) -> str:
-    return ordered.addon.name + ("\ncontrollers on management" if ordered.addon.placement == "management" else "")
+def _title(addon: Addon) -> str:
+    notes = [addon.cluster_selector, "controllers on management" if addon.placement == "management" else None]
+    return "\n".join([addon.name, *filter(None, notes)])
 
 
 def _subgraph(

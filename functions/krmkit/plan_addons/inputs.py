@@ -1,5 +1,7 @@
 """Which items a plan may take, and how it takes them without losing a file."""
 
+import posixpath
+
 from krm_sdk import KubeObject, ResourceList
 from krmkit.engine.marks import (
     CONSUMED_BY,
@@ -10,8 +12,9 @@ from krmkit.engine.marks import (
 )
 from krmkit.engine.step import Step
 
+KUSTOMIZE = "kustomize.config.k8s.io"
 # These describe the build, and belong on no cluster.
-_TOOLING = ("kpt.dev", "kustomize.config.k8s.io", "krmkit.dev")
+_TOOLING = ("kpt.dev", KUSTOMIZE, "krmkit.dev")
 
 
 class Inputs:
@@ -19,8 +22,18 @@ class Inputs:
 
     def __init__(self, resources: ResourceList, step: Step) -> None:
         self._step = step
-        config = resources.function_config
-        self.visible = [item for item in resources.items if not step.owns(item)]
+        self.config = config = resources.function_config
+        self.generated = [item for item in resources.items if step.owns(item)]
+        listed = {
+            posixpath.join(posixpath.dirname(index.path), name)
+            for index in self.generated
+            if index.is_kind("Kustomization", group=KUSTOMIZE) and index.path
+            for name in index.get_list("resources")
+        }
+        # A copy of an encrypted file bears no mark, and is known by its place in one of the step's folders.
+        self.unmarked = [item for item in resources.items if listed and item.path in listed and not step.owns(item)]
+        ours = {*self.generated, *self.unmarked}
+        self.visible = [item for item in resources.items if item not in ours]
         self.deliverable = [
             item
             for item in self.visible

@@ -8,17 +8,16 @@ from krmkit.engine.step import Step
 from krmkit.sops import has_sops_block
 
 from .delivery import CLUSTER, MANAGEMENT, Delivery
-from .inputs import Inputs, payload_copy
+from .inputs import KUSTOMIZE, Inputs, payload_copy
 from .kustomize import hand_over, refuse_stale_references
 from .plan import Plan
 from .spec import Spec
-
-_KUSTOMIZE = "kustomize.config.k8s.io"
 
 
 def lay_out(delivery: Delivery, plan: Plan, spec: Spec, inputs: Inputs, step: Step, resources: ResourceList) -> None:
     # Each source that a copy stands for, with its addon.
     taken: dict[KubeObject, str | None] = {item: planned.name for planned in plan.addons for item in planned.originals}
+    taken |= plan.withheld | dict.fromkeys(delivery.rerouted)
     if CLUSTER in delivery.folders:
         taken |= dict.fromkeys(plan.target.objects)
     others = [item for item in plan.others if item not in taken]
@@ -26,6 +25,7 @@ def lay_out(delivery: Delivery, plan: Plan, spec: Spec, inputs: Inputs, step: St
     if not step.caller.honours_paths:
         chosen = _emitted_folder(delivery, spec, step, resources.results)
         generated = delivery.folders.get(chosen, delivery.management)
+        _annotate(others, others, delivery)
         if chosen != MANAGEMENT:
             # Nothing else may reach the cluster that this folder is for.
             rest = [item for item in inputs.visible if item not in taken and not item.is_local_config]
@@ -37,8 +37,9 @@ def lay_out(delivery: Delivery, plan: Plan, spec: Spec, inputs: Inputs, step: St
         # Under kpt a path is the user's file, which has to stay.
         is_copied = step.caller.writes_in_place
         entry = [payload_copy(item) for item in others] if is_copied else others
+        _annotate(others, entry, delivery)
         folders = {MANAGEMENT: entry + delivery.management, **delivery.folders}
-        indexes = [_fill(folder, items, step) for folder, items in folders.items()]
+        indexes = [_fill(folder, items, delivery, step) for folder, items in folders.items()]
         generated = [*delivery.management, *(item for items in delivery.folders.values() for item in items), *indexes]
         if is_copied:
             generated += entry
@@ -58,7 +59,15 @@ def lay_out(delivery: Delivery, plan: Plan, spec: Spec, inputs: Inputs, step: St
     for item in others:
         if item not in taken:
             inputs.give_back(item)
-    _publish(generated, untouched, step, resources)
+    resources.remove(*inputs.unmarked)
+    _publish([item for item in generated if item not in delivery.verbatim], untouched, step, resources)
+    resources.items += [item for item in generated if item in delivery.verbatim]
+
+
+def _annotate(sources: list[KubeObject], delivered: list[KubeObject], delivery: Delivery) -> None:
+    for source, item in zip(sources, delivered, strict=True):
+        for key, text in delivery.annotations.get(source, {}).items():
+            item.set_annotation(key, text)
 
 
 def _emitted_folder(delivery: Delivery, spec: Spec, step: Step, results: Results) -> str:
@@ -78,7 +87,7 @@ def _emitted_folder(delivery: Delivery, spec: Spec, step: Step, results: Results
 
 def _refuse_second_plan(inputs: Inputs, step: Step) -> None:
     for item in inputs.visible:
-        if item.is_kind("Kustomization", group=_KUSTOMIZE) and inputs.other_plan_of(item):
+        if item.is_kind("Kustomization", group=KUSTOMIZE) and inputs.other_plan_of(item):
             raise KrmError(
                 f"{item.annotation(GENERATED_BY)} has written the same folders; list all addons in one step, use "
                 "--each-cluster for several clusters, or delete the folders if you renamed the step",
@@ -86,10 +95,18 @@ def _refuse_second_plan(inputs: Inputs, step: Step) -> None:
             )
 
 
-def _fill(folder: str, items: list[KubeObject], step: Step) -> KubeObject:
+def _fill(folder: str, items: list[KubeObject], delivery: Delivery, step: Step) -> KubeObject:
     """Give each item a file in the folder, and return the kustomization that lists them."""
     files: dict[str, None] = {}
+    # The documents of one encrypted file stay together, as its MAC covers them all.
+    shared: dict[str | None, str] = {}
     for item in items:
+        # The steps for Argo CD's plugin are no resource, and have their file already.
+        if item.group == "krmkit.dev" and item.path:
+            continue
+        if (source := delivery.verbatim.get(item)) and source in shared:
+            item.path = shared[source]
+            continue
         words = "_".join(filter(None, [item.kind, item.namespace, item.name]))
         # Lower case, as some file systems tell no difference.
         name = stem = re.sub(r"[^a-z0-9._-]", "_", words.lower())[:200].lstrip(".")
@@ -98,13 +115,12 @@ def _fill(folder: str, items: list[KubeObject], step: Step) -> KubeObject:
             number += 1
             name = f"{stem}_{number}"
         files[f"{name}.yaml"] = None
-        item.path = f"{folder}/{name}.yaml"
+        item.path = shared[source] = f"{folder}/{name}.yaml"
     # `render` writes no local-config object, and `kpt live` must not apply this one.
     annotations = {LOCAL_CONFIG: "true"} if step.caller.writes_in_place else {}
     metadata = {"name": folder.replace("/", "-"), "annotations": annotations}
-    index = step.marked(
-        {"apiVersion": f"{_KUSTOMIZE}/v1beta1", "kind": "Kustomization", "metadata": metadata, "resources": list(files)}
-    )
+    body = {"resources": list(files), **({"patches": delivery.patches[folder]} if folder in delivery.patches else {})}
+    index = step.marked({"apiVersion": f"{KUSTOMIZE}/v1beta1", "kind": "Kustomization", "metadata": metadata, **body})
     index.path = f"{folder}/kustomization.yaml"
     return index
 

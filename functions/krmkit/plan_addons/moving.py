@@ -54,10 +54,9 @@ def check_credentials(addons: list[Planned], step: Step, results: Results) -> No
     check_no_leak(workload, names, results)
     check_no_copy(workload, secrets, results)
     for planned in addons:
-        if chart := planned.addon.chart:
-            check_chart_values(
-                chart.values, names, secrets, step.at("addons", planned.number, "chart", "values"), results
-            )
+        if planned.values:
+            at = step.at("addons", planned.number, "chart", "values")
+            check_chart_values(planned.values.get(), names, secrets, at, results)
 
 
 def _is_available(item: KubeObject, cluster: str, inputs: Inputs) -> bool:

@@ -1,4 +1,6 @@
-"""Refuses names that Kubernetes would not accept."""
+"""Refuses names and versions that Kubernetes would not accept."""
+
+import re
 
 from krm_sdk import KrmError, Location
 from krmkit.kube.names import is_label, is_subdomain
@@ -14,3 +16,10 @@ def dns_name(text: str, at: Location) -> str:
     if not is_subdomain(text):
         raise KrmError(f"{text!r} is not a valid name; use lower-case letters, digits, dashes and dots", at)
     return text
+
+
+def read_version(text: str, at: Location) -> str:
+    """With a leading `v`. What passes is safe inside CEL."""
+    if not re.fullmatch(r"v?[0-9]{1,9}\.[0-9]{1,9}(\.[0-9]{1,9})?([-+][0-9A-Za-z.+-]+)?", text):
+        raise KrmError(f"{text!r} is not a Kubernetes version; write one such as v1.33.4", at)
+    return "v" + text.removeprefix("v")

@@ -1,50 +1,76 @@
 """Builds the plan from the settings and the list. It knows no backend."""
 
-from krm_sdk import Results
+from krm_sdk import KubeObject, Results
 from krmkit.engine.step import Step
 from krmkit.wording import listing
 
+from .encrypted_files import with_whole_files
+from .history import History
 from .inputs import Inputs, payload_copy
 from .moving import check_credentials, move_controllers
 from .order import Ordered, in_order
+from .overrides import ClusterAddons
 from .plan import Plan, Planned
+from .releases import remote_releases
 from .selection import leftovers, refuse_cluster_objects, select
 from .spec import Spec
-from .target import UPGRADING_FROM, find_target, is_upgrading
+from .target import Target
+from .upgrades import is_upgrading
 
 
-def build_plan(spec: Spec, inputs: Inputs, step: Step, results: Results) -> Plan | None:
+def build_plan(
+    target: Target, declared: ClusterAddons, spec: Spec, inputs: Inputs, step: Step, results: Results
+) -> Plan | None:
     """None if anything has failed, once every problem that can be found is reported."""
-    ordered: list[Ordered] = []
-    target, upgrading = None, False
+    history, upgrading = History(target.name, inputs, step), False
+    ordered = in_order(declared.declared, spec.addons, step, results)
+    chosen, withheld = select(declared, inputs, step, results)
+    refuse_cluster_objects(chosen, target, results)
     with results.collecting():
-        ordered = in_order(spec.addons, step)
-    chosen = select(spec.addons, inputs, step, results)
-    with results.collecting():
-        target = find_target(spec, inputs, step)
-        refuse_cluster_objects(chosen, target, results)
-        upgrading = is_upgrading(target, spec, step, results)
-    if target is None or results.failed:
+        upgrading = is_upgrading(target, history, spec, step, results)
+    if results.failed:
         return None
 
-    addons = []
-    for declared in ordered:
-        originals = chosen.get(declared.addon.name, [])
-        planned = Planned(*declared, [payload_copy(item) for item in originals], [], originals)
+    addons, absent = [], []
+    verbatim: dict[KubeObject, str] = {}
+    for entry in ordered:
+        planned = _with_copies(entry, chosen.get(entry.addon.name, []), verbatim, inputs, step)
         with results.collecting():
-            is_moved = planned.addon.placement == "management"
-            addons.append(move_controllers(planned, target, spec, inputs, step, results) if is_moved else planned)
+            if entry.addon.state == "absent":
+                absent.append(planned)
+            elif entry.addon.placement == "management":
+                addons.append(move_controllers(planned, target, spec, inputs, step, results))
+            else:
+                addons.append(planned)
     check_credentials(addons, step, results)
     if results.failed:
         return None
     for planned in addons:
         _warn_of_missing_namespaces(planned, results)
     taken = {*target.objects, *(item for planned in addons for item in planned.originals)}
+    own = target.own_items
+    # A Secret beside the cluster may serve its infrastructure provider too.
+    withheld = {
+        item: name
+        for item, name in withheld.items()
+        if item not in taken and item not in own and (item.kind, item.namespace) != ("Secret", target.namespace)
+    }
     spaces = {item.namespace for planned in addons for item in planned.workload} - {"", target.namespace}
-    others = leftovers(taken, spaces, inputs, results, warn=bool(chosen))
-    plan = Plan(target, addons, upgrading, [*target.objects, *others])
-    _explain_inactive_order(plan, step, results)
-    return plan
+    others = leftovers({*taken, *withheld}, spaces, inputs, results, warn=bool(chosen))
+    others = [*target.objects, *others]
+    return Plan(target, addons, absent, upgrading, others, withheld, verbatim, history, inputs.visible)
+
+
+def _with_copies(
+    entry: Ordered, originals: list[KubeObject], verbatim: dict[KubeObject, str], inputs: Inputs, step: Step
+) -> Planned:
+    """Adds to `verbatim` the documents of the encrypted files that were selected by their path."""
+    releases = dict.fromkeys(remote_releases(originals))
+    sides = [item for item in originals if item not in releases], list(releases)
+    workload, remote = ([payload_copy(item) for item in items] for items in sides)
+    if entry.addon.select and entry.addon.select.path is not None and step.caller.honours_paths:
+        workload, remote = (with_whole_files(copies, verbatim, inputs.visible, step) for copies in (workload, remote))
+    return Planned(*entry, originals, workload, remote, [])
 
 
 def _warn_of_missing_namespaces(planned: Planned, results: Results) -> None:
@@ -53,12 +79,3 @@ def _warn_of_missing_namespaces(planned: Planned, results: Results) -> None:
     if names := [item.location for item in bare if not item.is_cluster_scoped]:
         problem = f"{listing(names)} of the addon {planned.name} name no namespace, and the manager supplies none"
         results.warning(f"{problem}; set metadata.namespace")
-
-
-def _explain_inactive_order(plan: Plan, step: Step, results: Results) -> None:
-    if not plan.upgrading and (names := listing(planned.name for planned in plan.upgraded("before"))):
-        results.info(
-            f"upgrade: before is inactive for {names}, as a new cluster cannot wait for its addons; when you change "
-            f"the cluster's version, set upgradingFrom, or the annotation {UPGRADING_FROM} on the cluster",
-            step.at("upgradingFrom"),
-        )

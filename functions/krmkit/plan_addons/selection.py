@@ -1,40 +1,49 @@
 """Divides the items among the addons."""
 
 from collections.abc import Set
+from typing import NamedTuple
 
 from krm_sdk import KubeObject, Location, Results
-from krmkit.engine.marks import generator_of
+from krmkit.engine.marks import GENERATED_BY, generator_of
 from krmkit.engine.step import Step
-from krmkit.kube.selection import SelectorIndex
 from krmkit.sops import is_ciphertext
 from krmkit.wording import listing
 
 from .inputs import Inputs
-from .spec import Addon
+from .overrides import ClusterAddons
+from .select_index import SelectIndex, as_list
+from .spec import Select
 from .target import CAPI, KYMA, Target
 
 _MANAGEMENT_KINDS = ("Namespace", "Secret", "ConfigMap")
 _MANAGEMENT_GROUPS = (CAPI, KYMA, "fluxcd.io", "argoproj.io")
 
 
-def select(addons: list[Addon], inputs: Inputs, step: Step, results: Results) -> dict[str, list[KubeObject]]:
-    """Each addon's items, by its name."""
+class Selection(NamedTuple):
+    # Each addon's items, by its name.
+    chosen: dict[str, list[KubeObject]]
+    # What only an absent addon, or one of another cluster, would take; each with that addon's name.
+    withheld: dict[KubeObject, str]
+
+
+def select(addons: ClusterAddons, inputs: Inputs, step: Step, results: Results) -> Selection:
     chosen: dict[str, list[KubeObject]] = {}
     holders: dict[tuple[str, ...], tuple[str, KubeObject]] = {}
     for item in inputs.deliverable:
         if is_ciphertext(item.kind):
+            fix = "encrypt it with --encrypted-regex '^(data|stringData)$'"
             at = Location(file=item.location.file)
-            results.error("an object's kind is encrypted, so no addon can select it; run decrypt-sops first", at)
-    deliverable, visible = SelectorIndex(inputs.deliverable), SelectorIndex(inputs.visible)
-    for number, addon in enumerate(addons):
+            results.error(f"an object's kind is encrypted, so no addon can select it; {fix}", at)
+    deliverable, visible = SelectIndex(inputs.deliverable, inputs, step), SelectIndex(inputs.visible, inputs, step)
+    for addon, number, _ in addons.declared:
         if addon.select is None:
             continue
-        chosen[addon.name] = items = deliverable.matching(addon.select)
+        at = step.at("addons", number, "select")
+        chosen[addon.name] = items = deliverable.matching(addon.select, at)
+        if addon.state == "absent":
+            continue
         if not items:
-            is_hidden = bool(visible.matching(addon.select))
-            why = "only local-config objects, which reach no cluster" if is_hidden else "no object"
-            at = step.at("addons", number, "select")
-            results.error(f"{addon.select} matches {why}; correct the selector, or add the addon's manifests", at)
+            _report_empty(addon.select, visible, step, at, results)
         for item in items:
             holder, first = holders.setdefault(item.identity, (addon.name, item))
             if not item.name:
@@ -45,11 +54,37 @@ def select(addons: list[Addon], inputs: Inputs, step: Step, results: Results) ->
                 results.error(f"the addon {holder} has this object twice; remove one", item)
             elif other := inputs.other_plan_of(item):
                 results.error(f"{addon.name} selects this object, but {other} has it; narrow one selector", item)
-    return chosen
+
+    withheld: dict[KubeObject, str] = {}
+    for name, selector in addons.unused_selectors:
+        withheld |= dict.fromkeys(deliverable.matching(selector, step.at("addons"), on_any_cluster=True), name)
+    taken = {item for _, item in holders.values()}
+    return Selection(chosen, {item: name for item, name in withheld.items() if item not in taken})
+
+
+def _report_empty(selector: Select, visible: SelectIndex, step: Step, at: Location, results: Results) -> None:
+    """An error, as the addon would be pruned; but the last grant must be able to go."""
+    generator = selector.annotations.get(GENERATED_BY)
+    only_grants = selector.kind and all(kind.endswith("RoleBinding") for kind in as_list(selector.kind))
+    if visible.matching(selector, at):
+        problem = f"{selector} matches only local-config objects, which reach no cluster"
+        results.error(f"{problem}; correct the selector, or add the addon's manifests", at)
+    elif generator in step.run.publishers:
+        results.info(f"{generator} made no object, so what this addon held is removed from the cluster", at)
+    elif generator or only_grants:
+        problem = f"{selector} matches no object, so what this addon held is removed from the cluster"
+        results.warning(f"{problem}; correct the selector, or confirm it with state: absent", at)
+    elif selector.path is not None and visible.lacks_files:
+        problem = f"{selector} matches no object, and some objects do not say which file they come from"
+        fix = "add `buildMetadata: [originAnnotations]` to the kustomization, or select them by a label"
+        results.error(f"{problem}; {fix}", at)
+    else:
+        fix = "correct the selector, add the addon's manifests, or uninstall it with state: absent"
+        results.error(f"{selector} matches no object; {fix}", at)
 
 
 def refuse_cluster_objects(chosen: dict[str, list[KubeObject]], target: Target, results: Results) -> None:
-    own = {*target.objects, target.gardener_cluster, target.definition and target.definition.item}
+    own = target.own_items
     for name, items in chosen.items():
         for item in items:
             if item in own:
@@ -77,7 +112,11 @@ def leftovers(
             f"no addon selects {listing(item.location for item in dropped)} any more, so they reach no cluster; "
             "delete them, or remove their local-config and krmkit.dev/consumed-by annotations"
         )
-    strays = [item for item in others if not _suits_management(item, payload_namespaces)]
+    for item in others:
+        if item.is_kind("DaemonSet", group="apps"):
+            problem = "no addon selects this DaemonSet, so it would run on the management cluster's nodes"
+            results.warning(f"{problem}; if it is for the workload cluster, add it to an addon", item)
+    strays = [item for item in others if item.kind != "DaemonSet" and not _suits_management(item, payload_namespaces)]
     if strays and warn:
         results.warning(
             f"no addon selects {listing(item.location for item in strays)}, so they go to the management cluster; "

@@ -6,6 +6,29 @@ from msgspec import Meta
 
 from krm_sdk import Config, Selector
 
+Upgrade = Literal["before", "during", "after", "independent"]
+OnDelete = Literal["orphan", "before"]
+Placement = Literal["workload", "management"]
+State = Literal["present", "absent"]
+
+
+class Select(Selector, frozen=True, kw_only=True):
+    """Matches objects that fit every field given. A list means any one of its values."""
+
+    path: Annotated[
+        str | list[str] | None, Meta(description="The source file or folder, from the step's file; a template.")
+    ] = None
+
+
+class ValuesReference(Config, frozen=True, kw_only=True):
+    """A Secret or ConfigMap with values, beside the kubeconfig on the management cluster."""
+
+    kind: Literal["Secret", "ConfigMap"]
+    name: Annotated[str, Meta(description="Its name; a template.")]
+    values_key: Annotated[str | None, Meta(description="The key to read; values.yaml by default.")] = None
+    target_path: Annotated[str | None, Meta(description="The one value that the key sets.")] = None
+    optional: Annotated[bool, Meta(description="Whether it may be missing.")] = False
+
 
 class Chart(Config, frozen=True, kw_only=True):
     """A Helm chart, which the addon manager installs."""
@@ -16,6 +39,23 @@ class Chart(Config, frozen=True, kw_only=True):
     namespace: Annotated[str, Meta(description="Where the release goes in the workload cluster.")]
     release_name: Annotated[str | None, Meta(description="The default is the addon's name.")] = None
     values: Annotated[dict[str, Any], Meta(description="The chart's values, taken literally.")] = {}
+    cluster_values: Annotated[dict[str, Any], Meta(description="Values with templates, merged over values.")] = {}
+    values_from: Annotated[list[ValuesReference], Meta(description="Flux: objects that hold more values.")] = []
+    secret_ref: Annotated[str | None, Meta(description="The Secret with the repository's login; a template.")] = None
+
+
+class ChartOverride(Config, frozen=True, kw_only=True):
+    """The fields of the chart that differ."""
+
+    repository: str | None = None
+    name: str | None = None
+    version: str | None = None
+    namespace: str | None = None
+    release_name: str | None = None
+    values: dict[str, Any] = {}
+    cluster_values: dict[str, Any] = {}
+    values_from: list[ValuesReference] | None = None
+    secret_ref: str | None = None
 
 
 class MovedContainer(Config, frozen=True, kw_only=True):
@@ -32,24 +72,38 @@ class MovedContainer(Config, frozen=True, kw_only=True):
     ] = None
 
 
+class Override(Config, frozen=True, kw_only=True):
+    """The fields of an addon that differ on some clusters. Maps merge, and the rest replaces."""
+
+    cluster_selector: Annotated[str, Meta(description="The clusters, in the syntax of kubectl -l.")]
+    state: State | None = None
+    select: Select | None = None
+    chart: ChartOverride | None = None
+    depends_on: list[str] | None = None
+    upgrade: Upgrade | None = None
+    on_delete: OnDelete | None = None
+    placement: Placement | None = None
+    credentials: list[str] | None = None
+    containers: list[MovedContainer] | None = None
+    workload_secrets: list[str] | None = None
+
+
 class Addon(Config, frozen=True, kw_only=True):
     """One addon and its lifecycle. It has either `select` or `chart`."""
 
     name: Annotated[str, Meta(description="A DNS label, which names its folder and its generated objects.")]
-    select: Annotated[Selector | None, Meta(description="The items that make up the addon.")] = None
+    state: Annotated[State, Meta(description="absent uninstalls it.")] = "present"
+    cluster_selector: Annotated[
+        str | None, Meta(description="The clusters that get it, in the syntax of kubectl -l; all by default.")
+    ] = None
+    select: Annotated[Select | None, Meta(description="The items that make up the addon.")] = None
     chart: Annotated[Chart | None, Meta(description="The Helm chart that is the addon.")] = None
     depends_on: Annotated[list[str], Meta(description="Addons that must be healthy before this one is applied.")] = []
-    upgrade: Annotated[
-        Literal["before", "during", "after", "independent"],
-        Meta(description="When it is upgraded, relative to the control plane."),
-    ] = "independent"
+    upgrade: Annotated[Upgrade, Meta(description="When it is upgraded, relative to the control plane.")] = "independent"
     on_delete: Annotated[
-        Literal["orphan", "before"],
-        Meta(description="Whether it goes with the cluster, or is removed before the cluster is."),
+        OnDelete, Meta(description="Whether it goes with the cluster, or is removed before the cluster is.")
     ] = "orphan"
-    placement: Annotated[
-        Literal["workload", "management"], Meta(description="The cluster on which its controllers run.")
-    ] = "workload"
+    placement: Annotated[Placement, Meta(description="The cluster on which its controllers run.")] = "workload"
     credentials: Annotated[
         list[str], Meta(description="Secrets that must stay on the management cluster; needs that placement.")
     ] = []
@@ -59,6 +113,7 @@ class Addon(Config, frozen=True, kw_only=True):
     workload_secrets: Annotated[
         list[str], Meta(description="Secrets with no cloud credential, which a moved controller may still fetch.")
     ] = []
+    overrides: Annotated[list[Override], Meta(description="Differences on some clusters, applied in order.")] = []
 
 
 class Source(Config, frozen=True, kw_only=True):
@@ -89,6 +144,11 @@ class Flux(Config, frozen=True, kw_only=True):
     decryption_secret: Annotated[
         str | None, Meta(description="The Secret with Flux's SOPS keys; without it, the controller's own keys.")
     ] = None
+    version: Annotated[str | None, Meta(description="The oldest Flux that must read the output; 2.5 by default.")] = (
+        None
+    )
+    kustomization: Annotated[dict[str, Any], Meta(description="Merged into each Kustomization's spec.")] = {}
+    helm_release: Annotated[dict[str, Any], Meta(description="Merged into each HelmRelease's spec.")] = {}
 
 
 class Argo(Config, frozen=True, kw_only=True):
@@ -99,6 +159,7 @@ class Argo(Config, frozen=True, kw_only=True):
     destination: Annotated[
         str, Meta(min_length=1, description="The name under which Argo CD knows the cluster; may hold {cluster}.")
     ] = "{cluster}"
+    application: Annotated[dict[str, Any], Meta(description="Merged into each Application's spec.")] = {}
 
 
 class Spec(Config, frozen=True, kw_only=True):

@@ -1,9 +1,8 @@
 """The workload cluster, as far as a plan needs to know it."""
 
-import re
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, Results
+from krm_sdk import KrmError, KubeObject, Location
 from krmkit.cluster import (
     Cluster,
     Definition,
@@ -11,6 +10,7 @@ from krmkit.cluster import (
     Ownership,
     choose_definition,
     describe,
+    fill_template,
     find_definitions,
     is_cluster_api,
     read_endpoint,
@@ -19,15 +19,13 @@ from krmkit.engine.step import Step
 from krmkit.wording import listing
 
 from .inputs import Inputs
-from .names import dns_label, dns_name
+from .names import dns_label, dns_name, read_version
 from .spec import Kubeconfig, Spec
 
 CAPI = "cluster.x-k8s.io"
 KYMA = "infrastructuremanager.kyma-project.io"
-UPGRADING_FROM = "krmkit.dev/upgrading-from"
 # Definitions in these groups are objects on the management cluster. The others are files for a tool.
 _ON_MANAGEMENT = (CAPI, KYMA, "hypershift.openshift.io", "kamaji.clastix.io")
-_VERSION = r"v?[0-9]+\.[0-9]+(\.[0-9]+)?([-+][0-9A-Za-z.+-]+)?"
 
 
 class Target(NamedTuple):
@@ -37,10 +35,26 @@ class Target(NamedTuple):
     gardener_cluster: KubeObject | None
     # The items that hold its version, the definition first. Empty if the plan cannot apply them all.
     objects: list[KubeObject]
+    control_plane: KubeObject | None
 
     @property
     def capi_cluster(self) -> KubeObject | None:
         return self.definition.item if self.definition and self.definition.item.group == CAPI else None
+
+    @property
+    def own_items(self) -> set[KubeObject | None]:
+        return {
+            *self.objects,
+            self.gardener_cluster,
+            self.control_plane,
+            self.definition.item if self.definition else None,
+        }
+
+    def expand(self, template: str, step: Step, at: Location) -> str:
+        """Fill in a template. The name is known even without a definition."""
+        if self.definition is None:
+            template = fill_template(template, lambda fact: [self.name if fact == "name" else f"{{cluster.{fact}}}"])
+        return step.expand(template, at, cluster=self.definition)
 
     def version(self, purpose: str, at: Location) -> str:
         """With the leading `v` that Cluster API reports."""
@@ -48,7 +62,7 @@ class Target(NamedTuple):
         if not self.definition or not text:
             problem = f"{purpose} needs the cluster's Kubernetes version, and the list does not state it"
             raise KrmError(f"{problem}; add the cluster's definition and its control plane object", at)
-        return _read_version(text, self.definition.item.location)
+        return read_version(text, self.definition.item.location)
 
 
 def find_target(spec: Spec, inputs: Inputs, step: Step) -> Target:
@@ -64,15 +78,15 @@ def find_target(spec: Spec, inputs: Inputs, step: Step) -> Target:
         raise KrmError("the list has no named cluster definition; add one, or set cluster and kubeconfig", at)
     namespace = (definition and definition.namespace) or (gardener and gardener.namespace) or "default"
     place = definition.item.at("metadata").location if definition else at
-    objects = _cluster_objects(definition, inputs) if definition else []
-    return Target(dns_name(name, place), dns_label(namespace, place), definition, gardener, objects)
+    objects, control_plane = _cluster_objects(definition, inputs) if definition else ([], None)
+    return Target(dns_name(name, place), dns_label(namespace, place), definition, gardener, objects, control_plane)
 
 
 def find_kubeconfig(target: Target, spec: Spec, step: Step) -> Kubeconfig:
     if given := spec.kubeconfig:
         at = step.at("kubeconfig", "name")
         namespace = dns_label(given.namespace or target.namespace, step.at("kubeconfig", "namespace"))
-        return Kubeconfig(name=dns_name(step.expand(given.name, at), at), key=given.key, namespace=namespace)
+        return Kubeconfig(name=dns_name(target.expand(given.name, step, at), at), key=given.key, namespace=namespace)
     if target.capi_cluster:
         return Kubeconfig(name=f"{target.name}-kubeconfig", namespace=target.namespace)
     if target.gardener_cluster:
@@ -91,34 +105,8 @@ def find_kubeconfig(target: Target, spec: Spec, step: Step) -> Kubeconfig:
 def find_endpoint(definition: Cluster, spec: Spec, inputs: Inputs, step: Step) -> Endpoint | None:
     if spec.api_endpoint:
         at = step.at("apiEndpoint")
-        return read_endpoint(step.expand(spec.api_endpoint, at), at)
+        return read_endpoint(step.expand(spec.api_endpoint, at, cluster=definition), at)
     return definition.endpoint
-
-
-def is_upgrading(target: Target, spec: Spec, step: Step, results: Results) -> bool:
-    """Whether the cluster is said to exist, at a version other than the one in its definition."""
-    stated = [] if spec.upgrading_from is None else [(spec.upgrading_from, step.at("upgradingFrom"))]
-    if target.definition and (text := target.definition.item.annotation(UPGRADING_FROM)) is not None:
-        stated.append((text, target.definition.item.at("metadata", "annotations", UPGRADING_FROM).location))
-    if not stated:
-        return False
-    versions = [_read_version(text, at) for text, at in stated]
-    old, at = versions[0], stated[0][1]
-    if old != versions[-1]:
-        raise KrmError(f"this says {old}, but the cluster's {UPGRADING_FROM} says {versions[-1]}; remove one", at)
-    if old == target.version("upgradingFrom", at):
-        results.warning(
-            f"{old} is already the version in the cluster's definition, so this does nothing; remove it", at
-        )
-        return False
-    return True
-
-
-def _read_version(text: str, at: Location) -> str:
-    # This is also what makes it safe inside CEL.
-    if not re.fullmatch(_VERSION, text):
-        raise KrmError(f"{text!r} is not a Kubernetes version; write one such as v1.33.4", at)
-    return "v" + text.removeprefix("v")
 
 
 def _gardener_cluster(items: list[KubeObject], name: str, at: Location) -> KubeObject | None:
@@ -133,18 +121,19 @@ def _gardener_cluster(items: list[KubeObject], name: str, at: Location) -> KubeO
     return found[0] if found else None
 
 
-def _cluster_objects(definition: Cluster, inputs: Inputs) -> list[KubeObject]:
-    """The definition, its machine groups, and what those refer to."""
+def _cluster_objects(definition: Cluster, inputs: Inputs) -> tuple[list[KubeObject], KubeObject | None]:
+    """The definition, its machine groups and what those refer to; and its control plane, unless it has a topology."""
     cluster = definition.item
     deliverable = set(inputs.deliverable)
-    if cluster.group not in _ON_MANAGEMENT or cluster not in deliverable:
-        return []
+    is_applied = cluster.group in _ON_MANAGEMENT and cluster in deliverable
     if cluster.group != CAPI:
-        return [cluster]
+        return [cluster] if is_applied else [], None
     parts = Ownership(inputs.visible).parts_of(Definition(definition.name, cluster), common=False)
-    control_plane = cluster.get_map("spec", "controlPlaneRef")
-    versioned = [part for part in parts if part.kind == control_plane.get("kind") and part in deliverable]
-    if not cluster.get("spec", "topology") and not versioned:
-        return []
+    control_plane = None
+    if not cluster.get("spec", "topology"):
+        kind = cluster.get_str("spec", "controlPlaneRef", "kind")
+        control_plane = next((part for part in parts if part.kind == kind), None)
+        is_applied &= control_plane in deliverable
     # A ClusterResourceSet that is labelled for the cluster has no part in its version.
-    return [part for part in parts if part in deliverable and is_cluster_api(part) and part.group != f"addons.{CAPI}"]
+    own = [part for part in parts if part in deliverable and is_cluster_api(part) and part.group != f"addons.{CAPI}"]
+    return own if is_applied else [], control_plane

@@ -1,5 +1,6 @@
 # [warning] PlanAddons/addons spec.upgradingFrom: the cluster is not applied until cni can run on it, so a new one would wait for ever; remove this once the upgrade is over, and never create a cluster with it (config.yaml:26)
-# [warning] PlanAddons/addons spec.backend: the waves wait only if Argo CD has the two health checks in the folder argocd; merge their keys into argocd-cm once, or add argocd-cm to the manifests (config.yaml:6)
+# [info] PlanAddons/addons spec.addons[1].upgrade: Cluster API 1.11 reports an upgrade late for a topology with no workers, so upgrade: after can start early there; 1.12 and later do not (config.yaml:24)
+# [warning] PlanAddons/addons spec.backend: the waves wait only if Argo CD has the health checks in the folder argocd; merge their keys into argocd-cm once, or add argocd-cm to the manifests (config.yaml:6)
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -40,7 +41,7 @@ metadata:
     krmkit.dev/generated-by: PlanAddons/addons
     argocd.argoproj.io/sync-options: Prune=false
   finalizers:
-  - resources-finalizer.argocd.argoproj.io
+  - resources-finalizer.argocd.argoproj.io/background
   labels:
     app.kubernetes.io/managed-by: krmkit
 spec:
@@ -65,6 +66,7 @@ spec:
       selfHeal: true
     syncOptions:
     - ServerSideApply=true
+    - PrunePropagationPolicy=background
     retry:
       limit: 10
       backoff:

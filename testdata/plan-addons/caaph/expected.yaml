@@ -16,6 +16,8 @@ metadata:
   namespace: fleet
   annotations:
     kustomize.toolkit.fluxcd.io/substitute: disabled
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     krmkit.dev/generated-by: PlanAddons/addons
   labels:
     app.kubernetes.io/managed-by: krmkit
@@ -32,4 +34,4 @@ spec:
     install:
       createNamespace: true
   valuesTemplate: |
-    alert: "{{"{{"}} .pod }} is down"
+    alert: '{{"{{"}} .pod }} is down'

@@ -1,3 +1,6 @@
+# [warning] PlanAddons/addons spec.flux.version: before Flux 2.7, a slow rollout of dns is unsafe: an install that times out is uninstalled, or for a CNI stalls, and so does an upgrade stall; set flux.version to "2.7" if you run that or later, or else to the one that you run, with a flux.helmRelease.timeout that no rollout exceeds (config.yaml:6)
+# [info] PlanAddons/addons spec.source: Flux looks for the GitRepository fleet in the namespace kcp-system; if it is elsewhere, set source.namespace (config.yaml:8)
+---
 apiVersion: infrastructuremanager.kyma-project.io/v1
 kind: Runtime
 metadata:
@@ -55,6 +58,10 @@ metadata:
     krmkit.dev/generated-by: PlanAddons/addons
 spec:
   interval: 10m
+  kubeConfig:
+    secretRef:
+      name: kubeconfig-r1
+      key: config
   chart:
     spec:
       chart: dns
@@ -62,10 +69,6 @@ spec:
       sourceRef:
         kind: HelmRepository
         name: r1-dns
-  kubeConfig:
-    secretRef:
-      name: kubeconfig-r1
-      key: config
   releaseName: dns
   targetNamespace: kube-system
   storageNamespace: kube-system
@@ -75,5 +78,6 @@ spec:
       retries: -1
   upgrade:
     crds: CreateReplace
+  timeout: 15m
   values:
     replicas: 2

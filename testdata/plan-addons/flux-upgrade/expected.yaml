@@ -1,4 +1,6 @@
+# [info] PlanAddons/addons spec.source: Flux looks for the GitRepository fleet in the namespace fleet; if it is elsewhere, set source.namespace (config.yaml:8)
 # [warning] PlanAddons/addons spec.upgradingFrom: the cluster is not applied until cni can run on it, so a new one would wait for ever; remove this once the upgrade is over, and never create a cluster with it (config.yaml:23)
+# [info] PlanAddons/addons spec.addons[1].upgrade: Cluster API 1.11 reports an upgrade late for a topology with no workers, so upgrade: after can start early there; 1.12 and later do not (config.yaml:22)
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -80,8 +82,8 @@ metadata:
     krmkit.dev/generated-by: PlanAddons/addons
 spec:
   interval: 10m
-  retryInterval: 30s
-  timeout: 5m
+  retryInterval: 2m
+  timeout: 30s
   sourceRef:
     kind: GitRepository
     name: fleet
@@ -97,13 +99,14 @@ spec:
   - apiVersion: cluster.x-k8s.io/v1beta2
     kind: Cluster
     current: has(status.conditions) && status.conditions.exists(c, c.type == 'ControlPlaneInitialized' && c.status == 'True')
+    failed: "!(has(status.conditions) && status.conditions.exists(c, c.type == 'ControlPlaneInitialized' && c.status == 'True'))"
   patches:
   - target:
       annotationSelector: krmkit.dev/lock
     patch: |
       - op: test
         path: /metadata/annotations/krmkit.dev~1lock
-        value: sha256-ad4ac4b3c45ffb0d
+        value: sha256-d0f49f71b5f2e79c
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
@@ -116,8 +119,8 @@ metadata:
     krmkit.dev/generated-by: PlanAddons/addons
 spec:
   interval: 10m
-  retryInterval: 30s
-  timeout: 5m
+  retryInterval: 2m
+  timeout: 30s
   sourceRef:
     kind: GitRepository
     name: fleet
@@ -132,14 +135,15 @@ spec:
   healthCheckExprs:
   - apiVersion: cluster.x-k8s.io/v1beta2
     kind: Cluster
-    current: has(status.controlPlane) && has(status.controlPlane.versions) && size(status.controlPlane.versions) > 0 && status.controlPlane.versions.all(v, v.version == 'v1.34.1')
+    current: "has(status.controlPlane) && has(status.controlPlane.versions) ? size(status.controlPlane.versions) > 0 && status.controlPlane.versions.all(v, v.version.matches('^v?1[.]34([.]1([-+.].*)?)?$') && !v.version.matches('-(alpha|beta|rc)[.]')) : has(status.conditions) && status.conditions.exists(c, c.type == 'TopologyReconciled' && c.status == 'True' && has(c.observedGeneration) && c.observedGeneration == metadata.generation) && spec.topology.version == 'v1.34.1' && (!has(status.controlPlane) || !has(status.controlPlane.replicas) || has(status.controlPlane.upToDateReplicas) && status.controlPlane.upToDateReplicas == status.controlPlane.replicas)"
+    failed: "!(has(status.controlPlane) && has(status.controlPlane.versions) ? size(status.controlPlane.versions) > 0 && status.controlPlane.versions.all(v, v.version.matches('^v?1[.]34([.]1([-+.].*)?)?$') && !v.version.matches('-(alpha|beta|rc)[.]')) : has(status.conditions) && status.conditions.exists(c, c.type == 'TopologyReconciled' && c.status == 'True' && has(c.observedGeneration) && c.observedGeneration == metadata.generation) && spec.topology.version == 'v1.34.1' && (!has(status.controlPlane) || !has(status.controlPlane.replicas) || has(status.controlPlane.upToDateReplicas) && status.controlPlane.upToDateReplicas == status.controlPlane.replicas))"
   patches:
   - target:
       annotationSelector: krmkit.dev/lock
     patch: |
       - op: test
         path: /metadata/annotations/krmkit.dev~1lock
-        value: sha256-7a5db88cf04e95c8
+        value: sha256-6a50d895e3b54e7c
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization

@@ -1,4 +1,4 @@
-"""Flux's two controllers. `kc:N` is a line of kustomize-controller's internal/controller/kustomization_controller.go."""
+"""Flux's two controllers. `kc:N` is a line of internal/controller/kustomization_controller.go."""
 
 from collections import deque
 from functools import cache
@@ -130,6 +130,8 @@ class Flux(Controller):
         is_denied = self.lockdown and "serviceAccountName" not in spec and live.owner != "user"
         if objects is None or store is None or is_denied or any(map(self._is_too_new, objects)):
             return retry
+        # Fetching, building and applying take time, and the parent has the most to do.
+        yield from pause(self.site.random.choice([0, 0, MINUTE if live.owner == "user" else 0]))
         for obj in objects:
             self.site.apply(store, obj, name)
         stale = set(live.status.get("keys", ())) - set(map(key_of, objects))

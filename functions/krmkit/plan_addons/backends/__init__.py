@@ -8,6 +8,7 @@ from krm_sdk import Results
 from krmkit.engine.step import Step
 
 from ..delivery import Delivery
+from ..overrides import Declared
 from ..plan import Plan
 from ..spec import Addon, Spec
 
@@ -28,6 +29,20 @@ _DEMANDS = (
     Demand("select", lambda a: a.select, "deliver manifests", ("flux", "argo", "crs"), "package them as a chart"),
     Demand(
         "chart", lambda a: a.chart, "install a chart", ("flux", "argo", "caaph"), "select the output of `helm template`"
+    ),
+    Demand(
+        "chart",
+        lambda a: a.chart and a.chart.values_from,
+        "read a chart's valuesFrom",
+        ("flux",),
+        "deliver a Secret that the chart refers to by name",
+    ),
+    Demand(
+        "chart",
+        lambda a: a.chart and a.chart.secret_ref,
+        "take a chart's secretRef",
+        ("flux", "caaph"),
+        "remove it, and give the manager the repository's login, as in a repo-creds Secret for Argo CD",
     ),
     Demand(
         "dependsOn",
@@ -58,6 +73,9 @@ _DEMANDS = (
         "use orphan, and delete the addon's objects before you delete the cluster",
     ),
 )
+_ABSENCE = Demand(
+    "state", lambda a: True, "uninstall an addon", ("flux", "argo", "caaph"), "drop it and delete its objects by hand"
+)
 # Settings that only some backends read.
 _SETTINGS = {"source": ("flux", "argo"), "kubeconfig": ("flux",), "flux": ("flux",), "argo": ("argo",)}
 
@@ -66,9 +84,9 @@ def load(name: str) -> Backend:
     return cast(Backend, import_module(f"{__name__}.{name}"))
 
 
-def refuse_unenforceable(spec: Spec, step: Step, results: Results) -> None:
-    for number, addon in enumerate(spec.addons):
-        for demand in _DEMANDS:
+def refuse_unenforceable(declared: list[Declared], spec: Spec, step: Step, results: Results) -> None:
+    for addon, number, _ in declared:
+        for demand in _DEMANDS if addon.state == "present" else [_ABSENCE]:
             if demand.is_made(addon) and spec.backend not in demand.backends:
                 others = " or ".join(demand.backends)
                 results.error(

@@ -1,9 +1,12 @@
-"""The health checks without which Argo CD's waves do not wait. They are the same for every plan."""
+"""The health checks without which Argo CD's waves do not wait. Every plan has the same for a kind."""
 
 from krm_sdk import KubeObject, Results
 from krmkit.engine.step import Step
 
-# On an Application: `healthy` or `nothing`. On a Cluster: `api`, or the version that it must run.
+from ..target import CAPI
+
+# On an Application: `healthy` or `nothing`. On a Cluster: `api`, or the version that it must run, as on
+# a control plane.
 AWAIT = "krmkit.dev/await"
 
 _APPLICATION = """\
@@ -33,40 +36,71 @@ end
 return {status = "Healthy"}
 """
 
-_CLUSTER = """\
-local wanted = (obj.metadata.annotations or {})["krmkit.dev/await"]
+# Argo CD gives a script no string library, so a prefix is tested by comparing.
+_RUNS = """\
+local wanted = ((obj.metadata or {}).annotations or {})["krmkit.dev/await"]
 local status = obj.status or {}
-if (obj.spec or {}).paused then return {status = "Suspended"} end
-if status.phase == "Failed" then return {status = "Degraded"} end
-if wanted == nil then
-  return {status = status.phase == "Provisioned" and "Healthy" or "Progressing"}
+local function starts(text, prefix) return text >= prefix and text < prefix .. "~" end
+local function extends(a, b) return a == b or starts(a, b .. "+") or starts(a, b .. "-") or starts(a, b .. ".") end
+local function is_wanted(version)
+  if not starts(version, "v") then version = "v" .. version end
+  for _, stage in ipairs({"-alpha.", "-beta.", "-rc."}) do
+    if starts(version, wanted .. stage) then return false end
+  end
+  return extends(version, wanted) or extends(wanted, version)
 end
-local up = false
-for _, condition in ipairs(status.conditions or {}) do
-  if condition.type == "ControlPlaneInitialized" and condition.status == "True" then up = true end
+local function all_wanted(versions)
+  for _, entry in ipairs(versions) do
+    if not is_wanted(entry.version) then return false end
+  end
+  return #versions > 0
 end
-if not up then return {status = "Progressing", message = "Waiting for the API server"} end
-if wanted == "api" then return {status = "Healthy"} end
-local versions = (status.controlPlane or {}).versions or {}
-local reached = #versions > 0
-for _, each in ipairs(versions) do
-  if each.version ~= wanted then reached = false end
+local function verdict(reached)
+  if reached then return {status = "Healthy"} end
+  return {status = "Progressing", message = "Waiting for the control plane to run " .. wanted}
 end
-if not reached then return {status = "Progressing", message = "Waiting for the control plane to run " .. wanted} end
-return {status = "Healthy"}
 """
 
-_CHECKS = {
-    "resource.customizations.health.argoproj.io_Application": _APPLICATION,
-    "resource.customizations.health.cluster.x-k8s.io_Cluster": _CLUSTER,
-}
+_CLUSTER = f"""\
+{_RUNS}if (obj.spec or {{}}).paused then return {{status = "Suspended"}} end
+if status.phase == "Failed" then return {{status = "Degraded"}} end
+if wanted == nil then
+  return {{status = status.phase == "Provisioned" and "Healthy" or "Progressing"}}
+end
+local true_at = {{}}
+for _, condition in ipairs(status.conditions or {{}}) do
+  if condition.status == "True" then true_at[condition.type] = condition.observedGeneration or -1 end
+end
+if not true_at.ControlPlaneInitialized then
+  return {{status = "Progressing", message = "Waiting for the API server"}}
+end
+if wanted == "api" then return {{status = "Healthy"}} end
+local plane = status.controlPlane or {{}}
+if plane.versions then return verdict(all_wanted(plane.versions)) end
+-- Before Cluster API 1.14. Without a topology, the control plane's own check waits.
+if (obj.spec or {{}}).topology == nil then return {{status = "Healthy"}} end
+local reconciled = true_at.TopologyReconciled and true_at.TopologyReconciled == obj.metadata.generation
+return verdict(reconciled and plane.upToDateReplicas == plane.replicas)
+"""
+
+_CONTROL_PLANE = f"""\
+{_RUNS}if wanted == nil then return {{status = "Healthy"}} end
+return verdict(all_wanted(status.versions or (status.version and {{{{version = status.version}}}}) or {{}}))
+"""
+
+_KEY = "resource.customizations.health.{}_{}"
 
 
-def health_settings(items: list[KubeObject], namespace: str, step: Step, results: Results) -> KubeObject | None:
+def health_settings(
+    items: list[KubeObject], control_plane: KubeObject | None, namespace: str, step: Step, results: Results
+) -> KubeObject | None:
     """Add the checks to the list's own argocd-cm, or else return a ConfigMap that holds only them."""
+    checks = {_KEY.format("argoproj.io", "Application"): _APPLICATION, _KEY.format(CAPI, "Cluster"): _CLUSTER}
+    if control_plane:
+        checks[_KEY.format(control_plane.group, control_plane.kind)] = _CONTROL_PLANE
     for item in items:
         if item.is_kind("ConfigMap", group="") and item.name == "argocd-cm" and item.namespace in ("", namespace):
-            for key, script in _CHECKS.items():
+            for key, script in checks.items():
                 if AWAIT in item.get_str("data", key, default=AWAIT):
                     item.set("data", key, value=script)
                 else:
@@ -75,9 +109,9 @@ def health_settings(items: list[KubeObject], namespace: str, step: Step, results
             return None
     # Not among the management objects: the parent would then own argocd-cm, and could wipe its other settings.
     results.warning(
-        "the waves wait only if Argo CD has the two health checks in the folder argocd; merge their keys into "
+        "the waves wait only if Argo CD has the health checks in the folder argocd; merge their keys into "
         "argocd-cm once, or add argocd-cm to the manifests",
         step.at("backend"),
     )
     metadata = {"name": "argocd-cm", "namespace": namespace, "labels": {"app.kubernetes.io/part-of": "argocd"}}
-    return step.marked({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": _CHECKS})
+    return step.marked({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": checks})

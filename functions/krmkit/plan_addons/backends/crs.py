@@ -1,15 +1,19 @@
 """ClusterResourceSets: one for each addon, with its objects in ConfigMaps and Secrets."""
 
+from base64 import b64decode
 from typing import NamedTuple
 
 import msgspec
 
-from krm_sdk import KubeObject, Results
+from krm_sdk import KubeObject, Results, parse_objects
 from krmkit.encoded import to_base64
 from krmkit.engine.step import Step
+from krmkit.wording import listing
 
 from ..delivery import Delivery, object_name, refuse_encrypted
+from ..lock import digest
 from ..plan import Plan
+from ..removal import lasting_effect
 from ..spec import Spec
 from .cluster_api import NO_SUBSTITUTION, cluster_selector
 
@@ -30,27 +34,95 @@ class _Chunk(NamedTuple):
 
 
 def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
-    refuse_encrypted([item for planned in plan.addons for item in planned.originals], "a ClusterResourceSet", results)
+    payloads = (item for planned in plan.addons for item in planned.originals)
+    refuse_encrypted(
+        payloads, "a ClusterResourceSet", "use the backend flux or argo, or run decrypt-sops first", results
+    )
     selector = cluster_selector(plan.target, step)
+    # The management cluster serves the version that its Cluster is written in.
+    version = plan.target.definition and plan.target.definition.item.version
+    header = {"apiVersion": f"addons.cluster.x-k8s.io/{version}", "kind": "ClusterResourceSet"}
     objects = []
     for planned in plan.addons:
-        objects += planned.management
-        if not planned.workload:
-            continue
-        metadata = {"name": object_name(plan.target, planned.name, step), "namespace": plan.target.namespace}
-        chunks = _chunks(planned.workload, results)
-        if len(chunks) > _MOST_CHUNKS:
-            problem = f"it needs {len(chunks)} ConfigMaps and Secrets, and a ClusterResourceSet takes {_MOST_CHUNKS}"
-            results.error(f"{problem}; split it into several addons", step.at("addons", planned.number))
-            continue
-        holders = [_holder(chunk, metadata, number, step) for number, chunk in enumerate(chunks, 1)]
-        references = [{"kind": holder.kind, "name": holder.name} for holder in holders]
-        settings = {"strategy": "Reconcile", "clusterSelector": selector, "resources": references}
-        # The management cluster serves the version that its Cluster is written in.
-        version = plan.target.definition and plan.target.definition.item.version
-        header = {"apiVersion": f"addons.cluster.x-k8s.io/{version}", "kind": "ClusterResourceSet"}
-        objects += [step.marked({**header, "metadata": metadata, "spec": settings}), *holders]
-    return Delivery(objects, {})
+        objects += planned.management + planned.releases
+        at = step.at("addons", planned.number)
+        if not planned.originals:
+            problem = "a ClusterResourceSet never deletes, so an empty addon revokes nothing"
+            results.error(f"{problem}; deliver each binding once with no subjects, then drop the addon", at)
+        owner = {"name": object_name(plan.target, planned.name, step), "namespace": plan.target.namespace}
+        for strategy, chunks in _holders_by_strategy(planned.workload, results).items():
+            if len(chunks) > _MOST_CHUNKS:
+                problem = (
+                    f"it needs {len(chunks)} ConfigMaps and Secrets, and a ClusterResourceSet takes {_MOST_CHUNKS}"
+                )
+                results.error(f"{problem}; split it into several addons", at)
+            elif chunks:
+                holders = [_holder(chunk, owner, suffix, step) for suffix, chunk in chunks.items()]
+                references = [{"kind": holder.kind, "name": holder.name} for holder in holders]
+                settings = {"strategy": strategy, "clusterSelector": selector, "resources": references}
+                metadata = owner if strategy == "Reconcile" else {**owner, "name": f"{owner['name']}.once"}
+                objects += [step.marked({**header, "metadata": metadata, "spec": settings}), *holders]
+    _warn_of_what_stays(plan, objects, step, results)
+    return Delivery(objects)
+
+
+def _holders_by_strategy(items: list[KubeObject], results: Results) -> dict[str, dict[str, _Chunk]]:
+    """Each holder's content, by the end of its name.
+
+    When a holder changes, Reconcile patches all of its objects and nulls each field that they do not state. So what
+    cannot take that is applied once, and what would lose a caBundle is patched only when it changes itself.
+    """
+    shared = []
+    own: dict[str, dict[str, _Chunk]] = {"Reconcile": {}, "ApplyOnce": {}}
+    for item in items:
+        if _is_applied_once(item):
+            results.info(
+                "a ClusterResourceSet cannot patch this object, so it is created once; rename it to change it", item
+            )
+            own["ApplyOnce"][digest(item.identity)] = _chunks([item], results)[0]
+        elif _awaits_ca_bundle(item):
+            own["Reconcile"][digest(item.identity)] = _chunks([item], results)[0]
+        else:
+            shared.append(item)
+    numbered = {str(number): chunk for number, chunk in enumerate(_chunks(shared, results), 1)}
+    return {**own, "Reconcile": numbered | own["Reconcile"]}
+
+
+def _is_applied_once(item: KubeObject) -> bool:
+    """The server fills in fields that may not change, or a controller fills in an empty Secret."""
+    if item.is_kind("Secret", group=""):
+        return not item.keys("data") and not item.keys("stringData")
+    return (item.group, item.kind) in (("batch", "Job"), ("", "Pod"), ("", "PersistentVolumeClaim"))
+
+
+def _awaits_ca_bundle(item: KubeObject) -> bool:
+    if item.kind == "APIService":
+        clients = [item.at("spec")]
+    elif item.kind == "CustomResourceDefinition" and item.may_contain("clientConfig"):
+        clients = item.find("spec.conversion.webhook.clientConfig")
+    else:
+        clients = item.find("webhooks.*.clientConfig") if item.kind.endswith("WebhookConfiguration") else []
+    return any(not client.get("caBundle") for client in clients)
+
+
+def _warn_of_what_stays(plan: Plan, objects: list[KubeObject], step: Step, results: Results) -> None:
+    """Compare with the last render: a ClusterResourceSet deletes nothing, and ApplyOnce changes nothing."""
+    texts = {_held_text(item) for item in objects}
+    changed = [text for item in plan.history.items if step.owns(item) and (text := _held_text(item)) not in texts]
+    earlier = [item for text in changed for item in parse_objects(text)]
+    current = {item.identity: item for planned in plan.addons for item in planned.workload} if earlier else {}
+    if left := [item for item in earlier if item.identity not in current]:
+        names = listing(f"{item.kind}/{item.name}" for item in left)
+        problem = f"a ClusterResourceSet never deletes, so {names} stay on the cluster{lasting_effect(left)}"
+        results.warning(f"{problem}; delete them by hand", step.at("addons"))
+    for old in earlier:
+        if (new := current.get(old.identity)) and _is_applied_once(new) and new.get("spec") != old.get("spec"):
+            results.warning("this object is created once, so its change reaches no existing cluster; rename it", new)
+
+
+def _held_text(item: KubeObject) -> str:
+    text = item.get_str("data", _KEY, default="") if item.kind in ("ConfigMap", "Secret") else ""
+    return b64decode(text).decode() if item.kind == "Secret" else text
 
 
 def _chunks(items: list[KubeObject], results: Results) -> list[_Chunk]:
@@ -87,9 +159,9 @@ def _encoded_size(text: str, is_secret: bool) -> int:
     return len(msgspec.json.encode(text)) + 5 * sum(map(text.count, "<>&"))
 
 
-def _holder(chunk: _Chunk, owner: dict[str, str], number: int, step: Step) -> KubeObject:
+def _holder(chunk: _Chunk, owner: dict[str, str], suffix: str, step: Step) -> KubeObject:
     text = "".join(chunk.texts)
-    metadata = {**owner, "name": f"{owner['name']}.{number}", "annotations": NO_SUBSTITUTION}
+    metadata = {**owner, "name": f"{owner['name']}.{suffix}", "annotations": NO_SUBSTITUTION}
     body: dict[str, object] = {"data": {_KEY: text}}
     if chunk.is_secret:
         body = {"type": "addons.cluster.x-k8s.io/resource-set", "data": {_KEY: to_base64(text)}}

@@ -1,0 +1,31 @@
+"""Finds the clusters that a selector matches."""
+
+from collections.abc import Iterable
+
+from krmkit.kube.labels import LabelSelector
+
+from .definitions import Definition
+
+
+class LabelIndex:
+    """A selector that names a label's value costs only the clusters that have it."""
+
+    def __init__(self, definitions: Iterable[Definition]) -> None:
+        self._labels = {definition.name: definition.labels for definition in definitions}
+        self._names: dict[tuple[str, str], list[str]] = {}
+        self._found: dict[LabelSelector, list[str]] = {}
+        for name, labels in self._labels.items():
+            for label in labels.items():
+                self._names.setdefault(label, []).append(name)
+
+    def matching(self, selector: LabelSelector) -> list[str]:
+        if selector not in self._found:
+            choices = [
+                [self._names.get((term.key, value), []) for value in set(term.values)]
+                for term in selector.requirements
+                if term.operator == "In"
+            ]
+            fewest = min(choices, key=lambda lists: sum(map(len, lists))) if choices else [list(self._labels)]
+            names = (name for candidates in fewest for name in candidates)
+            self._found[selector] = sorted(name for name in names if selector.matches(self._labels[name]))
+        return self._found[selector]

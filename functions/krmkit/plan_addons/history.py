@@ -1,0 +1,77 @@
+"""What the render before this one delivered."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from krm_sdk import KubeObject
+from krmkit.cluster import describe, find_definitions
+from krmkit.engine.step import Step
+
+from .inputs import Inputs
+
+# On a manager's object that only uninstalls.
+STATE = "krmkit.dev/state"
+_PAYLOAD_FOLDERS = ("addons", "releases", "controllers", "secrets")
+_UNITS = {
+    ("kustomize.toolkit.fluxcd.io", "Kustomization"),
+    ("argoproj.io", "Application"),
+    ("addons.cluster.x-k8s.io", "ClusterResourceSet"),
+    ("addons.cluster.x-k8s.io", "HelmChartProxy"),
+}
+
+
+class Unit(NamedTuple):
+    """One of the manager's objects that delivered an addon, or a part of it."""
+
+    item: KubeObject
+    # Its name without the cluster's.
+    part: str
+    # Empty if it reads none.
+    folder: str
+
+    @property
+    def is_absent(self) -> bool:
+        return self.item.annotation(STATE) == "absent"
+
+
+class History:
+    def __init__(self, cluster: str, inputs: Inputs, step: Step) -> None:
+        self._cluster, self._inputs, self._step = cluster, inputs, step
+
+    @cached_property
+    def items(self) -> list[KubeObject]:
+        """In place, the step's earlier output is in the list."""
+        return [*self._inputs.generated, *self._step.run.previous_output()]
+
+    @cached_property
+    def folders(self) -> dict[str, list[KubeObject]]:
+        found: dict[str, list[KubeObject]] = {}
+        for item in self.items:
+            found.setdefault((item.path or "").rpartition("/")[0], []).append(item)
+        return found
+
+    @cached_property
+    def units(self) -> dict[str, list[Unit]]:
+        """By the addon's name."""
+        found: dict[str, list[Unit]] = {}
+        for item in self._outside_payloads:
+            if (item.group, item.kind) not in _UNITS or not self._step.owns(item):
+                continue
+            part = item.name.removeprefix(f"{self._cluster}-")
+            path = item.get_str("spec", "path") or item.get_str("spec", "source", "path")
+            top, _, name = "/".join((path or "").split("/")[-2:]).partition("/")
+            if path is None and part != item.name:
+                found.setdefault(part.partition(".")[0], []).append(Unit(item, part, ""))
+            elif top in _PAYLOAD_FOLDERS and part.startswith(name := name.partition(".")[0]):
+                found.setdefault(name, []).append(Unit(item, part, "/".join(str(path).split("/")[-2:])))
+        return found
+
+    def version_of(self, cluster: str) -> str | None:
+        items = self._outside_payloads
+        found = [definition for definition in find_definitions(items) if definition.name == cluster]
+        return describe(found[0], items).version if found else None
+
+    @cached_property
+    def _outside_payloads(self) -> list[KubeObject]:
+        outside = (items for folder, items in self.folders.items() if folder.split("/")[0] not in _PAYLOAD_FOLDERS)
+        return [item for items in outside for item in items]

@@ -1,0 +1,41 @@
+"""Divides an addon into the folders that a manager applies, each to one cluster."""
+
+from typing import NamedTuple
+
+from krm_sdk import KubeObject
+
+from .plan import Plan, Planned
+
+
+class Part(NamedTuple):
+    # With the cluster's name before it, the name of the manager's object.
+    name: str
+    folder: str
+    items: list[KubeObject]
+    is_for_workload: bool
+
+    @property
+    def is_moved(self) -> bool:
+        return self.folder.startswith("controllers/")
+
+
+def parts_of(planned: Planned) -> list[Part]:
+    """For an addon that selects. With nothing selected its folder is empty, so that the manager prunes."""
+    name, parts = planned.name, []
+    if planned.workload or not (planned.releases or planned.management):
+        parts.append(Part(name, f"addons/{name}", planned.workload, True))
+    if planned.releases:
+        part, folder = (f"{name}.releases", "releases") if parts else (name, "addons")
+        parts.append(Part(part, f"{folder}/{name}", planned.releases, False))
+    if planned.management:
+        parts.append(Part(f"{name}-controller", f"controllers/{name}", planned.management, False))
+    return parts
+
+
+def emptied_parts(planned: Planned, plan: Plan) -> list[Part]:
+    """An absent addon's parts as the last render had them. Moved controllers are left out: dropping deletes those."""
+    parts = []
+    for item, name, folder in plan.history.units.get(planned.name, ()):
+        is_for_workload = item.has("spec", "kubeConfig") or item.has("spec", "destination", "name")
+        parts.append(Part(name, folder or f"addons/{planned.name}", [], is_for_workload))
+    return [part for part in parts if not part.is_moved and not part.name.endswith("-controller.secrets")]
