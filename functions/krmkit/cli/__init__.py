@@ -51,6 +51,10 @@ def _dispatch(arguments: list[str]) -> int:  # noqa: RET503
         from .arguments import run_command
 
         return run_command(command, rest)
+    if command == "check":
+        from .check_arguments import run_check
+
+        return run_check(rest)
     function = function_named(command)
     if function and rest in (["--help"], ["-h"], ["--doc"]):
         return _show(usage.reference(function) if rest == ["--doc"] else usage.function_help(function))

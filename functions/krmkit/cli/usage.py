@@ -5,7 +5,8 @@ from krmkit.engine.registry import FUNCTIONS, PIPELINE, Function, function_named
 HELP = """\
 krmkit renders a cluster's facts into what runs on it.
 
-usage: krmkit render [PATH... | -] [-c FILE]... [-o DIR]   plain manifests in and out
+usage: krmkit check [REPO] [--fix]                         check a Flux or Argo CD repository
+       krmkit render [PATH... | -] [-c FILE]... [-o DIR]   plain manifests in and out
        krmkit graph [PATH... | -] [-c FILE]...             draw addon order and trust as Mermaid
        krmkit                                              a KRM function, for kustomize and kpt
        krmkit FUNCTION                                     the same, with a ConfigMap or no config
@@ -54,7 +55,7 @@ def reference(function: Function) -> str:
 def complaint(arguments: list[str]) -> str:
     from difflib import get_close_matches
 
-    commands = ["render", "graph", "list", "--version", "--help", *(function.name for function in FUNCTIONS)]
+    commands = ["check", "render", "graph", "list", "--version", "--help", *(function.name for function in FUNCTIONS)]
     if arguments[0] in commands:
         hint = "; for files, use `krmkit render`" if function_named(arguments[0]) else ""
         return f"krmkit: unexpected argument {arguments[1]!r}{hint}; see `krmkit --help`\n"

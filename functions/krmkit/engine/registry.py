@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 API_GROUP = "krmkit.dev"
 API_VERSION = f"{API_GROUP}/v1"
 PIPELINE = "Pipeline"
+# The config that tells `krmkit check` a repository's clusters. It is no step.
+REPOSITORY = "Repository"
 
 
 class Function(NamedTuple):
@@ -21,6 +23,14 @@ class Function(NamedTuple):
     foreign: tuple[tuple[str, str], ...] = ()
     # Whether `krmkit check` runs it where no step of its kind is given.
     checks_by_default: bool = False
+    # Whether it judges a repository's files as well as objects.
+    reads_repository: bool = False
+
+    @property
+    def publishes(self) -> bool:
+        """Whether generating objects is its job. One that brings secrets into the list generates none of its own."""
+        return "generator" in self.tags and "secrets" not in self.tags
+
     # Whether it decrypts a build's inputs: values files, and its own or foreign configs under `generators`.
     decrypts: bool = False
 

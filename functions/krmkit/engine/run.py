@@ -40,6 +40,8 @@ class Coverage(msgspec.Struct):
     encrypted_files: set[str] = set()
     # What could not be checked, with the reason.
     gaps: dict[str, str] = {}
+    # Whether a step would have checked more with a cluster definition.
+    lacks_definition: bool = False
 
 
 class Run(msgspec.Struct):

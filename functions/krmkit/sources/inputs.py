@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
 from krmkit.engine.declarations import is_foreign_step, is_step, read_steps
-from krmkit.engine.registry import API_VERSION, FUNCTIONS, PIPELINE
+from krmkit.engine.registry import API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY
 from krmkit.engine.run import Origin
 from krmkit.engine.step import Declaration
 from krmkit.files import MAX_INPUT_BYTES, kustomization_in, read_bytes
@@ -38,6 +38,7 @@ class Inputs:
         # The other documents of the `-c` files, which are never printed.
         self.context: list[KubeObject] = []
         self.steps: list[Declaration] = []
+        self.repository: KubeObject | None = None
         self.kustomizations: list[str] = []
         # Each file that was read, by its real path, with the objects that it holds.
         self.files: dict[str, list[KubeObject]] = {}
@@ -80,7 +81,11 @@ class Inputs:
                     # What a failed export leaves. Going on would print the manifests unrendered.
                     raise KrmError("this config file is empty; put steps in it, or remove it", Location(file=name))
                 for document in documents:
-                    if is_step(document) or is_foreign_step(document):
+                    if is_step(document) and document.kind == REPOSITORY:
+                        if self.repository or document.api_version != API_VERSION:
+                            raise KrmError(f"expected one {REPOSITORY}, of {API_VERSION}", document)
+                        self.repository = document
+                    elif is_step(document) or is_foreign_step(document):
                         steps.append((document, os.path.dirname(name)))
                     else:
                         _check_context(document)

@@ -327,7 +327,10 @@ def _without_tabs(text: str, splice: Splice) -> Splice:
     return (
         start,
         end + len(gap),
-        new + re.sub(r"(?m)^[ \t]*\t[ \t]*(?=[#\r\n])", lambda tabs: " " * (tabs.start() == 0 and gap[tabs.end()] == "#"), gap),
+        new
+        + re.sub(
+            r"(?m)^[ \t]*\t[ \t]*(?=[#\r\n])", lambda tabs: " " * (tabs.start() == 0 and gap[tabs.end()] == "#"), gap
+        ),
     )
 
 

@@ -1,0 +1,125 @@
+"""`krmkit check`: follows a repository as its manager would, and reports what the steps find."""
+
+import os
+from argparse import Namespace
+from contextlib import chdir
+
+from krm_sdk import KrmError, Location, Result
+from krmkit.output.reports import FORMATS, Finding, Report
+from krmkit.output.terminal import progress, show
+from krmkit.root import Root
+from krmkit.sources.inputs import STEPS_FILE, Inputs
+from krmkit.sources.programs import find_program
+from krmkit.sources.tree.checkout import Checkout
+from krmkit.sources.tree.provenance import SourceFiles
+from krmkit.sources.tree.repository import Followed, Shape, config_to_write, follow
+from krmkit.wording import listing
+
+from .verdicts import Verdict, judge, judge_files, require_checking_steps
+
+_NOTHING = (
+    "found nothing to check: no Flux Kustomization or Argo CD Application applies anything of this repository; "
+    "run it at the repository's root, or name the folder that is applied with --entry"
+)
+
+
+def check_command(options: Namespace) -> int:
+    try:
+        if not os.path.isdir(options.repo):
+            raise KrmError("this is not a folder; give the repository's root", Location(file=options.repo))
+        configs = [os.path.relpath(os.path.abspath(name), os.path.realpath(options.repo)) for name in options.config]
+        entries = [_from_root(entry, options.repo) for entry in options.entry]
+        with chdir(options.repo):
+            report = _check(configs, entries, options)
+    except KrmError as error:
+        report = Report([Finding(result) for result in error.results])
+    progress("")
+    show(FORMATS[options.format](report))
+    failing = ("error", "warning") if options.strict else ("error",)
+    return int(any(finding.result.severity in failing for finding in report.findings))
+
+
+def _from_root(entry: str, root: str) -> str:
+    """An entry starts at the root. One that the shell completed from the working directory works too."""
+    if os.path.isabs(entry) or (not os.path.exists(os.path.join(root, entry)) and os.path.exists(entry)):
+        return os.path.relpath(os.path.realpath(entry), os.path.realpath(root))
+    return entry
+
+
+def _check(configs: list[str], entries: list[str], options: Namespace) -> Report:
+    find_program("kustomize")
+    if not configs and os.path.lexists(STEPS_FILE):
+        Root(os.curdir, exactly=True).resolve(STEPS_FILE)
+        configs = [STEPS_FILE]
+    inputs = Inputs([], configs)
+    require_checking_steps(inputs.steps)
+    shape = Shape(entries, inputs.repository, inputs.context)
+
+    def look() -> tuple[Followed, list[Verdict]]:
+        followed, files = follow(Checkout(), shape, options.jobs, progress), SourceFiles()
+        require_checking_steps(inputs.steps, followed.clusters or None)
+        verdicts = []
+        for cluster in followed.clusters:
+            progress(f"checking {cluster.name}")
+            verdicts.append(judge(cluster, inputs.steps, inputs.context, files))
+        return followed, verdicts
+
+    followed, verdicts = look()
+    findings: list[Finding] = []
+    if options.fix and any(verdict.corrected for verdict in verdicts):
+        from .fix import fix
+
+        findings, has_written = fix(followed, verdicts, lambda copy: follow(copy, shape, options.jobs, progress))
+        followed, verdicts = look() if has_written else (followed, verdicts)
+
+    in_files, coverage = judge_files(followed.checkout.files, inputs.steps)
+    findings += [Finding(result, name) for name, results in followed.results.items() for result in results]
+    gaps = followed.gaps | coverage.gaps
+    for verdict in verdicts:
+        name = verdict.cluster.name
+        findings += [Finding(result, name) for result in verdict.results if result.severity != "info"]
+        gaps |= {f"{what} in {name}" if len(verdicts) > 1 else what: why for what, why in verdict.coverage.gaps.items()}
+        coverage.addons |= verdict.coverage.addons
+        coverage.encrypted_files |= verdict.coverage.encrypted_files
+    # What is wrong in a file that a cluster gets has been said already.
+    said = {
+        (finding.result.location.file, finding.result.location.line, finding.result.message) for finding in findings
+    }
+    findings += [Finding(new) for new in in_files if (new.location.file, new.location.line, new.message) not in said]
+    findings += _unclear_pairs(followed, verdicts)
+
+    built = [unit for unit in followed.units if unit.is_built]
+    objects = sum(len(unit.objects) for unit in built)
+    if not any(unit.objects or (unit.declared_by and unit.declared_by.item.kind == "Application") for unit in built):
+        findings += (
+            [] if any(results.failed for results in followed.results.values()) else [Finding(Result("error", _NOTHING))]
+        )
+    distinct = list({(str(finding.result), finding.cluster): finding for finding in findings}.values())
+    return Report(
+        distinct,
+        len(built),
+        objects,
+        len(coverage.encrypted_files),
+        tuple(sorted(coverage.addons)),
+        tuple(gaps.items()),
+    )
+
+
+def _unclear_pairs(followed: Followed, verdicts: list[Verdict]) -> list[Finding]:
+    """An error if a cluster went without a definition while the repository has one to spare."""
+    lacking = [
+        verdict.cluster.name
+        for verdict in verdicts
+        if verdict.coverage.lacks_definition and not verdict.cluster.is_settled
+    ]
+    # A management cluster applies the definitions of others, so those are in doubt only where it has addons itself.
+    has_addons = any(verdict.coverage.addons for verdict in verdicts if verdict.cluster.name in lacking)
+    spare = [candidate for candidate in followed.unpaired if has_addons or not candidate.is_applied]
+    if not lacking or not spare:
+        return []
+    files = listing(dict.fromkeys(candidate.file for candidate in spare), 20)
+    message = (
+        f"cannot tell which definition is that of {listing(lacking, 20)}; write this into {STEPS_FILE}, with one of "
+        f"{files} for each FILE, or no definition where there is none: {config_to_write(followed)}"
+    )
+    return [Finding(Result("error", message, Location(file=spare[0].file, line=1)))]

@@ -1,0 +1,229 @@
+"""`krmkit check --fix`: writes each correction where its value comes from, once a build of a copy confirms it."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir, suppress
+
+import msgspec
+
+from krm_sdk import Document, KrmError, Result
+from krmkit.output.reports import Finding
+from krmkit.output.source_edits import edited_bytes, replace_files
+from krmkit.sops import CIPHERTEXT
+from krmkit.sources.tree.checkout import Checkout
+from krmkit.sources.tree.corrections import Change, Edit, changes_between, ways_to_write
+from krmkit.sources.tree.provenance import TEXT, SourceFiles, locate
+from krmkit.sources.tree.repository import Followed
+from krmkit.sources.tree.units import Applied, Path
+from krmkit.wording import listing
+
+from .verdicts import Verdict
+
+# A cluster, a unit or file, and an object's kind, namespace and name.
+Key = tuple[str, ...]
+
+_ROUNDS = 8
+# What kustomize adds to a generated name, and changes with the content.
+_HASH = re.compile(r"-[bcdfghkmt2456789]{10}\b")
+_BY_HAND = "correct it by hand"
+
+
+class _Fix(msgspec.Struct, eq=False):
+    """All the corrections of one object, which are made together or not at all."""
+
+    cluster: str
+    applied: Applied
+    changes: list[Change]
+    # For each text that must change, the edits that may do it. The first of each is tried.
+    options: list[list[Edit]]
+    # Why it cannot be made, and what to do.
+    obstacle: str = ""
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [edits[0] for edits in self.options]
+
+    def give_up(self, obstacle: str) -> None:
+        """Go on to the next places where there are any."""
+        if any(len(edits) > 1 for edits in self.options) and all(self.options):
+            self.options = [edits[1:] or edits for edits in self.options]
+        else:
+            self.options = [[]]
+        self.obstacle = self.obstacle or obstacle
+
+
+def fix(
+    followed: Followed, verdicts: Sequence[Verdict], follow: Callable[[Checkout], Followed]
+) -> tuple[list[Finding], bool]:
+    """Says what was and was not corrected, and whether any file was written."""
+    files = SourceFiles()
+    fixes = [
+        _plan(verdict.cluster.name, applied, list(changes_between(applied.item.get(), wanted.get())), files)
+        for verdict in verdicts
+        for applied, wanted in verdict.corrected.items()
+    ]
+    before = _by_key(followed)
+    confirmed: list[_Fix] = []
+    contents: dict[str, bytes] = {}
+    for _ in range(_ROUNDS):
+        if not (trying := [one for one in fixes if all(one.options)]):
+            break
+        if (edited := _edit(trying)) is None:
+            continue
+        rebuilt = _rebuild(followed, edited, follow)
+        faults = dict(_faults(trying, before, _by_key(rebuilt)))
+        if not faults:
+            confirmed, contents = trying, edited
+            break
+        for one, obstacle in faults.items():
+            one.give_up(obstacle)
+    replace_files(contents)
+
+    findings = []
+    for one in fixes:
+        at = locate(one.applied, one.changes[0].path, files) if one.changes else None
+        if at and one in confirmed:
+            names = listing(dict.fromkeys(edit.place.file for edit in one.edits))
+            findings.append(Finding(Result("info", f"corrected in {names}", at), one.cluster))
+        elif at:
+            obstacle = one.obstacle or f"no edit was confirmed by a build; {_BY_HAND}"
+            findings.append(Finding(Result("error", f"--fix changed nothing here: {obstacle}", at), one.cluster))
+    return findings, bool(contents)
+
+
+def _plan(cluster: str, applied: Applied, changes: list[Change], files: SourceFiles) -> _Fix:
+    planned = _Fix(
+        cluster, applied, changes, [edits for one in changes for edits in ways_to_write(applied, one, files)]
+    )
+    for edits in planned.options:
+        texts = {edit.place.file: files.documents(edit.place.file, TEXT) for edit in edits}
+        encrypted = [file for file, text in texts.items() if any(CIPHERTEXT in part.to_yaml() for part in text)]
+        edits[:] = [edit for edit in edits if edit.place.file not in encrypted]
+        if encrypted and not edits:
+            planned.obstacle = f"{encrypted[0]} is encrypted; correct it with `sops edit`"
+        elif not edits:
+            planned.obstacle = f"the value is not written in any one place; {_BY_HAND}"
+    return planned
+
+
+def _edit(fixes: list[_Fix]) -> dict[str, bytes] | None:
+    """The new content of each file. None if a fix has had to give way."""
+    files, done = SourceFiles(), set[object]()
+    contents: dict[str, bytes] = {}
+    for one in fixes:
+        try:
+            for edit in one.edits:
+                # Two clusters may ask for the same edit of a file that they share.
+                if (key := (*edit.place[:4], repr(edit.value))) not in done:
+                    done.add(key)
+                    edit.apply(files)
+            for place in {edit.place.file: edit.place for edit in one.edits}.values():
+                contents[place.file] = edited_bytes(place.file, *files.texts(place.file, place.document))
+        except KrmError as error:
+            one.give_up(f"{error.results[0].message}; {_BY_HAND}")
+            return None
+    return contents
+
+
+def _rebuild(followed: Followed, contents: dict[str, bytes], follow: Callable[[Checkout], Followed]) -> Followed:
+    """Follow a copy of the repository that has the edits. Files that nothing reads are empty there."""
+    checkout, root = followed.checkout, os.getcwd()
+    read = {file for unit in followed.units for file in unit.files}
+    with tempfile.TemporaryDirectory(prefix="krmkit-") as scratch, chdir(scratch):
+        for file in dict.fromkeys([*checkout.files, *sorted(read)]):
+            os.makedirs(os.path.dirname(file) or os.curdir, exist_ok=True)
+            with open(file, "wb") as copy, open(os.path.join(root, file), "rb") as original:
+                if file in read or file.lower().endswith((".yaml", ".yml", ".json", ".sourceignore")):
+                    copy.write(contents.get(os.path.relpath(os.path.realpath(original.name), root)) or original.read())
+        return follow(Checkout(checkout.remotes))
+
+
+def _by_key(followed: Followed) -> dict[Key, Applied]:
+    return {
+        _key(cluster.name, member): member
+        for cluster in followed.clusters
+        for member in (*cluster.companions, *cluster.objects)
+    }
+
+
+def _key(cluster: str, applied: Applied) -> Key:
+    item = applied.item
+    return (
+        cluster,
+        applied.unit.name if applied.unit else applied.file,
+        item.kind,
+        item.namespace,
+        _HASH.sub("", item.name),
+    )
+
+
+def _faults(fixes: list[_Fix], before: dict[Key, Applied], after: dict[Key, Applied]) -> Iterator[tuple[_Fix, str]]:
+    """The fixes after which an object, in any cluster, is not what the steps asked for."""
+    asked = {_key(one.cluster, one.applied): one for one in fixes}
+    carried: dict[Applied, set[Path]] = {}
+    for one in fixes:
+        for carrier, path in (pair for edit in one.edits for pair in edit.place.carriers):
+            carried.setdefault(carrier, set()).add(path)
+    for key, old in before.items():
+        new, own = after.get(key), asked.get(key)
+        if new is not None and own is None and new.item.to_yaml() == old.item.to_yaml():
+            continue
+        wanted = {change.path: change.new for change in own.changes} if own else {}
+        if own and (new is None or not all(_same(_get(new, path), value) for path, value in wanted.items())):
+            yield (
+                own,
+                f"editing {listing({edit.place.file for edit in own.edits})} does not give this result; {_BY_HAND}",
+            )
+            continue
+        others = (
+            []
+            if new is None
+            else [
+                change
+                for change in changes_between(old.item.get(), new.item.get())
+                if not _same(change.old, change.new)
+                and not any(change.path[: len(path)] == path for path in (*wanted, *carried.get(old, ())))
+                # What a corrected variable is used for follows it.
+                and not (old.template and new.template and _get(old, change.path, True) == _get(new, change.path, True))
+            ]
+        )
+        if new is None or others:
+            for one in _suspects(fixes, old):
+                names = listing(sorted({edit.place.file for edit in one.edits}))
+                if one.cluster == key[0]:
+                    yield one, f"editing {names} would also change {old.item.location}; {_BY_HAND}"
+                else:
+                    problem = f"the cluster {key[0]} uses {names} too, and does not call for this value"
+                    yield one, f"{problem}; set it for {one.cluster} alone, with a patch or a variable"
+
+
+def _suspects(fixes: list[_Fix], changed: Applied) -> list[_Fix]:
+    """Those that edit the same object in another build, or else a file of its unit, or else all."""
+
+    def edits_it(one: _Fix) -> bool:
+        edited = [one.applied, *(carrier for edit in one.edits for carrier, _ in edit.place.carriers)]
+        return any((other.file, other.item.kind) == (changed.file, changed.item.kind) for other in edited)
+
+    files = {changed.file, *(changed.unit.files if changed.unit else ())}
+    sharing = [one for one in fixes if any(edit.place.file in files for edit in one.edits)]
+    return list(filter(edits_it, sharing)) or sharing or fixes
+
+
+def _get(applied: Applied, path: Path, as_written: bool = False) -> object:
+    with suppress(KrmError):
+        return ((as_written and applied.template) or applied.item).get(*path)
+    return None
+
+
+def _same(first: object, second: object) -> bool:
+    """Equal but for a generated name's hash, or for how a document in a string is spelt."""
+    if _HASH.sub("", repr(first)) == _HASH.sub("", repr(second)) or (
+        first == second and isinstance(first, dict | list)
+    ):
+        return True
+    if isinstance(first, str) and isinstance(second, str) and "\n" in first:
+        with suppress(KrmError):
+            return bool(Document.parse(first).get() == Document.parse(second).get())
+    return False

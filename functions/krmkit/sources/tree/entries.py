@@ -1,0 +1,124 @@
+"""Finds where a repository's trees start."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from krm_sdk import KrmError, KubeObject, Location
+from krmkit.files import kustomization_in
+
+from . import argo, flux
+from .checkout import ARGO, FLUX, Checkout, is_within, normal_path
+from .own_urls import BOOTSTRAP, argo_sources
+from .units import Applied, Unit
+from .walk import Tree, Walk
+
+
+def given_tree(entry: str, at: Location, checkout: Checkout) -> Tree:
+    """For a folder or a file that the user names."""
+    path = os.path.relpath(entry)
+    if not os.path.exists(path) or not is_within(os.path.realpath(path), os.getcwd()):
+        raise KrmError(f"the repository has no {entry}; give a folder or a file, from its root", at)
+    below = [item for item in checkout.declarations if is_within(item.source, path)]
+    if os.path.isfile(path):
+        if not below:
+            raise KrmError(f"{entry} holds no Flux Kustomization, Application or ApplicationSet; give its folder", at)
+        return Tree(path, [Applied(item, path) for item in below])
+    if kustomization_in(path) or {item.group for item in below} != {ARGO}:
+        return Tree(path, [flux.entry_unit(path)])
+    deeper = [Applied(item, item.source) for item in _outermost(below) if _folder(item) != path]
+    return Tree(path, [argo.entry_unit(path, checkout), *deeper])
+
+
+def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
+    """Follow what Flux was bootstrapped from, and else the declarations that nothing applies."""
+    trees = [Tree(folder, [flux.entry_unit(folder)]) for folder in dict.fromkeys(_bootstrapped(checkout))]
+    # Beside a bootstrapped tree, a Kustomization that nothing applies has been switched off.
+    candidates = [item for item in checkout.declarations if not (trees and item.group == FLUX)]
+    groups: dict[str, list[Unit | Applied]] = {}
+    for item in _outermost(candidates):
+        groups.setdefault(_folder(item), []).append(Applied(item, item.source))
+    guessed = [Tree(_entry_of(folder, start), start) for folder, start in groups.items()]
+    walk.follow(trees + guessed)
+    # A base that an overlay applies looks like an entry point until the overlay is built.
+    readers: dict[str, list[Tree]] = {}
+    for tree in trees + guessed:
+        for file in tree.files:
+            readers.setdefault(file, []).append(tree)
+    above = {tree: {other for file in _start_files(tree) for other in readers.get(file, ())} for tree in guessed}
+    dropped: set[Tree] = set()
+    for tree in reversed(guessed):
+        if any(other not in dropped or tree not in above.get(other, ()) for other in above[tree] - {tree}):
+            dropped.add(tree)
+    # One that is for another repository is listed as not covered, and is no cluster.
+    for tree in guessed:
+        if tree not in dropped and not tree.units and not tree.results:
+            checkout.gaps |= tree.gaps
+            dropped.add(tree)
+    return trees + [tree for tree in guessed if tree not in dropped]
+
+
+def unreached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, str]:
+    """The files that declare units, or cannot be parsed, and that no tree has read."""
+    read = {file for tree in trees for file in (*tree.files, *_start_files(tree))}
+    listed = {item.source for item in checkout.declarations if str(item.location) in checkout.gaps}
+    gaps = {item.source: "no entry point leads to it" for item in checkout.declarations if item.source not in listed}
+    gaps |= {path: f"it cannot be parsed ({why})" for path, why in checkout.unreadable.items()}
+    return {path: why for path, why in gaps.items() if path not in read}
+
+
+def _bootstrapped(checkout: Checkout) -> Iterator[str]:
+    own = [item for item in checkout.declarations if item.group == FLUX and item.name == BOOTSTRAP]
+    for path in checkout.files:
+        if os.path.basename(path) == "gotk-sync.yaml" and "/." not in "/" + path:
+            stated = [item for item in checkout.declarations if item.source == path and item.group == FLUX]
+            # In Flux's own examples it is an empty placeholder.
+            around = os.path.dirname(os.path.dirname(path))
+            yield normal_path(stated[0].get_str("spec", "path") if stated else around)
+    for item in own:
+        if is_within(item.source, folder := normal_path(item.get_str("spec", "path"))) and item.has("spec", "path"):
+            yield folder
+    for sync in checkout.syncs:
+        if os.path.isdir(folder := normal_path(sync.get_str("path"))):
+            yield folder
+        else:
+            checkout.gaps[f"{sync.location.file} {sync.location.field}"] = f"the repository has no folder {folder}"
+
+
+def _outermost(declarations: list[KubeObject]) -> list[KubeObject]:
+    """Those that lie in no folder that another one applies, unless each lies in the other's."""
+    appliers: dict[str, list[KubeObject]] = {}
+    for item in declarations:
+        for folder in _folders_applied(item):
+            appliers.setdefault(folder, []).append(item)
+
+    def above(item: KubeObject) -> list[KubeObject]:
+        parts = item.source.split("/")
+        return [other for n in range(len(parts)) for other in appliers.get("/".join(parts[:n]) or ".", ())]
+
+    return [
+        item
+        for item in declarations
+        # A patch has the kind, but no source.
+        if (item.has("spec", "sourceRef") or item.has("spec", "destination") or item.has("spec", "generators"))
+        and all(item in above(other) for other in above(item))
+    ]
+
+
+def _folders_applied(item: KubeObject) -> list[str]:
+    """The root is left out, since that is also the path of most sources in other repositories."""
+    sources = [item.at("spec")] if item.group == FLUX else argo_sources(item)
+    return [folder for source in sources if (folder := normal_path(str(source.get("path", default="")))) != "."]
+
+
+def _folder(item: KubeObject) -> str:
+    return os.path.dirname(item.source) or "."
+
+
+def _entry_of(folder: str, start: list[Unit | Applied]) -> str:
+    """What `--entry` would be given for it: the file, if there is only one."""
+    files = {member.file for member in start if isinstance(member, Applied)}
+    return files.pop() if len(files) == 1 else folder
+
+
+def _start_files(tree: Tree) -> list[str]:
+    return [member.file for member in tree.start if isinstance(member, Applied)]

@@ -1,0 +1,97 @@
+"""The unit that a Flux Kustomization declares."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from krm_sdk import KrmError, KubeObject, View
+
+from .artifacts import artifact_files
+from .builds import Additions, build_artifact, build_folder
+from .checkout import Checkout, normal_path
+from .own_urls import BOOTSTRAP, url_of
+from .units import Applied, NotCovered, Unit
+
+# What Flux adds to the folder's kustomization, by its name in each.
+_ADDED = {
+    "targetNamespace": "namespace",
+    **{field: field for field in ("namePrefix", "nameSuffix", "patches", "images")},
+    **{field: field for field in ("patchesStrategicMerge", "patchesJson6902")},
+}
+# Given a kind, a namespace and a name.
+Finder = Callable[[str, str, str], Applied | None]
+
+
+def remote_cluster(item: KubeObject) -> str | None:
+    """The cluster that a Kustomization's or a HelmRelease's `kubeConfig` leads to, by its Secret's name."""
+    config = item.at("spec", "kubeConfig")
+    name = config.get_str("secretRef", "name") or config.get_str("configMapRef", "name")
+    return name and (name.removesuffix("-kubeconfig").removeprefix("kubeconfig-") or name)
+
+
+def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str], find: Finder) -> Unit:
+    """`home` is the cluster that holds the Kustomization, and `urls` are this repository's."""
+    item = declaration.item
+    spec = item.at("spec")
+    folder = normal_path(spec.get_str("path"))
+    if "${" in folder:
+        raise NotCovered("its path has a variable whose value is not known here")
+    fields: dict[str, Any] = {name: spec.at(field) for field, name in _ADDED.items() if spec.get(field)}
+    components = [str(path) for path in spec.get_list("components")]
+    if any("${" in path for path in components):
+        raise NotCovered("a component's path has a variable whose value is not known here")
+    additions = Additions(fields, components, spec.get_bool("ignoreMissingComponents", default=False))
+    recipe: list[object] = [folder, additions.key]
+
+    def source(reference: View, namespace: str) -> tuple[bool, KubeObject | None]:
+        kind, name = reference.get_str("kind", default=""), reference.get_str("name", default="")
+        written = [other for other in checkout.flux_sources if (other.kind, other.name) == (kind, name)]
+        # A source that is written once is taken from there, so that the build need not wait for it.
+        found = written[0] if len(written) == 1 else None
+        if found is None and (written or name != BOOTSTRAP):
+            applied = find(kind, reference.get_str("namespace") or namespace, name)
+            found = applied.item if applied else next(iter(written), None)
+        if found is None:
+            return name == BOOTSTRAP, None
+        return url_of(found) in urls, found
+
+    reference = spec.at("sourceRef")
+    if reference.get_str("kind") == "ExternalArtifact":
+        name = reference.get_str("name", default="")
+        generator = find("ExternalArtifact", reference.get_str("namespace") or item.namespace, name)
+        if generator is None:
+            raise NotCovered(f"no ArtifactGenerator in the repository makes its source, {name}")
+        settings, namespace = generator.item.at("spec"), generator.item.namespace
+        aliases = {entry.get_str("alias"): entry for entry in settings.each("sources")}
+        artifact = next(entry for entry in settings.each("artifacts") if entry.get_str("name") == name)
+        try:
+            files = artifact_files(
+                artifact, checkout.files, lambda to: to in aliases and source(aliases[to], namespace)[0]
+            )
+        except KrmError as error:
+            raise KrmError(f"its artifact {name} cannot be made: {error.results[0].message}", reference) from None
+        build = partial(build_artifact, files, folder, additions)
+        recipe += files.items()
+    else:
+        is_ours, found = source(reference, item.namespace)
+        if not is_ours:
+            raise NotCovered("its source is another repository" if found else "its source is not in the repository")
+        if found and found.get("spec", "include"):
+            raise NotCovered("its source includes other repositories")
+        ignore = found.get_str("spec", "ignore", default="") if found else ""
+        build = partial(build_folder, folder, additions, ignore)
+        recipe.append(ignore)
+    return Unit(
+        str(item.location),
+        remote_cluster(item) or home,
+        folder,
+        build,
+        tuple(recipe),
+        declaration,
+        is_decrypted=spec.get("decryption") is not None,
+    )
+
+
+def entry_unit(folder: str) -> Unit:
+    """A folder that Flux is bootstrapped from. Its Kustomization is usually in it, and then takes its place."""
+    return Unit(folder, "", folder, partial(build_folder, folder, Additions()), (folder, "", ""))

@@ -1,0 +1,70 @@
+"""Tells the URLs that stand for this repository from those of others."""
+
+import os
+from collections import Counter
+
+from krm_sdk import KrmError, KubeObject, View
+
+from .checkout import FLUX, Checkout, normal_path, normal_url
+
+# What `flux bootstrap` and a FluxInstance call the source and the Kustomization that they make.
+BOOTSTRAP = "flux-system"
+
+
+def argo_sources(application: View) -> list[View]:
+    return application.each("spec", "sources") or [application.at("spec", "source")]
+
+
+def own_urls(checkout: Checkout) -> set[str]:
+    """Its git remotes and what Flux was bootstrapped from.
+
+    A fork or a copy has none that its manifests use. There it is the URL whose paths are found here most often.
+    """
+    known = checkout.remotes | {normal_url(sync.get_str("url", default="")) for sync in checkout.syncs}
+    known |= {url_of(source) for source in checkout.flux_sources if source.name == BOOTSTRAP}
+    used: set[str] = set()
+    found: Counter[str] = Counter()
+    for item in checkout.declarations:
+        try:
+            uses = _uses(item, checkout)
+        except KrmError:
+            continue
+        used.update(url for url, _ in uses)
+        found.update(url for url, path in uses if path != "." and os.path.isdir(path))
+    is_bootstrapped = any(os.path.basename(path) == "gotk-sync.yaml" for path in checkout.files)
+    if known & used or checkout.syncs or is_bootstrapped:
+        return known
+    return known | {url for url, _ in found.most_common(1)}
+
+
+def _uses(item: KubeObject, checkout: Checkout) -> list[tuple[str, str]]:
+    """Each URL that it reads, with a path in it."""
+    if item.group == FLUX:
+        reference = item.at("spec", "sourceRef")
+        wanted = reference.get_str("kind"), reference.get_str("name")
+        path = normal_path(item.get_str("spec", "path"))
+        return [(url_of(source), path) for source in checkout.flux_sources if (source.kind, source.name) == wanted]
+    uses = []
+    for source in argo_sources(item.at("spec", "template") if item.kind == "ApplicationSet" else item):
+        paths = [source.get_str("path", default="").partition("{{")[0]]
+        paths += [
+            os.path.dirname(file.get_str(default="").partition("/")[2]) for file in _referred_values(item, source)
+        ]
+        uses += [(normal_url(source.get_str("repoURL", default="")), normal_path(path)) for path in paths]
+    for git in item.find("spec.generators.*.git") + item.find("spec.generators.*.matrix.generators.*.git"):
+        patterns = [entry.get_str("path", default="") for entry in git.each("directories") + git.each("files")]
+        url = normal_url(git.get_str("repoURL", default=""))
+        uses += [(url, normal_path(os.path.dirname(pattern.partition("*")[0]))) for pattern in patterns]
+    return uses
+
+
+def _referred_values(application: KubeObject, source: View) -> list[View]:
+    if not (name := source.get_str("ref")):
+        return []
+    spec = application.at("spec", "template") if application.kind == "ApplicationSet" else application
+    files = spec.find("spec.sources.*.helm.valueFiles.*")
+    return [file for file in files if file.get_str(default="").startswith(f"${name}/")]
+
+
+def url_of(source: KubeObject) -> str:
+    return normal_url(str(source.get("spec", "url", default="")))

@@ -1,0 +1,27 @@
+"""The `Repository` config, which says what a repository's shape leaves unclear."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from krm_sdk import Config
+
+
+class ClusterSettings(Config, frozen=True, kw_only=True):
+    """One cluster of the repository."""
+
+    name: Annotated[
+        str, Meta(min_length=1, description="For a remote cluster, its destination's or kubeconfig's name.")
+    ]
+    entry: Annotated[
+        str | list[str], Meta(description="The folders or files that its tree starts from. A remote cluster has none.")
+    ] = []
+    definition: Annotated[str | None, Meta(description="The file that defines it. Leave it out if there is none.")] = (
+        None
+    )
+
+
+class RepositorySpec(Config, frozen=True):
+    """Tells `krmkit check` a repository's clusters. Paths start at the repository's root."""
+
+    clusters: list[ClusterSettings] = []
