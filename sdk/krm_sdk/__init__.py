@@ -1,6 +1,6 @@
 """Write KRM functions in Python. What a function does not change stays byte for byte."""
 
-from ._config import Config, config_schema, load_config
+from ._config import Config, config_kind, config_schema, load_config
 from ._document import Document, decode_text, dump_objects, parse_documents
 from ._entry import chain, main, run
 from ._field_path import FieldPath
@@ -26,6 +26,7 @@ __all__ = [
     "Severity",
     "View",
     "chain",
+    "config_kind",
     "config_schema",
     "decode_text",
     "dump_objects",

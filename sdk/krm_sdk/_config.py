@@ -1,7 +1,8 @@
 """A function's typed settings, from its own kind of object or from a ConfigMap."""
 
 import re
-from typing import Any, TypeVar, dataclass_transform
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
 import msgspec
 
@@ -12,7 +13,8 @@ from ._view import View
 
 T = TypeVar("T")
 
-_ENVELOPE = ("apiVersion", "kind", "metadata", "spec")
+_ENVELOPE = ("apiVersion", "kind", "metadata")
+_KIND = "__config_kind__"
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(msgspec.field,))
@@ -23,20 +25,57 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     """
 
 
+class _Kind(NamedTuple):
+    kind: str | None = None
+    group: str | None = None
+    top_level: bool = False
+    data_field: str | None = None
+
+
+def config_kind(
+    kind: str, *, group: str | None = None, top_level: bool = False, data_field: str | None = None
+) -> Callable[[type[T]], type[T]]:
+    """Decorates a class of settings: its config must be of this kind, or a ConfigMap.
+
+    With `top_level`, the settings stand beside `metadata` and not under `spec`. With `data_field`, all of a ConfigMap's
+    `data` goes into that one field, named as in YAML.
+    """
+
+    def decorate(settings: type[T]) -> type[T]:
+        setattr(settings, _KIND, _Kind(kind, group, top_level, data_field))
+        return settings
+
+    return decorate
+
+
 def load_config(config: View | None, into: type[T]) -> T:
     """Decode an object's `spec`, or a ConfigMap's `data`. With no config, every field takes its default.
 
     A ConfigMap holds only strings: there a list is separated by commas or lines, and anything deeper is YAML.
     """
+    wanted: _Kind = getattr(into, _KIND, _Kind())
     if config is None:
         return _typed.convert({}, into, lambda path: Location(field=".".join(map(str, ["functionConfig", *path]))))
     if isinstance(config, KubeObject) and config.is_kind("ConfigMap", group=""):
-        return _from_config_map(config.at("data"), into)
-    keys = config.keys()
+        data = config.at("data")
+        if wanted.data_field is None:
+            return _from_config_map(data, into)
+        texts = {key: data.get_text(key) or "" for key in data.keys()}
+        return _typed.convert({wanted.data_field: texts}, into, lambda path: data.at(*path[1:2]).location, strict=False)
+    if wanted.kind and isinstance(config, KubeObject) and not config.is_kind(wanted.kind, group=wanted.group):
+        name = wanted.kind + (f" of the group {wanted.group}" if wanted.group else "")
+        raise KrmError(f"expected a config of the kind {name}, or a ConfigMap", config)
+    if wanted.top_level:
+        values = {key: config.get(key) for key in config.keys() if key not in _ENVELOPE}
+        return _typed.convert(values, into, lambda path: config.at(*path).location, booleans=config._old_booleans)
+    return _from_spec(config, into)
+
+
+def _from_spec(config: View, into: type[T]) -> T:
     problems = [
         Result("error", "unknown field; settings go under spec", config.at(key).location)
-        for key in keys
-        if key not in _ENVELOPE
+        for key in config.keys()
+        if key not in (*_ENVELOPE, "spec")
     ]
     try:
         settings = config.decode(into, "spec")
@@ -66,7 +105,7 @@ def _from_config_map(data: View, into: type[T]) -> T:
 
 
 def config_schema(settings: type) -> dict[str, Any]:
-    """The JSON Schema of a config's `spec`, with no references, as OpenAPI wants it."""
+    """The JSON Schema of the settings, with no references, as OpenAPI wants it."""
     (schema,), definitions = msgspec.json.schema_components([settings], ref_template="{name}")
 
     def inlined(value: Any, within: tuple[str, ...]) -> Any:

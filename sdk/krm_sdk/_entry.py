@@ -3,7 +3,8 @@
 import gc
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn, TypeVar, overload
 
 from ._config import config_schema, load_config
@@ -97,8 +98,6 @@ def main(
     except KeyboardInterrupt:
         status = 130
     except BrokenPipeError:
-        # Or the interpreter's own last flush would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 141
     except KrmError as error:
         status = _report(error.results)
@@ -110,6 +109,8 @@ def main(
 
 
 def _serve(function: Callable[..., object], config: Any, doc: str, arguments: list[str]) -> int:
+    if sys.stdout is None:
+        raise KrmError("stdout is closed, and a function's output goes there")
     usage = _USAGE.format(name=os.path.basename(sys.argv[0]))
     if {"-h", "--help", "--doc"} & set(arguments):
         _write(_manual(function, config, doc) if "--doc" in arguments else f"{usage}\n{_docstring(function)}\n")
@@ -118,7 +119,7 @@ def _serve(function: Callable[..., object], config: Any, doc: str, arguments: li
         (arguments[1], arguments[2:]) if arguments[:1] == ["-c"] and arguments[1:] else (None, arguments)
     )
     if any(name.startswith("-") for name in files) or (not files and (sys.stdin is None or sys.stdin.isatty())):
-        sys.stderr.write(usage)
+        _complain(usage)
         return 2
     # Trees hold no cycles, and looking for some among so many nodes takes longer than parsing them.
     gc.set_threshold(1_000_000)
@@ -128,12 +129,8 @@ def _serve(function: Callable[..., object], config: Any, doc: str, arguments: li
         resources = ResourceList.parse(sys.stdin.buffer.read(MAX_INPUT_BYTES + 1))
     if config_file:
         resources.function_config = KubeObject.parse(_read(config_file), source=config_file)
-    # stdout is the protocol, so a stray print must not land there.
-    protocol, sys.stdout = sys.stdout, sys.stderr
-    try:
+    with _stdout_to_stderr():
         output = run(function, resources, config=config)
-    finally:
-        sys.stdout = protocol
     status = _report(output.results)
     _write(*output._pieces())
     return status
@@ -144,15 +141,47 @@ def _read(name: str) -> bytes:
         return file.read(MAX_INPUT_BYTES + 1)
 
 
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """stdout is the protocol, so neither a stray print nor a child process may write there."""
+    protocol, sys.stdout = sys.stdout, sys.stderr
+    # Opened first, so that it and not the copy of stdout takes the number of a closed stderr.
+    elsewhere = os.open(os.devnull, os.O_WRONLY) if sys.stderr is None else os.dup(2)
+    saved = os.dup(1)
+    os.dup2(elsewhere, 1)
+    try:
+        yield
+    finally:
+        protocol.flush()
+        os.dup2(saved, 1)
+        os.close(saved)
+        os.close(elsewhere)
+        sys.stdout = protocol
+
+
 def _write(*pieces: str) -> None:
     # All are encoded first, so that a failure leaves no partial output.
-    sys.stdout.buffer.writelines([piece.encode() for piece in pieces])
-    sys.stdout.buffer.flush()
+    left = memoryview(b"".join([piece.encode() for piece in pieces]))
+    try:
+        # An unbuffered stdout may take only part, and tells so by its count alone.
+        while left:
+            left = left[sys.stdout.buffer.write(left) or 0 :]
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Or the interpreter's own last flush would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        error.filename = "<stdout>"
+        raise
+
+
+def _complain(text: str) -> None:
+    with suppress(AttributeError, OSError):
+        sys.stderr.write(text)
 
 
 def _report(results: list[Result]) -> int:
     """kustomize never shows results, so they go to stderr too."""
-    sys.stderr.write("".join(f"{result}\n" for result in results))
+    _complain("".join(f"{result}\n" for result in results))
     return int(any(result.severity == "error" for result in results))
 
 
@@ -165,5 +194,5 @@ def _docstring(function: object) -> str:
 def _manual(function: object, config: type | None, doc: str) -> str:
     if doc:
         return doc
-    schema = f"\nThe schema of its spec:\n\n{KubeObject(config_schema(config)).to_yaml()}" if config else ""
+    schema = f"\nThe schema of its settings:\n\n{KubeObject(config_schema(config)).to_yaml()}" if config else ""
     return f"{_docstring(function)}\n{schema}"

@@ -185,6 +185,13 @@ class KubeObject(Document):
         return self.kind in _kinds.CLUSTER_SCOPED.get(self.group, "").split()
 
     @property
+    def is_namespaced(self) -> bool:
+        """Go's rule: true for Kubernetes' own namespaced kinds, and for a custom kind if it has a namespace."""
+        if self.kind in _kinds.NAMESPACED.get(self.group, "").split():
+            return True
+        return not self.is_cluster_scoped and self.has("metadata", "namespace")
+
+    @property
     def is_local_config(self) -> bool:
         """Whether it only informs functions, and never reaches a cluster."""
         if self._hidden:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from . import _kinds
 from ._object import KubeObject
-from ._results import KrmError, Location, Place, Result, Results, Severity, unreadable
+from ._results import KrmError, Location, Place, Result, Results, Severity, Tags, unreadable
 from ._selector import Selector
 from .yaml.emit import dump
 from .yaml.errors import YamlError
@@ -165,15 +165,21 @@ class ResourceList:
                 groups.setdefault(item.identity, []).append(item)
         return [group for group in groups.values() if len(group) > 1]
 
-    def error(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
+    def error(
+        self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None, tags: Tags = None
+    ) -> None:
         """Fail the run, but carry on, so that one run reports every problem."""
-        self.results.error(message, at, current=current, proposed=proposed)
+        self.results.error(message, at, current=current, proposed=proposed, tags=tags)
 
-    def warning(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
-        self.results.warning(message, at, current=current, proposed=proposed)
+    def warning(
+        self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None, tags: Tags = None
+    ) -> None:
+        self.results.warning(message, at, current=current, proposed=proposed, tags=tags)
 
-    def info(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
-        self.results.info(message, at, current=current, proposed=proposed)
+    def info(
+        self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None, tags: Tags = None
+    ) -> None:
+        self.results.info(message, at, current=current, proposed=proposed, tags=tags)
 
     @contextmanager
     def collecting(self) -> Iterator[None]:

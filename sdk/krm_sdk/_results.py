@@ -1,6 +1,6 @@
 """What a function has to say, and the exception that says it and stops."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal, Protocol, Self
 
@@ -34,6 +34,7 @@ class Located(Protocol):
 
 
 Place = Located | Location | None
+Tags = Mapping[str, str] | None
 
 
 def locate(at: Place) -> Location:
@@ -66,21 +67,22 @@ class Result(msgspec.Struct, frozen=True):
     def to_dict(self) -> dict[str, Any]:
         """The form that the KRM function specification gives a result."""
         where = self.location
-        reference = {"apiVersion": where.api_version, "kind": where.kind, "name": where.name}
-        field = {
-            "path": where.field,
-            "currentValue": self.current_value,
-            "proposedValue": self.proposed_value,
-        }
-        return _present(
-            {
-                "message": self.message.encode(errors="backslashreplace").decode(),
-                "severity": self.severity,
-                "resourceRef": _present(reference | {"namespace": where.namespace}),
-                "field": _present(field),
-                "file": _present({"path": where.file.encode(errors="replace").decode(), "index": where.index}),
-                "tags": self.tags,
-            }
+        values = _present({"currentValue": self.current_value, "proposedValue": self.proposed_value})
+        message, reference, field = self.message, {}, {}
+        tags = {key: str(value) for key, value in self.tags.items()}
+        if where.kind or where.name:
+            # All three are required, even of an object that has only a generateName.
+            reference = {"apiVersion": where.api_version, "kind": where.kind, "name": where.name}
+            reference |= _present({"namespace": where.namespace})
+            field = {"path": where.field or ".", **values} if where.field or values else {}
+        else:
+            # A field may only be given with its object.
+            message = f"{where.field}: {message}" if where.field else message
+            tags = {key: str(value) for key, value in values.items()} | tags
+        file = _present({"path": where.file.encode(errors="replace").decode(), "index": where.index})
+        optional = {"resourceRef": reference, "field": field, "file": where.file and file, "tags": tags}
+        return {"message": message.encode(errors="backslashreplace").decode(), "severity": self.severity} | _present(
+            optional
         )
 
 
@@ -109,15 +111,21 @@ class KrmError(Exception):
 class Results(list[Result]):
     """A list of results, with the methods that report them. Pass it to code that must not change items."""
 
-    def error(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
+    def error(
+        self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None, tags: Tags = None
+    ) -> None:
         """Fail the run, but carry on, so that one run reports every problem."""
-        self.append(Result("error", message, locate(at), current, proposed))
+        self.append(Result("error", message, locate(at), current, proposed, dict(tags or {})))
 
-    def warning(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
-        self.append(Result("warning", message, locate(at), current, proposed))
+    def warning(
+        self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None, tags: Tags = None
+    ) -> None:
+        self.append(Result("warning", message, locate(at), current, proposed, dict(tags or {})))
 
-    def info(self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None) -> None:
-        self.append(Result("info", message, locate(at), current, proposed))
+    def info(
+        self, message: str, at: Place = None, *, current: Any = None, proposed: Any = None, tags: Tags = None
+    ) -> None:
+        self.append(Result("info", message, locate(at), current, proposed, dict(tags or {})))
 
     @contextmanager
     def collecting(self) -> Iterator[None]:

@@ -16,6 +16,7 @@ class Selector(Config, frozen=True, kw_only=True):
     namespace: Choice = None
     labels: dict[str, str] = {}
     annotations: dict[str, str] = {}
+    local_config: bool | None = None
 
     def matches(self, item: KubeObject) -> bool:
         """A name also matches an object that kustomize has since given a prefix or suffix."""
@@ -27,6 +28,7 @@ class Selector(Config, frozen=True, kw_only=True):
             and (self.namespace is None or _among(item.namespace, self.namespace))
             and all(item.label(key) == value for key, value in self.labels.items())
             and all(item.annotation(key) == value for key, value in self.annotations.items())
+            and (self.local_config is None or item.is_local_config == self.local_config)
         )
 
     def __str__(self) -> str:

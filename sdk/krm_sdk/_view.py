@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 D = TypeVar("D")
 
+# A key, or several, as `Leaf.path` has them.
+Step = Key | Path
+Steps = tuple[Step, ...]
+S = TypeVar("S", bound=Step)
 Style = Literal["plain", "single", "double", "literal", "folded"]
 _STYLES: dict[str, Style] = {"": "plain", "'": "single", '"': "double", "|": "literal", ">": "folded"}
 
@@ -83,10 +87,10 @@ class View(Copyable):
         """The keys and indexes that lead here from the top of the object."""
         return self._source._absolute(self._path)
 
-    def at(self, *path: Key) -> "View":
-        return _view(self._source, self._path + path)
+    def at(self, *path: Step) -> "View":
+        return _view(self._source, self._below(path))
 
-    def each(self, *path: Key) -> list["View"]:
+    def each(self, *path: Step) -> list["View"]:
         """A view of each position in a list. To remove items through them, go backwards."""
         return [self.at(*path, index) for index in range(self._length(*path))]
 
@@ -99,86 +103,86 @@ class View(Copyable):
         segments = (FieldPath(path, self) if isinstance(path, str) else path)._segments
         return list(_find.follow(self, segments, create=create, becomes=becomes))
 
-    def walk(self, *path: Key) -> list["View"]:
+    def walk(self, *path: Step) -> list["View"]:
         """A view of every map, list and scalar below, in written order, each before what it holds."""
-        return [self.at(*below) for below in self._look(path, lambda node: list(tree.paths_below(node, path)))]
+        return [self.at(*below) for below in self._look(path, lambda node: list(tree.paths_below(node, _flat(path))))]
 
-    def is_map(self, *path: Key) -> bool:
+    def is_map(self, *path: Step) -> bool:
         return isinstance(self._members(path), dict)
 
-    def is_list(self, *path: Key) -> bool:
+    def is_list(self, *path: Step) -> bool:
         return isinstance(self._members(path), range)
 
-    def keys(self, *path: Key) -> list[str]:
+    def keys(self, *path: Step) -> list[str]:
         if isinstance(keys := self._members(path), dict):
             return list(keys)
         self._look(path, lambda node: _checked(node, tree.Mapping, "a map"))
         return []
 
-    def has(self, *path: Key) -> bool:
+    def has(self, *path: Step) -> bool:
         """Whether the field is written, even as null."""
         try:
-            return self._source._load().has(self._path + path)
+            return self._source._load().has(self._below(path))
         except YamlError as error:
             raise self._failure(error, path) from None
 
-    def get(self, *path: Key, default: Any = None) -> Any:
+    def get(self, *path: Step, default: Any = None) -> Any:
         value = self._read(path, _value)
         return default if value is None else value
 
     @overload
-    def get_str(self, *path: Key) -> str | None: ...
+    def get_str(self, *path: Step) -> str | None: ...
     @overload
-    def get_str(self, *path: Key, default: D) -> str | D: ...
-    def get_str(self, *path: Key, default: Any = None) -> Any:
+    def get_str(self, *path: Step, default: D) -> str | D: ...
+    def get_str(self, *path: Step, default: Any = None) -> Any:
         return self._typed(path, (str,), "a string", default)
 
     @overload
-    def get_int(self, *path: Key) -> int | None: ...
+    def get_int(self, *path: Step) -> int | None: ...
     @overload
-    def get_int(self, *path: Key, default: D) -> int | D: ...
-    def get_int(self, *path: Key, default: Any = None) -> Any:
+    def get_int(self, *path: Step, default: D) -> int | D: ...
+    def get_int(self, *path: Step, default: Any = None) -> Any:
         return self._typed(path, (int,), "an integer", default)
 
     @overload
-    def get_float(self, *path: Key) -> float | None: ...
+    def get_float(self, *path: Step) -> float | None: ...
     @overload
-    def get_float(self, *path: Key, default: D) -> float | D: ...
-    def get_float(self, *path: Key, default: Any = None) -> Any:
+    def get_float(self, *path: Step, default: D) -> float | D: ...
+    def get_float(self, *path: Step, default: Any = None) -> Any:
         value = self._typed(path, (float, int), "a number", None)
         return default if value is None else float(value)
 
     @overload
-    def get_bool(self, *path: Key) -> bool | None: ...
+    def get_bool(self, *path: Step) -> bool | None: ...
     @overload
-    def get_bool(self, *path: Key, default: D) -> bool | D: ...
-    def get_bool(self, *path: Key, default: Any = None) -> Any:
+    def get_bool(self, *path: Step, default: D) -> bool | D: ...
+    def get_bool(self, *path: Step, default: Any = None) -> Any:
         """Reads a plain `yes`, `on` or `y`, and `no`, `off` or `n`, as kubectl does."""
         value = self._read(path, _old_boolean)
         return self._typed(path, (bool,), "true or false", default) if value is None else value
 
-    def get_text(self, *path: Key) -> str | None:
+    def get_text(self, *path: Step) -> str | None:
         """A scalar of any type as it is spelt, without its quotes: `1.10`, not 1.1."""
         node = self._read(path, _scalar)
         return None if node is None or node.value is None else node.text
 
-    def style(self, *path: Key) -> Style | None:
+    def style(self, *path: Step) -> Style | None:
         """How a scalar is written. None if it is absent."""
         node = self._look(path, _scalar)
         return None if node is None else _STYLES[node.style]
 
-    def tag(self, *path: Key) -> str | None:
+    def tag(self, *path: Step) -> str | None:
         """A scalar's tag, such as `!!binary`, if it has one."""
         node = self._look(path, _scalar)
         return node.tag.replace("tag:yaml.org,2002:", "!!", 1) if node and node.tag else None
 
-    def get_list(self, *path: Key) -> list[Any]:
+    def get_list(self, *path: Step) -> list[Any]:
         return list(self._typed(path, (list,), "a list", []))
 
-    def get_map(self, *path: Key) -> dict[str, Any]:
+    def get_map(self, *path: Step) -> dict[str, Any]:
         return dict(self._typed(path, (dict,), "a map", {}))
 
-    def decode(self, into: type[T], *path: Key) -> T:
+    def decode(self, into: type[T], *path: Step) -> T:
         """The value as a dataclass, a msgspec Struct, or a type such as `list[str]`."""
         value = self.get(*path)
         if value is None:
@@ -187,11 +191,11 @@ class View(Copyable):
         place = self.at(*path)
         return _typed.convert(value, into, lambda below: place.at(*below).location, booleans=place._old_booleans)
 
-    def leaves(self, *path: Key) -> list[Leaf]:
+    def leaves(self, *path: Step) -> list[Leaf]:
         """Every scalar below, in written order. Aliases are followed, and `<<` is an ordinary key."""
 
         def collect(node: tree.Node | None) -> list[Leaf]:
-            found = () if node is None else tree.leaves_of(node, path)
+            found = () if node is None else tree.leaves_of(node, _flat(path))
             return [
                 Leaf(at, leaf.value, leaf.text, not (leaf.style or leaf.tag))
                 for at, leaf in found
@@ -200,41 +204,39 @@ class View(Copyable):
 
         return self._read(path, collect)
 
-    def __getitem__(self, path: Key | Path) -> Any:
-        path = _as_path(path)
-        if not self.has(*path):
-            raise KrmError("this field is required", self.at(*path))
-        return read_only(self.get(*path))
+    def __getitem__(self, path: Step) -> Any:
+        if not self.has(path):
+            raise KrmError("this field is required", self.at(path))
+        return read_only(self.get(path))
 
     # Or Python would iterate by calling __getitem__ with 0, 1, 2.
     __iter__ = None
 
-    def __contains__(self, path: Key | Path) -> bool:
-        return self.has(*_as_path(path))
+    def __contains__(self, path: Step) -> bool:
+        return self.has(path)
 
-    def __setitem__(self, path: Key | Path, value: Any) -> None:
-        self.set(*_as_path(path), value=value)
+    def __setitem__(self, path: Step, value: Any) -> None:
+        self.set(path, value=value)
 
-    def __delitem__(self, path: Key | Path) -> None:
-        self.remove(*_as_path(path))
+    def __delitem__(self, path: Step) -> None:
+        self.remove(path)
 
-    def set(self, *path: Key, value: Any) -> bool:
+    def set(self, *path: Step, value: Any) -> bool:
         """Set a field, creating the maps above it. Of a map or list, only what differs is rewritten."""
-        return self.update({path: value})
+        at = self._below(path)
+        return self._write(path, lambda document: document.assign({at: plain_data(value, len(at))}))
 
-    def update(self, values: Mapping[Path, Any]) -> bool:
-        """Set many paths in one pass over the text. None may lie inside another."""
-        if len(values) > 1 and any(path[:n] in values for path in values for n in range(len(path))):
+    def update(self, values: Mapping[S, Any]) -> bool:
+        """Set many fields, each named by a key or a path: all of them, or none. None may lie inside another."""
+        new = {self._below((path,)): value for path, value in values.items()}
+        if len(new) > 1 and any(path[:length] in new for path in new for length in range(len(path))):
             raise ValueError("one path lies inside another")
-        only = next(iter(values)) if len(values) == 1 else ()
         return self._write(
-            only,
-            lambda document: document.assign(
-                {self._path + at: plain_data(new, len(self._path + at)) for at, new in values.items()}
-            ),
+            (next(iter(values)),) if len(values) == 1 else (),
+            lambda document: document.assign({at: plain_data(value, len(at)) for at, value in new.items()}),
         )
 
-    def set_text(self, *path: Key, text: str, style: Style | None = None) -> bool:
+    def set_text(self, *path: Step, text: str, style: Style | None = None) -> bool:
         """Set a scalar by its spelling, in `style` or else the one that it has. A plain `3` is then a number.
 
         A text that the style cannot hold gets double quotes.
@@ -243,15 +245,15 @@ class View(Copyable):
         mark = next(mark for mark, name in _STYLES.items() if name == style)
         if self._look(path, lambda node: isinstance(node, tree.Scalar) and (node.text, node.style) == (text, mark)):
             return False
-        return self._write(path, lambda document: document.assign({self._path + path: styled(text, mark)}))
+        return self._write(path, lambda document: document.assign({self._below(path): styled(text, mark)}))
 
-    def append(self, *path: Key, value: Any) -> bool:
+    def append(self, *path: Step, value: Any) -> bool:
         """Add an item to the end of a list, creating the list."""
         return self.insert(*path, self._length(*path), value=value)
 
-    def insert(self, *path: Key, value: Any) -> bool:
+    def insert(self, *path: Step, value: Any) -> bool:
         """Add an item to a list, so that it stands at `path`, whose last part is an index."""
-        above, index = (self._path + path)[:-1], (self._path + path)[-1]
+        above, index = (self._below(path))[:-1], (self._below(path))[-1]
         parent = _view(self._source, above)
         length = parent._length()
         if not isinstance(index, int) or not -length <= index <= length:
@@ -261,29 +263,29 @@ class View(Copyable):
         position = index if index >= 0 else length + index
         return self._write(path, lambda document: document.insert(above, position, [plain_data(value, len(above) + 1)]))
 
-    def remove(self, *path: Key) -> bool:
-        if not self._path + path:
+    def remove(self, *path: Step) -> bool:
+        if not self._below(path):
             raise ValueError("remove needs a path")
-        return self.has(*path) and self._write(path, lambda document: document.remove(self._path + path))
+        return self.has(*path) and self._write(path, lambda document: document.remove(self._below(path)))
 
-    def embedded(self, *path: Key, base64: bool = False) -> "View":
+    def embedded(self, *path: Step, base64: bool = False) -> "View":
         """The JSON or YAML document in a string field. Edits go back into the string, as losslessly."""
         self._tell(path)
         return _view(Embedded(self.at(*path), base64), ())
 
-    def line_comment(self, *path: Key) -> str:
+    def line_comment(self, *path: Step) -> str:
         return self._comment(path, head=False)
 
-    def head_comment(self, *path: Key) -> str:
+    def head_comment(self, *path: Step) -> str:
         return self._comment(path, head=True)
 
-    def set_line_comment(self, *path: Key, comment: str) -> bool:
+    def set_line_comment(self, *path: Step, comment: str) -> bool:
         """Set the comment at the end of a field's line; an empty one removes it."""
-        return self._write(path, lambda document: document.set_comment(self._path + path, comment, head=False))
+        return self._write(path, lambda document: document.set_comment(self._below(path), comment, head=False))
 
-    def set_head_comment(self, *path: Key, comment: str) -> bool:
+    def set_head_comment(self, *path: Step, comment: str) -> bool:
         """Set the comment lines right above a field; an empty one removes them."""
-        return self._write(path, lambda document: document.set_comment(self._path + path, comment, head=True))
+        return self._write(path, lambda document: document.set_comment(self._below(path), comment, head=True))
 
     def replace_comments(self, replace: Callable[[str], str | None]) -> bool:
         """Give each comment of the whole document the text that `replace` makes of what follows its `#`.
@@ -299,14 +301,20 @@ class View(Copyable):
             return self._source._load().text
         return self._read((), lambda node: dump(None if node is None else tree.copy_of(node)))
 
-    def _comment(self, path: Path, *, head: bool) -> str:
+    def _below(self, path: Steps) -> Path:
+        for key in path:
+            if type(key) is not str and type(key) is not int:
+                return self._path + _flat(path)
+        return self._path + path  # type: ignore[operator,no-any-return]
+
+    def _comment(self, path: Steps, *, head: bool) -> str:
         self._tell(path)
         try:
-            return self._source._load().comment(self._path + path, head=head)
+            return self._source._load().comment(self._below(path), head=head)
         except YamlError as error:
             raise self._failure(error, path) from None
 
-    def _typed(self, path: Path, types: tuple[type, ...], wanted: str, default: Any) -> Any:
+    def _typed(self, path: Steps, types: tuple[type, ...], wanted: str, default: Any) -> Any:
         value = self._read(path, _value)
         if value is None:
             return default
@@ -321,13 +329,13 @@ class View(Copyable):
         except YamlError as error:
             raise self._failure(error, ()) from None
 
-    def _members(self, path: Path) -> dict[str, Any] | range | None:
+    def _members(self, path: Steps) -> dict[str, Any] | range | None:
         try:
-            return self._source._load().members(self._path + path)
+            return self._source._load().members(self._below(path))
         except YamlError as error:
             raise self._failure(error, path) from None
 
-    def _length(self, *path: Key) -> int:
+    def _length(self, *path: Step) -> int:
         if isinstance(indexes := self._members(path), range):
             return len(indexes)
         self._look(path, lambda node: _checked(node, tree.Sequence, "a list"))
@@ -341,32 +349,32 @@ class View(Copyable):
             leaf.path: OLD_BOOLEANS[leaf.text] for leaf in self.leaves() if leaf.plain and leaf.text in OLD_BOOLEANS
         }
 
-    def _tell(self, path: Path) -> None:
+    def _tell(self, path: Steps) -> None:
         """Tell the listener, if there is one, that the value at `path` is handed out."""
         if (listener := self._source._listener) is None:
             return
         place = _view(self._source, ())
-        for key in self._path + path:
+        for key in self._below(path):
             place = place.at(key + place._length() if isinstance(key, int) and key < 0 else key)
         listener(place._path)
 
-    def _read(self, path: Path, convert: Callable[[tree.Node | None], T]) -> T:
+    def _read(self, path: Steps, convert: Callable[[tree.Node | None], T]) -> T:
         """Like `_look`, for a value that is handed out."""
         source = self._source
         if source._listener is not None:
             self._tell(path)
         try:
-            return source._load().read(self._path + path, convert)
+            return source._load().read(self._below(path), convert)
         except YamlError as error:
             raise self._failure(error, path) from None
 
-    def _look(self, path: Path, convert: Callable[[tree.Node | None], T]) -> T:
+    def _look(self, path: Steps, convert: Callable[[tree.Node | None], T]) -> T:
         try:
-            return self._source._load().read(self._path + path, convert)
+            return self._source._load().read(self._below(path), convert)
         except YamlError as error:
             raise self._failure(error, path) from None
 
-    def _write(self, path: Path, edit: Callable[[YamlDocument], bool]) -> bool:
+    def _write(self, path: Steps, edit: Callable[[YamlDocument], bool]) -> bool:
         try:
             changed = edit(self._source._load())
         except YamlError as error:
@@ -375,8 +383,8 @@ class View(Copyable):
             self._source._save()
         return changed
 
-    def _failure(self, error: YamlError, path: Path) -> KrmError:
-        where = self._path + path if error.path is None else error.path
+    def _failure(self, error: YamlError, path: Steps) -> KrmError:
+        where = self._below(path) if error.path is None else error.path
         return KrmError(error.problem, self._source._locate(where, error.line))
 
 
@@ -387,8 +395,16 @@ def _view(source: Source, path: Path) -> View:
     return view
 
 
-def _as_path(path: Key | Path) -> Path:
-    return path if isinstance(path, tuple) else (path,)
+def _flat(path: Steps) -> Path:
+    keys: list[Key] = []
+    for key in path:
+        if isinstance(key, tuple):
+            keys += _flat(key)
+        elif isinstance(key, str | int) and not isinstance(key, bool):
+            keys.append(key)
+        else:
+            raise TypeError(f"a path takes keys and indexes, not {type(key).__name__}; give a default as default=")
+    return tuple(keys)
 
 
 def _value(node: tree.Node | None) -> Any:

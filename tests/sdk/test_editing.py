@@ -196,3 +196,13 @@ def test_an_edit_that_only_the_full_parse_refuses_changes_nothing():
     with pytest.raises(KrmError, match="limit of 200 levels"):
         item.append("a", *[0] * 198, value=[[]])
     assert item.to_yaml() == text
+
+
+def test_a_path_may_hold_tuples_and_nothing_else():
+    item = KubeObject.parse("kind: A\nspec: {a: 1}\n")
+    item.kind = "B"
+    item.at("spec").update({"b": 2, ("c", "d"): 3})
+    assert (item.kind, item.get(("spec", "a")), item.get("spec", ("c", "d")), item["spec", "b"]) == ("B", 1, 3, 2)
+    for default in ({}, None, False, 1.5):
+        with pytest.raises(TypeError, match="give a default as default="):
+            item.get("status", default)

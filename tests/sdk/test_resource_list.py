@@ -1,5 +1,6 @@
 """Objects, selectors, upsert, results and typed config."""
 
+import itertools
 import sys
 from typing import Literal
 
@@ -10,14 +11,17 @@ from krm_sdk import (
     Config,
     KrmError,
     KubeObject,
+    Location,
     ResourceList,
     Results,
     Selector,
     chain,
+    config_kind,
     config_schema,
     load_config,
     run,
 )
+from tests.sdk.result_schema import check_result
 
 INTERNAL = "internal.config.kubernetes.io/"
 LIST = f"""\
@@ -200,3 +204,39 @@ def test_results_collect_without_a_list():
     with pytest.raises(KrmError) as raised:
         results.raise_if_failed()
     assert str(raised.value) == "[warning] odd\n[error] wrong"
+
+
+def test_gos_rule_of_scope_and_a_selector_for_what_reaches_a_cluster(resources):
+    texts = ["{apiVersion: v1, kind: Pod}", "{kind: ClusterIssuer}", "{kind: Issuer, metadata: {namespace: a}}"]
+    items = [*map(KubeObject.parse, texts), *resources.items]
+    assert [item.is_namespaced for item in items] == [True, False, True, True, False, False]
+    assert [item.kind for item in resources.select(local_config=False)] == ["Deployment", "Namespace"]
+
+
+def test_settings_may_stand_at_the_top_of_a_config_of_their_own_kind():
+    @config_kind("Set", group="a.io", top_level=True, data_field="labels")
+    class Labels(Config, frozen=True):
+        labels: dict[str, str]
+
+    def load(text):
+        return load_config(KubeObject.parse(text), Labels).labels
+
+    assert load("{apiVersion: a.io/v1, kind: Set, metadata: {name: c}, labels: {a: b}}") == {"a": "b"}
+    assert load("{apiVersion: v1, kind: ConfigMap, data: {a: 1.10}}") == {"a": "1.10"}
+    with pytest.raises(KrmError, match=r"expected a config of the kind Set of the group a\.io, or a ConfigMap"):
+        load("{apiVersion: b.io/v1, kind: Set, labels: {}}")
+    with pytest.raises(KrmError, match="Set label: unknown field; did you mean labels"):
+        load("{apiVersion: a.io/v1, kind: Set, label: {}}")
+
+
+def test_every_shape_of_result_fits_the_specification():
+    fields = {"api_version": "v1", "kind": "A", "name": "a", "namespace": "n", "field": "f", "file": "p", "index": 1}
+    for chosen in itertools.product([False, True], repeat=len(fields) + 1):
+        resources = ResourceList()
+        where = Location(**dict(itertools.compress(fields.items(), chosen)))
+        resources.info("m", where, current=7 if chosen[-1] else None, tags={"rule": "r"})
+        (result,) = yaml.safe_load(resources.to_yaml())["results"]
+        check_result(result)
+        assert result["tags"]["rule"] == "r"
+        assert ("7" in str(result)) == chosen[-1]
+        assert not where.field or result["message"] == "f: m" or result["field"]["path"] == "f"

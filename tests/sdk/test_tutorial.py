@@ -1,19 +1,22 @@
 import re
 
 import krm_sdk
-from tests.rigs.pages import follow_page
-from tests.rigs.tools import REPOSITORY, require, run
-
-PAGE = REPOSITORY / "docs" / "sdk.md"
+from tests.rigs.tools import require, run
+from tests.sdk.tutorial import CONTAINER, KPT, PAGE, SECTIONS, SETUP, follow_sections
 
 
 def test_the_tutorial_runs_as_written_and_type_checks(tmp_path):
-    require("kpt")
     require("kustomize")
-    assert follow_page(PAGE, tmp_path) == 12
+    assert follow_sections([title for title in SECTIONS if title not in (KPT, CONTAINER)], tmp_path) == 10
     assert "Hold workloads" in run("python", "cap.py", "--help", cwd=tmp_path).stdout
     assert "maxReplicas" in run("python", "cap.py", "--doc", cwd=tmp_path).stdout
-    run("mypy", "--strict", "label.py", "cap.py", "fields.py", cwd=tmp_path)
+    examples = (PAGE.parents[1] / "examples" / "sdk").glob("*.py")
+    run("mypy", "--strict", "label.py", "cap.py", "fields.py", "paths.py", *examples, cwd=tmp_path)
+
+
+def test_the_tutorials_function_runs_under_kpt(tmp_path):
+    require("kpt")
+    assert follow_sections([*SETUP, KPT], tmp_path) == 5
 
 
 def test_every_exported_name_is_on_the_page():

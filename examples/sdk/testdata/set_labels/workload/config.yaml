@@ -1,0 +1,7 @@
+apiVersion: fn.kpt.dev/v1alpha1
+kind: SetLabels
+metadata:
+  name: config
+labels:
+  tier: shop
+  canary: "no"

@@ -1,0 +1,41 @@
+"""The KRM function specification's schema of a result."""
+
+from typing import Any, Literal
+
+import msgspec
+
+
+class _Strict(msgspec.Struct, forbid_unknown_fields=True, rename="camel"):
+    pass
+
+
+class _Reference(_Strict):
+    api_version: str
+    kind: str
+    name: str
+    namespace: str = ""
+
+
+class _Field(_Strict):
+    path: str
+    current_value: Any = None
+    proposed_value: Any = None
+
+
+class _File(_Strict):
+    path: str
+    index: int = 0
+
+
+class _Result(_Strict):
+    message: str
+    severity: Literal["error", "warning", "info"] = "error"
+    resource_ref: _Reference | msgspec.UnsetType = msgspec.UNSET
+    field: _Field | msgspec.UnsetType = msgspec.UNSET
+    file: _File | msgspec.UnsetType = msgspec.UNSET
+    tags: dict[str, str] = {}
+
+
+def check_result(result):
+    msgspec.convert(result, _Result)
+    assert "field" not in result or "resourceRef" in result, result
