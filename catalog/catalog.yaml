@@ -169,6 +169,10 @@ spec:
                             additionalProperties:
                               type: string
                             default: {}
+                          localConfig:
+                            type: boolean
+                            default: null
+                            nullable: true
                         additionalProperties: false
                       value:
                         description: The fact to write.
@@ -961,6 +965,10 @@ spec:
                             additionalProperties:
                               type: string
                             default: {}
+                          localConfig:
+                            type: boolean
+                            default: null
+                            nullable: true
                           path:
                             anyOf:
                             - type: string
@@ -1191,6 +1199,10 @@ spec:
                                   additionalProperties:
                                     type: string
                                   default: {}
+                                localConfig:
+                                  type: boolean
+                                  default: null
+                                  nullable: true
                                 path:
                                   anyOf:
                                   - type: string

@@ -168,6 +168,10 @@ spec:
                           additionalProperties:
                             type: string
                           default: {}
+                        localConfig:
+                          type: boolean
+                          default: null
+                          nullable: true
                       additionalProperties: false
                     value:
                       description: The fact to write.

@@ -128,6 +128,10 @@ spec:
                           additionalProperties:
                             type: string
                           default: {}
+                        localConfig:
+                          type: boolean
+                          default: null
+                          nullable: true
                         path:
                           anyOf:
                           - type: string
@@ -358,6 +362,10 @@ spec:
                                 additionalProperties:
                                   type: string
                                 default: {}
+                              localConfig:
+                                type: boolean
+                                default: null
+                                nullable: true
                               path:
                                 anyOf:
                                 - type: string

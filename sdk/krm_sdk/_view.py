@@ -305,7 +305,7 @@ class View(Copyable):
         for key in path:
             if type(key) is not str and type(key) is not int:
                 return self._path + _flat(path)
-        return self._path + path  # type: ignore[operator,no-any-return]
+        return self._path + path  # type: ignore[operator]
 
     def _comment(self, path: Steps, *, head: bool) -> str:
         self._tell(path)
