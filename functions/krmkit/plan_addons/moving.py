@@ -5,6 +5,7 @@ from krmkit.engine.marks import generator_of
 from krmkit.engine.step import Step
 from krmkit.kube.cluster_labels import labelled_clusters
 
+from .history import History
 from .inputs import Inputs, cleaned
 from .plan import Planned
 from .spec import Spec
@@ -23,7 +24,7 @@ def move_controllers(
         planned.workload,
         addon=planned.addon,
         available=[item for item in inputs.visible if _is_available(item, target.definition.name, inputs)],
-        earlier=[item for item in step.run.previous_output() if item.kind == "Deployment"],
+        earlier=[item for item in History(target.definition.name, inputs, step).items if item.kind == "Deployment"],
         cluster=target.definition,
         endpoint=find_endpoint(target.definition, spec, inputs, step),
         at=at,
@@ -56,7 +57,7 @@ def check_credentials(addons: list[Planned], step: Step, results: Results) -> No
     for planned in addons:
         if planned.values:
             at = step.at("addons", planned.number, "chart", "values")
-            check_chart_values(planned.values.get(), names, secrets, at, results)
+            check_chart_values(planned.values, names, secrets, at, results)
 
 
 def _is_available(item: KubeObject, cluster: str, inputs: Inputs) -> bool:

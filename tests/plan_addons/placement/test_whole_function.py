@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.plan_addons.harness import run_steps
+from tests.plan_addons.harness import chart, run_steps
 from tests.plan_addons.placement.harness import (
     TOKEN,
     Driver,
@@ -110,6 +110,28 @@ def test_a_leak_in_the_moved_addon_is_reported_once():
     driver.add_node_side(envFrom=[{"secretRef": {"name": "cloud"}}])
     output = run_steps([plan("cloud")], [CLUSTER, *labelled(driver.objects, "cloud")])
     assert output.errors.count("refers to credential cloud") == 1
+
+
+def test_a_credential_that_chart_values_repeat_as_a_number_is_refused():
+    driver, step = Driver(), plan("cloud")
+    driver.secret["stringData"]["password"] = "12345678"
+    step["spec"]["addons"].append(chart("app", values={"pin": 12345678}))
+    assert (
+        "repeat key password of credential cloud"
+        in run_steps([step], [CLUSTER, *labelled(driver.objects, "cloud")]).errors
+    )
+
+
+def test_an_unknown_container_that_the_earlier_output_already_holds_is_a_warning():
+    driver, step = Driver(), plan("cloud")
+    driver.as_csi()
+    objects = [CLUSTER, *labelled(driver.objects, "cloud")]
+    step["spec"]["addons"][0]["containers"] = [{"name": "manager", "kubeconfig": "none"}]
+    rendered = run_steps([step], objects)
+    assert "loses its API access" in run_steps([plan("cloud")], objects).errors
+    again = run_steps([plan("cloud")], objects, previous=rendered)
+    assert again.errors == ""
+    assert "loses its API access" in again.messages("warning")
 
 
 def test_answers_for_an_addon_that_does_not_move_are_refused():

@@ -1,9 +1,8 @@
 """Refuses a workload payload that holds a credential, names one, or repeats its value."""
 
 import re
-from collections.abc import Iterator
 
-from krm_sdk import KubeObject, Location, Results
+from krm_sdk import KubeObject, Location, Results, View
 from krmkit.sops import is_ciphertext
 
 from .secret_names import SECRET_MAKERS, decoded_leaves, references_to, secret_made_by
@@ -41,22 +40,14 @@ def check_no_copy(workload_items: list[KubeObject], secrets: list[KubeObject], r
 
 
 def check_chart_values(
-    values: object, names: list[str], secrets: list[KubeObject], at: Location, results: Results
+    values: View, names: list[str], secrets: list[KubeObject], at: Location, results: Results
 ) -> None:
-    texts, secret_values = set(_strings(values)), _secret_values(secrets)
+    texts, secret_values = {leaf.text for leaf in values.leaves()}, _secret_values(secrets)
     for name in filter(texts.__contains__, names):
         problem = f"these values name the credential {name}, which stays on the management cluster"
         results.error(f"{problem}; remove the reference", at)
     for source in sorted({source for text in texts for source in _values_in(text, secret_values)}):
         results.error(f"these values reach the workload cluster but repeat {source}; {_REMOVE_VALUE}", at)
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for below in value.values() if isinstance(value, dict) else value:
-            yield from _strings(below)
 
 
 def _secret_values(secrets: list[KubeObject]) -> dict[str, str]:
