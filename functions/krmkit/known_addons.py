@@ -17,12 +17,24 @@ class Addon(NamedTuple):
     charts: tuple[str, ...] = ()
     # These install it too, but their values are not known.
     other_charts: tuple[str, ...] = ()
+    # RKE2 installs these, and gives them the cluster's ranges.
+    packaged_charts: tuple[str, ...] = ()
     # Its objects of this kind hold the hint in their text.
     kind: str = ""
     kind_hint: str = ""
     # Where upstream has no chart, several go by one name: whose is meant, and a value that tells it from the others.
     publisher: str = ""
     signature: tuple[str, ...] = ()
+
+    # The names of its settings that hold a range, by which one is noticed in any object. Of two words, the second
+    # is a key below the first. A range that is routed may be wider than the pods'.
+    pod_settings: tuple[str, ...] = ()
+    service_settings: tuple[str, ...] = ()
+    routed_settings: tuple[str, ...] = ()
+
+    @property
+    def all_charts(self) -> tuple[str, ...]:
+        return *self.charts, *self.other_charts, *self.packaged_charts
 
     @property
     def image_words(self) -> set[str]:
@@ -40,6 +52,7 @@ ADDONS = [
         other_charts=("calico", "canal"),
         kind="IPPool",
         kind_hint="projectcalico",
+        pod_settings=("CALICO_IPV4POOL_CIDR", "CALICO_IPV6POOL_CIDR"),
     ),
     Addon(
         "Tigera operator",
@@ -48,6 +61,9 @@ ADDONS = [
         charts=("tigera-operator",),
         kind="Installation",
         kind_hint="tigera",
+        packaged_charts=("rke2-calico",),
+        pod_settings=("ipPools cidr",),
+        service_settings=("serviceCIDRs",),
     ),
     Addon(
         "Flannel",
@@ -56,6 +72,7 @@ ADDONS = [
         images=("flannel",),
         config_maps=("kube-flannel-cfg", "canal-config"),
         charts=("flannel", "kube-flannel"),
+        pod_settings=("net-conf.json Network", "IPv6Network", "podCidr", "podCidrv6"),
     ),
     Addon(
         "Cilium",
@@ -64,15 +81,59 @@ ADDONS = [
         images=("cilium", "cilium-envoy", "cilium/operator*", "operator-generic"),
         config_maps=("cilium-config",),
         charts=("cilium",),
+        packaged_charts=("rke2-cilium",),
+        pod_settings=(
+            "cluster-pool-ipv4-cidr",
+            "cluster-pool-ipv6-cidr",
+            "clusterPoolIPv4PodCIDR",
+            "clusterPoolIPv6PodCIDR",
+            "clusterPoolIPv4PodCIDRList",
+            "clusterPoolIPv6PodCIDRList",
+        ),
+        routed_settings=(
+            "ipv4-native-routing-cidr",
+            "ipv6-native-routing-cidr",
+            "ipv4NativeRoutingCIDR",
+            "ipv6NativeRoutingCIDR",
+        ),
     ),
     Addon(
-        "Antrea", is_cni=True, rules="antrea", images=("antrea-*",), config_maps=("antrea-config",), charts=("antrea",)
+        "Antrea",
+        is_cni=True,
+        rules="antrea",
+        images=("antrea-*",),
+        config_maps=("antrea-config",),
+        charts=("antrea",),
+        pod_settings=("clusterCIDRs",),
+        service_settings=("serviceCIDR", "serviceCIDRv6"),
     ),
-    Addon("kube-router", is_cni=True, rules="kube_router", images=("kube-router",), other_charts=("kube-router",)),
-    Addon("kube-ovn", is_cni=True, rules="kube_ovn", images=("kube-ovn",), charts=("kube-ovn",)),
+    Addon(
+        "kube-router",
+        is_cni=True,
+        rules="kube_router",
+        images=("kube-router",),
+        other_charts=("kube-router",),
+        service_settings=("service-cluster-ip-range",),
+    ),
+    Addon(
+        "kube-ovn",
+        is_cni=True,
+        rules="kube_ovn",
+        images=("kube-ovn",),
+        charts=("kube-ovn",),
+        pod_settings=("default-cidr", "POD_CIDR"),
+        service_settings=("SVC_CIDR",),
+    ),
     Addon("kube-ovn's v2 chart", is_cni=True, rules="kube_ovn_v2", charts=("kube-ovn-v2",)),
-    Addon("kindnet", is_cni=True, rules="kindnet", images=("kindnetd",), other_charts=("kindnet",)),
-    Addon("Weave Net", is_cni=True, images=("weave-kube",), charts=("weave",)),
+    Addon(
+        "kindnet",
+        is_cni=True,
+        rules="kindnet",
+        images=("kindnetd",),
+        other_charts=("kindnet",),
+        pod_settings=("POD_SUBNET",),
+    ),
+    Addon("Weave Net", is_cni=True, images=("weave-kube",), charts=("weave",), pod_settings=("IPALLOC_RANGE",)),
     Addon("Amazon VPC CNI", is_cni=True, images=("amazon-k8s-cni",), charts=("aws-vpc-cni", "amazon-k8s-cni")),
     Addon(
         "kube-proxy",
@@ -83,6 +144,7 @@ ADDONS = [
         charts=("kube-proxy",),
         publisher="stevehipwell",
         signature=("apiServer", "endpoint"),
+        pod_settings=("clusterCIDR", "cluster-cidr"),
     ),
     Addon(
         "CoreDNS",
@@ -91,6 +153,7 @@ ADDONS = [
         images=("coredns",),
         config_maps=("coredns",),
         charts=("coredns",),
+        packaged_charts=("rke2-coredns",),
         kind="Service",
         kind_hint="dns",
     ),
@@ -131,7 +194,7 @@ ADDONS = [
 
 
 def addon_of_chart(chart: str) -> Addon | None:
-    return next((addon for addon in ADDONS if chart in addon.charts or chart in addon.other_charts), None)
+    return next((addon for addon in ADDONS if chart in addon.all_charts), None)
 
 
 def is_cni_image(image: str) -> bool:

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 import yaml
 
 from krm_sdk import KubeObject, ResourceList, dump_objects, parse_objects, run
-from krmkit.engine.pipeline import as_function
+from krmkit.engine.caller import Caller
+from krmkit.engine.declarations import read_steps
+from krmkit.engine.pipeline import as_function, run_steps
+from krmkit.engine.run import Run
 from tests.harness import Printed
 from tests.rigs.apiserver import load_objects
 
@@ -73,6 +76,20 @@ def inject(text, spec=None, **more):
     outcome = Outcome(dump_objects(output.items), output.results, before=text)
     assert not any("internal error" in line for line in outcome.errors), outcome.errors
     return outcome
+
+
+def checked(items, spec=None):
+    """As `krmkit check` runs it. Gives the outcome, with the items as the step left them, and the coverage."""
+    items = [item if isinstance(item, KubeObject) else KubeObject.parse(dump(item)) for item in items]
+    before, resources, shared = dump_objects(items), ResourceList(items), Run(Caller(only_checks=True))
+    config = KubeObject(obj("krmkit.dev/v1", "InjectCIDRs", "t", spec=spec or {}))
+    run_steps(resources, read_steps([(config, "")]), shared)
+    return Outcome(dump_objects(resources.items), resources.results, before=before), shared.coverage
+
+
+def in_file(path, value):
+    """A file beside the manifests, as `krmkit check` lists it."""
+    return KubeObject.parse(value if isinstance(value, str) else dump(value), source=path).as_local_config()
 
 
 def refusal(text, spec=None, **more):
@@ -143,6 +160,8 @@ _EMBEDDED = (
     "kubeconfig.conf",
     "values",
     "valuesTemplate",
+    "valuesContent",
+    "values.yaml",
 )
 
 

@@ -67,6 +67,9 @@ def tigera(mix):
     return {"ipPools": [pools[family] for family in sorted(mix.families)]}
 
 
+UNDERLAY = {"underlay-protocol": "ipv6"}
+
+
 def cilium(mix):
     return mix.when(
         v4={"cluster-pool-ipv4-cidr": POD4},
@@ -187,7 +190,7 @@ def cases_from(origin):
             lambda mix: tigera(mix) | {"serviceCIDRs": mix.pick(SVC4, SVC6)},
         ),
         Case("tigera-operator", "Tigera operator", origin("cni/tigera-operator"), nothing),
-        Case("cilium", "Cilium", origin("cni/cilium"), cilium),
+        Case("cilium", "Cilium", origin("cni/cilium"), lambda mix: cilium(mix) | mix.when(only6=UNDERLAY)),
         Case("cilium-native", "Cilium", origin("cni/cilium-dualstack-native-kpr"), cilium_native),
         Case(
             "cilium-made-native",
@@ -201,7 +204,7 @@ def cases_from(origin):
             "cilium-ipam-kubernetes",
             "Cilium",
             origin("cni/cilium-ipam-kubernetes"),
-            lambda mix: mix.when(v6={"enable-ipv6": "true"}, only6={"enable-ipv4": "false"}),
+            lambda mix: mix.when(v6={"enable-ipv6": "true"}, only6={"enable-ipv4": "false"} | UNDERLAY),
         ),
         Case("antrea", "Antrea", origin("cni/antrea"), nothing),
         Case(
@@ -327,7 +330,7 @@ def flannel_values(mix):
 
 CHARTS = [
     Chart("flannel", "Flannel", {}, flannel_values),
-    Chart("cilium", "Cilium", {}, cilium_values),
+    Chart("cilium", "Cilium", {}, lambda mix: cilium_values(mix) | mix.when(only6={"underlayProtocol": "ipv6"})),
     Chart(
         "cilium",
         "Cilium",

@@ -9,7 +9,25 @@ from tests.inject_cidrs.harness import DNS4, DUAL, MIXES, POD4, POD6, SVC4, V4, 
 from tests.inject_cidrs.samples import CHARTS, argo, chart_proxy, every_origin, flux, stand_in
 from tests.rigs.upstream import upstream
 
+
+def application_set(chart, **helm):
+    template = {"metadata": {"name": "r"}, "spec": argo(chart, **helm)["spec"]}
+    return obj("argoproj.io/v1alpha1", "ApplicationSet", "r", spec={"generators": [], "template": template})
+
+
+def cattle(kind, name="r", **spec):
+    return obj("helm.cattle.io/v1", kind, name, meta={"namespace": "kube-system"}, spec=spec)
+
+
 MANAGERS = {
+    "application-set": (
+        lambda chart, values: application_set(chart, valuesObject=values),
+        lambda spec: spec["template"]["spec"]["source"]["helm"]["valuesObject"],
+    ),
+    "k3s": (
+        lambda chart, values: cattle("HelmChart", chart=chart, **({"valuesContent": dump(values)} if values else {})),
+        lambda spec: yaml.safe_load(spec["valuesContent"]),
+    ),
     "flux": (flux, lambda spec: spec["values"]),
     "argo-object": (
         lambda chart, values: argo(chart, valuesObject=values),
@@ -106,7 +124,13 @@ def test_parameters_decide_what_is_needed():
     "release",
     [
         flux("flannel", valuesFrom=[{"kind": "ConfigMap", "name": "x", "targetPath": "podCidr"}]),
-        argo("tigera-operator", parameters=[{"name": "installation.calicoNetwork.ipPools[0].cidr", "value": "x"}]),
+        argo(
+            "tigera-operator",
+            parameters=[
+                {"name": "installation.calicoNetwork.ipPools[0].cidr", "value": "fd00::/56"},
+                {"name": "installation.calicoNetwork.ipPools[1].cidr", "value": "x"},
+            ],
+        ),
     ],
 )
 def test_an_override_that_cannot_be_edited_is_an_error(release):

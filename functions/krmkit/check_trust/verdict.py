@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from krm_sdk import KubeObject, Location, Result, Severity
 from krmkit.engine.step import Step
+from krmkit.kube.data_keys import field_of, keys_of
 from krmkit.sops import CIPHERTEXT, is_ciphertext
 from krmkit.trust.certificates import File
-from krmkit.trust.data_keys import field_of, keys_of
 from krmkit.trust.roles import CLIENT_BUNDLES, READER_ROLE, Plane, Role
 
 from .findings import WARNINGS, Finding

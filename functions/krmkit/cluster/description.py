@@ -126,10 +126,10 @@ def describe(definition: Definition, items: Sequence[KubeObject] | Index) -> Clu
     return Cluster(definition.name, definition.item.namespace, definition.item, kind, index)
 
 
-def describe_control_plane(index: Index) -> Cluster | None:
+def describe_control_plane(items: Sequence[KubeObject]) -> Cluster | None:
     """For a list with no definition: its only k3s or RKE2 control plane, which has network settings of its own."""
-    planes = [item for kind in CONTROL_PLANES for item in index.of_kind(kind)]
-    return describe(Definition(planes[0].name, planes[0]), index) if len(planes) == 1 else None
+    planes = [item for item in items if item.kind in CONTROL_PLANES]
+    return describe(Definition(planes[0].name, planes[0]), items) if len(planes) == 1 else None
 
 
 def dns_address_in(services: Range, cluster: Cluster | None) -> Address:

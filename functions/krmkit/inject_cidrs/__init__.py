@@ -1,10 +1,12 @@
 """inject-cidrs: addons inherit the cluster's networks."""
 
 from krm_sdk import ResourceList
+from krmkit.cluster import UnknownValueError
 from krmkit.engine.contract import Implementation
 from krmkit.engine.step import Step
 
 from .discovery import configure_addons
+from .gaps import report_gaps
 from .injection import Injection
 from .network import read_network
 from .spec import Spec
@@ -23,15 +25,19 @@ spec:  # leave it out to take everything from the cluster definition in the list
 
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
-    network = read_network(resources, spec, step)
+    try:
+        network = read_network(resources, spec, step)
+    except UnknownValueError as error:
+        resources.results += report_gaps(error.results, step)
+        return
     injection = Injection(resources.items, network, spec)
     configure_addons(injection)
     if spec.targets:
         from .targets import apply_targets
 
         apply_targets(injection, step)
-    elif not injection.found_addon:
-        injection.results.warning(
+    elif not injection.addons:
+        injection.cannot_tell(
             "found no addon to configure; list its manifests, or name its fields in spec.targets", step.at()
         )
     resources.results += injection.report()

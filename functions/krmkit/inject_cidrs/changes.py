@@ -25,16 +25,21 @@ class Change(NamedTuple):
     def shown(self) -> tuple[str, str]:
         return _shown(self.old, self.secret)[1], _shown(self.new, self.secret)[1]
 
-    def as_result(self, is_check: bool) -> Result:
+    def as_result(self, fix: str | None) -> Result:
+        """With a `fix`, an error that asks for the change."""
         (old, old_text), (new, new_text) = (_shown(value, self.secret) for value in (self.old, self.new))
-        if is_check:
-            message = f"is {old_text}, but the cluster calls for {new_text}; correct it, or render without mode: check"
+        if fix:
+            message = f"is {old_text}, but the cluster calls for {new_text}; {fix}"
             return Result("error", message, self.location, old, new)
         return Result("info", f"{old_text} -> {new_text}", self.location, old, new)
 
 
 class Changes:
-    def __init__(self) -> None:
+    def __init__(self, only_checks: bool) -> None:
+        # The caller keeps no output, so any object may be edited.
+        self.only_checks = only_checks
+        # The fields that were left because their values are not known, each with the reason.
+        self.unknown: dict[Location, str] = {}
         self._changes: dict[tuple[KubeObject, object], Change] = {}
         self.edited: dict[KubeObject, None] = {}
 
@@ -52,6 +57,7 @@ class Changes:
 
     def adopt(self, inner: "Changes", relocate: Callable[[Location], Location]) -> None:
         """Take over the changes to manifests that are embedded in other objects."""
+        self.unknown |= {relocate(at): reason for at, reason in inner.unknown.items()}
         for key, change in inner._changes.items():
             self._changes[key] = change._replace(location=relocate(change.location))
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, View
+from krmkit.cluster import UnknownValueError
 from krmkit.kube.flags import Flag, command_line, flags, scripts, switch
 from krmkit.kube.references import volume_references
 from krmkit.kube.workloads import containers
@@ -11,7 +12,7 @@ from krmkit.kube.workloads import containers
 from .editable import OPT_OUT_HINT, Editable, is_opted_out
 from .injection import Injection
 
-# Stands for the value of a variable whose source is not in the list.
+# Stands for the value of a variable whose source is not in the list, or that is not known for another reason.
 UNKNOWN = "$(valueFrom)"
 
 
@@ -37,10 +38,11 @@ class Container:
         index = self._env_index(name)
         if index is not None and not self._entries()[index].get("valueFrom"):
             value = self._entries()[index].get("value")
-            return "" if value is None else _text(value)
+            is_unknown = self.fields.at("env", index, "value").is_unknown(value)
+            return UNKNOWN if is_unknown else "" if value is None else _text(value)
         if places := self.env_sources(name):
             value = places[0].get()
-            return None if value is None else _text(value)
+            return None if value is None else UNKNOWN if places[0].is_unknown(value) else _text(value)
         return None if index is None else UNKNOWN
 
     def env_sources(self, name: str) -> list[Editable]:
@@ -72,7 +74,10 @@ class Container:
                 continue
             if old == UNKNOWN:
                 problem = f"{name} must be {value or 'unset'}, but comes from something that is not in the list"
-                raise KrmError(f"{problem}; list that, give it a plain value, or {OPT_OUT_HINT}", at.at(index or 0))
+                fix = f"list that, give it a plain value, or {OPT_OUT_HINT}"
+                if index is not None and self._entries()[index].get("valueFrom") and not self.env_sources(name):
+                    self.injection.cannot_tell(f"{problem}; {fix}", at.at(index).location, "error")
+                continue
             if places := self.env_sources(name):
                 for place in places:
                     if not is_opted_out(place.item):
@@ -106,6 +111,8 @@ class Container:
             return
         if old is None:
             self._add_flag(f"--{name}={value}")
+            return
+        if Editable(self.item, uses[0].word, self.injection.changes).is_unknown(old):
             return
         # A flag that is repeated, once for each range, stays so.
         parts = value.split(",") if len(uses) > 1 else [value]
@@ -146,7 +153,7 @@ class Container:
 
     def missing(self, content: str) -> KrmError:
         problem = f"this container's ConfigMap with {content} is not in the list"
-        return KrmError(f"{problem}; list it, or for this workload, {OPT_OUT_HINT}", self.fields)
+        return UnknownValueError(f"{problem}; list it, or for this workload, {OPT_OUT_HINT}", self.fields)
 
     def config_maps_named(self, name: str | None) -> list[Editable]:
         found = self.injection.index.referenced_by(self.item, "ConfigMap", name) if name else []

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 from krm_sdk import KubeObject
 from krmkit.engine.marks import consumer_of
+from krmkit.helm import RELEASE_KINDS
 from krmkit.known_addons import ADDONS, Addon, addon_of_image
 from krmkit.kube.workloads import WORKLOAD_KINDS, pod_spec
 
 from .addons import image_words, rules_of
 from .container import Container
-from .editable import Editable, is_opted_out
+from .editable import Editable
 from .injection import Injection
 
-_RELEASE_KINDS = ("HelmRelease", "Application", "HelmChartProxy")
 # Each word is a pass over each object, and Deployments are many. These work in one only on the host's network.
 _NODE_AGENTS = ("calico", "flannel", "ip-masq-agent", "k8s-dns-node-cache", "kindnetd", "kube-router")
 # Charts put these on pod templates so that pods restart when their config changes.
@@ -23,8 +23,8 @@ def configure_addons(injection: Injection, *, embedded: bool = False) -> None:
     running = _configure_workloads(injection)
     _configure_lone_config_maps(injection, [addon for addon in ADDONS if addon not in running])
     _configure_objects(injection)
-    if releases := _mentioning(injection, _RELEASE_KINDS):
-        from .helm import configure_releases
+    if releases := _mentioning(injection, RELEASE_KINDS):
+        from .releases import configure_releases
 
         configure_releases(releases, injection)
     if not embedded and (
@@ -33,9 +33,10 @@ def configure_addons(injection: Injection, *, embedded: bool = False) -> None:
         from .resource_sets import configure_resource_sets
 
         configure_resource_sets(injection, lambda inner: configure_addons(inner, embedded=True))
-    if injection.spec.mode != "check":
+    if not injection.is_check:
         _refresh_checksums(injection)
-    _check_local_config(injection)
+    if not injection.only_checks:
+        _check_local_config(injection)
 
 
 def _mentioning(injection: Injection, kinds: Iterable[str], words: tuple[str, ...] = ()) -> list[KubeObject]:
@@ -48,16 +49,16 @@ def _configure_workloads(injection: Injection) -> set[Addon]:
     hints = (*(word for word in words if word not in _NODE_AGENTS), "hostNetwork")
     deployments = [item for item in _mentioning(injection, ["Deployment"], hints) if item.may_contain(*words)]
     for item in _mentioning(injection, sorted(WORKLOAD_KINDS - {"Deployment"}), words) + deployments:
-        with injection.results.collecting():
+        with injection.collecting():
             pod = pod_spec(item)
             if pod is None:
                 continue
             for view in pod.each("containers"):
                 if (addon := addon_of_image(str(view.get("image", default="")))) and addon.rules:
                     running.add(addon)
-                    injection.found_addon = True
-                    with injection.results.collecting():
-                        if not is_opted_out(item):
+                    injection.claimed.add(item)
+                    with injection.collecting():
+                        if injection.takes(item, addon):
                             rules_of(addon).configure(Container(injection, item, pod, view), injection)
     return running
 
@@ -66,26 +67,23 @@ def _configure_lone_config_maps(injection: Injection, addons: list[Addon]) -> No
     """Without a workload to follow, only upstream's name tells what a ConfigMap is for."""
     by_name = {name: addon for addon in addons for name in addon.config_maps}
     for item in _mentioning(injection, ["ConfigMap"], tuple(by_name)):
-        with injection.results.collecting():
-            if addon := next((by_name[name] for name in item.names if name in by_name), None):
-                injection.found_addon = True
-                if not is_opted_out(item):
-                    rules_of(addon).configure_config_map(injection.edit(item), injection)
+        with injection.collecting():
+            addon = next((by_name[name] for name in item.names if name in by_name), None)
+            if addon and injection.takes(item, addon):
+                rules_of(addon).configure_config_map(injection.edit(item), injection)
 
 
 def _configure_objects(injection: Injection) -> None:
     for addon in ADDONS:
         if addon.kind and (items := _mentioning(injection, [addon.kind], (addon.kind_hint,))):
-            with injection.results.collecting():
-                rules_of(addon).configure_objects(items, injection)
+            with injection.collecting():
+                rules_of(addon).configure_objects(items, addon, injection)
 
 
 def _refresh_checksums(injection: Injection) -> None:
     for workload, config_maps in injection.mounts.items():
-        if any(config_map in injection.changes.edited for config_map in config_maps) and workload.may_contain(
-            *_CHECKSUMS
-        ):
-            with injection.results.collecting():
+        if any(held in injection.changes.edited for held in config_maps) and workload.may_contain(*_CHECKSUMS):
+            with injection.collecting():
                 annotations = injection.edit(workload).at("spec", "template", "metadata", "annotations")
                 _refresh_checksum(annotations, list(config_maps))
 

@@ -6,8 +6,10 @@ from typing import Any
 import msgspec
 
 from krm_sdk import FieldPath, KrmError, KubeObject, Location, View
+from krmkit.cluster import UnknownValueError
 from krmkit.engine.marks import LOCAL_CONFIG, annotation_of
-from krmkit.sops import is_ciphertext, is_encrypted
+from krmkit.kube.scalars import value_of
+from krmkit.sops import CIPHERTEXT, is_ciphertext, is_encrypted
 
 from .changes import Changes, is_secret
 
@@ -49,14 +51,38 @@ class Editable:
                 raise KrmError("expected JSON or YAML; correct it", self.view.at(*path)) from None
         return Editable(self.item, document, self.changes)
 
+    def each(self, *path: Key) -> list["Editable"]:
+        return [Editable(self.item, view, self.changes) for view in self.view.each(*path)]
+
+    def _read(self, path: tuple[Key, ...]) -> Any:
+        return value_of(self.view.at(*path))
+
     def get(self, *path: Key, default: Any = None) -> Any:
-        return self.view.get(*path, default=default)
+        value = self._read(path)
+        if isinstance(value, str) and self._why_unknown(value):
+            self.at(*path).is_unknown(value)
+        return default if value is None else value
 
     def text(self, *path: Key) -> str:
-        text = self.view.get_str(*path, default="")
+        text = self._read(path)
+        if not isinstance(text, str | None):
+            text = self.at(*path).view.get_str()
         if is_ciphertext(text):
-            raise _still_encrypted(self.view.at(*path).location)
-        return text
+            raise _still_encrypted(self.at(*path).location)
+        return text or ""
+
+    def is_unknown(self, value: Any) -> bool:
+        """Whether this value of the field is another tool's to fill in. If so, it is noted as not checked."""
+        if reason := self._why_unknown(str(value)):
+            self.changes.unknown[self.location] = reason
+        return bool(reason)
+
+    def _why_unknown(self, text: str) -> str:
+        if "{{" in text and self.item.kind == "ApplicationSet":
+            return "a generator fills this in, so it is left as it is, and not checked"
+        if self.changes.only_checks and "${" in text:
+            return "it holds a variable whose value is not known"
+        return "it is encrypted" if self.changes.only_checks and CIPHERTEXT in text else ""
 
     def is_on(self, *path: Key, default: bool = False) -> bool:
         """A switch, written as a boolean or as a string."""
@@ -64,27 +90,32 @@ class Editable:
 
     def number(self, *path: Key, default: int) -> int:
         """A prefix length, written as a number or as a string."""
-        text = str(self.get(*path, default="")) or str(default)
+        text = str(self.get(*path, default=""))
+        if not text or self._why_unknown(text):
+            return default
         if not (text.isascii() and text.isdecimal() and len(text) < 4):
-            raise KrmError(f"expected a prefix length, such as {default}", self.view.at(*path))
+            raise KrmError(f"expected a prefix length, such as {default}", self.at(*path))
         return int(text)
 
     def set(self, *path: Key, value: Any, default: Any = None) -> None:
         """`default` is what the addon assumes of an absent field; if that is right, nothing is written."""
-        old = self.get(*path)
-        if (default if old is None else old) != value:
+        old = self._read(path)
+        if (default if old is None else old) != value and not self.at(*path).is_unknown(old):
             for below, before, after in _differences(old, value, ()):
                 self.record(self.view.at(*path, *below).location, before, after)
             self.view.set(*path, value=value)
 
     def remove(self, *path: Key) -> None:
-        if (old := self.get(*path)) not in (None, ""):
+        if (old := self._read(path)) not in (None, "") and not self.at(*path).is_unknown(old):
             self.record(self.view.at(*path).location, old, None)
             self.view.remove(*path)
 
     def append(self, *path: Key, value: Any) -> None:
-        self.record(self.view.at(*path, len(self.view.each(*path))).location, None, value)
+        """A view in the value is copied as written."""
+        entry = self.view.at(*path, len(self.view.each(*path)))
+        self.claim(entry.location)
         self.view.append(*path, value=value)
+        self.record(entry.location, None, entry.get())
 
     def set_text(self, *path: Key, value: str) -> None:
         """Replace a text that keeps its lines, and report only those that differ."""
@@ -92,7 +123,10 @@ class Editable:
         if old == value:
             return
         at = self.view.at(*path).location
-        for number, (before, after) in enumerate(zip(old.split("\n"), value.split("\n"), strict=True), 1):
+        lines = list(zip(old.split("\n"), value.split("\n"), strict=True))
+        if self.at(*path).is_unknown([before for before, after in lines if before != after]):
+            return
+        for number, (before, after) in enumerate(lines, 1):
             if before != after:
                 line = msgspec.structs.replace(at, field=f"{at.field} (its line {number})")
                 self.record(line, before.strip(), after.strip())
@@ -104,7 +138,7 @@ class Editable:
 
     def claim(self, location: Location) -> None:
         """Call it before an edit: it refuses objects that must stay as they are."""
-        if self.item not in self.changes.edited:
+        if self.item not in self.changes.edited and not self.changes.only_checks:
             # Even an edit to a field in the clear would break its MAC.
             if is_encrypted(self.item):
                 raise _still_encrypted(location)
@@ -121,7 +155,7 @@ def is_opted_out(item: KubeObject) -> bool:
 
 
 def _still_encrypted(at: Location) -> KrmError:
-    return KrmError(f"this object is still encrypted; run decrypt-sops first, or {OPT_OUT_HINT}", at)
+    return UnknownValueError(f"this object is still encrypted; run decrypt-sops first, or {OPT_OUT_HINT}", at)
 
 
 def _differences(old: Any, new: Any, path: tuple[Key, ...]) -> Iterator[tuple[tuple[Key, ...], Any, Any]]:

@@ -21,7 +21,7 @@ def endpoint_for(old: str, at: Location, who: str, injection: Injection) -> Endp
         return endpoint
     if not re.fullmatch(r"[A-Za-z0-9.:-]+", old):
         raise injection.network.unstated("API endpoint", "endpoint", who)
-    injection.results.warning(
+    injection.cannot_tell(
         "left as it is, since the cluster states no API endpoint; set spec.endpoint to have it checked", at
     )
     return None
@@ -36,7 +36,9 @@ def update_env(container: Container, who: str) -> None:
 def update_fields(
     place: Editable, host: tuple[str, ...], port: tuple[str, ...], who: str, injection: Injection
 ) -> None:
-    if new := endpoint_for(str(place.get(*host, default="")), place.at(*host).location, who, injection):
+    field = place.at(*host)
+    old = str(field.get(default=""))
+    if not field.is_unknown(old) and (new := endpoint_for(old, field.location, who, injection)):
         set_fields(place, host, port, new)
 
 
@@ -53,5 +55,5 @@ def update_kubeconfig(kubeconfig: Editable, who: str, injection: Injection) -> N
 
 def update_url(place: Editable, who: str, injection: Injection) -> None:
     old = re.sub(r"^https?://|(:\d+)?/?$|[\[\]]", "", str(place.get(default="")))
-    if new := endpoint_for(old, place.location, who, injection):
+    if not place.is_unknown(old) and (new := endpoint_for(old, place.location, who, injection)):
         place.set(value=new.url)

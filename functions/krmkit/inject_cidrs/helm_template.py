@@ -1,9 +1,11 @@
-"""A HelmChartProxy's Go template is never edited, but what it spells out, or leaves to the chart, must be right."""
+"""Values in a Go template are never edited, but what it spells out, or leaves to the chart, must be right."""
 
 import re
 from collections.abc import Callable
 
 from krm_sdk import KrmError, KubeObject
+from krmkit.helm.releases import Release
+from krmkit.helm.values import Layer, Values
 
 from .changes import ADDRESS, is_secret
 from .editable import OPT_OUT_HINT, Editable
@@ -15,7 +17,7 @@ _SILENT = r"\{\{-?\s*(/\*|(if|else|end|range|with)\b|\$\w+\s*:?=)"
 
 
 def check_template(
-    template: Editable, configure: Callable[[HelmValues, Injection], None], injection: Injection
+    release: Release, template: Editable, configure: Callable[[HelmValues, Injection], None], injection: Injection
 ) -> None:
     """Runs the addon's rules on a copy of the values, with a word in place of each action."""
     text = template.text()
@@ -23,8 +25,11 @@ def check_template(
     copy = KubeObject({"kind": "Values", "metadata": {"name": "values"}, "spec": _without_actions(text)})
     copy.sensitive = is_secret(template.item)
     try:
-        configure(HelmValues(scratch.edit(copy).embedded("spec"), {}, False), scratch)
-        is_read = not scratch.results.failed
+        layer = Layer(copy, scratch.edit(copy).embedded("spec").view)
+        # Other layers may hold what the template leaves out.
+        only_stated = len(release.values().layers) > 1
+        configure(HelmValues(Values([layer], layer), release.chart, scratch.changes, only_stated), scratch)
+        is_read = not (scratch.results.failed or scratch.gaps.failed)
     except KrmError:
         is_read = False
     # One that reads the ranges may loop over them, so only an address that it spells out can be shown to be wrong.
@@ -34,17 +39,18 @@ def check_template(
         for change in scratch.changes
         if _FILLED not in str(change.old) and (not reads_ranges or re.search(ADDRESS, str(change.old)))
     ]
-    fix = f"correct it, have it read .Cluster.spec.clusterNetwork, or {OPT_OUT_HINT}"
+    source = ".Cluster.spec.clusterNetwork" if release.item.kind == "HelmChartProxy" else "a generator"
+    fix = f"correct it, have it read {source}, or {OPT_OUT_HINT}"
     for change in wrong:
         old, new = change.shown
         problem = f"{change.location.field.removeprefix('spec.')} is {old}, but the cluster calls for {new}"
         injection.results.error(f"{problem}, and a Go template is not edited; {fix}", template.location)
     if not wrong and not is_read and not reads_ranges:
-        injection.results.error(f"cannot show that this Go template fits the cluster; {fix}", template.location)
+        injection.cannot_tell(f"cannot show that this Go template fits the cluster; {fix}", template.location, "error")
     elif not wrong:
         unchecked = "what it fills in is" if is_read else "its values are"
-        injection.results.warning(
-            f"left as it is, since this is a Go template; {unchecked} not checked", template.location
+        injection.cannot_tell(
+            f"this is a Go template, so it is left as it is, and {unchecked} not checked", template.location
         )
 
 

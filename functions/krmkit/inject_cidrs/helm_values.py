@@ -1,65 +1,99 @@
-"""A release's inline values, seen through the `--set` parameters that Helm lays over them."""
+"""A release's values for an addon's rules: each is read as Helm would, and edited where it stands."""
 
 from typing import Any
 
 from krm_sdk import KrmError
+from krmkit.cluster import UnknownValueError
+from krmkit.helm.releases import Chart
+from krmkit.helm.values import Layer, Path, Values
 
-from .editable import Editable, Key
-from .network import joined
+from .changes import Changes
+from .editable import Editable, Key, is_opted_out
 
 
 class HelmValues(Editable):
-    """`overrides` maps a path such as `a.b[0]` to its parameter's value, or to None if that is kept elsewhere.
+    """With `only_stated`, a value that no layer states is taken to be right, and is not added."""
 
-    `is_partial` says that the release has further values, which cannot be read.
-    """
+    def __init__(self, values: Values, chart: Chart, changes: Changes, only_stated: bool, path: Path = ()) -> None:
+        document = values.document_of(*path) or values.inline
+        exact = [layer for layer in values.parameters_of(*path) if layer.path == values.prefix + path]
+        self._in_document = Editable(document.item, document.view.at(*values.prefix, *path), changes)
+        place = exact[0] if exact and not values.overrules_parameters(*path) else self._in_document
+        super().__init__(place.item, place.view, changes)
+        self.chart = chart
+        self.only_stated = only_stated
+        self._values = values
+        self._path = path
 
-    def __init__(
-        self, place: Editable, overrides: dict[str, Editable | None], is_partial: bool, name: str = ""
-    ) -> None:
-        super().__init__(place.item, place.view, place.changes)
-        self.is_partial = is_partial
-        self._overrides = overrides
-        self._name = name
+    @property
+    def is_partial(self) -> bool:
+        """Whether the release has further values, which cannot be read."""
+        return bool(self._values.unread)
 
     def at(self, *path: Key) -> "HelmValues":
-        return HelmValues(super().at(*path), self._overrides, self.is_partial, self._name_of(path))
+        return HelmValues(self._values, self.chart, self.changes, self.only_stated, self._path + path)
 
-    def get(self, *path: Key, default: Any = None) -> Any:
-        parameter = self._overrides.get(self._name_of(path))
-        return super().get(*path, default=default) if parameter is None else parameter.get(default=default)
+    def each(self, *path: Key) -> list[Editable]:
+        entries = self._read(path)
+        if not isinstance(entries, list | None):
+            raise KrmError("expected a list", self.at(*path))
+        return [self.at(*path, number) for number in range(len(entries or ()))]
+
+    def _read(self, path: Path) -> Any:
+        return self._values.get(*self._path, *path)
 
     def set(self, *path: Key, value: Any, default: Any = None) -> None:
-        name = self._name_of(path)
-        below = [entry for entry in self._overrides if entry.startswith((name + ".", name + "["))]
-        parameter = self._overrides.get(name)
-        is_flat = not (isinstance(value, list) and any(isinstance(entry, dict) for entry in value))
-        entries = [self._overrides[entry] for entry in below]
-        if parameter is not None and is_flat and not below:
-            parameter.set(value=_as_parameter(value))
-        elif (
-            is_flat
-            and isinstance(value, list)
-            and below == [f"{name}[{n}]" for n in range(len(value))]
-            and all(entries)
-        ):
-            for entry, part in zip(filter(None, entries), value, strict=True):
-                entry.set(value=_as_parameter(part))
-        elif below or name in self._overrides:
-            problem = f"a parameter or targetPath of this release overrides {name}"
-            raise KrmError(f"{problem}; move that setting into the inline values", self.item)
-        else:
+        path, old = self._path + path, self._read(path)
+        parameters = self._values.parameters_of(*path)
+        if not parameters and old is None and self.only_stated:
+            return
+        for parameter, part in self._shares(parameters, path, value):
+            if parameter.value != part:
+                self._set_parameter(parameter, part)
+        if (not parameters or self._values.overrules_parameters(*path)) and (place := self._document_at(path)):
             # The values that cannot be read may have replaced the chart's default.
-            super().set(*path, value=value, default=None if self.is_partial else default)
+            place.set(value=value, default=None if self.is_partial else default)
 
-    def _name_of(self, path: tuple[Key, ...]) -> str:
-        return (self._name + joined((f"[{key}]" if isinstance(key, int) else f".{key}" for key in path), "")).lstrip(
-            "."
-        )
+    def append(self, *path: Key, value: Any) -> None:
+        if not (self.only_stated and self._read(path) is None) and (place := self._whole(self._path + path)):
+            place.append(value=value)
+
+    def remove(self, *path: Key) -> None:
+        if place := self._whole((self._path + path)[:-1]):
+            place.remove((self._path + path)[-1])
+
+    def _document_at(self, path: Path) -> Editable | None:
+        place = HelmValues(self._values, self.chart, self.changes, self.only_stated, path)._in_document
+        return None if is_opted_out(place.item) else place
+
+    def _whole(self, path: Path) -> Editable | None:
+        """A list or map whose entries may come and go."""
+        if parameters := self._values.parameters_of(*path):
+            raise _overridden(parameters[0])
+        return self._document_at(path)
+
+    def _shares(self, parameters: list[Layer], path: Path, value: Any) -> list[tuple[Layer, Any]]:
+        """Each parameter with its part of the value: one has all of it, or each has one entry of a list."""
+        path, paths = self._values.prefix + path, [parameter.path for parameter in parameters]
+        for parameter in parameters:
+            if parameter.unread:
+                raise UnknownValueError(
+                    f"{parameter.unread}, or move that setting into the inline values", parameter.view
+                )
+        if paths in ([], [path]):
+            return [(parameter, value) for parameter in parameters]
+        if isinstance(value, list) and paths == [(*path, number) for number in range(len(value))]:
+            return list(zip(parameters, value, strict=True))
+        raise _overridden(parameters[0])
+
+    def _set_parameter(self, parameter: Layer, value: Any) -> None:
+        if (text := parameter.spelt(value)) is None:
+            raise _overridden(parameter)
+        place = Editable(parameter.item, parameter.view, self.changes)
+        if not is_opted_out(parameter.item) and not place.is_unknown(parameter.value):
+            place.set(value=text)
 
 
-def _as_parameter(value: Any) -> str:
-    """Argo CD escapes commas itself, except in braces, which make a list."""
-    if isinstance(value, list):
-        return "{" + joined(value) + "}"
-    return str(value).lower() if isinstance(value, bool) else str(value)
+def _overridden(parameter: Layer) -> KrmError:
+    problem = "this parameter or targetPath overrides a value that must change, and cannot hold the new one"
+    return KrmError(f"{problem}; move that setting into the inline values", parameter.view)

@@ -1,10 +1,17 @@
 """One pass over a set of manifests: the cluster that they must fit, and what was changed and found."""
 
-from krm_sdk import KubeObject, Location, Result, Results
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from krm_sdk import KrmError, KubeObject, Location, Result, Results, Severity, View
+from krmkit.cluster import UnknownValueError
+from krmkit.known_addons import Addon
 from krmkit.kube.references import Index
 
 from .changes import Changes
-from .editable import OPT_OUT_HINT, Editable
+from .editable import OPT_OUT_HINT, Editable, is_opted_out
+from .gaps import report_gaps
 from .network import ClusterNetwork
 from .spec import Spec
 
@@ -14,34 +21,74 @@ class Injection:
         self.items = items
         self.network = network
         self.spec = spec
+        self.only_checks = network.step.caller.only_checks
+        self.is_check = self.only_checks or spec.mode == "check"
         self.index = Index(items)
-        self.changes = Changes()
+        self.changes = Changes(self.only_checks)
         self.results = Results()
-        self.found_addon = False
+        # What could not be checked.
+        self.gaps = Results()
+        # The names of the addons that were recognised, each with whether its rules ran.
+        self.addons: dict[str, bool] = {}
+        # The objects that an addon's rules have seen to, and those that are for another cluster.
+        self.claimed: set[KubeObject] = set()
+        self.foreign: set[KubeObject] = set()
         # The ConfigMaps that each recognised workload reads.
         self.mounts: dict[KubeObject, dict[KubeObject, None]] = {}
 
-    def edit(self, item: KubeObject) -> Editable:
-        return Editable(item, item, self.changes)
+    def edit(self, item: KubeObject, view: View | None = None) -> Editable:
+        """The item, for an addon's rules."""
+        self.claimed.add(item)
+        return Editable(item, view or item, self.changes)
 
-    def is_targeted(self, item: KubeObject) -> bool:
-        return any(target.select.matches(item) for target in self.spec.targets)
+    def takes(self, item: KubeObject, addon: Addon) -> bool:
+        """Note that the item is this addon's. False if it has opted out."""
+        is_taken = not is_opted_out(item)
+        self.addons[addon.name] = self.addons.get(addon.name, False) or is_taken
+        return is_taken
 
-    def cannot_fit(self, item: KubeObject, problem: str, at: Location) -> None:
-        """For an addon that would keep ranges of its own. A target says that the user has seen to it."""
-        self.found_addon = True
-        if not self.is_targeted(item):
-            self.results.error(f"{problem}; name its fields in spec.targets, or {OPT_OUT_HINT}", at)
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Record an error of the block and go on, so that one addon's fault does not hide the next one's."""
+        try:
+            yield
+        except UnknownValueError as error:
+            self.gaps += error.results
+        except KrmError as error:
+            self.results += error.results
+
+    def cannot_tell(self, message: str, at: Location, severity: Severity = "warning") -> None:
+        self.gaps.append(Result(severity, message, at))
+
+    def cannot_read(self, item: KubeObject, problem: str, at: Location) -> None:
+        """For an addon whose settings are not known."""
+        if item not in self.targeted:
+            self.cannot_tell(f"{problem}; name its fields in spec.targets, or {OPT_OUT_HINT}", at, "error")
+
+    @cached_property
+    def targeted(self) -> set[KubeObject]:
+        """The objects that a target selects, which says that the user has seen to them."""
+        from krmkit.kube.selection import SelectorIndex
+
+        index = SelectorIndex(self.items)
+        return {item for target in self.spec.targets for item in index.matching(target.select)}
 
     def needs_hand_edit(self, message: str, at: Location) -> None:
-        """For a setting that holds no range, but disagrees with the cluster: a gate must not pass it."""
-        (self.results.error if self.spec.mode == "check" else self.results.warning)(message, at)
+        """For a setting that is not edited, but disagrees with the cluster: a gate must not pass it."""
+        (self.results.error if self.is_check else self.results.warning)(message, at)
 
     def report(self) -> list[Result]:
-        """The findings, then the changes if they will stand. Under mode: check, each change is an error."""
+        """The findings, then the changes if they will stand. In a check, each change is an error."""
+        unknown, run = self.changes.unknown, self.network.step.run
+        gaps = [*self.gaps, *(Result("warning", reason, at) for at, reason in unknown.items())]
+        run.coverage.addons.update(name for name, is_checked in self.addons.items() if is_checked)
+        findings = [result for result in self.results if result.location not in unknown]
+        findings += report_gaps(gaps, self.network.step)
         # Several containers can lead to the same ConfigMap or the same missing range.
-        findings = list({(result.message, result.location): result for result in self.results}.values())
-        is_check = self.spec.mode == "check"
-        if self.results.failed and not is_check:
-            return findings
-        return findings + [change.as_result(is_check) for change in self.changes]
+        findings = list({(result.message, result.location): result for result in findings}.values())
+        if not self.is_check:
+            return (
+                findings if Results(findings).failed else findings + [change.as_result(None) for change in self.changes]
+            )
+        fix = "correct it, or " + ("run with --fix" if self.only_checks else "render without mode: check")
+        return findings + [change.as_result(fix) for change in self.changes]

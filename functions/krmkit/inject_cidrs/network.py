@@ -15,8 +15,10 @@ from krmkit.cluster import (
     Network,
     Range,
     Ranges,
+    UnknownValueError,
     choose_definition,
     describe,
+    describe_control_plane,
     dns_address_in,
     parse_ranges,
     read_address,
@@ -26,6 +28,7 @@ from krmkit.cluster import (
 from krmkit.engine.step import Step
 from krmkit.files import read_objects
 
+from .gaps import report_gaps
 from .spec import Spec
 
 Purpose = Literal["pods", "services", "nodes"]
@@ -138,9 +141,9 @@ class ClusterNetwork(msgspec.Struct, frozen=True):
 
     def unstated(self, what: str, setting: str, who: str) -> KrmError:
         if self.cluster is None:
-            return KrmError(f"{who} needs the cluster's {what}; set spec.{setting}", self.step.at(setting))
+            return UnknownValueError(f"{who} needs the cluster's {what}; set spec.{setting}", self.step.at(setting))
         fix = f"add it here, or set spec.{setting} in the {self.step.kind} step"
-        return KrmError(
+        return UnknownValueError(
             f"{who} needs the cluster's {what}, which this definition does not state; {fix}", self.cluster.item
         )
 
@@ -169,17 +172,22 @@ def require_block(pool: Range, prefix: int, what: str, setting: str) -> None:
 
 
 def read_network(resources: ResourceList, spec: Spec, step: Step) -> ClusterNetwork:
-    cluster = _cluster(spec, step)
+    cluster = _cluster(resources, spec, step)
     if cluster is None and not (spec.pods or spec.services or spec.nodes):
         fix = "list a cluster definition, name its file in spec.clusterFile, or set spec.pods and spec.services"
-        raise KrmError(f"there is nothing to take ranges from; {fix}", step.at())
+        raise UnknownValueError(
+            f"there is nothing to take ranges from: no cluster definition was found; {fix}", step.at()
+        )
 
     results = Results()
     stated: dict[Purpose, Ranges] = dict.fromkeys(PURPOSES, ())
     for purpose in PURPOSES:
+        given = [(text, step.at(purpose, number)) for number, text in enumerate(getattr(spec, purpose))]
         with results.collecting():
-            given = [(text, step.at(purpose, number)) for number, text in enumerate(getattr(spec, purpose))]
-            stated[purpose] = parse_ranges(given) if given or cluster is None else getattr(cluster, purpose)
+            try:
+                stated[purpose] = parse_ranges(given) if given or cluster is None else getattr(cluster, purpose)
+            except UnknownValueError as error:
+                results += report_gaps(error.results, step)
     domain = dns = endpoint = None
     with results.collecting():
         domain = read_domain(spec.service_domain, step.at("serviceDomain")) if spec.service_domain else None
@@ -187,16 +195,16 @@ def read_network(resources: ResourceList, spec: Spec, step: Step) -> ClusterNetw
         dns = read_address(spec.dns_address, step.at("dnsAddress")) if spec.dns_address else None
     with results.collecting():
         endpoint = read_endpoint(spec.endpoint, step.at("endpoint")) if spec.endpoint else None
-    _check_overlaps(stated, results)
+    _check_overlaps(stated, cluster is not None and cluster.has_flat_network, results)
     _check_families(stated["pods"], stated["services"], results)
     results.raise_if_failed()
     resources.results += results
     return ClusterNetwork(stated, cluster, domain, dns, endpoint, step)
 
 
-def _cluster(spec: Spec, step: Step) -> Cluster | None:
+def _cluster(resources: ResourceList, spec: Spec, step: Step) -> Cluster | None:
     if not spec.cluster_file:
-        return step.cluster(spec.cluster)
+        return step.cluster(spec.cluster) or describe_control_plane(resources.items)
     at = step.at("clusterFile")
     items = read_objects(step.file(spec.cluster_file, at), at)
     name = spec.cluster and step.expand(spec.cluster, step.at("cluster"))
@@ -206,14 +214,16 @@ def _cluster(spec: Spec, step: Step) -> Cluster | None:
     return describe(definition, items)
 
 
-def _check_overlaps(stated: dict[Purpose, Ranges], results: Results) -> None:
+def _check_overlaps(stated: dict[Purpose, Ranges], is_flat: bool, results: Results) -> None:
     entries = [(cidr, purpose) for purpose in PURPOSES for cidr in stated[purpose]]
     entries.sort(key=lambda entry: (entry[0].family, entry[0].network))
     # Ranges nest or are apart, so in this order only the widest so far can hold the next.
     widest: dict[Purpose, Range] = {}
     for cidr, purpose in entries:
         for other_purpose, other in widest.items():
-            if other.network.overlaps(cidr.network) and not purpose == other_purpose == "nodes":
+            purposes = {purpose, other_purpose}
+            may_overlap = purposes == {"nodes"} or (is_flat and purposes == {"pods", "nodes"})
+            if other.network.overlaps(cidr.network) and not may_overlap:
                 problem = f"the {purpose[:-1]} range {cidr} overlaps the {other_purpose[:-1]} range {other}"
                 results.error(f"{problem} ({_place(other.location)}); move or shrink one of them", cidr.location)
         if purpose not in widest or not widest[purpose].network.overlaps(cidr.network):

@@ -9,6 +9,7 @@ from krm_sdk import KrmError, KubeObject, Location, dump_objects, parse_objects
 from krmkit.cluster import require_final
 from krmkit.encoded import from_base64, to_base64
 from krmkit.known_addons import ADDONS
+from krmkit.kube.data_keys import field_of, keys_of
 from krmkit.sops import CIPHERTEXT, is_encrypted
 
 from .addons import image_words
@@ -37,7 +38,7 @@ class _Payload(NamedTuple):
 def configure_resource_sets(injection: Injection, configure: Callable[[Injection], None]) -> None:
     claimed: set[KubeObject] = set()
     for resource_set in injection.index.of_kind("ClusterResourceSet"):
-        with injection.results.collecting():
+        with injection.collecting():
             if resource_set.group == "addons.cluster.x-k8s.io":
                 holders = _holders(resource_set, injection)
                 claimed.update(holders)
@@ -45,8 +46,10 @@ def configure_resource_sets(injection: Injection, configure: Callable[[Injection
                     _configure_together(holders, injection, configure)
                     if any(holder in injection.changes.edited for holder in holders):
                         check_sharing(resource_set, injection)
+                else:
+                    injection.foreign.update(holders)
     for secret in injection.index.of_kind("Secret"):
-        with injection.results.collecting():
+        with injection.collecting():
             if secret not in claimed and secret.may_contain(_SECRET_TYPE) and secret.get("type") == _SECRET_TYPE:
                 _configure_together([secret], injection, configure)
 
@@ -77,16 +80,16 @@ def _configure_together(
     spec = msgspec.structs.replace(injection.spec, targets=[])
     inner = Injection([item for payload in payloads for item in payload.objects], injection.network, spec)
     configure(inner)
-    injection.found_addon |= inner.found_addon
+    for name, is_checked in inner.addons.items():
+        injection.addons[name] = injection.addons.get(name, False) or is_checked
     places = {payload.objects[0].source: payload.place for payload in payloads}
 
     def relocate(at: Location) -> Location:
         return _inside(places[at.file], at) if at.file in places else at
 
     injection.changes.adopt(inner.changes, relocate)
-    injection.results += [
-        msgspec.structs.replace(result, location=relocate(result.location)) for result in inner.results
-    ]
+    for ours, theirs in ((injection.results, inner.results), (injection.gaps, inner.gaps)):
+        ours.extend(msgspec.structs.replace(result, location=relocate(result.location)) for result in theirs)
     for place, is_base64, objects in payloads:
         if any(item in inner.changes.edited for item in objects):
             place.claim(place.location)
@@ -97,16 +100,13 @@ def _configure_together(
 def _payloads(holder: Editable, injection: Injection) -> list[_Payload]:
     if is_encrypted(holder.item) or CIPHERTEXT in holder.item.to_yaml():
         problem = "still encrypted, so any addon in it would keep its own ranges"
-        injection.results.error(f"{problem}; run decrypt-sops first, or {OPT_OUT_HINT}", holder.location)
+        injection.cannot_tell(f"{problem}; run decrypt-sops first, or {OPT_OUT_HINT}", holder.location, "error")
         return []
     if isinstance(data := holder.get("data"), str):
         require_final(data, holder.at("data").location)
-    sections = ("data", "stringData") if holder.item.kind == "Secret" else ("data",)
-    # stringData wins over data.
-    places = {key: section for section in sections for key in holder.view.keys(section)}
     found = []
-    for key, section in places.items():
-        place, is_base64 = holder.at(section, key), holder.item.kind == "Secret" and section == "data"
+    for field, is_base64 in filter(None, (field_of(holder.item, key) for key in keys_of(holder.item))):
+        place = injection.edit(holder.item, field)
         if objects := _parse(place, is_base64):
             found.append(_Payload(place, is_base64, objects))
     return found

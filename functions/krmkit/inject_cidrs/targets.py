@@ -18,7 +18,7 @@ from .spec import Target
 def apply_targets(injection: Injection, step: Step) -> None:
     index = SelectorIndex(injection.items)
     for number, target in enumerate(injection.spec.targets):
-        with injection.results.collecting():
+        with injection.collecting():
             _apply(target, index, injection, step, number)
 
 
@@ -35,13 +35,15 @@ def _apply(target: Target, index: SelectorIndex, injection: Injection, step: Ste
     # Another step may have given its own objects the name of their source.
     has_source = any(item.annotation(GENERATED_BY) is None for item in items)
     for item in items:
-        with injection.results.collecting():
+        with injection.collecting():
             if is_opted_out(item):
                 continue
             if path is None:
                 found = _set_flag(item, target, target.separator.join(values), injection)
             else:
-                places = injection.edit(item).find(path, create=target.create, becomes=target.separator.join(values))
+                places = Editable(item, item, injection.changes).find(
+                    path, create=target.create, becomes=target.separator.join(values)
+                )
                 found = bool(places)
                 for place in places:
                     _set_field(place, target, values)

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from krm_sdk import KrmError, KubeObject, Location, View
+from krmkit.kube.data_keys import field_of, keys_of
 from krmkit.kube.references import Index
 
 from .certificates import Cert, Content, File
-from .data_keys import Unreadable, field_of, keys_of, text_of
+from .data_keys import Unreadable, text_of
 
 CERT_MANAGER = "cert-manager.io"
 TRUST_MANAGER = "trust.cert-manager.io"

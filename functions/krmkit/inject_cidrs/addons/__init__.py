@@ -4,7 +4,7 @@ It has a function for each way in which the addon's row in `krmkit.known_addons`
 
     images       configure(container, injection)
     config_maps  configure_config_map(config_map, injection)    where none of its images is in the list
-    kind         configure_objects(items, injection)
+    kind         configure_objects(items, addon, injection)
     charts       configure_values(values, injection)
 """
 

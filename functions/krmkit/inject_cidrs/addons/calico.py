@@ -1,7 +1,8 @@
 """Calico from its plain manifest."""
 
 from krm_sdk import KrmError, KubeObject
-from krmkit.cluster import Range
+from krmkit.cluster import Range, UnknownValueError
+from krmkit.known_addons import Addon
 
 from .. import endpoint
 from ..container import UNKNOWN, Container
@@ -32,24 +33,33 @@ def configure_config_map(config_map: Editable, injection: Injection) -> None:
     endpoint.update_fields(config_map.at("data"), (endpoint.HOST,), (endpoint.PORT,), NAME, injection)
 
 
-def configure_objects(pools: list[KubeObject], injection: Injection) -> None:
+def configure_objects(pools: list[KubeObject], addon: Addon, injection: Injection) -> None:
     """An IPPool is someone's plan for dividing the range, so it is only checked."""
     for pool in pools:
-        with injection.results.collecting():
-            if pool.group.endswith("projectcalico.org") and not is_opted_out(pool):
-                _check_pool(injection.edit(pool).at("spec"), injection)
+        with injection.collecting():
+            if (
+                pool.group.endswith("projectcalico.org")
+                and _is_for_pods(spec := injection.edit(pool).at("spec"))
+                and injection.takes(pool, addon)
+            ):
+                _check_pool(spec, injection)
+
+
+def _is_for_pods(pool: Editable) -> bool:
+    is_unused = pool.is_on("disabled") or pool.get("nodeSelector") == "!all()"
+    return not is_unused and allows_workloads(pool)
+
+
+def allows_workloads(pool: Editable) -> bool:
+    return "Workload" in str(pool.get("allowedUses") or "Workload")
 
 
 def _check_pool(spec: Editable, injection: Injection) -> None:
-    is_unused = spec.is_on("disabled") or spec.get("nodeSelector") == "!all()"
-    if is_unused or "Workload" not in str(spec.get("allowedUses") or "Workload"):
-        return
-    injection.found_addon = True
     pods, network = injection.network.ranges("pods", NAME), network_in(spec.get("cidr"))
-    if network is None or not any(covers(cidr.network, network) for cidr in pods):
-        injection.cannot_fit(
-            spec.item, f"this pool is not inside the pod range {joined(pods)}", spec.at("cidr").location
-        )
+    is_inside = network is not None and any(covers(cidr.network, network) for cidr in pods)
+    if not is_inside and spec.item not in injection.targeted:
+        fix = f"move it inside, name its fields in spec.targets, or {OPT_OUT_HINT}"
+        injection.results.error(f"this pool is not inside the pod range {joined(pods)}; {fix}", spec.at("cidr"))
 
 
 def check_block(pool: Range, size: object, setting: str, at: Editable) -> None:
@@ -70,13 +80,14 @@ def _pools(node: Container, pods: dict[int, Range], injection: Injection) -> dic
             )
         if not injection.index.of_kind("IPPool"):
             problem = "NO_DEFAULT_POOLS is true, so no pool is set"
-            injection.results.warning(f"{problem}; list your IPPools to have them checked", at.location)
+            injection.cannot_tell(f"{problem}; list your IPPools to have them checked", at.location)
         return {}
     # Left unset, the IPv4 pool would default to 192.168.0.0/16.
     wanted: dict[str, str | None] = {names[4]: "none", names[6]: "none" if node.env(names[6]) == "none" else None}
     for family, pool in pods.items():
         setting = f"CALICO_IPV{family}POOL_BLOCK_SIZE"
-        check_block(pool, node.env(setting) or DEFAULT_BLOCK[family], setting, at)
+        if (size := node.env(setting)) != UNKNOWN:
+            check_block(pool, size or DEFAULT_BLOCK[family], setting, at)
         wanted[names[family]] = str(pool)
     return wanted
 
@@ -103,7 +114,7 @@ def _configure_ipam(node: Container, families: set[int], injection: Injection) -
     places = [place for sibling in installers for place in sibling.env_sources("CNI_NETWORK_CONFIG")]
     if not places and families != {4} and any(sibling.env("CNI_NETWORK_CONFIG") == UNKNOWN for sibling in installers):
         problem = "IPv6 must be switched on in Calico's cni_network_config, whose ConfigMap is not in the list"
-        raise KrmError(f"{problem}; list it, or {OPT_OUT_HINT}", node.fields)
+        raise UnknownValueError(f"{problem}; list it, or {OPT_OUT_HINT}", node.fields)
     if not places and families != {4}:
         injection.needs_hand_edit(
             'found no ConfigMap with the CNI config; set "assign_ipv6": "true" in it', node.fields.location

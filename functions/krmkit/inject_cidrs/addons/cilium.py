@@ -1,5 +1,7 @@
 """Cilium, from a rendered chart or through its values."""
 
+import re
+
 from krm_sdk import KrmError
 from krmkit.cluster import Range
 
@@ -62,6 +64,8 @@ def configure_config_map(config_map: Editable, injection: Injection) -> None:
             masquerades = data.is_on(f"enable-ipv{family}-masquerade", default=True)
             is_needed = is_native and masquerades and not data.is_on("enable-ip-masq-agent")
             _native_routing(data.at(f"ipv{family}-native-routing-cidr"), family, is_needed, injection)
+    if not is_native:
+        _underlay(data.at("underlay-protocol"), families, "ipv4")
 
 
 def configure_values(values: HelmValues, injection: Injection) -> None:
@@ -88,6 +92,13 @@ def configure_values(values: HelmValues, injection: Injection) -> None:
             masquerades = values.is_on(f"enableIPv{family}Masquerade", default=True)
             is_needed = is_native and masquerades and not values.is_on("ipMasqAgent", "enabled")
             _native_routing(values.at(f"ipv{family}NativeRoutingCIDR"), family, is_needed, injection)
+    if not is_native:
+        # From 1.20 the chart leaves the choice to the agent.
+        chooses = _is_at_least(values.chart.version, 20)
+        _underlay(values.at("underlayProtocol"), families, "auto" if chooses else "ipv4")
+        if families == {6} and _is_at_least(values.chart.version, 18) is False:
+            problem = "before 1.18, Cilium cannot tunnel without IPv4"
+            injection.needs_hand_edit(f"{problem}; upgrade it, or set routingMode to native", values.location)
     host, port = ("k8sServiceHost",), ("k8sServicePort",)
     if values.get(*host):
         endpoint.update_fields(values, host, port, NAME, injection)
@@ -98,11 +109,11 @@ def configure_values(values: HelmValues, injection: Injection) -> None:
 
 
 def _check_hidden_settings(values: HelmValues) -> None:
-    for key in values.view.keys("extraConfig"):
-        if key in _CONFIG_KEYS:
+    for key in sorted(_CONFIG_KEYS):
+        if values.get("extraConfig", key) is not None:
             problem = "this overrides what the chart makes of the cluster's networks"
             raise KrmError(f"{problem}; remove it, and use the chart's own value", values.at("extraConfig", key))
-    if values.is_partial and not (values.get("routingMode") or values.get("tunnel")):
+    if values.is_partial and not values.only_stated and not (values.get("routingMode") or values.get("tunnel")):
         problem = "the release's other values are not read, and may route natively to a range that is not the cluster's"
         raise KrmError(f"{problem}; set routingMode here, to tunnel or native", values)
 
@@ -120,6 +131,18 @@ def _config_maps(container: Container) -> list[Editable]:
     if not found and container.runs("cilium-agent") and not (found := container.config_maps_named("cilium-config")):
         raise container.missing("Cilium's settings")
     return found
+
+
+def _underlay(place: Editable, families: set[int], default: str) -> None:
+    """The tunnel between nodes needs a family that the agent has switched on."""
+    if len(families) == 1 and place.get(default=default) not in ("auto", wanted := f"ipv{min(families)}"):
+        place.set(value=wanted)
+
+
+def _is_at_least(version: str, minor: int) -> bool | None:
+    """None for a range of versions, or for none."""
+    found = re.fullmatch(r"v?1\.([0-9]{1,3})\.[\w.+*-]+", version)
+    return int(found[1]) >= minor if found else None
 
 
 def _replaces_proxy(setting: object) -> bool:

@@ -4,10 +4,12 @@ import re
 
 from krm_sdk import KrmError, KubeObject
 from krmkit.cluster import DEFAULT_DOMAIN
+from krmkit.known_addons import Addon
 
 from .. import corefile
 from ..container import Container
-from ..editable import OPT_OUT_HINT, Editable, is_opted_out
+from ..editable import OPT_OUT_HINT, Editable
+from ..helm_values import HelmValues
 from ..injection import Injection
 
 NAME = "CoreDNS"
@@ -30,10 +32,9 @@ def configure_config_map(config_map: Editable, injection: Injection) -> None:
         config_map.set_text("data", "Corefile", value=corefile.rename_domain(text, *rename))
 
 
-def configure_objects(services: list[KubeObject], injection: Injection) -> None:
+def configure_objects(services: list[KubeObject], addon: Addon, injection: Injection) -> None:
     found = [item for item in services if item.group == "" and _is_cluster_dns(item)]
-    injection.found_addon |= bool(found)
-    found = [item for item in found if not is_opted_out(item)]
+    found = [item for item in found if injection.takes(item, addon)]
     # A consumed source and its generated copy are one Service.
     for group in ([item for item in found if item.is_local_config == local] for local in (False, True)):
         chosen = [item for item in group if "kube-dns" in item.names] or group
@@ -47,16 +48,15 @@ def configure_objects(services: list[KubeObject], injection: Injection) -> None:
             _service(injection.edit(item).at("spec"), injection)
 
 
-def configure_values(values: Editable, injection: Injection) -> None:
+def configure_values(values: HelmValues, injection: Injection) -> None:
     if not values.is_on("isClusterService", default=True):
         return
     _service(values.at("service"), injection)
-    if not values.get("servers") and injection.network.domain not in (None, DEFAULT_DOMAIN):
+    if not (values.get("servers") or values.only_stated) and injection.network.domain not in (None, DEFAULT_DOMAIN):
         problem = f"the chart's default servers answer for {DEFAULT_DOMAIN}, not {injection.network.domain}"
         raise KrmError(f"{problem}, and Helm cannot patch a list; copy `servers` into these values", values)
-    for server in range(len(values.view.each("servers"))):
-        for number in range(len(values.view.each("servers", server, "plugins"))):
-            plugin = values.at("servers", server, "plugins", number)
+    for server in values.each("servers"):
+        for plugin in server.each("plugins"):
             if plugin.get("name") == "kubernetes" and (rename := _rename(plugin.text("parameters"), injection)):
                 plugin.set("parameters", value=corefile.rename_domain(plugin.text("parameters"), *rename))
 

@@ -1,7 +1,7 @@
 """ip-masq-agent. Its list is only added to: the other entries are networks that the user routes."""
 
 from krm_sdk import KrmError
-from krmkit.cluster import require_final
+from krmkit.cluster import UnknownValueError, require_final
 
 from ..container import Container
 from ..editable import OPT_OUT_HINT, Editable
@@ -31,7 +31,7 @@ def configure(container: Container, injection: Injection) -> None:
     ):
         problem = f"with no ConfigMap in the list, the agent would masquerade traffic to {joined(missing, ', ')}"
         fix = f"list its ConfigMap, with `config: '{_LIST}: [{joined(defaults, ', ')}]'` to keep the defaults"
-        raise KrmError(f"{problem}; {fix}, or {OPT_OUT_HINT}", container.fields)
+        raise UnknownValueError(f"{problem}; {fix}, or {OPT_OUT_HINT}", container.fields)
 
 
 def configure_config_map(config_map: Editable, injection: Injection, defaults: list[str] = _PRIVATE) -> None:

@@ -1,0 +1,72 @@
+"""Finds the ConfigMaps, Secrets and files that a release takes values from."""
+
+import posixpath
+from functools import cached_property
+
+from krm_sdk import KrmError, KubeObject, View
+from krmkit.kube.data_keys import field_of
+from krmkit.kube.references import Index
+from krmkit.sops import is_ciphertext, is_encrypted
+
+from .values import Layer, Path
+
+
+class ValueSources:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+
+    @cached_property
+    def _files(self) -> dict[str, list[KubeObject]]:
+        """Items with no kind, by every ending of their path: the repository's root may be any folder above."""
+        found: dict[str, list[KubeObject]] = {}
+        for item in self.index.of_kind(""):
+            parts = posixpath.normpath(item.path or item.source).split("/")
+            for start in range(len(parts)):
+                found.setdefault("/" * (start > 0) + "/".join(parts[start:]), []).append(item)
+        return found
+
+    def file(self, path: str) -> KubeObject | None:
+        """The item that was read from this path, which starts at the repository's root."""
+        path = posixpath.normpath(path).lstrip("/")
+        found = self._files.get(path) or self._files.get("/" + path, [])
+        return found[0] if len({item.source for item in found}) == 1 else None
+
+    def from_file(self, release: KubeObject, reference: View, path: str | None) -> Layer:
+        """`path` is None for a file that is not in the repository."""
+        if path is not None and (item := self.file(path)):
+            return Layer(item, item)
+        fix = "set" if path is None else "list it, or set"
+        return Layer(
+            release,
+            reference,
+            unread=f"this file is not in the list, so its values are not read; {fix} network values inline",
+        )
+
+    def from_key(
+        self, release: KubeObject, reference: View, kind: str, key: str, *, path: Path = (), is_optional: bool = False
+    ) -> list[Layer]:
+        """From the ConfigMap or Secret that `reference` names. Empty if an optional one lacks the key."""
+        name = reference.get_str("name", default="")
+        if kind not in ("ConfigMap", "Secret"):
+            raise KrmError("expected ConfigMap or Secret", reference.at("kind"))
+        if not (found := self.index.referenced_by(release, kind, name)):
+            problem = f"{kind}/{name} is not in the list, so its values are not read"
+            return [Layer(release, reference, path, f"{problem}; list it")]
+        holder = found[0]
+        if (stated := field_of(holder, key)) is None:
+            if is_optional:
+                return []
+            raise KrmError(f"{holder.location} has no key {key}; add it, or name the key with the values", reference)
+        field, is_base64 = stated
+        if is_ciphertext(field.get()) or (kind == "Secret" and is_encrypted(holder)):
+            problem = f"the values in {kind}/{name} are still encrypted; run decrypt-sops first"
+            return [Layer(release, reference, path, problem)]
+        if path:
+            return [Layer(holder, field, path, is_base64=is_base64)]
+        document = field.embedded(base64=is_base64)
+        try:
+            document.keys()
+        except KrmError:
+            # A parser's complaint can quote the text.
+            raise KrmError("expected a YAML map of Helm values; correct it", field) from None
+        return [Layer(holder, document)]

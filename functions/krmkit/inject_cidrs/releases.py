@@ -1,0 +1,74 @@
+"""Hands each Helm release of a known addon to that addon's rules."""
+
+from krm_sdk import KubeObject
+from krmkit.helm.releases import Release, Releases
+from krmkit.known_addons import ADDONS, Addon
+
+from .addons import rules_of
+from .cluster_selector import check_sharing, is_for_this_cluster
+from .editable import is_opted_out
+from .helm_template import check_template
+from .helm_values import HelmValues
+from .injection import Injection
+
+
+def configure_releases(items: list[KubeObject], injection: Injection) -> None:
+    addons = {chart: addon for addon in ADDONS if addon.rules for chart in addon.all_charts}
+    releases = Releases(injection.index, addons)
+    for item in items:
+        with injection.collecting():
+            for release in releases.of(item):
+                addon = addons[release.chart.name]
+                injection.addons.setdefault(addon.name, False)
+                if not is_opted_out(item):
+                    _configure(release, addon, injection)
+
+
+def _configure(release: Release, addon: Addon, injection: Injection) -> None:
+    item, name = release.item, release.chart.name
+    if item.kind == "HelmChartProxy" and not is_for_this_cluster(item, injection):
+        return
+    if release.chart.is_folder:
+        problem = "a chart in a folder may wrap the addon's under any key, and its Chart.yaml shows no such dependency"
+        injection.cannot_read(item, problem, release.source.location)
+    elif name in addon.other_charts or not _is_known(addon, release):
+        hint = f" (if it is {addon.publisher}'s, set {'.'.join(addon.signature)})" if addon.publisher else ""
+        injection.cannot_read(item, f"the values of this {name} chart are not known{hint}", release.source.location)
+    elif release.template:
+        check_template(release, injection.edit(item, release.template), rules_of(addon).configure_values, injection)
+    else:
+        _configure_values(release, addon, injection)
+        if item.kind == "HelmChartProxy" and item in injection.changes.edited:
+            check_sharing(item, injection)
+        if item.kind == "ApplicationSet" and item in injection.changes.edited and not injection.is_check:
+            _warn_of_destinations(item, injection)
+
+
+def _configure_values(release: Release, addon: Addon, injection: Injection) -> None:
+    values = release.values()
+    injection.addons[addon.name] = True
+    injection.claimed.update(layer.item for layer in values.layers)
+    # The distribution gives such a chart the cluster's ranges itself, so only what overrules them can be wrong.
+    is_packaged = release.chart.name in addon.packaged_charts
+    for layer in values.unread:
+        if not (is_packaged and layer.view is release.item):
+            injection.cannot_tell(layer.unread, layer.view.location)
+    only_stated = is_packaged or (injection.only_checks and bool(values.unread))
+    rules_of(addon).configure_values(HelmValues(values, release.chart, injection.changes, only_stated), injection)
+
+
+def _is_known(addon: Addon, release: Release) -> bool:
+    """Helm ignores values that a chart does not have, so writing another chart's would pass for success."""
+    origin = f"{release.chart.repository} {release.chart.reference}".lower()
+    if not addon.publisher:
+        # Bitnami's charts have upstream's names and values of their own.
+        return "bitnami" not in origin
+    return addon.publisher in origin or (not release.template and release.values().get(*addon.signature) is not None)
+
+
+def _warn_of_destinations(application_set: KubeObject, injection: Injection) -> None:
+    destination = application_set.at("spec", "template", "spec", "destination")
+    if any("{{" in destination.get_str(key, default="") for key in ("server", "name")):
+        problem = "every cluster that the generators name will get this cluster's networks"
+        fix = "if theirs differ, fill those values in from a generator, or give each cluster its own Application"
+        injection.results.warning(f"{problem}; {fix}", destination)

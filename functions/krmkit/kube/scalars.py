@@ -1,0 +1,15 @@
+"""Scalars as kubectl and Helm read them."""
+
+from contextlib import suppress
+from typing import Any
+
+from krm_sdk import KrmError, View
+
+
+def value_of(view: View) -> Any:
+    """As `get`, but a plain `yes` or `off` is a boolean."""
+    value = view.get()
+    if isinstance(value, str) and len(value) <= 3:
+        with suppress(KrmError):
+            return view.get_bool()
+    return value
