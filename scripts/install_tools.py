@@ -71,7 +71,7 @@ GROUPS = {
         Tool("helm", ("kubernetes-helm ==4.2.0",), ("helm",)),
         Tool("helm3", ("kubernetes-helm ==3.19.0",), ("helm",), suffix="3"),
         Tool("kubectl", ("kubernetes-client ==1.34.3",), ("kubectl",)),
-        Tool("kubernetes", ("kubernetes-server ==1.34.3",), ("kube-apiserver", "kube-controller-manager")),
+        Tool("kubernetes", ("kubernetes-server ==1.34.3",), ("kube-apiserver", "kube-controller-manager", "kubeadm")),
         # Argo CD's health checks are written in this version of Lua.
         Tool("lua", ("lua ==5.1.5",), ("lua",)),
         Tool("etcd", ("etcd ==3.4.16",), ("etcd",)),

@@ -177,6 +177,43 @@ spec:
                       description: As the API server is given it.
                       default: null
                       nullable: true
+                    groupsClaim:
+                      type: string
+                      description: The claim that lists the user's groups.
+                      default: null
+                      nullable: true
+                    audiences:
+                      description: A token must be for one of these. configureAPIServer needs them.
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                      default: []
+                    certificateAuthority:
+                      type: string
+                      description: PEM, where no public CA signs the issuer.
+                      default: null
+                      nullable: true
+                    requiredClaims:
+                      description: Claims that each token must have.
+                      type: object
+                      propertyNames:
+                        minLength: 1
+                      additionalProperties:
+                        type: string
+                      default: {}
+                    owners:
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                      description: The GitHub owners or top-level GitLab groups to admit; by default, the subjects'.
+                      default: null
+                      nullable: true
+                    allowAnyOwner:
+                      description: Let any owner's CI job authenticate.
+                      type: boolean
+                      default: false
                     rules:
                       enum:
                       - flags
@@ -288,6 +325,10 @@ spec:
                       nullable: true
                   additionalProperties: false
                 default: []
+              configureAPIServer:
+                description: Write the providers into the control plane's authentication configuration.
+                type: boolean
+                default: false
               grants:
                 type: array
                 items:
@@ -467,7 +508,7 @@ spec:
                 nullable: true
               cluster:
                 type: string
-                description: The Runtime or Shoot to read, where there are several.
+                description: The cluster to read, where there are several.
                 default: null
                 nullable: true
               sources:

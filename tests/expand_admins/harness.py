@@ -1,6 +1,7 @@
 """Runs expand-admins in this process, and reads its output with an independent parser."""
 
 import json
+import re
 
 import yaml
 
@@ -106,3 +107,50 @@ def api_server_pod(*flags, program="kube-apiserver"):
 def authentication(*mappings_by_issuer):
     jwt = [{"issuer": {"url": url, "audiences": ["k8s"]}, "claimMappings": each} for url, each in mappings_by_issuer]
     return {"apiVersion": "apiserver.config.k8s.io/v1", "kind": "AuthenticationConfiguration", "jwt": jwt}
+
+
+def kubeadm_control_plane(api="v1beta2", version="v1.34.3", kind="KubeadmControlPlane", name="cp", **kubeadm):
+    machine = {"kind": "DockerMachineTemplate", "name": name}
+    group = "infrastructure.cluster.x-k8s.io"
+    if api == "v1beta1":
+        template = {"infrastructureRef": machine | {"apiVersion": f"{group}/{api}"}}
+    else:
+        template = {"spec": {"infrastructureRef": machine | {"apiGroup": group}}}
+    spec = {"kubeadmConfigSpec": kubeadm or {"format": "cloud-config"}}
+    spec = (
+        {"template": {"spec": spec}} if "Template" in kind else spec | {"version": version, "machineTemplate": template}
+    )
+    return resource(f"controlplane.cluster.x-k8s.io/{api}", kind, name, {"namespace": "default"}, spec=spec)
+
+
+def api_server_deployment(*flags, version="v1.34.3", volumes=(), **container):
+    main = {
+        "name": "main",
+        "image": f"example.com:5000/kube-apiserver:{version}",
+        "args": ["--v=2", *flags],
+    } | container
+    pod = {"containers": [main]} | ({"volumes": list(volumes)} if volumes else {})
+    labels = {"app": "api"}
+    spec = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}
+    return resource("apps/v1", "Deployment", "api", {"namespace": "default"}, spec=spec)
+
+
+def authentication_file(objects):
+    """The text that the control plane's flag leads to, through its mount, as kubeadm or a kubelet would find it."""
+    spec = next(item for item in objects if item["kind"].startswith(("KubeadmControlPlane", "Deployment")))["spec"]
+    spec = spec.get("template", {}).get("spec", spec)
+    if kubeadm := spec.get("kubeadmConfigSpec"):
+        server = kubeadm["clusterConfiguration"]["apiServer"]
+        flags = server["extraArgs"]
+        flags = flags if isinstance(flags, dict) else {flag["name"]: flag["value"] for flag in flags}
+        folder, _, name = flags["authentication-config"].rpartition("/")
+        volume = only([volume for volume in server["extraVolumes"] if volume["mountPath"] == folder])
+        return only([file["content"] for file in kubeadm["files"] if file["path"] == f"{volume['hostPath']}/{name}"])
+    container = spec["containers"][0]
+    words = " ".join([*container.get("command", ()), *container.get("args", ())])
+    folder, _, key = only(re.findall(r"--authentication-config=(\S+)", words)).rpartition("/")
+    mount = only([mount for mount in container["volumeMounts"] if mount["mountPath"] == folder])
+    name = only([volume["configMap"]["name"] for volume in spec["volumes"] if volume["name"] == mount["name"]])
+    return only(
+        [item["data"][key] for item in objects if (item["kind"], item["metadata"]["name"]) == ("ConfigMap", name)]
+    )

@@ -39,4 +39,4 @@ def reference_examples():
 def test_the_documented_configs_work_without_a_warning(text):
     outcome = run_config(yaml.safe_load(text))
     assert outcome.subjects
-    assert outcome.results == []
+    assert outcome.warnings == []

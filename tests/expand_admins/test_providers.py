@@ -66,10 +66,34 @@ FLAG_CASES = [
 ]
 
 
-@pytest.mark.parametrize("holder", [pod, shoot, kubeadm, control_plane, lambda oidc: runtime("r", [], oidcConfig=oidc)])
+@pytest.mark.parametrize("holder", [pod, shoot, kubeadm, control_plane])
 @pytest.mark.parametrize(("settings", "user", "group"), FLAG_CASES)
 def test_flag_rules(holder, settings, user, group):
     assert derive(holder({"issuerURL": ISSUER, "groupsClaim": "groups", **settings})).subjects == [group, user]
+
+
+@pytest.mark.parametrize(("prefix", "user"), [("-", "-al@x.io"), ("", "al@x.io"), ("s:", "s:al@x.io")])
+def test_kyma_takes_a_runtimes_prefix_literally(prefix, user):
+    oidc = {"issuerURL": ISSUER, "clientID": "k8s", "usernameClaim": "sub", "groupsClaim": "groups"}
+    assert derive(runtime("r", [], oidcConfig=oidc | {"usernamePrefix": prefix})).subjects == ["devs", user]
+    assert "no default" in only(derive(runtime("r", [], oidcConfig=oidc)).errors)
+
+
+def test_an_oidc_config_that_kyma_ignores_gets_a_warning():
+    oidc = {"issuerURL": ISSUER, "usernamePrefix": "s:"}
+    assert "no clientID" in only(expand(None, runtime("r", ["s:al"], oidcConfig=oidc)).warnings)
+    assert expand(None, runtime("r", ["s:al"], oidcConfig=oidc | {"clientID": "k8s"})).warnings == []
+
+
+def test_a_github_entry_without_ids_is_told_of_them():
+    job, provider = {"repository": "o/r", "branch": "main"}, {"issuerURL": GITHUB, "usernamePrefix": "gh:"}
+
+    def said(*entries, **fields):
+        return expand({"providers": [provider | fields | {"administrators": list(entries)}]}).lines("info")
+
+    assert "(o/r, o/other)" in only(said({"github": job}, "repo:o/other:environment:e"))
+    assert said({"github": job | {"ownerID": 1, "repositoryID": 2}}) == []
+    assert said({"github": job}, issuerURL="https://git.example.com/_services/token") == []
 
 
 @pytest.mark.parametrize(("settings", "user", "group"), FLAG_CASES)

@@ -8,10 +8,12 @@ from krmkit.engine.marks import consume
 from krmkit.engine.step import Step
 
 from .bindings import make_bindings
+from .configure import require_configurable
 from .discovery import discover
 from .grants import LazyLocation
 from .input_lists import find_sources, take_sources
 from .inputs import read_inputs
+from .logins import ensure_logins
 from .other_steps import OtherSteps
 from .own_lists import read_administrators, read_grants
 from .providers import Providers
@@ -43,8 +45,10 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     templates = Templates(step, cluster)
     spec = templates.fill(spec, at)
     inputs = read_inputs(step, cluster)
-    sources = find_sources(inputs.items, spec, at, results)
-    providers = Providers(spec.providers, discover(inputs.items, results), at.at("providers"), results)
+    if spec.configure_api_server:
+        require_configurable(inputs, step.at("configureAPIServer"))
+    sources = find_sources(inputs.objects, spec, at, results)
+    providers = Providers(spec, discover(inputs, step.name, results), at.at("providers"), results)
     other_steps = OtherSteps(resources, step)
 
     taken = take_sources(sources, providers, inputs.namespaces, templates, other_steps, results)
@@ -53,7 +57,7 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
         *read_grants(spec, step.name, at, providers, inputs.namespaces, results),
         *taken.grants,
     ]
-    if not (grants or sources or spec.grants is not UNSET or results.failed):
+    if not (grants or sources or spec.grants is not UNSET or spec.configure_api_server or results.failed):
         problem = (
             "there is no list to expand; give administrators or grants, or add a Kyma Runtime or an RBACDefinition"
         )
@@ -64,6 +68,8 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
 
     generated = service_accounts(taken.accounts, resources.items, step, results)
     generated += make_bindings(grants, step, results, per_subject=spec.binding_per_subject)
+    if not results.failed:
+        ensure_logins(resources, spec, step, inputs, providers, grants)
     if not results.failed:
         other_steps.check_replacement(grants, generated, spec.sources)
         step.publish(resources, generated)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from krm_sdk import KrmError
 
@@ -16,6 +17,29 @@ _ISSUERS = {
 }
 # The first key of `sub`. GitHub lets a repository choose other keys, but always as KEY:VALUE.
 CLAIM_SHAPES = {"github": r"(repo:[^:/]+/[^:/]+|(?!repo:)[a-z_]+):.+", "gitlab": r"project_(path|id):.+"}
+
+
+class Job(NamedTuple):
+    system: str
+    owner: str
+    # As the claim has it, with any IDs.
+    repository: str
+
+
+def owner_of(claim: str) -> Job | None:
+    """Whose job a `sub` of the default form describes."""
+    found = re.match(r"(repo|project_path):(([\w.+-]+)(?:@\d+)?/[^:]+):", claim, re.ASCII)
+    return found and Job("github" if found[1] == "repo" else "gitlab", found[3], found[2])
+
+
+def is_public(issuer: str) -> bool:
+    """Whether anyone can get a token from it."""
+    return issuer.rstrip("/").lower() in ("https://token.actions.githubusercontent.com", "https://gitlab.com")
+
+
+def may_send_ids(issuer: str) -> bool:
+    """True for GitHub's issuers but Enterprise Server's, which has no immutable subjects."""
+    return system_of(issuer) == "github" and not issuer.endswith("/_services/token")
 
 
 def system_of(issuer: str) -> str | None:

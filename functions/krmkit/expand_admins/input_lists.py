@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, Results
+from krmkit.kube.references import Index
 
 from .grants import Grant, LazyLocation
 from .kyma import read_runtime, runtime_source, the_runtime
 from .namespaces import Namespaces
 from .other_steps import OtherSteps
 from .providers import Providers
-from .rbac_manager import Account, is_rbac_definition, read_definition
+from .rbac_manager import RBAC_MANAGER, Account, read_definition
 from .spec import Spec
 from .templates import Templates
 
@@ -20,10 +21,11 @@ class Taken(NamedTuple):
     definitions: list[KubeObject]
 
 
-def find_sources(items: list[KubeObject], spec: Spec, at: LazyLocation, results: Results) -> list[KubeObject]:
+def find_sources(index: Index, spec: Spec, at: LazyLocation, results: Results) -> list[KubeObject]:
     kinds = ("Runtime", "RBACDefinition") if spec.sources is None else spec.sources
-    runtime = the_runtime(items, at.at("cluster")) if "Runtime" in kinds else None
-    found = [*([runtime] if runtime else []), *(filter(is_rbac_definition, items) if "RBACDefinition" in kinds else [])]
+    runtime = the_runtime(index, at.at("cluster")) if "Runtime" in kinds else None
+    definitions = index.of_kind("RBACDefinition", group=RBAC_MANAGER) if "RBACDefinition" in kinds else []
+    found = [*([runtime] if runtime else []), *definitions]
     for kind in sorted(set(spec.sources or ()) - {source.kind for source in found}):
         problem = f"the input has no {kind}, so bindings that a cluster has from one are not updated"
         results.warning(f"{problem}; add it to the input or to krmkit.yaml, or remove it here", at.at("sources"))

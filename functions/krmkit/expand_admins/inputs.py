@@ -5,14 +5,18 @@ from typing import NamedTuple
 from krm_sdk import KubeObject
 from krmkit.cluster import items_of_cluster
 from krmkit.engine.step import Step
+from krmkit.kube.references import Index
 
-from .discovery import may_define_providers
+from .api_servers import APIServer, api_servers_in
 from .namespaces import Namespaces
 
 
 class Inputs(NamedTuple):
-    # Those that may define a provider or hold a list.
-    items: list[KubeObject]
+    cluster: str | None
+    objects: Index
+    servers: list[APIServer]
+    # Those that may hold an AuthenticationConfiguration.
+    config_maps: list[KubeObject]
     namespaces: Namespaces
     # Local config that kustomize has renamed or moved.
     stand_ins: list[KubeObject]
@@ -24,7 +28,14 @@ def read_inputs(step: Step, cluster: str | None) -> Inputs:
         items = items_of_cluster(step.inventory.resources.items, cluster, step.at("cluster"))
         bindable = (item for item in items if item.kind in ("ServiceAccount", "Role", "ClusterRole"))
         inputs = Inputs(
-            [item for item in items if item.kind == "RBACDefinition" or may_define_providers(item)],
+            cluster,
+            Index(items),
+            [server for item in items for server in api_servers_in(item)],
+            [
+                item
+                for item in items
+                if item.is_kind("ConfigMap", group="") and item.may_contain("AuthenticationConfiguration")
+            ],
             Namespaces(items),
             [item for item in bindable if len(item.names) > 1 and item.is_local_config],
         )

@@ -2,6 +2,7 @@
 
 from krm_sdk import KrmError, KubeObject, Results
 from krmkit.kube.names import original_name, original_namespace
+from krmkit.kube.references import Index
 from krmkit.wording import listing
 
 from . import binding_names
@@ -14,8 +15,8 @@ from .templates import Templates
 RUNTIME = ("infrastructuremanager.kyma-project.io", "Runtime")
 
 
-def the_runtime(items: list[KubeObject], at: LazyLocation) -> KubeObject | None:
-    runtimes = [item for item in items if item.is_kind("Runtime", group=RUNTIME[0])]
+def the_runtime(index: Index, at: LazyLocation) -> KubeObject | None:
+    runtimes = index.of_kind("Runtime", group=RUNTIME[0])
     if len(runtimes) > 1:
         names = ["/".join(filter(None, [item.namespace, item.name])) for item in runtimes]
         problem = f"the input has {len(runtimes)} Runtimes ({listing(names, 10)}), whose administrators must not mix"

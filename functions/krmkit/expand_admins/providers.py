@@ -6,8 +6,8 @@ from typing import NamedTuple
 from krm_sdk import KrmError, Results
 
 from .ci_jobs import system_of
-from .grants import LazyLocation
-from .spec import ProviderSpec, Rules
+from .grants import LazyLocation, Subject
+from .spec import ProviderSpec, Rules, Spec
 
 
 class Mapping(NamedTuple):
@@ -31,12 +31,23 @@ class Provider(NamedTuple):
     # Its claim is empty where the server reads no groups, and None where that is not known.
     group: Mapping
     at: LazyLocation
+    audiences: tuple[str, ...] = ()
+    # The only owners whose CI jobs the server admits, where it is known to limit them.
+    owners: frozenset[str] | None = None
+    # Whether Gardener's webhook checks its tokens, and not the API server.
+    is_webhook: bool = False
+    # Whether this step writes it into the API server's configuration.
+    is_written: bool = False
 
     def __str__(self) -> str:
         return self.names[0] if self.names else self.issuer
 
     def mapping(self, kind: str) -> Mapping:
         return self.user if kind == "User" else self.group
+
+    def claimed_in(self, subject: Subject) -> str:
+        """The subject's name without the prefix."""
+        return subject.name.removeprefix(self.mapping(subject.kind).prefix or "")
 
 
 def make_provider(
@@ -49,6 +60,7 @@ def make_provider(
     username_prefix: str | None,
     groups_claim: str | None,
     groups_prefix: str | None,
+    audiences: Iterable[str] = (),
 ) -> Provider:
     names = tuple(names)
     claim = username_claim or "sub"
@@ -58,7 +70,7 @@ def make_provider(
         user, group = _gardener(claim, username_prefix, names), _gardener(groups_claim, groups_prefix, names)
     else:
         user, group = _flags(claim, username_prefix, issuer), Mapping(groups_claim, groups_prefix or "", groups_prefix)
-    return Provider(names, issuer or "", user, group, at)
+    return Provider(names, issuer or "", user, group, at, tuple(audiences), is_webhook=rules == "gardener")
 
 
 def _flags(claim: str, prefix: str | None, issuer: str | None) -> Mapping:
@@ -82,15 +94,22 @@ def _gardener(claim: str | None, prefix: str | None, names: tuple[str, ...]) -> 
 class Providers:
     """Those that the step declares, by their place in its list, and those that the input defines."""
 
-    def __init__(self, specs: list[ProviderSpec], found: list[Provider], at: LazyLocation, results: Results) -> None:
+    def __init__(self, settings: Spec, found: list[Provider], at: LazyLocation, results: Results) -> None:
+        self.at = at
         self.declared: dict[int, Provider] = {}
         taken: set[str | None] = set()
-        for index, spec in enumerate(specs):
+        for index, spec in enumerate(settings.providers):
             with results.collecting():
                 if spec.name and spec.name in taken:
                     raise KrmError(f"two providers are named {spec.name}; rename one", at.at(index, "name"))
                 taken.add(spec.name)
+                if settings.configure_api_server and spec.audiences:
+                    self.declared[index] = _to_write(spec, at.at(index))
+                    continue
                 self.declared[index] = provider = _resolve(spec, found, at.at(index))
+                if settings.configure_api_server and provider.at == at.at(index):
+                    problem = "configureAPIServer needs the audiences that this provider's tokens must be for"
+                    raise KrmError(f"{problem}; add them, as in audiences: [kubernetes]", at.at(index))
                 # Beside providers that are defined, a bare issuer that matches none is most likely mistyped.
                 if found and provider.at == at.at(index) and spec.username_prefix is None and not spec.rules:
                     problem = f"the input defines no provider with this issuer{_known(found)}"
@@ -113,8 +132,7 @@ class Providers:
 
 
 def _resolve(spec: ProviderSpec, found: list[Provider], at: LazyLocation) -> Provider:
-    if spec.issuer_url is not None and not _is_issuer(spec.issuer_url):
-        raise KrmError(f"expected an https:// address, found {spec.issuer_url!r}", at.at("issuerURL"))
+    _check_issuer(spec.issuer_url, at)
     if not spec.name and not spec.issuer_url:
         raise KrmError("a provider needs a name or an issuerURL", at)
     names = (spec.name,) if spec.name else ()
@@ -130,26 +148,39 @@ def _resolve(spec: ProviderSpec, found: list[Provider], at: LazyLocation) -> Pro
         chosen = _one(agreeing, at)
         return chosen._replace(
             names=names + chosen.names,
+            audiences=tuple(spec.audiences) or chosen.audiences,
             user=_completed(chosen.user, spec.username_prefix, spec.username_claim),
             group=_completed(chosen.group, spec.groups_prefix, None),
         )
     if not (spec.issuer_url or spec.username_prefix or spec.rules):
         problem = f"the input defines no provider called {spec.name!r}"
         raise KrmError(f"{problem}; give its issuerURL and usernamePrefix{_known(found)}", at)
+    return _as_declared(spec, at)
+
+
+def _as_declared(spec: ProviderSpec, at: LazyLocation) -> Provider:
     return make_provider(
         spec.rules or "flags",
         at,
-        names=names,
+        names=(spec.name,) if spec.name else (),
+        audiences=spec.audiences,
         issuer=spec.issuer_url,
         username_claim=spec.username_claim,
         username_prefix=spec.username_prefix,
-        groups_claim=None,
+        groups_claim=spec.groups_claim,
         groups_prefix=spec.groups_prefix,
     )
 
 
-def _is_issuer(url: str) -> bool:
-    return url.startswith("https://") and url.isprintable() and " " not in url
+def _to_write(spec: ProviderSpec, at: LazyLocation) -> Provider:
+    _check_issuer(spec.issuer_url or "", at)
+    provider = _as_declared(spec, at)
+    return provider._replace(group=provider.group._replace(claim=spec.groups_claim or ""), is_written=True)
+
+
+def _check_issuer(url: str | None, at: LazyLocation) -> None:
+    if url is not None and not (url.startswith("https://") and url.isprintable() and " " not in url):
+        raise KrmError(f"expected an https:// address, found {url!r}", at.at("issuerURL"))
 
 
 def _disagreement(spec: ProviderSpec, provider: Provider) -> tuple[str, str] | None:
@@ -158,6 +189,7 @@ def _disagreement(spec: ProviderSpec, provider: Provider) -> tuple[str, str] | N
         ("issuerURL", spec.issuer_url, provider.issuer, None),
         ("usernameClaim", spec.username_claim, provider.user.claim, None),
         ("usernamePrefix", spec.username_prefix, provider.user.prefix, provider.user.written),
+        ("groupsClaim", spec.groups_claim, provider.group.claim, None),
         ("groupsPrefix", spec.groups_prefix, provider.group.prefix, provider.group.written),
     ):
         if declared is not None and actual is not None and declared not in (actual, written):

@@ -12,6 +12,8 @@ from .namespaces import Namespaces
 from .spec import LabelSelector
 from .templates import Templates
 
+RBAC_MANAGER = "rbacmanager.reactiveops.io"
+
 
 class _Subject(Config, frozen=True):
     kind: Literal["User", "Group", "ServiceAccount"]
@@ -56,10 +58,6 @@ class Account(NamedTuple):
     automount: bool | None
     at: LazyLocation
     source: str
-
-
-def is_rbac_definition(item: KubeObject) -> bool:
-    return item.is_kind("RBACDefinition", group="rbacmanager.reactiveops.io")
 
 
 def read_definition(

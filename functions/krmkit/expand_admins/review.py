@@ -131,7 +131,7 @@ def review_providers(providers: list[Provider], grants: list[Grant], results: Re
             if (prefix := mapping.prefix) is not None and (mapping.in_use or provider.at in with_groups):
                 distinct.setdefault((provider.issuer or str(provider), prefix), provider)
         for (_, prefix), provider in distinct.items():
-            if problem := _odd_prefix(prefix):
+            if problem := _odd_prefix(prefix, provider):
                 results.warning(f"the {field} of {provider} {problem}", provider.at)
         # In sorted order, all that start with a prefix follow it.
         shortest: tuple[str, str, Provider] | None = None
@@ -143,7 +143,9 @@ def review_providers(providers: list[Provider], grants: list[Grant], results: Re
                 results.warning(f"{problem}, so one can issue the other's names; make them distinct", provider.at)
 
 
-def _odd_prefix(prefix: str) -> str | None:
+def _odd_prefix(prefix: str, provider: Provider) -> str | None:
+    if not prefix and provider.is_written:
+        return "is empty, so its tokens can claim any name outside system:, such as kubeadm:cluster-admins; set one"
     if not prefix:
         return "is empty, so its tokens can claim any name, Kubernetes' own among them; give the API server one"
     if "system:".startswith(prefix) or prefix.startswith("system:"):

@@ -7,6 +7,7 @@ from msgspec import UNSET, Meta, UnsetType, field
 from krm_sdk import Config
 
 Rules = Literal["flags", "structured", "gardener"]
+Text = Annotated[str, Meta(min_length=1)]
 SourceKind = Literal["Runtime", "RBACDefinition"]
 Everyone = Literal["system:authenticated", "system:unauthenticated", "system:anonymous", "system:serviceaccounts"]
 
@@ -56,6 +57,17 @@ class ProviderSpec(Config, frozen=True):
     username_claim: Annotated[str | None, Meta(description="The claim that names the user; sub by default.")] = None
     username_prefix: Annotated[str | None, Meta(description="As the API server is given it.")] = None
     groups_prefix: Annotated[str | None, Meta(description="As the API server is given it.")] = None
+    groups_claim: Annotated[str | None, Meta(description="The claim that lists the user's groups.")] = None
+    audiences: Annotated[
+        list[Text], Meta(description="A token must be for one of these. configureAPIServer needs them.")
+    ] = []
+    certificate_authority: Annotated[str | None, Meta(description="PEM, where no public CA signs the issuer.")] = None
+    required_claims: Annotated[dict[Text, str], Meta(description="Claims that each token must have.")] = {}
+    owners: Annotated[
+        list[Text] | None,
+        Meta(description="The GitHub owners or top-level GitLab groups to admit; by default, the subjects'."),
+    ] = None
+    allow_any_owner: Annotated[bool, Meta(description="Let any owner's CI job authenticate.")] = False
     rules: Annotated[
         Rules | None,
         Meta(description="How the server reads these settings; flags by default. If set, the input is not consulted."),
@@ -101,8 +113,11 @@ class Spec(Config, frozen=True):
         list[str | Entry] | UnsetType | None, Meta(description="Bound to cluster-admin. Strings stand verbatim.")
     ] = UNSET
     providers: Annotated[list[ProviderSpec], Meta(description="OIDC providers, and their administrators.")] = []
+    configure_api_server: Annotated[
+        bool, Meta(description="Write the providers into the control plane's authentication configuration.")
+    ] = field(default=False, name="configureAPIServer")
     grants: Annotated[list[GrantSpec] | UnsetType | None, Meta(description="Other roles, and narrower scopes.")] = UNSET
-    cluster: Annotated[str | None, Meta(description="The Runtime or Shoot to read, where there are several.")] = None
+    cluster: Annotated[str | None, Meta(description="The cluster to read, where there are several.")] = None
     sources: Annotated[
         list[SourceKind] | None, Meta(description="The kinds of input whose lists this step takes; both by default.")
     ] = None

@@ -33,6 +33,12 @@ def read(text: str, file: File, seen: dict[bytes, Cert]) -> list[Cert | None]:
     return found + [None] * (text.count("BEGIN TRUSTED CERTIFICATE") + text.count("BEGIN X509 CERTIFICATE"))
 
 
+def is_bundle(text: str) -> bool:
+    """Whether the text holds certificates, all of them whole, and no key."""
+    certs = read(text, File("", "", ""), {})
+    return bool(certs) and all(certs) and "PRIVATE KEY-----" not in text
+
+
 def write(cert: Cert) -> str:
     assert cert.x509 is not None
     return cert.x509.public_bytes(Encoding.PEM).decode()

@@ -1,3 +1,5 @@
+# [info] ExpandAdmins/admins spec.administrators[1]: GitHub puts IDs into sub for a repository created, renamed or moved after 2026-07-15, or opted in; if yours is one (myOrg/myRepo, myOrg/infra), it needs a github entry with ownerID and repositoryID (config.yaml:6)
+---
 apiVersion: v1
 kind: Namespace
 metadata: {name: team-a}  # Left as it is.

@@ -1,4 +1,5 @@
 # [warning] Runtime/kcp-system/shop spec.security.administrators[2]: no known provider can produce the user 'forgotten@example.com' (their prefixes: 'staff:', 'kyma-oidc-0/'); check it against a token, list it under its provider, or declare the provider that is missing (input.yaml:19)
+# [info] Runtime/kcp-system/shop spec.security.administrators[1]: GitHub puts IDs into sub for a repository created, renamed or moved after 2026-07-15, or opted in; if yours is one (example/infra), it needs a github entry with ownerID and repositoryID (input.yaml:18)
 ---
 apiVersion: infrastructuremanager.kyma-project.io/v1
 kind: Runtime
@@ -11,7 +12,7 @@ spec:
   shoot:
     kubernetes:
       kubeAPIServer:
-        oidcConfig: {issuerURL: "https://login.example.com", usernamePrefix: "staff:"}
+        oidcConfig: {issuerURL: "https://login.example.com", clientID: k8s, usernameClaim: sub, usernamePrefix: "staff:"}
         additionalOidcConfig:
         - issuerURL: https://token.actions.githubusercontent.com
   security:

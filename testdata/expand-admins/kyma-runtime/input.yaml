@@ -9,7 +9,7 @@ spec:
   shoot:
     kubernetes:
       kubeAPIServer:
-        oidcConfig: {issuerURL: "https://login.example.com", usernamePrefix: "staff:"}
+        oidcConfig: {issuerURL: "https://login.example.com", clientID: k8s, usernameClaim: sub, usernamePrefix: "staff:"}
         additionalOidcConfig:
         - issuerURL: https://token.actions.githubusercontent.com
   security:

@@ -1,0 +1,120 @@
+"""Finds the API servers in the list, their flags, and the file that --authentication-config names."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from krm_sdk import KubeObject, View
+from krmkit.kube.flags import expand_variables, flags, kubeadm_flags, program_of
+from krmkit.kube.mounts import clean_path, kubeadm_host_path, mounted_files
+from krmkit.kube.references import Index
+from krmkit.kube.workloads import WORKLOAD_KINDS, containers, pod_spec
+from krmkit.trust.data_keys import Unreadable, field_of, text_of
+
+PROGRAM = "kube-apiserver"
+CONFIG_FLAG = "authentication-config"
+TEMPLATE = "KubeadmControlPlaneTemplate"
+_CLUSTER_API = "controlplane.cluster.x-k8s.io"
+# The path to the kubeadmConfigSpec of each kind.
+_KUBEADM_SPECS = {
+    "KubeadmControlPlane": ("spec", "kubeadmConfigSpec"),
+    TEMPLATE: ("spec", "template", "spec", "kubeadmConfigSpec"),
+}
+# kubeadm mounts these at their own paths, beside the certificates' folder.
+_KUBEADM_MOUNTS = ("/etc/ssl/certs", "/etc/ca-certificates", "/usr/share/ca-certificates")
+
+
+class APIServer(NamedTuple):
+    """A container of a workload, or the one that kubeadm will start."""
+
+    item: KubeObject
+    # The container, or kubeadm's `apiServer` section.
+    settings: View
+    # Each flag's name and value, in order. The last use of a name wins.
+    flags: list[tuple[str, str]]
+    pod: View | None = None
+    # Cluster API's kubeadmConfigSpec, which can put files on the machines.
+    kubeadm: View | None = None
+
+    def flag(self, name: str) -> str:
+        return dict(self.flags).get(name, "")
+
+
+class ConfigFile(NamedTuple):
+    """The field of an item that holds an AuthenticationConfiguration."""
+
+    item: KubeObject
+    field: View
+    is_base64: bool = False
+
+    @property
+    def document(self) -> View:
+        return self.field.embedded(base64=self.is_base64)
+
+
+def _may_hold_api_server(item: KubeObject) -> bool:
+    if item.kind in WORKLOAD_KINDS:
+        return item.may_contain(PROGRAM)
+    if item.kind in _KUBEADM_SPECS:
+        return item.group == _CLUSTER_API
+    return item.kind == "ClusterConfiguration" and item.group == "kubeadm.k8s.io"
+
+
+def api_servers_in(item: KubeObject) -> Iterator[APIServer]:
+    if not _may_hold_api_server(item):
+        return
+    if item.kind in WORKLOAD_KINDS:
+        pod = pod_spec(item)
+        for container in containers(pod, init=False) if pod else ():
+            # Proxies such as oauth2-proxy have flags of the same names.
+            if program_of(container, [PROGRAM]):
+                given = [(flag.name, expand_variables(flag.value or "", container)) for flag in flags(container)]
+                yield APIServer(item, container, given, pod=pod)
+    else:
+        kubeadm = item.at(*_KUBEADM_SPECS[item.kind]) if item.kind in _KUBEADM_SPECS else None
+        section = item.at("apiServer") if kubeadm is None else kubeadm.at("clusterConfiguration", "apiServer")
+        given = [(flag.name, flag.value or "") for flag in kubeadm_flags(section.at("extraArgs"))]
+        yield APIServer(item, section, given, kubeadm=kubeadm)
+
+
+def config_files(server: APIServer, index: Index) -> list[ConfigFile]:
+    """The server's configuration, once for each object that gives it. Raises `Unreadable` if the list does not."""
+    if server.flag("openshift-config"):
+        raise Unreadable("is named in an OpenShift config, which its operator writes; set the providers there")
+    if not (path := server.flag(CONFIG_FLAG)):
+        return []
+    if server.pod is None:
+        found = _kubeadm_files(server, clean_path(path), index)
+    else:
+        candidates = mounted_files(path, server.settings, server.pod)
+        found = next(filter(None, (_keys(index, server, *file[:3]) for file in candidates if file.kind)), [])
+    if not found:
+        raise Unreadable(f"is {path}, which no object in the list puts there; add and mount it, or remove the flag")
+    for file in found:
+        text_of(file.field, file.is_base64)
+        if not file.document.is_map() or file.document.get("kind") != "AuthenticationConfiguration":
+            raise Unreadable(f"is {path}, which holds no AuthenticationConfiguration; correct it")
+    return found
+
+
+def _kubeadm_files(server: APIServer, path: str, index: Index) -> list[ConfigFile]:
+    if server.kubeadm is None:
+        return []
+    certificates = clean_path(
+        server.kubeadm.get_str("clusterConfiguration", "certificatesDir") or "/etc/kubernetes/pki"
+    )
+    is_mounted = path.startswith(tuple(f"{folder}/" for folder in (certificates, *_KUBEADM_MOUNTS)))
+    on_host = kubeadm_host_path(path, server.settings) or (path if is_mounted else None)
+    for entry in reversed(server.kubeadm.each("files")):
+        if clean_path(entry.get_str("path", default="")) == on_host:
+            encoding, secret = entry.get_str("encoding"), entry.at("contentFrom", "secret")
+            if entry.get_bool("append") or encoding not in (None, "base64") or (encoding and secret.is_map()):
+                raise Unreadable("is compressed, encoded twice or appended to; give it as plain content")
+            if name := secret.get_str("name"):
+                return _keys(index, server, "Secret", name, secret.get_str("key", default=""))
+            return [ConfigFile(server.item, entry.at("content"), encoding == "base64")]
+    return []
+
+
+def _keys(index: Index, server: APIServer, kind: str, name: str, key: str) -> list[ConfigFile]:
+    holders = index.find(kind, name, server.item.namespace, group="")
+    return [ConfigFile(item, *field) for item in holders if (field := field_of(item, key))]
