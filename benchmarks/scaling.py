@@ -63,6 +63,40 @@ def plan_addons(folder: Path, count: int) -> Job:
     return _render(folder, f"plan-{count}", inputs.deployments(count), steps, check)
 
 
+def plan_graph(folder: Path, count: int) -> Job:
+    addons = [
+        {"name": f"a{n}", "select": {}, "onDelete": "before", "dependsOn": [f"a{n - 1}"] if n else []}
+        for n in range(count)
+    ]
+    steps = write(folder / f"graph-{count}.yaml", inputs.step("PlanAddons", {"backend": "argo", "addons": addons}))
+    cluster = write(folder / "graph-cluster.yaml", inputs.cluster("c1", inputs.PODS))
+
+    def check(output: str) -> None:
+        expect(output.count("--> delete_") == count, "the deletion has not one edge for each addon")
+
+    return Job([["krmkit", "graph", cluster, "-c", steps]], check)
+
+
+def plan_overrides(folder: Path, count: int) -> Job:
+    """Each cluster has an override and an addon of its own."""
+    chart = {"repository": "https://charts.example.com", "name": "a", "version": "1.0.0", "namespace": "a"}
+    selectors = [f"krmkit.dev/cluster=c{n}" for n in range(count)]
+    overrides = [{"clusterSelector": text, "chart": {"version": f"1.1.{n}"}} for n, text in enumerate(selectors)]
+    addons = [{"name": f"own-{n}", "clusterSelector": text, "chart": chart} for n, text in enumerate(selectors)]
+    spec = {"backend": "caaph", "addons": [{"name": "all", "chart": chart, "overrides": overrides}, *addons]}
+    clusters = write(
+        folder / f"overrides-{count}.yaml", "".join(inputs.cluster(f"c{n}", inputs.PODS) for n in range(count))
+    )
+    steps = write(folder / f"overrides-{count}-steps.yaml", inputs.step("PlanAddons", spec))
+
+    def check(output: str) -> None:
+        expect(
+            output.count("version: 1.1.") == output.count("releaseName: own-") == count, "a cluster's chart is wrong"
+        )
+
+    return Job([["krmkit", "render", clusters, "-c", steps, "--each-cluster", "--diff"]], check)
+
+
 def _pki(function: str, issuer: str, count: int) -> str:
     """The catalog's example, with more client certificates."""
     example = Path(__file__).parent.parent / "catalog" / function / "examples" / "kustomize"
@@ -107,6 +141,8 @@ SCALING: dict[str, tuple[str, int, Callable[[Path, int], Job]]] = {
     "expand-admins-steps": ("steps and Namespaces", 200, admin_steps),
     "decrypt-sops": ("Secrets", 1000, lambda at, n: cases.decrypt(at, n)[0]),
     "plan-addons": ("addons", 100, plan_addons),
+    "plan-addons-graph": ("addons in a chain", 500, plan_graph),
+    "plan-addons-overrides": ("clusters, overrides and selectors", 100, plan_overrides),
     "check-trust": ("Certificates", 500, check_trust),
     "split-trust": ("Certificates", 500, split_trust),
     "each-cluster": ("clusters", 1000, lambda at, n: cases.fleet(at, n)[0]),

@@ -257,3 +257,15 @@ def test_argo_puts_after_the_cluster_what_waits_for_it_at_any_remove():
     for stated, is_refused in ("-1", True), ("2001", False):
         issuer["metadata"]["annotations"] = {"argocd.argoproj.io/sync-wave": stated}
         assert ("or set 2001" in planned("argo", [chart("a")], [cluster(), issuer]).errors) is is_refused
+
+
+def test_a_field_that_the_spec_does_not_have_is_reported():
+    output = planned("flux", [addon("a")], flux={"kustomization": {"serviceAccount": "addons"}})
+    assert "spec.flux.kustomization.serviceAccount: krmkit does not know this field" in output.messages("warning")
+
+
+def test_a_source_in_another_namespace_is_reported():
+    objects = [cluster(), payload("a"), make("source.toolkit.fluxcd.io/v1", "GitRepository", "fleet", "flux-system")]
+    assert "set source.namespace to flux-system" in planned("flux", [addon("a")], objects).messages("warning")
+    source = {"name": "fleet", "namespace": "flux-system"}
+    assert not planned("flux", [addon("a")], objects, source=source).messages("warning")

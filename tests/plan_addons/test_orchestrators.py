@@ -1,15 +1,17 @@
 """Under real kustomize and kpt, and through the command."""
 
+import re
 import shutil
 
 import pytest
 import yaml
 
-from tests.plan_addons.harness import OLD, addon, cluster, config, make, payload, planned, write
+from tests.plan_addons.harness import OLD, addon, chart, cluster, config, make, payload, planned, write
 from tests.plan_addons.test_plans import cloud, names, secret_text
 from tests.rigs import sops
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import REPOSITORY, kpt_render, kustomize_build, run
+from tests.ship.pages import follow
 
 ORDERED = [addon("cni", upgrade="before"), addon("dns", "cni", upgrade="after")]
 
@@ -153,3 +155,16 @@ def test_graph_draws_creation_upgrade_and_deletion(tmp_path):
         "delete_cluster -. with it .-> delete_a0",
         "delete_cluster -. with it .-> delete_a1",
     ]
+
+
+def test_a_chain_draws_one_edge_for_each_dependency(tmp_path):
+    addons = [chart(f"a{n}", *[f"a{n - 1}"][:n], onDelete="orphan" if n == 2 else "before") for n in range(5)]
+    write(tmp_path, {"krmkit.yaml": [config("argo", addons)], "all.yaml": [cluster()]})
+    edges = re.findall(r"delete_(\w+) --> delete_(\w+)", run("krmkit", "graph", tmp_path).stdout)
+    assert edges == [("a1", "a0"), ("a3", "a1"), ("a4", "a3"), ("a0", "cluster")]
+
+
+def test_the_reference_opens_with_an_input_and_its_output(tmp_path):
+    page = "catalog/plan-addons/README.md"
+    (printed,) = follow(page, tmp_path)
+    assert f"```text\n{printed}```" in (REPOSITORY / page).read_text()

@@ -14,16 +14,20 @@ def merge(into: View, over: View) -> None:
             into.set(key, value=over.at(key))
 
 
-def refuse_owned_fields(settings: View, owned: Mapping[str, str], results: Results) -> None:
-    """`owned` has the reason for each dotted path that the settings may neither set nor wipe out from above."""
-    for path, reason in owned.items():
-        *parents, last = path.split(".")
-        view = settings
-        for key in parents:
-            if not view.is_map(key):
-                break
-            view = view.at(key)
-        else:
-            key = last
-        if view.has(key) and not any(result.location == view.at(key).location for result in results):
-            results.error(f"{reason}; remove this setting", view.at(key))
+def check_fields(settings: View, owned: Mapping[str, str], free: str, results: Results) -> None:
+    """Check the settings for a generated spec.
+
+    `owned` has the reason for each dotted path that they may neither set nor replace from above. `free` lists the
+    spec's other fields.
+    """
+    refused: dict[tuple[str, ...], str] = {}
+    for dotted, reason in owned.items():
+        path = tuple(dotted.split("."))
+        depth = next((depth for depth in range(1, len(path)) if not settings.is_map(*path[:depth])), len(path))
+        if settings.has(*path[:depth]):
+            refused.setdefault(path[:depth], reason)
+    for path, reason in refused.items():
+        results.error(f"{reason}; remove this setting", settings.at(*path))
+    for key in settings.keys():
+        if key not in owned and key not in free.split():
+            results.warning("krmkit does not know this field of the spec; check its spelling", settings.at(key))

@@ -28,8 +28,9 @@ class Declared(NamedTuple):
 
 class ClusterAddons(NamedTuple):
     declared: list[Declared]
-    # By addon, the selectors whose items may be for other clusters or for none.
-    unused_selectors: list[tuple[str, Select]]
+    # By addon, the selectors whose items may be for other clusters or for none, and those of its credentials.
+    varying_selectors: list[tuple[str, Select]]
+    credential_selectors: list[tuple[str, Select]]
 
 
 class _FleetAddons:
@@ -41,6 +42,7 @@ class _FleetAddons:
         self.addons: dict[str, list[int]] = {}
         self.overrides: dict[tuple[str, int], list[int]] = {}
         self.selectors: list[tuple[str, Select]] = []
+        self.credentials: list[tuple[str, Select]] = []
         self._index, self._step = LabelIndex(definitions), step
         for number, addon in enumerate(spec.addons):
             if addon.cluster_selector is not None:
@@ -50,6 +52,7 @@ class _FleetAddons:
                 for name in self._matching(override.cluster_selector, "addons", number, "overrides", position):
                     self.overrides.setdefault((name, number), []).append(position)
             self.selectors += [(addon.name, selector) for selector in _varying_selectors(addon)]
+            self.credentials += [(addon.name, selector) for selector in _credential_selectors(addon)]
 
     def _matching(self, text: str, *path: str | int) -> list[str]:
         at, names = self._step.at(*path, "clusterSelector"), []
@@ -70,9 +73,12 @@ def _varying_selectors(addon: Addon) -> list[Select]:
     for override in changes:
         if override.select:
             found.append(msgspec.convert(_merged(_fields(addon.select or Select()), _fields(override.select)), Select))
-    names = [] if is_fixed else [*addon.credentials]
-    names += [name for override in addon.overrides for name in override.credentials or ()]
-    return [*found, Select(group="", kind="Secret", name=names)] if names else found
+    return found
+
+
+def _credential_selectors(addon: Addon) -> list[Select]:
+    names = [*addon.credentials, *(name for override in addon.overrides for name in override.credentials or ())]
+    return [Select(group="", kind="Secret", name=names)] if names else []
 
 
 def addons_of(target: Target, spec: Spec, step: Step, results: Results) -> ClusterAddons:
@@ -87,7 +93,7 @@ def addons_of(target: Target, spec: Spec, step: Step, results: Results) -> Clust
             declared.append(
                 _resolved(spec.addons[number], number, fleet.overrides.get((name, number), []), target, step)
             )
-    return ClusterAddons(declared, fleet.selectors)
+    return ClusterAddons(declared, fleet.selectors, fleet.credentials)
 
 
 def _resolved(addon: Addon, number: int, positions: list[int], target: Target, step: Step) -> Declared:

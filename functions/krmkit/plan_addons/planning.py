@@ -24,7 +24,7 @@ def build_plan(
     """None if anything has failed, once every problem that can be found is reported."""
     history, upgrading = History(target.name, inputs, step), False
     ordered = in_order(declared.declared, spec.addons, step, results)
-    chosen, withheld = select(declared, inputs, step, results)
+    chosen, withheld = select(declared, target, inputs, step, results)
     refuse_cluster_objects(chosen, target, results)
     with results.collecting():
         upgrading = is_upgrading(target, history, spec, step, results)
@@ -48,13 +48,7 @@ def build_plan(
     for planned in addons:
         _warn_of_missing_namespaces(planned, results)
     taken = {*target.objects, *(item for planned in addons for item in planned.originals)}
-    own = target.own_items
-    # A Secret beside the cluster may serve its infrastructure provider too.
-    withheld = {
-        item: name
-        for item, name in withheld.items()
-        if item not in taken and item not in own and (item.kind, item.namespace) != ("Secret", target.namespace)
-    }
+    withheld = {item: name for item, name in withheld.items() if item not in taken}
     spaces = {item.namespace for planned in addons for item in planned.workload} - {"", target.namespace}
     others = leftovers({*taken, *withheld}, spaces, inputs, results, warn=bool(chosen))
     others = [*target.objects, *others]

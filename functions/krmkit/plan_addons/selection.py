@@ -26,7 +26,7 @@ class Selection(NamedTuple):
     withheld: dict[KubeObject, str]
 
 
-def select(addons: ClusterAddons, inputs: Inputs, step: Step, results: Results) -> Selection:
+def select(addons: ClusterAddons, target: Target, inputs: Inputs, step: Step, results: Results) -> Selection:
     chosen: dict[str, list[KubeObject]] = {}
     holders: dict[tuple[str, ...], tuple[str, KubeObject]] = {}
     for item in inputs.deliverable:
@@ -56,9 +56,13 @@ def select(addons: ClusterAddons, inputs: Inputs, step: Step, results: Results) 
                 results.error(f"{addon.name} selects this object, but {other} has it; narrow one selector", item)
 
     withheld: dict[KubeObject, str] = {}
-    for name, selector in addons.unused_selectors:
+    for name, selector in addons.varying_selectors:
         withheld |= dict.fromkeys(deliverable.matching(selector, step.at("addons"), on_any_cluster=True), name)
-    taken = {item for _, item in holders.values()}
+    for name, selector in addons.credential_selectors:
+        # A Secret beside the cluster may serve its infrastructure provider too.
+        found = deliverable.matching(selector, step.at("addons"))
+        withheld |= {item: name for item in found if item.namespace != target.namespace}
+    taken = {*target.own_items, *(item for _, item in holders.values())}
     return Selection(chosen, {item: name for item, name in withheld.items() if item not in taken})
 
 

@@ -11,15 +11,15 @@ from .selector import Selector, selectors_in
 _ENCRYPT_DATA_ONLY = "encrypt it with --encrypted-regex '^(data|stringData)$'"
 
 
-def require_flux_can_decrypt(item: KubeObject, added: Iterable[Path] = (), *, otherwise: str = "") -> None:
-    """Raise unless Flux can decrypt the object once it has clear values at `added`. `otherwise` is more advice."""
+def require_flux_can_decrypt(item: KubeObject, added: Iterable[Path] = ()) -> None:
+    """Raise unless Flux can decrypt the object once it has clear values at `added`."""
     if (found := find_encrypted(item)) is None:
         return
     if not found.has_block:
         # A whole file in a value brings its own key. A bare value does not.
         if found.ciphertexts or found.env:
             problem = "its values are encrypted, but it has no sops block"
-            raise KrmError(f"{problem}; write it as a manifest, and {_ENCRYPT_DATA_ONLY}{otherwise}", item)
+            raise KrmError(f"{problem}; write it as a manifest, and {_ENCRYPT_DATA_ONLY}", item)
         return
     selector = next(iter(selectors_in(item.get_map("sops"))), Selector())
     if selector.reads_comments:
@@ -30,4 +30,4 @@ def require_flux_can_decrypt(item: KubeObject, added: Iterable[Path] = (), *, ot
         problem = "Flux decrypts only objects whose kind and metadata are left in the clear"
     else:
         return
-    raise KrmError(f"{problem}; {_ENCRYPT_DATA_ONLY}{otherwise}", item.at("sops"))
+    raise KrmError(f"{problem}; {_ENCRYPT_DATA_ONLY}", item.at("sops"))

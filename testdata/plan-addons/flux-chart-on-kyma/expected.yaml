@@ -1,4 +1,4 @@
-# [warning] PlanAddons/addons spec.flux.version: before Flux 2.7, a slow rollout of dns is unsafe: an install that times out is uninstalled, or for a CNI stalls, and so does an upgrade stall; set flux.version to "2.7" if you run that or later, or else to the one that you run, with a flux.helmRelease.timeout that no rollout exceeds (config.yaml:6)
+# [warning] PlanAddons/addons spec.flux.version: before Flux 2.7, a slow rollout of dns is unsafe: on a timeout an upgrade or a CNI's install stalls, and any other install is uninstalled; set flux.version to "2.7" if you run that or later, or else to the one that you run, with a flux.helmRelease.timeout that no rollout exceeds (config.yaml:6)
 # [info] PlanAddons/addons spec.source: Flux looks for the GitRepository fleet in the namespace kcp-system; if it is elsewhere, set source.namespace (config.yaml:8)
 ---
 apiVersion: infrastructuremanager.kyma-project.io/v1

@@ -22,7 +22,7 @@ from ..delivery import (
 from ..history import STATE
 from ..inputs import payload_copy
 from ..lock import lock
-from ..merging import merge, refuse_owned_fields
+from ..merging import check_fields, merge
 from ..names import dns_label, dns_name
 from ..parts import Part, emptied_parts, parts_of
 from ..plan import Plan, Planned, dependencies_of
@@ -43,6 +43,7 @@ _OWNED = {
     "syncPolicy.automated.prune": "without pruning an Application stays out of sync, and holds up its wave",
     "syncPolicy.automated.allowEmpty": "only an absent addon may prune all of its objects",
 }
+_FREE = "ignoreDifferences info project revisionHistoryLimit syncPolicy"
 _OWNED_OPTIONS = ("Prune", "Delete", "PrunePropagationPolicy", "ServerSideApply")
 
 
@@ -60,8 +61,8 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     if encrypted := [item for item in plan.others if is_encrypted(item) and item not in plan.target.objects]:
         argo.delivery.rerouted = encrypted
         copies = Part("management", "management", [payload_copy(item) for item in encrypted], False)
-        # The cluster's provider needs its credentials for as long as the cluster lives.
-        _add_sync_option(argo.add_secrets(copies, 0, awaited=True, cascade=True), "Prune=false")
+        # They outlive the plan and the cluster: its provider needs them to delete it, and other clusters may too.
+        _add_sync_option(argo.add_secrets(copies, 0, awaited=True, cascade=False), "Prune=false")
     if plan.target.objects:
         _add_cluster(argo, plan, version and without_vendor(version))
         last = max([_LATE_WAVES, *waves.values()])
@@ -203,7 +204,7 @@ class _Applications:
         self.delivery = Delivery()
         assert step.settings
         self._settings = step.settings.at("argo", "application")
-        refuse_owned_fields(self._settings, _OWNED, results)
+        check_fields(self._settings, _OWNED, _FREE, results)
         for option in self._settings.each("syncPolicy", "syncOptions") if self._settings.is_map("syncPolicy") else ():
             if option.get_str(default="").partition("=")[0] in _OWNED_OPTIONS:
                 results.error("the plan's order of pruning and deletion rests on this option; remove it", option)

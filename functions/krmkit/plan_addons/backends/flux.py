@@ -22,16 +22,16 @@ from ..delivery import (
 )
 from ..history import STATE
 from ..lock import LOCK, lock
-from ..merging import merge, refuse_owned_fields
+from ..merging import check_fields, merge
 from ..names import dns_label, dns_name
 from ..parts import Part, emptied_parts, parts_of
 from ..plan import Plan, Planned
-from ..spec import Flux, Spec
+from ..spec import Flux, Source, Spec
 from ..target import CAPI, find_kubeconfig
 from ..upgrades import awaited_version
 from . import flux_expressions as cel
 from .chart_objects import ChartObjects
-from .flux_charts import OWNED_BY_RELEASE, release_spec, repository_spec, warn_of_timeouts
+from .flux_charts import FREE_IN_RELEASE, OWNED_BY_RELEASE, release_spec, repository_spec, warn_of_timeouts
 
 _API_GATE, _VERSION_GATE = "gate-api", "gate-version"
 _OLDEST = (2, 5)
@@ -51,6 +51,8 @@ _OWNED = {
         ["namePrefix", "nameSuffix", "targetNamespace"], "this would move the objects that the plan waits for"
     ),
 }
+_FREE = """buildMetadata commonMetadata components decryption force ignore ignoreMissingComponents images interval
+postBuild retryInterval serviceAccountName timeout"""
 
 
 def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
@@ -133,6 +135,16 @@ def _read_flux_version(settings: Flux, step: Step) -> tuple[int, int]:
     return version
 
 
+def _check_source_namespace(source: Source, namespace: str, plan: Plan, step: Step, results: Results) -> None:
+    """Without the source in the list, only the first render says where Flux will look."""
+    problem = f"Flux looks for the {source.kind} {source.name} in the namespace {namespace}"
+    spaces = {item.namespace for item in plan.others if item.kind == source.kind and item.name == source.name}
+    if spaces and spaces.isdisjoint(("", namespace)):
+        results.warning(f"{problem}; set source.namespace to {min(spaces)}", step.at("source"))
+    elif not (spaces or source.namespace or plan.history.units):
+        results.info(f"{problem}; if it is elsewhere, set source.namespace", step.at("source"))
+
+
 class _Kustomizations:
     def __init__(self, plan: Plan, spec: Spec, step: Step, results: Results) -> None:
         source, settings = spec.source, spec.flux or Flux()
@@ -157,13 +169,11 @@ class _Kustomizations:
         self.delivery = Delivery(verbatim=plan.verbatim)
         assert step.settings
         self._settings = step.settings.at("flux")
-        refuse_owned_fields(self._settings.at("kustomization"), _OWNED, results)
-        refuse_owned_fields(self._settings.at("helmRelease"), OWNED_BY_RELEASE, results)
+        check_fields(self._settings.at("kustomization"), _OWNED, _FREE, results)
+        check_fields(self._settings.at("helmRelease"), OWNED_BY_RELEASE, FREE_IN_RELEASE, results)
         if not self.has_retries:
             warn_of_timeouts(plan, settings, step, results)
-        if not source.namespace:
-            problem = f"Flux looks for the {source.kind} {source.name} in the namespace {self._namespace}"
-            results.info(f"{problem}; if it is elsewhere, set source.namespace", step.at("source"))
+        _check_source_namespace(source, source.namespace or self._namespace, plan, step, results)
 
     def waits(self, parts: list[str]) -> list[dict[str, str]]:
         return [{"name": self._name(part)} for part in parts]
@@ -243,9 +253,10 @@ class _Kustomizations:
     def _object(
         self, api_version: str, kind: str, part: str, annotations: dict[str, str] | None = None, **body: object
     ) -> KubeObject:
-        metadata = {"name": self._name(part), "namespace": self._namespace}
-        metadata_too = {"annotations": annotations} if annotations else {}
-        return self._step.marked({"apiVersion": api_version, "kind": kind, "metadata": metadata | metadata_too, **body})
+        metadata: dict[str, object] = {"name": self._name(part), "namespace": self._namespace}
+        if annotations:
+            metadata["annotations"] = annotations
+        return self._step.marked({"apiVersion": api_version, "kind": kind, "metadata": metadata, **body})
 
 
 def _require_decryptable(item: KubeObject) -> None:
@@ -253,4 +264,4 @@ def _require_decryptable(item: KubeObject) -> None:
     from krmkit.sops.flux import require_flux_can_decrypt
 
     marks = [("metadata", "labels", MANAGED_BY), *(("metadata", "annotations", key) for key in (GENERATED_BY, LOCK))]
-    require_flux_can_decrypt(item, marks, otherwise=", or run decrypt-sops first")
+    require_flux_can_decrypt(item, marks)

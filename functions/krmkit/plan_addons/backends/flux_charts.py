@@ -24,6 +24,8 @@ OWNED_BY_RELEASE = {
         "the plan's order needs a release to be ready only when its pods are",
     ),
 }
+FREE_IN_RELEASE = """chart commonMetadata driftDetection healthCheckExprs install interval maxHistory persistentClient
+postRenderStrategy postRenderers rollback serviceAccountName test timeout uninstall upgrade waitStrategy"""
 
 
 def repository_spec(planned: Planned, chart: Chart, objects: ChartObjects, step: Step) -> dict[str, Any]:
@@ -51,7 +53,7 @@ def release_spec(
     # A new cluster may have no nodes yet, and by default what has failed is never tried again.
     if can_retry:
         for action in ("install", "upgrade"):
-            spec[action]["strategy"] = {"name": "RetryOnFailure", "retryInterval": "1m"}
+            spec[action]["strategy"] = {"name": "RetryOnFailure"}
     elif is_cni(planned):
         # Remediation uninstalls between tries, with the objects that the install adopted. A stall does less harm.
         spec["timeout"] = "30m"
@@ -70,8 +72,8 @@ def warn_of_timeouts(plan: Plan, settings: Flux, step: Step, results: Results) -
     names = listing(planned.name for planned in plan.addons if planned.addon.chart)
     if names and not (settings.version and "timeout" in settings.helm_release):
         results.warning(
-            f"before Flux 2.7, a slow rollout of {names} is unsafe: an install that times out is uninstalled, or for a "
-            'CNI stalls, and so does an upgrade stall; set flux.version to "2.7" if you run that or later, or else to '
-            "the one that you run, with a flux.helmRelease.timeout that no rollout exceeds",
+            f"before Flux 2.7, a slow rollout of {names} is unsafe: on a timeout an upgrade or a CNI's install stalls, "
+            'and any other install is uninstalled; set flux.version to "2.7" if you run that or later, or else to the '
+            "one that you run, with a flux.helmRelease.timeout that no rollout exceeds",
             step.at("flux", "version"),
         )
