@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, View
+from krmkit.kube.data_keys import field_of
 from krmkit.kube.flags import expand_variables, flags, kubeadm_flags, program_of
 from krmkit.kube.mounts import clean_path, kubeadm_host_path, mounted_files
 from krmkit.kube.references import Index
 from krmkit.kube.workloads import WORKLOAD_KINDS, containers, pod_spec
-from krmkit.trust.data_keys import Unreadable, field_of, text_of
+from krmkit.trust.data_keys import Unreadable, text_of
 
 PROGRAM = "kube-apiserver"
 CONFIG_FLAG = "authentication-config"
