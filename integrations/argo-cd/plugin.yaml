@@ -9,7 +9,8 @@ spec:
     command: [sh, -euc]
     args:
     - |
-      # A repository can set ARGOCD_ENV_* and PARAM_*, so neither is read. It cannot set the project.
+      # A repository can set ARGOCD_ENV_* and PARAM_*, so neither names a key or allows Helm.
+      # It cannot set the project.
       export KRMKIT_TENANT="${ARGOCD_APP_PROJECT_NAME:?is empty, so the tenant is unknown}"
 
       # Each request is unpacked into _cmp_server/ID, beside other tenants' requests, and may have no .git.
@@ -22,4 +23,12 @@ spec:
 
       # Found by render, and not named with -c, it may not be a link out of KRMKIT_ROOT.
       [ -f krmkit.yaml ] || { echo "the Application's folder has no krmkit.yaml" >&2; exit 1; }
-      exec krmkit render .
+      [ "${KRMKIT_ENABLE_HELM:-}" = true ] || exec krmkit render .
+
+      # Outside Argo CD's own namespace, an Application's name is given as NAMESPACE_NAME.
+      name="${ARGOCD_APP_NAME:-release-name}"
+      set -f -- --enable-helm "--helm-release=${name#*_}" \
+        "--helm-namespace=${ARGOCD_APP_NAMESPACE:-default}" \
+        "--helm-kube-version=${KUBE_VERSION:-}" "--helm-api-versions=${KUBE_API_VERSIONS:-}"
+      for file in ${ARGOCD_ENV_HELM_VALUES:-}; do set -- "$@" "--helm-values=$file"; done
+      exec krmkit render . "$@"

@@ -13,6 +13,9 @@ spec:
         env:
         - name: KRMKIT_SOPS_POLICY
           value: /etc/krmkit/policy/sops-policy.yaml
+        # "true" lets repositories have charts rendered, and fetched.
+        - name: KRMKIT_ENABLE_HELM
+          value: "false"
         securityContext:
           runAsNonRoot: true
           runAsUser: 999

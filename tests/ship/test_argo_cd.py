@@ -1,22 +1,25 @@
 """The plugin file's own command, in the image, as the patched sidecar would run it. Argo CD does not run."""
 
+import base64
 import shutil
 from pathlib import PurePosixPath
 
 import pytest
 import yaml
 
-from tests.rigs.sops import make_age_key
+from tests.rigs.sops import encrypt, make_age_key
 from tests.rigs.tools import REPOSITORY, run
 from tests.ship import samples
 from tests.ship.pages import follow
 from tests.ship.podman import containers
 from tests.ship.samples import FLANNEL, INJECT, PASSWORD, PODS, step, write
+from tests.sources.samples import chart
 
 ARGO = REPOSITORY / "integrations/argo-cd"
 PLUGIN = yaml.safe_load((ARGO / "plugin.yaml").read_text())["spec"]
 (SIDECAR,) = yaml.safe_load((ARGO / "repo-server-patch.yaml").read_text())["spec"]["template"]["spec"]["containers"]
 MOUNTS = {mount["name"]: mount["mountPath"] for mount in SIDECAR["volumeMounts"]}
+MODES = {mount["name"]: "ro" if mount.get("readOnly") else "rw" for mount in SIDECAR["volumeMounts"]}
 REQUEST = "_cmp_server/request-1"
 APP = "clusters/c1"
 
@@ -47,6 +50,8 @@ class Sidecar:
         self.volumes = {name: folder / name for name in ("krmkit-tmp", "krmkit-policy", "krmkit-keys")}
         for volume in self.volumes.values():
             volume.mkdir()
+        # As an emptyDir is.
+        self.volumes["krmkit-tmp"].chmod(0o777)
         shutil.copy(ARGO / "sops-policy.yaml", self.volumes["krmkit-policy"])
         self.keys = {name: make_age_key(self.volumes["krmkit-keys"], f"{name}.txt") for name in ("team-a", "team-b")}
         for key in self.keys.values():
@@ -58,7 +63,7 @@ class Sidecar:
     def generate(self, project, **env):
         assert (self.app / PLUGIN["discover"]["fileName"]).exists()
         assert SIDECAR["image"] == self._podman.image("pipeline")
-        env |= {each["name"]: each["value"] for each in SIDECAR["env"]} | {"ARGOCD_APP_PROJECT_NAME": project}
+        env = {entry["name"]: entry["value"] for entry in SIDECAR["env"]} | {"ARGOCD_APP_PROJECT_NAME": project} | env
         program, *args = PLUGIN["generate"]["command"] + PLUGIN["generate"]["args"]
         flags = [
             f"--user={SIDECAR['securityContext']['runAsUser']}",
@@ -66,7 +71,7 @@ class Sidecar:
             "--passwd=false",
             f"--entrypoint={program}",
             f"--workdir={PurePosixPath(MOUNTS['krmkit-tmp'], REQUEST, APP)}",
-            *(f"--volume={folder}:{MOUNTS[name]}:ro" for name, folder in self.volumes.items()),
+            *(f"--volume={folder}:{MOUNTS[name]}:{MODES[name]}" for name, folder in self.volumes.items()),
             *(f"--env={name}={value}" for name, value in env.items()),
         ]
         return self._podman.run(SIDECAR["image"], *args, flags=flags, check=False)
@@ -136,7 +141,16 @@ def test_a_repositorys_exec_function_is_refused(sidecar):
     function = {"apiVersion": "example.com/v1", "kind": "Cat", "metadata": {"name": "cat", "annotations": annotations}}
     kustomization = "resources: [../../base]\ntransformers: [cat.yaml]\n"
     write(sidecar.app, {"cat.yaml": yaml.dump(function), "kustomization.yaml": kustomization})
-    assert_refused(sidecar.generate("team-a"), "plugins off")
+    assert_refused(sidecar.generate("team-a"), "runs no program that a repository chooses")
+
+
+@containers
+def test_the_image_renders_a_chart_once_the_operator_allows_it(sidecar):
+    chart(sidecar.app / "charts/shop", **{"values.yaml": encrypt(f"password: {PASSWORD}\n", sidecar.keys["team-a"])})
+    write(sidecar.app, {"kustomization.yaml": "helmCharts: [{name: shop}]\n", "krmkit.yaml": step("DecryptSops")})
+    assert_refused(sidecar.generate("team-a"), "--enable-helm")
+    done = sidecar.generate("team-a", KRMKIT_ENABLE_HELM="true", ARGOCD_APP_NAME="shop", KUBE_VERSION="1.34")
+    assert base64.b64encode(PASSWORD.encode()).decode() in done.stdout, done.stderr
 
 
 @pytest.mark.parametrize(("linked", "reason"), [(False, "no krmkit.yaml"), (True, "KRMKIT_ROOT")])

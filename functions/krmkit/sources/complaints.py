@@ -1,5 +1,6 @@
 """Passes on what kustomize and Helm say, with its cause, but without the values that it quotes."""
 
+import os
 import re
 from collections.abc import Callable
 
@@ -15,16 +16,19 @@ _HIDDEN = "(hidden)"
 _LONGEST = 2000
 # What kustomize wraps around a cause at each level of bases.
 _WRAPPERS = re.compile(
-    r"^Error: |accumulating (resources|components)( from '[^']*')?: |accumulateDirectory: \"|"
-    r"accumulation err='accumulating resources from '[^']*': [^']*('[^']*' must resolve to a file)?': |"
-    r"recursed accumulation of path '[^']*': (?=.*recursed )| with config: `.*`(?=: )"
+    r"^Error: |accumulation err='accumulating resources from '[^']*': read [^']*: is a directory': |"
+    r"accumulating (resources|components): |accumulation err='|'?: must build at directory: .*|"
+    r"recursed accumulation of path '[^']*': (?=.*(recursed|couldn't make target))| with config: `.*`(?=: )"
+)
+_PLACES = re.compile(
+    r"(?:recursed (?:accumulation of|merging from) path|couldn't make target for path|\w+ing resources from) '([^']*)':"
 )
 _GO_ID = re.compile(r'resid\.ResId\{.*?Kind:"([^"]*)".*?Name:"([^"]*)", Namespace:"([^"]*)"\}')
 # Brackets and quotes that hold no value: parts of an object's id, field names, and places in a template.
 _HARMLESS = re.compile(
-    r"""\[no(Grp|Ver|Ns|Name|Kind)\]|\[\d+\]|interface \{\}|(?<=[a-z])'(?=[st] )|'[^'"\s]*/[^'"\s]*'|"""
-    r"""(?<=unknown field )"[\w.-]+"|(?<=executing )"[\w./-]+"|(?<=find field )"[\w./\[\]=-]+"|"""
-    r"""(?<=doc is missing path: )"[\w./~-]+"|'kustomization\.ya?ml'|'(Kustomization|Component|merge|unspecified)'"""
+    r"""\[no(Grp|Ver|Ns|Name|Kind)\]|\[\d+\]|interface \{\}|(?<=[a-z])'(?=[st] )|"""
+    r"""(['"])(https?|oci)://[\w.:/+-]+\2|(?<=unknown field )"[\w.-]+"|(?<=executing )"[\w./-]+"|"""
+    r"""(?<=find field )"[\w./\[\]=-]+"|'(kustomization\.ya?ml|Kustomization|Component|merge|unspecified)'"""
 )
 _QUOTED = re.compile(r"""[\[{"`'](.*[\]}"`']|.*)""")
 _WORD = re.compile(r"\w{3,}")
@@ -67,10 +71,12 @@ def of_kustomize(errors: str, work: Workspace, *, has_charts: bool) -> str:
     advice = next((f"; {advice}" for symptom, advice in _ADVICE.items() if symptom in said), "")
     if has_charts:
         said = re.sub(r" ?: unable to run: '.*", "", said)
-    said = _WRAPPERS.sub("", said.replace('\\"', '"'))
-    said = re.sub(r"recursed (accumulation of|merging from) path '([^']*)':", r"in \2:", said)
+    if "accumulateDirectory: " in said:
+        # A component's error is quoted once more at each level.
+        said = re.sub(r'\\*"', '"', re.sub(r'accumulateDirectory: \\*"|(\\*")+$', "", said))
+    said = _PLACES.sub(r"in \1:", _WRAPPERS.sub("", said))
     said = _GO_ID.sub(lambda match: "/".join(filter(None, match.group(1, 3, 2))), said)
-    return (without_values(said.rstrip('"\\'), work) or "it gave no reason") + advice
+    return (without_values(said, work) or "it gave no reason") + advice
 
 
 def of_helm(errors: str, work: Workspace) -> str:
@@ -81,6 +87,8 @@ def of_helm(errors: str, work: Workspace) -> str:
 def without_values(said: str, work: Workspace) -> str:
     """Hide all from the first quote or bracket to the last, and each word of a value that is known to be secret."""
     said = work.stage.unmirror(said)
+    if not os.path.isabs(work.build.folder):
+        said = said.replace(f" {os.getcwd()}{os.sep}", " ")
     # The same length, so that the span found in it holds for the message.
     disarmed = _HARMLESS.sub(lambda match: "_" * len(match[0]), said)
     if quoted := _QUOTED.search(disarmed):

@@ -14,6 +14,7 @@ from .stage import Stage
 
 # kustomize carries an internal annotation through every patch and merge. This one names the encrypted file.
 DECRYPTED_FROM = "internal.config.kubernetes.io/krmkit-decrypted-from"
+# This one tells a patch which object has just been merged.
 _MERGING = "internal.config.kubernetes.io/krmkit-merging"
 # What a plugin writes, and what kustomize turns it into.
 _BEHAVIOR = "kustomize.config.k8s.io/behavior"
@@ -25,19 +26,25 @@ _GENERATORS = {"Secret": "secretGenerator", "ConfigMap": "configMapGenerator"}
 
 def stage_components(objects: list[KubeObject], folder: str, stage: Stage) -> list[str]:
     """The entries to put first under `components`."""
-    components: list[dict[str, Any]] = []
+    names = []
     for merges, group in groupby(objects, key=lambda item: item.annotation(_BEHAVIOR) in ("merge", "replace")):
-        if merges:
-            components += map(_merging, group)
-            continue
-        name = stage.new_name()
-        stage.hold(os.path.join(folder, name, "objects.yaml"), dump_objects(map(_marked, group)).encode())
-        components.append({"resources": [f"../{name}/objects.yaml"]})
-    names = [stage.new_name() for _ in components]
-    for name, fields in zip(names, components, strict=True):
-        component = KubeObject({"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"} | fields)
-        stage.hold(os.path.join(folder, name, "kustomization.yaml"), component.to_yaml().encode())
+        for items in ([item] for item in group) if merges else [list(group)]:
+            names.append(name := stage.new_name())
+            if not merges:
+                stage.hold(os.path.join(folder, name, "objects.yaml"), dump_objects(map(_marked, items)).encode())
+            fields = _merging(items[0], f"m{name}") if merges else {"resources": ["objects.yaml"]}
+            component = KubeObject({"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"} | fields)
+            stage.hold(os.path.join(folder, name, "kustomization.yaml"), component.to_yaml().encode())
     return names
+
+
+def remove_marks(item: KubeObject) -> None:
+    """Remove the marks from a built object, and from wherever a replacement has copied them."""
+    for leaf in item.leaves():
+        if leaf.path[-1] in (DECRYPTED_FROM, _MERGING) and leaf.path[:2] != ("metadata", "annotations"):
+            item.remove(*leaf.path)
+    item.remove_annotation(DECRYPTED_FROM)
+    item.remove_annotation(_MERGING)
 
 
 def _marked(item: KubeObject) -> KubeObject:
@@ -52,7 +59,7 @@ def _marked(item: KubeObject) -> KubeObject:
     return marked
 
 
-def _merging(item: KubeObject) -> dict[str, Any]:
+def _merging(item: KubeObject, mark: str) -> dict[str, Any]:
     """A builtin generator with no data does the merge, and a patch then fills in the object's fields."""
     behavior = item.annotation(_BEHAVIOR)
     if item.group or item.kind not in _GENERATORS:
@@ -60,13 +67,12 @@ def _merging(item: KubeObject) -> dict[str, Any]:
         raise KrmError(f"{problem}; delete the other object with a patch in a base, and remove {_BEHAVIOR}", item)
     marked = _marked(item)
     needs_hash = marked.remove_annotation(_HASH_SUFFIX)
-    options = {"labels": marked.labels, "annotations": {_MERGING: "now"}, "disableNameSuffixHash": not needs_hash}
+    options = {"labels": marked.labels, "annotations": {_MERGING: mark}, "disableNameSuffixHash": not needs_hash}
     generator = {"name": item.name, "namespace": item.namespace, "behavior": behavior, "options": options}
     patch = marked.copy()
-    patch.set("metadata", "annotations", _MERGING, value=None)
     # The builtin generator adds these two.
     for field in ("type", "data") if behavior == "replace" else ("type",):
         if not patch.has(field):
             patch.set(field, value=None)
-    target = {"annotationSelector": f"{_MERGING}=now"}
+    target = {"annotationSelector": f"{_MERGING}={mark}"}
     return {_GENERATORS[item.kind]: [generator], "patches": [{"target": target, "patch": patch.to_yaml()}]}

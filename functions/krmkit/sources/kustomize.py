@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from krm_sdk import Document, KrmError, KubeObject, Location, parse_objects
@@ -12,7 +12,7 @@ from krmkit.kube.kustomization import entries_of, member
 from . import complaints
 from .builds import Build, NotFollowed, Options
 from .charts import helm_environment
-from .generated import DECRYPTED_FROM
+from .generated import DECRYPTED_FROM, remove_marks
 from .programs import Finished, find_program, run_program
 from .stage import Stage
 from .survey import Survey
@@ -20,6 +20,7 @@ from .workspace import Workspace
 
 _ORIGIN = "config.kubernetes.io/origin"
 _WITH_ORIGINS = "originAnnotations"
+_PLAIN_MAKERS = ("file", "ConfigMapGenerator", "SecretGenerator")
 # kustomize drops local-config objects at the end of a build, but not from a folder of plugin configs.
 _KEEP_LOCAL = {"commonAnnotations": {"config.kubernetes.io/local-config": "false"}}
 
@@ -47,34 +48,50 @@ def build_kustomization(
     with Stage() as stage:
         work = Workspace(options, stage, build, [])
         survey = Survey(work, partial(_build_configs, work), above)
-        survey.more_generators = list(generators)
         top = work.resolve(build.folder)
         fields = dict(fields or {})
         if is_generated:
             fields["resources"] = [*map(os.path.abspath, entries), *fields.get("resources", ())]
-        kustomization = survey.visit_top(top, fields, is_generated=is_generated)
+        kustomization = survey.visit_top(top, fields, list(generators), is_generated=is_generated)
         metadata = [entry.get() for entry in entries_of(kustomization, "buildMetadata")]
         keeps_origins = _WITH_ORIGINS in metadata
-        member(kustomization, "buildMetadata").set(value=metadata if keeps_origins else [*metadata, _WITH_ORIGINS])
-        stage.write(os.path.join(top, "kustomization.yaml"), kustomization.to_yaml().encode())
-        output = _run(work, top, has_charts=survey.has_charts)
-        has_secret_values = stage.holds_decrypted_values
-    build.size = len(output)
+        for added in ([] if keeps_origins else [_WITH_ORIGINS], []):
+            member(kustomization, "buildMetadata").set(value=metadata + added)
+            stage.write(os.path.join(top, "kustomization.yaml"), kustomization.to_yaml().encode())
+            _take_objects(_run(work, top, has_charts=survey.has_charts), work, survey, top, keeps_origins=keeps_origins)
+            # A replacement that copies all annotations has copied the origin too, so the build must do without.
+            if not (added and survey.copies_values and any(item.may_contain(_ORIGIN) for item in build.objects)):
+                break
+    return build
+
+
+def _take_objects(output: bytes, work: Workspace, survey: Survey, top: str, *, keeps_origins: bool) -> None:
+    """Give each object its file, mark those with decrypted data, and remove the annotations that told of both."""
+    build, has_secret_values = work.build, work.stage.holds_decrypted_values
+    build.objects, build.size = [], len(output)
+    spreads_secrets = survey.copies_values and (has_secret_values or bool(survey.decrypted))
+    name_of = cache(lambda path: build.name_of(os.path.realpath(os.path.join(top, path))) if path else "")
     for item in parse_objects(output, source=f"<kustomize build {build.folder}>"):
         path, maker = _parse_origin(item.annotation(_ORIGIN) or "")
+        file = name_of(path)
+        # An object whose origin a patch has erased may have come from a chart.
+        item.sensitive = spreads_secrets or (has_secret_values and maker not in _PLAIN_MAKERS)
+        if survey.decrypted and (encrypted := item.annotation(DECRYPTED_FROM)):
+            if keeps_origins and (config := survey.decrypted.get(os.path.basename(os.path.dirname(path)))):
+                item.set_annotation(_ORIGIN, _generator_origin(config, top))
+            item.sensitive, file = True, encrypted
+        if survey.decrypted and item.may_contain(DECRYPTED_FROM):
+            remove_marks(item)
         if not keeps_origins:
             item.remove_annotation(_ORIGIN)
-        file = build.name_of(os.path.realpath(os.path.join(top, path))) if path else ""
-        if survey.has_decrypted and (encrypted := item.annotation(DECRYPTED_FROM)) is not None:
-            item.remove_annotation(DECRYPTED_FROM)
-            item.sensitive, file = True, encrypted
-        # An object whose origin a patch has erased may have come from a chart.
-        is_from_chart = maker not in ("ConfigMapGenerator", "SecretGenerator", "file")
-        item.sensitive |= (has_secret_values and is_from_chart) or (
-            (has_secret_values or survey.has_decrypted) and survey.copies_values
-        )
         build.add(item, file if file in build.files else "", "kustomize build")
-    return build
+
+
+def _generator_origin(config: KubeObject, top: str) -> str:
+    """The origin that kustomize gives to a plugin's objects."""
+    maker = {"apiVersion": config.api_version, "kind": config.kind, "name": config.name, "namespace": config.namespace}
+    known = {key: text for key, text in maker.items() if text}
+    return KubeObject({"configuredIn": os.path.relpath(config.source, top), "configuredBy": known}).to_yaml()
 
 
 def _build_configs(work: Workspace, folder: str, above: tuple[str, ...]) -> list[KubeObject]:

@@ -54,7 +54,7 @@ class SourceLines:
         candidates = by_name[name] if name is not None else next(iter(by_name.values()))
         item = next((item for item in candidates if item.namespace == at.namespace), candidates[0])
         field = _descend(item, path, self._built.get((at.file, at.kind, at.namespace, at.name)))
-        return (field or item).location
+        return field or item.location
 
     def _generated(self, file: str, at: Location, path: Path) -> Location | None:
         """The place in a kustomization, or in the file from which it makes a key."""
@@ -70,7 +70,7 @@ class SourceLines:
                 source = os.path.normpath(os.path.join(os.path.dirname(file), reference.entry))
                 with suppress(KrmError):
                     if field := _descend(Document.parse(read_bytes(source), source=source), path[2:], None):
-                        return field.location
+                        return field
                 return Location(file=source)
         literals = entries_of(generator, "literals") if len(path) > 1 else []
         return next((entry for entry in literals if str(entry.get()).startswith(f"{path[1]}=")), generator).location
@@ -92,25 +92,36 @@ def _longest_within(names: Iterable[str], built: str) -> str | None:
     return max((name for name in names if name and name in built), key=len, default=None)
 
 
-def _descend(written: View, path: Path, built: View | None) -> View | None:
-    """The field at a path of the built object, if it is written. The path may go on into a string's YAML or JSON."""
-    for key in path:
-        with suppress(KrmError):
-            written, built = _opened(written), built and _opened(built)
-        place = key
-        if isinstance(key, int) and built and built.is_list() and written.is_list():
-            wanted = _item_key(built.at(key))
-            same = [number for number, item in enumerate(written.each()) if _item_key(item) == wanted]
-            if same or (isinstance(wanted, tuple) or len(built.each()) != len(written.each())):
-                place = key if key in same else same[0] if same else len(written.each())
+def _descend(written: View, path: Path, built: View | None) -> Location | None:
+    """The place of a field of the built object, if it is written. The path may go on into a string's YAML or JSON."""
+    for depth, key in enumerate(path):
+        if isinstance(text := None if written.is_map() or written.is_list() else written.get(), str):
+            return _within_text(written, text, path[depth:])
+        place = _written_index(written, built, key) if isinstance(key, int) and built else key
         if not (written.is_list() if isinstance(key, int) else written.is_map()) or not written.has(place):
             return None
-        written, built = written.at(place), built and built.at(key)
-    return written
+        written, built = written.at(place), built.at(key) if built and (built.is_map() or built.is_list()) else None
+    return written.location
 
 
-def _opened(view: View) -> View:
-    return view if view.is_map() or view.is_list() else view.embedded()
+def _within_text(holder: View, text: str, path: Path) -> Location:
+    """Only in a literal block do the text's lines stay as they are written."""
+    at = holder.location
+    with suppress(KrmError):
+        inner = _descend(Document.parse(text), path, None) if holder.style() == "literal" else None
+        if inner and inner.line and at.line:
+            return replace(at, line=at.line + inner.line)
+    return at
+
+
+def _written_index(written: View, built: View, index: int) -> int:
+    """Where an item of a built list is written, or past the end if it is not: a patch may add items at the front."""
+    if not (written.is_list() and built.is_list()):
+        return index
+    wanted, keys = _item_key(built.at(index)), [_item_key(item) for item in written.each()]
+    if wanted in keys:
+        return index if keys[index : index + 1] == [wanted] else keys.index(wanted)
+    return index if len(keys) == len(built.each()) and not isinstance(wanted, tuple) else len(keys)
 
 
 def _item_key(item: View) -> object:

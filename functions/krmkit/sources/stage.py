@@ -13,7 +13,14 @@ class Stage(ExitStack):
     """Takes real, absolute paths. It links only to files, so nothing can be written through it."""
 
     def __enter__(self) -> Self:
-        self.scratch = os.path.realpath(self.enter_context(tempfile.TemporaryDirectory(prefix="krmkit-")))
+        # Left to itself, tempfile would fall back on the working directory, which is the repository.
+        parent = os.environ.get("TMPDIR") or "/tmp"
+        try:
+            folder = self.enter_context(tempfile.TemporaryDirectory(prefix="krmkit-", dir=parent))
+        except OSError as error:
+            problem = f"a build needs a temporary folder, and cannot make one in {parent}: {error.strerror}"
+            raise KrmError(f"{problem}; set TMPDIR to a writable folder") from None
+        self.scratch = os.path.realpath(folder)
         self._tree = os.path.join(self.scratch, "tree")
         self._numbers = count()
         self._in_memory: list[tuple[BinaryIO, bytes | None]] = []

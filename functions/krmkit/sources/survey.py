@@ -18,6 +18,7 @@ from .workspace import Workspace
 
 _MOST_LEVELS = 100
 _MOST_VISITS = 10_000
+_IDENTITY = ("apiVersion", "kind", "metadata")
 _CHART_PLUGIN = "HelmChartInflationGenerator"
 
 
@@ -34,16 +35,16 @@ class Survey:
         self._visits: dict[str, int] = {}
         self._count = 0
         self.has_charts = False
-        self.has_decrypted = False
+        # The generator whose decrypted objects each added component holds, by the component's name.
+        self.decrypted: dict[str, KubeObject] = {}
         # Whether a value can be copied from one object to another.
         self.copies_values = False
-        # Generators for the top kustomization, beside its own.
-        self.more_generators: list[KubeObject] = []
 
-    def visit_top(self, folder: str, fields: Mapping[str, Any], *, is_generated: bool) -> Document:
-        """The top kustomization with the fields added. It is the caller's to stage."""
+    def visit_top(
+        self, folder: str, fields: Mapping[str, Any], generators: list[KubeObject], *, is_generated: bool
+    ) -> Document:
+        """The top kustomization with the fields and generators added. It is the caller's to stage."""
         self._trail += (folder,)
-        generators, self.more_generators = self.more_generators, []
         edited = self._follow(Document() if is_generated else self._read(folder), folder, generators)
         if fields:
             _merge(edited, self._follow(KubeObject(dict(fields)), folder, [], is_ours=True))
@@ -56,7 +57,10 @@ class Survey:
             raise KrmError(f"{os.path.basename(found[1])} is beside it; keep one", Location(file=name))
         content = self._work.read(found[0], "kustomization", Location(file=name))
         kustomization = next(iter(parse_documents(content, source=name)), Document())
-        if not kustomization.is_map():
+        # Flux takes an empty one, and kustomize does not.
+        if self._work.options.loads_within is None and all(
+            key in _IDENTITY[:2] or kustomization.get(key) is None for key in kustomization.keys()
+        ):
             raise KrmError("this kustomization is empty; give it `resources: []` at least", Location(file=name))
         return kustomization
 
@@ -210,17 +214,17 @@ class Survey:
         if not self._work.options.decrypts:
             build.left_out += [LeftOut("generator", config.location) for config in generators]
             return []
-        objects = [
-            item for config in generators for item in run_generator(config, build.name_of(folder), build.warnings)
-        ]
-        for item in objects:
-            if item.source:
-                item.source = build.name_of(os.path.realpath(item.source))
+        components = []
+        for config in generators:
+            objects = run_generator(config, build.name_of(folder), build.warnings)
+            for item in objects:
+                # A Secret that is made of several files has only its config for a source.
+                item.source = build.name_of(os.path.realpath(item.source or config.source))
                 build.files.setdefault(item.source, "generator input")
-            values = (leaf.text for leaf in item.leaves() if leaf.path[0] not in ("apiVersion", "kind", "metadata"))
-            self._work.secrets.extend(values)
-        self.has_decrypted |= bool(objects)
-        return stage_components(objects, folder, self._work.stage)
+                self._work.secrets.extend(leaf.text for leaf in item.leaves() if leaf.path[0] not in _IDENTITY)
+            components += (names := stage_components(objects, folder, self._work.stage))
+            self.decrypted |= dict.fromkeys(names, config)
+        return components
 
     def _note_secrets(self, config: View, *field: str) -> None:
         for literal in entries_of(config, *field):

@@ -1,0 +1,120 @@
+"""`render` gives what `kustomize build` gives with plugins on, for generated layouts."""
+
+import random
+
+import pytest
+import yaml
+
+from tests.cli.samples import config_map, write
+from tests.rigs.tools import require
+from tests.sources.samples import by_kustomize, chart, encrypted, ksops, objects, secret, snapshot
+
+BEHAVIOR, NEEDS_HASH = "kustomize.config.k8s.io/behavior", "kustomize.config.k8s.io/needs-hash"
+POD = "apiVersion: v1\nkind: Pod\nmetadata: {name: app}\nspec: {volumes: [{name: v, secret: {secretName: db}}]}\n"
+
+
+def generate_layout(seed, key):
+    """A base, a component and two overlays, each of which may have a generator that builds on the last."""
+    draw = random.Random(seed)
+    below = None
+    for level, folder in enumerate(("base", "part", "middle", "top")):
+        fields = {"resources": ["own.yaml"]}
+        files = {"own.yaml": config_map(folder) + "data: {flag: no, mode: 0755}\n" if level else POD}
+        if folder == "part":
+            fields |= {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"}
+        else:
+            fields["resources"] += [f"../{below}"] if below else []
+            below = folder
+        options = {
+            "namespace": folder,
+            "namePrefix": f"{folder}-",
+            "labels": [{"pairs": {folder: "yes"}}],
+            "commonAnnotations": {"level": folder},
+            "configMapGenerator": [{"name": f"made-{folder}", "literals": ["a=1"]}],
+            "patches": [{"target": {"kind": "Secret"}, "patch": secret(stringData={"patched": folder})}],
+        }
+        fields |= {name: value for name, value in options.items() if draw.random() < 0.4}
+        if folder == "middle":
+            fields["components"] = ["../part"]
+        if folder == "top" and draw.random() < 0.5:
+            fields["sortOptions"] = {"order": "fifo"}
+        if folder == "top" and draw.random() < 0.3:
+            fields["buildMetadata"] = ["originAnnotations"]
+        annotations = {NEEDS_HASH: draw.choice(["true", "false"]), "by": folder}
+        annotations |= {BEHAVIOR: draw.choice(["merge", "replace"])} if level else {}
+        content = draw.choice([{"stringData": {folder: "0755"}}, {"data": {folder: "eA=="}}])
+        content |= draw.choice([{}, {"type": "example.com/token"}])
+        if not level or draw.random() < 0.6:
+            documents = [secret("db", annotations, **content), secret(f"only-{folder}")]
+            files["db.enc.yaml"] = encrypted("---\n".join(draw.sample(documents, 2)), key)
+            files["ksops.yaml"] = ksops("db.enc.yaml")
+            fields["generators"] = [draw.choice(["ksops.yaml", files["ksops.yaml"]])]
+        elif draw.random() < 0.5:
+            fields["secretGenerator"] = [{"name": "db", "behavior": "merge", "literals": [f"{folder}=plain"]}]
+        write(files | {"kustomization.yaml": yaml.safe_dump(fields)}, f"src/{folder}")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_ksops_in_generated_layouts(krmkit, key, seed):
+    generate_layout(seed, key)
+    before = snapshot("src")
+    done = krmkit("render", "src/top")
+    assert done.status == 0, done.err
+    assert done.out == by_kustomize("src/top")
+    assert "password: hunter2" in done.out
+    assert snapshot("src") == before
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "Resources: [a.yaml]\nbuildMetadata: [originAnnotations, managedByLabel]\n",
+        "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [a.yaml]\n",
+        "bases: [link]\ntransformers: [configs]\n",
+        "resources: [a.yaml]\npatches: [{target: {name: a}, patch: '- {op: remove, path: /metadata/annotations}'}]",
+        "resources: [a.yaml]\nreplacements:\n- source: {name: a, fieldPath: metadata.annotations}\n"
+        "  targets: [{select: {name: a}, fieldPaths: [data], options: {create: true}}]\n",
+    ],
+)
+def test_unusual_kustomizations(krmkit, tmp_path, fields):
+    patcher = "apiVersion: builtin\nkind: PatchTransformer\npath: patch.yaml\n"
+    write(
+        {
+            "src/kustomization.yml": fields,
+            "src/a.yaml": config_map("a", "  annotations: {team: shop}\n"),
+            "src/patch.yaml": config_map("b") + "data: {patched: 'yes'}\n",
+            "src/configs/kustomization.yaml": "resources: [p.yaml]",
+            "src/configs/p.yaml": patcher + "metadata: {name: p, annotations: {config.kubernetes.io/local-config: x}}",
+            "deep/base/kustomization.yaml": "resources: [../other]",
+            "deep/other/Kustomization": "resources: [b.yaml]",
+            "deep/other/b.yaml": config_map("b"),
+        }
+    )
+    (tmp_path / "src/link").symlink_to("../deep/base")
+    done = krmkit("render", "src")
+    assert done.out == by_kustomize("src") != "", done.err
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"additionalValuesFiles": ["secret.yaml", "plain.yaml"], "namespace": "own"},
+        {"valuesFile": "secret.yaml", "additionalValuesFiles": ["plain.yaml"], "includeCRDs": True},
+        *(
+            {"valuesFile": "secret.yaml", "valuesInline": {"size": {"cpu": 7, "disk": None}, "a": [1]}} | merge
+            for merge in ({}, {"valuesMerge": "merge"}, {"valuesMerge": "replace"})
+        ),
+    ],
+)
+def test_charts_with_encrypted_values(krmkit, key, settings):
+    from tests.rigs.sops import encrypt
+
+    require("helm")
+    values = "password: hunter2\nsize: {cpu: 4, disk: 9}\na: [2, 3]\n"
+    fields = {"namespace": "shop", "helmCharts": [{"name": "shop", "releaseName": "web"} | settings]}
+    for folder, text in (("clear", values), ("src", encrypt(values, key))):
+        chart(f"{folder}/charts/shop")
+        write({"kustomization.yaml": yaml.safe_dump(fields), "secret.yaml": text, "plain.yaml": "a: [5]\n"}, folder)
+    done = krmkit("render", "src", "--enable-helm")
+    assert done.out == by_kustomize("clear", "--enable-helm"), done.err
+    assert objects(done.out)[-1]["metadata"] == {"name": "web", "namespace": settings.get("namespace", "shop")}

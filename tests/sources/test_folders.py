@@ -1,0 +1,78 @@
+"""A folder with no kustomization is read as Flux reads it."""
+
+import pytest
+
+from krmkit.root import Root
+from krmkit.sources.folders import IgnoreRules, folder_entries
+from tests.cli.samples import config_map, write
+from tests.sources.samples import objects
+
+FLUX = (
+    "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}\n"
+    "spec:\n  sourceRef: {kind: GitRepository, name: flux-system}\n  path: ./apps\n"
+)
+ARGO = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: apps}\nspec: {sources: [{path: apps}]}\n"
+
+
+def names(done):
+    assert done.status == 0, done.err
+    return [item["metadata"]["name"] for item in objects(done.out)]
+
+
+def test_a_subfolder_with_a_kustomization_is_built_and_may_read_beside_itself(krmkit):
+    write(
+        {
+            "cluster/a.json": '{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}',
+            "cluster/system/kustomization.yaml": "namePrefix: p-\nresources: [b.yaml, ../../shared.yaml]\n",
+            "cluster/system/b.yaml": config_map("b"),
+            "cluster/system/unlisted.yaml": config_map("unlisted"),
+            "cluster/z.yaml": config_map("z"),
+            "shared.yaml": config_map("shared"),
+        }
+    )
+    assert names(krmkit("render", "cluster")) == ["a", "p-b", "p-shared", "z"]
+    assert "only the files in or below a kustomization's folder" in krmkit("render", "cluster/system").err
+    assert "cannot be rendered in place" in krmkit("render", "cluster", "-o", "cluster").err
+
+
+def test_ignore_rules_apply_from_the_root_down():
+    files = [".hidden.yaml", ".sops.yaml", ".github/ci.yml", "a.yaml", "a.json", "docs/x.yaml", "docs/kept.yaml"]
+    files += ["old/kustomization.yaml", "sub/a.yaml", "sub/b.yml", "sub/late.yaml", "built/kustomization.yml"]
+    write(dict.fromkeys(files, ""), "repo/c")
+    write({".sourceignore": "# why\ndocs/\n!kept.yaml\n/c/old\n", "c/sub/.sourceignore": "/a.yaml\r\n"}, "repo")
+    entries = folder_entries("repo/c", IgnoreRules(Root("repo", exactly=True), "late.*"))
+    assert entries == [f"repo/c/{name}" for name in (".hidden.yaml", "a.yaml", "built", "docs/kept.yaml", "sub/b.yml")]
+
+
+def test_a_folder_that_is_hidden_from_flux_as_a_whole_is_still_rendered(krmkit):
+    write({".git/HEAD": "", ".sourceignore": "/*\n!/rendered\n", "src/.sourceignore": "values.yaml\n"})
+    write({"src/a.yaml": config_map("a"), "src/values.yaml": "replicas: 1\n"})
+    assert names(krmkit("render", "src")) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        (".old/b.yaml", config_map("b"), "render reads nothing hidden"),
+        ("cloudbuild.yaml", config_map("b"), "Flux leaves out this name"),
+        ("part/kustomization.yaml", "kind: Component\nnamePrefix: p-\n", "a Component cannot be built alone"),
+        ("chart/Chart.yaml", "name: shop\n", "this folder is a Helm chart"),
+    ],
+)
+def test_what_is_not_read_is_named_until_it_is_ignored(krmkit, name, text, message):
+    write({"src/a.yaml": config_map("a"), f"src/{name}": text, "src/.yamllint.yaml": "rules: {}\n"})
+    assert message in krmkit("render", "src").err
+    write({"src/.sourceignore": name.partition("/")[0]})
+    done = krmkit("render", "src")
+    assert (names(done), "src/" in done.err) == (["a"], False)
+
+
+@pytest.mark.parametrize(("pointer", "line"), [(FLUX, 6), (ARGO, 4)])
+def test_a_pointer_at_unrendered_sources_is_a_warning(krmkit, pointer, line):
+    write({"apps/a.yaml": config_map("a"), "cluster/apps.yaml": pointer})
+    warnings = krmkit("render", "cluster").err
+    assert "apps as it is written, and not as the steps leave it" in warnings
+    assert f"(cluster/apps.yaml:{line})" in warnings
+    assert krmkit("render", "apps", "-o", "out/apps").status == 0
+    write({"cluster/apps.yaml": pointer.replace("path: ./", "path: ").replace("path: ", "path: out/")})
+    assert "as it is written" not in krmkit("render", "cluster").err
