@@ -82,19 +82,21 @@ def plan_overrides(folder: Path, count: int) -> Job:
     chart = {"repository": "https://charts.example.com", "name": "a", "version": "1.0.0", "namespace": "a"}
     selectors = [f"krmkit.dev/cluster=c{n}" for n in range(count)]
     overrides = [{"clusterSelector": text, "chart": {"version": f"1.1.{n}"}} for n, text in enumerate(selectors)]
-    addons = [{"name": f"own-{n}", "clusterSelector": text, "chart": chart} for n, text in enumerate(selectors)]
-    spec = {"backend": "caaph", "addons": [{"name": "all", "chart": chart, "overrides": overrides}, *addons]}
-    clusters = write(
-        folder / f"overrides-{count}.yaml", "".join(inputs.cluster(f"c{n}", inputs.PODS) for n in range(count))
-    )
+    addons: list[object] = [{"name": "all", "chart": chart, "overrides": overrides}]
+    addons += [
+        {"name": "own", "clusterSelector": text, "select": {"name": f"own-{n}"}} for n, text in enumerate(selectors)
+    ]
+    source = {"name": "fleet", "namespace": "fleet"}
+    spec = {"backend": "flux", "source": source, "flux": {"version": "2.7"}, "addons": addons}
+    own = "---\napiVersion: v1\nkind: Namespace\nmetadata: {{name: own-{0}, labels: {{krmkit.dev/cluster: c{0}}}}}\n"
+    text = "".join(inputs.cluster(f"c{n}", inputs.PODS) + own.format(n) for n in range(count))
+    manifests = write(folder / f"overrides-{count}.yaml", text)
     steps = write(folder / f"overrides-{count}-steps.yaml", inputs.step("PlanAddons", spec))
 
     def check(output: str) -> None:
-        expect(
-            output.count("version: 1.1.") == output.count("releaseName: own-") == count, "a cluster's chart is wrong"
-        )
+        expect(output.count("version: 1.1.") == output.count("path: ./addons/own") == count, "an addon is wrong")
 
-    return Job([["krmkit", "render", clusters, "-c", steps, "--each-cluster", "--diff"]], check)
+    return Job([["krmkit", "render", manifests, "-c", steps, "--each-cluster", "--diff"]], check)
 
 
 def _pki(function: str, issuer: str, count: int) -> str:

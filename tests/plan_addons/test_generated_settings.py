@@ -7,7 +7,7 @@ import yaml
 
 from krm_sdk import parse_objects
 from tests.plan_addons.harness import addon, chart, cluster, config, make, payload, planned, run_steps, stream, write
-from tests.plan_addons.test_plans import names, waits
+from tests.plan_addons.test_plans import cloud, names, waits
 from tests.rigs import tools
 
 FLUX_2_7 = {"version": "2.7"}
@@ -269,3 +269,8 @@ def test_a_source_in_another_namespace_is_reported():
     assert "set source.namespace to flux-system" in planned("flux", [addon("a")], objects).messages("warning")
     source = {"name": "fleet", "namespace": "flux-system"}
     assert not planned("flux", [addon("a")], objects, source=source).messages("warning")
+
+
+def test_a_chart_cannot_take_its_values_from_a_moved_credential():
+    addons, objects, spec = cloud(addons=[with_chart(valuesFrom=[{"kind": "Secret", "name": "cloud"}])])
+    assert "chart.valuesFrom[0]: a chart's values reach the workload" in planned("flux", addons, objects, **spec).errors

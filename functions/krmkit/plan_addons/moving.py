@@ -58,6 +58,11 @@ def check_credentials(addons: list[Planned], step: Step, results: Results) -> No
         if planned.values:
             at = step.at("addons", planned.number, "chart", "values")
             check_chart_values(planned.values, names, secrets, at, results)
+        for index, source in enumerate(planned.addon.chart.values_from if planned.addon.chart else ()):
+            at = step.at("addons", planned.number, "chart", "valuesFrom", index)
+            if source.kind == "Secret" and (name := step.expand(source.name, at)) in names:
+                problem = f"a chart's values reach the workload cluster, and {name} is a credential that must not"
+                results.error(f"{problem}; give the chart a Secret of its own", at)
 
 
 def _is_available(item: KubeObject, cluster: str, inputs: Inputs) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 from krm_sdk import KubeObject, Location
@@ -32,6 +33,29 @@ class SelectIndex:
         paths = (path for template in as_list(selector.path) for path in self._paths(template, at, on_any_cluster))
         places = sorted({place for path in paths for place in self._by_path.get(path, ())})
         return [self._items[place] for place in places if selector.matches(self._items[place])]
+
+    def claims(self, selectors: list[tuple[str, Select]], at: Location) -> dict[KubeObject, str]:
+        """What these addons' selectors match on any cluster. Only those that ask for something here are tried."""
+        # The list is the same for every cluster of a fleet, and the entry keeps it alive.
+        if (key := (SelectIndex, id(selectors))) not in self._step.cache:
+            filed: dict[object, list[int]] = {}
+            for place, (_, selector) in enumerate(selectors):
+                for wanted in self._keys_of(selector):
+                    filed.setdefault(wanted, []).append(place)
+            self._step.cache[key] = filed, selectors, any(selector.path is not None for _, selector in selectors)
+        filed, _, has_paths = self._step.cache[key]
+        present: set[object] = {None, *(self._by_path if has_paths else ())}
+        for item in self._items if selectors else ():
+            present.update(item.names, item.labels.items(), item.annotations.items())
+        tried = (selectors[place] for place in sorted({place for found in present for place in filed.get(found, ())}))
+        return {item: name for name, selector in tried for item in self.matching(selector, at, on_any_cluster=True)}
+
+    def _keys_of(self, selector: Select) -> Sequence[object]:
+        """An item that it matches has one of these as a path, name, label or annotation. None fits every item."""
+        if selector.path is not None and not any(map(is_template, as_list(selector.path))):
+            return [self._absolute(path) for path in as_list(selector.path)]
+        pairs = [*selector.labels.items(), *selector.annotations.items()]
+        return as_list(selector.name) if selector.name is not None else pairs[:1] or [None]
 
     def _paths(self, template: str, at: Location, on_any_cluster: bool) -> list[str]:
         if not on_any_cluster or not is_template(template):

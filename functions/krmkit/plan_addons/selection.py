@@ -55,15 +55,12 @@ def select(addons: ClusterAddons, target: Target, inputs: Inputs, step: Step, re
             elif other := inputs.other_plan_of(item):
                 results.error(f"{addon.name} selects this object, but {other} has it; narrow one selector", item)
 
-    withheld: dict[KubeObject, str] = {}
-    for name, selector in addons.varying_selectors:
-        withheld |= dict.fromkeys(deliverable.matching(selector, step.at("addons"), on_any_cluster=True), name)
-    for name, selector in addons.credential_selectors:
-        # A Secret beside the cluster may serve its infrastructure provider too.
-        found = deliverable.matching(selector, step.at("addons"))
-        withheld |= {item: name for item in found if item.namespace != target.namespace}
     taken = {*target.own_items, *(item for _, item in holders.values())}
-    return Selection(chosen, {item: name for item, name in withheld.items() if item not in taken})
+    rest = SelectIndex([item for item in inputs.deliverable if item not in taken], inputs, step)
+    credentials = rest.claims(addons.credential_selectors, step.at("addons"))
+    # A Secret beside the cluster may serve its infrastructure provider too.
+    withheld = {item: name for item, name in credentials.items() if item.namespace != target.namespace}
+    return Selection(chosen, withheld | rest.claims(addons.varying_selectors, step.at("addons")))
 
 
 def _report_empty(selector: Select, visible: SelectIndex, step: Step, at: Location, results: Results) -> None:
