@@ -312,17 +312,23 @@ def _objects_in(document: YamlDocument, unwrap: bool) -> list[YamlDocument]:
         found = document.read((), tree.describe)
         raise YamlError(f"expected a Kubernetes object, found {found}").locate("", document.line)
     kind = document.read(("kind",), _text) if unwrap and document.has(("items",)) else ""
-    if kind != "List" and not (kind.endswith("List") and document.read(("items",), _kinds_in) == {kind[:-4]}):
+    listed = _listed_in(document, kind) if kind.endswith("List") else None
+    if listed is None:
         return [document]
     text = document.text
-    items = [each for item in unpack(text, document.line).items for each in _objects_in(item, unwrap)]
+    items = [inner for item in listed for inner in _objects_in(item, unwrap)]
     if items:
         items[0].lead = document.lead.removesuffix("---") + text[: line_start(text, skip_gap(text, 0))] + items[0].lead
     return items
 
 
-def _kinds_in(items: tree.Node | None) -> set[str]:
-    """A SecretList of Secrets is a list; an AccessWhiteList of rules is an object."""
-    members = map(tree.follow, items.children) if isinstance(items, tree.Sequence) else ()
-    kinds = (each.entries.get("kind") if isinstance(each, tree.Mapping) else None for each in members)
-    return {kind.text if isinstance(kind, tree.Scalar) else "" for kind in kinds}
+def _listed_in(document: YamlDocument, kind: str) -> list[YamlDocument] | None:
+    """A List, or a SecretList of Secrets, has items; an AccessWhiteList of rules is an object."""
+    if kind == "List":
+        return unpack(document.text, document.line).items
+    try:
+        items = unpack(document.text, document.line).items
+        kinds = {item.word("kind") or item.read(("kind",), _text) for item in items}
+    except YamlError:
+        return None
+    return items if kinds == {kind.removesuffix("List")} else None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar, overload
 
-from . import _find, _typed
+from . import _typed
 from ._embedded import Embedded
 from ._field_path import FieldPath
 from ._read_only import read_only
@@ -13,7 +13,6 @@ from .yaml.document import YamlDocument
 from .yaml.emit import Copyable, Written, dump, plain_data
 from .yaml.errors import Key, Path, YamlError
 from .yaml.scalars import OLD_BOOLEANS
-from .yaml.written import from_text, styled
 
 if TYPE_CHECKING:
     from ._document import Document
@@ -44,6 +43,8 @@ class Raw(Copyable):
     __slots__ = ("_value",)
 
     def __init__(self, text: str) -> None:
+        from .yaml.written import from_text
+
         try:
             self._value = from_text(text)
         except YamlError as error:
@@ -100,8 +101,10 @@ class View(Copyable):
         One that goes on past a string enters the JSON or YAML in it. With `create`, a missing key is found too, and a
         missing `[name=x]` item is added. `args.[=old]` loses its match once it is set, so it also finds `becomes`.
         """
+        from ._find import follow
+
         segments = (FieldPath(path, self) if isinstance(path, str) else path)._segments
-        return list(_find.follow(self, segments, create=create, becomes=becomes))
+        return list(follow(self, segments, create=create, becomes=becomes))
 
     def walk(self, *path: Step) -> list["View"]:
         """A view of every map, list and scalar below, in written order, each before what it holds."""
@@ -241,6 +244,8 @@ class View(Copyable):
 
         A text that the style cannot hold gets double quotes.
         """
+        from .yaml.written import styled
+
         style = style or self._look(path, lambda node: _STYLES[node.style if isinstance(node, tree.Scalar) else ""])
         mark = next(mark for mark, name in _STYLES.items() if name == style)
         if self._look(path, lambda node: isinstance(node, tree.Scalar) and (node.text, node.style) == (text, mark)):

@@ -7,9 +7,11 @@ import random
 import pytest
 
 from krm_sdk import KrmError, KubeObject, ResourceList, parse_objects
+from krm_sdk.yaml import document
 from krm_sdk.yaml.errors import YamlError
 from krm_sdk.yaml.outline import outline, outline_json, outline_many
 from krm_sdk.yaml.parser import parse
+from krm_sdk.yaml.simple import add_string
 from krm_sdk.yaml.tree import value_of
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "3000"))
@@ -80,6 +82,29 @@ def test_json_that_is_cut_reads_as_a_full_parse_does():
             accepted += 1
             assert cut[1].head + "".join(cut[1].parts) + cut[1].tail == text
     assert accepted > ROUNDS / 30
+
+
+def test_a_string_is_added_to_simple_maps_as_the_editor_adds_it(monkeypatch):
+    rng = random.Random(4)
+    clean = "a: 1\nm:\n  name: x # c\n  l:\n    k: 'v'\n    t: |\n      k: 1\n  z:\n     k: \"v\"\nb: 2\n"
+    added = []
+
+    def outcome(text, path, value):
+        try:
+            item = KubeObject.parse(text)
+            return item.set(*path, value=value), item.to_yaml()
+        except KrmError as error:
+            return str(error)
+
+    for _ in range(ROUNDS):
+        at = rng.randrange(len(clean))
+        text = clean[:at] + rng.choice([*PIECES, "", "\r", "\t", "\n  l: 1"]) + clean[at + rng.choice([0, 1, 3]) :]
+        case = text, ("m", *rng.choices(["l", "z", "k", "t", "name", "on", 0], k=2)), rng.choice(["no", "a\nb"])
+        monkeypatch.setattr(document, "add_string", lambda *args: added.append(add_string(*args)) or added[-1])
+        quick = outcome(*case)
+        monkeypatch.setattr(document, "add_string", lambda *_: None)
+        assert quick == outcome(*case), case
+    assert len(list(filter(None, added))) > ROUNDS / 20
 
 
 def test_json_items_know_their_lines():

@@ -13,8 +13,6 @@ from .lines import Splice, column, indentation, line_end, line_start, next_line,
 from .parser import block_header, keeps_blank_lines
 from .tree import Collection, Mapping, Node, Scalar, last_leaf
 
-_AFTER_FLOW_ENTRY = re.compile(r"(?:[ \t]*,)?(?=[ \t]*[#\r\n])")
-
 
 def entry_start(text: str, parent: Collection, index: int) -> int:
     """The position of an entry's key or dash."""
@@ -41,7 +39,7 @@ def comment_span(text: str, parent: Collection, index: int) -> tuple[int, int] |
     """Where an entry's own line comment stands or would stand, with the space before it."""
     node = parent.value_at(index)
     if parent.flow:
-        found = _AFTER_FLOW_ENTRY.match(text, node.end)
+        found = re.compile(r"(?:[ \t]*,)?(?=[ \t]*[#\r\n])").match(text, node.end)
         return (found.end(), line_end(text, node.end)) if found else None
     if is_inline(node):
         start = node.end

@@ -6,8 +6,6 @@ from . import block
 from .emit import Written, bare, has_comments, is_filled
 from .errors import Path
 from .lines import line_end
-from .pairing import pair_items
-from .rearrange import Kept
 from .scalars import Verbatim, resolve
 from .tree import Mapping, Node, Sequence, copy_of, follow, value_of
 
@@ -72,6 +70,9 @@ class Changes:
         self.reshapings += [Removal((*path, key), 1) for key in old if key not in new]
 
     def _compare_lists(self, old: Sequence, new: list[Any], path: Path) -> None:
+        from .pairing import pair_items
+        from .rearrange import Kept
+
         pairs = pair_items(value_of(old), list(map(_meaning, new)), lambda index: self._has_comment(old, index))
         for now, was in pairs.items():
             self.compare(old.children[was], new[now], (*path, was))
@@ -109,6 +110,8 @@ def _meaning(value: Any) -> Any:
 
 def in_rounds(changes: list[Reshaping]) -> list[list[Reshaping]]:
     """The changes of one round touch separate collections. Those that share or nest keep their order."""
+    if len(changes) < 2:
+        return [changes]
     rounds: list[list[Reshaping]] = []
     at: dict[Path, int] = {}
     within: dict[Path, int] = {}

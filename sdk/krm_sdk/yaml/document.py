@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from .comments import read_comment, replace_comments, write_comment
 from .editor import Editor, edited, without_final_break
 from .emit import Written
 from .errors import Key, Path, YamlError
@@ -13,10 +12,10 @@ from .json_text import escape_json
 from .lines import column, reindent
 from .outline import Outline, outline, outline_json
 from .parser import parse
-from .pieces import Piece, Split
+from .pieces import LARGE, Piece, Split
 from .scalars import can_be_plain
+from .simple import add_string
 from .tree import Collection, Mapping, Node, Sequence, descend, find, leaves_of
-from .written import written_at
 
 T = TypeVar("T")
 
@@ -177,9 +176,13 @@ class YamlDocument:
         return self._first_line(trail) + piece.lines_before(offset)
 
     def comment(self, path: Path, *, head: bool) -> str:
+        from .comments import read_comment
+
         return self._read_entry(path, lambda text, root, below: read_comment(text, root, below, head=head))
 
     def written(self, path: Path) -> Written | None:
+        from .written import written_at
+
         return self._read_entry(path, written_at)
 
     def _read_entry(self, path: Path, read: Callable[[str, Node | None, Path], T]) -> T:
@@ -198,6 +201,8 @@ class YamlDocument:
         return self.read((), _spans)
 
     def set_comment(self, path: Path, comment: str, *, head: bool) -> bool:
+        from .comments import write_comment
+
         def write(editor: Editor, depth: int) -> None:
             editor.splice([write_comment(editor.text, editor.tree.root, _relative(path, depth), comment, head=head)])
 
@@ -205,6 +210,8 @@ class YamlDocument:
         return self._edit(path[: self._depth_of_line(path, divide=True)], write)
 
     def replace_comments(self, replace: Callable[[str], str | None]) -> bool:
+        from .comments import replace_comments
+
         self._close_strings(())
         return self._edit((), lambda editor, _: editor.splice(replace_comments(editor.text, editor.tree.root, replace)))
 
@@ -213,7 +220,8 @@ class YamlDocument:
             for path in values:
                 self._close_strings(path)
         if len(values) == 1:
-            return self._assign(next(iter(values)), values)
+            ((path, value),) = values.items()
+            return (type(value) is str and self._add_simply(path, value)) or self._assign(path, values)
         groups: dict[tuple[Path, bool], dict[Path, Any]] = {}
         for path, value in values.items():
             piece, depth, _ = self._descend(path, divide=len(values) <= _FEW_PATHS)
@@ -225,6 +233,19 @@ class YamlDocument:
             self._top, self.indent = before._top, before.indent
             raise
         return any(changes)
+
+    def _add_simply(self, path: Path, value: str) -> bool:
+        top = self._top
+        # Only an outline's sections have no style, and they have passed the syntax check.
+        if type(top) is not Split or top.style or not path or (index := top.index(path[0])) is None:
+            return False
+        part = top.parts[index]
+        text = part if isinstance(part, str) else "" if isinstance(part, Split) else part.text
+        if not 0 < len(text) < 2 * LARGE or (new := add_string(text, path, value)) is None:
+            return False
+        self._top = top = self._writable(top)
+        top.parts[index] = new
+        return True
 
     def _assign(self, shared: Path, values: dict[Path, Any]) -> bool:
         """Set paths that all lie in the piece that `shared` leads to, or that are all new to the same split."""

@@ -10,7 +10,6 @@ from .emit import Style, Written, block_lines, has_comments, head_lines, inline,
 from .errors import Key, Path, YamlError
 from .lines import Splice, apply_splices, column, line_end, newline_of, skip_gap
 from .parser import Parsed, Tree, block_header, is_well_formed, parse
-from .rearrange import rearrange
 from .scalars import escape, write_scalar
 from .strings import patch_string
 from .tree import (
@@ -85,7 +84,7 @@ class Editor(Parsed):
             if self._is_awkward(parent):
                 others.append(change)
             elif isinstance(change, Rearrangement):
-                splices.append(rearrange(self.text, parent, change.items, style))
+                splices.append(self._rearranged(parent, change.items))
             elif isinstance(change, Removal) and change.length == len(parent):
                 emptied_or_filled[change.collection] = {} if isinstance(parent, Mapping) else []
             elif isinstance(change, Removal):
@@ -172,7 +171,12 @@ class Editor(Parsed):
             # An alias could come to stand before its anchor, or after another of the same name.
             while self._expand_aliases_of([follow(inner) for _, _, inner in walk(node)], below=False):
                 node = self._collection(path)
-        self.splice([rearrange(self.text, node, items, self._style(items))])
+        self.splice([self._rearranged(node, items)])
+
+    def _rearranged(self, node: Collection, items: list[Any]) -> Splice:
+        from .rearrange import rearrange
+
+        return rearrange(self.text, node, items, self._style(items))
 
     def _add(self, path: Path, position: int | None, entries: dict[str, Any] | list[Any]) -> None:
         parent = self._bracketed(path)

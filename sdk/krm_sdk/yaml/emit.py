@@ -12,7 +12,6 @@ from .tree import Collection, Node
 # YAML needs `? ` before a key of over 1,024 characters; libyaml 0.1.7 counts bytes.
 _LONGEST_SIMPLE_KEY = 1000
 _JSON_START = re.compile(r'[\[\s]*(?:\{\s*)?["\]}]|\[\s*[-0-9tfn]')
-_BLOCK_HEADER = re.compile(r"(?:!\S* +)?[|>]")
 
 
 class Style(NamedTuple):
@@ -143,7 +142,7 @@ def lines_after_indicator(value: Any, column: int, style: Style, *, dash: bool) 
     if copy and copy.lines:
         first, *rest = copy.lines
         lines = [first and " " + first, *_at_column(rest, column)]
-        is_block = _BLOCK_HEADER.match(first)
+        is_block = re.match(r"(?:!\S* +)?[|>]", first)
         if style.literals or not is_block:
             lines[0 if is_block else -1] += comment
             return lines

@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 import msgspec
 
-_START = re.compile(r"""\s*[\[{"]""")
 # JSON takes these as they are. YAML refuses them, or reads them as line breaks.
 _NOT_YAML = "[\x7f-\x9f\u2028\u2029\ufffe\uffff]"
 
@@ -61,7 +60,7 @@ def list_items(text: str) -> tuple[int, int, list[tuple[int, int]]] | None:
 
 def escape_json(text: str) -> str:
     """If the text is JSON, the same JSON in characters that YAML reads alike."""
-    if not _START.match(text) or (text.isascii() and "\x7f" not in text) or not re.search(_NOT_YAML, text):
+    if (text.isascii() and "\x7f" not in text) or not re.match(r'\s*[\[{"]', text) or not re.search(_NOT_YAML, text):
         return text
     try:
         msgspec.json.decode(text, type=msgspec.Raw)

@@ -10,6 +10,7 @@ from functools import cache
 from itertools import pairwise
 
 from .emit import Style
+from .errors import MAX_DEPTH
 from .json_text import members
 from .lines import before_comments, has_unusual_breaks, indentation, newline_of
 from .parser import is_well_formed
@@ -41,7 +42,7 @@ def _outer_lines(indent: int) -> re.Pattern[str]:
 
 def outline(text: str) -> Outline | None:
     """None if the text takes a full parse."""
-    cut = _suggest(text)
+    cut = _suggest(text) if _is_ordinary(text) else None
     return _outline(text, cut) if cut and _confirm(cut[2]) else None
 
 
@@ -52,7 +53,7 @@ def _outline(text: str, cut: _Suggestion) -> Outline:
 def outline_json(text: str) -> Outline | None:
     """The same for a JSON object, which Python's own scanner checks."""
     found = members(text)
-    if found is None or has_unusual_breaks(text) or (len(text) < _BATCH_CHARACTERS and _has_deep_brackets(text)):
+    if found is None or has_unusual_breaks(text) or _is_deep_json(text):
         return None
     keys, end = found
     cuts = []
@@ -69,7 +70,8 @@ def outline_many(texts: list[str]) -> Iterator[Outline | None]:
     """Confirms small documents together, which is quicker. Where that fails, each must be tried alone."""
     for start in range(0, len(texts), _BATCH):
         batch = texts[start : start + _BATCH]
-        cuts = list(map(_suggest, batch)) if sum(map(len, batch)) <= _BATCH_CHARACTERS else []
+        is_quick = sum(map(len, batch)) <= _BATCH_CHARACTERS and _is_ordinary("".join(batch))
+        cuts = list(map(_suggest, batch)) if is_quick else []
         sections = [section for cut in cuts if cut for section in cut[2]]
         if sections and _confirm(sections):
             yield from (cut and _outline(text, cut) for text, cut in zip(batch, cuts, strict=True))
@@ -79,7 +81,7 @@ def outline_many(texts: list[str]) -> Iterator[Outline | None]:
 
 def _suggest(text: str) -> _Suggestion | None:
     opening = _FIRST_KEY.match(text)
-    if opening is None or not text.endswith("\n") or has_unusual_breaks(text) or _may_be_deep(text):
+    if opening is None or not text.endswith("\n"):
         return None
     indent = len(opening[1])
     keys = {opening[2]: 0}
@@ -105,9 +107,14 @@ def _confirm(sections: list[str]) -> bool:
     return is_well_formed(_TEMPLATE_START.sub("@{", probe))
 
 
-def _may_be_deep(text: str) -> bool:
-    """A syntax check does not notice too much nesting."""
-    return _DEEP_INDENT in text or "- - - -" in text or _has_deep_brackets(text)
+def _is_deep_json(text: str) -> bool:
+    """In a large text, nesting past the limit is refused where it is read."""
+    return len(text) < _BATCH_CHARACTERS and text.count("[") + text.count("{") > MAX_DEPTH and _has_deep_brackets(text)
+
+
+def _is_ordinary(text: str) -> bool:
+    """A syntax check does not notice too much nesting, and the cuts know only the usual line breaks."""
+    return not (has_unusual_breaks(text) or _DEEP_INDENT in text or "- - - -" in text or _has_deep_brackets(text))
 
 
 def _has_deep_brackets(text: str) -> bool:
