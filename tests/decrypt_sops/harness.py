@@ -97,7 +97,7 @@ def call(items="", step=None, **spec):
 
 def render(*paths, step=None, cluster=None, **spec):
     inputs = Inputs(list(map(str, paths)), [str(write("steps.yaml", step or config(**spec)))])
-    shared = Run(Caller(), kustomizations=inputs.kustomizations, origins=inputs.origins, cluster=cluster)
+    shared = Run(Caller(), origins=inputs.origins, cluster=cluster)
     rendering = render_inputs(inputs.manifests, inputs.context, inputs.steps, shared)
     return Outcome(rendering.printed, rendering.results)
 

@@ -304,7 +304,7 @@ def test_source_files_are_read_once_however_many_items_and_clusters(key, db, mon
     write("k/kustomization.yaml", {"resources": names})
     edited = db.replace("name: db", "name: renamed")
     items = parse_objects("---\n".join([edited] * 20), source="<kustomize build k>")
-    built = {"kustomizations": ["k"], "origins": {"<kustomize build k>": Origin("", build="k")}}
+    built = {"origins": {"<kustomize build k>": Origin("", build="k")}}
     opened, real_open = [], os.open
     monkeypatch.setattr(os, "open", lambda path, *rest: opened.append(path) or real_open(path, *rest))
     tasks = read_steps([(KubeObject(config()), "")])

@@ -29,7 +29,6 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
         status = _dispatch(arguments)
-        sys.stdout.flush()
     except KeyboardInterrupt:
         status = 130
     except BrokenPipeError:
@@ -37,9 +36,10 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 141
     except Exception as error:
-        from .failure import explain
+        from krmkit.engine.failure import explain
+        from krmkit.output.terminal import report
 
-        sys.stderr.write("".join(f"{result}\n" for result in explain(error)))
+        report(explain(error))
         status = 1
     sys.exit(status)
 
@@ -82,5 +82,7 @@ def _dispatch(arguments: list[str]) -> int:  # noqa: RET503
 
 
 def _show(text: str) -> int:
-    sys.stdout.buffer.write(text.encode())
+    from krmkit.output.terminal import show
+
+    show(text)
     return 0

@@ -43,6 +43,9 @@ def _parser(command: str) -> argparse.ArgumentParser:
         )
         add("--write-plaintext", action="store_true", help="let -o write decrypted data, with mode 0600")
         add("--diff", action="store_true", help="print what the steps changed, with secret values masked")
+        add("--check", action="store_true", help="write nothing; print what would change in DIR, and fail if any would")
+        add("--strict", action="store_true", help="fail on a warning too")
+        add("--allow-empty", action="store_true", help="let an input that holds no object remove files from DIR")
         add("--each-cluster", action="store_true", help="render once for every cluster, into DIR/CLUSTER")
         add(
             "--shard",
@@ -50,6 +53,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
             type=_shard,
             help="with --each-cluster, do only part I of N, counted from 1",
         )
+        add("--jobs", metavar="N", type=job_count, help="clusters and builds to work on at once (default: the CPUs)")
     return parser
 
 
@@ -82,6 +86,12 @@ def _shard(text: str) -> tuple[int, int]:
     return int(part), int(parts)
 
 
+def job_count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("expected a number from 1 up")
+    return int(text)
+
+
 def run_command(command: str, arguments: list[str]) -> int:
     parser = _parser(command)
     options = parser.parse_intermixed_args(arguments)
@@ -95,14 +105,15 @@ def run_command(command: str, arguments: list[str]) -> int:
         return graph_command(Inputs(options.paths, options.config, helm=_helm_settings(options)))
     for flag, given, needed, present in (
         ("--write-plaintext", options.write_plaintext, "-o DIR", options.output),
+        ("--check", options.check, "-o DIR", options.output),
         ("--each-cluster", options.each_cluster, "-o DIR or --diff", options.output or options.diff),
         ("--shard", options.shard, "--each-cluster", options.each_cluster),
         ("-o", options.output is not None, "a folder's name", options.output),
     ):
         if given and not present:
             parser.error(f"{flag} needs {needed}")
+    if options.check and options.diff:
+        parser.error("--check and --diff each print a diff; give one")
     from krmkit.commands.render import render_command
 
-    return render_command(
-        Inputs(options.paths, options.config, skip=options.output, helm=_helm_settings(options)), options
-    )
+    return render_command(options, _helm_settings(options))

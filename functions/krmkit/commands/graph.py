@@ -17,7 +17,7 @@ def graph_command(inputs: Inputs) -> int:
         kinds = " or ".join(function.kind for function in FUNCTIONS if function.load().graph)
         raise KrmError(f"nothing to draw; add a {kinds} step to {STEPS_FILE} or a -c file")
     resources = ResourceList([*inputs.context, *inputs.manifests])
-    run = Run(Caller(honours_paths=True), kustomizations=inputs.kustomizations, origins=inputs.origins)
+    run = Run(Caller(honours_paths=True), origins=inputs.origins)
     charts = []
     for step in inputs.steps[: drawing[-1] + 1]:
         if draw := step.function.load().graph:

@@ -1,81 +1,72 @@
-"""`krmkit render`, for one cluster or for each."""
+"""`krmkit render`."""
 
 import os
 from argparse import Namespace
+from contextlib import ExitStack
 
-from krm_sdk import KrmError, Result
-from krmkit.engine.caller import Caller
-from krmkit.engine.outcome import Outcome
-from krmkit.engine.redaction import without_names
-from krmkit.engine.run import Run
-from krmkit.output.folder import Output, as_stream
-from krmkit.output.terminal import progress, report, show, wants_colour
+from krm_sdk import KrmError, Result, Results
+from krmkit.output.terminal import report, show
+from krmkit.root import is_under
+from krmkit.sources.builds import HelmSettings
 from krmkit.sources.inputs import STEPS_FILE, Inputs
 
-
-def render_command(inputs: Inputs, options: Namespace) -> int:
-    report(inputs.warnings)
-    if not inputs.steps:
-        report([Result("warning", f"no steps to run; put them in {STEPS_FILE} in the folder, or give -c FILE")])
-    with inputs.review.placing(), Output(inputs.files, plaintext=options.write_plaintext) as output:
-        text = (_each_cluster if options.each_cluster else _once)(inputs, options, output)
-    show(text)
-    return 0
+from .rendering import Rendered, Renderer
 
 
-def _once(inputs: Inputs, options: Namespace, output: Output) -> str:
-    outcome = inputs.review.run(inputs.manifests, inputs.context, inputs.steps, _run(inputs, options))
-    if outcome.failed:
-        raise KrmError.from_results(outcome.results)
-    report(outcome.results)
-    if options.output:
-        try:
-            output.stage(options.output, outcome)
-        except KrmError as error:
-            raise KrmError.from_results(without_names(error.results, outcome.secret_names)) from None
-    if options.diff:
-        return _diff(outcome)
-    return "" if options.output else as_stream(outcome.printed)
+def render_command(options: Namespace, helm: HelmSettings) -> int:
+    root = options.output and os.path.realpath(options.output)
+    # Input from the folder must not change under us. Any other is read first, as a slow pipe should hold up nobody.
+    reads_output = root and any(os.path.exists(p) and is_under(os.path.realpath(p), root) for p in options.paths)
+    with ExitStack() as lock:
+        if reads_output:
+            _lock(lock, root, options)
+        inputs = Inputs(
+            options.paths,
+            options.config,
+            skip=options.output,
+            helm=helm,
+            jobs=options.jobs,
+            allow_empty=options.allow_empty,
+        )
+        warnings = Results(inputs.warnings)
+        if not inputs.steps:
+            warnings.warning(f"no steps to run; put them in {STEPS_FILE} in the folder, or give -c FILE")
+        report(warnings)
+        if root and not reads_output:
+            _lock(lock, root, options)
+        with inputs.review.placing():
+            parts = _render(Renderer(inputs, options))
+        said = [*warnings, *(result for part in parts for result in part.results)]
+        if options.strict and any(result.severity == "warning" for result in said):
+            raise KrmError("--strict fails on the warnings above" + ", so no file was written" * bool(root))
+        if staged := [part.staged for part in parts if part.staged]:
+            from krmkit.output.transaction import commit
+
+            commit(staged[0], staged[1:])
+    if options.check and not any(part.is_changed for part in parts):
+        return 0
+    show("".join(part.text for part in parts))
+    if options.check:
+        report([Result("error", f"{options.output} is out of date; run this command without --check")])
+    return int(options.check)
 
 
-def _each_cluster(inputs: Inputs, options: Namespace, output: Output) -> str:
-    from krmkit.fleet.division import Fleet
+def _lock(stack: ExitStack, root: str, options: Namespace) -> None:
+    if not options.check:
+        from krmkit.output.transaction import locked
 
-    fleet = Fleet(inputs)
-    part, parts = options.shard or (1, 1)
-    names = fleet.clusters[part - 1 :: parts]
-    failed = []
-    diffs = []
-    for number, name in enumerate(names, 1):
-        progress(f"{number}/{len(names)} {name}")
-        shares = fleet.manifests.share(name), fleet.context.share(name), fleet.steps.share(name)
-        run = _run(inputs, options, name)
-        run.fleet = fleet.definitions
-        outcome = inputs.review.run(*shares, run)
-        try:
-            if options.output and not outcome.failed:
-                output.stage(os.path.join(options.output, name), outcome, inside=options.output)
-            if options.diff and not outcome.failed:
-                diffs.append(_diff(outcome, f"{name}: "))
-        except KrmError as error:
-            outcome.results.extend(without_names(error.results, outcome.secret_names))
-        report(outcome.results, f"{name}: ")
-        if outcome.failed:
-            failed.append(name)
-    progress("")
-    if failed:
-        raise KrmError(f"{len(failed)} of {len(names)} clusters failed, so no file was written: {', '.join(failed)}")
-    if options.output:
-        output.stage_fleet(options.output, fleet.clusters)
-    return "".join(diffs)
+        stack.enter_context(locked(root))
 
 
-def _run(inputs: Inputs, options: Namespace, cluster: str | None = None) -> Run:
-    caller = Caller(honours_paths=options.output is not None or options.each_cluster)
-    return Run(caller, cluster, kustomizations=inputs.kustomizations, origins=inputs.origins)
+def _render(renderer: Renderer) -> list[Rendered]:
+    """The output folder's own part comes first."""
+    if renderer.options.each_cluster:
+        from .render_fleet import render_fleet
 
-
-def _diff(outcome: Outcome, prefix: str = "") -> str:
-    from krmkit.output.diff import describe_changes
-
-    return describe_changes(outcome, colour=wants_colour(), prefix=prefix)
+        return render_fleet(renderer)
+    inputs, folder = renderer.inputs, renderer.root_folder()
+    outcome = inputs.review.run(inputs.manifests, inputs.context, inputs.steps, renderer.new_run(folder))
+    rendered = renderer.finish(outcome, folder)
+    rendered.results.raise_if_failed()
+    report(rendered.results)
+    return [rendered]

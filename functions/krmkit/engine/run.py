@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from krm_sdk import KubeObject
+from krm_sdk import KubeObject, Results
 
 from .caller import Caller
 from .inventory import Inventory
@@ -51,8 +51,8 @@ class Run(msgspec.Struct):
     fleet: Sequence["Definition"] = ()
     # The whole input, in which the other clusters' definitions find their parts.
     fleet_items: Sequence[KubeObject] = ()
-    # The folders that the command built with kustomize.
-    kustomizations: Sequence[str] = ()
+    # For what is true of the whole fleet: whichever clusters report it, it is shown once, without their names.
+    fleet_results: Results = msgspec.field(default_factory=Results)
     # By `KubeObject.source`, for the sources that are not plain files.
     origins: Mapping[str, Origin] = {}
     # Reads what the output folder holds from the render before this one.

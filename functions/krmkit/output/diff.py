@@ -1,12 +1,18 @@
-"""`render --diff`: what the steps changed, with no secret value."""
+"""What the steps changed, or what a render would change in its folder, with no secret value."""
 
-from difflib import unified_diff
+import os
+from collections.abc import Iterable, Set
 from typing import Any
 
-from krm_sdk import KubeObject
+from krm_sdk import KrmError, KubeObject
+from krmkit.engine.marks import generator_of
 from krmkit.engine.outcome import Outcome
 from krmkit.engine.redaction import hide_names
+from krmkit.record import RECORD
 from krmkit.sops import CIPHERTEXT
+
+from .changes import Changes, FileChange
+from .line_diff import hunks
 
 _COLOURS = {"---": "1", "+++": "1", "@@": "36", "-": "31", "+": "32"}
 _NAMING = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
@@ -17,8 +23,53 @@ Pair = tuple[KubeObject | None, KubeObject | None]
 
 
 def describe_changes(outcome: Outcome, *, colour: bool, prefix: str = "") -> str:
-    lines = [line for before, after in _pairs(outcome) for line in _lines(before, after, prefix)]
-    lines = [hide_names(line, outcome.secret_names) for line in lines]
+    """`--diff`: each object against its source."""
+    lines = []
+    for pair in _pairs(outcome):
+        if body := _object_hunks(*pair):
+            first, second = ("/dev/null" if item is None else f"{prefix}{item.location}" for item in pair)
+            lines += [f"--- {first}", f"+++ {second}", *body]
+    return _shown(lines, outcome.secret_names, colour)
+
+
+def describe_folder(changes: Changes, folder: str, secret_names: Set[str], *, colour: bool) -> str:
+    """`--check`: each file against the one in the folder, which the user calls `folder`."""
+    lines, hidden = [], set(secret_names)
+    for change in sorted(changes.files, key=lambda change: change.name):
+        if change.before or change.content is not None:
+            path = os.path.join(folder, change.name)
+            lines += [f"--- {path if change.before else '/dev/null'}", f"+++ {path if change.items else '/dev/null'}"]
+            lines += _file_hunks(change, hidden) or ["@@ no value changes: only layout, comments, mode or record @@"]
+    if not lines and changes.is_needed:
+        path = os.path.join(folder, RECORD)
+        lines = [f"--- {path}", f"+++ {path}", "@@ the record of the files is out of date @@"]
+    return _shown(lines, hidden, colour)
+
+
+def _file_hunks(change: FileChange, hidden: set[str]) -> list[str]:
+    """A file with any secret in it is compared object by object, and its comments are left out."""
+    try:
+        old = change.before.objects(change.name) if change.before else []
+        if not any(map(_holds_secrets, (*old, *change.items))):
+            texts = (change.before.content if change.before else b"", change.content or b"")
+            return list(hunks(*(_split(text.decode(errors="replace")) for text in texts)))
+        twins = {item.identity: item for item in reversed(old)}
+        pairs: list[Pair] = [(twins.pop(item.identity, None), item) for item in change.items]
+        paired = {before for before, _ in pairs}
+        for item in old:
+            # A copy of the folder may have lost the mode that marks a file as decrypted.
+            item.sensitive |= change.is_decrypted and not item.may_contain(CIPHERTEXT)
+            if item not in paired:
+                pairs.append((item, None))
+                if item.sensitive and generator_of(item):
+                    hidden.update(filter(None, (item.name, item.namespace)))
+        return [line for pair in pairs for line in _object_hunks(*pair)]
+    except KrmError:
+        return ["@@ not shown: the file cannot be parsed, so secrets in it cannot be masked @@"]
+
+
+def _shown(lines: Iterable[str], secret_names: Set[str], colour: bool) -> str:
+    lines = (_printable(hide_names(line, secret_names)) for line in lines)
     return "".join((_coloured(line) if colour else line) + "\n" for line in lines)
 
 
@@ -33,19 +84,21 @@ def _pairs(outcome: Outcome) -> list[Pair]:
     return pairs + [(source, None) for source in gone if source not in paired]
 
 
-def _lines(before: KubeObject | None, after: KubeObject | None, prefix: str) -> list[str]:
+def _holds_secrets(item: KubeObject | None) -> bool:
+    return item is not None and (item.sensitive or item.kind == "Secret" or item.may_contain(CIPHERTEXT))
+
+
+def _object_hunks(before: KubeObject | None, after: KubeObject | None) -> list[str]:
     old, new = ("" if item is None else item.to_yaml() for item in (before, after))
     if old == new:
         return []
-    present = [item for item in (before, after) if item is not None]
-    if any(item.sensitive or item.kind == "Secret" or item.may_contain(CIPHERTEXT) for item in present):
+    if _holds_secrets(before) or _holds_secrets(after):
         old, new = _masked(before, after, "hidden"), _masked(after, before, "hidden, new")
-    first, second = ("/dev/null" if item is None else f"{prefix}{item.location}" for item in (before, after))
-    return [_printable(line) for line in unified_diff(_split(old), _split(new), first, second, lineterm="")]
+    return list(hunks(_split(old), _split(new)))
 
 
 def _split(text: str) -> list[str]:
-    return [line.removesuffix("\r") for line in text.split("\n")[:-1]]
+    return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
 
 
 def _masked(item: KubeObject | None, other: KubeObject | None, changed: str) -> str:
@@ -56,15 +109,16 @@ def _masked(item: KubeObject | None, other: KubeObject | None, changed: str) -> 
     def mask(value: Any, twin: Any, path: tuple[str | int, ...]) -> Any:
         if isinstance(value, dict):
             twins = twin if isinstance(twin, dict) else {}
-            return {key: mask(each, twins.get(key, _ABSENT), (*path, key)) for key, each in value.items()}
+            return {key: mask(below, twins.get(key, _ABSENT), (*path, key)) for key, below in value.items()}
         if isinstance(value, list):
             others = dict(enumerate(twin)) if isinstance(twin, list) else {}
-            return [mask(each, others.get(index, _ABSENT), (*path, index)) for index, each in enumerate(value)]
+            return [mask(below, others.get(index, _ABSENT), (*path, index)) for index, below in enumerate(value)]
         if isinstance(value, str) and CIPHERTEXT in value:
             return "(encrypted)"
         in_secret = item.kind == "Secret" and (path[0] in ("data", "stringData") or path == _LAST_APPLIED)
         # What a decrypted object shares with its encrypted source was never secret.
-        if in_secret or (item.sensitive and value != twin and path not in _NAMING):
+        is_public = value == twin and not (other and other.sensitive)
+        if in_secret or (item.sensitive and not is_public and path not in _NAMING):
             return "(hidden)" if value == twin else f"({changed})"
         return value
 

@@ -11,7 +11,7 @@ from krmkit.engine.registry import API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY
 from krmkit.engine.run import Origin
 from krmkit.engine.step import Declaration
 from krmkit.files import MAX_INPUT_BYTES, kustomization_in, read_bytes
-from krmkit.root import tenant_root
+from krmkit.root import is_under, tenant_root
 
 from .builds import Build, HelmSettings, Job
 from .folders import CHART_FILE
@@ -33,17 +33,25 @@ class Inputs:
         skip: str | None = None,
         helm: HelmSettings | None = None,
         jobs: int | None = None,
+        allow_empty: bool = False,
     ) -> None:
         self.manifests: list[KubeObject] = []
         # The other documents of the `-c` files, which are never printed.
         self.context: list[KubeObject] = []
         self.steps: list[Declaration] = []
         self.repository: KubeObject | None = None
-        self.kustomizations: list[str] = []
         # Each file that was read, by its real path, with the objects that it holds.
         self.files: dict[str, list[KubeObject]] = {}
+        # The real paths of the files that an earlier render wrote, and some of whose objects this one makes again.
+        # Each has the place of every object in it.
+        self.regenerated: dict[str, dict[tuple[str, ...], int]] = {}
+        # The inputs that hold no manifest: a key that is the same from any working directory, and the input's name.
+        self.empty: dict[str, str] = {}
         self.origins = {"<stdin>": Origin("")}
         self._skip = skip and os.path.realpath(skip)
+        in_place = next((path for path in paths if os.path.isdir(path) and os.path.realpath(path) == self._skip), None)
+        self.is_in_place = in_place is not None
+        self._allow_empty = allow_empty
         self._budget = MAX_INPUT_BYTES
         self._problems = Results()
         # The folders to build, each with the number of manifests that come before its objects.
@@ -59,10 +67,16 @@ class Inputs:
         for name in beside:
             if os.path.realpath(name) not in self.files:
                 self._problems.warning("its steps are not run, since -c was given; add it with -c", Location(file=name))
-        for path in paths:
+        for number, path in enumerate(paths, 1):
             with self._problems.collecting():
-                self._read_path(path)
-        self.review = Review(self._build_all(helm or HelmSettings(), jobs))
+                self._read_path(path, f"{number}:")
+        builds = self._build_all(helm or HelmSettings(), jobs)
+        self.review = Review(builds)
+        filled = {build.folder for build in builds if build.objects}
+        if in_place and self._read_earlier_output(in_place):
+            filled.add(in_place)
+        self.empty = {key: name for key, name in self.empty.items() if name not in filled}
+        self.files_in_output = [path for path in self.files if self._skip and is_under(path, self._skip)]
         for item in self.manifests:
             with self._problems.collecting():
                 _check_manifest(item)
@@ -107,24 +121,51 @@ class Inputs:
         # It still decrypts the items of the list.
         return replace(step, spec=step.function.load().spec())
 
-    def _read_path(self, path: str) -> None:
+    def _read_path(self, path: str, key: str) -> None:
+        """What is built counts as empty until its build is done."""
         if path == "-":
             piped = self._parse(sys.stdin.buffer.read(self._budget + 1) if sys.stdin else b"", "<stdin>")
-            if not piped:
+            if not piped and not self._allow_empty:
                 # Going on would have the cluster, or the output folder, pruned.
                 raise KrmError("stdin holds no object; check the command that feeds it, or leave out -")
             self.manifests += piped
+            self.empty |= {} if piped else {key: "<stdin>"}
         elif not os.path.isdir(path):
-            self._add_file(path, os.path.basename(path))
+            self._add_file(path, None if _is_pipe(path) else os.path.basename(path), key)
         elif kustomization_in(path) or os.path.isfile(os.path.join(path, CHART_FILE)):
             self._plan_build(Job(path, False, self._generators.pop(os.path.realpath(path), ())), path)
+            self.empty[key] = path
         else:
-            for name in list_folder(path, self._skip, self._problems):
+            steps = os.path.join(path, STEPS_FILE)
+            names = [name for name in list_folder(path, self._skip, self._problems) if name != steps]
+            for name in names:
+                relative = os.path.relpath(name, path)
                 with self._problems.collecting():
                     if os.path.isdir(name):
                         self._plan_build(Job(name, True, ()), path)
-                    elif name != os.path.join(path, STEPS_FILE):
-                        self._add_file(_within_root(name, path), os.path.relpath(name, path))
+                        self.empty[key + relative] = name
+                    else:
+                        self._add_file(_within_root(name, path), relative, key + relative)
+            if not names:
+                self.empty[key + STEPS_FILE * os.path.exists(steps)] = path
+
+    def _read_earlier_output(self, folder: str) -> bool:
+        """Whether any of it is input."""
+        from .earlier_output import earlier_files
+
+        marks = {f"{step.function.kind}/{step.name}" for step in self.steps}
+        before = len(self.manifests)
+        for name, objects, inputs in earlier_files(folder, self._read_file, self.manifests, marks, self._problems):
+            if inputs != objects:
+                real = os.path.realpath(os.path.join(folder, name))
+                self.regenerated[real] = {item.identity: place for place, item in enumerate(objects)}
+                self.files[real] = inputs
+                if not inputs:
+                    del self.files[real]
+            for item in inputs:
+                item.path = name
+            self.manifests += inputs
+        return len(self.manifests) > before
 
     def _plan_build(self, job: Job, path: str) -> None:
         """`path` is the PATH in which the folder was found."""
@@ -134,7 +175,6 @@ class Inputs:
         steps = os.path.join(job.folder, STEPS_FILE)
         if job.is_subfolder and os.path.exists(steps) and os.path.realpath(steps) not in self.files:
             self._problems.warning("its steps are not run from a subfolder; add it with -c", Location(file=steps))
-        self.kustomizations.append(job.folder)
         self._jobs.append((len(self.manifests), job))
 
     def _build_all(self, helm: HelmSettings, at_once: int | None) -> list[Build]:
@@ -160,18 +200,20 @@ class Inputs:
         self.manifests[:start] = manifests
         return builds
 
-    def _add_file(self, name: str, relative: str) -> None:
+    def _add_file(self, name: str, relative: str | None, key: str) -> None:
         for item in self._read_file(name):
-            item.path = relative
+            if relative:
+                item.path = relative
             self.manifests.append(item)
+        if not self.files[os.path.realpath(name)]:
+            self.empty[key] = name
 
     def _read_file(self, name: str) -> list[KubeObject]:
         """Nothing, if the file has been read already, as a config or through another PATH."""
         real = os.path.realpath(name)
         if real in self.files:
             return []
-        if name.startswith("/dev/fd/") or name == "/dev/stdin":
-            # The shell's `<(command)`.
+        if _is_pipe(name):
             with open(name, "rb") as pipe:
                 data = pipe.read(self._budget + 1)
         else:
@@ -188,6 +230,11 @@ class Inputs:
         if self._budget < 0:
             self._budget = 0
             raise KrmError(f"the input is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB", Location(file=source))
+
+
+def _is_pipe(name: str) -> bool:
+    """The shell's `<(command)`, whose name is no name for a file."""
+    return name.startswith(("/dev/fd/", "/proc/self/fd/")) or name == "/dev/stdin"
 
 
 def _within_root(name: str, folder: str) -> str:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from krm_sdk import KrmError, Location, Results
 from krmkit.files import kustomization_in, read_objects
-from krmkit.record import recorded_files
+from krmkit.record import read_record
 from krmkit.root import Root
 
 from .folders import CHART_FILE, IGNORE_FILE, IgnoreRules, walk
@@ -63,7 +63,7 @@ def _rules_for(top: str) -> IgnoreRules:
 
 
 def _recorded(folder: str) -> set[str]:
-    return {os.path.join(folder, name) for name in recorded_files(folder)}
+    return {os.path.join(folder, name) for name in read_record(folder).files}
 
 
 def _holds_objects(file: str) -> bool:

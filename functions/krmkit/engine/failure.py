@@ -1,7 +1,8 @@
 """Says why a command stopped, in place of a traceback."""
 
 from krm_sdk import KrmError, Location, Result
-from krmkit.engine.pipeline import internal_error
+
+from .pipeline import internal_error
 
 
 def explain(error: Exception) -> list[Result]:

@@ -1,0 +1,112 @@
+"""Spreads tasks over forked processes, which share all that has been parsed so far."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn, TypeVar
+
+from krm_sdk import KrmError, Result
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def map_in_order(work: Callable[[T], R], tasks: Sequence[T], jobs: int) -> Iterator[Iterator[R]]:
+    """Gives each task's result, in order. Results are pickled, and nothing else that `work` changes comes back.
+
+    The first task runs in this process, so that every worker starts with its imports and caches.
+    """
+    workers: dict[Connection, int] = {}
+
+    def results() -> Iterator[R]:
+        count = min(jobs, len(tasks) - 1)
+        yield from map(work, tasks[:1] if count > 1 else tasks)
+        if count > 1:
+            for _ in range(count):
+                _start(lambda number: work(tasks[number]), workers)
+            yield from _collect(list(workers), range(1, len(tasks)))
+
+    try:
+        yield results()
+    finally:
+        for connection, process in workers.items():
+            connection.close()
+            os.kill(process, signal.SIGTERM)
+        for process in workers.values():
+            os.waitpid(process, 0)
+
+
+def _start(work: Callable[[int], object], workers: "dict[Connection, int]") -> None:
+    from multiprocessing.connection import Pipe
+
+    ours, theirs = Pipe()
+    if process := os.fork():
+        workers[ours] = process
+        theirs.close()
+        return
+    try:
+        for connection in (ours, *workers):
+            connection.close()
+        _serve(work, theirs)
+    finally:
+        os._exit(1)
+
+
+def _serve(work: Callable[[int], object], connection: "Connection") -> NoReturn:
+    """Ends when the command does, even by SIGKILL, since that closes the connection."""
+    import select
+    import threading
+
+    from .failure import explain
+
+    def end_with_the_command() -> None:
+        hang_up = select.poll()
+        hang_up.register(connection, select.POLLHUP)
+        hang_up.poll()
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+    def unwind(*_: object) -> NoReturn:
+        """Once only, so that a program that the task runs is ended and collected."""
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        raise SystemExit
+
+    signal.signal(signal.SIGTERM, unwind)
+    threading.Thread(target=end_with_the_command, daemon=True).start()
+    while True:
+        number = connection.recv()
+        try:
+            connection.send((work(number), []))
+        except Exception as error:
+            connection.send((None, explain(error)))
+
+
+def _collect(idle: "list[Connection]", numbers: range) -> Iterator[R]:
+    from multiprocessing.connection import wait
+
+    waiting = iter(numbers)
+    busy: dict[Connection, int] = {}
+    answers: dict[int, tuple[R, list[Result]]] = {}
+    for number in numbers:
+        try:
+            while number not in answers:
+                for connection, task in zip(idle, waiting, strict=False):
+                    connection.send(task)
+                    busy[connection] = task
+                ready = wait(busy)
+                idle = [connection for connection in busy if connection in ready]
+                answers |= {busy.pop(connection): connection.recv() for connection in idle}
+        except (EOFError, OSError):
+            raise KrmError("a worker process was killed; it may have run out of memory, so lower --jobs") from None
+        result, problems = answers.pop(number)
+        if problems:
+            raise KrmError.from_results(problems)
+        yield result

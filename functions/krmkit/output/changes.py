@@ -1,0 +1,213 @@
+"""Works out what a render changes in a folder, and refuses what would lose or leak something. It writes nothing."""
+
+import os
+from collections.abc import Set
+from itertools import count
+from typing import NamedTuple
+
+from krm_sdk import KrmError, KubeObject, Location
+from krmkit.engine.marks import generator_of
+from krmkit.engine.outcome import Outcome
+from krmkit.record import EDITED, RECORD, UNKNOWN, Record, Version, checksum
+from krmkit.sops import CIPHERTEXT
+from krmkit.sources.inputs import STEPS_FILE, Inputs
+
+from .files import by_file, content_of
+from .folder import Existing, Folder, folders_above
+
+
+class FileChange(NamedTuple):
+    name: str
+    before: Existing | None
+    # None if the file is removed.
+    content: bytes | None
+    items: list[KubeObject]
+    # The hidden file that keeps what the user had written into it.
+    copy: str = ""
+
+    @property
+    def is_decrypted(self) -> bool:
+        return any(item.sensitive for item in self.items)
+
+
+class Changes(NamedTuple):
+    folder: Folder
+    files: list[FileChange]
+    record: Record
+
+    @property
+    def changes_record(self) -> bool:
+        existing = self.folder.read(RECORD)
+        return existing is None or existing.content.replace(b"\r", b"") != self.record.to_bytes()
+
+    @property
+    def is_needed(self) -> bool:
+        """A record that only lacks its notes gets them with the next change, so that a folder stays up to date."""
+        old, new = self.folder.record, self.record
+        if self.files or old.has_notes or self.folder.read(RECORD) is None:
+            return bool(self.files) or self.changes_record
+        is_in_place = any(version.is_in_place for versions in new.files.values() for version in versions)
+        return is_in_place or (old.files.keys(), old.folders) != (new.files.keys(), new.folders)
+
+
+class Comparison:
+    """One folder against what a render wants in it. Problems go to the outcome's results."""
+
+    def __init__(self, folder: Folder, outcome: Outcome, inputs: Inputs, *, plaintext: bool, allow_empty: bool) -> None:
+        self._folder = folder
+        self._outcome = outcome
+        self._results = outcome.results
+        self._inputs = inputs
+        self._plaintext = plaintext
+        self._allow_empty = allow_empty
+        self._files = by_file(outcome.printed, outcome.results)
+        self._changes: list[FileChange] = []
+        self._recorded: dict[str, Set[Version]] = {}
+        self._removed: set[str] = set()
+        self._usable: set[str] = set()
+
+    def changes(self, rendered_apart: Set[str] = frozenset()) -> Changes:
+        """`rendered_apart` are the subfolders that this run compares on their own."""
+        folder = self._folder
+        for name in sorted(folder.owned.keys() - self._files.keys()):
+            if "/" not in name or name.partition("/")[0] not in rendered_apart:
+                self._give_up(name)
+        self._removed = {change.name for change in self._changes if not change.copy}.union(folder.nested_records)
+        for name, items in self._files.items():
+            with self._results.collecting():
+                self._put(name, items)
+        for name in sorted(rendered_apart):
+            with self._results.collecting():
+                self._require_folder(name, Location())
+        self._refuse_empty_inputs()
+        self._refuse_leftovers()
+        for change in self._changes:
+            self._require_access(change.name)
+        return Changes(folder, self._changes, Record(self._recorded, folder.subfolders, self._inputs.empty.keys()))
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self._folder.path, name)
+
+    def _give_up(self, name: str) -> None:
+        path, versions, existing = self._path(name), self._folder.owned[name], self._folder.read(name)
+        if path in self._inputs.files:
+            # An input is never removed.
+            self._recorded[name] = versions
+            if path in self._inputs.regenerated:
+                problem = "this file would keep what a step no longer generates"
+                self._results.error(f"{problem}; move your own objects to another file", Location(file=path))
+        elif existing and self._is_lost_in_place(path, versions):
+            problem = "another render wrote this, and a render in place would remove it"
+            self._results.error(f"{problem}; write to another folder", Location(file=path))
+        else:
+            self._changes.append(FileChange(name, existing, None, [], self._copy_for(name, existing)))
+
+    def _is_lost_in_place(self, path: str, versions: Set[Version]) -> bool:
+        """A render in place does not read a cluster's subfolder."""
+        is_foreign = not any(version.is_in_place or version.checksum == UNKNOWN for version in versions)
+        return self._inputs.is_in_place and is_foreign and path not in self._inputs.regenerated
+
+    def _put(self, name: str, items: list[KubeObject]) -> None:
+        path, existing = self._path(name), self._folder.read(name)
+        is_input, is_owned = path in self._inputs.files, name in self._folder.owned
+        if order := self._inputs.regenerated.get(path):
+            items.sort(key=lambda item: order.get(item.identity, len(order)))
+        content = content_of(name, items)
+        self._require_folder(os.path.dirname(name), items[0])
+        if existing is None:
+            self._require_free(name, items[0])
+        if secret := next((item for item in items if item.sensitive), None):
+            if not self._plaintext:
+                raise KrmError("-o would write decrypted data; pass --write-plaintext, or leave it encrypted", secret)
+            if existing and CIPHERTEXT.encode() in existing.content and not existing.is_decrypted:
+                raise KrmError(f"plaintext would replace the encrypted file {path}; write to another folder", secret)
+        written = set(items) if is_input else set()
+        for original in self._inputs.files.get(path, ()):
+            if self._outcome.working_copies.get(original) not in written:
+                problem = f"writing {name} in place would lose this object, which is not printed"
+                raise KrmError(f"{problem}; write to another folder, or give it a file of its own", original)
+        is_same = existing is not None and existing.content == content
+        if existing and not (is_owned or is_input or is_same):
+            raise KrmError(f"{path} exists, and krmkit did not write it; move it away", items[0])
+
+        is_mixed = is_input and path in self._inputs.regenerated
+        is_decrypted, is_edited = secret is not None, existing is not None and existing.is_edited
+        if is_input and is_owned and (is_mixed or is_edited):
+            was_in_place = is_mixed or any(version.is_in_place for version in self._folder.owned[name])
+            self._recorded[name] = {Version(EDITED, is_decrypted, was_in_place)}
+        elif is_owned or not is_input:
+            # Any other input that is rewritten in place is the user's, so it is never recorded or removed.
+            is_in_place = self._inputs.is_in_place and not is_input
+            self._recorded[name] = {Version(checksum(content, is_decrypted=is_decrypted), is_decrypted, is_in_place)}
+        # Where case is ignored, the file may be one that is about to be removed under its old name.
+        is_settled = is_same and (is_owned or is_input)
+        if not is_settled or (existing and is_decrypted and existing.mode != 0o600):
+            copy = "" if is_same or (is_input and not is_mixed) else self._copy_for(name, existing)
+            self._changes.append(FileChange(name, existing, content, items, copy))
+
+    def _copy_for(self, name: str, existing: Existing | None) -> str:
+        """The name under which an edited file is kept: hidden, and with an ending that no manager applies."""
+        if existing is None or not existing.is_edited:
+            return ""
+        folder, base = os.path.split(name)
+        for number in count(1):
+            copy = os.path.join(folder, f".{base[:200]}.edited" + f"-{number}" * (number > 1))
+            kept = self._folder.read(copy)
+            if (kept and kept.content == existing.content) or not os.path.lexists(self._path(copy)):
+                break
+        problem = f"this file was edited by hand, and a render undoes that, keeping a copy as {os.path.basename(copy)}"
+        self._results.warning(f"{problem}; make the change in the sources", Location(file=self._path(name)))
+        return copy
+
+    def _require_folder(self, name: str, at: KubeObject | Location) -> None:
+        if not name or name in self._usable:
+            return
+        self._require_folder(os.path.dirname(name), at)
+        path = self._path(name)
+        if name in self._files:
+            raise KrmError(f"{name} would be both a file and a folder; rename one", at)
+        if not self._folder.is_plain(name):
+            raise KrmError(f"{path} is a link in the output folder; remove the link", at)
+        if os.path.lexists(path) and not os.path.isdir(path) and not (name in self._removed and os.path.isfile(path)):
+            raise KrmError(f"{path} is not a folder; move it away", at)
+        self._usable.add(name)
+
+    def _require_free(self, name: str, at: KubeObject) -> None:
+        """A folder may give way to a file if all that it holds is removed."""
+        path = self._path(name)
+        if os.path.islink(path):
+            raise KrmError(f"{path} is a link in the output folder; remove the link", at)
+        if os.path.lexists(path):
+            emptied = {above for removed in self._removed for above in folders_above(removed)}
+            inside = (os.path.join(top, entry) for top, folders, files in os.walk(path) for entry in folders + files)
+            if not (self._removed | emptied).issuperset(os.path.relpath(p, self._folder.path) for p in inside) or (
+                name not in emptied
+            ):
+                raise KrmError(f"{path} is not a regular file; move it away", at)
+
+    def _require_access(self, name: str) -> None:
+        nearest = next(filter(os.path.isdir, map(self._path, [*folders_above(name), ""])), None)
+        if nearest and not os.access(nearest, os.W_OK):
+            self._results.error("cannot write: Permission denied; no file was changed", Location(file=nearest))
+
+    def _refuse_empty_inputs(self) -> None:
+        """An input that has lost all its objects is most likely what a failed command left."""
+        record = self._folder.record
+        removed = sum(change.content is None and change.before is not None for change in self._changes)
+        for key, name in self._inputs.empty.items() if removed and not self._allow_empty else ():
+            if key not in record.empty_inputs and (record.has_notes or not key.endswith(STEPS_FILE)):
+                problem = f"this input holds no manifest, and the render would remove {removed} of its files"
+                fix = "check what writes the input, or pass --allow-empty"
+                self._results.error(f"{problem}; {fix}", Location(file=name))
+
+    def _refuse_leftovers(self) -> None:
+        """An input stays on disk when a step prunes all that it holds, and would go on granting what was revoked."""
+        paths = self._inputs.files_in_output
+        printed = set(self._outcome.printed) if paths else set()
+        for path in paths:
+            name = os.path.relpath(path, self._folder.path)
+            for original in self._inputs.files[path] if name not in self._files and name[0] != "." else ():
+                item = self._outcome.working_copies.get(original)
+                if item and item not in printed and generator_of(item) and not item.is_local_config:
+                    problem = "its step no longer generates this object, but the file is yours"
+                    self._results.error(f"{problem}; delete the object there", original)
