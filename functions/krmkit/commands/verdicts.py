@@ -53,11 +53,9 @@ def judge(cluster: Cluster, steps: Sequence[Declaration], context: Sequence[Kube
     copies = {member: member.item.copy() if member in applied else member.item.as_local_config() for member in seen}
     origins = {member.item.source: _origin(member) for member in seen}
     resources = ResourceList(copies.values())
-    folders = [member.unit.folder for member in cluster.objects if member.unit and member.unit.is_kustomized]
     run = Run(
         Caller(only_checks=True),
         cluster.name,
-        kustomizations=list(dict.fromkeys(folders)),
         origins=origins,
         repository=Repository(os.curdir, ()),
     )
