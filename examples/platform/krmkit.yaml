@@ -5,6 +5,7 @@ metadata:
   name: c1
 spec:
   steps:
+  - kind: CheckSops
   - kind: DecryptSops
   - kind: InjectCIDRs
   - kind: ExpandAdmins

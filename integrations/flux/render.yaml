@@ -27,34 +27,16 @@ jobs:
         "$RUNNER_TEMP/krmkit/bin/pip" install "${KRMKIT_URL:?set this repository variable}"
         echo "$RUNNER_TEMP/krmkit/bin" >> "$GITHUB_PATH"
     - name: Render
-      # This job has no key. Secrets stay encrypted, for Flux to decrypt.
+      # This job has no key. Secrets stay encrypted, and the last step checks that Flux can decrypt them.
       run: |
-        krmkit render "$SOURCE" -c "$SOURCE/krmkit.yaml" -o "$RENDERED"
+        check='{apiVersion: krmkit.dev/v1, kind: CheckSops}'
+        krmkit render "$SOURCE" -c "$SOURCE/krmkit.yaml" -c <(echo "$check") -o "$RENDERED"
     - name: Check that Flux will apply every file
       run: |
         if find "$RENDERED" -type f ! -name '.*' ! -name '*.yaml' ! -name '*.yml' | grep .; then
           echo "Flux reads only .yaml and .yml files; rename the sources of these" >&2
           exit 1
         fi
-    - name: Check that every Secret is encrypted
-      # A secretGenerator's Secret never is, even when its files are.
-      run: |
-        python3 - <<'END'
-        import os, pathlib, sys
-        from krm_sdk import parse_objects
-
-        problems = []
-        for path in sorted(pathlib.Path(os.environ["RENDERED"]).rglob("*.y*ml")):
-            for item in parse_objects(path.read_bytes(), source=str(path)):
-                if (item.api_version, item.kind) == ("v1", "Secret"):
-                    secret = item.get()
-                    for field in ("data", "stringData"):
-                        for key, value in (secret.get(field) or {}).items():
-                            if value and not ("sops" in secret and str(value).startswith("ENC[")):
-                                problems.append(f"{path}: {field}.{key} of Secret {item.name} is not encrypted")
-        if problems:
-            sys.exit("\n".join([*problems, "Write each Secret as a manifest, and encrypt that with sops."]))
-        END
     - name: Commit
       # --force, or a .gitignore could keep a rendered file from the cluster.
       run: |

@@ -163,8 +163,11 @@ def test_a_failed_workflow_publishes_nothing(fleet, files, complaint):
     ("files", "complaint"),
     [
         ({"krmkit.yaml": step("DecryptSops")}, "would write decrypted data"),
-        ({"db.yaml": samples.SECRET}, "stringData.password of Secret db is not encrypted"),
-        ({"kustomization.yaml": f"secretGenerator: [{{name: a, literals: [b={PASSWORD}]}}]"}, "data.b of Secret a-"),
+        ({"db.yaml": samples.SECRET}, "stringData.password: this value is not encrypted"),
+        (
+            {"kustomization.yaml": f"secretGenerator: [{{name: a, literals: [b={PASSWORD}]}}]"},
+            "data.b: this value",
+        ),
     ],
     ids=["a step that decrypts", "a Secret that was never encrypted", "a secretGenerator"],
 )
@@ -198,3 +201,12 @@ def test_the_pages_commands_work(tmp_path):
     follow("docs/flux.md", tmp_path, {"CHECKOUT": REPOSITORY})
     assert (tmp_path / ".github/workflows/render.yaml").exists()
     assert samples.flannel_network((tmp_path / "rendered/c1/flannel.yaml").read_text()) == PODS
+
+
+def test_a_placeholder_is_published_but_not_what_flux_could_not_decrypt(fleet, age_key):
+    later = "apiVersion: v1\nkind: Secret\nmetadata: {name: later}\nstringData:\n  password: ${PASSWORD}\n"
+    write(fleet.source, {"later.yaml": later})
+    assert fleet.push().returncode == 0
+    generator = "secretGenerator: [{name: a, envs: [a.env]}]"
+    write(fleet.source, {"kustomization.yaml": generator, "a.env": sops.encrypt("A=1\n", age_key, input_type="dotenv")})
+    assert "its values are encrypted, but it has no sops block" in fleet.push().stderr

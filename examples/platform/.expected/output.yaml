@@ -1,7 +1,7 @@
 # [info] ConfigMap/kube-system/flannel data["net-conf.json"].Network: 10.244.0.0/16 -> 10.32.0.0/14 (./addons/cni.yaml:9)
 # [info] Service/kube-system/kube-dns spec.clusterIP: 10.96.0.10 -> 10.128.0.10 (./addons/dns.yaml:9)
-# [info] Pipeline/c1 spec.steps[3].spec.phase: once every API server has loaded the new bundle, delete the ConfigMap kube-system/extension-apiserver-authentication, which keeps the old root until then (./krmkit.yaml:21)
-# [info] Pipeline/c1 spec.steps[4].spec: the pods' bundle authenticates no client (client certificates: 1, client bundles: 1) (./krmkit.yaml:22)
+# [info] Pipeline/c1 spec.steps[4].spec.phase: once every API server has loaded the new bundle, delete the ConfigMap kube-system/extension-apiserver-authentication, which keeps the old root until then (./krmkit.yaml:22)
+# [info] Pipeline/c1 spec.steps[5].spec: the pods' bundle authenticates no client (client certificates: 1, client bundles: 1) (./krmkit.yaml:23)
 # [warning] no addon selects Issuer/c1/self-signed, Certificate/c1/root-ca, Issuer/c1/root-ca, Certificate/c1/serving, Certificate/c1/controller-manager and 5 more, so they go to the management cluster; if they are for the workload cluster, add them to an addon
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster

@@ -22,6 +22,7 @@ _ADDED_ANNOTATIONS = {
     *("internal.config.kubernetes.io/annotations-migration-resource-id", "internal.config.k8s.io/kpt-resource-id"),
 }
 _NO_METADATA = "it has encrypted values, but no sops metadata and no source file"
+_FROM_HELM = "(if Helm put them there, use `krmkit render CHART --enable-helm --helm-values FILE`)"
 _ALTERED_OR_REWRITTEN = (
     "the MAC does not match, and its source file was not found. "
     "Either it was altered, or a tool such as kustomize has rewritten it"
@@ -89,7 +90,7 @@ class AsWritten:
             file: SopsFile = YamlFile([_as_in_its_file(item) for item in items], items[0])
             return _Group(file, [(items[entry.document], entry.path) for entry in file.entries], members)
         if not members[0].macs or members[0].ciphertexts:
-            raise self._unreachable(_NO_METADATA, items[0])
+            raise self._unreachable(f"{_NO_METADATA} {_FROM_HELM}", items[0])
         file = _env_file(members[0])
         return _Group(file, [(items[0], entry.path) for entry in file.entries], members)
 

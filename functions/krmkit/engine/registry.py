@@ -61,6 +61,14 @@ FUNCTIONS = [
         decrypts=True,
     ),
     Function(
+        "check-sops",
+        "CheckSops",
+        "Finds secrets in the clear, and encrypted data that cannot be opened.",
+        ("validator", "secrets"),
+        checks_by_default=True,
+        reads_repository=True,
+    ),
+    Function(
         "plan-addons",
         "PlanAddons",
         "Addons follow the cluster's lifecycle, through your addon manager.",

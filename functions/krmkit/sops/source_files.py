@@ -85,6 +85,8 @@ class SourceFiles:
 
     def __init__(self, *, whole: bool) -> None:
         self.all: list[SourceFile] = []
+        # The paths of all its files, with ciphertext or without.
+        self.names: dict[str, None] = {}
         # Why an entry could not be followed.
         self.obstacles: list[str] = []
         # Whether it has files of other builds too.
@@ -104,6 +106,7 @@ class SourceFiles:
         try:
             if os.path.isfile(path) and self._is_new(path, root):
                 text = decode(root.read(path) if root else read_bytes(path))
+                self.names[os.path.normpath(path)] = None
                 self._add(SourceFile(os.path.normpath(path), text, whole=self._whole, field=field))
         except KrmError as error:
             self.obstacles.append(error.results[0].message)

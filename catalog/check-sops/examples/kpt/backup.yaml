@@ -1,0 +1,7 @@
+# No finding: Flux fills the placeholder in.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: backup
+stringData:
+  password: ${BACKUP_PASSWORD}

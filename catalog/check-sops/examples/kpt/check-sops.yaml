@@ -1,0 +1,6 @@
+apiVersion: krmkit.dev/v1
+kind: CheckSops
+metadata:
+  name: check-sops
+  annotations:
+    config.kubernetes.io/local-config: "true"

@@ -1,0 +1,94 @@
+"""Tells which values of a Secret, and which parts of any text, are secrets in the clear."""
+
+import re
+from collections.abc import Iterator
+
+from krm_sdk import KubeObject
+from krmkit.encoded import from_base64
+from krmkit.sops import is_ciphertext
+from krmkit.sops.formats import decode, is_encrypted_file
+from krmkit.sops.formats.file import Path
+from krmkit.sops.objects import ENV_METADATA, SECRET_FIELDS
+
+from .opt_out import OPT_OUT_HINT
+
+IN_THE_CLEAR = f"this value is not encrypted; encrypt its file with sops, or if it is no secret {OPT_OUT_HINT}"
+PRIVATE_KEY = "a private {} key stands here in the clear; replace the key, and remove it from the repository"
+
+# What something else fills in: Flux or envsubst, a template, Argo CD's Vault plugin, and references to a secret store.
+_PLACEHOLDER = re.compile(
+    r"(?<!\$)\$\{[A-Za-z_][^{}\n]*+\}|\{\{[^{}\n]++\}\}|<path:[^<>\s]++>"
+    r"|\A\s*+(?:op://|ref\+\w+://|vault:[\w-]+/)[^\n]*+\s*+\Z"
+)
+# A password that is spelt out beside a placeholder, or as its default.
+_LITERAL_PASSWORD = re.compile(
+    r"""(?i)://[^\s:/@]*+:[^\s/@$<{]++@"""
+    r"""|(?:password|passwd|client.?secret|token)["']?[ \t]*+(?::[=-]|[:=])[ \t]*+["']?"""
+    r"""(?!(?:true|false|null)\b)\w[^\s$<{]{3,200}+(?![$<{])"""
+)
+_PUBLIC = re.compile(
+    r"-----BEGIN (?P<label>(?:[A-Z0-9]+ )*?(?:CERTIFICATE(?: REQUEST)?|PUBLIC KEY(?: BLOCK)?|CRL|PARAMETERS))-----"
+    r"(?:[^-]++|-(?!----))*+-----END (?P=label)-----"
+    # authorized_keys and known_hosts, an age recipient, and the remarks that bundles have between certificates.
+    r"|^[ \t]*+(?:[^\s]++ ){0,2}?(?:ssh-|ecdsa-|sk-)[\w@.-]++ AAAA[\w+/=]++[^\n]*+|\bage1[a-z0-9]{58,}+"
+    r"|^[ \t]*+(?:subject=|issuer=)[^\n]*+",
+    re.MULTILINE,
+)
+_EMPTY = re.compile(r'\s*+(?:\{\s*+(?:"auths"\s*+:\s*+\{\s*+\}\s*+)?\}|\[\s*+\])?\s*+')
+_PRIVATE_KEYS = {
+    "age": re.compile(r"AGE-SECRET-KEY-(?:PQ-)?1([0-9A-Z]{50,})"),
+    "PGP": re.compile(r"-----BEGIN PGP PRIVATE KEY BLOCK-----[^-]{0,400}?([A-Za-z0-9+/]{20,})"),
+}
+# Argo CD keeps a repository's or a cluster's settings in a Secret, beside any credentials.
+_ARGO_TYPE = "argocd.argoproj.io/secret-type"
+_ARGO_SETTINGS = {"name", "type", "url", "project", "enableOCI", "enableLfs", "insecure", "server", "namespaces"}
+
+
+def clear_values(secret: KubeObject) -> Iterator[tuple[Path, str]]:
+    """The values of a Secret that should have been encrypted, each as its path and its decoded text."""
+    is_argo = secret.label(_ARGO_TYPE) is not None
+    for field in SECRET_FIELDS:
+        texts = {key: secret.get_text(field, key) or "" for key in _scalar_keys(secret, field)}
+        has_env_metadata = ENV_METADATA + "mac" in texts
+        for key, written in texts.items():
+            text = _decoded(written) if field == "data" else written
+            is_metadata = has_env_metadata and key.startswith(ENV_METADATA)
+            is_setting = is_argo and key in _ARGO_SETTINGS and not _LITERAL_PASSWORD.search(text)
+            if not (is_metadata or is_setting or _is_harmless(text)):
+                yield (field, key), text
+
+
+def _is_harmless(text: str) -> bool:
+    if is_ciphertext(text) or _EMPTY.fullmatch(text):
+        return True
+    if "PRIVATE KEY-----" in text or any(private_keys(text)):
+        return False
+    if is_encrypted_file(text):
+        return True
+    if _PLACEHOLDER.search(text):
+        return not _LITERAL_PASSWORD.search(text)
+    rest = _PUBLIC.sub("", text)
+    return rest != text and not re.sub(r"(?m)^[ \t]*+#.*", "", rest).strip()
+
+
+def private_keys(text: str) -> Iterator[tuple[str, int]]:
+    """The type and the line of each private key. One of a few repeated letters is only an example."""
+    for kind, pattern in _PRIVATE_KEYS.items():
+        line, position = 1, 0
+        for found in pattern.finditer(text):
+            line, position = line + text.count("\n", position, found.start()), found.start()
+            if len(set(found[1])) > 8:
+                yield kind, line
+
+
+def _scalar_keys(secret: KubeObject, field: str) -> list[str]:
+    keys = secret.keys(field) if secret.is_map(field) else []
+    return [key for key in keys if not (secret.is_map(field, key) or secret.is_list(field, key))]
+
+
+def _decoded(written: str) -> str:
+    try:
+        return decode(from_base64(written))
+    except ValueError:
+        # Ciphertext, or a placeholder that stands for base64.
+        return written
