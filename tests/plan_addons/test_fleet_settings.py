@@ -161,6 +161,7 @@ def test_a_render_that_never_reached_the_cluster_can_be_taken_back():
 
 def test_a_fleet_selects_by_path_and_an_encrypted_file_keeps_its_mac(tmp_path, age_key):
     secrets = [make("v1", "Secret", name, "kube-system", stringData={"k": "hunter2"}) for name in ("one", "two")]
+    secrets[0]["metadata"]["annotations"] = {}
     encrypted = sops.encrypt("# A comment.\n" + stream(secrets), age_key, flags=sops.SECRET_DATA_ONLY)
     addons = [
         {"name": "ccm", "clusterSelector": "provider=hetzner", "select": {"path": "addons/hcloud/"}},

@@ -1,8 +1,11 @@
 """Gets back the encrypted file that an object came from. Its MAC covers the whole file, as it was written."""
 
-from krm_sdk import KubeObject, parse_objects
+from krm_sdk import KubeObject
 from krmkit.engine.step import Step
+from krmkit.files import read_objects
 from krmkit.sops import has_sops_block
+
+from .inputs import payload_copy
 
 
 def documents_of(item: KubeObject, visible: list[KubeObject], step: Step) -> list[KubeObject]:
@@ -14,7 +17,7 @@ def documents_of(item: KubeObject, visible: list[KubeObject], step: Step) -> lis
         same = (other for other in visible if other.may_contain(mac) and other.get("sops", "mac") == mac)
         return [other.copy(as_new=True) for other in same]
     files = ItemSources(step, whole=True).of(item).holders(mac)
-    return parse_objects(files[0].text, source=files[0].name) if files else []
+    return read_objects(files[0].name) if files else []
 
 
 def with_whole_files(
@@ -35,4 +38,4 @@ def with_whole_files(
 
 def _by_identity(items: list[KubeObject]) -> dict[object, object]:
 
-    return {item.identity: item.get() for item in items}
+    return {item.identity: payload_copy(item).get() for item in items}
