@@ -178,7 +178,7 @@ def test_a_fleet_selects_by_path_and_an_encrypted_file_keeps_its_mac(tmp_path, a
         **{f"own/{name}/all.yaml": [unlabelled(f"of-{name}")] for name in ("c1", "c2")},
     }
     write(tmp_path / "in", files)
-    assert "provider=hetzer matches no cluster" in render(tmp_path, "--each-cluster").stderr
+    assert render(tmp_path, "--each-cluster").stderr.count("provider=hetzer matches no cluster") == 1
     for name, wanted in ("c1", {"ccm", "of-c1"}), ("c2", {"other", "of-c2"}):
         objects = [obj for folder in read_folders(tmp_path / "out" / name).values() for obj in folder]
         assert {obj["metadata"]["name"] for obj in objects if obj["kind"] == "ConfigMap"} - {

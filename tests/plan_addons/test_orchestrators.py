@@ -6,7 +6,19 @@ import shutil
 import pytest
 import yaml
 
-from tests.plan_addons.harness import OLD, addon, chart, cluster, config, make, payload, planned, write
+from tests.plan_addons.harness import (
+    OLD,
+    addon,
+    chart,
+    cluster,
+    config,
+    make,
+    payload,
+    planned,
+    read_folders,
+    render,
+    write,
+)
 from tests.plan_addons.test_plans import cloud, names, secret_text
 from tests.rigs import sops
 from tests.rigs.apiserver import load_objects
@@ -168,3 +180,21 @@ def test_the_reference_opens_with_an_input_and_its_output(tmp_path):
     page = "catalog/plan-addons/README.md"
     (printed,) = follow(page, tmp_path)
     assert f"```text\n{printed}```" in (REPOSITORY / page).read_text()
+
+
+def test_render_learns_from_its_last_output_what_an_addon_was(tmp_path):
+    def rendered(addons, *flags, version="v1.34.1"):
+        step = config("flux", addons, flux={"version": "2.7"})
+        write(tmp_path / "in", {"krmkit.yaml": [step], "all.yaml": [cluster(version)]})
+        return render(tmp_path, *flags, check=False)
+
+    rendered([chart("a"), chart("old")])
+    assert "this render drops the addon old" in rendered([chart("a")], "--check").stderr
+    assert "would go down from v1.34.1 to v1.33.4" in rendered([chart("a"), chart("old")], version=OLD).stderr
+    absent = [chart("a"), {"name": "old", "state": "absent"}]
+    assert [rendered(absent, "--strict", *flags).returncode for flags in ([], ["--check"])] == [0, 0]
+    folders = read_folders(tmp_path / "out")
+    (unit,) = [obj for obj in folders["management"] if obj["metadata"]["name"] == "c1-old"]
+    assert (folders["addons/old"], "kubeConfig" in unit["spec"], unit["spec"]["prune"]) == ([], False, True)
+    assert kustomize_build(tmp_path / "out/addons/old").stdout == ""
+    assert rendered([chart("a")], "--strict").returncode == 0

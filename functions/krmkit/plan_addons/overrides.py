@@ -38,6 +38,7 @@ class _FleetAddons:
 
     def __init__(self, spec: Spec, definitions: Sequence[Definition], step: Step) -> None:
         self.results = check_declarations(spec.addons, step)
+        self.unmatched = Results()
         self.everywhere = [number for number, addon in enumerate(spec.addons) if addon.cluster_selector is None]
         self.addons: dict[str, list[int]] = {}
         self.overrides: dict[tuple[str, int], list[int]] = {}
@@ -59,7 +60,7 @@ class _FleetAddons:
         with self.results.collecting():
             names = self._index.matching(parse_selector(text, at))
             if not names and self._step.run.fleet:
-                self.results.warning(f"{text} matches no cluster; correct it, or label a cluster's definition", at)
+                self.unmatched.warning(f"{text} matches no cluster; correct it, or label a cluster's definition", at)
             elif not names:
                 self.results.info(f"{text} does not match this cluster", at)
         return names
@@ -87,6 +88,7 @@ def addons_of(target: Target, spec: Spec, step: Step, results: Results) -> Clust
         step.cache[_FleetAddons] = _FleetAddons(spec, step.run.fleet or [Definition(target.name, item)], step)
     fleet: _FleetAddons = step.cache[_FleetAddons]
     results += fleet.results
+    step.run.fleet_results += fleet.unmatched
     name, declared = step.run.cluster or target.name, []
     for number in sorted([*fleet.everywhere, *fleet.addons.get(name, ())]):
         with results.collecting():
