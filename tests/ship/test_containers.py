@@ -50,7 +50,8 @@ def test_the_pages_commands_work(podman, tmp_path):
     [("all", ["sops"]), ("pipeline", ["helm", "kustomize", "sops"]), ("decrypt-sops", ["sops"]), ("expand-admins", [])],
 )
 def test_an_image_runs_as_nobody_and_holds_only_the_programs_it_needs(podman, function, programs):
-    names = ["sops", "kustomize", "helm", "pip", "pip3*", "pip-*.whl", "ensurepip", "gpg*", "cc", "gcc*", "*-gcc*", "clang*"]
+    names = ["sops", "kustomize", "helm", "pip", "pip3*", "pip-*.whl", "ensurepip"]
+    names += ["gpg*", "cc", "gcc*", "*-gcc*", "clang*"]
     tests = " -o ".join(f"-name '{name}'" for name in names)
     places = "/usr/bin /usr/sbin /usr/local /usr/lib/python3* /opt /usr/share"
     search = f"find {places} -path /usr/share/doc -prune -o -path '/usr/share/gcc' -prune -o \\( {tests} \\) -print"

@@ -166,6 +166,11 @@ def test_an_error_keeps_its_cause_and_quotes_no_value(krmkit, fields, text, caus
     assert "krmkit-" not in errors
 
 
+def test_kustomizes_warnings_are_passed_on(krmkit):
+    write({"src/kustomization.yaml": "commonLabels: {a: b}\n"})
+    assert "'commonLabels' is deprecated. Please use 'labels' instead." in krmkit("render", "src").err
+
+
 def test_local_config_is_blamed_only_for_what_it_explains(krmkit):
     local = config_map("note", "  annotations: {config.kubernetes.io/local-config: 'true'}\n")
     write({"kustomization.yaml": "resources: [a.yaml]", "a.yaml": local, "krmkit.yaml": step("InjectCIDRs")}, "src")

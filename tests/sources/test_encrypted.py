@@ -4,8 +4,10 @@ import os
 
 import pytest
 
-from tests.cli.samples import config_map, step, write
+from tests.cli.samples import PASSWORD, config_map, step, write
 from tests.rigs.sops import decrypt, encrypt
+from tests.rigs.tools import REPOSITORY
+from tests.ship.pages import follow
 from tests.sources.samples import encrypted, ksops, objects, secret
 
 SHOP = "namespace: shop\nresources: [a.yaml]\n"
@@ -31,6 +33,12 @@ def test_each_kind_of_generator_runs_inside_the_build(krmkit, key, shop, config)
     assert (made.get("stringData") or made["data"]) in ({"password": "hunter2"}, {"password": "aHVudGVyMg=="})
     assert made["metadata"]["name"].startswith("db-") == ("goabout" in config)
     assert "--write-plaintext" in krmkit("render", "src", "-o", "out").err
+
+
+def test_the_pages_example(tmp_path):
+    (output,) = follow("docs/sources.md", tmp_path, {"CHECKOUT": REPOSITORY})
+    (made,) = objects(output)
+    assert (made["metadata"]["namespace"], made["stringData"]) == ("prod", {"password": PASSWORD})
 
 
 def test_a_ksops_config_in_the_steps_file_joins_the_kustomization(krmkit, shop):

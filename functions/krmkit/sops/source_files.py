@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, Location, View, parse_objects
 from krmkit.files import kustomization_in, read_bytes
+from krmkit.kube.kustomization import Reference, entries_of, references
 from krmkit.root import Root
 
 from . import CIPHERTEXT, is_ciphertext, may_hide_ciphertext
@@ -169,24 +170,23 @@ class SourceFiles:
 def _component_field(folder: str, root: Root, field: str) -> list[str]:
     with suppress(KrmError):
         if (name := kustomization_in(folder)) and "omponent" in (text := decode(root.read(name))):
-            return [entry for document in parse_objects(text) for entry in _strings(document.get(field))]
+            return [str(entry.get()) for document in parse_objects(text) for entry in entries_of(document, field)]
     return []
 
 
 def _entries(kustomization: View, folder: str, root: Root) -> Iterator[tuple[str, str]]:
     """Each path, or inline patch, through which ciphertext can enter a build, after the field that gives it."""
-    for field in ("resources", "bases", "components", "patchesStrategicMerge"):
-        yield from ((field, entry) for entry in _strings(kustomization.get(field)))
-    lists = ("patches", "secretGenerator", "configMapGenerator")
-    configs = [(field, config) for field in lists for config in kustomization.each(field)]
-    for entry in _strings([*kustomization.get_list("transformers"), *kustomization.get_list("generators")]):
+    for reference in references(kustomization):
+        if reference.role != "plugin":
+            yield from [(reference.field, reference.entry)] if _gives_values(reference) else ()
+            continue
         with suppress(KrmError):
-            text = entry if "\n" in entry else root.read(os.path.join(folder, entry))
-            configs += [("builtin", config) for config in parse_objects(text) if config.api_version == "builtin"]
-    for field, config in configs:
-        for key in ("path", "paths", "patch", "patches", "env", "envs"):
-            yield from ((f"{field}.{key}", entry) for entry in _strings(config.get(key)))
+            text = reference.entry if reference.is_inline else root.read(os.path.join(folder, reference.entry))
+            for config in parse_objects(text):
+                inner = references(config, is_builtin=True) if config.api_version == "builtin" else ()
+                yield from ((f"builtin.{found.field}", found.entry) for found in inner if _gives_values(found))
 
 
-def _strings(value: object) -> list[str]:
-    return [entry for entry in (value if isinstance(value, list) else [value]) if isinstance(entry, str)]
+def _gives_values(reference: Reference) -> bool:
+    """False for a file that a generator takes whole: that one brings its own sops metadata."""
+    return reference.role not in ("values", "setting") and not reference.key

@@ -28,7 +28,8 @@ _GO_ID = re.compile(r'resid\.ResId\{.*?Kind:"([^"]*)".*?Name:"([^"]*)", Namespac
 _HARMLESS = re.compile(
     r"""\[no(Grp|Ver|Ns|Name|Kind)\]|\[\d+\]|interface \{\}|(?<=[a-z])'(?=[st] )|"""
     r"""(['"])(https?|oci)://[\w.:/+-]+\2|(?<=unknown field )"[\w.-]+"|(?<=executing )"[\w./-]+"|"""
-    r"""(?<=find field )"[\w./\[\]=-]+"|'(kustomization\.ya?ml|Kustomization|Component|merge|unspecified)'"""
+    r"""(?<=find field )"[\w./\[\]=-]+"|'(kustomization\.ya?ml|Kustomization|Component|merge|unspecified)'|"""
+    r"'\w+'(?= is deprecated| instead)|'kustomize edit fix'|\[EXPERIMENTAL\]"
 )
 _QUOTED = re.compile(r"""[\[{"`'](.*[\]}"`']|.*)""")
 _WORD = re.compile(r"\w{3,}")

@@ -30,12 +30,18 @@ def stage_components(objects: list[KubeObject], folder: str, stage: Stage) -> li
     for merges, group in groupby(objects, key=lambda item: item.annotation(_BEHAVIOR) in ("merge", "replace")):
         for items in ([item] for item in group) if merges else [list(group)]:
             names.append(name := stage.new_name())
-            if not merges:
+            file = os.path.join(folder, name, "kustomization.yaml")
+            if merges:
+                stage.hold(file, _component(_merging(items[0], f"m{name}")))
+            else:
                 stage.hold(os.path.join(folder, name, "objects.yaml"), dump_objects(map(_marked, items)).encode())
-            fields = _merging(items[0], f"m{name}") if merges else {"resources": ["objects.yaml"]}
-            component = KubeObject({"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"} | fields)
-            stage.hold(os.path.join(folder, name, "kustomization.yaml"), component.to_yaml().encode())
+                stage.write(file, _component({"resources": ["objects.yaml"]}))
     return names
+
+
+def _component(fields: dict[str, Any]) -> bytes:
+    component = KubeObject({"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"} | fields)
+    return component.to_yaml().encode()
 
 
 def remove_marks(item: KubeObject) -> None:

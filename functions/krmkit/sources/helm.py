@@ -58,7 +58,7 @@ def build_chart(folder: str, options: Options, release: Release) -> Build:
         output = _helm(work, [*command, "--", release.name, stage.mirror(chart)])
         is_sensitive = stage.holds_decrypted_values
     build.size = len(output)
-    _, *pieces = _SOURCE_LINE.split(output)
+    pieces = [b"", *_SOURCE_LINE.split(output)]
     for template, text in zip(pieces[::2], pieces[1::2], strict=True):
         path = os.path.join(chart, os.fsdecode(template))
         # A subchart may be an archive, or have been fetched.

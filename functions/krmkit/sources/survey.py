@@ -168,7 +168,10 @@ class Survey:
                 config.source = at.file
                 generators.append(config)
             elif is_step(config):
-                raise NotFollowed("kustomize's plugins are off in this build; move this step to krmkit.yaml", at)
+                advice = "move this step to krmkit.yaml, where it sees the finished build"
+                raise NotFollowed(f"kustomize's plugins are off in this build; {advice}", at)
+            elif is_decrypting_generator(config):
+                raise KrmError(f"{config.kind} is a generator; list it under generators", at)
             else:
                 problem = f"{config.kind} is a plugin, and krmkit runs no program that a repository chooses"
                 advice = "pipe `kustomize build --enable-alpha-plugins --enable-exec` into `krmkit render -`"
