@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from tests.cli.samples import config_map, write
+from tests.rigs.sops import encrypt
 from tests.rigs.tools import require
 from tests.sources.samples import by_kustomize, chart, encrypted, ksops, objects, secret, snapshot
 
@@ -65,6 +66,24 @@ def test_ksops_in_generated_layouts(krmkit, key, seed):
     assert snapshot("src") == before
 
 
+@pytest.mark.parametrize("behavior", ["merge", "replace"])
+def test_ksops_replaces_an_object_of_any_kind(krmkit, key, behavior):
+    kind = "apiVersion: example.com/v1\nkind: Source\n"
+    old = kind + "metadata: {name: s, labels: {old: a}}\nspec: {old: 1, list: [1]}\n"
+    new = (
+        kind
+        + f"metadata: {{name: s, annotations: {{{BEHAVIOR}: {behavior}}}}}\nspec: {{a: null, b: 'no', list: [2]}}\n"
+    )
+    write({"kustomization.yaml": "namePrefix: p-\nresources: [old.yaml]\n", "old.yaml": old}, "base")
+    write({"kustomization.yaml": "resources: [../base]\ngenerators: [g.yaml]\n", "g.yaml": ksops("new.yaml")}, "src")
+    write({"src/new.yaml": encrypt(new, key, flags=["--encrypted-regex", "^spec$"])})
+    done = krmkit("render", "src")
+    assert done.out == by_kustomize("src"), done.err
+    assert objects(done.out)[0]["spec"] == {"a": None, "b": "no", "list": [2]}
+    write({"base/old.yaml": old + "extra: {a: 1}\n"})
+    assert "src/new.yaml: it replaces an object that has extra" in krmkit("render", "src").err
+
+
 @pytest.mark.parametrize(
     "fields",
     [
@@ -107,8 +126,6 @@ def test_unusual_kustomizations(krmkit, tmp_path, fields):
     ],
 )
 def test_charts_with_encrypted_values(krmkit, key, settings):
-    from tests.rigs.sops import encrypt
-
     require("helm")
     values = "password: hunter2\nsize: {cpu: 4, disk: 9}\na: [2, 3]\n"
     fields = {"namespace": "shop", "helmCharts": [{"name": "shop", "releaseName": "web"} | settings]}

@@ -16,7 +16,7 @@ _HIDDEN = "(hidden)"
 _LONGEST = 2000
 # What kustomize wraps around a cause at each level of bases.
 _WRAPPERS = re.compile(
-    r"^Error: |accumulation err='accumulating resources from '[^']*': read [^']*: is a directory': |"
+    r"^Error: |accumulation err='accumulating resources from '[^']*': (read|open) [^']*directory': |"
     r"accumulating (resources|components): |accumulation err='|'?: must build at directory: .*|"
     r"recursed accumulation of path '[^']*': (?=.*(recursed|couldn't make target))| with config: `.*`(?=: )"
 )

@@ -8,7 +8,7 @@ import os
 from itertools import groupby
 from typing import Any
 
-from krm_sdk import KrmError, KubeObject, dump_objects
+from krm_sdk import KrmError, KubeObject, Location, dump_objects
 
 from .stage import Stage
 
@@ -16,6 +16,10 @@ from .stage import Stage
 DECRYPTED_FROM = "internal.config.kubernetes.io/krmkit-decrypted-from"
 # This one tells a patch which object has just been merged.
 _MERGING = "internal.config.kubernetes.io/krmkit-merging"
+# And this one lists the fields that a replaced object may have.
+_FIELDS = "internal.config.kubernetes.io/krmkit-fields"
+_MARKS = (DECRYPTED_FROM, _MERGING, _FIELDS)
+_KEPT_METADATA = ("name", "namespace", "labels", "annotations")
 # What a plugin writes, and what kustomize turns it into.
 _BEHAVIOR = "kustomize.config.k8s.io/behavior"
 _NEEDS_HASH = "kustomize.config.k8s.io/needs-hash"
@@ -46,11 +50,14 @@ def _component(fields: dict[str, Any]) -> bytes:
 
 def remove_marks(item: KubeObject) -> None:
     """Remove the marks from a built object, and from wherever a replacement has copied them."""
+    if (given := item.annotation(_FIELDS)) and (left := sorted(_fields_of(item) - set(given.split(",")))):
+        problem = f"it replaces an object that has {left[0]}, and render can only replace the fields that it has itself"
+        raise KrmError(f"{problem}; give it that field", Location(file=item.annotation(DECRYPTED_FROM) or ""))
     for leaf in item.leaves():
-        if leaf.path[-1] in (DECRYPTED_FROM, _MERGING) and leaf.path[:2] != ("metadata", "annotations"):
+        if leaf.path[-1] in _MARKS and leaf.path[:2] != ("metadata", "annotations"):
             item.remove(*leaf.path)
-    item.remove_annotation(DECRYPTED_FROM)
-    item.remove_annotation(_MERGING)
+    for mark in _MARKS:
+        item.remove_annotation(mark)
 
 
 def _marked(item: KubeObject) -> KubeObject:
@@ -69,8 +76,7 @@ def _merging(item: KubeObject, mark: str) -> dict[str, Any]:
     """A builtin generator with no data does the merge, and a patch then fills in the object's fields."""
     behavior = item.annotation(_BEHAVIOR)
     if item.group or item.kind not in _GENERATORS:
-        problem = f"render can {behavior} only a Secret or a ConfigMap"
-        raise KrmError(f"{problem}; delete the other object with a patch in a base, and remove {_BEHAVIOR}", item)
+        return _replacing(item, mark)
     marked = _marked(item)
     needs_hash = marked.remove_annotation(_HASH_SUFFIX)
     options = {"labels": marked.labels, "annotations": {_MERGING: mark}, "disableNameSuffixHash": not needs_hash}
@@ -82,3 +88,23 @@ def _merging(item: KubeObject, mark: str) -> dict[str, Any]:
             patch.set(field, value=None)
     target = {"annotationSelector": f"{_MERGING}={mark}"}
     return {_GENERATORS[item.kind]: [generator], "patches": [{"target": target, "patch": patch.to_yaml()}]}
+
+
+def _replacing(item: KubeObject, mark: str) -> dict[str, Any]:
+    """For other kinds, of which kustomize merges only the metadata: one patch does that, and one sets each field."""
+    marked = _marked(item)
+    marked.set_annotation(_MERGING, mark)
+    marked.set_annotation(_FIELDS, ",".join(sorted(_fields_of(item))))
+    head = {field: marked.at(field) for field in ("apiVersion", "kind", "metadata")}
+    patches: list[dict[str, Any]] = [{"patch": KubeObject(head).to_yaml()}]
+    if fields := [field for field in marked.keys() if field not in head]:
+        if item.annotation(_BEHAVIOR) == "merge" and not {"data", "binaryData"}.isdisjoint(fields):
+            raise KrmError("render merges data only into a Secret or a ConfigMap; use replace", item)
+        steps = [{"op": "add", "path": f"/{field}", "value": marked.at(field)} for field in fields]
+        patch = KubeObject({"steps": steps}).at("steps").to_yaml()
+        patches.append({"target": {"annotationSelector": f"{_MERGING}={mark}"}, "patch": patch})
+    return {"patches": patches}
+
+
+def _fields_of(item: KubeObject) -> set[str]:
+    return {*item.keys(), *(f"metadata.{key}" for key in item.keys("metadata") if key not in _KEPT_METADATA)}
