@@ -10,7 +10,8 @@ from typing import Any
 from krm_sdk import KubeObject, config_schema
 from krmkit.decrypt_sops.keys.policy import Policy
 from krmkit.engine.declarations import PipelineSpec
-from krmkit.engine.registry import API_GROUP, API_VERSION, FUNCTIONS, PIPELINE, Function
+from krmkit.engine.registry import API_GROUP, API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY, Function
+from krmkit.sources.tree.settings import RepositorySpec
 
 Json = dict[str, Any]
 
@@ -53,7 +54,10 @@ def steps_file_schema() -> Json:
     kinds[PIPELINE] = object_schema(PIPELINE, spec, spec["description"])
     by_kind = [{"if": _has("kind", kind), "then": {"$ref": f"#/definitions/{kind}"}} for kind in kinds]
     any_step = {"type": "object", "required": ["kind"], "properties": {"kind": {"enum": [*kinds]}}, "allOf": by_kind}
-    return {"if": _has("apiVersion", API_VERSION), "then": step, "definitions": {"step": any_step, **kinds}}
+    settings = config_schema(RepositorySpec)
+    repository = object_schema(REPOSITORY, settings, settings["description"])
+    ours = {"if": _has("kind", REPOSITORY), "then": repository, "else": step}
+    return {"if": _has("apiVersion", API_VERSION), "then": ours, "definitions": {"step": any_step, **kinds}}
 
 
 def _has(field: str, value: str) -> Json:

@@ -55,8 +55,8 @@ def _check(configs: list[str], entries: list[str], options: Namespace) -> Report
     require_checking_steps(inputs.steps)
     shape = Shape(entries, inputs.repository, inputs.context)
 
-    def look() -> tuple[Followed, list[Verdict]]:
-        followed, files = follow(Checkout(), shape, options.jobs, progress), SourceFiles()
+    def look(checkout: Checkout) -> tuple[Followed, list[Verdict]]:
+        followed, files = follow(checkout, shape, options.jobs, progress), SourceFiles()
         require_checking_steps(inputs.steps, followed.clusters or None)
         verdicts = []
         for cluster in followed.clusters:
@@ -64,13 +64,13 @@ def _check(configs: list[str], entries: list[str], options: Namespace) -> Report
             verdicts.append(judge(cluster, inputs.steps, inputs.context, files))
         return followed, verdicts
 
-    followed, verdicts = look()
+    followed, verdicts = look(Checkout())
     findings: list[Finding] = []
     if options.fix and any(verdict.corrected for verdict in verdicts):
         from .fix import fix
 
-        findings, has_written = fix(followed, verdicts, lambda copy: follow(copy, shape, options.jobs, progress))
-        followed, verdicts = look() if has_written else (followed, verdicts)
+        findings, has_written = fix(followed, verdicts, look)
+        followed, verdicts = look(Checkout()) if has_written else (followed, verdicts)
 
     in_files, coverage = judge_files(followed.checkout.files, inputs.steps)
     findings += [Finding(result, name) for name, results in followed.results.items() for result in results]
@@ -78,14 +78,15 @@ def _check(configs: list[str], entries: list[str], options: Namespace) -> Report
     for verdict in verdicts:
         name = verdict.cluster.name
         findings += [Finding(result, name) for result in verdict.results if result.severity != "info"]
-        gaps |= {f"{what} in {name}" if len(verdicts) > 1 else what: why for what, why in verdict.coverage.gaps.items()}
+        gaps |= {
+            f"{what} in {name}" if len(verdicts) > 1 and not what.endswith(name) else what: why
+            for what, why in verdict.coverage.gaps.items()
+        }
         coverage.addons |= verdict.coverage.addons
         coverage.encrypted_files |= verdict.coverage.encrypted_files
-    # What is wrong in a file that a cluster gets has been said already.
-    said = {
-        (finding.result.location.file, finding.result.location.line, finding.result.message) for finding in findings
-    }
-    findings += [Finding(new) for new in in_files if (new.location.file, new.location.line, new.message) not in said]
+    # A line that is at fault in a cluster's object is reported once, with that cluster.
+    said = {_line_of(finding.result) for finding in findings if finding.result.severity == "error"}
+    findings += [Finding(result) for result in in_files if _line_of(result) not in said]
     findings += _unclear_pairs(followed, verdicts)
 
     built = [unit for unit in followed.units if unit.is_built]
@@ -105,6 +106,10 @@ def _check(configs: list[str], entries: list[str], options: Namespace) -> Report
     )
 
 
+def _line_of(result: Result) -> tuple[str, int | None]:
+    return result.location.file, result.location.line
+
+
 def _unclear_pairs(followed: Followed, verdicts: list[Verdict]) -> list[Finding]:
     """An error if a cluster went without a definition while the repository has one to spare."""
     lacking = [
@@ -112,9 +117,8 @@ def _unclear_pairs(followed: Followed, verdicts: list[Verdict]) -> list[Finding]
         for verdict in verdicts
         if verdict.coverage.lacks_definition and not verdict.cluster.is_settled
     ]
-    # A management cluster applies the definitions of others, so those are in doubt only where it has addons itself.
-    has_addons = any(verdict.coverage.addons for verdict in verdicts if verdict.cluster.name in lacking)
-    spare = [candidate for candidate in followed.unpaired if has_addons or not candidate.is_applied]
+    # A management cluster applies the definitions of others, so those raise no doubt.
+    spare = [candidate for candidate in followed.unpaired if not candidate.is_applied]
     if not lacking or not spare:
         return []
     files = listing(dict.fromkeys(candidate.file for candidate in spare), 20)

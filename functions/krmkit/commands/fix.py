@@ -23,6 +23,8 @@ from .verdicts import Verdict
 
 # A cluster, a unit or file, and an object's kind, namespace and name.
 Key = tuple[str, ...]
+# Follows the repository in the working directory, and runs the steps.
+Look = Callable[[Checkout], tuple[Followed, list[Verdict]]]
 
 _ROUNDS = 8
 # What kustomize adds to a generated name, and changes with the content.
@@ -54,9 +56,7 @@ class _Fix(msgspec.Struct, eq=False):
         self.obstacle = self.obstacle or obstacle
 
 
-def fix(
-    followed: Followed, verdicts: Sequence[Verdict], follow: Callable[[Checkout], Followed]
-) -> tuple[list[Finding], bool]:
+def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[list[Finding], bool]:
     """Says what was and was not corrected, and whether any file was written."""
     files = SourceFiles()
     fixes = [
@@ -72,8 +72,8 @@ def fix(
             break
         if (edited := _edit(trying)) is None:
             continue
-        rebuilt = _rebuild(followed, edited, follow)
-        faults = dict(_faults(trying, before, _by_key(rebuilt)))
+        rebuilt, judged = _rebuild(followed, edited, look)
+        faults = dict(_faults(trying, before, _by_key(rebuilt))) or dict(_spoiled(trying, fixes, before, judged))
         if not faults:
             confirmed, contents = trying, edited
             break
@@ -110,15 +110,20 @@ def _plan(cluster: str, applied: Applied, changes: list[Change], files: SourceFi
 
 def _edit(fixes: list[_Fix]) -> dict[str, bytes] | None:
     """The new content of each file. None if a fix has had to give way."""
-    files, done = SourceFiles(), set[object]()
+    files, done = SourceFiles(), dict[object, tuple[_Fix, Edit]]()
     contents: dict[str, bytes] = {}
     for one in fixes:
         try:
             for edit in one.edits:
                 # Two clusters may ask for the same edit of a file that they share.
-                if (key := (*edit.place[:4], repr(edit.value))) not in done:
-                    done.add(key)
+                other, earlier = done.setdefault(edit.place[:4], (one, edit))
+                if earlier is edit:
                     edit.apply(files)
+                elif earlier.value != edit.value:
+                    obstacles = _shared(one, other.cluster, other.applied), _shared(other, one.cluster, one.applied)
+                    one.give_up(obstacles[0])
+                    other.give_up(obstacles[1])
+                    return None
             for place in {edit.place.file: edit.place for edit in one.edits}.values():
                 contents[place.file] = edited_bytes(place.file, *files.texts(place.file, place.document))
         except KrmError as error:
@@ -127,7 +132,7 @@ def _edit(fixes: list[_Fix]) -> dict[str, bytes] | None:
     return contents
 
 
-def _rebuild(followed: Followed, contents: dict[str, bytes], follow: Callable[[Checkout], Followed]) -> Followed:
+def _rebuild(followed: Followed, contents: dict[str, bytes], look: Look) -> tuple[Followed, list[Verdict]]:
     """Follow a copy of the repository that has the edits. Files that nothing reads are empty there."""
     checkout, root = followed.checkout, os.getcwd()
     read = {file for unit in followed.units for file in unit.files}
@@ -137,7 +142,7 @@ def _rebuild(followed: Followed, contents: dict[str, bytes], follow: Callable[[C
             with open(file, "wb") as copy, open(os.path.join(root, file), "rb") as original:
                 if file in read or file.lower().endswith((".yaml", ".yml", ".json", ".sourceignore")):
                     copy.write(contents.get(os.path.relpath(os.path.realpath(original.name), root)) or original.read())
-        return follow(Checkout(checkout.remotes))
+        return look(Checkout(checkout.remotes))
 
 
 def _by_key(followed: Followed) -> dict[Key, Applied]:
@@ -172,31 +177,39 @@ def _faults(fixes: list[_Fix], before: dict[Key, Applied], after: dict[Key, Appl
             continue
         wanted = {change.path: change.new for change in own.changes} if own else {}
         if own and (new is None or not all(_same(_get(new, path), value) for path, value in wanted.items())):
-            yield (
-                own,
-                f"editing {listing({edit.place.file for edit in own.edits})} does not give this result; {_BY_HAND}",
-            )
-            continue
-        others = (
-            []
-            if new is None
-            else [
-                change
-                for change in changes_between(old.item.get(), new.item.get())
-                if not _same(change.old, change.new)
-                and not any(change.path[: len(path)] == path for path in (*wanted, *carried.get(old, ())))
-                # What a corrected variable is used for follows it.
-                and not (old.template and new.template and _get(old, change.path, True) == _get(new, change.path, True))
-            ]
-        )
-        if new is None or others:
-            for one in _suspects(fixes, old):
-                names = listing(sorted({edit.place.file for edit in one.edits}))
-                if one.cluster == key[0]:
-                    yield one, f"editing {names} would also change {old.item.location}; {_BY_HAND}"
-                else:
-                    problem = f"the cluster {key[0]} uses {names} too, and does not call for this value"
-                    yield one, f"{problem}; set it for {one.cluster} alone, with a patch or a variable"
+            names = listing(sorted({edit.place.file for edit in own.edits}))
+            yield own, f"editing {names} does not give this result; {_BY_HAND}"
+        elif new is None or _has_other_changes(old, new, [*wanted, *carried.get(old, ())]):
+            yield from ((one, _shared(one, key[0], old)) for one in _suspects(fixes, old))
+
+
+def _has_other_changes(old: Applied, new: Applied, expected: list[Path]) -> bool:
+    """A field that takes a corrected variable may follow it."""
+    return any(
+        not _same(change.old, change.new)
+        and not any(change.path[: len(path)] == path for path in expected)
+        and not (old.template and new.template and _get(old, change.path, True) == _get(new, change.path, True))
+        for change in changes_between(old.item.get(), new.item.get())
+    )
+
+
+def _spoiled(
+    trying: list[_Fix], fixes: list[_Fix], before: dict[Key, Applied], judged: list[Verdict]
+) -> Iterator[tuple[_Fix, str]]:
+    """The fixes after which the steps would correct an object that was right, as when two fields share a variable."""
+    still_wrong = {_key(one.cluster, one.applied) for one in fixes if one not in trying}
+    for verdict in judged:
+        for key in {_key(verdict.cluster.name, applied) for applied in verdict.corrected} - still_wrong:
+            if key in before:
+                yield from ((one, _shared(one, key[0], before[key])) for one in _suspects(trying, before[key]))
+
+
+def _shared(one: _Fix, cluster: str, other: Applied) -> str:
+    names = listing(sorted({edit.place.file for edit in one.edits}))
+    if one.cluster == cluster:
+        return f"{other.item.location} takes a value from {names} too; give each its own, or {_BY_HAND}"
+    problem = f"the cluster {cluster} uses {names} too, and does not call for this value"
+    return f"{problem}; set it for {one.cluster} alone, with a patch or a variable"
 
 
 def _suspects(fixes: list[_Fix], changed: Applied) -> list[_Fix]:
@@ -206,7 +219,9 @@ def _suspects(fixes: list[_Fix], changed: Applied) -> list[_Fix]:
         edited = [one.applied, *(carrier for edit in one.edits for carrier, _ in edit.place.carriers)]
         return any((other.file, other.item.kind) == (changed.file, changed.item.kind) for other in edited)
 
-    files = {changed.file, *(changed.unit.files if changed.unit else ())}
+    unit = changed.unit
+    holders = (variable.holder.file for variable in unit.variables.defined.values()) if unit and unit.variables else ()
+    files = {changed.file, *holders, *(unit.files if unit else ())}
     sharing = [one for one in fixes if any(edit.place.file in files for edit in one.edits)]
     return list(filter(edits_it, sharing)) or sharing or fixes
 

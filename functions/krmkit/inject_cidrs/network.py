@@ -174,6 +174,7 @@ def require_block(pool: Range, prefix: int, what: str, setting: str) -> None:
 def read_network(resources: ResourceList, spec: Spec, step: Step) -> ClusterNetwork:
     cluster = _cluster(resources, spec, step)
     if cluster is None and not (spec.pods or spec.services or spec.nodes):
+        step.run.coverage.lacks_definition = True
         fix = "list a cluster definition, name its file in spec.clusterFile, or set spec.pods and spec.services"
         raise UnknownValueError(
             f"there is nothing to take ranges from: no cluster definition was found; {fix}", step.at()

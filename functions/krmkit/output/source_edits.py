@@ -16,6 +16,7 @@ def edited_bytes(file: str, unedited: str, edited: str) -> bytes:
     text = decode_text(data, source=file)
     if unedited != text:
         raise KrmError(f"writing {file} would change more than the value")
+    edited = edited if text.endswith("\n") else edited.removesuffix("\n").removesuffix("\r")
     encoding = json.detect_encoding(data)
     # Python's codecs would write a byte-order mark in this machine's order.
     for codec in (encoding, f"{encoding}-le", f"{encoding}-be") if encoding in ("utf-16", "utf-32") else ():

@@ -31,6 +31,8 @@ class Options(NamedTuple):
     runs_helm: bool = False
     # Without Helm, a kustomization's charts are left out, in place of stopping its build.
     leaves_out_charts: bool = False
+    # So are remote bases, where they are not fetched.
+    leaves_out_remote: bool = False
     # Otherwise ksops generators and encrypted values files are left out, and listed in `Build.left_out`.
     decrypts: bool = False
     # If set, a kustomization may read files beside its own folder, as under Flux, within this root.
@@ -62,7 +64,7 @@ class Job(NamedTuple):
 
 
 class LeftOut(NamedTuple):
-    what: Literal["generator", "values", "chart"]
+    what: Literal["generator", "values", "chart", "remote"]
     at: Location
 
 

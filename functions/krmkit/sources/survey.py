@@ -97,7 +97,7 @@ class Survey:
             if reference.role == "plugin":
                 entries = self._plugins(reference, folder, generators)
             elif reference.role in ("resource", "component"):
-                entries = [self._resource(reference, folder, is_ours=is_ours)]
+                entries = self._resources(reference, folder, is_ours=is_ours)
             else:
                 self._file(reference, folder)
                 continue
@@ -116,9 +116,16 @@ class Survey:
                 member(edited, "helmCharts").set(value=[])
         return edited
 
-    def _resource(self, reference: Reference, folder: str, *, is_ours: bool) -> str:
-        if self._is_fetched(reference, folder):
-            return reference.entry
+    def _resources(self, reference: Reference, folder: str, *, is_ours: bool) -> list[str]:
+        """What takes the place of one entry."""
+        try:
+            if self._is_fetched(reference, folder):
+                return [reference.entry]
+        except NotFollowed:
+            if not self._work.options.leaves_out_remote:
+                raise
+            self._work.build.left_out.append(LeftOut("remote", reference.at.location))
+            return []
         path = self._work.stage.join(folder, reference.entry, reference.at)
         if os.path.isdir(path):
             real = self._work.resolve(path, reference.at.location)
@@ -127,7 +134,7 @@ class Survey:
             self._file(reference, folder)
             real = path
         needs_rewriting = real != path or (os.path.isabs(reference.entry) and (is_ours or os.path.isfile(path)))
-        return os.path.join(os.curdir, os.path.relpath(real, folder)) if needs_rewriting else reference.entry
+        return [os.path.join(os.curdir, os.path.relpath(real, folder)) if needs_rewriting else reference.entry]
 
     def _file(self, reference: Reference, folder: str) -> str:
         """Stage a file, and return its real path. Empty if the entry is not a local file."""

@@ -1,6 +1,7 @@
 """Builds a unit's folder with kustomize, reading nothing outside the repository, which is the working directory."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -19,6 +20,7 @@ from .units import Contents, NotCovered
 
 _WHY_LEFT_OUT = {
     "generator": "what this generator decrypts needs a key, so the unit was built without it",
+    "remote": "this remote base is not fetched, so the unit was built without it",
     "values": "these values are encrypted",
     "chart": "the chart is not rendered; its values were checked",
 }
@@ -90,14 +92,15 @@ def _build(top: str, folder: str, additions: Additions, ignore: str, name_of: Ca
         return Contents([], [])
     try:
         built = build_kustomization(
-            entries, Options(root, leaves_out_charts=True, loads_within=root), fields, folder=start
+            entries,
+            Options(root, leaves_out_charts=True, leaves_out_remote=True, loads_within=root),
+            fields,
+            folder=start,
         )
     except NotFollowed as error:
         (result, *_) = error.results
         place = f" ({name_of(result.location.file)}:{result.location.line})" if result.location.line else ""
-        raise NotCovered(
-            result.message.rpartition("; ")[0] + place if "; " in result.message else result.message + place
-        ) from None
+        raise NotCovered(re.split("[:;] ", result.message)[0] + place) from None
     origins = ((item, built.origins[item.source].file) for item in built.objects)
     left_out = [part._replace(at=replace(part.at, file=name_of(part.at.file))) for part in built.left_out]
     return Contents(

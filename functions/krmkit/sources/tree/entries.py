@@ -34,11 +34,14 @@ def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
     trees = [Tree(folder, [flux.entry_unit(folder)]) for folder in dict.fromkeys(_bootstrapped(checkout))]
     # Beside a bootstrapped tree, a Kustomization that nothing applies has been switched off.
     candidates = [item for item in checkout.declarations if not (trees and item.group == FLUX)]
-    groups: dict[str, list[Unit | Applied]] = {}
-    for item in _outermost(candidates):
-        groups.setdefault(_folder(item), []).append(Applied(item, item.source))
-    guessed = [Tree(_entry_of(folder, start), start) for folder, start in groups.items()]
+    guessed = _trees_of(candidates)
     walk.follow(trees + guessed)
+    # Where an app of apps cannot be followed, its Applications are taken as they are written.
+    closed = [unit.folder for tree in guessed for unit in tree.units if unit.name in tree.gaps and not unit.is_built]
+    read = {file for tree in guessed for file in (*tree.files, *_start_files(tree))}
+    behind = [item for item in candidates if item.group == ARGO and item.source not in read]
+    guessed += (more := _trees_of([item for item in behind if any(is_within(item.source, top) for top in closed)]))
+    walk.follow(more)
     # A base that an overlay applies looks like an entry point until the overlay is built.
     readers: dict[str, list[Tree]] = {}
     for tree in trees + guessed:
@@ -61,9 +64,21 @@ def unreached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, str]:
     """The files that declare units, or cannot be parsed, and that no tree has read."""
     read = {file for tree in trees for file in (*tree.files, *_start_files(tree))}
     listed = {item.source for item in checkout.declarations if str(item.location) in checkout.gaps}
-    gaps = {item.source: "no entry point leads to it" for item in checkout.declarations if item.source not in listed}
+    gaps = {
+        item.source: "no unit that was followed applies it"
+        for item in checkout.declarations
+        if item.source not in listed
+    }
     gaps |= {path: f"it cannot be parsed ({why})" for path, why in checkout.unreadable.items()}
     return {path: why for path, why in gaps.items() if path not in read}
+
+
+def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
+    """One for each folder that has outermost declarations."""
+    groups: dict[str, list[Unit | Applied]] = {}
+    for item in _outermost(declarations):
+        groups.setdefault(_folder(item), []).append(Applied(item, item.source))
+    return [Tree(_entry_of(folder, start), start) for folder, start in groups.items()]
 
 
 def _bootstrapped(checkout: Checkout) -> Iterator[str]:

@@ -137,7 +137,8 @@ def places_of(applied: Applied, path: Path, files: SourceFiles, *, loosely: bool
             elif (wanted is None and text is None) or loosely:
                 near.append((start + depth, place.at(*found)))
     # Among equals, the object's own manifest comes first.
-    yield from (place for _, place in sorted(near[::-1], key=lambda entry: -entry[0]))
+    near.sort(key=lambda entry: entry[0])
+    yield from (place for _, place in reversed(near))
 
 
 def _mirrors(applied: Applied, path: Path, files: SourceFiles) -> Iterator[tuple[Place, int]]:

@@ -101,7 +101,9 @@ class Walk:
                 if declaration and at.file == declaration.item.source:
                     at = relocate(declaration, at)
                 elif declaration and not at.line:
-                    at = relocate(declaration, msgspec.structs.replace(declaration.item.location, field="spec.path"))
+                    (path, *_) = [*declaration.item.find("spec.path"), *declaration.item.find("spec.source.path"), None]
+                    found = relocate(declaration, (path or declaration.item).location)
+                    at = Location(file=found.file, line=found.line)
                 tree.results.error(f"{name} does not build: {result.message}", at if at.file else Location(file=name))
 
     def _declare(self, tree: Tree, declaration: Applied, home: str) -> None:

@@ -1,0 +1,149 @@
+"""Following Argo CD trees."""
+
+import pytest
+
+from tests.check.harness import PODS, URL, WRONG, application, check, config_map, definition, manifest
+
+NET_CONF = config_map("kube-flannel-cfg") + f'  net-conf.json: |\n    {{\n      "Network": "{WRONG}"\n    }}\n'
+NET_CONF = NET_CONF.replace("data: {}", "data:")
+IN_NET_CONF = f'"Network": "{WRONG}"'
+CHART = {"repoURL": "https://charts.example.com", "chart": "flannel"}
+
+
+def repository(child, **files):
+    root = {"root.yaml": application("root", path="apps", directory={"recurse": True, "exclude": "{old/*,*.bak.yaml}"})}
+    return root | {"kubeadm.yaml": definition(), "apps/cni.yaml": child} | files
+
+
+@pytest.mark.parametrize(
+    ("child", "files", "file", "line"),
+    [
+        (
+            application("cni", path="cni"),
+            {"cni/a.yaml": NET_CONF, "cni/notes.yaml": "- no manifest"},
+            "cni/a.yaml",
+            IN_NET_CONF,
+        ),
+        (
+            application("cni", path="cni", kustomize={"namespace": "net", "images": ["a=b:1"]}),
+            {"cni/a.yaml": NET_CONF, "cni/kustomization.yaml": "resources: [a.yaml]"},
+            "cni/a.yaml",
+            IN_NET_CONF,
+        ),
+        (
+            application("cni", **CHART, helm={"valuesObject": {"podCidr": WRONG}}),
+            {},
+            "apps/cni.yaml",
+            f"podCidr: {WRONG}",
+        ),
+        (
+            application(
+                "cni", CHART | {"helm": {"valueFiles": ["$git/cni/values.yaml"]}}, {"repoURL": URL, "ref": "git"}
+            ),
+            {"cni/values.yaml": f"# ours\npodCidr: {WRONG}\n"},
+            "cni/values.yaml",
+            f"podCidr: {WRONG}",
+        ),
+        (
+            application("cni", path="cni"),
+            {
+                "cni/Chart.yaml": "name: ours\ndependencies: [{name: flannel}]\n",
+                "cni/values.yaml": f"flannel:\n  podCidr: {WRONG}\n",
+            },
+            "cni/values.yaml",
+            f"podCidr: {WRONG}",
+        ),
+        (
+            application("cni", path="cni"),
+            {
+                "cni/kustomization.yaml": "helmCharts: [{name: flannel, valuesFile: v.yaml}]",
+                "cni/v.yaml": f"podCidr: {WRONG}\n",
+            },
+            "cni/v.yaml",
+            f"podCidr: {WRONG}",
+        ),
+    ],
+    ids=["folder", "kustomization", "chart", "multiple-sources", "umbrella", "helm-charts"],
+)
+def test_each_kind_of_source_is_checked_and_fixed(krmkit, child, files, file, line):
+    assert check(krmkit, repository(child, **files)).lines == [(file, line)]
+    done = check(krmkit, {}, "--fix")
+    assert (done.status, done.changed) == (0, {file: [line.replace(WRONG, PODS)]})
+
+
+def application_set(generators, template, **spec):
+    template = {
+        "metadata": {"name": template.pop("name")},
+        "spec": {"destination": {"name": template.pop("to", "in-cluster")}, "source": template},
+    }
+    return manifest(
+        "argoproj.io/v1alpha1",
+        "ApplicationSet",
+        "set",
+        "argocd",
+        spec={"generators": generators, "template": template, **spec},
+    )
+
+
+@pytest.mark.parametrize(
+    ("generator", "name", "path"),
+    [
+        ({"list": {"elements": [{"app": "cni"}]}}, "{{app}}", "addons/{{ app }}"),
+        (
+            {"git": {"repoURL": URL, "directories": [{"path": "addons/*"}, {"path": "addons/off", "exclude": True}]}},
+            "{{path.basename}}",
+            "{{path}}",
+        ),
+        (
+            {"git": {"repoURL": URL, "directories": [{"path": "addons/c*"}]}},
+            "{{index .path.segments 1}}",
+            "{{.path.path}}",
+        ),
+        (
+            {"git": {"repoURL": URL, "files": [{"path": "addons/**/app.conf"}]}},
+            "{{.app.name | lower}}",
+            "{{.path.path}}",
+        ),
+    ],
+)
+def test_an_application_set_is_expanded(krmkit, generator, name, path):
+    files = {"addons/cni/a.yaml": NET_CONF, "addons/cni/app.conf": "app: {name: CNI}", "addons/off/a.yaml": NET_CONF}
+    done = check(
+        krmkit, repository(application_set([generator], {"name": name, "repoURL": URL, "path": path}), **files)
+    )
+    assert (done.lines, done.covered["units"]) == ([("addons/cni/a.yaml", IN_NET_CONF)], 2)
+
+
+def test_each_destination_is_a_cluster_and_its_element_is_fixed(krmkit):
+    elements = [{"cluster": "prod", "pods": PODS}, {"cluster": "test", "pods": WRONG}]
+    template = {
+        "name": "cni-{{cluster}}",
+        "to": "{{cluster}}",
+        **CHART,
+        "helm": {"valuesObject": {"podCidr": "{{pods}}"}},
+    }
+    files = repository(application_set([{"list": {"elements": elements}}, {"clusters": {}}], template))
+    done = check(krmkit, files | {"test.yaml": definition("test", "10.7.0.0/16")})
+    assert (done.lines, done.errors[0]["cluster"]) == ([("apps/cni.yaml", f"pods: {WRONG}")], "test")
+    assert done.gaps["ApplicationSet/argocd/set"] == "its clusters generator is not followed"
+    assert check(krmkit, {}, "--fix").changed == {"apps/cni.yaml": ["pods: 10.7.0.0/16"]}
+
+
+def test_roots_share_a_cluster_unless_they_collide(krmkit):
+    files = {"k/core/root.yaml": application("core", path="cni"), "k/apps/root.yaml": application("apps", path="web")}
+    files |= {"cni/a.yaml": NET_CONF, "web/a.yaml": config_map("web"), "kubeadm.yaml": definition("home")}
+    assert check(krmkit, files).lines == [("cni/a.yaml", IN_NET_CONF)]
+    assert "cannot tell which definition" in check(krmkit, {"k/apps/root.yaml": application("core", path="cni")}).said
+
+
+def test_a_plugin_and_another_repository_are_not_covered(krmkit):
+    others = application("a", path="cni", plugin={"name": "x"}) + application(
+        "b", path="cni", repoURL="https://example.com/b"
+    )
+    done = check(
+        krmkit, repository(others, **{"cni/a.yaml": NET_CONF, "apps/old/c.yaml": application("c", path="cni")})
+    )
+    assert done.status == 0
+    assert done.gaps["Application/argocd/a"] == "a plugin builds it"
+    assert done.gaps["Application/argocd/b"] == "its source is another repository"
+    assert done.gaps["apps/old/c.yaml"] == "no unit that was followed applies it"

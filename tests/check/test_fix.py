@@ -1,0 +1,207 @@
+"""`--fix` writes each correction where its value comes from, and only when a build confirms it."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.check.harness import PODS, WRONG, bootstrap, check, config_map, definition, flannel, manifest, unit
+from tests.check.test_argo import NET_CONF
+from tests.cli.samples import write
+from tests.rigs.sops import encrypt
+
+DECOY = "10.9.0.0/16"
+PATCH = manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "flannel", spec={"values": {"podCidr": WRONG}})[4:]
+OPERATION = f"- op: replace\n  path: /spec/values/podCidr\n  value: {WRONG}\n"
+FROM_SETTINGS = {"postBuild": {"substituteFrom": [{"kind": "ConfigMap", "name": "settings"}]}}
+VALUES_FROM = flannel(None, valuesFrom=[{"kind": "ConfigMap", "name": "values"}])
+GENERATED = """\
+namespace: flux-system
+resources: [release.yaml]
+configurations: [names.yaml]
+configMapGenerator:
+- {name: values, files: [values.yaml]}
+"""
+SETTINGS = "configMapGenerator: [{name: settings, envs: [s.env], options: {disableNameSuffixHash: true}}]"
+NAMES = "nameReference:\n- kind: ConfigMap\n  fieldSpecs: [{kind: HelmRelease, path: spec/valuesFrom/name}]\n"
+
+
+def indented(text, depth):
+    return "".join(" " * depth + line for line in text.splitlines(keepends=True))
+
+
+def repository(files, **spec):
+    return bootstrap() | {"kubeadm.yaml": definition(), "clusters/prod/cni.yaml": unit("cni", "./cni", **spec)} | files
+
+
+def patched(patch, base=DECOY, **more):
+    return repository(
+        {"cni/release.yaml": flannel(base), "cni/kustomization.yaml": f"resources: [release.yaml]\npatches:\n{patch}"}
+        | more
+    )
+
+
+CASES = {
+    "manifest": (
+        repository({"cni/a.yaml": "# kept\n" + config_map("a") + flannel()}),
+        "cni/a.yaml",
+        f"podCidr: {WRONG}",
+    ),
+    "embedded": (repository({"cni/a.yaml": NET_CONF}), "cni/a.yaml", f'"Network": "{WRONG}"'),
+    "patch file": (patched("- path: p.yaml", **{"cni/p.yaml": PATCH}), "cni/p.yaml", f"podCidr: {WRONG}"),
+    "patch over an equal base": (
+        patched("- path: p.yaml", WRONG, **{"cni/p.yaml": PATCH}),
+        "cni/p.yaml",
+        f"podCidr: {WRONG}",
+    ),
+    "inline operation": (
+        patched(f"- target: {{kind: HelmRelease}}\n  patch: |\n{indented(OPERATION, 4)}"),
+        "cni/kustomization.yaml",
+        f"value: {WRONG}",
+    ),
+    "component": (
+        repository(
+            {
+                "cni/a.yaml": flannel(DECOY),
+                "c/p.yaml": PATCH,
+                "c/kustomization.yaml": "kind: Component\npatches: [{path: p.yaml}]",
+            },
+            components=["../c"],
+        ),
+        "c/p.yaml",
+        f"podCidr: {WRONG}",
+    ),
+    "flux patch": (
+        repository(
+            {
+                "cni/a.yaml": flannel(DECOY),
+                "clusters/prod/cni.yaml": unit("cni", "./cni") + f"  patches:\n  - patch: |\n{indented(PATCH, 6)}",
+            }
+        ),
+        "clusters/prod/cni.yaml",
+        f"podCidr: {WRONG}",
+    ),
+    "values file": (
+        repository(
+            {
+                "cni/release.yaml": VALUES_FROM,
+                "cni/kustomization.yaml": GENERATED,
+                "cni/names.yaml": NAMES,
+                "cni/values.yaml": f"a: 1\npodCidr: '{WRONG}'  # ours\n",
+            }
+        ),
+        "cni/values.yaml",
+        f"podCidr: '{WRONG}'  # ours",
+    ),
+    "substitute": (
+        repository({"cni/a.yaml": flannel("${P}")}, postBuild={"substitute": {"P": WRONG}}),
+        "clusters/prod/cni.yaml",
+        f"P: {WRONG}",
+    ),
+    "variable in a document": (
+        repository(
+            {
+                "cni/a.yaml": NET_CONF.replace(WRONG, "${P}") + config_map("proxy", trusted="${P}"),
+                "clusters/prod/s.yaml": config_map("settings", P=WRONG),
+            },
+            **FROM_SETTINGS,
+        ),
+        "clusters/prod/s.yaml",
+        f"P: {WRONG}",
+    ),
+    "env file": (
+        repository(
+            {
+                "cni/a.yaml": flannel("${P}"),
+                "clusters/prod/s/s.env": f"A=1\nP={WRONG}\n",
+                "clusters/prod/s/kustomization.yaml": "namespace: flux-system\n" + SETTINGS,
+            },
+            **FROM_SETTINGS,
+        ),
+        "clusters/prod/s/s.env",
+        f"P={WRONG}",
+    ),
+    "default": (
+        repository({"cni/a.yaml": flannel(f"${{P:={WRONG}}}")}, postBuild={"substitute": {"A": "1"}}),
+        "cni/a.yaml",
+        f"podCidr: ${{P:={WRONG}}}",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "file", "line"), CASES.values(), ids=CASES)
+def test_a_value_is_found_and_corrected_where_it_comes_from(krmkit, files, file, line):
+    assert check(krmkit, files).lines == [(file, line)]
+    done = check(krmkit, {}, "--fix")
+    assert (done.status, list(done.changed)) == (0, [file])
+    assert Path("repo", file).read_text() == files[file].replace(WRONG, PODS)
+
+
+def test_what_is_missing_is_added(krmkit):
+    done = check(
+        krmkit, repository({"cni/a.yaml": flannel(), "kubeadm.yaml": definition(pods=f"{PODS},fd00:42::/56")}), "--fix"
+    )
+    assert done.status == 0
+    assert [line.replace('"', "") for line in done.changed["cni/a.yaml"]] == [
+        f"podCidr: {PODS}",
+        "podCidrv6: fd00:42::/56",
+    ]
+
+
+@pytest.mark.parametrize(
+    "encode", [lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"), lambda text: text.rstrip().encode("utf-16")]
+)
+def test_a_file_keeps_its_encoding_and_mode(krmkit, encode):
+    write(repository({"cni/a.yaml": encode(flannel())}), "repo")
+    file = Path("repo/cni/a.yaml")
+    file.chmod(0o640)
+    assert krmkit("check", "repo", "--fix").status == 0
+    assert (file.read_bytes(), file.stat().st_mode & 0o777) == (encode(flannel(PODS)), 0o640)
+
+
+def two_clusters(second):
+    files = {
+        "clusters/test/cni.yaml": unit("cni", "./cni"),
+        "test.yaml": definition("test", second),
+        "cni/a.yaml": flannel(),
+    }
+    return repository(files) | bootstrap("test")
+
+
+@pytest.mark.parametrize("second", [WRONG, "10.7.0.0/16"])
+def test_a_shared_base_is_left_alone_and_the_advice_works(krmkit, second):
+    done = check(krmkit, two_clusters(second), "--fix")
+    assert (done.status, done.changed) == (1, {})
+    assert "uses cni/a.yaml too, and does not call for this value; set it for prod alone" in done.said
+    patches = {
+        f"clusters/{name}/cni.yaml": unit("cni", "./cni", patches=[{"patch": PATCH}]) for name in ("prod", "test")
+    }
+    done = check(krmkit, patches, "--fix")
+    assert done.status == 0
+    assert "cni/a.yaml" not in done.changed
+
+
+def test_a_shared_base_is_corrected_when_all_agree(krmkit):
+    done = check(krmkit, two_clusters(PODS), "--fix")
+    assert (done.status, done.changed) == (0, {"cni/a.yaml": [f"podCidr: {PODS}"]})
+
+
+def test_a_variable_that_two_fields_need_otherwise_is_left_alone(krmkit):
+    dns = manifest(
+        "helm.toolkit.fluxcd.io/v2",
+        "HelmRelease",
+        "dns",
+        spec={"chart": {"spec": {"chart": "coredns"}}, "values": {"service": {"clusterIP": "${P}"}}},
+    )
+    done = check(
+        krmkit, repository({"cni/a.yaml": flannel("${P}") + dns}, postBuild={"substitute": {"P": PODS}}), "--fix"
+    )
+    assert (done.status, done.changed) == (1, {})
+
+
+def test_an_encrypted_file_is_never_edited(krmkit, age_key):
+    sealed = encrypt(
+        flannel(driftDetection={"mode": "enabled"}), age_key, flags=["--encrypted-regex", "^driftDetection$"]
+    )
+    done = check(krmkit, repository({"cni/a.yaml": sealed}, decryption={"provider": "sops"}), "--fix")
+    assert (done.status, done.changed) == (1, {})
+    assert "encrypted" in done.said
