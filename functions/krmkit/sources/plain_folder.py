@@ -11,6 +11,8 @@ from krmkit.root import Root
 from .folders import CHART_FILE, IGNORE_FILE, IgnoreRules, walk
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+# Hidden names that get no warning: krmkit's own files, golden output, and the internals of a mounted volume.
+_NEVER_SOURCES = (".krmkit", ".expected", "..")
 
 
 def list_folder(top: str, output: str | None, results: Results) -> list[str]:
@@ -20,7 +22,7 @@ def list_folder(top: str, output: str | None, results: Results) -> list[str]:
     rendered = _recorded(top) if os.path.realpath(top) == output else set()
 
     def is_ours(path: str) -> bool:
-        if path in rendered or os.path.basename(path).startswith((".krmkit", "..")):
+        if path in rendered or os.path.basename(path).startswith(_NEVER_SOURCES):
             return True
         if os.path.isdir(path):
             rendered.update(_recorded(path))
