@@ -100,6 +100,21 @@ spec:
                   description: kube-proxy's mode, for node-local-dns, where the list does not show it.
                   default: null
                   nullable: true
+                distinct:
+                  description: The ranges in which no two clusters may overlap.
+                  type: array
+                  items:
+                    enum:
+                    - nodes
+                    - pods
+                    - services
+                  default: []
+                reserved:
+                  description: Ranges that neither pods nor services may overlap.
+                  type: array
+                  items:
+                    type: string
+                  default: []
                 mode:
                   description: check changes nothing, and fails where inject would edit.
                   enum:
@@ -175,7 +190,6 @@ spec:
                             nullable: true
                         additionalProperties: false
                       value:
-                        description: The fact to write.
                         enum:
                         - apiAddress
                         - dnsAddress
@@ -197,6 +211,14 @@ spec:
                         - services.ipv6
                         - services.primary
                         - version
+                        description: The fact to write.
+                        default: null
+                        nullable: true
+                      template:
+                        type: string
+                        description: Text with {cluster.FACT} in it, in place of value.
+                        default: null
+                        nullable: true
                       fieldPath:
                         type: string
                         description: A path in the syntax of kustomize's replacements.
@@ -226,7 +248,6 @@ spec:
                         default: false
                     required:
                     - select
-                    - value
                     additionalProperties: false
                   default: []
               additionalProperties: false

@@ -62,3 +62,9 @@ def test_a_variable_that_does_not_matter_is_no_gap():
     definition = in_file("talconfig.yaml", f"clusterName: a\nkubernetesVersion: ${{V}}\nclusterPodNets: [{POD4}]\n")
     outcome, coverage = checked([definition, flux("flannel", {"podCidr": POD4, "host": "a.${DOMAIN}"})])
     assert (outcome.results, coverage.gaps) == ([], {})
+
+
+def test_without_a_definition_addons_are_recognised_and_no_more():
+    outcome, coverage = checked([*flannel(), flux("cilium")])
+    assert (outcome.results, coverage.addons, coverage.lacks_definition) == ([], {"Flannel", "Cilium"}, True)
+    assert list(coverage.gaps) == ["the networks of the cluster"]

@@ -95,7 +95,8 @@ def test_a_planned_addon_stays_stable_under_kpt_and_follows_its_cluster(tmp_path
     assert all("10.64.0.0/14" in path.read_text() and POD4 not in path.read_text() for path in holders)
 
 
-def test_a_planned_chart_gets_its_values_from_a_second_step_and_stays_stable(tmp_path):
+@pytest.mark.parametrize("again", [[], [{"kind": "InjectCIDRs"}]], ids=["once", "twice"])
+def test_a_planned_chart_gets_its_values_and_stays_stable(tmp_path, again):
     folder = example("kpt", tmp_path)
     chart = {
         "repository": "https://charts.example.com",
@@ -104,7 +105,7 @@ def test_a_planned_chart_gets_its_values_from_a_second_step_and_stays_stable(tmp
         "namespace": "kube-system",
     }
     plan = {"backend": "caaph", "addons": [{"name": "cni", "chart": chart}]}
-    steps = [{"kind": "InjectCIDRs"}, {"kind": "PlanAddons", "spec": plan}, {"kind": "InjectCIDRs"}]
+    steps = [{"kind": "InjectCIDRs"}, {"kind": "PlanAddons", "spec": plan}, *again]
     (folder / "inject-cidrs.yaml").write_text(
         dump(obj("krmkit.dev/v1", "Pipeline", "p", meta=LOCAL, spec={"steps": steps}))
     )

@@ -67,12 +67,17 @@ def test_calicos_own_pools_must_lie_inside_the_pod_range(mode):
 
 def test_only_the_config_map_of_the_workloads_namespace_changes():
     outcome = inject([*flannel(meta={"namespace": "a"}), flannel(meta={"namespace": "b"})[0]], V4.spec)
-    assert [result.location.namespace for result in outcome.results] == ["a"]
+    assert [(result.severity, result.location.namespace) for result in outcome.results] == [
+        ("warning", "b"),
+        ("info", "a"),
+    ]
 
 
 def test_a_config_map_without_its_workload_is_known_by_upstreams_name():
     maps = [config_map(name, flannel()[0]["data"]) for name in ("kube-flannel-cfg", "kube-flannel-cfg-notes")]
-    assert [result.location.name for result in inject(maps, V4.spec).results] == ["kube-flannel-cfg"]
+    assert [result.location.name for result in inject(maps, V4.spec).results if result.severity == "info"] == [
+        "kube-flannel-cfg"
+    ]
 
 
 def installation(pools, **spec):

@@ -33,3 +33,5 @@ class Implementation(NamedTuple, Generic[S]):
     decrypt_file: Callable[[bytes, Location], bytes] | None = None
     # It changes no item's identity or mark, and itself tells the step's inventory of any other edit that matters.
     keeps_inventory: bool = False
+    # Whether a step runs once more at the end, for what later steps generate. See `Step.later_marks`.
+    revisits: bool = False

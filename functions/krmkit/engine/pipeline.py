@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import msgspec
+
 from krm_sdk import KrmError, KubeObject, ResourceList, Result, Results, load_config
 
 from .caller import caller_of
@@ -24,7 +26,7 @@ def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -
         _require_one_cluster(resources, steps)
     secrecy = Secrecy(resources.items if len(steps) > 1 else [])
     results = resources.results
-    for declaration in steps:
+    for declaration in steps if run.caller.only_checks else _with_revisits(steps):
         resources.results = Results()
         try:
             secrecy.run(_run_step, resources, declaration, run)
@@ -37,6 +39,27 @@ def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -
         from .redaction import without_names
 
         resources.results = without_names(resources.results, run.secret_names)
+
+
+def _with_revisits(steps: Sequence[Declaration]) -> list[Declaration]:
+    """Add a second visit for each step that asks for one, unless its function is listed again after a generator."""
+    visits: list[Declaration] = []
+    revisits: list[Declaration] = []
+    generators: set[str] = set()
+    # The functions that are listed later, and those of them that have a generator between them and this step.
+    later: set[Function] = set()
+    listed_again: set[Function] = set()
+    for step in reversed(steps):
+        visit = step
+        if generators and step.function not in listed_again and step.function.load().revisits:
+            visit = msgspec.structs.replace(step, later_marks=frozenset(generators))
+            revisits.append(msgspec.structs.replace(visit, is_revisit=True))
+        visits.append(visit)
+        if "generator" in step.function.tags:
+            generators.add(f"{step.function.kind}/{step.name}")
+            listed_again.update(later)
+        later.add(step.function)
+    return visits[::-1] + revisits[::-1]
 
 
 def _run_step(resources: ResourceList, declaration: Declaration, run: Run) -> None:

@@ -32,6 +32,9 @@ class Declaration(msgspec.Struct, frozen=True, eq=False):
     selectors: tuple[View, ...] = ()
     # For what the function works out once and uses for every cluster of a fleet.
     cache: dict[object, Any] = {}
+    # The marks of the later steps whose output it will revisit, and whether this is that second visit.
+    later_marks: frozenset[str] = frozenset()
+    is_revisit: bool = False
 
 
 class Step:
@@ -44,6 +47,9 @@ class Step:
         # As written, for values that must be copied as they are.
         self.settings = declaration.settings
         self.cache = declaration.cache
+        # If there are any, the step runs again after the steps of these marks, with `is_revisit` set.
+        self.later_marks = declaration.later_marks
+        self.is_revisit = declaration.is_revisit
         self.run = run
         self.caller = run.caller
         self._resources = resources

@@ -38,12 +38,16 @@ class Release(NamedTuple):
 
 
 class Releases:
-    """Finds the releases of some charts among the items of one list."""
+    """Finds the releases among the items of one list: those of the named charts, or with None, all."""
 
-    def __init__(self, index: Index, charts: Collection[str]) -> None:
+    def __init__(self, index: Index, charts: Collection[str] | None = None) -> None:
         self._charts = charts
         # A reference, or a folder's Chart.yaml, may lead to a chart that the release does not name.
-        self._words = (*charts, "chartRef", *(("GitRepository", "Bucket", "path") if index.of_kind("") else ()))
+        self._words = (
+            *(charts or ["spec"]),
+            "chartRef",
+            *(("GitRepository", "Bucket", "path") if index.of_kind("") else ()),
+        )
         self._sources = ValueSources(index)
 
     def of(self, item: KubeObject) -> list[Release]:
@@ -51,7 +55,10 @@ class Releases:
         if RELEASE_KINDS.get(item.kind) != item.group or not item.may_contain(*self._words):
             return []
         parts = (part for release in _READERS[item.kind](item, self._sources) for part in self._unwrap(release))
-        return [part for part in parts if part.chart.name in self._charts]
+        return [part for part in parts if self._is_wanted(part.chart.name)]
+
+    def _is_wanted(self, chart: str) -> bool:
+        return self._charts is None or chart in self._charts
 
     def _unwrap(self, release: Release) -> list[Release]:
         """Without its Chart.yaml, a folder is taken for an umbrella if its values have a key of its own name."""
@@ -64,7 +71,7 @@ class Releases:
             ]
         else:
             name = release.chart.name
-            is_umbrella = name in self._charts and isinstance(release.values().get(name), dict)
+            is_umbrella = self._is_wanted(name) and isinstance(release.values().get(name), dict)
             parts = [(Chart(name), None)] if is_umbrella else []
         found = [_dependency(release, chart, alias or chart.name) for chart, alias in parts]
         return found if any(chart.name == release.chart.name for chart, _ in parts) else [release, *found]

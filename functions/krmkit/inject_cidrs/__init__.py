@@ -3,12 +3,15 @@
 from krm_sdk import ResourceList
 from krmkit.cluster import UnknownValueError
 from krmkit.engine.contract import Implementation
+from krmkit.engine.marks import generator_of
 from krmkit.engine.step import Step
 
-from .discovery import configure_addons
+from .collisions import check_collisions
+from .discovery import configure_addons, require_addon
 from .gaps import report_gaps
 from .injection import Injection
 from .network import read_network
+from .other_ranges import check_other_ranges
 from .spec import Spec
 
 __all__ = ["IMPLEMENTATION"]
@@ -26,21 +29,34 @@ spec:  # leave it out to take everything from the cluster definition in the list
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     try:
-        network = read_network(resources, spec, step)
+        if step.is_revisit:
+            from .revisit import revisit_releases
+
+            revisit_releases(resources, spec, step)
+        else:
+            _inject(resources, spec, step)
     except UnknownValueError as error:
         resources.results += report_gaps(error.results, step)
-        return
-    injection = Injection(resources.items, network, spec)
+
+
+def _inject(resources: ResourceList, spec: Spec, step: Step) -> None:
+    network = read_network(resources.items, spec, step, resources.results)
+    # What later steps generated in an earlier render, they will generate again.
+    items = [item for item in resources.items if not step.later_marks or generator_of(item) not in step.later_marks]
+    injection = Injection(items, network, spec)
+    check_collisions(injection)
     configure_addons(injection)
+    selected: set[int] = set()
     if spec.targets:
         from .targets import apply_targets
 
-        apply_targets(injection, step)
-    elif not injection.addons:
-        injection.cannot_tell(
-            "found no addon to configure; list its manifests, or name its fields in spec.targets", step.at()
-        )
+        selected = apply_targets(injection, step, may_miss=range(len(spec.targets)) if step.later_marks else ())
+    if step.later_marks:
+        step.cache["first visit", step.run.cluster] = bool(injection.addons), selected
+    else:
+        require_addon(injection)
+    check_other_ranges(injection)
     resources.results += injection.report()
 
 
-IMPLEMENTATION = Implementation(Spec, run, EXAMPLE)
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, revisits=True)

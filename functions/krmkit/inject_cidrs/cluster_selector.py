@@ -12,7 +12,7 @@ def is_for_this_cluster(holder: KubeObject, injection: Injection) -> bool:
     cluster, others = injection.network.cluster, _others_selected(holder, injection)
     if cluster is None or not others or _selects(holder.at("spec", "clusterSelector"), holder, cluster.item):
         return True
-    injection.foreign.add(holder)
+    injection.exempt.add(holder)
     injection.results.info(f"left as it is, since it selects {others[0].location}, not {cluster.name}", holder.location)
     return False
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 
-from krm_sdk import KubeObject
-from krmkit.engine.marks import consumer_of
+from krm_sdk import KubeObject, View
+from krmkit.engine.marks import consumer_of, generator_of
 from krmkit.helm import RELEASE_KINDS
-from krmkit.known_addons import ADDONS, Addon, addon_of_image
+from krmkit.known_addons import ADDONS, Addon, addon_of_chart, addon_of_image
+from krmkit.kube.references import pod_references
 from krmkit.kube.workloads import WORKLOAD_KINDS, pod_spec
 
 from .addons import image_words, rules_of
 from .container import Container
-from .editable import Editable
+from .editable import OPT_OUT_HINT, Editable, is_opted_out
 from .injection import Injection
 
 # Each word is a pass over each object, and Deployments are many. These work in one only on the host's network.
@@ -37,6 +38,13 @@ def configure_addons(injection: Injection, *, embedded: bool = False) -> None:
         _refresh_checksums(injection)
     if not injection.only_checks:
         _check_local_config(injection)
+        _warn_of_folders(injection)
+
+
+def require_addon(injection: Injection) -> None:
+    if not injection.addons and not injection.spec.targets and injection.network.is_known:
+        fix = "list its manifests, or name its fields in spec.targets"
+        injection.cannot_tell(f"found no addon to configure; {fix}", injection.network.step.at())
 
 
 def _mentioning(injection: Injection, kinds: Iterable[str], words: tuple[str, ...] = ()) -> list[KubeObject]:
@@ -60,7 +68,14 @@ def _configure_workloads(injection: Injection) -> set[Addon]:
                     with injection.collecting():
                         if injection.takes(item, addon):
                             rules_of(addon).configure(Container(injection, item, pod, view), injection)
+                        else:
+                            _leave_config_maps(item, pod, injection)
     return running
+
+
+def _leave_config_maps(workload: KubeObject, pod: View, injection: Injection) -> None:
+    for reference in pod_references(pod):
+        injection.exempt.update(injection.index.referenced_by(workload, reference.kind, reference.name))
 
 
 def _configure_lone_config_maps(injection: Injection, addons: list[Addon]) -> None:
@@ -113,3 +128,18 @@ def _check_local_config(injection: Injection) -> None:
             injection.results.warning(
                 "this is local-config: the change reaches a cluster only if a later step emits it", item.location
             )
+
+
+def _warn_of_folders(injection: Injection) -> None:
+    """A Flux Kustomization or an Argo CD Application may name the folder of an addon that the list does not hold."""
+    for item in _mentioning(injection, ["Kustomization", "Application"], ("path",)):
+        if not item.group.endswith(("fluxcd.io", "argoproj.io")) or generator_of(item):
+            continue
+        with injection.collecting():
+            for source in (item.at("spec"), item.at("spec", "source"), *item.each("spec", "sources")):
+                folders = source.get_str("path", default="").split("/")
+                addon = next(filter(None, map(addon_of_chart, folders)), None)
+                if addon and addon.rules and addon.name not in injection.addons and not is_opted_out(item):
+                    problem = f"this folder seems to hold {addon.name}, and is not followed"
+                    fix = f"list its manifests, or run `krmkit check` on the repository and {OPT_OUT_HINT}"
+                    injection.cannot_tell(f"{problem}; {fix}", source.at("path").location)

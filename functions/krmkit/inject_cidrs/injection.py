@@ -10,29 +10,35 @@ from krmkit.known_addons import Addon
 from krmkit.kube.references import Index
 
 from .changes import Changes
-from .editable import OPT_OUT_HINT, Editable, is_opted_out
+from .editable import OPT_OUT_HINT, Editable, Key, is_opted_out
 from .gaps import report_gaps
 from .network import ClusterNetwork
 from .spec import Spec
 
 
 class Injection:
-    def __init__(self, items: list[KubeObject], network: ClusterNetwork, spec: Spec) -> None:
+    def __init__(
+        self, items: list[KubeObject], network: ClusterNetwork, spec: Spec, index: Index | None = None
+    ) -> None:
+        """`index` is where the items' references lead, if that is beyond the items."""
         self.items = items
         self.network = network
         self.spec = spec
         self.only_checks = network.step.caller.only_checks
         self.is_check = self.only_checks or spec.mode == "check"
-        self.index = Index(items)
+        self.index = index or Index(items)
         self.changes = Changes(self.only_checks)
         self.results = Results()
         # What could not be checked.
         self.gaps = Results()
-        # The names of the addons that were recognised, each with whether its rules ran.
+        # The names of the addons that were recognised, each with whether any of its objects takes part.
         self.addons: dict[str, bool] = {}
-        # The objects that an addon's rules have seen to, and those that are for another cluster.
+        # The objects that an addon's rules have seen to.
         self.claimed: set[KubeObject] = set()
-        self.foreign: set[KubeObject] = set()
+        # The objects that may hold any range: they are for another cluster, or for an addon that has opted out.
+        self.exempt: set[KubeObject] = set()
+        # The fields that targets have set, each with the target and its value.
+        self.written: dict[tuple[KubeObject, tuple[Key, ...]], tuple[str, str]] = {}
         # The ConfigMaps that each recognised workload reads.
         self.mounts: dict[KubeObject, dict[KubeObject, None]] = {}
 
@@ -42,10 +48,10 @@ class Injection:
         return Editable(item, view or item, self.changes)
 
     def takes(self, item: KubeObject, addon: Addon) -> bool:
-        """Note that the item is this addon's. False if it has opted out."""
+        """Note that the item is this addon's. False if its rules must not run."""
         is_taken = not is_opted_out(item)
         self.addons[addon.name] = self.addons.get(addon.name, False) or is_taken
-        return is_taken
+        return is_taken and self.network.is_known
 
     @contextmanager
     def collecting(self) -> Iterator[None]:

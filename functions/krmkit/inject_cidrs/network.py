@@ -1,12 +1,13 @@
 """The cluster's networks: its definition, with the step's settings laid over it, checked as a whole."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from ipaddress import ip_network
 from typing import Literal
 
 import msgspec
 
-from krm_sdk import KrmError, Location, ResourceList, Results
+from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.cluster import (
     DEFAULT_DOMAIN,
     Address,
@@ -34,6 +35,9 @@ from .spec import Spec
 Purpose = Literal["pods", "services", "nodes"]
 PURPOSES: tuple[Purpose, ...] = ("pods", "services", "nodes")
 
+# A range in any text.
+CIDR = r"(?:(?<![0-9.])(?:[0-9]{1,3}\.){3}[0-9]{1,3}|(?<![\w:])[0-9a-fA-F]{1,4}:[0-9a-fA-F:]{1,37})/[0-9]{1,3}(?![0-9])"
+
 
 class ClusterNetwork(msgspec.Struct, frozen=True):
     """`who` is the addon that asks, for the message if the cluster does not say."""
@@ -44,6 +48,11 @@ class ClusterNetwork(msgspec.Struct, frozen=True):
     given_dns: Address | None
     given_endpoint: Endpoint | None
     step: Step
+
+    @property
+    def is_known(self) -> bool:
+        """False only for a caller that only checks: addons are then recognised, and no more."""
+        return self.cluster is not None or any(self.stated.values())
 
     def ranges(self, purpose: Purpose, who: str) -> Ranges:
         if not self.stated[purpose]:
@@ -171,14 +180,13 @@ def require_block(pool: Range, prefix: int, what: str, setting: str) -> None:
         raise KrmError(f"{pool} is too small for {what} of /{prefix}; {fix}", pool.location)
 
 
-def read_network(resources: ResourceList, spec: Spec, step: Step) -> ClusterNetwork:
-    cluster = _cluster(resources, spec, step)
+def read_network(items: list[KubeObject], spec: Spec, step: Step, warnings: Results) -> ClusterNetwork:
+    cluster = _cluster(items, spec, step)
     if cluster is None and not (spec.pods or spec.services or spec.nodes):
+        problem = "there is nothing to take ranges from: no cluster definition was found"
+        fix = "list one, name its file in spec.clusterFile, or set spec.pods and spec.services"
+        Results(report_gaps(KrmError(f"{problem}; {fix}", step.at()).results, step)).raise_if_failed()
         step.run.coverage.lacks_definition = True
-        fix = "list a cluster definition, name its file in spec.clusterFile, or set spec.pods and spec.services"
-        raise UnknownValueError(
-            f"there is nothing to take ranges from: no cluster definition was found; {fix}", step.at()
-        )
 
     results = Results()
     stated: dict[Purpose, Ranges] = dict.fromkeys(PURPOSES, ())
@@ -199,19 +207,28 @@ def read_network(resources: ResourceList, spec: Spec, step: Step) -> ClusterNetw
     _check_overlaps(stated, cluster is not None and cluster.has_flat_network, results)
     _check_families(stated["pods"], stated["services"], results)
     results.raise_if_failed()
-    resources.results += results
+    if cluster and not (spec.pods and spec.services):
+        results += report_gaps(cluster.unread, step)
+        # A fault in a field that nothing needs stops nothing.
+        with suppress(KrmError):
+            results += cluster.conflicts
+    warnings += results
     return ClusterNetwork(stated, cluster, domain, dns, endpoint, step)
 
 
-def _cluster(resources: ResourceList, spec: Spec, step: Step) -> Cluster | None:
+def _cluster(items: list[KubeObject], spec: Spec, step: Step) -> Cluster | None:
     if not spec.cluster_file:
-        return step.cluster(spec.cluster) or describe_control_plane(resources.items)
-    at = step.at("clusterFile")
-    items = read_objects(step.file(spec.cluster_file, at), at)
+        return step.cluster(spec.cluster) or describe_control_plane(items)
     name = spec.cluster and step.expand(spec.cluster, step.at("cluster"))
+    return cluster_in_file(step.file(spec.cluster_file, step.at("clusterFile")), name, step)
+
+
+def cluster_in_file(path: str, name: str | None, step: Step) -> Cluster:
+    at = step.at("clusterFile")
+    items = read_objects(path, at)
     if (definition := choose_definition(items, name, step.at("cluster"))) is None:
         fix = "`krmkit inject-cidrs --doc` lists the kinds that it reads"
-        raise KrmError(f"{spec.cluster_file} holds no cluster definition; {fix}", at)
+        raise KrmError(f"{path} holds no cluster definition; {fix}", at)
     return describe(definition, items)
 
 

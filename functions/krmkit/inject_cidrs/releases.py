@@ -1,12 +1,13 @@
 """Hands each Helm release of a known addon to that addon's rules."""
 
-from krm_sdk import KubeObject
+from contextlib import suppress
+
+from krm_sdk import KrmError, KubeObject
 from krmkit.helm.releases import Release, Releases
 from krmkit.known_addons import ADDONS, Addon
 
 from .addons import rules_of
 from .cluster_selector import check_sharing, is_for_this_cluster
-from .editable import is_opted_out
 from .helm_template import check_template
 from .helm_values import HelmValues
 from .injection import Injection
@@ -19,9 +20,11 @@ def configure_releases(items: list[KubeObject], injection: Injection) -> None:
         with injection.collecting():
             for release in releases.of(item):
                 addon = addons[release.chart.name]
-                injection.addons.setdefault(addon.name, False)
-                if not is_opted_out(item):
+                if injection.takes(item, addon):
                     _configure(release, addon, injection)
+                elif not release.template:
+                    with suppress(KrmError):
+                        injection.exempt.update(layer.item for layer in release.values().layers)
 
 
 def _configure(release: Release, addon: Addon, injection: Injection) -> None:
@@ -46,7 +49,6 @@ def _configure(release: Release, addon: Addon, injection: Injection) -> None:
 
 def _configure_values(release: Release, addon: Addon, injection: Injection) -> None:
     values = release.values()
-    injection.addons[addon.name] = True
     injection.claimed.update(layer.item for layer in values.layers)
     # The distribution gives such a chart the cluster's ranges itself, so only what overrules them can be wrong.
     is_packaged = release.chart.name in addon.packaged_charts

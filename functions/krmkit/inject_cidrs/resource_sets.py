@@ -17,6 +17,7 @@ from .changes import is_secret
 from .cluster_selector import check_sharing, is_for_this_cluster
 from .editable import OPT_OUT_HINT, Editable, is_opted_out
 from .injection import Injection
+from .other_ranges import check_other_ranges
 
 _SECRET_TYPE = "addons.cluster.x-k8s.io/resource-set"
 _WORDS = (
@@ -47,7 +48,7 @@ def configure_resource_sets(injection: Injection, configure: Callable[[Injection
                     if any(holder in injection.changes.edited for holder in holders):
                         check_sharing(resource_set, injection)
                 else:
-                    injection.foreign.update(holders)
+                    injection.exempt.update(holders)
     for secret in injection.index.of_kind("Secret"):
         with injection.collecting():
             if secret not in claimed and secret.may_contain(_SECRET_TYPE) and secret.get("type") == _SECRET_TYPE:
@@ -80,6 +81,8 @@ def _configure_together(
     spec = msgspec.structs.replace(injection.spec, targets=[])
     inner = Injection([item for payload in payloads for item in payload.objects], injection.network, spec)
     configure(inner)
+    check_other_ranges(inner, injection.changes)
+    injection.exempt.update(place.item for place, *_ in payloads)
     for name, is_checked in inner.addons.items():
         injection.addons[name] = injection.addons.get(name, False) or is_checked
     places = {payload.objects[0].source: payload.place for payload in payloads}

@@ -12,7 +12,8 @@ class Target(Config, frozen=True, kw_only=True):
     """A place in your own objects that takes one of the cluster's facts."""
 
     select: Annotated[Selector, Meta(description="The objects to edit.")]
-    value: Annotated[Fact, Meta(description="The fact to write.")]
+    value: Annotated[Fact | None, Meta(description="The fact to write.")] = None
+    template: Annotated[str | None, Meta(description="Text with {cluster.FACT} in it, in place of value.")] = None
     field_path: Annotated[str | None, Meta(description="A path in the syntax of kustomize's replacements.")] = None
     flag: Annotated[str | None, Meta(description="A command-line flag, in place of fieldPath.")] = None
     container: Annotated[str | None, Meta(description="The container whose flag to set.")] = None
@@ -21,6 +22,8 @@ class Target(Config, frozen=True, kw_only=True):
     as_list: Annotated[bool, Meta(description="Write a list. A field that is a list already stays one.")] = False
 
     def __post_init__(self) -> None:
+        if (self.value is None) == (self.template is None):
+            raise ValueError("give either value or template")
         if bool(self.field_path) == bool(self.flag):
             raise ValueError("give either fieldPath or flag")
         if self.container and not self.flag:
@@ -49,6 +52,10 @@ class Spec(Config, frozen=True, kw_only=True):
         Literal["iptables", "ipvs", "nftables"] | None,
         Meta(description="kube-proxy's mode, for node-local-dns, where the list does not show it."),
     ] = None
+    distinct: Annotated[
+        list[Literal["pods", "services", "nodes"]], Meta(description="The ranges in which no two clusters may overlap.")
+    ] = []
+    reserved: Annotated[list[str], Meta(description="Ranges that neither pods nor services may overlap.")] = []
     mode: Annotated[
         Literal["inject", "check"], Meta(description="check changes nothing, and fails where inject would edit.")
     ] = "inject"

@@ -1,0 +1,120 @@
+"""Addresses and ranges that must stay clear of the cluster's pods and services."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from ipaddress import ip_address
+
+from krm_sdk import KrmError, KubeObject, Location
+from krmkit.cluster import Address, UnknownValueError
+from krmkit.kube.workloads import containers, image_name, pod_spec
+
+from .editable import Editable, is_opted_out
+from .injection import Injection
+from .network import network_in
+
+_POOL_GROUPS = {"IPAddressPool": "metallb.io", "AddressPool": "metallb.io", "CiliumLoadBalancerIPPool": "cilium.io"}
+
+
+def check_collisions(injection: Injection) -> None:
+    _check_endpoint(injection)
+    _check_kubelets(injection)
+    for item in _pool_holders(injection):
+        with injection.collecting():
+            for text, place in () if is_opted_out(item) else _pools(Editable(item, item, injection.changes)):
+                if not place.is_unknown(text):
+                    what = "address" if set(text).isdisjoint("/-") else "pool"
+                    _check_span(f"the load balancer {what} {text}", text, place.location, injection)
+    if injection.spec.distinct or injection.spec.reserved:
+        from .distinct import check_distinct
+
+        with injection.collecting():
+            check_distinct(injection)
+
+
+def _check_endpoint(injection: Injection) -> None:
+    network = injection.network
+    # An endpoint that cannot be read is reported by the addon that needs it.
+    with suppress(KrmError):
+        if (endpoint := network.endpoint) is None:
+            return
+        # The first address of the service range is the API server's own.
+        if all(endpoint.host != str(cidr.network.network_address + 1) for cidr in network.stated["services"]):
+            is_given = network.given_endpoint or network.cluster is None
+            at = network.cluster.endpoint_location if network.cluster and not is_given else network.step.at("endpoint")
+            _check_span(f"the API endpoint {endpoint.host}", endpoint.host, at, injection)
+
+
+def _check_kubelets(injection: Injection) -> None:
+    """Pods ask the address that the kubelets give them, whether or not the DNS Service is in the list."""
+    network = injection.network
+    if network.cluster is None or not network.stated["services"]:
+        return
+    try:
+        stated = network.cluster.stated_dns_addresses
+        if stated and not network.given_dns:
+            network.dns_addresses("The kubelet")
+    except KrmError as error:
+        if not isinstance(error, UnknownValueError):
+            injection.needs_hand_edit(error.results[0].message, error.results[0].location)
+        return
+    for address, at in stated if network.given_dns else ():
+        is_a_service = any(address in cidr.network for cidr in network.stated["services"])
+        if is_a_service and address not in network.dns_addresses("The kubelet"):
+            problem = f"the kubelets send pods to {address}, but the step's dnsAddress is {network.given_dns}"
+            injection.needs_hand_edit(f"{problem}; remove that, or write the same here", at)
+
+
+def _pool_holders(injection: Injection) -> Iterator[KubeObject]:
+    for kind, group in _POOL_GROUPS.items():
+        yield from injection.index.of_kind(kind, group=group)
+    for kind, word in (("ConfigMap", "kubevip"), ("DaemonSet", "kube-vip"), ("Pod", "kube-vip")):
+        yield from (item for item in injection.index.of_kind(kind) if item.may_contain(word))
+
+
+def _pools(holder: Editable) -> Iterator[tuple[str, Editable]]:
+    """Each as an address, a CIDR or FIRST-LAST, with its place."""
+    item = holder.item
+    if item.kind == "CiliumLoadBalancerIPPool":
+        for block in (
+            () if holder.is_on("spec", "disabled") else holder.each("spec", "blocks") + holder.each("spec", "cidrs")
+        ):
+            ends = [block.view.get_text(key) for key in ("cidr", "start", "stop")]
+            yield "-".join(filter(None, ends)), block
+    elif item.kind in _POOL_GROUPS:
+        yield from ((entry.view.get_text() or "", entry) for entry in holder.each("spec", "addresses"))
+    elif item.kind == "ConfigMap" and "kubevip" in item.names:
+        for key in item.keys("data"):
+            if key.startswith(("cidr-", "range-")):
+                yield from ((part, holder.at("data", key)) for part in (item.get_text("data", key) or "").split(","))
+    elif pod := pod_spec(item):
+        for container in containers(pod):
+            if image_name(container.get_str("image", default="")).rpartition("/")[2].startswith("kube-vip"):
+                for variable in container.each("env"):
+                    if variable.get("name") in ("address", "vip_address"):
+                        yield variable.get_text("value") or "", Editable(item, variable.at("value"), holder.changes)
+
+
+def _check_span(what: str, text: str, at: Location, injection: Injection) -> None:
+    if (span := _span(text)) is None:
+        return
+    first, last = span
+    for purpose in ("pods", "services"):
+        if purpose == "pods" and injection.network.cluster and injection.network.cluster.has_flat_network:
+            continue
+        for cidr in injection.network.stated[purpose]:
+            network = cidr.network
+            if first.version == network.version and int(first) <= int(network[-1]) and int(network[0]) <= int(last):
+                how = "lies inside" if first in network and last in network else "overlaps"
+                problem = f"{what} {how} the {purpose[:-1]} range {cidr}, so traffic to it would go astray"
+                injection.needs_hand_edit(f"{problem}; move one of them", at)
+
+
+def _span(text: str) -> tuple[Address, Address] | None:
+    """None for a name or a placeholder."""
+    if network := network_in(text):
+        return network[0], network[-1]
+    try:
+        first, last = (ip_address(part.strip()) for part in text.split("-"))
+    except ValueError:
+        return None
+    return first, last

@@ -1,0 +1,128 @@
+"""Ranges that no addon's rules reach: a replaced one that lives on, and a known setting in an unknown object."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from krm_sdk import KubeObject
+from krmkit.cluster import Definition, Ownership, is_cluster_api, is_definition
+from krmkit.encoded import to_base64
+from krmkit.engine.marks import annotation_of, generator_of
+from krmkit.engine.registry import API_GROUP
+from krmkit.known_addons import ADDONS
+
+from .changes import Change
+from .editable import OPT_OUT
+from .injection import Injection
+from .network import CIDR, Purpose, covers, network_in
+
+# Nearly every range has one of these in it. Each word is a pass over each object, so they come before any other.
+_RANGE_MARKS = (".0/", "::/")
+_PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
+# These programs define a cluster's ranges, and in a manifest that is most often a hosted cluster.
+_CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager")
+
+
+class Setting(NamedTuple):
+    addon: str
+    purpose: Purpose
+    may_be_wider: bool = False
+
+
+def check_other_ranges(injection: Injection, earlier: Iterable[Change] = ()) -> None:
+    """`earlier` are changes to the list that these manifests are embedded in."""
+    _Search(injection, [*earlier, *injection.changes]).run()
+
+
+class _Search:
+    def __init__(self, injection: Injection, changes: list[Change]) -> None:
+        self.injection = injection
+        self.settings: dict[str, Setting] = {}
+        for addon in ADDONS:
+            self.settings |= {name: Setting(addon.name, "pods") for name in addon.pod_settings}
+            self.settings |= {name: Setting(addon.name, "pods", may_be_wider=True) for name in addon.routed_settings}
+            self.settings |= {name: Setting(addon.name, "services") for name in addon.service_settings}
+        self.replaced = self._replaced(changes)
+
+    def run(self) -> None:
+        names, ranges = tuple(name.split()[0] for name in self.settings), tuple(self.replaced)
+        for item in self.injection.items:
+            if item.kind == "Secret" or item.may_contain(*_RANGE_MARKS):
+                has_setting = item not in self.injection.claimed and _may_hold(item, names)
+                if has_setting or (ranges and _may_hold(item, ranges)):
+                    with self.injection.collecting():
+                        self._search(item, has_setting)
+
+    def _search(self, item: KubeObject, has_setting: bool) -> None:
+        if self._is_exempt(item):
+            return
+        from .range_findings import report_ranges
+
+        # A check builds what a Kustomization's patches and variables go into, and judges that.
+        has_setting = has_setting and not (self.injection.only_checks and item.kind == "Kustomization")
+        replaced = {text: purpose for text, purpose in self.replaced.items() if not self._is_private_block(text, item)}
+        report_ranges(item, self.settings if has_setting else {}, replaced, self.injection)
+
+    def _replaced(self, changes: list[Change]) -> dict[str, Purpose]:
+        """The ranges that an edit has taken out, as they were spelt, each with what it stood for."""
+        stated = self.injection.network.stated
+        purposes = {cidr.network: purpose for purpose, ranges in stated.items() for cidr in ranges}
+        found: dict[str, Purpose] = {}
+        for change in changes:
+            if change.old is None or not (old := re.findall(CIDR, str(change.old))):
+                continue
+            new = [network for text in re.findall(CIDR, str(change.new)) if (network := network_in(text))]
+            named = [
+                setting.purpose for name, setting in self.settings.items() if name.split()[0] in change.location.field
+            ]
+            meant = [purposes[network] for network in new if network in purposes] if new else named
+            for number, text in enumerate(old if meant else ()):
+                if (network := network_in(text)) and network not in purposes and network not in new:
+                    found.setdefault(text, meant[number if len(meant) == len(old) else 0])
+        return found
+
+    def _is_private_block(self, text: str, item: KubeObject) -> bool:
+        """Two addons' defaults are whole private blocks, which an allow-list may hold for its own reasons."""
+        if text not in _PRIVATE:
+            return False
+        block = network_in(text)
+        still_holds = any(covers(block, cidr.network) for cidr in self.injection.network.stated[self.replaced[text]])
+        return still_holds or _may_hold(item, tuple(other for other in _PRIVATE if other != text))
+
+    def _is_exempt(self, item: KubeObject) -> bool:
+        """Whether it only describes, will be generated again, or is about another cluster."""
+        if item.kind == "CustomResourceDefinition" or item.group == API_GROUP or item in self.injection.exempt:
+            return True
+        if is_definition(item) or (is_cluster_api(item) and not item.group.startswith("addons.")):
+            return item not in self._own_parts
+        if generator_of(item) or annotation_of(item, OPT_OUT):
+            return True
+        return item.may_contain(*_CONTROL_PLANE) and _runs_control_plane(item)
+
+    @cached_property
+    def _own_parts(self) -> set[KubeObject]:
+        """Empty if the step overrules the definition, whose ranges are then wrong on purpose."""
+        cluster, spec = self.injection.network.cluster, self.injection.spec
+        if cluster is None or spec.pods or spec.services or spec.cluster_file:
+            return set()
+        return set(Ownership(self.injection.items).parts_of(Definition(cluster.name, cluster.item), common=False))
+
+
+def _runs_control_plane(item: KubeObject) -> bool:
+    from krmkit.kube.flags import program_of
+    from krmkit.kube.workloads import containers, pod_spec
+
+    pod = pod_spec(item)
+    return pod is not None and any(program_of(container, _CONTROL_PLANE) for container in containers(pod))
+
+
+def _may_hold(item: KubeObject, words: tuple[str, ...]) -> bool:
+    return item.may_contain(*words) or (item.kind == "Secret" and item.may_contain(*_encoded(words)))
+
+
+@lru_cache
+def _encoded(words: tuple[str, ...]) -> list[str]:
+    """What base64 makes of each word, at each of its three alignments."""
+    parts = (word[skip:] for word in words for skip in range(3))
+    return [to_base64(part[: len(part) // 3 * 3]) for part in parts]

@@ -1,0 +1,43 @@
+"""The second visit of a step, to the Helm releases that later steps have generated."""
+
+from krm_sdk import KubeObject, ResourceList, Results
+from krmkit.engine.marks import consumer_of, generator_of
+from krmkit.engine.step import Step
+from krmkit.helm import RELEASE_KINDS
+from krmkit.kube.references import Index
+
+from .discovery import require_addon
+from .injection import Injection
+from .network import read_network
+from .spec import Spec
+
+
+def revisit_releases(resources: ResourceList, spec: Spec, step: Step) -> None:
+    found_addon, selected = step.cache.get(("first visit", step.run.cluster), (True, range(len(spec.targets))))
+    index = Index(resources.items)
+    items = _new_releases(index, step)
+    if not items and len(selected) == len(spec.targets) and (found_addon or spec.targets):
+        return
+    from .releases import configure_releases
+    from .targets import apply_targets
+
+    # The first visit has reported on the networks themselves.
+    injection = Injection(items, read_network(resources.items, spec, step, Results()), spec, index)
+    configure_releases(items, injection)
+    apply_targets(injection, step, may_miss=selected)
+    if not found_addon:
+        require_addon(injection)
+    resources.results += injection.report()
+
+
+def _new_releases(index: Index, step: Step) -> list[KubeObject]:
+    """A copy of a release that the first visit saw is not new."""
+    items = [item for kind in RELEASE_KINDS for item in index.of_kind(kind)]
+    seen = {(item.kind, item.name) for item in items if consumer_of(item) and not generator_of(item)}
+    items = [item for item in items if generator_of(item) in step.later_marks and (item.kind, item.name) not in seen]
+    if not items:
+        return []
+    from krmkit.helm.releases import Releases
+
+    releases = Releases(index)
+    return [item for item in items if releases.of(item)]

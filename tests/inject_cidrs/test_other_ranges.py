@@ -1,0 +1,236 @@
+"""Ranges outside the known addons: replaced ones that live on, known settings anywhere, and collisions."""
+
+import json
+import re
+
+import pytest
+import yaml
+
+from tests.inject_cidrs.harness import (
+    DUAL,
+    MIXES,
+    POD4,
+    POD6,
+    SVC4,
+    V4,
+    V6,
+    capi,
+    checked,
+    config_map,
+    dump,
+    encoded,
+    flannel,
+    in_file,
+    inject,
+    obj,
+    refusal,
+    workload,
+)
+from tests.inject_cidrs.samples import argo, flux
+from tests.inject_cidrs.test_resource_sets import resource_set
+from tests.rigs.upstream import upstream, upstream_names
+
+OLD = "10.244.0.0/16"
+SKIP = {"annotations": {"krmkit.dev/inject-cidrs": "skip"}}
+
+
+def policy(*cidrs, **options):
+    peers = [{"ipBlock": {"cidr": cidr}} for cidr in cidrs]
+    return obj("networking.k8s.io/v1", "NetworkPolicy", "p", spec={"ingress": [{"from": peers}]}, **options)
+
+
+def thing(**spec):
+    return obj("example.com/v1", "Thing", "t", spec=spec)
+
+
+def follow_advice(objects, spec):
+    """The output once every target that the warnings offer has been added."""
+    warnings = inject(objects, spec).warnings
+    targets = [yaml.safe_load(re.search(r"add the target (.*), or if it is meant", line)[1]) for line in warnings]
+    fixed = inject(objects, spec, targets=targets)
+    assert warnings and (fixed.errors, fixed.warnings) == ([], [])
+    assert inject(fixed.text, spec, targets=targets, mode="check").results == []
+    return fixed.text
+
+
+@pytest.mark.parametrize("mix", [V4, DUAL, V6], ids=lambda mix: mix.name)
+@pytest.mark.parametrize(
+    "holder",
+    [
+        policy("192.0.2.0/24", OLD),
+        thing(trusted=["192.0.2.0/24", OLD]),
+        workload("app", name="app", env={"NO_PROXY": f"localhost,{OLD},.svc"}, args=[f"--trusted={OLD}"]),
+        config_map("c", {"app.json": json.dumps({"allow": [OLD], "deny": f"not {OLD}"})}),
+        config_map("c", {"app.yaml": f"# {OLD}\nproxies:\n  a.b: {OLD}\n"}),
+        obj("v1", "Secret", "s", data={"range": encoded(OLD)}),
+    ],
+    ids=["policy", "list", "words", "json", "yaml", "secret"],
+)
+def test_a_replaced_range_that_lives_on_is_warned_of_with_a_target_that_works(holder, mix):
+    text = follow_advice([*flannel(), holder], mix.spec)
+    assert OLD not in text.replace(f"# {OLD}", "") and encoded(OLD) not in text
+    assert ("localhost," in text) == (holder["kind"] == "DaemonSet")
+
+
+def test_the_warning_has_the_line_inside_an_embedded_file():
+    text = (
+        f"kind: ConfigMap\nmetadata: {{name: c}}\ndata:\n  nginx.conf: |\n    gzip on;\n    set_real_ip_from {OLD};\n"
+    )
+    (warning,) = checked([*flannel(), in_file("proxy.yaml", text)], V4.spec)[0].warnings
+    assert f"still holds the old pod range {OLD}, which was replaced by {POD4}; correct it" in warning
+    assert warning.endswith("(proxy.yaml:6)")
+
+
+@pytest.mark.parametrize("section", ["data", "stringData"])
+def test_a_secret_is_named_and_never_quoted(section):
+    for text in (f"hunter2,{OLD}", f"hunter2:\n  podCidr: {OLD}\n", f"xhunter2 {OLD}", f"xxhunter2 {OLD}"):
+        secret = obj("v1", "Secret", "s", **{section: {"a": encoded(text) if section == "data" else text}})
+        (warning,) = inject([*flannel(), secret], V4.spec).warnings
+        assert f"Secret/s {section}.a" in warning and "hunter2" not in warning and OLD not in warning
+
+
+CILIUM = flux("cilium", {"ipam": {"operator": {"clusterPoolIPv4PodCIDRList": ["10.0.0.0/8"]}}})
+CALICO = workload("calico/node", env={"CALICO_IPV4POOL_CIDR": "192.168.0.0/16"})
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        [
+            *flannel(),
+            obj("apiextensions.k8s.io/v1", "CustomResourceDefinition", "c", spec={"description": f"podCidr: {OLD}"}),
+        ],
+        [*flannel(), policy(OLD, meta=SKIP)],
+        [*flannel(), policy(f"1{OLD}", f"{OLD}0", "10.244.0.0/24")],
+        [*flannel(), capi(pods=[OLD])],
+        [*flannel(), config_map("c", {"a": f"# podCidr: {OLD}\nb: c\n"})],
+        [*flannel(), workload("x", command=["kube-apiserver", "--service-cluster-ip-range=10.96.0.0/12"])],
+        [*flannel(), thing(podCidr=POD4, podCidrv6="fd00::/48", ipv4NativeRoutingCIDR="10.0.0.0/8")],
+        [*flannel(), thing(clusterCIDR="", allow=["192.0.2.0/24"], myPodCidr="192.0.2.0/24")],
+        [CILIUM, policy("10.0.0.0/8")],
+        [CALICO, policy("172.16.0.0/12", "192.168.0.0/16")],
+    ],
+)
+def test_what_is_not_wrong_gets_no_message(objects):
+    outcome = inject(objects, V4.spec)
+    assert outcome.lines("info") and (outcome.errors, outcome.warnings) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        thing(values={"ipv4NativeRoutingCIDR": OLD}),
+        thing(values=f"ipam:\n  operator:\n    clusterPoolIPv4PodCIDRList:\n    - {POD4}\n    - {OLD}\n"),
+        thing(patch=f"- op: add\n  path: /spec/values/podCidr\n  value: {OLD}\n"),
+        thing(ipPools=[{"blockSize": 26, "cidr": OLD}]),
+        config_map("c", {"net-conf.json": json.dumps({"Backend": {}, "Network": OLD})}),
+        workload("example/fork", name="other", env={"CALICO_IPV4POOL_CIDR": OLD}),
+        workload("example/fork", name="other", args=["--service-cluster-ip-range", OLD]),
+        workload("weaveworks/weave-kube", name="other", env={"IPALLOC_RANGE": OLD}),
+        flux("wrapper", {"cilium": {"ipv4NativeRoutingCIDR": OLD}}),
+    ],
+)
+def test_a_known_setting_with_another_range_is_found_in_any_object(holder):
+    objects = [*flannel(Network=POD4), holder]
+    assert f"and holds {OLD}, but the cluster's" in refusal(objects, V4.spec, mode="check")
+    assert OLD not in follow_advice(objects, V4.spec)
+
+
+def test_a_known_setting_is_found_in_a_resource_sets_payload():
+    objects = resource_set(config_map("c", {"a": dump(*flannel(Network=POD4), thing(podCidr=OLD))}))
+    assert "ConfigMap/c data.a > Thing/t spec.podCidr: this looks like" in refusal(objects, V4.spec, mode="check")
+
+
+@pytest.mark.parametrize("name", upstream_names("corpus/**/*.yaml", "drivers/**/*.yaml", "repos/**/*.yaml"))
+def test_upstreams_files_get_no_message_from_these_rules(name):
+    text = upstream(name).read_text()
+    if re.search(r"[0-9:]/[0-9]|path:", text) and re.search("^kind:", text, re.MULTILINE):
+        results = inject(text, DUAL.spec).results
+        assert [line for line in map(str, results) if re.search("looks like|still holds|seems to|astray", line)] == []
+
+
+def test_an_addons_folder_that_is_not_followed_is_warned_of():
+    child = obj("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "net", spec={"path": "./apps/cilium/app"})
+    application = argo("")
+    application["spec"]["source"] = {"repoURL": "https://git.example.com", "path": "apps/cilium"}
+    for pointer in (child, application):
+        assert ["seems to hold Cilium" in line for line in inject([*flannel(), pointer], V4.spec).warnings] == [True]
+        assert inject([flux("cilium"), pointer], V4.spec).warnings == []
+        assert checked([*flannel(Network=POD4), pointer], V4.spec)[0].results == []
+
+
+def pools(first, last):
+    return [
+        obj("metallb.io/v1beta1", "IPAddressPool", "p", spec={"addresses": ["192.0.2.0/24", f"{first} - {last}"]}),
+        obj("cilium.io/v2", "CiliumLoadBalancerIPPool", "p", spec={"blocks": [{"start": first, "stop": last}]}),
+        obj(
+            "cilium.io/v2alpha1",
+            "CiliumLoadBalancerIPPool",
+            "p",
+            spec={"cidrs": [{"cidr": f"{first}/{126 if ':' in first else 30}"}]},
+        ),
+        config_map("kubevip", {"range-global": f"192.0.2.1-192.0.2.9,{first}-{last}"}),
+        workload("ghcr.io/kube-vip/kube-vip:v1", name="vip", env={"address": first}),
+    ]
+
+
+@pytest.mark.parametrize("mix", MIXES, ids=lambda mix: mix.name)
+def test_a_load_balancers_addresses_must_stay_clear_of_pods_and_services(mix):
+    fitted = inject(flannel(), mix.spec).text + "---\n"
+    inside = mix.pick(("10.128.7.8", "10.128.7.40", "service"), ("fd00:10:32::8", "fd00:10:32::f", "pod"))
+    for first, last, purpose in inside:
+        for pool in pools(first, last):
+            assert f"lies inside the {purpose} range" in refusal(fitted + dump(pool), mix.spec, mode="check")
+            assert len(inject(fitted + dump(pool), mix.spec).warnings) == 1
+    assert inject(fitted + dump(*pools("198.51.100.8", "198.51.100.9")), mix.spec, mode="check").results == []
+
+
+def test_the_api_endpoint_must_stay_clear_of_pods_and_services():
+    cluster, addon = capi(), flannel(Network=POD4)
+    cluster["spec"]["controlPlaneEndpoint"] = {"host": "10.33.4.5"}
+    error = refusal([cluster, *addon], mode="check")
+    assert f"spec.controlPlaneEndpoint.host: the API endpoint 10.33.4.5 lies inside the pod range {POD4}" in error
+    assert inject([cluster, *addon], endpoint="10.128.0.1:443").results == []
+
+
+def talos(address):
+    network = {"podSubnets": [POD4], "serviceSubnets": [SVC4]}
+    return {"machine": {"kubelet": {"clusterDNS": [address]}}, "cluster": {"network": network}}
+
+
+def test_the_dns_service_gets_the_kubelets_address():
+    assert inject([talos("10.128.0.53"), flux("coredns")]).changes == {"clusterIP": "10.128.0.53"}
+    problem = f"machine.kubelet.clusterDNS[0]: the DNS address 10.96.0.10 is outside the service range {SVC4}"
+    assert f"{problem}; write one inside it, such as 10.128.0.10" in refusal([talos("10.96.0.10"), flux("coredns")])
+    assert problem in refusal([talos("10.96.0.10"), *flannel(Network=POD4)], mode="check")
+    assert inject([talos("10.96.0.10"), flux("coredns")], dnsAddress="10.128.0.10").warnings == []
+    assert "send pods to" in inject([talos("10.128.0.53"), flux("coredns")], dnsAddress="10.128.0.10").warnings[0]
+
+
+def test_a_k3s_control_plane_stands_in_for_a_definition_and_eks_pods_may_share_the_vpc():
+    plane = obj("controlplane.cluster.x-k8s.io/v1beta2", "KThreesControlPlane", "cp", spec={})
+    assert inject([plane, *flannel()]).changes == {"Network": "10.42.0.0/16"}
+    eks = obj("eksctl.io/v1alpha5", "ClusterConfig", "e")
+    assert inject([eks, *flannel()], pods=["192.168.0.0/16"]).changes == {"Network": "192.168.0.0/16"}
+
+
+NO_PROXY = {"select": {"name": "app"}, "fieldPath": "spec.template.spec.containers.0.env.[name=NO_PROXY].value"}
+APP = workload("app", name="app", env={"NO_PROXY": "localhost"}, args=["--pods=x"])
+
+
+def test_a_template_keeps_its_text_and_other_tools_placeholders():
+    template = "localhost,${EXTRA},{{ .x }},.{cluster.serviceDomain},{cluster.pods},{cluster}"
+    first = inject([capi(), APP], pods=[POD4, POD6], targets=[NO_PROXY | {"template": template}])
+    assert first.changes == {"NO_PROXY": f"localhost,${{EXTRA}},{{{{ .x }}}},.cluster.local,{POD4},{POD6},c1"}
+    assert "no fact 'pod'" in refusal([APP], V4.spec, targets=[NO_PROXY | {"template": "{cluster.pod}"}])
+    assert "either value or template" in refusal([APP], V4.spec, targets=[NO_PROXY])
+
+
+def test_two_targets_may_not_write_different_values_to_one_field():
+    flag = {"select": {"name": "app"}, "flag": "pods"}
+    word = {"select": {"name": "app"}, "fieldPath": "spec.template.spec.containers.0.args.0"}
+    for first, second in ((NO_PROXY, NO_PROXY), (flag, flag), (flag, word)):
+        targets = [first | {"value": "pods"}, second | {"value": "services"}]
+        assert "spec.targets[0] and spec.targets[1] write different" in refusal([APP], V4.spec, targets=targets)
+    same = [NO_PROXY | {"value": "pods"}, NO_PROXY | {"template": "{cluster.pods.ipv4}"}]
+    assert inject([APP], V4.spec, targets=same).changes == {"NO_PROXY": POD4}
