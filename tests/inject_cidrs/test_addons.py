@@ -14,6 +14,7 @@ from krmkit.inject_cidrs.spec import Spec, Target
 from tests.inject_cidrs.harness import DUAL, DUAL6, MIXES, SVC4, SVC6, V4, V6, inject
 from tests.inject_cidrs.samples import CHARTS, MANIFESTS, UPSTREAM, Text, flux
 from tests.rigs.apiserver import ApiError, ApiServer, load_objects
+from tests.rigs.pages import follow_page
 from tests.rigs.upstream import upstream, upstream_names
 
 ADDONS = [addon for addon in known_addons.ADDONS if addon.rules]
@@ -150,6 +151,10 @@ def table(heading):
     section = README.read_text().partition(f"\n## {heading}\n")[2]
     rows = re.search(r"(^\|.*\n)+", section, re.MULTILINE)[0].splitlines()[2:]
     return [[cell.strip() for cell in row.strip("|").split("|")] for row in rows]
+
+
+def test_the_readmes_opening_example_prints_what_it_shows(tmp_path):
+    assert follow_page(README, tmp_path) == 1
 
 
 def quoted(cell):

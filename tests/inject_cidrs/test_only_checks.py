@@ -67,4 +67,4 @@ def test_a_variable_that_does_not_matter_is_no_gap():
 def test_without_a_definition_addons_are_recognised_and_no_more():
     outcome, coverage = checked([*flannel(), flux("cilium")])
     assert (outcome.results, coverage.addons, coverage.lacks_definition) == ([], {"Flannel", "Cilium"}, True)
-    assert list(coverage.gaps) == ["the networks of the cluster"]
+    assert list(coverage.gaps) == ["the cluster's networks"]

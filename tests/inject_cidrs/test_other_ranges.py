@@ -6,6 +6,8 @@ import re
 import pytest
 import yaml
 
+from krm_sdk import KubeObject, ResourceList, run
+from krmkit.engine.pipeline import as_function
 from tests.inject_cidrs.harness import (
     DUAL,
     MIXES,
@@ -155,7 +157,12 @@ def test_an_addons_folder_that_is_not_followed_is_warned_of():
     application["spec"]["source"] = {"repoURL": "https://git.example.com", "path": "apps/cilium"}
     for pointer in (child, application):
         assert ["seems to hold Cilium" in line for line in inject([*flannel(), pointer], V4.spec).warnings] == [True]
-        assert inject([flux("cilium"), pointer], V4.spec).warnings == []
+        for folder, count in (("apps/cilium/app", 0), ("elsewhere", 1)):
+            release = KubeObject.parse(dump(flux("cilium")), source=f"{folder}/release.yaml")
+            items = ResourceList(
+                [release, KubeObject(pointer)], KubeObject(obj("krmkit.dev/v1", "InjectCIDRs", "t", spec=V4.spec))
+            )
+            assert sum(result.severity == "warning" for result in run(as_function, items).results) == count
         assert checked([*flannel(Network=POD4), pointer], V4.spec)[0].results == []
 
 

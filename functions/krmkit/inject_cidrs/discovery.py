@@ -1,5 +1,6 @@
 """Finds the addons in a set of manifests, and hands each to its module. Other objects are not parsed."""
 
+import os
 from collections.abc import Iterable
 
 from krm_sdk import KubeObject, View
@@ -131,15 +132,22 @@ def _check_local_config(injection: Injection) -> None:
 
 
 def _warn_of_folders(injection: Injection) -> None:
-    """A Flux Kustomization or an Argo CD Application may name the folder of an addon that the list does not hold."""
+    """A Flux Kustomization or an Argo CD Application may name an addon's folder, whose files the list lacks."""
     for item in _mentioning(injection, ["Kustomization", "Application"], ("path",)):
-        if not item.group.endswith(("fluxcd.io", "argoproj.io")) or generator_of(item):
-            continue
         with injection.collecting():
+            if not item.group.endswith(("fluxcd.io", "argoproj.io")) or generator_of(item) or is_opted_out(item):
+                continue
             for source in (item.at("spec"), item.at("spec", "source"), *item.each("spec", "sources")):
-                folders = source.get_str("path", default="").split("/")
-                addon = next(filter(None, map(addon_of_chart, folders)), None)
-                if addon and addon.rules and addon.name not in injection.addons and not is_opted_out(item):
-                    problem = f"this folder seems to hold {addon.name}, and is not followed"
-                    fix = f"list its manifests, or run `krmkit check` on the repository and {OPT_OUT_HINT}"
-                    injection.cannot_tell(f"{problem}; {fix}", source.at("path").location)
+                for folder in source.get_str("path", default="").split("/"):
+                    if (addon := addon_of_chart(folder)) and not _is_listed(addon, folder, item, injection):
+                        problem = f"this folder seems to hold {addon.name}, and is not followed"
+                        fix = f"list its manifests, or leave it to `krmkit check` and {OPT_OUT_HINT}"
+                        injection.cannot_tell(f"{problem}; {fix}", source.at("path").location)
+
+
+def _is_listed(addon: Addon, folder: str, pointer: KubeObject, injection: Injection) -> bool:
+    """Whether the list has the addon from a folder of that name, as far as items tell where they come from."""
+    origins = [injection.network.step.run.origin_of(item) for item in injection.addons.get(addon.name, ())]
+    is_own = pointer in injection.addons.get(addon.name, ())
+    paths = (os.path.abspath(origin.file) if origin.file else folder for origin in origins)
+    return not addon.rules or is_own or any(folder in path.split(os.sep) for path in paths)

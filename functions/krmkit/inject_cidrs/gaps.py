@@ -18,5 +18,5 @@ def report_gaps(gaps: Iterable[Result], step: Step) -> list[Result]:
 
 def _subject(at: Location, step: Step) -> str:
     if at.kind == step.kind or not (str(at) or at.file):
-        return f"the networks of {step.run.cluster or 'the cluster'}" + (f" ({at.field})" if "." in at.field else "")
+        return "the cluster's networks" + (f" ({at.field})" if "." in at.field else "")
     return f"{at} ({at.file})" if at.file and str(at) else str(at) or at.file

@@ -6,11 +6,12 @@ from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, Location, Result, Results, Severity, View
 from krmkit.cluster import UnknownValueError
+from krmkit.engine.marks import annotation_of
 from krmkit.known_addons import Addon
 from krmkit.kube.references import Index
 
 from .changes import Changes
-from .editable import OPT_OUT_HINT, Editable, Key, is_opted_out
+from .editable import OPT_OUT, OPT_OUT_HINT, Editable, Key, is_opted_out
 from .gaps import report_gaps
 from .network import ClusterNetwork
 from .spec import Spec
@@ -31,8 +32,8 @@ class Injection:
         self.results = Results()
         # What could not be checked.
         self.gaps = Results()
-        # The names of the addons that were recognised, each with whether any of its objects takes part.
-        self.addons: dict[str, bool] = {}
+        # The objects that were recognised, by the name of their addon.
+        self.addons: dict[str, list[KubeObject]] = {}
         # The objects that an addon's rules have seen to.
         self.claimed: set[KubeObject] = set()
         # The objects that may hold any range: they are for another cluster, or for an addon that has opted out.
@@ -49,9 +50,8 @@ class Injection:
 
     def takes(self, item: KubeObject, addon: Addon) -> bool:
         """Note that the item is this addon's. False if its rules must not run."""
-        is_taken = not is_opted_out(item)
-        self.addons[addon.name] = self.addons.get(addon.name, False) or is_taken
-        return is_taken and self.network.is_known
+        self.addons.setdefault(addon.name, []).append(item)
+        return not is_opted_out(item) and self.network.is_known
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
@@ -87,7 +87,9 @@ class Injection:
         """The findings, then the changes if they will stand. In a check, each change is an error."""
         unknown, run = self.changes.unknown, self.network.step.run
         gaps = [*self.gaps, *(Result("warning", reason, at) for at, reason in unknown.items())]
-        run.coverage.addons.update(name for name, is_checked in self.addons.items() if is_checked)
+        run.coverage.addons.update(
+            name for name, items in self.addons.items() if not all(annotation_of(item, OPT_OUT) for item in items)
+        )
         findings = [result for result in self.results if result.location not in unknown]
         findings += report_gaps(gaps, self.network.step)
         # Several containers can lead to the same ConfigMap or the same missing range.

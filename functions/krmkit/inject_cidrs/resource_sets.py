@@ -83,8 +83,8 @@ def _configure_together(
     configure(inner)
     check_other_ranges(inner, injection.changes)
     injection.exempt.update(place.item for place, *_ in payloads)
-    for name, is_checked in inner.addons.items():
-        injection.addons[name] = injection.addons.get(name, False) or is_checked
+    for name in inner.addons:
+        injection.addons.setdefault(name, []).extend(holders)
     places = {payload.objects[0].source: payload.place for payload in payloads}
 
     def relocate(at: Location) -> Location:
