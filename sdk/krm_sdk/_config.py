@@ -110,12 +110,12 @@ def config_schema(settings: type) -> dict[str, Any]:
 
     def inlined(value: Any, within: tuple[str, ...]) -> Any:
         if isinstance(value, list):
-            return [inlined(each, within) for each in value]
+            return [inlined(member, within) for member in value]
         if not isinstance(value, dict):
             return value
         if not isinstance(name := value.get("$ref"), str):
-            return {key: inlined(each, within) for key, each in value.items()}
-        rest = {key: each for key, each in value.items() if key != "$ref"}
+            return {key: inlined(member, within) for key, member in value.items()}
+        rest = {key: member for key, member in value.items() if key != "$ref"}
         return inlined(({"type": "object"} if name in within else definitions[name]) | rest, (*within, name))
 
     result: dict[str, Any] = inlined(schema, ())

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ._results import KrmError, Location, field_path
-from .yaml.document import OpenString, YamlDocument
+from .yaml.document import YamlDocument
 from .yaml.errors import Path
+from .yaml.open_strings import OpenString
 
 if TYPE_CHECKING:
     from ._document import Document

@@ -23,5 +23,5 @@ class _List(list[Any]):
 
 def read_only(value: Any) -> Any:
     if isinstance(value, dict):
-        return _Map({key: read_only(each) for key, each in value.items()})
+        return _Map({key: read_only(member) for key, member in value.items()})
     return _List(map(read_only, value)) if isinstance(value, list) else value

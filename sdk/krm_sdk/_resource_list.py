@@ -65,7 +65,7 @@ class ResourceList:
             # A misspelt `items` would come out as an empty list, on which kpt deletes every file.
             if key not in ("apiVersion", "kind", "metadata", "items", "functionConfig", "results"):
                 raise KrmError("unknown field; objects go under items", header.at(key))
-        configs = [KubeObject._wrap(each) for each in extract(envelope, "functionConfig", each=False)]
+        configs = [KubeObject._wrap(config) for config in extract(envelope, "functionConfig", is_list=False)]
         resources = cls(map(KubeObject._wrap, items), configs[0] if configs and configs[0].keys() else None)
         resources._earlier_results = header.get_list("results")
         resources._api_version = header.api_version or _API_VERSIONS[0]
@@ -155,7 +155,7 @@ class ResourceList:
     def sort(self) -> None:
         """Order the items by apiVersion, kind, namespace and name, and the results by severity and place."""
         self.items.sort(key=lambda item: (item.api_version, item.kind, item.namespace, item.name))
-        self.results.sort(key=lambda each: (_SEVERITIES.index(each.severity), each.location.file, str(each)))
+        self.results.sort(key=lambda result: (_SEVERITIES.index(result.severity), result.location.file, str(result)))
 
     def duplicates(self) -> list[list[KubeObject]]:
         """Each group of items that would be one object in a cluster."""

@@ -122,7 +122,7 @@ def _members(kind: Any) -> list[Any]:
     if isinstance(kind, msgspec.inspect.Metadata):
         return _members(kind.type)
     if isinstance(kind, msgspec.inspect.UnionType):
-        return [member for each in kind.types for member in _members(each)]
+        return [member for option in kind.types for member in _members(option)]
     return [kind]
 
 

@@ -47,3 +47,14 @@ def test_a_loop_of_edits_is_linear(style, embedded, monkeypatch):
     monkeypatch.setattr(parser, "CParser", lambda text: lengths.append(len(text)) or real(text))
     monkeypatch.setattr(pieces, "LARGE", 100)
     assert parsed(120) < 5 * parsed(30)
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_one_set_makes_scattered_changes_in_a_few_passes(style, monkeypatch):
+    item = KubeObject.parse(STYLES[style]({"m": {f"k{n}": n for n in range(300)}, "l": list(range(300))}))
+    new = {"m": {f"k{n}": n for n in range(0, 400, 2)}, "l": list(range(400, 0, -2))}
+    passes, real = [], parser.CParser
+    monkeypatch.setattr(parser, "CParser", lambda text: passes.append(1) or real(text))
+    item.update(new)
+    assert len(passes) < 30
+    assert {key: item[key] for key in new} == new

@@ -29,16 +29,19 @@ class Removal(NamedTuple):
         return self.path[:-1]
 
 
+class Pruning(NamedTuple):
+    """Removes keys of a map, which are not all of them."""
+
+    collection: Path
+    keys: list[str]
+
+
 class Rearrangement(NamedTuple):
-    path: Path
+    collection: Path
     items: list[Any]
 
-    @property
-    def collection(self) -> Path:
-        return self.path
 
-
-Reshaping = Insertion | Removal | Rearrangement
+Reshaping = Insertion | Removal | Pruning | Rearrangement
 
 
 class Changes:
@@ -67,7 +70,8 @@ class Changes:
                 self.compare(old[key], value, (*path, key))
         if added := {key: value for key, value in new.items() if key not in old}:
             self.reshapings.append(Insertion(path, None, added))
-        self.reshapings += [Removal((*path, key), 1) for key in old if key not in new]
+        if removed := [key for key in old if key not in new]:
+            self.reshapings.append(Pruning(path, removed))
 
     def _compare_lists(self, old: Sequence, new: list[Any], path: Path) -> None:
         from .pairing import pair_items
@@ -118,9 +122,9 @@ def in_rounds(changes: list[Reshaping]) -> list[list[Reshaping]]:
     for change in changes:
         path = change.collection
         above = [path[:length] for length in range(len(path) + 1)]
-        number = 1 + max(within.get(path, -1), *(at.get(each, -1) for each in above))
+        number = 1 + max(within.get(path, -1), *(at.get(outer, -1) for outer in above))
         at[path] = number
-        within.update({each: max(number, within.get(each, -1)) for each in above})
+        within.update({outer: max(number, within.get(outer, -1)) for outer in above})
         if number == len(rounds):
             rounds.append([])
         rounds[number].append(change)

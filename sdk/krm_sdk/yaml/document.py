@@ -2,42 +2,27 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, TypeVar
 
 from .editor import Editor, edited, without_final_break
 from .emit import Written
 from .errors import Key, Path, YamlError
+from .glance import has_spelling_escape, word_of
 from .json_text import escape_json
 from .lines import column, reindent
+from .open_strings import OpenString, OpenStrings
 from .outline import Outline, outline, outline_json
 from .parser import parse
 from .pieces import LARGE, Piece, Split
-from .scalars import can_be_plain
 from .simple import add_string
 from .tree import Collection, Mapping, Node, Sequence, descend, find, leaves_of
 
 T = TypeVar("T")
 
-_WORD_ENTRY = re.compile(r' *\w+: ([A-Za-z][\w./-]*)\r?\n|(?:\{\s)?\s*"\w+": ?"([\w./-]+)",?\s*(?:\}\n)?')
-_SPELLING_ESCAPE = re.compile(r"\\[xuU/\r\n]")
-_WINDOW = 256
 # An update of more paths than this is quicker in one pass than piece by piece.
 _FEW_PATHS = 50
-_MOST_OPEN_STRINGS = 4
-_EDITS_SAVED_AT_ONCE = 10
 
 Trail = list[tuple[Split, int]]
-
-
-class OpenString:
-    """A document that is embedded in a string. `saved` is that string, and `encode` makes it from the text."""
-
-    def __init__(self, document: "YamlDocument", saved: str, encode: Callable[[str], str]) -> None:
-        self.document = document
-        self.saved: str | None = saved
-        self.encode = encode
-        self.edits = 0
 
 
 class YamlDocument:
@@ -62,7 +47,7 @@ class YamlDocument:
         # Once edited: the document as it was, whose lines are the ones in the user's file.
         self._as_read: YamlDocument | None = None
         self._owner: object = None
-        self._strings: dict[Path, OpenString] | None = None
+        self._strings: OpenStrings | None = None
         try:
             self._load(text if cut else escape_json(text), cut)
         except YamlError as error:
@@ -104,7 +89,7 @@ class YamlDocument:
         for word in words:
             if word in text:
                 return True
-        return "\\" in text and _has_spelling_escape(text)
+        return "\\" in text and has_spelling_escape(text)
 
     def text_at(self, indent: int) -> str:
         return reindent(self.text, indent - self.indent)
@@ -124,7 +109,7 @@ class YamlDocument:
         if type(top) is not Split or self._strings or (index := top.index(key)) is None:
             return None
         part = top.parts[index]
-        return _word(part if type(part) is str else part.text)  # type: ignore[union-attr]
+        return word_of(part if type(part) is str else part.text)  # type: ignore[union-attr]
 
     def has(self, path: Path) -> bool:
         if not path:
@@ -307,35 +292,24 @@ class YamlDocument:
 
     def keep_open(self, path: Path, string: OpenString) -> None:
         """Remember the document embedded at `path` until an edit reaches there, and save it before it is read."""
-        self._close_strings(path)
-        if self._strings and len(self._strings) >= _MOST_OPEN_STRINGS:
-            self._close_strings(next(iter(self._strings)))
-        self._strings = (self._strings or {}) | {path: string}
+        self._strings = self._strings or OpenStrings()
+        self._strings.keep(path, string, self._write_string)
 
     def mark_edited(self, path: Path, string: OpenString) -> bool:
-        """The first few edits go into the string at once, which keeps its folds; a long run goes in together."""
-        string.saved = None
-        string.edits += 1
-        if string.edits <= _EDITS_SAVED_AT_ONCE:
+        if string.mark_edited():
             self._save_strings(path)
         return True
 
-    def _save_strings(self, path: Path) -> list[Path]:
-        strings = self._strings or {}
-        reached = [at for at in strings if _may_overlap(at, path)]
-        for at in reached:
-            if strings[at].saved is None:
-                # It is closed meanwhile, and stays so if the edit is refused.
-                string = strings.pop(at)
-                value = string.encode(string.document.lead + string.document.text)
-                self._assign(at, {at: value})
-                string.saved, strings[at] = value, string
-        return reached
+    def _save_strings(self, path: Path) -> None:
+        if self._strings:
+            self._strings.save(path, self._write_string)
 
     def _close_strings(self, path: Path) -> None:
         if self._strings:
-            for at in self._save_strings(path):
-                del self._strings[at]
+            self._strings.close(path, self._write_string)
+
+    def _write_string(self, path: Path, value: str) -> None:
+        self._assign(path, {path: value})
 
     def _descend(self, path: Path, *, divide: bool = False, reading: bool = False) -> tuple[Piece | Split, int, Trail]:
         """The deepest part along `path`, the number of keys that lead to it, and the splits on the way."""
@@ -440,11 +414,6 @@ def _lacks(split: Split, path: Path, depth: int) -> bool:
     return depth < len(path) and split.takes(path[depth]) and split.index(path[depth]) is None
 
 
-def _may_overlap(one: Path, other: Path) -> bool:
-    """Different indexes may be one item, or shift each other."""
-    return not any(a != b and isinstance(a, str) for a, b in zip(one, other, strict=False))
-
-
 def _members(node: Node | None) -> dict[str, Any] | range | None:
     if isinstance(node, Mapping):
         return node.entries
@@ -453,21 +422,3 @@ def _members(node: Node | None) -> dict[str, Any] | range | None:
 
 def _spans(root: Node | None) -> dict[Path, tuple[int, int]]:
     return {} if root is None else {path: (node.start, node.end) for path, node in leaves_of(root, ())}
-
-
-def _has_spelling_escape(text: str) -> bool:
-    """Leaps to the next backslash after each window, since `find` is far quicker than a pattern."""
-    position = text.find("\\")
-    while position >= 0:
-        if _SPELLING_ESCAPE.search(text, position, position + _WINDOW + 1):
-            return True
-        position = text.find("\\", position + _WINDOW)
-    return False
-
-
-@lru_cache
-def _word(entry: str) -> str | None:
-    found = _WORD_ENTRY.fullmatch(entry)
-    if found is None or found[2]:
-        return found and found[2]
-    return found[1] if can_be_plain(found[1], flow=False) else None

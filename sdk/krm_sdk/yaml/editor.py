@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import block, flow
-from .diff import Changes, Insertion, Rearrangement, Removal, Reshaping, in_rounds
+from .diff import Changes, Insertion, Pruning, Rearrangement, Removal, Reshaping, in_rounds
 from .emit import Style, Written, block_lines, has_comments, head_lines, inline, is_filled, style_of
 from .errors import Key, Path, YamlError
 from .lines import Splice, apply_splices, column, line_end, newline_of, skip_gap
@@ -67,6 +67,8 @@ class Editor(Parsed):
                     self.insert(*change)
                 elif isinstance(change, Rearrangement):
                     self._rearrange(*change)
+                elif isinstance(change, Pruning):
+                    self._prune(*change)
                 else:
                     self.remove(*change)
 
@@ -83,6 +85,8 @@ class Editor(Parsed):
             syntax = flow if parent.flow else block
             if self._is_awkward(parent):
                 others.append(change)
+            elif isinstance(change, Pruning):
+                splices += self._pruned(change.collection, parent, change.keys)
             elif isinstance(change, Rearrangement):
                 splices.append(self._rearranged(parent, change.items))
             elif isinstance(change, Removal) and change.length == len(parent):
@@ -162,6 +166,21 @@ class Editor(Parsed):
         # The comments above a document's first key are about the document.
         is_header = self._is_top and not path and not first and isinstance(parent, Mapping)
         return block.delete(self.text, parent, first, stop, keep_head=is_header)
+
+    def _prune(self, path: Path, keys: list[str]) -> None:
+        self._own(path, into=True)
+        node = self._bracketed(path)
+        if isinstance(node, Mapping) and not node.merges and not any(inner.anchor for _, _, inner in walk(node)):
+            self.splice(self._pruned(path, node, keys))
+            return
+        for key in keys:
+            self.remove((*path, key))
+
+    def _pruned(self, path: Path, node: Collection, keys: list[str]) -> list[Splice]:
+        indexes = {_index(node, key) for key in keys}
+        firsts = sorted(index for index in indexes if index - 1 not in indexes)
+        stops = sorted(index + 1 for index in indexes if index + 1 not in indexes)
+        return [splice for run in zip(firsts, stops, strict=True) for splice in self._delete(path, node, *run)]
 
     def _rearrange(self, path: Path, items: list[Any]) -> None:
         self._own(path, into=True)

@@ -85,9 +85,9 @@ def plain_data(value: Any, depth: int = 0) -> Any:
     if isinstance(value, Mapping):
         if not all(isinstance(key, str) for key in value):
             raise TypeError("the keys of a map must be strings")
-        return {str.__str__(key): plain_data(each, depth + 1) for key, each in value.items()}
+        return {str.__str__(key): plain_data(member, depth + 1) for key, member in value.items()}
     if isinstance(value, list | tuple):
-        return [plain_data(each, depth + 1) for each in value]
+        return [plain_data(member, depth + 1) for member in value]
     import msgspec
 
     if isinstance(value, str):
@@ -118,16 +118,16 @@ def block_lines(value: dict[str, Any] | list[Any] | Written, column: int, style:
     margin = " " * column
     lines = []
     if isinstance(value, dict):
-        for key, each in value.items():
-            first, *rest = lines_after_indicator(each, column, style, dash=False)
+        for key, member in value.items():
+            first, *rest = lines_after_indicator(member, column, style, dash=False)
             name = write_scalar(key, flow=False)
-            lines += head_lines(each, column)
+            lines += head_lines(member, column)
             lines += [f"{margin}? {name}", f"{margin}:{first}"] if _is_long(name) else [f"{margin}{name}:{first}"]
             lines += rest
     else:
-        for each in value:
-            first, *rest = lines_after_indicator(each, column, style, dash=True)
-            lines += [*head_lines(each, column), f"{margin}-{first}", *rest]
+        for member in value:
+            first, *rest = lines_after_indicator(member, column, style, dash=True)
+            lines += [*head_lines(member, column), f"{margin}-{first}", *rest]
     return lines
 
 
@@ -184,11 +184,11 @@ def inline(value: Any, style: Style, *, flow: bool, quote: str = "", margin: str
 
 def flow_entries(value: dict[str, Any] | list[Any], style: Style, margin: str | None = None) -> list[str]:
     if isinstance(value, list):
-        return [inline(each, style, flow=True, margin=margin) for each in value]
+        return [inline(member, style, flow=True, margin=margin) for member in value]
     entries = []
-    for key, each in value.items():
+    for key, member in value.items():
         name = inline(key[:] if style.json else key, style, flow=True)
-        entries.append(f"{'? ' * _is_long(name)}{name}: {inline(each, style, flow=True, margin=margin)}")
+        entries.append(f"{'? ' * _is_long(name)}{name}: {inline(member, style, flow=True, margin=margin)}")
     return entries
 
 

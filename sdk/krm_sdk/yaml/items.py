@@ -34,7 +34,7 @@ def unpack(text: str, line: int = 1) -> Unpacked:
     envelope = YamlDocument(text, line)
     if not envelope.is_mapping:
         return Unpacked(envelope, [], 0)
-    return Unpacked(envelope, extract(envelope, "items", each=True), 0)
+    return Unpacked(envelope, extract(envelope, "items", is_list=True), 0)
 
 
 def _unpack_json(text: str, line: int) -> Unpacked | None:
@@ -106,18 +106,18 @@ def _dash_lines(text: str, start: int, at: int) -> tuple[list[int], int]:
     return dashes, len(text)
 
 
-def extract(parent: YamlDocument, key: str, *, each: bool) -> list[YamlDocument]:
-    """The map under a top-level key, or `each` map of the list there, as documents."""
+def extract(parent: YamlDocument, key: str, *, is_list: bool) -> list[YamlDocument]:
+    """The map under a top-level key, or with `is_list` each map of the list there, as documents."""
     text, line = parent.section_text(key)
 
     def cut(node: Node | None) -> list[YamlDocument]:
         if node is None or is_null(node):
             return []
-        if each and not isinstance(node, Sequence):
+        if is_list and not isinstance(node, Sequence):
             raise YamlError(f"expected a list, found {describe(node)}", node.start, path=(key,))
         documents = []
         counted, current = 0, line
-        for member in node.children if each and isinstance(node, Sequence) else [node]:
+        for member in node.children if is_list and isinstance(node, Sequence) else [node]:
             current += text.count("\n", counted, member.start)
             counted = member.start
             documents.append(YamlDocument(_standalone(text, member), current, listed=True))

@@ -248,7 +248,7 @@ class _Anchors:
         if not isinstance(node, Collection):
             return node.end - node.start + 1, 0
         if id(node) not in self._measured:
-            below = [self._measure(each) for each in node.children]
+            below = [self._measure(child) for child in node.children]
             height = 1 + max((height for _, height in below), default=0)
             self._measured[id(node)] = 2 + sum(size for size, _ in below), height
         return self._measured[id(node)]

@@ -267,4 +267,4 @@ class _Cutter:
     def _is_tied(self, node: Node) -> bool:
         if not self._has_aliases:
             return False
-        return any(inner.anchor or isinstance(inner, Alias) for inner in [node, *(each for _, _, each in walk(node))])
+        return any(inner.anchor or isinstance(inner, Alias) for inner in [node, *(below for _, _, below in walk(node))])
