@@ -8,7 +8,7 @@ from krm_sdk import Document, KrmError
 from krmkit.root import Root
 from krmkit.sources.builds import NotFollowed, Options
 from krmkit.sources.kustomize import build_kustomization
-from krmkit.sources.lines import SourceLines
+from krmkit.sources.provenance import SourceLines
 from tests.cli.samples import config_map, step, write
 from tests.sources.samples import chart, ksops, stand_in
 
@@ -57,9 +57,9 @@ def test_objects_know_their_files_and_lines():
     added, moved = pod.each("spec", "containers", 0, "env")
     views = [second, second.embedded("data", "c.json").at("x"), added.at("name"), moved.at("value")]
     views += [values, values.at("data", "a"), values.embedded("data", "values.yaml").at("ipam", "range")]
-    places = [SourceLines(built.origins, built.objects).locate(view.location) for view in views]
+    places = [SourceLines([built]).locate(view.location) for view in views]
     assert [f"{os.path.basename(at.file)}:{at.line}" for at in places] == [
-        *("all.yaml:7", "all.yaml:14", "all.yaml:16", "all.yaml:25"),
+        *("all.yaml:7", "all.yaml:14", "patch.yaml:4", "all.yaml:25"),
         *("kustomization.yaml:4", "kustomization.yaml:7", "v.yaml:3"),
     ]
 

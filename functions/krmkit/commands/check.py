@@ -10,8 +10,8 @@ from krmkit.output.terminal import progress, show
 from krmkit.root import Root
 from krmkit.sources.inputs import STEPS_FILE, Inputs
 from krmkit.sources.programs import find_program
+from krmkit.sources.source_fields import SourceFiles
 from krmkit.sources.tree.checkout import Checkout
-from krmkit.sources.tree.provenance import SourceFiles
 from krmkit.sources.tree.repository import Followed, Shape, config_to_write, follow
 from krmkit.wording import listing
 

@@ -8,15 +8,16 @@ from contextlib import chdir, suppress
 
 import msgspec
 
-from krm_sdk import Document, KrmError, Result
+from krm_sdk import Document, KrmError, KubeObject, Result
 from krmkit.output.reports import Finding
 from krmkit.output.source_edits import edited_bytes, replace_files
 from krmkit.sops import CIPHERTEXT
+from krmkit.sources.source_fields import TEXT, Path, SourceFiles
 from krmkit.sources.tree.checkout import Checkout
 from krmkit.sources.tree.corrections import Change, Edit, changes_between, ways_to_write
-from krmkit.sources.tree.provenance import TEXT, SourceFiles, locate
 from krmkit.sources.tree.repository import Followed
-from krmkit.sources.tree.units import Applied, Path
+from krmkit.sources.tree.tracing import relocate
+from krmkit.sources.tree.units import Applied
 from krmkit.wording import listing
 
 from .verdicts import Verdict
@@ -83,7 +84,7 @@ def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[li
 
     findings = []
     for one in fixes:
-        at = locate(one.applied, one.changes[0].path, files) if one.changes else None
+        at = relocate(one.applied, one.applied.item.at(*one.changes[0].path).location, files) if one.changes else None
         if at and one in confirmed:
             names = listing(dict.fromkeys(edit.place.file for edit in one.edits))
             findings.append(Finding(Result("info", f"corrected in {names}", at), one.cluster))
@@ -167,7 +168,7 @@ def _key(cluster: str, applied: Applied) -> Key:
 def _faults(fixes: list[_Fix], before: dict[Key, Applied], after: dict[Key, Applied]) -> Iterator[tuple[_Fix, str]]:
     """The fixes after which an object, in any cluster, is not what the steps asked for."""
     asked = {_key(one.cluster, one.applied): one for one in fixes}
-    carried: dict[Applied, set[Path]] = {}
+    carried: dict[KubeObject, set[Path]] = {}
     for one in fixes:
         for carrier, path in (pair for edit in one.edits for pair in edit.place.carriers):
             carried.setdefault(carrier, set()).add(path)
@@ -179,7 +180,7 @@ def _faults(fixes: list[_Fix], before: dict[Key, Applied], after: dict[Key, Appl
         if own and (new is None or not all(_same(_get(new, path), value) for path, value in wanted.items())):
             names = listing(sorted({edit.place.file for edit in own.edits}))
             yield own, f"editing {names} does not give this result; {_BY_HAND}"
-        elif new is None or _has_other_changes(old, new, [*wanted, *carried.get(old, ())]):
+        elif new is None or _has_other_changes(old, new, [*wanted, *carried.get(old.item, ())]):
             yield from ((one, _shared(one, key[0], old)) for one in _suspects(fixes, old))
 
 
@@ -216,8 +217,8 @@ def _suspects(fixes: list[_Fix], changed: Applied) -> list[_Fix]:
     """Those that edit the same object in another build, or else a file of its unit, or else all."""
 
     def edits_it(one: _Fix) -> bool:
-        edited = [one.applied, *(carrier for edit in one.edits for carrier, _ in edit.place.carriers)]
-        return any((other.file, other.item.kind) == (changed.file, changed.item.kind) for other in edited)
+        edited = [one.applied.item, *(carrier for edit in one.edits for carrier, _ in edit.place.carriers)]
+        return any((other.kind, other.name) == (changed.item.kind, changed.item.name) for other in edited)
 
     unit = changed.unit
     holders = (variable.holder.file for variable in unit.variables.defined.values()) if unit and unit.variables else ()

@@ -15,8 +15,9 @@ from krmkit.engine.run import Coverage, Origin, Repository, Run
 from krmkit.engine.step import Declaration
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.labels import parse_selector
+from krmkit.sources.source_fields import SourceFiles
 from krmkit.sources.tree.clusters import Cluster
-from krmkit.sources.tree.provenance import SourceFiles, relocate
+from krmkit.sources.tree.tracing import relocate
 from krmkit.sources.tree.units import Applied
 
 _GENERATES = (

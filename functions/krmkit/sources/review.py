@@ -13,7 +13,7 @@ from krmkit.files import read_objects
 from krmkit.sops import may_be_encrypted
 
 from .builds import Build
-from .lines import SourceLines
+from .provenance import SourceLines
 
 if TYPE_CHECKING:
     from .still_encrypted import EncryptedSources
@@ -23,8 +23,7 @@ class Review:
     def __init__(self, builds: list[Build]) -> None:
         self._builds = {source: build for build in builds for source in build.origins}
         self._resources = [file for build in builds for file, role in build.files.items() if role == "resource"]
-        origins = {source: origin for build in builds for source, origin in build.origins.items()}
-        self._lines = SourceLines(origins, [item for build in builds for item in build.objects])
+        self._lines = SourceLines(builds)
         self._encrypted: dict[str, EncryptedSources] = {}
 
     def place(self, results: Iterable[Result]) -> list[Result]:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, View
 
-from .provenance import Place, SourceFiles, places_of
+from ..source_fields import Path, SourceField, SourceFiles
 from .substitution import BadExpression, expressions, substitute
-from .units import Applied, Path, Variables
+from .tracing import source_fields
+from .units import Applied, Variables
 
 
 class Change(NamedTuple):
@@ -21,7 +22,7 @@ class Change(NamedTuple):
 
 
 class Edit(NamedTuple):
-    place: Place
+    place: SourceField
     # None removes the field.
     value: Any
 
@@ -60,14 +61,14 @@ def ways_to_write(applied: Applied, change: Change, files: SourceFiles) -> list[
             return [[]]
     needs = []
     if literal != _written(applied).get(*change.path):
-        needs.append([Edit(place, literal) for place in places_of(applied, change.path, files)])
+        needs.append([Edit(place, literal) for place in source_fields(applied, change.path, files)])
     for name, value in assigned.items():
         assert variables is not None
         holder, path = variables.defined[name].holder, variables.defined[name].path
         if holder.item.kind == "Secret" and path[0] == "data":
             return [[]]
         for edits in ways_to_write(holder, Change(path, holder.item.get(*path), value), files):
-            needs.append([edit._replace(place=edit.place.carried_by(holder, path)) for edit in edits])
+            needs.append([edit._replace(place=edit.place.carried_by(holder.item, path)) for edit in edits])
     return needs
 
 

@@ -7,7 +7,7 @@ import msgspec
 
 from krm_sdk import KubeObject
 
-Path = tuple[str | int, ...]
+from ..source_fields import Path
 
 
 class NotCovered(Exception):

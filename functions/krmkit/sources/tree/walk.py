@@ -15,7 +15,7 @@ from .argo import argo_units
 from .checkout import FLUX, Checkout, declares_unit, normal_path
 from .flux import flux_unit, remote_cluster
 from .own_urls import own_urls, url_of
-from .provenance import relocate
+from .tracing import relocate
 from .units import Applied, Contents, NotCovered, NotYet, Unit
 from .variables import fill_in, read_variables
 

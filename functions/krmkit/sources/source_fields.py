@@ -1,0 +1,83 @@
+"""A field in one of the user's files, which can be read, edited and given a line."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from krm_sdk import Document, KrmError, KubeObject, View, decode_text, dump_objects, parse_documents
+from krmkit.files import read_bytes
+
+Path = tuple[str | int, ...]
+# In place of a document's number: the file as one string, or as a list of lines.
+TEXT, LINES = -1, -2
+
+
+class SourceFiles:
+    """The files that a build read, as documents, each parsed once."""
+
+    def __init__(self) -> None:
+        self._opened: dict[tuple[str, int], list[Document]] = {}
+
+    def documents(self, file: str, form: int = 0) -> list[Document]:
+        """Nothing for a file that cannot be read in that form."""
+        if (file, form) not in self._opened:
+            self._opened[file, form] = []
+            with suppress(KrmError):
+                data = read_bytes(file)
+                if form < 0:
+                    text = decode_text(data)
+                    self._opened[file, form] = [KubeObject({"file": text if form == TEXT else text.split("\n")})]
+                else:
+                    self._opened[file, form] = parse_documents(data, source=file)
+        return self._opened[file, form]
+
+    def texts(self, file: str, document: int) -> tuple[str, str]:
+        """What would be written for a file without the edits that were made here, and with them."""
+        form = min(document, 0)
+
+        def text(documents: list[Document]) -> str:
+            if form == 0:
+                return dump_objects(documents)
+            return (
+                documents[0].get_str("file", default="") if form == TEXT else "\n".join(documents[0].get_list("file"))
+            )
+
+        return text(SourceFiles().documents(file, form)), text(self.documents(file, form))
+
+
+class SourceField(NamedTuple):
+    """A field in a file. It need not exist."""
+
+    file: str
+    document: int
+    # Each path after the first lies in the document that the string before it holds.
+    paths: tuple[Path, ...]
+    # What stands before the value in its string, as in a generator's `KEY=value`.
+    prefix: str = ""
+    # The built objects that carry this text to the one in question, each with the field.
+    carriers: tuple[tuple[KubeObject, Path], ...] = ()
+
+    def at(self, *path: str | int) -> "SourceField":
+        return self._replace(paths=(*self.paths[:-1], self.paths[-1] + path))
+
+    def carried_by(self, carrier: KubeObject, path: Path) -> "SourceField":
+        return self._replace(carriers=(*self.carriers, (carrier, path)))
+
+    def inside(self) -> "SourceField":
+        return self._replace(paths=(*self.paths, ()))
+
+    def view(self, files: SourceFiles) -> View:
+        view = files.documents(self.file, min(self.document, 0))[max(self.document, 0)].at(*self.paths[0])
+        for path in self.paths[1:]:
+            view = view.embedded().at(*path)
+        return view
+
+    def line(self, files: SourceFiles) -> int:
+        view = self._replace(paths=self.paths[:1]).view(files)
+        line = {TEXT: 0, LINES: int(self.paths[0][-1]) + 1 if self.document == LINES else 0}.get(self.document)
+        line = (view.location.line or 1) if line is None else line
+        for depth, path in enumerate(self.paths[1:]):
+            if view.style() != "literal" and (depth or self.document != TEXT):
+                break
+            view = Document.parse(view.get_str(default=""), source=self.file).at(*path)
+            line += view.location.line or 1
+        return max(line, 1)
