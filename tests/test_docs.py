@@ -19,7 +19,8 @@ PAGES = [
 
 def test_the_readmes_commands_work():
     # `make test` is what runs this test, and tests/ship installs the package.
-    making, using = re.findall(r"(?s)```sh\n(.*?)```", PAGES[0].read_text())
+    checking, shown, making, using = re.findall(r"(?s)```(?:sh|text)\n(.*?)```", PAGES[0].read_text())
+    assert run("bash", "-c", checking.splitlines()[1], cwd=REPOSITORY, check=False).stdout == shown
     demo = run("bash", "-ec", making.splitlines()[0], cwd=REPOSITORY).stdout
     assert '"Network": "10.32.0.0/14"' in demo
     assert f"password: {PASSWORD}" in demo

@@ -10,7 +10,7 @@ from krmkit.output.terminal import progress, show
 from krmkit.root import Root
 from krmkit.sources.inputs import STEPS_FILE, Inputs
 from krmkit.sources.programs import find_program
-from krmkit.sources.source_fields import SourceFiles
+from krmkit.sources.source_fields import ParsedFiles
 from krmkit.sources.tree.checkout import Checkout
 from krmkit.sources.tree.repository import Followed, Shape, config_to_write, follow
 from krmkit.wording import listing
@@ -56,7 +56,7 @@ def _check(configs: list[str], entries: list[str], options: Namespace) -> Report
     shape = Shape(entries, inputs.repository, inputs.context)
 
     def look(checkout: Checkout) -> tuple[Followed, list[Verdict]]:
-        followed, files = follow(checkout, shape, options.jobs, progress), SourceFiles()
+        followed, files = follow(checkout, shape, options.jobs, progress), ParsedFiles()
         require_checking_steps(inputs.steps, followed.clusters or None)
         verdicts = []
         for cluster in followed.clusters:

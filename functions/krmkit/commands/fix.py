@@ -12,7 +12,7 @@ from krm_sdk import Document, KrmError, KubeObject, Result
 from krmkit.output.reports import Finding
 from krmkit.output.source_edits import edited_bytes, replace_files
 from krmkit.sops import CIPHERTEXT
-from krmkit.sources.source_fields import TEXT, Path, SourceFiles
+from krmkit.sources.source_fields import TEXT, Path, ParsedFiles
 from krmkit.sources.tree.checkout import Checkout
 from krmkit.sources.tree.corrections import Change, Edit, changes_between, ways_to_write
 from krmkit.sources.tree.repository import Followed
@@ -59,7 +59,7 @@ class _Fix(msgspec.Struct, eq=False):
 
 def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[list[Finding], bool]:
     """Says what was and was not corrected, and whether any file was written."""
-    files = SourceFiles()
+    files = ParsedFiles()
     fixes = [
         _plan(verdict.cluster.name, applied, list(changes_between(applied.item.get(), wanted.get())), files)
         for verdict in verdicts
@@ -94,7 +94,7 @@ def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[li
     return findings, bool(contents)
 
 
-def _plan(cluster: str, applied: Applied, changes: list[Change], files: SourceFiles) -> _Fix:
+def _plan(cluster: str, applied: Applied, changes: list[Change], files: ParsedFiles) -> _Fix:
     planned = _Fix(
         cluster, applied, changes, [edits for one in changes for edits in ways_to_write(applied, one, files)]
     )
@@ -111,7 +111,7 @@ def _plan(cluster: str, applied: Applied, changes: list[Change], files: SourceFi
 
 def _edit(fixes: list[_Fix]) -> dict[str, bytes] | None:
     """The new content of each file. None if a fix has had to give way."""
-    files, done = SourceFiles(), dict[object, tuple[_Fix, Edit]]()
+    files, done = ParsedFiles(), dict[object, tuple[_Fix, Edit]]()
     contents: dict[str, bytes] = {}
     for one in fixes:
         try:

@@ -15,7 +15,7 @@ from krmkit.engine.run import Coverage, Origin, Repository, Run
 from krmkit.engine.step import Declaration
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.labels import parse_selector
-from krmkit.sources.source_fields import SourceFiles
+from krmkit.sources.source_fields import ParsedFiles
 from krmkit.sources.tree.clusters import Cluster
 from krmkit.sources.tree.tracing import relocate
 from krmkit.sources.tree.units import Applied
@@ -48,7 +48,7 @@ def require_checking_steps(steps: Sequence[Declaration], clusters: Sequence[Clus
     results.raise_if_failed()
 
 
-def judge(cluster: Cluster, steps: Sequence[Declaration], context: Sequence[KubeObject], files: SourceFiles) -> Verdict:
+def judge(cluster: Cluster, steps: Sequence[Declaration], context: Sequence[KubeObject], files: ParsedFiles) -> Verdict:
     seen = _seen_by_steps(cluster, context)
     applied = set(cluster.objects)
     copies = {member: member.item.copy() if member in applied else member.item.as_local_config() for member in seen}

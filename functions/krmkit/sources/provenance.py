@@ -15,7 +15,7 @@ from krmkit.files import KUSTOMIZATIONS
 from krmkit.kube.kustomization import entries_of
 
 from .builds import Build
-from .source_fields import LINES, TEXT, Path, SourceField, SourceFiles
+from .source_fields import LINES, TEXT, Path, SourceField, ParsedFiles
 
 # A text that gives a part of an object, with how many keys of a field's path lead to that part.
 Mirror = tuple[SourceField, int]
@@ -32,7 +32,7 @@ class Built(NamedTuple):
     read: Iterable[str] = ()
 
     def fields(
-        self, path: Path, files: SourceFiles, patches: Iterable[Mirror] = (), *, loosely: bool = False
+        self, path: Path, files: ParsedFiles, patches: Iterable[Mirror] = (), *, loosely: bool = False
     ) -> Iterator[SourceField]:
         """Where a field may come from, the likeliest first. For an absent field, where it could be added.
 
@@ -60,7 +60,7 @@ class Built(NamedTuple):
                 makers = _generators_of(self.item, document) or entries_of(document, "helmCharts")
                 yield from (SourceField(self.file, 0, (maker.field_path,)) for maker in makers)
 
-    def _mirrors(self, path: Path, files: SourceFiles) -> Iterator[Mirror]:
+    def _mirrors(self, path: Path, files: ParsedFiles) -> Iterator[Mirror]:
         """The last to be applied comes first."""
         for file in self.read if path else ():
             for document in files.documents(file)[:1] if os.path.basename(file) in KUSTOMIZATIONS else ():
@@ -73,7 +73,7 @@ class SourceLines:
 
     def __init__(self, builds: Sequence[Build]) -> None:
         self._builds = {source: build for build in builds for source in build.origins}
-        self._files = SourceFiles()
+        self._files = ParsedFiles()
 
     def place(self, result: Result) -> Result:
         return replace(result, location=self.locate(result.location))
@@ -95,7 +95,7 @@ class SourceLines:
         return {(item.source, item.kind, item.namespace, item.name): item for build in builds for item in build.objects}
 
 
-def at_first(at: Location, fields: Iterator[SourceField], inner: Path, files: SourceFiles) -> Location:
+def at_first(at: Location, fields: Iterator[SourceField], inner: Path, files: ParsedFiles) -> Location:
     """The location with the file and line of the first field. `inner` goes on into the document in its string."""
     with suppress(KrmError):
         for field in fields:
@@ -105,7 +105,7 @@ def at_first(at: Location, fields: Iterator[SourceField], inner: Path, files: So
 
 
 def _in_kustomization(
-    here: SourceField, document: View, built: KubeObject, path: Path, files: SourceFiles
+    here: SourceField, document: View, built: KubeObject, path: Path, files: ParsedFiles
 ) -> Iterator[Mirror]:
     def beside(name: str) -> str:
         return os.path.normpath(os.path.join(os.path.dirname(here.file), name))
@@ -144,7 +144,7 @@ def _generators_of(built: KubeObject, kustomization: View) -> list[View]:
     return sorted(named, key=lambda generator: -len(generator.get_text("name") or ""))[:1]
 
 
-def in_patch(place: SourceField, entry: View, built: KubeObject, path: Path, files: SourceFiles) -> Iterator[Mirror]:
+def in_patch(place: SourceField, entry: View, built: KubeObject, path: Path, files: ParsedFiles) -> Iterator[Mirror]:
     with suppress(KrmError):
         patch = place.view(files)
         if not patch.is_list():
@@ -161,7 +161,7 @@ def in_patch(place: SourceField, entry: View, built: KubeObject, path: Path, fil
                 yield place.at(number, "value"), len(keys)
 
 
-def _in_manifest(file: str, built: KubeObject, files: SourceFiles) -> Iterator[Mirror]:
+def _in_manifest(file: str, built: KubeObject, files: ParsedFiles) -> Iterator[Mirror]:
     documents = files.documents(file)
     found: list[tuple[SourceField, View]] = []
     for number, document in enumerate(documents):

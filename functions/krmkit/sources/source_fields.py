@@ -11,7 +11,7 @@ Path = tuple[str | int, ...]
 TEXT, LINES = -1, -2
 
 
-class SourceFiles:
+class ParsedFiles:
     """The files that a build read, as documents, each parsed once."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class SourceFiles:
                 documents[0].get_str("file", default="") if form == TEXT else "\n".join(documents[0].get_list("file"))
             )
 
-        return text(SourceFiles().documents(file, form)), text(self.documents(file, form))
+        return text(ParsedFiles().documents(file, form)), text(self.documents(file, form))
 
 
 class SourceField(NamedTuple):
@@ -65,13 +65,13 @@ class SourceField(NamedTuple):
     def inside(self) -> "SourceField":
         return self._replace(paths=(*self.paths, ()))
 
-    def view(self, files: SourceFiles) -> View:
+    def view(self, files: ParsedFiles) -> View:
         view = files.documents(self.file, min(self.document, 0))[max(self.document, 0)].at(*self.paths[0])
         for path in self.paths[1:]:
             view = view.embedded().at(*path)
         return view
 
-    def line(self, files: SourceFiles) -> int:
+    def line(self, files: ParsedFiles) -> int:
         view = self._replace(paths=self.paths[:1]).view(files)
         line = {TEXT: 0, LINES: int(self.paths[0][-1]) + 1 if self.document == LINES else 0}.get(self.document)
         line = (view.location.line or 1) if line is None else line

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, View
 
-from ..source_fields import Path, SourceField, SourceFiles
+from ..source_fields import Path, SourceField, ParsedFiles
 from .substitution import BadExpression, expressions, substitute
 from .tracing import source_fields
 from .units import Applied, Variables
@@ -26,7 +26,7 @@ class Edit(NamedTuple):
     # None removes the field.
     value: Any
 
-    def apply(self, files: SourceFiles) -> None:
+    def apply(self, files: ParsedFiles) -> None:
         field, (*above, last) = self.place.view(files), self.place.paths[-1]
         if self.value is None:
             field.remove()
@@ -48,7 +48,7 @@ def changes_between(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
         yield Change(path, old, new)
 
 
-def ways_to_write(applied: Applied, change: Change, files: SourceFiles) -> list[list[Edit]]:
+def ways_to_write(applied: Applied, change: Change, files: ParsedFiles) -> list[list[Edit]]:
     """For each text that must change, the places where it may be, the likeliest first. An empty list means nowhere."""
     variables = applied.unit.variables if applied.unit else None
     literal, assigned = change.new, dict[str, str]()

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from krm_sdk import Document, KrmError, Location
 
 from ..provenance import Built, Mirror, at_first, in_patch, is_for, parse_field, value_of
-from ..source_fields import Path, SourceField, SourceFiles
+from ..source_fields import Path, SourceField, ParsedFiles
 from .substitution import BadExpression, expressions
 from .units import Applied
 
@@ -16,9 +16,9 @@ from .units import Applied
 _PATCHES = ("spec.patches.*", "spec.source.kustomize.patches.*", "spec.sources.*.kustomize.patches.*")
 
 
-def relocate(applied: Applied, at: Location, files: SourceFiles | None = None) -> Location:
+def relocate(applied: Applied, at: Location, files: ParsedFiles | None = None) -> Location:
     """A result's place on an object, with the file and line that the field's value comes from."""
-    files = files or SourceFiles()
+    files = files or ParsedFiles()
     path: Path = ()
     inner: Path = ()
     with suppress(KrmError):
@@ -28,7 +28,7 @@ def relocate(applied: Applied, at: Location, files: SourceFiles | None = None) -
     return at_first(at, source_fields(applied, path, files, loosely=True), inner, files)
 
 
-def source_fields(applied: Applied, path: Path, files: SourceFiles, *, loosely: bool = False) -> Iterator[SourceField]:
+def source_fields(applied: Applied, path: Path, files: ParsedFiles, *, loosely: bool = False) -> Iterator[SourceField]:
     """As `Built.fields`, for the object before its variables were filled in."""
     if applied.made_from:
         return _in_application_set(applied, applied.made_from, path, files, loosely)
@@ -36,7 +36,7 @@ def source_fields(applied: Applied, path: Path, files: SourceFiles, *, loosely: 
     return built.fields(path, files, _managers_patches(applied, path, files), loosely=loosely)
 
 
-def _managers_patches(applied: Applied, path: Path, files: SourceFiles) -> Iterator[Mirror]:
+def _managers_patches(applied: Applied, path: Path, files: ParsedFiles) -> Iterator[Mirror]:
     built, declaration = applied.template or applied.item, applied.unit.declared_by if applied.unit else None
     if declaration is None or not path:
         return
@@ -48,7 +48,7 @@ def _managers_patches(applied: Applied, path: Path, files: SourceFiles) -> Itera
 
 
 def _in_application_set(
-    applied: Applied, maker: Applied, path: Path, files: SourceFiles, loosely: bool
+    applied: Applied, maker: Applied, path: Path, files: ParsedFiles, loosely: bool
 ) -> Iterator[SourceField]:
     wanted, written = applied.item.at(*path), maker.item.at("spec", "template", *path)
     fields = [written]
