@@ -342,17 +342,23 @@ spec:
                       description: The rule, as the finding gives it.
                       enum:
                       - allows-client
+                      - bad-flags
+                      - client-name
                       - client-untrusted
                       - client-verifies
                       - etcd-overlap
                       - expiry
                       - front-proxy-overlap
+                      - incomplete
+                      - key-pair
                       - no-allowed-names
                       - not-judged
                       - private-key
+                      - serving-name
                       - serving-untrusted
                       - shared-ca
                       - signer-chains
+                      - signer-file
                       - signer-untrusted
                       - unknown-issuer
                       - unpublished

@@ -49,7 +49,9 @@ def test_an_intermediate_of_the_root_is_no_separation():
     ("usages", "verifies"), [(None, True), (["key encipherment"], True), (["any"], True), (SERVER, False)]
 )
 def test_default_usages_make_a_valid_client(usages, verifies):
-    assert bool(check(plane(client=certificate("client", "root", usages))).errors) == verifies
+    assert check(plane(client=certificate("client", "root", usages))).found() == {
+        ("client-verifies" if verifies else "client-untrusted", "client")
+    }
 
 
 def test_ca_crt_of_a_leafs_secret_is_the_top_of_its_chain():

@@ -255,7 +255,11 @@ def hypershift(**replaced):
     home = "hcp-namespace"
 
     def leaf(name, signer):
-        return make_leaf(name, issuer=replaced.get(name, signers[signer]), usages=[CLIENT, SERVER])
+        return make_leaf(
+            "kube-apiserver-proxy" if signer == "aggregator" else name,
+            issuer=replaced.get(name, signers[signer]),
+            usages=[CLIENT, SERVER],
+        )
 
     bundles = {
         "client-ca": ["plane", "kubelet", "admin", "csr"],

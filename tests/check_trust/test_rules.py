@@ -41,7 +41,8 @@ def test_a_finding_names_the_certificate_the_chain_and_the_fix():
     middle = make_ca("middle", issuer=ROOT)
     objects = plane(tls("client", make_leaf("alice", issuer=middle)), bundle("elsewhere", middle), api_server=KUBELET)
     assert check(objects).errors == [
-        '[error] Secret/cp/client data["tls.crt"]: the client certificate in Secret/cp/client tls.crt verifies against '
+        '[error] Secret/cp/client data["tls.crt"]: --kubelet-client-certificate: '
+        "the client certificate in Secret/cp/client tls.crt verifies against "
         "the pods' bundle, ConfigMap/cp/root-ca ca.crt, by the chain CN=alice (Secret/cp/client tls.crt) <- "
         "CN=middle (ConfigMap/cp/elsewhere ca.crt) <- CN=root (ConfigMap/cp/root-ca ca.crt); "
         "issue it from a separate self-signed signer [rule client-verifies, name Secret/cp/client]"
@@ -148,7 +149,8 @@ def test_a_client_must_present_the_chain_to_its_own_bundle():
 
 def test_the_serving_certificate_must_verify_and_should_not_allow_client_use():
     def outcome(**options):
-        return check(plane(tls("api", make_leaf("api", **options)), api_server={"tls-cert-file": "secret/api/tls.crt"}))
+        flags = {"tls-cert-file": "secret/api/tls.crt", "tls-private-key-file": "secret/api/tls.key"}
+        return check(plane(tls("api", make_leaf("api", **options)), api_server=flags))
 
     assert outcome(issuer=SIGNER, usages=[SERVER]).found() == {("serving-untrusted", "api")}
     assert outcome(issuer=ROOT, usages=[SERVER]).found("warning") == {("unpublished", "client-ca")}

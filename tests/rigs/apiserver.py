@@ -96,7 +96,7 @@ class ApiServer:
     def __exit__(self, *_):
         self._stack.close()
 
-    def request(self, method, path, body=None, *, token=None, client_cert=None, content_type=None):
+    def request(self, method, path, body=None, *, token=None, client_cert=None, content_type=None, headers=None):
         """One request, on a new connection so that it meets the current client CAs. PATCH is a merge."""
         context = ssl.create_default_context(cadata=self.ca.cert_pem)
         if isinstance(client_cert, pki.Identity):
@@ -106,7 +106,7 @@ class ApiServer:
         elif token is None:
             token = self.tokens["admin"]
         default_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        headers = {"Content-Type": content_type or default_type}
+        headers = {"Content-Type": content_type or default_type, **(headers or {})}
         if token:
             headers["Authorization"] = f"Bearer {token}"
         connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=context, timeout=PATIENCE)

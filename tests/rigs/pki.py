@@ -74,7 +74,7 @@ def issue(name, extensions=(), *, issuer=None, groups=(), usages=(), key=None, e
     key = key or ec.generate_private_key(ec.SECP256R1())
     signer = issuer.key if issuer else key
     organizations = [x509.NameAttribute(NameOID.ORGANIZATION_NAME, group) for group in groups]
-    subject = x509.Name([*organizations, x509.NameAttribute(NameOID.COMMON_NAME, name)])
+    subject = x509.Name([*organizations, *([x509.NameAttribute(NameOID.COMMON_NAME, name)] if name else [])])
     now = datetime.now(UTC)
     builder = x509.CertificateBuilder(
         issuer_name=issuer.cert.subject if issuer else subject,

@@ -23,6 +23,12 @@ class Finding(NamedTuple):
     message: str
     at: Location | None
     edges: Sequence[Edge] = ()
+    # The flags that lead to what is wrong.
+    flags: tuple[str, ...] = ()
+
+
+def about_use(rule: Rule, use: Use, message: str, edges: Sequence[Edge] = ()) -> Finding:
+    return Finding(rule, use.file, message, location_of(use), edges, (use.flag,))
 
 
 def location_of(use: Use) -> Location:

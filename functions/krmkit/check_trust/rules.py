@@ -7,7 +7,8 @@ from datetime import date
 from krmkit.trust.certificates import Cert, Usage
 from krmkit.trust.roles import API_SERVER, CLIENT_BUNDLES, KEPT_APART, Plane, Role, Use
 
-from .findings import Finding, chain_text, edges_of, location_of
+from .findings import Finding, about_use, chain_text, edges_of
+from .requirements import check_requirements
 from .shared_signers import Family, Forest, Tree
 from .spec import Rule
 from .survey import Survey
@@ -32,6 +33,7 @@ def apply_rules(survey: Survey, valid_on: date | None) -> Iterator[Finding]:
         yield from rules.unresolved()
         yield from rules.not_judged(use for _, use in nearby[plane.namespace])
         yield from rules.api_server_settings()
+        yield from check_requirements(plane, survey)
         if any(is_planned for _, is_planned in rules.pods.tree.by_name):
             for cert, use in nearby[plane.namespace]:
                 yield from rules.pods.lookalikes(use, [cert])
@@ -91,7 +93,7 @@ class _Rules:
                 f"the client certificate in {use.file} verifies against the pods' bundle, {bundle.file}, "
                 f"by the chain {chain_text(chain)}; issue it from {_OWN_SIGNER}"
             )
-            yield Finding("client-verifies", use.file, message, location_of(use), edges_of(chain, bundle))
+            yield about_use("client-verifies", use, message, edges_of(chain, bundle))
 
     def csr_signers(self) -> Iterator[Finding]:
         trusted = self.family(Role.CLIENT_TRUST)
@@ -101,9 +103,7 @@ class _Rules:
             for cert in use.content.heads if trusted.is_known else ():
                 if not cert.problem and not any(form in trusted.anchors for form in self.pool.forms(cert)):
                     message = f"the CSR signer {cert} is not in the client bundle, so nodes cannot log in; add it"
-                    finding = Finding(
-                        "signer-untrusted", use.file, message, location_of(use), [(cert, trusted.first.file)]
-                    )
+                    finding = about_use("signer-untrusted", use, message, [(cert, trusted.first.file)])
                     yield from list(trusted.lookalikes(use)) or [finding]
 
     def locked_out(self) -> Iterator[Finding]:
@@ -125,14 +125,14 @@ class _Rules:
                     f"{use.role.value} {cert} does not verify against {role.value}, {trusted.first.file}; "
                     f"{fix if cert.allows(usage) else f'add {usage} to its usages'}"
                 )
-                finding = Finding(rule, use.file, message, location_of(use), [(cert, trusted.first.file)])
+                finding = about_use(rule, use, message, [(cert, trusted.first.file)])
                 yield from list(trusted.lookalikes(use, [cert])) or [finding]
 
     def private_keys(self) -> Iterator[Finding]:
         for use in self.plane.used_as(Role.PODS, *CLIENT_BUNDLES):
             if use.content.has_private_key:
                 message = f"{use.file} is a published bundle, and holds a private key; remove the key and replace it"
-                yield Finding("private-key", use.file, message, location_of(use))
+                yield about_use("private-key", use, message)
 
     def unresolved(self) -> Iterator[Finding]:
         client_anchors = self.family(*CLIENT_BUNDLES).anchors
@@ -143,7 +143,9 @@ class _Rules:
             line = self.pool.ancestors(use.content.certs)
             for cert in line:
                 if cert.problem:
-                    yield Finding("unresolved", cert.file, f"{cert.file} {cert.problem}", cert.at or use.at)
+                    yield Finding(
+                        "unresolved", cert.file, f"{cert.file} {cert.problem}", cert.at or use.at, flags=(use.flag,)
+                    )
             top = self.pool.loose_end(line)
             # An issuer that is out of sight may be an intermediate that joins the two sides.
             is_pods = use.role is Role.PODS
@@ -153,12 +155,12 @@ class _Rules:
                     f"a chain of {use.role.value}, {use.file}, ends at {top}, whose issuer is not in the "
                     f"list and may descend from {other}; add the issuer's certificate to the list"
                 )
-                yield Finding("unresolved", use.file, message, location_of(use))
+                yield about_use("unresolved", use, message)
             elif top and use.role is Role.CLIENT and trusted.isdisjoint(line):
                 message = (
                     f"the issuer of {top} is not in the list, so it was judged without a chain; add its certificate"
                 )
-                yield Finding("unknown-issuer", use.file, message, location_of(use))
+                yield about_use("unknown-issuer", use, message)
 
     def not_judged(self, kubeconfigs: Iterable[Use]) -> Iterator[Finding]:
         """Clients beside the control plane. With separate bundles, one that the root signed cannot log in."""
@@ -168,7 +170,7 @@ class _Rules:
             for cert in self.pool.ancestors(use.content.certs) if use.file not in required else ():
                 if cert.problem:
                     message = f"a client beside the control plane was not judged: {cert.file} {cert.problem}"
-                    yield Finding("not-judged", cert.file, message, cert.at or use.at)
+                    yield Finding("not-judged", cert.file, message, cert.at or use.at, flags=(use.flag,))
 
     def api_server_settings(self) -> Iterator[Finding]:
         # Only the spec's references have content and no process.
@@ -199,7 +201,7 @@ class _Rules:
                     first, last = cert.x509.not_valid_before_utc.date(), cert.x509.not_valid_after_utc.date()
                     if not first <= day < last:
                         message = f"{cert} is valid from {first} until {last}, so not throughout {day}; renew it"
-                        yield Finding("expiry", use.file, message, location_of(use))
+                        yield about_use("expiry", use, message)
 
     def _has_unknown_ancestor(self, cert: Cert) -> bool:
         return any(ancestor.problem for ancestor in self.pool.ancestors([cert]))

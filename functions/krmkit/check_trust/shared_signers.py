@@ -6,7 +6,7 @@ from krmkit.trust.certificates import Cert
 from krmkit.trust.chains import Pool
 from krmkit.trust.roles import Use
 
-from .findings import Edge, Finding, chain_text, edges_of, location_of
+from .findings import Edge, Finding, about_use, chain_text, edges_of
 from .spec import Rule
 
 
@@ -74,8 +74,9 @@ class Family:
         else:
             yield from self.lookalikes(use)
             return
-        message = f"{use.role.value}, {use.file}, is not separate from {other.role.value}, {other.file}: {how}; {fix}"
-        yield Finding(rule, use.file, message, use.at, edges)
+        theirs_named = f"{other.file} (--{other.flag})" if other.flag else other.file
+        message = f"{use.role.value}, {use.file}, is not separate from {other.role.value}, {theirs_named}: {how}; {fix}"
+        yield Finding(rule, use.file, message, use.at, edges, (use.flag,))
 
     def lookalikes(self, use: Use, certs: Iterable[Cert] | None = None) -> Iterator[Finding]:
         """PEM may be what a Certificate was issued as. Only different names prove that it is not."""
@@ -89,7 +90,7 @@ class Family:
                         f"cannot tell whether {cert} is, or comes from, {other}: the CA's name is the same, and only "
                         f"one is PEM; add {(cert if cert.is_planned else other).file} to the list, as local config"
                     )
-                    yield Finding("unresolved", use.file, message, location_of(use))
+                    yield about_use("unresolved", use, message)
 
 
 def _has_one_form(cert: Cert) -> bool:

@@ -7,7 +7,9 @@ from msgspec import Meta
 
 from krm_sdk import Config
 
-WarningRule = Literal["allows-client", "unknown-issuer", "not-judged", "no-allowed-names", "unpublished", "expiry"]
+WarningRule = Literal[
+    "allows-client", "unknown-issuer", "not-judged", "no-allowed-names", "unpublished", "expiry", "incomplete"
+]
 Rule = Literal[
     "shared-ca",
     "client-verifies",
@@ -18,6 +20,11 @@ Rule = Literal[
     "client-untrusted",
     "serving-untrusted",
     "private-key",
+    "signer-file",
+    "key-pair",
+    "client-name",
+    "serving-name",
+    "bad-flags",
     "unresolved",
     WarningRule,
 ]

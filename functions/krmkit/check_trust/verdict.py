@@ -1,8 +1,12 @@
 """Applies the rules to every control plane, and the exemptions to their findings."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
+
+import msgspec
 
 from krm_sdk import KubeObject, Location, Result, Severity
 from krmkit.engine.step import Step
@@ -10,6 +14,7 @@ from krmkit.kube.data_keys import field_of, keys_of
 from krmkit.sops import CIPHERTEXT, is_ciphertext
 from krmkit.trust.certificates import File
 from krmkit.trust.roles import CLIENT_BUNDLES, READER_ROLE, Plane, Role
+from krmkit.trust.store import ON_THE_NODE
 
 from .findings import WARNINGS, Finding
 from .rules import apply_rules
@@ -27,7 +32,8 @@ def judge(survey: Survey, spec: Spec, step: Step) -> Verdict:
     results = [result for plane in survey.planes for result in _nothing_to_check(plane, step)]
     found: dict[object, Finding] = {}
     for finding in (*apply_rules(survey, spec.day()), *_unpublished(survey)):
-        found.setdefault(finding[:3], finding)
+        first = found.setdefault(finding[:3], finding)
+        found[finding[:3]] = first._replace(flags=tuple(dict.fromkeys(first.flags + finding.flags)))
     reasons = defaultdict(list)
     for number, exemption in enumerate(spec.exemptions):
         for name in exemption.names:
@@ -39,7 +45,12 @@ def judge(survey: Survey, spec: Spec, step: Step) -> Verdict:
         for key in keys:
             unused.pop(key, None)
         findings.append((finding, spec.exemptions[reasons[keys[0]][0]].reason if keys else None))
-    results += [_result(finding, reason) for finding, reason in findings]
+    on_node = [finding for finding, reason in findings if not reason and _is_node_file(finding)]
+    merged = len(on_node) > 1
+    results += [
+        _result(finding, reason) for finding, reason in findings if reason or not (merged and _is_node_file(finding))
+    ]
+    results += [_node_files(on_node, step)] if merged else []
     for rule, name in unused:
         message = f"no {rule} finding is about {name}; remove it from the exemption"
         results.append(Result("warning", message, step.at("exemptions", reasons[rule, name][0])))
@@ -77,7 +88,7 @@ def _unpublished(survey: Survey) -> Iterator[Finding]:
         message = f"nothing in the list lets workloads read the client bundle; bind them to kube-system's {READER_ROLE}"
         for plane in survey.planes:
             for use in plane.used_as(Role.CLIENT_TRUST)[:1]:
-                yield Finding("unpublished", use.file, message, use.at)
+                yield Finding("unpublished", use.file, message, use.at, flags=(use.flag,))
 
 
 def _still_encrypted(secret: KubeObject, reported: set[File]) -> Iterator[Result]:
@@ -101,10 +112,29 @@ def _names(file: File, survey: Survey) -> list[str]:
 def _result(finding: Finding, reason: str | None) -> Result:
     severity: Severity = "info" if reason else "warning" if finding.rule in WARNINGS else "error"
     tags = {"rule": finding.rule, "name": finding.about.owner}
-    message = f"{finding.message} [rule {finding.rule}, name {finding.about.owner}]"
+    flags = ", ".join(f"--{flag}" for flag in finding.flags if flag)
+    message = f"{flags}{': ' * bool(flags)}{finding.message} [rule {finding.rule}, name {finding.about.owner}]"
     if reason:
         message = f"exempt from {finding.rule}: {finding.about.owner}: {reason}"
-    return Result(severity, message, finding.at or Location(), tags=tags)
+    at = finding.at or Location()
+    # The flag says which argument is meant, and the line where it is.
+    field = re.sub(r"\b(command|args)\[\d+\]$", r"\1", at.field)
+    return Result(severity, message, msgspec.structs.replace(at, field=field), tags=tags)
+
+
+def _is_node_file(finding: Finding) -> bool:
+    return finding.rule == "unresolved" and finding.message.endswith(ON_THE_NODE)
+
+
+def _node_files(findings: list[Finding], step: Step) -> Result:
+    """One result for them all, so that they do not bury the findings."""
+    names = sorted({finding.about.name for finding in findings})
+    exemption = json.dumps({"rule": "unresolved", "reason": "made on the node", "name": names})
+    message = (
+        f"{len(names)} files are not in the list, as when kubeadm makes them on the node, so only their paths were "
+        f"checked; give their certificates in spec.hostFiles, or accept that with the exemption {exemption}"
+    )
+    return Result("error", message, step.at("hostFiles"), tags={"rule": "unresolved", "name": ",".join(names)})
 
 
 def _summary(survey: Survey, exempted: int) -> str:

@@ -1,6 +1,7 @@
 """One model for a certificate, whether it is PEM, only planned by cert-manager, or out of sight."""
 
 from collections.abc import Sequence
+from ipaddress import ip_address
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from krm_sdk import Location
@@ -47,6 +48,8 @@ class Cert:
         self.path_length: int | None = None
         # None if it has no extended key usage, which allows every use.
         self.usages: frozenset[str] | None = None
+        # Its names, as DNS:NAME in lower case or IP:ADDRESS. None if they are not known.
+        self.hosts: Sequence[str] | None = None
         # A planned certificate's signers; those of PEM are found by signature.
         self.issuers: Sequence[Cert] = ()
         # The same Secret's certificate in its other form: the PEM of a plan, or the plan of some PEM.
@@ -61,6 +64,16 @@ class Cert:
 
     def allows(self, usage: Usage) -> bool:
         return self.usages is None or usage in self.usages or "any" in self.usages
+
+    def serves(self, host: str) -> bool:
+        """Whether a client takes it for this host. Go ignores the common name."""
+        if self.hosts is None:
+            return True
+        try:
+            return ip_address(host) in [ip_address(name[3:]) for name in self.hosts if name.startswith("IP:")]
+        except ValueError:
+            name = host.lower().removesuffix(".")
+            return not {f"DNS:{name}", f"DNS:*.{name.partition('.')[2]}"}.isdisjoint(self.hosts)
 
     def __str__(self) -> str:
         if self.x509 is not None:

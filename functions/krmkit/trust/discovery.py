@@ -130,19 +130,20 @@ def _uses(process: Process, scope: str, store: Store, *, required: bool) -> Iter
                 for document in store.documents(file):
                     process.settings.extend(in_config(flag, document))
             except Unreadable as problem:
-                yield _unreadable(_UNSEEN, file, str(problem), setting.field.location, store)
+                yield _unreadable(_UNSEEN, file, str(problem), setting.field.location, store)._replace(flag=flag)
     meanings = FLAGS.get(process.program, {"kubeconfig": OTHER_KUBECONFIG._replace(required=required)})
     for setting in process.settings:
         if setting.value and (meaning := meanings.get(setting.name)):
             file, at = locate(setting.value, process, scope, store), setting.field.location
+            flag = "egress-selector-config-file" if setting.name.startswith("egress-") else setting.name
             if not meaning.is_kubeconfig or (not file.kind and store.planned(file) and file not in store.links):
-                yield Use(meaning._replace(is_kubeconfig=False), file, store.read(file), at, process, setting)
+                yield Use(meaning._replace(is_kubeconfig=False), file, store.read(file), at, process, setting, flag)
                 continue
             try:
                 uses = list(_kubeconfig_uses(meaning, file, process, setting, scope, store))
             except Unreadable as problem:
                 uses = [_unreadable(meaning, file, str(problem), at, store)]
-            yield from uses
+            yield from (use._replace(flag=flag) for use in uses)
 
 
 def _kubeconfig_uses(

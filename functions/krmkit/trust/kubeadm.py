@@ -5,7 +5,7 @@ from krmkit.kube.flags import kubeadm_flags
 from krmkit.kube.mounts import clean_path, kubeadm_host_path
 
 from .certificates import Cert, File
-from .roles import API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER, Plane, Process, Setting
+from .roles import API_SERVER, CONTROLLER_MANAGER, ETCD, LIST_FLAGS, SCHEDULER, Plane, Process, Setting
 from .store import Store
 
 KIND = "KubeadmControlPlane"
@@ -86,7 +86,7 @@ def describe(item: KubeObject, cluster: str | None, store: Store) -> Plane:
             store.links.setdefault(file("apiserver-etcd-client.crt"), secret)
     for path, authority in _SIGNED_BY.items():
         if not (external and authority == "etcd/ca.crt") and file(path) not in store.fields:
-            cert = Cert("", file(path), item.location)
+            cert = Cert(path.rpartition("/")[2].partition(".")[0], file(path), item.location)
             cert.usages = frozenset(["server auth" if path == "apiserver.crt" else "client auth"])
             cert.issuers = store.read(file(authority)).heads
             store.plan(cert)
@@ -95,13 +95,16 @@ def describe(item: KubeObject, cluster: str | None, store: Store) -> Plane:
     for program, flags in defaults.items():
         section = settings.at(*_SECTIONS[program])
         given = {flag: Setting(flag, value, section, None) for flag, value in flags.items()}
-        for flag in kubeadm_flags(section.at("extraArgs")):
-            given[flag.name] = Setting(flag.name, flag.value or "", flag.word, None)
+        extra = [
+            Setting(flag.name, flag.value or "", flag.word, None) for flag in kubeadm_flags(section.at("extraArgs"))
+        ]
+        given |= {setting.name: setting for setting in extra}
+        repeated = [setting for setting in extra if setting.name in LIST_FLAGS and setting is not given[setting.name]]
         on_host = [
             setting._replace(value=kubeadm_host_path(setting.value, section) or setting.value)
             if setting.value.startswith("/")
             else setting
-            for setting in given.values()
+            for setting in (*repeated, *given.values())
         ]
         processes.append(Process(program, item, None, on_host))
     return Plane(name, item.namespace, processes, [])

@@ -42,3 +42,13 @@ def find_values(text: str, document: View, section: str, entry: str, key: str) -
         if values := entry_values(document, section, entry, key):
             return values
     return re.findall(_EMBEDDED.format(key=key), text)
+
+
+def current_entry(kubeconfig: View, section: str, entry: str) -> View | None:
+    """The user or cluster of the current context, or else the only one."""
+    current, named = kubeconfig.get("current-context"), kubeconfig.each(section)
+    chosen = [
+        context.get("context", entry) for context in kubeconfig.each("contexts") if context.get("name") == current
+    ]
+    found = [candidate for candidate in named if candidate.get("name") in chosen] or named
+    return found[0].at(entry) if len(found) == 1 else None

@@ -1,10 +1,17 @@
 """Reads X.509 as Go does. This is the only module that loads `cryptography`."""
 
+import re
 import warnings
+from contextlib import suppress
 
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
-from cryptography.hazmat.primitives.serialization import Encoding
+from cryptography.hazmat.primitives.serialization import (
+    Encoding,
+    PublicFormat,
+    load_pem_private_key,
+    load_pem_public_key,
+)
 
 from krmkit.encoded import from_base64
 
@@ -39,6 +46,25 @@ def is_bundle(text: str) -> bool:
     return bool(certs) and all(certs) and "PRIVATE KEY-----" not in text
 
 
+def public_keys(text: str, *, private_only: bool = False) -> list[bytes]:
+    """The public key of each key and certificate of the text that can be read without a password."""
+    found = []
+    for block in re.finditer(r"-----BEGIN ([A-Z ]+)-----[^-]*+(?:-(?!----)[^-]*+)*+-----END \1-----", text):
+        data = block[0].encode(errors="replace")
+        with suppress(*_MALFORMED, UnsupportedAlgorithm), warnings.catch_warnings(action="ignore"):
+            if block[1].endswith("PRIVATE KEY"):
+                # Only its public half is used, and checking an RSA key takes long.
+                key = load_pem_private_key(data, None, unsafe_skip_rsa_key_validation=True).public_key()
+            elif private_only:
+                continue
+            elif block[1] == "CERTIFICATE":
+                key = x509.load_pem_x509_certificate(data).public_key()
+            else:
+                key = load_pem_public_key(data)
+            found.append(key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo))
+    return found
+
+
 def write(cert: Cert) -> str:
     assert cert.x509 is not None
     return cert.x509.public_bytes(Encoding.PEM).decode()
@@ -70,7 +96,7 @@ def _describe(parsed: x509.Certificate, file: File) -> Cert:
     fields = _elements(parsed.tbs_certificate_bytes)
     _, _, cert.issuer, _, cert.subject, key_info, *_ = fields[1:] if fields[0][0] == 0xA0 else fields
     cert.key = _elements(key_info)[1]
-    may_sign = True
+    may_sign, cert.hosts = True, []
     for extension in parsed.extensions:
         match extension.value:
             case x509.BasicConstraints() as constraints:
@@ -79,6 +105,11 @@ def _describe(parsed: x509.Certificate, file: File) -> Cert:
                 may_sign = usage.key_cert_sign or not any(_bits(usage))
             case x509.ExtendedKeyUsage() as usages:
                 cert.usages = frozenset(_USAGES.get(oid.dotted_string, "other") for oid in usages) or None
+            case x509.SubjectAlternativeName() as names:
+                cert.hosts = [
+                    *(f"DNS:{name.lower()}" for name in names.get_values_for_type(x509.DNSName)),
+                    *(f"IP:{address}" for address in names.get_values_for_type(x509.IPAddress)),
+                ]
             case x509.SubjectKeyIdentifier() as identifier:
                 cert.key_id = identifier.digest
             case x509.AuthorityKeyIdentifier() as authority:

@@ -89,6 +89,9 @@ FLAGS: dict[str, dict[str, Meaning]] = {
     },
 }
 
+# Each use of these adds to a list.
+LIST_FLAGS = ("requestheader-allowed-names", "etcd-servers", "service-account-key-file")
+
 
 class Setting(NamedTuple):
     """A flag's value, wherever it is given. `field` holds it after `prefix`; in a script there is no prefix."""
@@ -112,6 +115,9 @@ class Process(NamedTuple):
         """Its workload, as findings and exemptions name it."""
         return File(self.item.kind, self.item.namespace, self.item.name)
 
+    def values(self, flag: str) -> list[str]:
+        return [setting.value for setting in self.settings if setting.name == flag and setting.value]
+
 
 class Use(NamedTuple):
     meaning: Meaning
@@ -120,6 +126,8 @@ class Use(NamedTuple):
     at: Location
     process: Process | None = None
     setting: Setting | None = None
+    # The flag that leads to the file, if only through a kubeconfig.
+    flag: str = ""
 
     @property
     def role(self) -> Role:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from krm_sdk import View
 from krmkit.kube.flags import arguments, expand_variables, flags, scripts
 
-from .roles import API_SERVER, ETCD, SCHEDULER, Setting
+from .roles import API_SERVER, ETCD, LIST_FLAGS, SCHEDULER, Setting
 
 _SCRIPT_ETCD_VARIABLE = re.compile(r"""\bETCD_(\w+)=["']?([^\s"';\\]+)""")
 _VARIABLE = re.compile(r'"?\$[{(\w]')
@@ -24,10 +24,10 @@ CONFIG_FLAGS = {
 def settings_of(container: View, program: str) -> list[Setting]:
     """The last use of a flag wins. Every use in a script counts, since any may be the one that runs."""
     given = flags(container)
-    last = {flag.name: flag for flag in given if not flag.in_script}
+    last = {flag.name: flag for flag in given if not flag.in_script and flag.name not in LIST_FLAGS}
     found = [
         Setting(flag.name, flag.value or "", flag.word, None if flag.in_script else flag.prefix)
-        for flag in (*last.values(), *(flag for flag in given if flag.in_script))
+        for flag in (*last.values(), *(flag for flag in given if flag.in_script or flag.name in LIST_FLAGS))
     ]
     for name, entry in {entry.get_str("name", default=""): entry for entry in container.each("env")}.items():
         if name == "KUBECONFIG" or (program == ETCD and name.startswith("ETCD_")):
@@ -62,7 +62,7 @@ def _config_fields(flag: str, document: View) -> Iterator[tuple[str, View]]:
     if flag == "openshift-config":
         for section in ("apiServerArguments", "extendedArguments"):
             for name in document.keys(section):
-                yield from ((name, field) for field in document.each(section, name)[-1:])
+                yield from ((name, field) for field in document.each(section, name)[0 if name in LIST_FLAGS else -1 :])
         yield "client-ca-file", document.at("servingInfo", "clientCA")
     elif flag == "egress-selector-config-file":
         for selection in document.each("egressSelections"):

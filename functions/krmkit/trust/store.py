@@ -16,6 +16,7 @@ CERT_MANAGER = "cert-manager.io"
 TRUST_MANAGER = "trust.cert-manager.io"
 DEFAULT_NAMESPACE = "cert-manager"
 TRUST_NAMESPACE = "krmkit.dev/trust-namespace"
+ON_THE_NODE = "is a file that no object in the list holds; mount it from one, or see check-trust's spec.hostFiles"
 _GROUPS = {"Certificate": CERT_MANAGER, "Issuer": CERT_MANAGER, "ClusterIssuer": CERT_MANAGER, "Bundle": TRUST_MANAGER}
 _KEY_USAGES = {
     *("signing", "digital signature", "content commitment", "key encipherment", "key agreement"),
@@ -113,6 +114,14 @@ class Store:
         keys = [*targets, *(_ISSUED_KEYS if self.planned(file) else ())]
         return file.key in keys or any(field_of(item, file.key) for item in holders) if holders or keys else None
 
+    def texts(self, file: File) -> list[str]:
+        """The file's text, once for each object that gives it in a readable form and not empty."""
+        found = []
+        for field, encoded in self._fields(self.links.get(file, file)):
+            with suppress(Unreadable):
+                found.append(text_of(field, encoded))
+        return list(filter(None, found))
+
     def documents(self, file: File) -> list[View]:
         """The YAML or JSON in a file, once for each object that gives it."""
         fields = self._fields(self.links.get(file, file))
@@ -173,10 +182,7 @@ class Store:
         fields = self._fields(file)
         versions: list[Sequence[Cert]] = [*self._written(file)]
         places = [field.location for field, _ in fields]
-        has_key = False
-        for field, encoded in fields:
-            with suppress(Unreadable):
-                has_key |= "PRIVATE KEY-----" in text_of(field, encoded)
+        has_key = any("PRIVATE KEY-----" in text for text in self.texts(file))
         for cert in self.planned(file):
             if file.key in ("", "tls.crt", "tls-combined.pem", "ca.crt"):
                 versions.append(self._issued(cert, file.key))
@@ -209,7 +215,7 @@ class Store:
 
     def _absence(self, file: File) -> str:
         if not file.kind:
-            return "is a file that no object in the list holds; mount it from one, or see check-trust's spec.hostFiles"
+            return ON_THE_NODE
         if self.provides(file) is not None:
             return "is missing or empty in its object; correct the key"
         return "is not in the list; add it (as local config, if it is made elsewhere), or what issues it"
@@ -222,6 +228,10 @@ class Store:
         cert = Cert(name, file, spec.at("issuerRef").location)
         cert.is_ca = cert.can_sign = spec.get_bool("isCA", default=False)
         cert.usages = frozenset(spec.decode(list[str], "usages")) - _KEY_USAGES or None
+        cert.hosts = [
+            *(f"DNS:{name.lower()}" for name in spec.decode(list[str], "dnsNames")),
+            *(f"IP:{address}" for address in spec.decode(list[str], "ipAddresses")),
+        ]
         return self.plan(cert)
 
     def _issuers(self, item: KubeObject, cert: Cert) -> list[Cert]:
