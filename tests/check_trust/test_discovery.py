@@ -160,9 +160,8 @@ def corpus(pattern):
     return [each for name in upstream_names(f"corpus/{pattern}") for each in load_objects(upstream(name).read_text())]
 
 
-def documented_exemptions():
-    text = (REPOSITORY / "catalog/check-trust/README.md").read_text()
-    return [yaml.safe_load(block)["spec"] for block in re.findall(r"```yaml\n(spec:\n  exemptions:.*?)```", text, re.S)]
+def stored_exemptions():
+    return [step["spec"] for step in yaml.safe_load_all((REPOSITORY / "testdata/kubeadm-exemptions.yaml").read_text())]
 
 
 WORSE = [
@@ -173,14 +172,24 @@ WORSE = [
 ]
 
 
-def test_kubeadm_fails_on_equal_paths_and_passes_with_the_documented_exemptions():
+def test_kubeadm_fails_on_equal_paths_and_passes_with_the_stored_exemptions():
     objects = corpus("control-plane/kubeadm/*.yaml")
     assert {found for found in check(objects).found() if found[0] != "unresolved"} == {
         ("shared-ca", "ca.crt"),
         ("signer-chains", "ca.crt"),
     }
-    outcome = check(objects, **documented_exemptions()[0])
+    outcome = check(objects, **stored_exemptions()[0])
     assert (outcome.errors, outcome.found("warning")) == ([], {("unpublished", "ca.crt")})
+
+
+def test_kubeadm_gets_one_error_for_its_nodes_files_and_the_documented_way_out_works():
+    objects = corpus("control-plane/kubeadm/*.yaml")
+    *findings, on_node = check(objects).errors
+    assert (len(findings), "10 files" in on_node) == (2, True)
+    reference = (REPOSITORY / "catalog/check-trust/README.md").read_text()
+    documented = yaml.safe_load(re.findall(r"```yaml\n(spec:\n  exemptions:.*?)```", reference, re.S)[0])
+    given = yaml.safe_load(on_node[on_node.index("{") : on_node.rindex("}") + 1])
+    assert check(objects, exemptions=[*documented["spec"]["exemptions"], given]).errors == []
 
 
 @pytest.mark.parametrize(("component", "flag", "path", "finding"), WORSE)
@@ -188,7 +197,7 @@ def test_kubeadms_exemptions_catch_anything_worse(component, flag, path, finding
     objects = corpus("control-plane/kubeadm/*.yaml")
     pod = one(objects, "Pod", "kube-apiserver" if component == "apiServer" else "kube-controller-manager")
     pod["spec"]["containers"][0]["command"].append(f"--{flag}={path}")
-    assert finding in check(objects, **documented_exemptions()[0]).found()
+    assert finding in check(objects, **stored_exemptions()[0]).found()
 
 
 def test_host_files_show_what_different_paths_hide():
@@ -196,7 +205,7 @@ def test_host_files_show_what_different_paths_hide():
         f"{PKI}/{name}.crt": {"kind": "ConfigMap", "name": "x", "key": "ca.crt"} for name in ("ca", "front-proxy-ca")
     }
     objects = [*corpus("control-plane/kubeadm/*.yaml"), bundle("x", ROOT)]
-    outcome = check(objects, hostFiles=files, **documented_exemptions()[0])
+    outcome = check(objects, hostFiles=files, **stored_exemptions()[0])
     assert outcome.found() == {("front-proxy-overlap", "front-proxy-ca.crt"), ("shared-ca", "front-proxy-ca.crt")}
 
 
@@ -215,14 +224,14 @@ def cluster_api(version):
 def test_cluster_api_fails_and_its_exemptions_catch_anything_worse(version):
     objects, config, _ = cluster_api(version)
     assert {("shared-ca", "ca.crt"), ("client-verifies", "scheduler.conf")} <= check(objects).found()
-    outcome = check(objects, **documented_exemptions()[1])
+    outcome = check(objects, **stored_exemptions()[1])
     assert (outcome.errors, outcome.found("warning")) == ([], {("unpublished", "ca.crt")})
     config["initConfiguration"]["patches"] = {"directory": "/patches"}
-    assert check(objects, **documented_exemptions()[1]).found() == {("unresolved", "patches")}
+    assert check(objects, **stored_exemptions()[1]).found() == {("unresolved", "patches")}
     for component, flag, path, finding in WORSE:
         objects, _, set_flags = cluster_api(version)
         set_flags(component, {flag: path})
-        assert finding in check(objects, **documented_exemptions()[1]).found()
+        assert finding in check(objects, **stored_exemptions()[1]).found()
 
 
 def test_cluster_api_passes_with_a_serving_ca_of_its_own():

@@ -1,4 +1,3 @@
-import pytest
 import yaml
 
 from krm_sdk import dump_objects
@@ -7,6 +6,7 @@ from krmkit.engine.pipeline import as_function
 from krmkit.engine.registry import function_named
 from krmkit.expand_admins import EXAMPLE
 from tests.expand_admins.harness import Outcome, run_config
+from tests.rigs.pages import follow_page
 from tests.rigs.tools import REPOSITORY
 
 # How many errors, warnings and bindings each case has, whatever its golden file is updated to.
@@ -28,15 +28,10 @@ def test_golden(case, snapshot):
     assert run_config(yaml.safe_load((case / "config.yaml").read_text()), outcome).text == outcome.text
 
 
-def reference_examples():
-    blocks = (REPOSITORY / "catalog/expand-admins/README.md").read_text().split("```yaml\n")[1:]
-    return [block.partition("```")[0] for block in blocks if block.startswith("apiVersion: krmkit.dev")]
+def test_the_example_of_the_help_works_without_a_message():
+    outcome = run_config(yaml.safe_load(EXAMPLE))
+    assert (len(outcome.subjects), outcome.results) == (3, [])
 
 
-@pytest.mark.parametrize(
-    "text", [EXAMPLE, *reference_examples()], ids=lambda text: yaml.safe_load(text)["metadata"]["name"]
-)
-def test_the_documented_configs_work_without_a_warning(text):
-    outcome = run_config(yaml.safe_load(text))
-    assert outcome.subjects
-    assert outcome.warnings == []
+def test_the_reference_shows_what_the_command_prints(tmp_path):
+    assert follow_page(REPOSITORY / "catalog/expand-admins/README.md", tmp_path) == 1

@@ -1,5 +1,6 @@
 from krm_sdk.testing import assert_golden, golden_cases
 from krmkit.engine.pipeline import as_function
+from tests.rigs.pages import follow_page
 from tests.rigs.tools import REPOSITORY
 
 RULES = {
@@ -20,3 +21,7 @@ def test_check_trust(case, snapshot):
 def test_split_trust(case, snapshot):
     sources = assert_golden(as_function, case, snapshot).one(kind="Bundle").get("spec", "sources")
     assert [source["secret"]["name"] for source in sources] == BUNDLED[case.name]
+
+
+def test_the_reference_shows_what_the_command_prints(tmp_path):
+    assert follow_page(REPOSITORY / "catalog/check-trust/README.md", tmp_path) == 1

@@ -1,3 +1,4 @@
+# [info] ExpandAdmins/admins spec.providers[1].administrators[0]: GitHub puts IDs into sub for a repository created, renamed or moved after 2026-07-15, or opted in; if yours is one (example/infra, example/shop), it needs a github entry with ownerID and repositoryID
 apiVersion: v1
 kind: Namespace
 metadata:
