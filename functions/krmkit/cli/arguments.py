@@ -46,6 +46,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("--check", action="store_true", help="write nothing; print what would change in DIR, and fail if any would")
         add("--strict", action="store_true", help="fail on a warning too")
         add("--allow-empty", action="store_true", help="let an input that holds no object remove files from DIR")
+        add("--allow-moves", action="store_true", help="let an object leave a cluster's folder for another folder")
         add("--each-cluster", action="store_true", help="render once for every cluster, into DIR/CLUSTER")
         add(
             "--shard",
@@ -107,6 +108,7 @@ def run_command(command: str, arguments: list[str]) -> int:
         ("--write-plaintext", options.write_plaintext, "-o DIR", options.output),
         ("--check", options.check, "-o DIR", options.output),
         ("--each-cluster", options.each_cluster, "-o DIR or --diff", options.output or options.diff),
+        ("--allow-moves", options.allow_moves, "--each-cluster", options.each_cluster),
         ("--shard", options.shard, "--each-cluster", options.each_cluster),
         ("-o", options.output is not None, "a folder's name", options.output),
     ):

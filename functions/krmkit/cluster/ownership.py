@@ -1,21 +1,28 @@
 """Which objects make up a cluster: what its definition refers to, directly or not, and what names it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.kube.cluster_labels import labelled_clusters
+from krmkit.kube.labels import LabelSelector, read_selector
 from krmkit.kube.references import Index
 
-from .definitions import Definition, find_definitions, not_found
+from .definitions import Definition, find_definitions, is_definition, not_found
+from .label_index import LabelIndex
 
 CLUSTER_API = "cluster.x-k8s.io"
 # Objects that clusters are meant to have in common.
 _COMMON = ("identityRef", "classRef")
+# Cluster API finds these Secrets by their name alone: the cluster's, and one of these.
+_SECRET_PURPOSES = ("ca", "etcd", "proxy", "sa", "apiserver-etcd-client", "kubeconfig")
 
 
-class _Link(NamedTuple):
+class Link(NamedTuple):
+    """A reference, with the namespace in which it is looked up."""
+
     kind: str
     name: str
     namespace: str = ""
@@ -26,47 +33,95 @@ def is_cluster_api(item: KubeObject) -> bool:
     return f".{item.group}".endswith(f".{CLUSTER_API}")
 
 
+def named_cluster(item: KubeObject) -> str | None:
+    """The cluster that its spec says it is part of."""
+    if item.may_contain("clusterName") and item.is_map("spec") and item.has("spec", "clusterName"):
+        return str(item.get("spec", "clusterName"))
+    if item.kind == "GardenerCluster":
+        return item.get_str("spec", "shoot", "name") or item.name
+    return None
+
+
+def is_beside(item: KubeObject, cluster: KubeObject) -> bool:
+    """A workload may have a `clusterName` too, but not in the cluster's own namespace."""
+    if is_cluster_api(item):
+        return item.namespace in ("", cluster.namespace or "default")
+    return item.namespace == cluster.namespace
+
+
 class Ownership:
     """Indexes a list once, so that each cluster costs only its own objects."""
 
     def __init__(self, items: Sequence[KubeObject]) -> None:
         self._items = items
         self._index = Index(items)
+        self._links: dict[tuple[KubeObject, bool], list[Link]] = {}
+        self._targets: dict[Link, dict[str | None, list[KubeObject]]] = {}
 
     @cached_property
     def _members(self) -> dict[str, list[KubeObject]]:
         """By the name of the cluster that they say they are part of."""
         found: dict[str, list[KubeObject]] = {}
+        clusters = None
         for item in self._items:
-            if item.may_contain("clusterName") and isinstance(spec := item.get("spec"), dict) and "clusterName" in spec:
-                found.setdefault(str(spec["clusterName"]), []).append(item)
-            elif item.kind == "GardenerCluster":
-                found.setdefault(item.get_str("spec", "shoot", "name") or item.name, []).append(item)
-            elif is_cluster_api(item):
-                for name in labelled_clusters(item):
-                    found.setdefault(name, []).append(item)
+            names: Iterable[str] = ()
+            if (name := named_cluster(item)) is not None:
+                names = [name]
+            elif is_cluster_api(item) and not (names := labelled_clusters(item)) and (selector := _selector_of(item)):
+                clusters = clusters or LabelIndex(find_definitions(self._index.of_kind("Cluster", group=CLUSTER_API)))
+                names = clusters.matching(selector)
+            for name in names:
+                found.setdefault(name, []).append(item)
         return found
+
+    @cached_property
+    def _kinds(self) -> dict[str, str]:
+        """The providers' kinds, by the name of a field that refers to one, in lower case."""
+        return {f"{item.kind.lower()}ref": item.kind for item in self._items if is_cluster_api(item)}
 
     def parts_of(self, definition: Definition, *, common: bool = True) -> list[KubeObject]:
         """The definition comes first. Without `common`, a ClusterClass or a cloud identity is left out."""
-        cluster = definition.item
-        named = (item for name in definition.aliases for item in self._members.get(name, ()))
-        # A workload may have a `clusterName` too, but not in the cluster's own namespace.
-        nearby = (
-            item
-            for item in named
-            if item.namespace == cluster.namespace
-            or (is_cluster_api(item) and item.namespace in ("", cluster.namespace or "default"))
-        )
-        parts = list(dict.fromkeys([cluster, *nearby]))
+        cluster, aliases = definition.item, definition.aliases
+        named = (item for name in aliases for item in self._members.get(name, ()) if is_beside(item, cluster))
+        parts = list(dict.fromkeys([cluster, *named]))
         seen = set(parts)
         for part in parts:
-            for link in _links(part.get("spec"), common):
-                for item in self._index.find(link.kind, link.name, link.namespace or part.namespace):
-                    if item not in seen and not find_definitions([item]):
+            for link in self.links_from(part, common=common):
+                targets = self._targets_of(link)
+                for item in (item for name in (None, *aliases) for item in targets.get(name, ())):
+                    if item not in seen:
                         seen.add(item)
                         parts.append(item)
         return parts
+
+    def links_from(self, part: KubeObject, *, common: bool = True) -> list[Link]:
+        """Whether or not the list has what they lead to."""
+        if (part, common) not in self._links:
+            found = list(_links(part.get("spec"), common, self._kinds))
+            if part.is_kind("Cluster", group=CLUSTER_API):
+                found += [Link("Secret", f"{part.name}-{purpose}") for purpose in _SECRET_PURPOSES]
+            self._links[part, common] = [link._replace(namespace=link.namespace or part.namespace) for link in found]
+        return self._links[part, common]
+
+    def _targets_of(self, link: Link) -> dict[str | None, list[KubeObject]]:
+        """By the cluster that they are labelled for, if any."""
+        if link not in self._targets:
+            targets = self._targets[link] = {}
+            for item in self._index.find(*link):
+                # A cluster with no namespace does not own an addon's Secret of the same name in kube-system.
+                is_near = link.namespace or item.namespace in ("", "default") or is_cluster_api(item)
+                if is_near and not is_definition(item):
+                    for name in labelled_clusters(item) or [None]:
+                        targets.setdefault(name, []).append(item)
+        return self._targets[link]
+
+
+def _selector_of(item: KubeObject) -> LabelSelector | None:
+    """How a ClusterResourceSet or a HelmChartProxy chooses its clusters."""
+    with suppress(KrmError):
+        if (selector := read_selector(item.at("spec", "clusterSelector"))).requirements:
+            return selector
+    return None
 
 
 def items_of_cluster(items: list[KubeObject], name: str | None, at: Location) -> list[KubeObject]:
@@ -87,21 +142,25 @@ def items_of_cluster(items: list[KubeObject], name: str | None, at: Location) ->
     return [item for item in items if item not in theirs and labelled_clusters(item) <= names]
 
 
-def _links(value: object, common: bool, field: str = "") -> Iterator[_Link]:
+def _links(value: object, common: bool, kinds: Mapping[str, str], field: str = "") -> Iterator[Link]:
     """Every reference in a spec, told by Kubernetes' conventions for naming fields, whatever the provider."""
     if isinstance(value, list):
         for entry in value:
-            yield from _links(entry, common, field)
+            yield from _links(entry, common, kinds, field)
     elif isinstance(value, dict):
-        if isinstance(name := value.get("name"), str) and (kind := value.get("kind") or _kind_named_by(field)):
-            yield _Link(str(kind), name, str(value.get("namespace") or ""))
+        if field == "variables" and "value" in value:
+            # A topology's variable, which its class puts into some field.
+            value = {str(value.get("name")): value["value"]}
+        kind = value.get("kind") or kinds.get(field.lower()) or _kind_named_by(field)
+        if isinstance(name := value.get("name"), str) and kind:
+            yield Link(str(kind), name, str(value.get("namespace") or ""))
         if common and field == "topology" and isinstance(name := value.get("class"), str):
-            yield _Link("ClusterClass", name, str(value.get("classNamespace") or ""))
+            yield Link("ClusterClass", name, str(value.get("classNamespace") or ""))
         for key, below in value.items():
             if isinstance(below, str) and key.endswith("Name") and (kind := _kind_named_by(key.removesuffix("Name"))):
-                yield _Link(kind, below)
+                yield Link(kind, below)
             elif common or key not in _COMMON:
-                yield from _links(below, common, key)
+                yield from _links(below, common, kinds, key)
 
 
 def _kind_named_by(field: str) -> str | None:

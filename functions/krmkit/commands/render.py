@@ -61,9 +61,9 @@ def _lock(stack: ExitStack, root: str, options: Namespace) -> None:
 def _render(renderer: Renderer) -> list[Rendered]:
     """The output folder's own part comes first."""
     if renderer.options.each_cluster:
-        from .render_fleet import render_fleet
+        from .render_fleet import FleetRender
 
-        return render_fleet(renderer)
+        return FleetRender(renderer).render()
     inputs, folder = renderer.inputs, renderer.root_folder()
     outcome = inputs.review.run(inputs.manifests, inputs.context, inputs.steps, renderer.new_run(folder))
     rendered = renderer.finish(outcome, folder)

@@ -1,42 +1,133 @@
 """`krmkit render --each-cluster`."""
 
-from krm_sdk import KrmError, Result, Results
-from krmkit.engine.outcome import Outcome
+import os
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from krm_sdk import KrmError, KubeObject, Location, Result, Results
+from krmkit.engine.outcome import Outcome, defined_twice
+from krmkit.engine.run import Run
 from krmkit.engine.workers import map_in_order, usable_cpus
-from krmkit.fleet.division import Fleet
+from krmkit.fleet.division import Fleet, Key
+from krmkit.fleet.moves import Moves
+from krmkit.fleet.shared import SHARED, Sample, Shared, sample, sample_of
 from krmkit.output.terminal import progress, report
 
 from .rendering import Rendered, Renderer
 
+if TYPE_CHECKING:
+    from krmkit.output.changes import Changes
+    from krmkit.output.folder import Folder
 
-def render_fleet(renderer: Renderer) -> list[Rendered]:
-    inputs, options = renderer.inputs, renderer.options
-    fleet = Fleet(inputs)
-    part, parts = options.shard or (1, 1)
-    names = fleet.clusters[part - 1 :: parts]
-    root = renderer.root_folder(set(fleet.clusters))
-    items = [*inputs.context, *inputs.manifests]
-    whole = renderer.finish(Outcome([], Results(), {}), root, rendered_apart=set(names))
-    whole.results.raise_if_failed()
 
-    def render(name: str) -> tuple[Rendered, Results]:
-        folder = root and root.subfolder(name)
-        run = renderer.new_run(folder)
-        run.cluster, run.fleet, run.fleet_items = name, fleet.definitions, items
-        shares = fleet.manifests.share(name), fleet.context.share(name), fleet.steps.share(name)
-        return renderer.finish(inputs.review.run(*shares, run), folder, name), run.fleet_results
+class _Cluster(NamedTuple):
+    rendered: Rendered
+    fleet_results: Results
+    # The objects that it alone sends to the management cluster, with their files.
+    management: dict[Key, str]
 
-    done = [whole]
-    said: dict[str, Result] = {}
-    with map_in_order(render, names, options.jobs or usable_cpus()) as clusters:
-        for number, (name, (rendered, of_fleet)) in enumerate(zip(names, clusters, strict=True), 1):
+
+class FleetRender:
+    def __init__(self, renderer: Renderer) -> None:
+        self._renderer = renderer
+        self._options = options = renderer.options
+        self._jobs: int = options.jobs or usable_cpus()
+        self._fleet = fleet = Fleet(renderer.inputs)
+        part, parts = options.shard or (1, 1)
+        self._names = fleet.clusters[part - 1 :: parts]
+
+        self._root = renderer.root_folder({*fleet.clusters, SHARED})
+        sampled = sample_of(fleet)
+        with map_in_order(self._sample, sampled, self._jobs) as samples:
+            found = dict(zip(sampled, samples, strict=True))
+        self._shared = Shared(fleet, filter(None, found.values()))
+        # Rendered in every shard, so that it is told why nothing can be written.
+        self._names = sorted({*self._names, *(name for name, sent in found.items() if sent is None)})
+        self._is_sample_whole = None not in found.values()
+        self._moves = Moves(fleet, self._shared.objects.keys())
+        if not self._shared.objects:
+            self._root = renderer.root_folder(set(fleet.clusters))
+
+    def render(self) -> list[Rendered]:
+        """The output folder's own part, the shared folder's, and each cluster's."""
+        shared = [SHARED] if self._shared.objects else []
+        nothing = Outcome([], Results(self._renderer.inputs.review.place(self._fleet.results)), {})
+        whole = self._finish(nothing, self._root, "", rendered_apart=[*shared, *self._names])
+        whole.results.raise_if_failed()
+        report(whole.results)
+        done = {name: self._finish(self._shared.outcome(), self._folder(name), name) for name in shared}
+        for name, rendered in done.items():
             report(rendered.results, f"{name}: ")
-            progress(f"{number}/{len(names)} {name}")
-            said |= {str(result): result for result in of_fleet}
-            done.append(rendered)
-    progress("")
-    whole.results.extend(said.values())
-    report(whole.results)
-    if failed := [name for name, rendered in zip(names, done[1:], strict=True) if rendered.results.failed]:
-        raise KrmError(f"{len(failed)} of {len(names)} clusters failed, so no file was written: {', '.join(failed)}")
-    return done
+
+        of_fleet: dict[str, Result] = {}
+        senders: dict[Key, tuple[str, str]] = {}
+        with map_in_order(self._cluster, self._names, self._jobs) as clusters:
+            for number, (name, cluster) in enumerate(zip(self._names, clusters, strict=True), 1):
+                done[name] = cluster.rendered
+                if self._is_sample_whole:
+                    cluster.rendered.results.extend(_sent_twice(name, cluster.management, senders))
+                report(cluster.rendered.results, f"{name}: ")
+                progress(f"{number}/{len(self._names)} {name}")
+                of_fleet |= {str(result): result for result in cluster.fleet_results}
+        progress("")
+        report(placed := self._renderer.inputs.review.place(of_fleet.values()))
+        whole.results.extend(placed)
+        if failed := [name for name in self._names if done[name].results.failed]:
+            count = f"{len(failed)} of {len(self._names)}"
+            raise KrmError(f"{count} clusters failed, so no file was written: {', '.join(failed)}")
+        if any(part.results.failed for part in (whole, *done.values())):
+            raise KrmError("the fleet failed, so no file was written")
+        return [whole, *done.values()]
+
+    def _folder(self, name: str) -> "Folder | None":
+        return self._root and self._root.subfolder(name)
+
+    def _run(self, name: str, folder: "Folder | None") -> tuple[Outcome, Run]:
+        fleet, run = self._fleet, self._renderer.new_run(folder)
+        run.cluster, run.fleet, run.fleet_items, run.audiences = name, fleet.definitions, fleet.items, fleet.audiences
+        shares = fleet.manifests.share(name), fleet.context.share(name), fleet.steps.share(name)
+        return self._renderer.inputs.review.run(*shares, run), run
+
+    def _sample(self, name: str) -> Sample | None:
+        outcome, run = self._run(name, self._folder(name))
+        return None if outcome.failed else sample(name, outcome, run.management, self._fleet)
+
+    def _cluster(self, name: str) -> _Cluster:
+        folder = self._folder(name)
+        outcome, run = self._run(name, folder)
+        outcome, management = self._shared.take_out(name, outcome, run.management)
+        return _Cluster(self._finish(outcome, folder, name), run.fleet_results, management)
+
+    def _finish(
+        self, outcome: Outcome, folder: "Folder | None", name: str, rendered_apart: Iterable[str] = ()
+    ) -> Rendered:
+        if not self._is_sample_whole:
+            # What is shared is not known, so nothing can be said of the folders.
+            return Rendered(outcome.results)
+        review = None if self._options.allow_moves else partial(self._refuse_moves, name, outcome.printed)
+        return self._renderer.finish(outcome, folder, name, rendered_apart=set(rendered_apart), review=review)
+
+    def _refuse_moves(self, name: str, printed: list[KubeObject], changes: "Changes", results: Results) -> None:
+        """The output folder's own changes remove the folders that are no longer rendered."""
+        before: dict[str, list[bytes]] = {}
+        for change in changes.files:
+            if change.before:
+                before.setdefault(name or change.name.partition("/")[0], []).append(change.before.content)
+        for folder, contents in before.items():
+            if name or folder == SHARED or (folder in changes.folder.record.folders and self._fleet.plans):
+                shown = os.path.join(self._options.output, folder)
+                self._moves.refuse(shown, contents, printed, results, is_shared=folder == SHARED)
+
+
+def _sent_twice(cluster: str, management: dict[Key, str], senders: dict[Key, tuple[str, str]]) -> Results:
+    """What the sample did not show to be shared, but is."""
+    results = Results()
+    for key, file in management.items():
+        first, first_file = senders.setdefault(key, (cluster, file))
+        if first != cluster:
+            problem = f"{first} sends this to the management cluster too, but not all the clusters that see it do"
+            fix = "put it among the manifests, with a cluster selector for those that send it"
+            at = Location(kind=key[1], namespace=key[2], name=key[3], file=file)
+            results.error(defined_twice(first_file) if first_file != file else f"{problem}; {fix}", at)
+    return results

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
 from krmkit.encoded import is_utf8, to_base64, to_text
 from krmkit.engine.step import Step
-from krmkit.kube.cluster_labels import labelled_clusters
 from krmkit.root import Root
 from krmkit.sops.formats import decode, read_file
 from krmkit.sops.formats.file import MAX_FILE_BYTES, SopsFile
@@ -20,8 +19,8 @@ from .plaintext import require_strings
 from .spec import KsopsSecret, Secret, Spec
 
 _KEY = re.compile(r"(?!\.\.?\Z|\.\.)[\w.-]{1,253}", re.ASCII)
-# Objects by the clusters that their labels name, each after its file's position, its own number, and its file.
-_Manifests = dict[frozenset[str], list[tuple[int, int, SopsFile, KubeObject]]]
+# Each object with its file, and its number there.
+_Manifests = dict[KubeObject, tuple[SopsFile, int]]
 
 
 class _Part(NamedTuple):
@@ -55,12 +54,12 @@ class Generator:
         is_whole = not self._results.failed
         chosen: dict[tuple[SopsFile, int], KubeObject] = {}
         for pattern, files in patterns.items():
-            chosen |= self._for_this_cluster(pattern, files, is_whole)
+            manifests = self._objects_of(pattern, files, is_whole)
+            chosen |= {manifests[item]: item for item in self._step.share(manifests)}
         made = [item.copy() for item in chosen.values()]
         for secret, parts in secrets:
             with self._results.collecting():
-                item = self._secret(secret, parts)
-                made += [item] if self._is_for_this_cluster(item) else []
+                made += self._step.share([self._secret(secret, parts)])
         for item in made:
             item.sensitive = True
         return made
@@ -80,24 +79,20 @@ class Generator:
                 files.append(self._files[real])
         return files
 
-    def _for_this_cluster(
-        self, pattern: str, files: list[SopsFile], is_whole: bool
-    ) -> dict[tuple[SopsFile, int], KubeObject]:
-        """The pattern's objects, by file and number. Unless all were read, the next cluster meets the errors again."""
+    def _objects_of(self, pattern: str, files: list[SopsFile], is_whole: bool) -> _Manifests:
+        """Unless all were read, the next cluster meets the errors again."""
         manifests = self._manifests.get(pattern)
         if manifests is None:
             manifests, problems = {}, Results()
-            for position, file in enumerate(files):
+            for file in files:
                 with problems.collecting():
                     for number, item in enumerate(self._objects(file)):
-                        manifests.setdefault(labelled_clusters(item), []).append((position, number, file, item))
+                        item.sensitive = True
+                        manifests[item] = file, number
             self._results += problems
             if is_whole and not problems.failed:
                 self._manifests[pattern] = manifests
-        cluster = self._step.run.cluster
-        shares = [frozenset(), frozenset([cluster])] if cluster is not None else list(manifests)
-        found = sorted((entry for share in shares for entry in manifests.get(share, ())), key=lambda entry: entry[:2])
-        return {(file, number): item for _, number, file, item in found}
+        return manifests
 
     def _objects(self, file: SopsFile) -> list[KubeObject]:
         opened = self._opener.open(file)
@@ -118,10 +113,6 @@ class Generator:
             leaves = item.leaves() if has_other_types else []
             require_strings(item, [leaf.path for leaf in leaves if isinstance(leaf.value, int | float)])
         return objects
-
-    def _is_for_this_cluster(self, item: KubeObject) -> bool:
-        cluster = self._step.run.cluster
-        return cluster is None or labelled_clusters(item) <= {cluster}
 
     def _parts(self, secret: Secret, number: int) -> list[_Part]:
         binary_files = secret.binary_files if isinstance(secret, KsopsSecret) else []

@@ -33,5 +33,7 @@ class Implementation(NamedTuple, Generic[S]):
     decrypt_file: Callable[[bytes, Location], bytes] | None = None
     # It changes no item's identity or mark, and itself tells the step's inventory of any other edit that matters.
     keeps_inventory: bool = False
+    # It says which items are for the management cluster, with `Step.for_management`.
+    addresses_management: bool = False
     # Whether a step runs once more at the end, for what later steps generate. See `Step.later_marks`.
     revisits: bool = False

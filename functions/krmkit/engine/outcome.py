@@ -32,10 +32,6 @@ def run_on_copies(
     """The inputs stay as they are, so that a fleet can share them."""
     working_copies = {item: item.copy() for item in (*context, *manifests)}
     resources = ResourceList(working_copies.values())
-    for first, *others in _duplicates(tuple(manifests)):
-        for other in others:
-            place = run.origin_of(first).file or first.source
-            resources.warning(f"it is also in {place}, and whichever is applied last wins; keep one", other)
     run_steps(resources, list(steps), run)
     if resources.failed:
         return Outcome([], resources.results, working_copies)
@@ -50,7 +46,23 @@ def run_on_copies(
         with resources.collecting():
             if not item.is_local_config:
                 printed.append(item)
+    kept = set(printed)
+    for group in _duplicates(tuple(manifests)):
+        _report_duplicates([item for item in group if working_copies[item] in kept], run, resources.results)
     return Outcome(printed, resources.results, working_copies, run.secret_names)
+
+
+def _report_duplicates(group: list[KubeObject], run: Run, results: Results) -> None:
+    for other in group[1:]:
+        place = run.origin_of(group[0]).file or group[0].source
+        if run.audiences and other.get() != group[0].get():
+            results.error(defined_twice(place), other)
+        else:
+            results.warning(f"it is also in {place}, and whichever is applied last wins; keep one", other)
+
+
+def defined_twice(first: str) -> str:
+    return f"{first} defines this object differently, and one would overwrite the other; rename one, or keep one"
 
 
 # The clusters of a fleet mostly have the same manifests.

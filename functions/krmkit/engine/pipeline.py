@@ -14,6 +14,7 @@ from .marks import generator_of, is_copy_of
 from .registry import API_VERSION, Function
 from .run import Run
 from .secrecy import Secrecy
+from .sieve import Sieve
 from .step import Declaration, Step
 
 
@@ -24,17 +25,22 @@ def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -
     """
     if run.cluster is None and any(step.clusters for step in steps):
         _require_one_cluster(resources, steps)
+    sieve = Sieve(resources, run)
+    steps = sieve.steps(steps)
     secrecy = Secrecy(resources.items if len(steps) > 1 else [])
     results = resources.results
     for declaration in steps if run.caller.only_checks else _with_revisits(steps):
         resources.results = Results()
         try:
             secrecy.run(_run_step, resources, declaration, run)
+            sieve.sift(resources.results)
         finally:
             latest, resources.results = resources.results, results
             results += latest
         if latest.failed and not run.caller.only_checks:
             break
+    else:
+        sieve.finish()
     if run.secret_names:
         from .redaction import without_names
 

@@ -12,6 +12,7 @@ from .inventory import Inventory
 
 if TYPE_CHECKING:
     from krmkit.cluster import Definition
+    from krmkit.cluster.audiences import Audiences
 
 
 class Origin(NamedTuple):
@@ -51,6 +52,10 @@ class Run(msgspec.Struct):
     fleet: Sequence["Definition"] = ()
     # The whole input, in which the other clusters' definitions find their parts.
     fleet_items: Sequence[KubeObject] = ()
+    # Which clusters each object is for.
+    audiences: "Audiences | None" = None
+    # The items that a step has said are for the management cluster.
+    management: set[KubeObject] = set()
     # For what is true of the whole fleet: whichever clusters report it, it is shown once, without their names.
     fleet_results: Results = msgspec.field(default_factory=Results)
     # By `KubeObject.source`, for the sources that are not plain files.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from krm_sdk import KubeObject, Leaf, ResourceList
+from krm_sdk import KubeObject, Leaf, ResourceList, Results
 from krmkit.sops import CIPHERTEXT
 
 from .run import Coverage, Run
@@ -52,7 +52,8 @@ class Secrecy:
         blind = ResourceList(map(self._without_secrets, before.values()), resources.function_config)
         public = [item.to_yaml() for item in blind.items if run.secret_names.isdisjoint((item.name, item.namespace))]
         blind_step = msgspec.structs.replace(step, cache=step.cache.setdefault(Secrecy, {}))
-        run_step(blind, blind_step, msgspec.structs.replace(run, publishers=publishers, coverage=Coverage()))
+        blind_run = msgspec.structs.replace(run, publishers=publishers, coverage=Coverage(), fleet_results=Results())
+        run_step(blind, blind_step, blind_run)
 
         from .redaction import Redactor
 

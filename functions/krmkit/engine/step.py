@@ -1,7 +1,7 @@
 """One use of a function: its settings, its cluster, and the one way in which it generates objects."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -97,6 +97,20 @@ class Step:
     def file(self, path: str, at: Location | None = None) -> str:
         """Where a file that the step names is: its paths start from the file that holds it."""
         return os.path.join(self.directory, self.expand(path, at))
+
+    def share(self, objects: Collection[KubeObject]) -> list[KubeObject]:
+        """Those of these new objects that are for this cluster. A collection that is passed again costs only them."""
+        if self.run.audiences is None or self.run.cluster is None:
+            return list(objects)
+        return self.run.audiences.share(objects, self.run.cluster, self.run.fleet_results)
+
+    def is_shared(self, item: KubeObject) -> bool:
+        """Whether several clusters of the fleet refer to the item."""
+        return self.run.audiences is not None and len(self.run.audiences.referring_to(item)) > 1
+
+    def for_management(self, items: Iterable[KubeObject]) -> None:
+        """Say that these go to the management cluster, which needs only once what several clusters send it."""
+        self.run.management.update(items)
 
     def owns(self, item: KubeObject) -> bool:
         """Whether an earlier run of this step generated the item."""

@@ -2,70 +2,113 @@
 
 import re
 from collections.abc import Iterable
-from heapq import merge
-from typing import Generic, TypeVar
 
 from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.cluster import find_definitions
-from krmkit.engine.step import Declaration
-from krmkit.kube.cluster_labels import CLUSTER_LABELS
+from krmkit.cluster.audiences import Audience, Audiences, Divided
+from krmkit.engine.outcome import defined_twice
+from krmkit.engine.run import Origin
+from krmkit.kube.cluster_labels import CLUSTER_SELECTOR, labelled_clusters
 from krmkit.sources.inputs import Inputs
+from krmkit.wording import listing
 
-T = TypeVar("T")
+Key = tuple[str, str, str, str]
 
 
-class _Divided(Generic[T]):
-    """Indexed once, so that a cluster's share costs its own size and not the fleet's."""
-
-    def __init__(self, members: Iterable[tuple[T, str | None]]) -> None:
-        self._by_owner: dict[str | None, list[tuple[int, T]]] = {}
-        for position, (member, owner) in enumerate(members):
-            self._by_owner.setdefault(owner, []).append((position, member))
-
-    def share(self, cluster: str) -> list[T]:
-        return [member for _, member in merge(self._by_owner.get(None, []), self._by_owner.get(cluster, []))]
+def key_of(item: KubeObject) -> Key:
+    """What makes two objects the same one on the management cluster."""
+    group, kind, namespace, name = item.identity
+    return group, kind, namespace or "default", name
 
 
 class Fleet:
     def __init__(self, inputs: Inputs) -> None:
-        self._problems = Results()
-        self.definitions = definitions = find_definitions([*inputs.context, *inputs.manifests])
-        if not definitions:
+        self.results = Results()
+        self._origins = inputs.origins
+        self.definitions = find_definitions([*inputs.context, *inputs.manifests])
+        if not self.definitions:
             raise KrmError("--each-cluster found no cluster definition; add them to the input or a -c file")
-        self._defined = {definition.item: definition.name for definition in definitions}
-        self._names = set(self._defined.values())
-        self.clusters = sorted(self._names)
+        self.clusters = sorted({definition.name for definition in self.definitions})
         self._check_folders()
-        self.manifests = _Divided((item, self._owner_of_item(item)) for item in inputs.manifests)
-        self.context = _Divided((item, self._owner_of_item(item)) for item in inputs.context)
-        self.steps = _Divided((step, self._owner_of_step(step)) for step in inputs.steps)
-        self._problems.raise_if_failed()
+        self.results.raise_if_failed()
+
+        # Each copy of a template repeats what has a fixed name there.
+        templates = {definition.item.source for definition in self.definitions}
+        repeats = self._repeats(item for item in inputs.manifests if item.source in templates and _is_untied(item))
+        self.items = [item for item in (*inputs.context, *inputs.manifests) if item not in repeats]
+        self.audiences = Audiences(self.definitions, self.items)
+        repeats |= self._repeats(item for item in self.audiences.owners if _is_untied(item))
+
+        # The audience of each manifest.
+        self.placed = {item: self._audience_of(item) for item in inputs.manifests if item not in repeats}
+        self.manifests = Divided(self.placed.items())
+        self.context = Divided((item, self._audience_of(item)) for item in inputs.context)
+        steps: list[Audience] = []
+        for step in inputs.steps:
+            at = Location(kind=step.function.kind, name=step.name)
+            steps.append(self.audiences.of_step(step.clusters, step.selectors, at, self.results))
+        self.steps = Divided(zip(inputs.steps, steps, strict=True))
+        self.results.raise_if_failed()
+
+        # For each cluster that has any, the steps that send objects to the management cluster.
+        plans = Divided(
+            (step, audience)
+            for step, audience in zip(inputs.steps, steps, strict=True)
+            if step.function.load().addresses_management
+        )
+        self.plans = {name: found for name in self.clusters if (found := tuple(plans.share(name)))}
+        self._warn_of_unplanned()
+        self._warn_of_withheld()
+
+    def file_of(self, item: KubeObject) -> str:
+        return self._origins.get(item.source, Origin("")).file or item.source
+
+    def _audience_of(self, item: KubeObject) -> Audience:
+        stated = self.audiences.of_item(item, self.results, by_reference=False)
+        return self.audiences.owners.get(item) if stated is None else stated
 
     def _check_folders(self) -> None:
         # Case is folded, as on the file systems of macOS and Windows.
         folders: dict[str, KubeObject] = {}
-        for item, name in self._defined.items():
+        for definition in self.definitions:
+            name, item = definition.name, definition.item
             if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,252}", name):
                 problem = f"the name {name!r} cannot name a folder" if name else "this cluster has no name"
-                self._problems.error(f"{problem}; give it one of letters, digits, '.', '_' and '-'", item)
+                self.results.error(f"{problem}; give it one of letters, digits, '.', '_' and '-'", item)
             elif (first := folders.setdefault(name.casefold(), item)) is not item:
-                self._problems.error(f"it would share the folder {name} with {first.location}; rename one", item)
+                self.results.error(f"it would share the folder {name} with {first.location}; rename one", item)
 
-    def _owner_of_item(self, item: KubeObject) -> str | None:
-        claims = {self._defined[item]} if item in self._defined else set()
-        if item.may_contain(*CLUSTER_LABELS):
-            with self._problems.collecting():
-                claims |= {name for label in CLUSTER_LABELS if (name := item.label(label)) is not None}
-        return self._owner(claims, item)
+    def _repeats(self, items: Iterable[KubeObject]) -> set[KubeObject]:
+        """The second and later definitions of one object, which must be the same as the first."""
+        firsts: dict[Key, KubeObject] = {}
+        repeats = set()
+        for item in items:
+            if item.name and (first := firsts.setdefault(key_of(item), item)) is not item:
+                repeats.add(item)
+                if item.to_yaml() != first.to_yaml() and item.get() != first.get():
+                    self.results.error(defined_twice(self.file_of(first)), item)
+        return repeats
 
-    def _owner_of_step(self, step: Declaration) -> str | None:
-        return self._owner(set(step.clusters), Location(kind=step.function.kind, name=step.name))
+    def _warn_of_unplanned(self) -> None:
+        for definition in self.definitions if self.plans else ():
+            if definition.name not in self.plans:
+                kind = next(iter(self.plans.values()))[0].function.kind
+                problem = f"no {kind} step is for this cluster, so nothing delivers its addons"
+                self.results.warning(f"{problem}; widen a step's selector, or label the cluster", definition.item)
 
-    def _owner(self, claims: set[str], at: KubeObject | Location) -> str | None:
-        if len(claims) > 1:
-            self._problems.error(f"it belongs to both {' and '.join(sorted(claims))}; correct its cluster labels", at)
-        elif unknown := claims - self._names:
-            # Dropping it quietly would turn a typing error into a missing object.
-            problem = f"its label names the cluster {unknown.pop()!r}, which is not defined"
-            self._problems.error(f"{problem}; correct the label, or add the definition", at)
-        return min(claims, default=None)
+    def _warn_of_withheld(self) -> None:
+        """A label or a selector decides, even against a reference."""
+        served: dict[Key, set[str]] = {}
+        wanted: dict[Key, tuple[KubeObject, frozenset[str]]] = {}
+        for item, audience in self.placed.items():
+            if referring := self.audiences.referring_to(item):
+                wanted.setdefault(key_of(item), (item, referring))
+                served.setdefault(key_of(item), set()).update(referring if audience is None else audience)
+        for key, (item, referring) in wanted.items():
+            if missing := sorted(referring - served[key]):
+                problem = f"its cluster label or selector keeps this from {listing(missing)}, which also uses it"
+                self.results.warning(f"{problem}; remove that, or give each cluster an object of its own", item)
+
+
+def _is_untied(item: KubeObject) -> bool:
+    return not (item.is_local_config or labelled_clusters(item) or item.annotation(CLUSTER_SELECTOR) is not None)

@@ -1,9 +1,13 @@
 """The labels and the annotation that tie an object or a step to some clusters."""
 
+import re
+from functools import lru_cache
+
 from krm_sdk import KubeObject, Results, View
 
 CLUSTER_LABELS = ("krmkit.dev/cluster", "cluster.x-k8s.io/cluster-name")
 CLUSTER_SELECTOR = "krmkit.dev/cluster-selector"
+_FIELDS = {**dict.fromkeys(CLUSTER_LABELS, "labels"), CLUSTER_SELECTOR: "annotations"}
 
 
 def labelled_clusters(item: View) -> frozenset[str]:
@@ -15,11 +19,25 @@ def labelled_clusters(item: View) -> frozenset[str]:
     return frozenset(name for name in names if name is not None)
 
 
-def check_cluster_keys(item: View, results: Results) -> None:
-    """Report a key that is nearly one of these: the item would go to every cluster."""
-    meant = {"labels": CLUSTER_LABELS[0], "annotations": CLUSTER_SELECTOR}
-    for field, right in meant.items():
+def check_cluster_keys(item: View, results: Results, among: tuple[str, ...] = tuple(_FIELDS)) -> None:
+    """Report a key that is nearly one of these, or in the wrong field: the item would go to every cluster."""
+    for field in ("labels", "annotations"):
         for key in item.keys("metadata", field):
-            if key != right and key.lower().startswith("krmkit") and "cluster" in key.lower():
-                other = "annotations" if "select" in key.lower() else "labels"
-                results.error(f"did you mean the {other[:-1]} {meant[other]}?", item.at("metadata", field, key))
+            meant = _meant_by(key)
+            if meant in among and not item.has("metadata", _FIELDS[meant], meant):
+                results.error(f"did you mean the {_FIELDS[meant][:-1]} {meant}?", item.at("metadata", field, key))
+
+
+@lru_cache(maxsize=4096)
+def _meant_by(key: str) -> str:
+    letters = re.sub("[^a-z0-9]", "", key.lower())
+    if letters in ("clusterxk8sioclustername", "clusterk8sioclustername", "clusterxk8siocluster"):
+        return CLUSTER_LABELS[1]
+    if letters.startswith("krmkit") and "cluster" in letters:
+        return CLUSTER_SELECTOR if "sel" in letters else CLUSTER_LABELS[0]
+    # Few keys are near enough to be worth difflib's import.
+    if len(set("clustr") - set(key.lower().partition("/")[2])) > 1 or not ("krm" in letters or "kit" in letters):
+        return ""
+    from difflib import get_close_matches
+
+    return "".join(get_close_matches(key.lower(), [CLUSTER_LABELS[0], CLUSTER_SELECTOR], n=1, cutoff=0.88))

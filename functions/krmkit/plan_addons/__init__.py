@@ -61,4 +61,4 @@ def graph(resources: ResourceList, spec: Spec, step: Step) -> str:
     return draw(ordered)
 
 
-IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, graph=graph)
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, graph=graph, addresses_management=True)

@@ -18,6 +18,8 @@ from .upgrades import UPGRADING_FROM
 
 MANAGEMENT = "management"
 CLUSTER = "cluster"
+# Where the items in `Delivery.rerouted` go.
+MANAGEMENT_SECRETS = f"secrets/{MANAGEMENT}"
 # Managers put the name into label values.
 _NAME_LIMIT = 63
 

@@ -7,7 +7,7 @@ from krmkit.engine.marks import GENERATED_BY, LOCAL_CONFIG
 from krmkit.engine.step import Step
 from krmkit.sops import has_sops_block
 
-from .delivery import CLUSTER, MANAGEMENT, Delivery
+from .delivery import CLUSTER, MANAGEMENT, MANAGEMENT_SECRETS, Delivery
 from .inputs import KUSTOMIZE, Inputs, payload_copy
 from .kustomize import hand_over, refuse_stale_references
 from .plan import Plan
@@ -41,11 +41,13 @@ def lay_out(delivery: Delivery, plan: Plan, spec: Spec, inputs: Inputs, step: St
         folders = {MANAGEMENT: entry + delivery.management, **delivery.folders}
         indexes = [_fill(folder, items, delivery, step) for folder, items in folders.items()]
         generated = [*delivery.management, *(item for items in delivery.folders.values() for item in items), *indexes]
+        step.for_management([*folders[MANAGEMENT], *folders.get(CLUSTER, ()), *folders.get(MANAGEMENT_SECRETS, ())])
         if is_copied:
             generated += entry
             taken |= dict.fromkeys(others)
     else:
         generated = delivery.management
+        step.for_management([*others, *generated])
 
     if step.caller.finishes_build:
         if not delivery.folders:

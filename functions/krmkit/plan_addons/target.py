@@ -79,6 +79,8 @@ def find_target(spec: Spec, inputs: Inputs, step: Step) -> Target:
     namespace = (definition and definition.namespace) or (gardener and gardener.namespace) or "default"
     place = definition.item.at("metadata").location if definition else at
     objects, control_plane = _cluster_objects(definition, inputs) if definition else ([], None)
+    # What other clusters use too must not wait at this one's gates.
+    objects = [item for item in objects if not step.is_shared(item)]
     return Target(dns_name(name, place), dns_label(namespace, place), definition, gardener, objects, control_plane)
 
 

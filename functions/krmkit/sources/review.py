@@ -44,7 +44,7 @@ class Review:
         steps = list(steps)
         outcome = run_on_copies(manifests, context, steps, run)
         if outcome.failed and self._dropped:
-            again = Run(run.caller, run.cluster, run.fleet, origins=run.origins)
+            again = Run(run.caller, run.cluster, run.fleet, run.fleet_items, run.audiences, origins=run.origins)
             # They are named only if an error goes away once the steps see them.
             if _errors(outcome) - _errors(run_on_copies(manifests, [*context, *self._dropped], steps, again)):
                 advice = "kustomize drops local-config objects before krmkit sees them; move this one to krmkit.yaml"
