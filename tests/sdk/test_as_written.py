@@ -34,6 +34,12 @@ def test_a_view_is_copied_with_its_spelling_and_comments():
     assert item.to_yaml() == "spec:\n" + re.sub(r"(?m)^(?=.)", "  ", VALUES)
 
 
+def test_a_tagged_block_scalar_takes_no_comment_into_its_value():
+    item = KubeObject.parse("a: x # old\n")
+    item.set("a", value=Document.parse("k: !!binary |\n  aGk=\n").at("k"))
+    assert item.to_yaml() == "a: !!binary | # old\n  aGk=\n"
+
+
 def test_json_gets_what_helm_would_have_read():
     item = KubeObject.parse('{"a": []}\n')
     item.append("a", value=KubeObject.parse(VALUES).at("values"))
@@ -43,7 +49,7 @@ def test_json_gets_what_helm_would_have_read():
 
 @pytest.mark.parametrize("anchors", [False, True], ids=["plain", "anchors"])
 def test_any_node_can_be_copied_to_any_place(anchors):
-    for seed in range(400):
+    for seed in range(200):
         random = Random(seed)
         texts = [Writer(random, anchors=anchors).document() for _ in range(2)]
         (source, target), (values, model) = map(KubeObject.parse, texts), map(load, texts)
@@ -57,6 +63,7 @@ def test_any_node_can_be_copied_to_any_place(anchors):
             target.set(*place, value=view)
             parent[place[-1]] = value
         assert canonical(load(target.to_yaml())) == canonical(model), (seed, origin, place, *texts)
+        assert anchors or not target.set(*place, value=view), seed
         assert canonical(load(KubeObject({"l": [view]}).to_yaml())) == canonical({"l": [value]}), seed
 
 

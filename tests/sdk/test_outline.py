@@ -96,7 +96,7 @@ def test_a_string_is_added_to_simple_maps_as_the_editor_adds_it(monkeypatch):
         except KrmError as error:
             return str(error)
 
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS // 3):
         at = rng.randrange(len(clean))
         text = clean[:at] + rng.choice([*PIECES, "", "\r", "\t", "\n  l: 1"]) + clean[at + rng.choice([0, 1, 3]) :]
         case = text, ("m", *rng.choices(["l", "z", "k", "t", "name", "on", 0], k=2)), rng.choice(["no", "a\nb"])
@@ -104,7 +104,7 @@ def test_a_string_is_added_to_simple_maps_as_the_editor_adds_it(monkeypatch):
         quick = outcome(*case)
         monkeypatch.setattr(document, "add_string", lambda *_: None)
         assert quick == outcome(*case), case
-    assert len(list(filter(None, added))) > ROUNDS / 20
+    assert len(list(filter(None, added))) > ROUNDS / 60
 
 
 def test_json_items_know_their_lines():

@@ -7,7 +7,18 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .emit import Style, Written, block_lines, head_lines, inline, is_filled, is_literal, lines_after_indicator
+from .emit import (
+    Style,
+    Written,
+    block_lines,
+    has_comments,
+    head_lines,
+    inline,
+    is_filled,
+    is_literal,
+    lines_after_indicator,
+    opens_block_scalar,
+)
 from .flow import entry_start as flow_entry_start
 from .lines import Splice, column, indentation, line_end, line_start, next_line, skip_gap, starts_line
 from .parser import block_header, keeps_blank_lines
@@ -69,18 +80,22 @@ def replace(text: str, parent: Collection, index: int, value: Any, style: Style,
         space = " " if old.start == start else ""
         return [(old.start, old.end, space + inline(value, style, flow=False, quote=quote))]
 
-    end = end_of_comments(text, old.end, at) if isinstance(value, Written) and value.foot else line_end(text, old.end)
+    end = end_of_comments(text, old.end, at) if has_comments(value) else line_end(text, old.end)
     dash = not isinstance(parent, Mapping)
     first, *rest = _safely(text, end, at, style, lambda safe: lines_after_indicator(value, at, safe, dash=dash))
     if start is None:
         return [(end, end, style.newline.join(["", f"{' ' * at}:{first}", *rest]))]
     span = comment_span(text, parent, index)
-    comment = text[slice(*span)] if span and not (isinstance(value, Written) and value.comment) else ""
+    brings_comment = (isinstance(value, Written) and value.comment) or (" #" in first and has_comments(value))
+    comment = text[slice(*span)] if span and not brings_comment else ""
+    if isinstance(value, Written) and "#" not in comment:
+        comment = ""
     if comment.startswith("#"):
         comment = " " + comment
     lines = [first, *rest]
     # A comment cannot stand inside a scalar that is folded over lines.
-    lines[-1 if isinstance(value, Written) and value.lines and first[1:2] not in "|>[{" else 0] += comment
+    is_folded = isinstance(value, Written) and value.lines and not opens_block_scalar(first)
+    lines[-1 - len(value.foot) if is_folded else 0] += comment
     splices = [(start, end, style.newline.join(lines))]
     if (head := head_lines(value, at)) and (span := head_span(text, parent, index)):
         splices.append((*span, style.newline.join([*head, ""])))

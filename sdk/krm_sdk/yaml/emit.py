@@ -131,6 +131,14 @@ def block_lines(value: dict[str, Any] | list[Any] | Written, column: int, style:
     return lines
 
 
+def opens_block_scalar(line: str) -> bool:
+    return re.match(r" *(?:!\S* +)?[|>]", line) is not None
+
+
+def _foot_lines(value: Written, first_line: str, column: int) -> list[str]:
+    return _at_column(value.foot, column if opens_block_scalar(first_line) else column + 2)
+
+
 def head_lines(value: Any, column: int) -> list[str]:
     return _at_column(value.head, column) if isinstance(value, Written) else []
 
@@ -142,20 +150,21 @@ def lines_after_indicator(value: Any, column: int, style: Style, *, dash: bool) 
     if copy and copy.lines:
         first, *rest = copy.lines
         lines = [first and " " + first, *_at_column(rest, column)]
-        is_block = re.match(r"(?:!\S* +)?[|>]", first)
+        is_block = opens_block_scalar(first)
         if style.literals or not is_block:
             lines[0 if is_block else -1] += comment
-            return lines
+            return lines + _foot_lines(copy, first, column)
     inner = copy.value if copy else value
     if is_filled(inner):
-        level = isinstance(inner, list) and not dash and not style.indent_lists
+        # Level with its key, a list's last comments would read as those of the next key.
+        level = isinstance(inner, list) and not dash and not style.indent_lists and not (copy and copy.foot)
         lines = block_lines(value, column if level else column + 2, style)
         if dash and not comment and lines[0].lstrip()[:1] not in ("", "#"):
             return [lines[0][column + 1 :], *lines[1:]]
         return [comment, *lines]
     if copy:
         first, *rest = lines_after_indicator(inner, column, style, dash=dash)
-        return [first + comment, *rest]
+        return [first + comment, *rest, *_foot_lines(copy, first, column)]
     if is_literal(value, style):
         margin = " " * (column + 2)
         body = [margin + line if line else "" for line in value.removesuffix("\n").split("\n")]

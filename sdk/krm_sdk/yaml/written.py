@@ -17,19 +17,15 @@ def written_at(text: str, root: Node | None, path: Path) -> Written | None:
     node = find(root, path)
     if node is None:
         return None
-    entries = entries_to(root, path) if path else None
-    if entries is None:
-        copy = _written(text, node, None, 0 if not path else node.start)
-        outer = -1
-    else:
+    if entries := path and entries_to(root, path):
         parent, index = entries[-1]
         copy = _entry(text, parent, index)
         if span := block.head_span(text, parent, index):
-            copy.head = _gap(text[slice(*span)])
-        outer = -1 if parent.flow else column(text, parent.open)
-    if isinstance(node, Collection) and not node.flow and (entries or not path):
-        inner = max(column(text, node.open), outer + 1)
-        copy.foot = _gap(text[next_line(text, node.end) : block.end_of_comments(text, node.end, inner - 1)])
+            copy.head[:0] = _gap(text[slice(*span)])
+        return copy
+    copy = _written(text, node, None, node.start if path else 0)
+    if not path and isinstance(node, Collection) and not node.flow:
+        copy.foot = list(filter(None, _gap(text[_end_of_entries(text, node) :])))
     return copy
 
 
@@ -62,7 +58,14 @@ def _entry(text: str, parent: Collection, index: int) -> Written:
         copy = _written(text, node, None, node.start)
     else:
         start = block.after_indicator(text, parent, index) or node.start
-        copy = _written(text, node, column(text, parent.open), next_line(text, start))
+        at = column(text, parent.open)
+        copy = _written(text, node, at, next_line(text, start))
+        if isinstance(node, Collection) and not node.flow:
+            end = _end_of_entries(text, node)
+        else:
+            copy.head = list(filter(None, _gap(text[start : node.start])))
+            end = next_line(text, node.end)
+        copy.foot = _gap(text[end : block.end_of_comments(text, node.end, at)])
     if span := block.comment_span(text, parent, index):
         copy.comment = text[slice(*span)].strip()
     return copy
@@ -82,8 +85,8 @@ def _written(text: str, node: Node, at: int | None, gap_start: int) -> Written:
     copies = []
     for index in range(len(node)):
         copies.append(copy := _entry(text, node, index))
-        start = next_line(text, node.value_at(index - 1).end) if index else gap_start
-        copy.head = _gap(text[start : line_start(text, block.entry_start(text, node, index))])
+        start = _end_of_entries(text, node, index) if index else gap_start
+        copy.head[:0] = _gap(text[start : line_start(text, block.entry_start(text, node, index))])
     if not isinstance(node, Mapping):
         return Written(copies)
     value: dict[str, Any] = {}
@@ -91,6 +94,12 @@ def _written(text: str, node: Node, at: int | None, gap_start: int) -> Written:
         position = node.positions.get(key)
         value[copy_key(node, key)] = copy_of(follow(inner)) if position is None else copies[position]
     return Written(value)
+
+
+def _end_of_entries(text: str, node: Collection, count: int | None = None) -> int:
+    """The start of the line after the first `count` entries, or all, with the comments under them."""
+    last = node.value_at((count or len(node)) - 1)
+    return next_line(text, block.end_of_comments(text, last.end, column(text, node.open)))
 
 
 def _gap(text: str) -> list[str]:
