@@ -193,3 +193,24 @@ def test_ciliums_tunnel_gets_a_family_that_the_cluster_has(version, stated, mix,
     assert proposed.get("spec.values.underlayProtocol") == underlay
     release["spec"]["chart"]["spec"]["version"] = "1.17.4"
     assert any("before 1.18" in line for line in inject([release], mix.spec).warnings) == (mix is V6)
+
+
+@pytest.mark.parametrize("merge", ["override", "merge", "replace"])
+@pytest.mark.parametrize("more", [[], ["more.yaml"]])
+def test_a_kustomizations_chart_is_edited_in_the_place_that_kustomize_takes(tmp_path, merge, more):
+    stated = {"kind": "DaemonSet", "podCidr": OLD}
+    chart = {"name": "flannel", "valuesFile": "v.yaml", "valuesInline": stated, "valuesMerge": merge}
+    documents = {
+        "kustomization.yaml": {"helmCharts": [chart | {"additionalValuesFiles": more}]},
+        "v.yaml": stated,
+        "more.yaml": stated,
+        "charts/flannel/Chart.yaml": {"apiVersion": "v2", "name": "flannel", "version": "1.0.0"},
+        "charts/flannel/templates/all.yaml": config_map("c", {"pods": "{{ .Values.podCidr }}"}),
+    }
+    items = [in_file(name, document) for name, document in documents.items()]
+    checked(items[:3], V4.spec)
+    for item in items:
+        (tmp_path / item.source).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / item.source).write_text(item.to_yaml())
+    assert sum(POD4 in item.to_yaml() for item in items) == 1
+    assert f"pods: {POD4}" in run("kustomize", "build", "--enable-helm", tmp_path).stdout

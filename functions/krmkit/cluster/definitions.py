@@ -10,7 +10,7 @@ from krmkit.kube.names import original_namespace
 from krmkit.wording import listing
 
 from . import talos
-from .kinds import kind_of
+from .kinds import KINDS, kind_of
 from .readers import field
 
 _LISTED = 20
@@ -56,7 +56,8 @@ def is_definition(item: KubeObject) -> bool:
 
 def find_definitions(items: Iterable[KubeObject]) -> list[Definition]:
     """Local-config items count too. Only names are read, so a bad range is no error here."""
-    found = [(item, kind) for item in items if (kind := kind_of(item))]
+    names = {"", *(name for name, _ in KINDS)}
+    found = [(item, kind) for item in items if item.kind in names and (kind := kind_of(item))]
     # Newer Talos moves the network into a second document of the same file: the two are one cluster.
     moved = {item.source for item, _ in found if item.kind == "KubeNetworkConfig"}
     return [

@@ -8,4 +8,7 @@ RELEASE_KINDS = {
     "HelmChartProxy": "addons.cluster.x-k8s.io",
     "HelmChart": "helm.cattle.io",
     "HelmChartConfig": "helm.cattle.io",
+    # A kustomization may leave out its kind and its API version.
+    "Kustomization": "kustomize.config.k8s.io",
+    "": "",
 }

@@ -1,8 +1,9 @@
-"""The releases of Flux, Argo CD, Cluster API's addon provider, and the Helm controller of k3s and RKE2."""
+"""The releases of Flux, Argo CD, Cluster API's addon provider, the Helm controller of k3s and RKE2, and kustomize."""
 
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, View
@@ -43,16 +44,15 @@ class Releases:
     def __init__(self, index: Index, charts: Collection[str] | None = None) -> None:
         self._charts = charts
         # A reference, or a folder's Chart.yaml, may lead to a chart that the release does not name.
-        self._words = (
-            *(charts or ["spec"]),
-            "chartRef",
-            *(("GitRepository", "Bucket", "path") if index.of_kind("") else ()),
-        )
+        folders = ("GitRepository", "Bucket", "path") if index.of_kind("") else ()
+        self._words = (*(charts or ["chart", "helm"]), "chartRef", *folders)
         self._sources = ValueSources(index)
 
     def of(self, item: KubeObject) -> list[Release]:
         """One for each chart that the item installs, the dependencies of an umbrella chart included."""
-        if RELEASE_KINDS.get(item.kind) != item.group or not item.may_contain(*self._words):
+        if item.kind not in RELEASE_KINDS or item.group not in ("", RELEASE_KINDS[item.kind]):
+            return []
+        if not item.may_contain(*self._words):
             return []
         parts = (part for release in _READERS[item.kind](item, self._sources) for part in self._unwrap(release))
         return [part for part in parts if self._is_wanted(part.chart.name)]
@@ -228,6 +228,26 @@ def _helm_controller(item: KubeObject, sources: ValueSources) -> Iterator[Releas
     yield Release(item, spec, chart._replace(reference=chart.reference or item.name), values)
 
 
+def _kustomization(item: KubeObject, sources: ValueSources) -> Iterator[Release]:
+    for entry in item.each("helmCharts") if item.is_list("helmCharts") else ():
+        yield Release(item, entry, _chart(entry, "name", "repo", "version"), partial(_inflated, item, entry, sources))
+
+
+def _inflated(item: KubeObject, entry: View, sources: ValueSources) -> Values:
+    def from_file(field: View) -> Layer:
+        folder, name = posixpath.dirname(item.path or item.source), field.get_str(default="")
+        return sources.from_file(item, field, None if "://" in name else posixpath.join(folder, name))
+
+    inline = Layer(item, entry.at("valuesInline"))
+    files = [from_file(entry.at("valuesFile"))] if entry.get("valuesFile") else []
+    if files and not inline.view.keys() and not files[0].unread:
+        inline, files = files[0], []
+    layers = {"merge": [inline, *files], "replace": [inline]}.get(
+        entry.get_str("valuesMerge", default=""), [*files, inline]
+    )
+    return Values([*layers, *map(from_file, entry.each("additionalValuesFiles"))], inline)
+
+
 _READERS = {
     "HelmRelease": _flux,
     "Application": _argo,
@@ -235,4 +255,6 @@ _READERS = {
     "HelmChartProxy": _proxy,
     "HelmChart": _helm_controller,
     "HelmChartConfig": _helm_controller,
+    "Kustomization": _kustomization,
+    "": _kustomization,
 }

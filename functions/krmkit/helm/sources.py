@@ -17,9 +17,10 @@ class ValueSources:
 
     @cached_property
     def _files(self) -> dict[str, list[KubeObject]]:
-        """Items with no kind, by every ending of their path: the repository's root may be any folder above."""
+        """Items that are no manifests, by every ending of their path: the repository's root may be any folder above."""
         found: dict[str, list[KubeObject]] = {}
-        for item in self.index.of_kind(""):
+        # Values may have a `kind` of their own, such as DaemonSet.
+        for item in (item for item in self.index.items if not (item.kind and item.api_version)):
             parts = posixpath.normpath(item.path or item.source).split("/")
             for start in range(len(parts)):
                 found.setdefault("/" * (start > 0) + "/".join(parts[start:]), []).append(item)

@@ -218,7 +218,7 @@ def read_network(items: list[KubeObject], spec: Spec, step: Step, warnings: Resu
 
 def _cluster(items: list[KubeObject], spec: Spec, step: Step) -> Cluster | None:
     if not spec.cluster_file:
-        return step.cluster(spec.cluster) or describe_control_plane(items)
+        return step.cluster(spec.cluster) or (None if spec.pods or spec.services else describe_control_plane(items))
     name = spec.cluster and step.expand(spec.cluster, step.at("cluster"))
     return cluster_in_file(step.file(spec.cluster_file, step.at("clusterFile")), name, step)
 

@@ -47,8 +47,9 @@ class _Search:
 
     def run(self) -> None:
         names, ranges = tuple(name.split()[0] for name in self.settings), tuple(self.replaced)
+        secrets = set(self.injection.index.of_kind("Secret"))
         for item in self.injection.items:
-            if item.kind == "Secret" or item.may_contain(*_RANGE_MARKS):
+            if item in secrets or item.may_contain(*_RANGE_MARKS):
                 has_setting = item not in self.injection.claimed and _may_hold(item, names)
                 if has_setting or (ranges and _may_hold(item, ranges)):
                     with self.injection.collecting():

@@ -63,7 +63,8 @@ class Index:
     def __init__(self, items: Iterable[KubeObject]) -> None:
         self._by_kind: dict[str, list[KubeObject]] = {}
         self._by_name: dict[str, dict[tuple[str | None, str], list[KubeObject]]] = {}
-        for item in items:
+        self.items = list(items)
+        for item in self.items:
             self._by_kind.setdefault(item.kind, []).append(item)
 
     def of_kind(self, kind: str, *, group: str | None = None) -> list[KubeObject]:
