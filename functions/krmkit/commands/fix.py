@@ -12,7 +12,7 @@ from krm_sdk import Document, KrmError, KubeObject, Result
 from krmkit.output.reports import Finding
 from krmkit.output.source_edits import edited_bytes, replace_files
 from krmkit.sops import CIPHERTEXT
-from krmkit.sources.source_fields import TEXT, Path, ParsedFiles
+from krmkit.sources.source_fields import TEXT, ParsedFiles, Path
 from krmkit.sources.tree.checkout import Checkout
 from krmkit.sources.tree.corrections import Change, Edit, changes_between, ways_to_write
 from krmkit.sources.tree.repository import Followed

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Result, Results
 from krmkit.engine.outcome import Outcome, defined_twice
-from krmkit.engine.run import Run
+from krmkit.engine.run import SHARED, Run
 from krmkit.engine.workers import map_in_order, usable_cpus
 from krmkit.fleet.division import Fleet, Key
 from krmkit.fleet.moves import Moves
-from krmkit.fleet.shared import SHARED, Sample, Shared, sample, sample_of
+from krmkit.fleet.shared import Sample, Shared, sample, sample_of
 from krmkit.output.terminal import progress, report
 
 from .rendering import Rendered, Renderer

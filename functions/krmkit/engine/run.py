@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from krmkit.cluster import Definition
     from krmkit.cluster.audiences import Audiences
 
+# The folder, beside the clusters' own, for what they share. No cluster's name starts with an underscore.
+SHARED = "_shared"
+
 
 class Origin(NamedTuple):
     """Where an object comes from."""

@@ -16,8 +16,6 @@ from krmkit.sops import has_sops_block
 
 from .division import Fleet, Key, key_of
 
-# No cluster's name starts with an underscore.
-SHARED = "_shared"
 _TARGET = ("kind", "namespace", "name")
 _SPLIT = "clusters share only a part of this encrypted file; encrypt each object in a file of its own"
 

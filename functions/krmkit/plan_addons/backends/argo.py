@@ -4,12 +4,14 @@ import posixpath
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, Results
+from krmkit.engine.run import SHARED
 from krmkit.engine.step import Step
 from krmkit.sops import is_encrypted
 
 from ..bootstrap import refuse_deadlock
 from ..delivery import (
     CLUSTER,
+    MANAGEMENT_SECRETS,
     Delivery,
     cluster_copies,
     explain_inactive_order,
@@ -21,7 +23,7 @@ from ..delivery import (
 )
 from ..history import STATE
 from ..inputs import payload_copy
-from ..lock import lock
+from ..lock import digest, lock
 from ..merging import check_fields, merge
 from ..names import dns_label, dns_name
 from ..parts import Part, emptied_parts, parts_of
@@ -63,6 +65,8 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
         copies = Part("management", "management", [payload_copy(item) for item in encrypted], False)
         # They outlive the plan and the cluster: its provider needs them to delete it, and other clusters may too.
         _add_sync_option(argo.add_secrets(copies, 0, awaited=True, cascade=False), "Prune=false")
+        if (fleet := step.run.audiences) and any(_is_shared(fleet.of_item(item, Results())) for item in encrypted):
+            argo.add_shared_secrets()
     if plan.target.objects:
         _add_cluster(argo, plan, version and without_vendor(version))
         last = max([_LATE_WAVES, *waves.values()])
@@ -81,6 +85,10 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     if settings := health_settings(plan.others, control_plane, argo.namespace, step, results):
         argo.delivery.folders["argocd"] = [settings]
     return argo.delivery
+
+
+def _is_shared(clusters: frozenset[str] | None) -> bool:
+    return clusters is None or len(clusters) > 1
 
 
 def _add_cluster(argo: "_Applications", plan: Plan, version: str | None) -> None:
@@ -228,7 +236,28 @@ class _Applications:
         fill_secrets_folder(folder, part.items, self.delivery, self._plan, self._step, self._results)
         source = self._source(folder) | {"plugin": {"name": PLUGIN}}
         destination = self._destination(part)
-        return self.add(f"{part.name}.secrets", source, destination, wave, awaited=awaited, cascade=cascade)
+        application = self.add(f"{part.name}.secrets", source, destination, wave, awaited=awaited, cascade=cascade)
+        if folder == MANAGEMENT_SECRETS:
+            # In a fleet it is empty if all is shared, and must still come into sync.
+            application.set("spec", "syncPolicy", "automated", "allowEmpty", value=True)
+        return application
+
+    def add_shared_secrets(self) -> None:
+        """A fleet moves what its clusters share to one folder, and this Application, the same for each, with it."""
+        above, _, last = self._root.rpartition("/")
+        if last != self._plan.target.name:
+            problem = (
+                f"no Application applies the encrypted objects that clusters share, in {SHARED}/{MANAGEMENT_SECRETS}"
+            )
+            self._results.warning(f"{problem}; end this path in /{{cluster}}", self._step.at("source", "path"))
+            return
+        source = {
+            **self._repository,
+            "path": posixpath.join(above, SHARED, MANAGEMENT_SECRETS),
+            "plugin": {"name": PLUGIN},
+        }
+        application = self.add("secrets", source, _HERE, 0, awaited=False, cascade=False)
+        application.name = f"shared-{digest([source, self._project, self._step.name])[:8]}.secrets"
 
     def add(
         self, part: str, source: dict[str, Any], destination: dict[str, str], wave: int, *, awaited: bool, cascade: bool
