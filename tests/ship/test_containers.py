@@ -54,7 +54,10 @@ def test_an_image_runs_as_nobody_and_holds_only_the_programs_it_needs(podman, fu
     names += ["gpg*", "cc", "gcc*", "*-gcc*", "clang*"]
     tests = " -o ".join(f"-name '{name}'" for name in names)
     places = "/usr/bin /usr/sbin /usr/local /usr/lib/python3* /opt /usr/share"
-    search = f"find {places} -path /usr/share/doc -prune -o -path '/usr/share/gcc' -prune -o \\( {tests} \\) -print"
+    skipped = " ".join(
+        f"-path '{path}' -prune -o" for path in ("/usr/share/doc", "/usr/share/gcc", "*-packages/krmkit")
+    )
+    search = f"find {places} {skipped} \\( {tests} \\) -print"
     user, *found = shell(podman, function, f"id -un; {search}").split()
     assert (user, sorted(found)) == ("nobody", [f"/usr/local/bin/{name}" for name in programs])
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.cli.samples import write
+from tests.cli.samples import step, write
 from tests.rigs.sops import encrypt, make_age_key
 from tests.rigs.tools import REPOSITORY, require, run
 from tests.sources.samples import CHART, by_helm, chart, objects, snapshot, stand_in
@@ -88,6 +88,12 @@ def test_an_error_keeps_its_cause_and_shows_no_decrypted_value(krmkit, key, way,
     assert cause in errors
     assert "hunter2" not in errors
     assert ENCODED not in errors
+
+
+def test_ciphertext_that_helm_has_printed_leads_to_the_flag(krmkit, key):
+    write({"src/secret.yaml": encrypt(VALUES, key), "d.yaml": step("DecryptSops", "{mac: skip}")})
+    piped = by_helm(os.path.abspath("src/charts/shop"), "-f", os.path.abspath("src/secret.yaml"))
+    assert "--helm-values" in krmkit("render", "-", "-c", "d.yaml", stdin=piped).err
 
 
 def test_a_release_name_cannot_be_a_flag(krmkit):

@@ -123,7 +123,8 @@ class WithoutMac:
             metadata = _env_file(encrypted).metadata
             found = {(key,): text for key, text in encrypted.env_ciphertexts.items()}
         else:
-            raise KrmError(f"{_NO_METADATA}; restore its sops block, or write the values anew and encrypt it", item)
+            advice = "restore its sops block, or write the values anew and encrypt it"
+            raise KrmError(f"{_NO_METADATA} {_FROM_HELM}; {advice}", item)
         block = metadata._replace(selector=Selector("encrypted_regex", "^")).to_block()
         first, *others = [_nested(keys_of(path), text) for path, text in found.items()] or [{}]
         file = YamlFile([KubeObject(first | {"sops": block}), *map(KubeObject, others)], item.location)
