@@ -214,3 +214,9 @@ def test_a_kustomizations_chart_is_edited_in_the_place_that_kustomize_takes(tmp_
         (tmp_path / item.source).write_text(item.to_yaml())
     assert sum(POD4 in item.to_yaml() for item in items) == 1
     assert f"pods: {POD4}" in run("kustomize", "build", "--enable-helm", tmp_path).stdout
+
+
+def test_a_target_overrules_a_generator():
+    target = {"select": {"name": "r"}, "fieldPath": "spec.template.spec.source.helm.valuesObject.a", "value": "pods"}
+    outcome = inject([application_set("other", valuesObject={"a": "{{pods}}"})], V4.spec, targets=[target])
+    assert (outcome.changes, outcome.warnings) == ({"a": POD4}, [])

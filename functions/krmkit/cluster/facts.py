@@ -19,7 +19,7 @@ Fact = Literal[
 ]  # fmt: skip
 
 # `${…}` and `{{…}}` are other tools' and match first, so that they are left alone.
-_PLACEHOLDER = re.compile(r"\$\{[^{}]*+\}|\{\{(?:[^{}]|\{[^{}]*+\})*+\}\}|\{cluster(?P<fact>\.[^{}]*+)?\}")
+_PLACEHOLDER = r"\$\{[^{}]*+\}|\{\{(?:[^{}]|\{[^{}]*+\})*+\}\}|\{cluster(?P<fact>\.[^{}]*+)?\}"
 
 
 class HasFacts(Protocol):
@@ -76,7 +76,7 @@ def fact_values(cluster: HasFacts, fact: str, at: Location) -> list[str]:
 
 
 def is_template(text: str) -> bool:
-    return "{cluster" in text and any(found[0].startswith("{cluster") for found in _PLACEHOLDER.finditer(text))
+    return "{cluster" in text and any(found[0].startswith("{cluster") for found in re.finditer(_PLACEHOLDER, text))
 
 
 def fill_template(text: str, value_of: Callable[[str], list[str]]) -> str:
@@ -87,4 +87,4 @@ def fill_template(text: str, value_of: Callable[[str], list[str]]) -> str:
             return found[0]
         return ",".join(value_of((found["fact"] or ".name")[1:]))
 
-    return _PLACEHOLDER.sub(filled, text)
+    return re.sub(_PLACEHOLDER, filled, text)

@@ -22,6 +22,9 @@ Key = str | int
 class Editable:
     """A place in an object, or in a document embedded in one."""
 
+    # A target writes even over what an ApplicationSet's generator would fill in.
+    is_targeted = False
+
     def __init__(self, item: KubeObject, view: View, changes: Changes) -> None:
         self.item = item
         self.view = view
@@ -78,7 +81,7 @@ class Editable:
         return bool(reason)
 
     def _why_unknown(self, text: str) -> str:
-        if "{{" in text and self.item.kind == "ApplicationSet":
+        if "{{" in text and self.item.kind == "ApplicationSet" and not self.is_targeted:
             return "a generator fills this in, so it is left as it is, and not checked"
         if self.changes.only_checks and "${" in text:
             return "it holds a variable whose value is not known"
@@ -100,7 +103,7 @@ class Editable:
     def set(self, *path: Key, value: Any, default: Any = None) -> None:
         """`default` is what the addon assumes of an absent field; if that is right, nothing is written."""
         old = self._read(path)
-        if (default if old is None else old) != value and not self.at(*path).is_unknown(old):
+        if (default if old is None else old) != value and not (self.at(*path) if path else self).is_unknown(old):
             for below, before, after in _differences(old, value, ()):
                 self.record(self.view.at(*path, *below).location, before, after)
             self.view.set(*path, value=value)

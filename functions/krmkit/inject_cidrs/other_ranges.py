@@ -18,7 +18,7 @@ from .injection import Injection
 from .network import CIDR, Purpose, covers, network_in
 
 # Nearly every range has one of these in it. Each word is a pass over each object, so they come before any other.
-_RANGE_MARKS = (".0/", "::/")
+_RANGE_MARKS = ("0/", "::/")
 _PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 # These programs define a cluster's ranges, and in a manifest that is most often a hosted cluster.
 _CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager")
@@ -97,7 +97,7 @@ class _Search:
             return True
         if is_definition(item) or (is_cluster_api(item) and not item.group.startswith("addons.")):
             return item not in self._own_parts
-        if generator_of(item) or annotation_of(item, OPT_OUT):
+        if annotation_of(item, OPT_OUT) or (generator_of(item) and self.injection.network.step.caller.writes_in_place):
             return True
         return item.may_contain(*_CONTROL_PLANE) and _runs_control_plane(item)
 

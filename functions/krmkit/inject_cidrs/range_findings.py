@@ -4,7 +4,7 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -117,7 +117,8 @@ def _embedded_scalars(field: View) -> list[View]:
     if "\n" not in (text := field.get_text() or "") and not text.startswith(("{", "[")):
         return []
     try:
-        return [field.embedded().at(*leaf.path) for leaf in field.embedded().leaves() if leaf.path]
+        document = field.embedded()
+        return [document.at(*leaf.path) for leaf in document.leaves() if leaf.path]
     except KrmError:
         return []
 
@@ -166,15 +167,15 @@ def _target(item: KubeObject, place: View, text: str, facts: dict[str, str]) -> 
 def _field_path(item: KubeObject, path: tuple[Key, ...]) -> str:
     """An entry of a list goes by its name, if it has one and is not inside a string."""
     segments = []
-    value: Any = item.get(path[0])
-    for key in path[1:]:
-        value = value.get(key) if isinstance(value, dict) else value[int(key)] if isinstance(value, list) else None
-        name = value.get("name") if isinstance(key, int) and isinstance(value, dict) else None
+    place: View | None = item
+    for key in path:
+        place = place.at(key) if place and (place.is_map() or place.is_list()) else None
+        name = place.get("name") if place and isinstance(key, int) and place.is_map() else None
         if isinstance(name, str) and re.fullmatch(r"[\w-]+", name):
             segments.append(f"[name={name}]")
         else:
             segments.append(f"[{key}]" if "." in str(key) else str(key))
-    return ".".join([str(path[0]), *segments])
+    return ".".join(segments)
 
 
 def _quoted(text: str) -> str:

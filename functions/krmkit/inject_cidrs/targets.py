@@ -69,6 +69,7 @@ class _Writer:
     def _set_fields(self, item: KubeObject, path: FieldPath) -> bool:
         places = Editable(item, item, self.injection.changes).find(path, create=self.target.create, becomes=self.text)
         for place in places:
+            place.is_targeted = True
             old = place.view.get()
             if isinstance(old, dict) or (
                 isinstance(old, list) and any(isinstance(entry, dict | list) for entry in old)

@@ -9,16 +9,13 @@ from krm_sdk import KrmError, View
 from .workloads import image_name
 
 _FALSE = ("false", "False", "FALSE", "f", "F", "0")
-_COMMENT = re.compile(r"(?<!\S)#.*")
 # A one-letter switch takes no value here, so that the script after an inner `sh -c` is read too.
-_SCRIPT_FLAG = re.compile(
-    r"""(?<![^\s"'(])(?:--|-(?=\w[\w=-]))(?P<name>[A-Za-z][\w.-]*)
+_SCRIPT_FLAG = r"""(?x)
+    (?<![^\s"'(])(?:--|-(?=\w[\w=-]))(?P<name>[A-Za-z][\w.-]*)
     (?:(?P<gap>=(?:\\\n)*+|(?:[ \t]|\\\n)++(?![-<>]))
        (?:"(?P<double>[^"\n]*)"|'(?P<single>[^'\n]*)'|(?P<bare>(?:\$\([^()\n]*\)|[^\s"';&|\\()])+))
-    )?""",
-    re.VERBOSE,
-)
-_SCRIPT_COMMAND = re.compile(
+    )?"""
+_SCRIPT_COMMAND = (
     r"""(?:^|[\n;&|("']|\bexec|\bhyperkube)(?=[ \t]*+(?:\\\n\s*+)?(?:[^\s"';&|]*/)?([\w.-]+)(?:[\s"']|$))"""
 )
 
@@ -123,7 +120,7 @@ def program_names(container: View) -> list[str]:
     words = command_line(container)
     names = [*words[:1], *[word for word in words if word.startswith("/")][:2], *words[1:2]]
     for _, script in scripts(container):
-        names += _SCRIPT_COMMAND.findall(_without_comments(script))
+        names += re.findall(_SCRIPT_COMMAND, _without_comments(script))
     names += [container.get_str("name", default=""), image_name(container.get_str("image", default=""))]
     return [name.rpartition("/")[2] for name in names if not name.startswith("-")]
 
@@ -139,7 +136,7 @@ def _is_script(words: list[tuple[View, str]], number: int) -> bool:
 
 
 def _script_flags(word: View, script: str) -> Iterator[Flag]:
-    for found in _SCRIPT_FLAG.finditer(_without_comments(script)):
+    for found in re.finditer(_SCRIPT_FLAG, _without_comments(script)):
         name = found["name"].replace("_", "-")
         if group := next((group for group in ("double", "single", "bare") if found[group] is not None), None):
             start, end = found.span(group)
@@ -150,4 +147,4 @@ def _script_flags(word: View, script: str) -> Iterator[Flag]:
 
 def _without_comments(script: str) -> str:
     """Comments become spaces, so that every other character keeps its place."""
-    return _COMMENT.sub(lambda comment: " " * len(comment[0]), script)
+    return re.sub(r"(?<!\S)#.*", lambda comment: " " * len(comment[0]), script)

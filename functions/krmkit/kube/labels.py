@@ -9,13 +9,11 @@ from krm_sdk import KrmError, Location, View
 from .names import is_subdomain
 
 _NAME = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
-_TERM = re.compile(
-    r"""\s*+(?:!\s*+(?P<absent>[^\s,=!()<>]++)
+_TERM = r"""(?xs)
+    \s*+(?:!\s*+(?P<absent>[^\s,=!()<>]++)
     |(?P<key>[^\s,=!()<>]++)(?:\s*+(?P<sign>==|!=|=|<|>)\s*+(?P<value>[^\s,=!()<>]*+)
                               |\s++(?P<word>in|notin)\s*+\((?P<values>[^()]*+)\))?
-    )\s*+(?:,(?=.)|\Z)""",
-    re.VERBOSE | re.DOTALL,
-)
+    )\s*+(?:,(?=.)|\Z)"""
 _OPERATORS = {"=": "In", "==": "In", "in": "In", "!=": "NotIn", "notin": "NotIn", "<": "Lt", ">": "Gt"}
 
 
@@ -66,7 +64,7 @@ def parse_selector(text: str, at: View | Location) -> LabelSelector:
     """From the syntax of `kubectl -l`, such as `env=prod,provider in (aws, gcp),!canary`."""
     found, position = [], 0
     while text.strip() and position < len(text):
-        if (term := _TERM.match(text, position)) is None:
+        if (term := re.compile(_TERM).match(text, position)) is None:
             raise KrmError(f"{text!r} is not a label selector; write one such as env=prod,zone in (a, b),!canary", at)
         if operator := term["sign"] or term["word"]:
             values = (term["value"],) if term["sign"] else tuple(map(str.strip, term["values"].split(",")))
