@@ -9,6 +9,7 @@ import yaml
 
 from krm_sdk import KubeObject, parse_objects
 from krmkit import decrypt_sops
+from krmkit.decrypt_sops.keys.cipher import Cipher
 from krmkit.engine.caller import Caller
 from krmkit.engine.declarations import read_steps
 from krmkit.engine.outcome import run_on_copies as render_objects
@@ -352,3 +353,37 @@ def test_render_follows_no_link_out_of_a_tenant_s_repository(monkeypatch, name):
     done = run("krmkit", "render", "mine", check=False)
     assert (done.returncode, done.stdout) == (1, "")
     assert f"mine/{name} lies outside" in done.stderr
+
+
+@pytest.mark.parametrize("as_items", [False, True])
+def test_a_fleet_verifies_a_shared_file_once(key, monkeypatch, as_items):
+    clusters = ["c1", "c2", "c3"]
+    labelled = (
+        secret(name, of=name).replace("metadata:", f"metadata:\n  labels: {{krmkit.dev/cluster: {name}}}")
+        for name in clusters
+    )
+    items = parse_objects(seal("all.yaml", "---\n".join(labelled), key).read_text(), source="all.yaml")
+    steps = read_steps([(KubeObject(config() if as_items else config(files=["a*.yaml"])), "")])
+    opened, real_open = [], Cipher.open
+    monkeypatch.setattr(Cipher, "open", lambda self, **options: opened.append(self) or real_open(self, **options))
+    for name, item in zip(clusters, items, strict=True):
+        rendering = render_objects([item] * as_items, [], steps, Run(Caller(), cluster=name))
+        assert {"of": name} in [made["stringData"] for made in Outcome(rendering.printed, rendering.results).objects]
+    assert len(opened) == 1
+
+
+def test_many_files_give_the_same_objects_and_errors_on_any_number_of_cores(key, monkeypatch):
+    monkeypatch.setattr("krmkit.decrypt_sops.manifests._BATCH", 2)
+    for number in range(12):
+        seal(f"s/{number:02}.yaml", secret(f"s{number}", of=str(number)), key)
+
+    def outcome(jobs):
+        steps = read_steps([(KubeObject(config(files=["s/11.yaml", "s/*.yaml"])), "")])
+        rendering = render_objects([], [], steps, Run(Caller(), jobs=jobs))
+        return Outcome(rendering.printed, rendering.results)
+
+    assert [made["stringData"]["of"] for made in outcome(3).objects] == [str(n) for n in (11, *range(11))]
+    edit("s/05.yaml", "name: s5", "name: other")
+    write("s/09.yaml", "not: encrypted\n")
+    assert outcome(3).messages == outcome(1).messages
+    assert ["s/05.yaml" in outcome(3).errors[0], "s/09.yaml" in outcome(3).errors[1]] == [True, True]

@@ -44,6 +44,7 @@ class Renderer:
 
     def new_run(self, folder: "Folder | None") -> Run:
         run = Run(Caller(honours_paths=bool(self._root) or self.options.each_cluster), origins=self.inputs.origins)
+        run.jobs = self.options.jobs
         if folder:
             run.previous_output = lambda: folder.objects
         return run

@@ -45,9 +45,13 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
         by_source_files.check_overridden(results)
     made: list[KubeObject] = []
     if spec.files or spec.secrets:
-        from .generate import Generator
+        from .manifests import Manifests
+        from .named_files import NamedFiles
+        from .secret_generator import SecretGenerator
 
-        made = Generator(step, opener, results).generate(spec)
+        files = NamedFiles(step)
+        made += Manifests(step, files, opener).for_this_cluster(spec.files, results)
+        made += SecretGenerator(step, files, opener, results).for_this_cluster(spec.secrets)
         decrypt_items(made, opener, by_source_files, results, verified=True)
     for item in [] if opener.verify else [*decrypted, *made]:
         results.warning(_UNVERIFIED, item)

@@ -152,4 +152,4 @@ def as_function(resources: ResourceList, function: Function | None = None) -> No
             f"{found} does not say which function to run; give one of {API_VERSION} "
             "(see `krmkit list`), or name the function, as in `krmkit inject-cidrs`"
         )
-    run_steps(resources, steps, Run(caller_of(resources)))
+    run_steps(resources, steps, Run(caller_of(resources), jobs=None))

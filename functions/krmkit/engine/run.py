@@ -66,6 +66,8 @@ class Run(msgspec.Struct):
     # Reads what the output folder holds from the render before this one.
     previous_output: Callable[[], Sequence[KubeObject]] = tuple
     repository: Repository | None = None
+    # How many processes a step may use. None for as many as there are CPUs.
+    jobs: int | None = 1
     coverage: Coverage = msgspec.field(default_factory=Coverage)
     # The marks of the steps that have published.
     publishers: set[str] = set()

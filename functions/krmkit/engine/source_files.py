@@ -48,7 +48,7 @@ class ItemSources:
                 self._known[key].add_users_of_component(build, self.root(build))
         sources = self._known[key]
         if file and file == item.source and not build:
-            sources.add_file(file, None)
+            sources.add_file(file, None, item=item.copy())
         elif file:
             root = self.root(build or os.curdir)
             # Flux builds a folder with no kustomization by those below it.

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from krm_sdk import KrmError, Location, View, parse_objects
+from krm_sdk import KrmError, KubeObject, Location, View, parse_objects
 from krmkit.files import kustomization_in, read_bytes
 from krmkit.kube.kustomization import Reference, entries_of, references
 from krmkit.root import Root
@@ -30,18 +30,19 @@ class Occurrence(NamedTuple):
 class SourceFile:
     """A text with ciphertext in it, parsed only if an item needs it."""
 
-    def __init__(self, name: str, text: str, *, whole: bool, field: str = "") -> None:
+    def __init__(self, name: str, text: str, *, whole: bool, field: str = "", item: KubeObject | None = None) -> None:
         self.name = name
         self.text = text
         # The kustomization's field that lists it, such as `patches.path`.
         self.field = field
         self._whole = whole
+        self._item = item
 
     @cached_property
     def _parts(self) -> list[SopsFile] | KrmError:
         at = Location(file=self.name)
         try:
-            return [read_manifests(self.text, at)] if self._whole else read_parts(self.text, at)
+            return [read_manifests(self.text, at, self._item)] if self._whole else read_parts(self.text, at)
         except KrmError as error:
             return error
 
@@ -102,13 +103,13 @@ class SourceFiles:
     def find(self, ciphertext: str) -> list[Occurrence]:
         return [occurrence for source in self.holders(ciphertext) for occurrence in source.occurrences(ciphertext)]
 
-    def add_file(self, path: str, root: Root | None, field: str = "") -> None:
-        """Give no root only for a file that the user has named."""
+    def add_file(self, path: str, root: Root | None, field: str = "", item: KubeObject | None = None) -> None:
+        """Give no root only for a file that the user has named. `item` is an object that was read from it."""
         try:
             if os.path.isfile(path) and self._is_new(path, root):
                 text = decode(root.read(path) if root else read_bytes(path))
                 self.names[os.path.normpath(path)] = None
-                self._add(SourceFile(os.path.normpath(path), text, whole=self._whole, field=field))
+                self._add(SourceFile(os.path.normpath(path), text, whole=self._whole, field=field, item=item))
         except KrmError as error:
             self.obstacles.append(error.results[0].message)
 

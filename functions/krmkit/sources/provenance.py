@@ -15,7 +15,7 @@ from krmkit.files import KUSTOMIZATIONS
 from krmkit.kube.kustomization import entries_of
 
 from .builds import Build
-from .source_fields import LINES, TEXT, Path, SourceField, ParsedFiles
+from .source_fields import LINES, TEXT, ParsedFiles, Path, SourceField
 
 # A text that gives a part of an object, with how many keys of a field's path lead to that part.
 Mirror = tuple[SourceField, int]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from krm_sdk import KrmError, Location
 from krmkit.sops.formats.file import Opened, SopsFile
@@ -10,6 +11,9 @@ from krmkit.wording import listing
 
 from .access import current_access
 from .cipher import Cipher
+
+if TYPE_CHECKING:
+    from .binary import Binary
 
 # The binary mostly waits for a server.
 _PARALLEL = 8
@@ -23,6 +27,7 @@ class Opener:
         """`at` is the setting that asks to skip the MAC."""
         self.verify = verify
         self.access = current_access()
+        self._binary: Binary | None = None
         self._forced = _is_binary_forced()
         self._outcomes: dict[SopsFile, Opened | KrmError] = {}
         if (tenant := self.access.tenant) and not verify and not tenant.allow_mac_skip:
@@ -75,7 +80,7 @@ class Opener:
 
         from .binary import Binary
 
-        binary = Binary(self.access, verify=self.verify)
+        binary = self._binary = self._binary or Binary(self.access, verify=self.verify)
 
         def outcome(job: tuple[SopsFile, Metadata]) -> Opened | KrmError:
             file = job[0]

@@ -65,8 +65,12 @@ def read_file(text: str, at: Location, name: str = "") -> SopsFile:
     return JsonFile(root, at)
 
 
-def read_manifests(text: str, at: Location) -> SopsFile:
-    """A whole file whose values become objects' fields. kustomize reads JSON as YAML."""
+def read_manifests(text: str, at: Location, item: KubeObject | None = None) -> SopsFile:
+    """A whole file whose values become objects' fields. An `item` that is all of its text saves parsing that again."""
+    if item is not None and item.to_yaml() == text and "#" not in text:
+        check_size(len(text), at)
+        return YamlFile([item], at)
+    # kustomize reads JSON as YAML.
     return _read(text, at, "dotenv" if detect(text, at.file) == "dotenv" else None)
 
 

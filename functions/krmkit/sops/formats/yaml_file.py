@@ -137,10 +137,10 @@ class YamlFile(SopsFile):
     def write(self, opened: Opened) -> bytes:
         return self._printed(opened.values, opened.comment).encode()
 
-    def objects(self, opened: Opened) -> list[KubeObject]:
+    def manifests(self, opened: Opened) -> str:
         """The decrypted documents, without the comments that were encrypted."""
         values = {number: Comment() if isinstance(value, Comment) else value for number, value in opened.values.items()}
-        return parse_objects(self._printed(values, lambda text, _: clear_comment(text)), source=self.at.file)
+        return self._printed(values, lambda text, _: clear_comment(text))
 
     def _printed(self, plaintexts: dict[int, Value], read_comment: ReadComment) -> str:
         values: list[dict[Path, Value]] = [{} for _ in self.documents]

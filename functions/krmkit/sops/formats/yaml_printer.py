@@ -6,6 +6,7 @@ A Secret holds these bytes and is named after their hash, so they must not depen
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from krm_sdk import Document
@@ -17,6 +18,7 @@ from .yaml_scalars import write_scalar
 _INDENT = 4
 _LONGEST_SIMPLE_KEY = 128
 _TRAILING_COMMENT = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|[^#]|(?<=\S)#)*+#(.*)""")
+_COMMENT_OR_EMPTY = re.compile(r"#|[\[{]\s*[\]}]")
 _BLOCK_SCALAR = re.compile(r"(?:!\S+ +)?[|>]")
 _UNPRINTABLE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -28,14 +30,16 @@ _Node = dict[str | int, Any]
 
 def print_document(document: Document, values: dict[Path, Value], read_comment: ReadComment) -> str:
     """`values` has every scalar outside the `sops` block."""
-    text, spans = document.to_yaml(), document.spans()
+    text = document.to_yaml()
+    # Most documents have only scalars, and then `values` tells their whole shape.
+    spans = document.spans() if _COMMENT_OR_EMPTY.search(text) else {}
     root: _Node = {}
-    for path, (_, end) in spans.items():
+    for path in spans or values:
         if path and path[0] != "sops":
             node = root
             for key in path[:-1]:
                 node = node.setdefault(key, {})
-            node[path[-1]] = values[path] if path in values else ("{}" if text[end - 1] == "}" else "[]",)
+            node[path[-1]] = values[path] if path in values else ("{}" if text[spans[path][1] - 1] == "}" else "[]",)
     comments = _Comments(read_comment)
     if "#" in text:
         comments.collect(text, spans)
@@ -145,15 +149,16 @@ def _block(node: _Node, path: Path, column: int, comments: _Comments) -> tuple[l
     return heading, lines
 
 
-def _key_lines(key: str | int, column: int) -> list[str]:
+@lru_cache(maxsize=1024)
+def _key_lines(key: str | int, column: int) -> tuple[str, ...]:
     margin = " " * column
     if isinstance(key, int):
-        return [f"{margin}-"]
+        return (f"{margin}-",)
     inner = (column // _INDENT + 1) * _INDENT
     written = "!!merge <<" if key == "<<" else write_scalar(key, inner, inner - column)
     if "\n" in key or len(key) > _LONGEST_SIMPLE_KEY:
-        return [f"{margin}? {written}", f"{margin}:"]
-    return [f"{margin}{written}:"]
+        return f"{margin}? {written}", f"{margin}:"
+    return (f"{margin}{written}:",)
 
 
 def _comment_line(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, View
 
-from ..source_fields import Path, SourceField, ParsedFiles
+from ..source_fields import ParsedFiles, Path, SourceField
 from .substitution import BadExpression, expressions, substitute
 from .tracing import source_fields
 from .units import Applied, Variables

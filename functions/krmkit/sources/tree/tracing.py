@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from krm_sdk import Document, KrmError, Location
 
 from ..provenance import Built, Mirror, at_first, in_patch, is_for, parse_field, value_of
-from ..source_fields import Path, SourceField, ParsedFiles
+from ..source_fields import ParsedFiles, Path, SourceField
 from .substitution import BadExpression, expressions
 from .units import Applied
 
