@@ -75,6 +75,7 @@ def test_the_finding_names_the_rule_and_both_keys_however_the_config_is_saved(ke
         ("{path_regex: other, age: a}", "warning a.yaml:3 : no creation rule of .sops.yaml matches"),
         ("{path_regex: 'a(?=b)'}", "error .sops.yaml:1 creation_rules[0].path_regex: sops cannot compile"),
         ("{encrypted_regex: a, encrypted_suffix: b}", "error .sops.yaml:1 creation_rules[0]: sops refuses a rule"),
+        ("{aeg: a}", "warning .sops.yaml:1 creation_rules[0]: this rule names no key"),
         ("{age: {a: b}}", "error .sops.yaml:1 creation_rules[0].age: expected"),
         ("[", "error .sops.yaml:"),
     ],

@@ -141,14 +141,16 @@ class FileChecker:
             problem = f"no creation rule of {config.path} matches this file, so its recipients were not checked"
             results.warning(f"{problem}; add a rule for it", at)
             return
+        if not any(rule.groups):
+            results.warning("this rule names no key, so its files' recipients were not checked; add them", rule.at)
+            return
         faults = []
         for number, (keys, wanted) in enumerate(zip_longest(file.metadata.groups, rule.groups), 1):
             group = f" in group {number}" if max(len(rule.groups), len(file.metadata.groups)) > 1 else ""
             missing, extra = differences(keys or [], wanted or set())
             faults += [f"lacks {listing(list(map(str, missing)), _MOST_NAMED)}{group}"] if missing else []
             faults += [f"also has {listing(list(map(str, extra)), _MOST_NAMED)}{group}"] if extra else []
-        # A rule with no key leaves them to sops's command line.
-        if faults and any(rule.groups):
+        if faults:
             where = f"{config.path}:{rule.at.location.line}"
             problem = f"its recipients differ from the rule at {where}: it {' and '.join(faults)}"
             results.error(f"{problem}; run `sops updatekeys` on it in the folder of that config", at)

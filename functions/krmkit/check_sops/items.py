@@ -148,9 +148,9 @@ class ItemChecker:
         return self._documents[key].source_of(item, path)
 
     def _at(self, item: KubeObject, path: Path = ()) -> Location:
-        """The field's place in its source file. `krmkit check` finds that by itself."""
+        """The field's place in its source file. `krmkit check` finds that by itself, if it can name the item."""
         is_placed = self._step.run.repository or (item.source and not self._sources.build_of(item))
-        written = None if is_placed else self._as_written(item, path)
+        written = None if is_placed and not is_ciphertext(item.kind) else self._as_written(item, path)
         return location_of((item if written is None else written).at(*path))
 
 
