@@ -220,3 +220,12 @@ def test_a_target_overrules_a_generator():
     target = {"select": {"name": "r"}, "fieldPath": "spec.template.spec.source.helm.valuesObject.a", "value": "pods"}
     outcome = inject([application_set("other", valuesObject={"a": "{{pods}}"})], V4.spec, targets=[target])
     assert (outcome.changes, outcome.warnings) == ({"a": POD4}, [])
+
+
+def test_a_render_checks_a_values_file_and_says_what_to_write_in_it(tmp_path):
+    (tmp_path / "app.yaml").write_text(dump(argo("flannel", valueFiles=["$values/v.yaml"])))
+    (tmp_path / "step.yaml").write_text(dump(obj("krmkit.dev/v1", "InjectCIDRs", "t", spec=V4.spec)))
+    for pods, status in ((OLD, 1), (POD4, 0)):
+        (tmp_path / "v.yaml").write_text(f"podCidr: {pods}\n")
+        done = run("krmkit", "render", "app.yaml", "-c", "v.yaml", "-c", "step.yaml", cwd=tmp_path, check=False)
+        assert (done.returncode, f"calls for {POD4}; a render does not write" in done.stderr) == (status, bool(status))

@@ -11,7 +11,7 @@ from krmkit.engine.marks import LOCAL_CONFIG, annotation_of
 from krmkit.kube.scalars import value_of
 from krmkit.sops import CIPHERTEXT, is_ciphertext, is_encrypted
 
-from .changes import Changes, is_secret
+from .changes import Change, Changes, is_secret
 
 OPT_OUT = "krmkit.dev/inject-cidrs"
 OPT_OUT_HINT = f"annotate it `{OPT_OUT}: skip`"
@@ -136,6 +136,10 @@ class Editable:
         self.view.set(*path, value=value)
 
     def record(self, location: Location, old: Any, new: Any) -> None:
+        if self.item.is_local_config and not self.item.kind and not self.changes.only_checks:
+            change = Change(location, old, new, is_secret(self.item))
+            fix = "a render does not write values files, so correct it there, or run `krmkit check --fix`"
+            raise KrmError.from_results([change.as_result(fix)])
         self.claim(location)
         self.changes.add(self.item, location, old, new)
 
