@@ -17,7 +17,7 @@ LIST = "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\n"
 def test_upstream_files_pass_through_unchanged(name):
     text = upstream(name).read_bytes().decode()
     items = parse_objects(text)
-    wanted = [each for each in yaml.load_all(text.rstrip("\n") + "\n", yaml.CBaseLoader) if each]
+    wanted = [each for each in yaml.load_all(text, yaml.CBaseLoader) if each]
     if wanted[0].get("kind") == "List":
         wanted = wanted[0]["items"]
     else:

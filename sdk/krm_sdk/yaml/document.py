@@ -85,7 +85,9 @@ class YamlDocument:
 
     def mentions(self, words: tuple[str, ...]) -> bool:
         """Whether the text holds one of the words, or an escape, which could spell any."""
-        text = self.text
+        # Every function asks this of every object, so the usual case makes no call.
+        text = self._top.joined if type(self._top) is Split and not self._strings else None
+        text = text or self.text
         for word in words:
             if word in text:
                 return True
@@ -321,7 +323,7 @@ class YamlDocument:
                 if not (divide and (split := piece.divided(is_entry=bool(trail), style=style))):  # type: ignore[union-attr]
                     break
                 piece = split
-            if len(trail) == len(path) or (reading and piece.is_joined and not piece.tied):
+            if len(trail) == len(path) or (reading and piece.has_whole and not piece.tied):
                 break
             if (index := piece.index(path[len(trail)])) is None:
                 break

@@ -3,19 +3,26 @@
 import json
 import re
 from collections.abc import Callable
+from functools import cache
 
 import msgspec
+
+from .lines import indentation
 
 # JSON takes these as they are. YAML refuses them, or reads them as line breaks.
 _NOT_YAML = "[\x7f-\x9f\u2028\u2029\ufffe\uffff]"
 
-_OPENING = re.compile(r" *\{[ \t\r\n]*")
-_KEY = re.compile(r'"([^"\\\x00-\x1f]{0,200})" *:[ \t\r\n]*')
-_AFTER_VALUE = re.compile(r"[ \t\r\n]*(?:(,)[ \t\r\n]*|[\]}])")
-_SPACE = re.compile(r"[ \t\r\n]*")
+_SPACE = r"[ \t\r\n]*"
 # Checks a value in C and finds its end. Each map is dropped as soon as it is read.
 _scan: Callable[[str, int], tuple[object, int]] = json.JSONDecoder(object_pairs_hook=len).scan_once  # type: ignore[attr-defined]
+_WIDEST_MARGIN = 80
 _REFUSALS = (ValueError, StopIteration, RecursionError)
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """A simple key with its colon, and what follows a value. Most runs never need them."""
+    return re.compile(rf'"([^"\\\x00-\x1f]{{0,200}})" *:{_SPACE}'), re.compile(rf"{_SPACE}(?:(,){_SPACE}|[\]}}])")
 
 
 def members(text: str, skip: Callable[[str, int], int] | None = None) -> tuple[dict[str, int], int] | None:
@@ -23,13 +30,16 @@ def members(text: str, skip: Callable[[str, int], int] | None = None) -> tuple[d
 
     `skip(key, start)` finds the end of a value in place of the usual check, unless it returns 0.
     """
-    found = _OPENING.match(text)
+    if not text.startswith("{", indentation(text[:_WIDEST_MARGIN])):
+        return None
+    key_pattern, after_value = _patterns()
+    found = re.match(rf" *\{{{_SPACE}", text)
     keys: dict[str, int] = {}
     try:
-        while found and (key := _KEY.match(text, found.end())) and key[1] not in keys:
+        while found and (key := key_pattern.match(text, found.end())) and key[1] not in keys:
             keys[key[1]] = key.start()
             end = (skip and skip(key[1], key.end())) or _scan(text, key.end())[1]
-            found = _AFTER_VALUE.match(text, end)
+            found = after_value.match(text, end)
             if found and not found[1]:
                 closes = found[0][-1] == "}" and not text[found.end() :].strip(" \r\n")
                 return (keys, found.end() - 1) if closes else None
@@ -44,10 +54,10 @@ def list_items(text: str) -> tuple[int, int, list[tuple[int, int]]] | None:
     whole: list[int] = []
 
     def skip_items(key: str, start: int) -> int:
-        found = _SPACE.match(text, start + 1) if key == "items" and text.startswith("[", start) else None
+        found = re.compile(_SPACE).match(text, start + 1) if key == "items" and text.startswith("[", start) else None
         while found and text.startswith("{", found.end()):
             spans.append((found.end(), _scan(text, found.end())[1]))
-            found = _AFTER_VALUE.match(text, spans[-1][1])
+            found = _patterns()[1].match(text, spans[-1][1])
             if found and not found[1]:
                 if found[0][-1] != "]":
                     break

@@ -87,13 +87,13 @@ def _suggest(text: str) -> _Suggestion | None:
     keys = {opening[2]: 0}
     sections = []
     start = 0
-    has_comments = "#" in text
+    first_comment = text.find("#")
     for found in _outer_lines(indent).finditer(text, opening.end()):
         key = found[1]
         if key is None or key in keys:
             return None
         end = found.start() + 1
-        if has_comments:
+        if 0 <= first_comment < end:
             end = before_comments(text, start, end, indent)
         sections.append(text[start:end])
         keys[key], start = len(sections), end

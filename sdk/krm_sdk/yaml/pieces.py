@@ -60,10 +60,10 @@ class Split:
         "_lines",
         "_own_style",
         "_removed",
-        "_text",
         "_whole",
         "brackets",
         "head",
+        "joined",
         "keys",
         "owner",
         "parts",
@@ -91,7 +91,8 @@ class Split:
         self.style = self._own_style = style
         self.tied = False
         self.owner: object = None
-        self._text = text
+        # Its text, unless it has changed since that was last needed.
+        self.joined = text
         self._whole: Piece | None = None
         self._lines: list[int] | None = None
 
@@ -130,12 +131,12 @@ class Split:
 
     @property
     def text(self) -> str:
-        if self._text is None:
+        if self.joined is None:
             first, *rest = map(self._body, self.parts)
             if self.head and not self.brackets:
                 first = first[min(indentation(first), column(self.head, len(self.head))) :]
-            self._text = "".join([self.head, first, *rest, self.tail])
-        return self._text
+            self.joined = "".join([self.head, first, *rest, self.tail])
+        return self.joined
 
     @property
     def whole(self) -> Piece:
@@ -144,7 +145,7 @@ class Split:
         return self._whole
 
     @property
-    def is_joined(self) -> bool:
+    def has_whole(self) -> bool:
         return self._whole is not None
 
     @property
@@ -171,7 +172,7 @@ class Split:
 
     def writable(self, owner: object) -> "Split":
         if self.owner is owner:
-            self._text = self._whole = self._lines = None
+            self.joined = self._whole = self._lines = None
             return self
         keys = None if self.keys is None else dict(self.keys)
         twin = Split(keys, list(self.parts), None, self.head, self.tail, self.brackets, self.style)

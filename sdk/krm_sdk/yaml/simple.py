@@ -9,14 +9,12 @@ from functools import lru_cache
 from .emit import Style, block_lines
 from .errors import Path
 
-_ENTRY = re.compile(
-    r"""(( *)([A-Za-z_][\w./-]*):(| [\w/].*| '[^'\n]*'| "[^"\\\n]*"| \|-?(?:\n\2 +[^ \n].*)+)\n)|.+|\n"""
-)
+_ENTRY = r"""(( *)([A-Za-z_][\w./-]*):(| [\w/].*| '[^'\n]*'| "[^"\\\n]*"| \|-?(?:\n\2 +[^ \n].*)+)\n)|.+|\n"""
 
 
 def add_string(text: str, path: Path, value: str) -> str | None:
     """The text with a new field, as the editor would write it. None if the field exists or the text is not simple."""
-    entries = _ENTRY.findall(text)
+    entries = re.findall(_ENTRY, text)
     if "\r" in text or not all(entry[0] for entry in entries):
         return None
     start, stop = 0, len(entries)
