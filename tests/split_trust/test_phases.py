@@ -250,3 +250,10 @@ def test_other_text_stays_byte_for_byte():
     output = split(text, signers=ONE, phase="split").text
     assert '    name: "plane-signer"  # moves\n' in output
     assert notes in output
+
+
+def test_a_mount_of_an_earlier_run_is_known_however_its_boolean_is_spelt():
+    respelt = split(one_root_plane(), signers=SIGNERS).text.replace("readOnly: true", "readOnly: yes")
+    assert "readOnly: yes" in respelt
+    again = split(respelt, signers=SIGNERS)
+    assert (again.errors, again.text) == ([], respelt)

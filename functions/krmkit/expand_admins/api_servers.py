@@ -21,7 +21,12 @@ _KUBEADM_SPECS = {
     TEMPLATE: ("spec", "template", "spec", "kubeadmConfigSpec"),
 }
 # kubeadm mounts these at their own paths, beside the certificates' folder.
-_KUBEADM_MOUNTS = ("/etc/ssl/certs", "/etc/ca-certificates", "/usr/share/ca-certificates")
+_KUBEADM_MOUNTS = (
+    "/etc/ssl/certs",
+    "/etc/ca-certificates",
+    "/usr/share/ca-certificates",
+    "/usr/local/share/ca-certificates",
+)
 
 
 class APIServer(NamedTuple):
