@@ -14,6 +14,17 @@ def _render(folder: Path, name: str, manifests: str, steps: str, check: Callable
     return Job([["krmkit", "render", paths[0], "-c", paths[1]]], check)
 
 
+def targets(folder: Path, count: int) -> Job:
+    holder = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c{}}}\ndata: {{pods: old}}\n"
+    listed = [{"select": {"name": f"c{n}"}, "fieldPath": "data.pods", "value": "pods"} for n in range(count)]
+    step = inputs.step("InjectCIDRs", {"pods": ["10.32.0.0/14"], "targets": listed})
+
+    def check(output: str) -> None:
+        expect(output.count("pods: 10.32.0.0/14") == count, "targets were missed")
+
+    return _render(folder, f"targets-{count}", "".join(map(holder.format, range(count))), step, check)
+
+
 def expand_admins(folder: Path, count: int) -> Job:
     grants = [{"clusterRole": "admin", "namespaces": [f"team-{n}"], "subjects": [f"u{n}@x.io"]} for n in range(count)]
     spec = {"administrators": [f"admin-{n}@x.io" for n in range(count)], "grants": grants}
@@ -138,6 +149,7 @@ SCALING: dict[str, tuple[str, int, Callable[[Path, int], Job]]] = {
     "inject-cidrs": ("Deployments", 2000, lambda at, n: cases.inject(at, inputs.deployments(n))[0]),
     "inject-cidrs-crds": ("set of CRDs", 1, lambda at, n: cases.inject(at, inputs.crds(n))[0]),
     "inject-cidrs-json": ("Deployments", 200, minified_json),
+    "inject-cidrs-targets": ("targets and objects", 200, targets),
     "sdk-label": ("Deployments", 2000, lambda at, n: cases.label(at, n)[0]),
     "expand-admins": ("administrators and grants", 500, expand_admins),
     "expand-admins-steps": ("steps and Namespaces", 200, admin_steps),

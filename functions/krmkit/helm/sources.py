@@ -30,7 +30,7 @@ class ValueSources:
         """The item that was read from this path, which starts at the repository's root."""
         path = posixpath.normpath(path).lstrip("/")
         found = self._files.get(path) or self._files.get("/" + path, [])
-        return found[0] if len({item.source for item in found}) == 1 else None
+        return found[0] if len({item.path or item.source for item in found}) == 1 else None
 
     def from_file(self, release: KubeObject, reference: View, path: str | None) -> Layer:
         """`path` is None for a file that is not in the repository."""
