@@ -2,7 +2,9 @@
 
 import os
 import pty
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -97,3 +99,39 @@ def test_progress_shows_only_on_a_terminal(krmkit):
     assert b"2/3 b" in os.read(ours, 9999)
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize("bad", [{}, {"c3": "10.2.0.5/16"}])
+def test_jobs_change_neither_the_output_nor_the_messages(krmkit, bad):
+    fleet({f"c{number}": f"10.{number}.0.0/16" for number in range(7)} | bad)
+    one, three = (krmkit(*FLEET[:-1], f"out{jobs}", "--diff", "--jobs", jobs) for jobs in (1, 3))
+    assert (one, tree("out1")) == (three, tree("out3"))
+    assert (one.status, len(tree("out1")), "c6: [info]" in one.err) == ((1, 0, True) if bad else (0, 15, True))
+
+
+WORKERS = """
+import os, sys, time
+from krmkit.engine.workers import map_in_order
+def work(number):
+    if number:
+        os.write(1, b"%d\\n" % os.getpid())
+        time.sleep(600)
+with map_in_order(work, range(3), 2) as results:
+    list(results)
+"""
+
+
+@pytest.mark.parametrize(
+    ("is_worker", "number"), [(False, signal.SIGKILL), (False, signal.SIGINT), (True, signal.SIGKILL)]
+)
+def test_no_worker_outlives_the_command(is_worker, number):
+    def interruptible():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", WORKERS], preexec_fn=interruptible, **pipes) as command:
+        workers = [int(command.stdout.readline()) for _ in range(2)]
+        os.kill(workers[0] if is_worker else command.pid, number)
+        # The pipes close only when the last process that has them is gone.
+        _, said = command.communicate(timeout=60)
+    assert (b"lower --jobs" in said) == is_worker

@@ -1,7 +1,10 @@
 """`render -o`."""
 
+import fcntl
+import json
 import os
 import stat
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -177,3 +180,121 @@ def test_in_place_a_binding_that_is_no_longer_rendered_goes(krmkit):
         assert krmkit("render", "d", "-o", "d").status == 0
     (binding,) = [text for name, text in tree("d").items() if name.startswith("clusterrolebinding")]
     assert "name: view" in binding
+
+
+def strip_notes(folder):
+    """Make the records what 0.1 wrote."""
+    for path in Path(folder).rglob(RECORD):
+        names = [line for line in path.read_text().splitlines(keepends=True) if line[0] != "#"]
+        path.write_text("# Format 1.\n" + "".join(names))
+
+
+ADMINS = step("ExpandAdmins", "{administrators: [a@example.com]}")
+
+
+@pytest.mark.parametrize("has_notes", [True, False])
+def test_an_earlier_output_is_input_when_it_is_rendered_in_place(krmkit, has_notes):
+    write({"admins.yaml": ADMINS, "other.yaml": step("DecryptSops")})
+    krmkit("render", "-", "-c", "admins.yaml", "-o", "vendor", stdin=config_map("a") + config_map("b"))
+    before = tree("vendor")
+    if not has_notes:
+        strip_notes("vendor")
+    done = krmkit("render", "vendor", "-c", "other.yaml", "-o", "vendor")
+    assert (done.status, tree("vendor"), len(before)) == (0, before, 4)
+    assert ("input from now on" in done.err) is not has_notes
+
+
+def test_in_place_an_object_added_to_a_generated_file_stays_there(krmkit):
+    write({"d/a.yaml": config_map("a"), "d/krmkit.yaml": ADMINS})
+    krmkit("render", "d", "-o", "d")
+    (binding,) = Path("d").glob("clusterrolebinding*")
+    binding.write_text(edited := binding.read_text() + config_map("mine"))
+    assert krmkit("render", "d", "-o", "d", "--strict").status == 0
+    assert binding.read_text() == edited
+    write({"d/krmkit.yaml": step("DecryptSops")})
+    assert krmkit("render", "d", "-o", "d").status == 0
+    assert binding.read_text() == config_map("mine")
+
+
+def test_in_place_a_revoked_binding_in_a_file_of_the_users_is_an_error(krmkit):
+    write({"d/krmkit.yaml": ADMINS})
+    write({"d/copied.yaml": krmkit("render", "d").out, "d/krmkit.yaml": step("ExpandAdmins", "{grants: []}")})
+    assert "no longer generates this object, but the file is yours" in krmkit("render", "d", "-o", "d").err
+    Path("d/copied.yaml").unlink()
+    assert krmkit("render", "d", "-o", "d").status == 0
+
+
+def test_an_edit_by_hand_is_kept_aside_but_new_line_endings_are_no_edit(krmkit, rendered_once):
+    write({"out/a.yaml": config_map("hotfix"), "out/z.yaml": config_map("old-z").replace("\n", "\r\n")})
+    write({"d/krmkit.yaml": step("DecryptSops")})
+    before = tree("out")
+    assert (krmkit("render", "d", "-o", "out", "--strict").status, tree("out")) == (1, before)
+    assert krmkit("render", "d", "-o", "out").err.count("was edited by hand") == 1
+    assert list(tree("out")) == [".a.yaml.edited", RECORD, "a.yaml", "z.yaml"]
+    assert tree("out")[".a.yaml.edited"] == config_map("hotfix")
+
+
+def test_a_record_with_a_merge_conflict_keeps_both_sides(krmkit, rendered_once):
+    record = rendered_once[RECORD].replace("z.yaml\n", "<<<<<<< HEAD\nb.yaml\n=======\nz.yaml\n") + ">>>>>>> other\n"
+    write({f"out/{RECORD}": record, "out/b.yaml": config_map("b")})
+    assert krmkit("render", "d", "-o", "out").status == 0
+    assert list(tree("out")) == [RECORD, "a.yaml", "z.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("files", "path"),
+    [
+        ({"e/a.yaml": "# failed\n"}, "e/a.yaml"),
+        ({"e/a.yaml": "", "e/z.yaml": config_map("z")}, "e"),
+        ({"e/x": ""}, "e"),
+    ],
+)
+def test_an_input_that_became_empty_removes_files_only_when_allowed(krmkit, rendered_once, files, path):
+    write(files)
+    assert "pass --allow-empty" in krmkit("render", path, "-o", "out").err
+    assert tree("out") == rendered_once
+    assert krmkit("render", path, "-o", "out", "--allow-empty").status == 0
+    assert "a.yaml" not in tree("out")
+
+
+def test_an_input_that_was_empty_before_holds_nothing_back(krmkit):
+    write({"d/a.yaml": config_map("a"), "d/b.yaml": config_map("b"), "d/later.yaml": "# to do\n"})
+    krmkit("render", "d", "-o", "out")
+    Path("d/b.yaml").unlink()
+    assert krmkit("render", "d", "-o", "out").status == 0
+    assert list(tree("out")) == [RECORD, "a.yaml"]
+
+
+def test_plaintext_that_the_release_had_staged_is_removed(krmkit, rendered_once):
+    strip_notes("out")
+    write({"out/ns/.krmkit-staged-4242-0a1b2c3d": PASSWORD})
+    assert krmkit("render", "d", "-o", "out").status == 0
+    assert PASSWORD not in str(tree("out"))
+
+
+def test_a_second_render_waits_for_the_first(krmkit, rendered_once):
+    first = os.open("out", os.O_RDONLY)
+    fcntl.flock(first, fcntl.LOCK_EX)
+    with subprocess.Popen(["krmkit", "render", "d", "-o", "out"], stderr=subprocess.PIPE, text=True) as second:
+        assert any("waiting for another render" in line for line in second.stderr)
+        assert tree("out") == rendered_once
+        os.close(first)
+    assert (second.returncode, tree("out")["a.yaml"]) == (0, config_map("new"))
+
+
+def test_pipes_and_a_stdout_that_is_closed_or_full(rendered_once):
+    script = """
+    krmkit render <(cat d/a.yaml) -o piped >&-; echo $? $(ls piped)
+    krmkit render d >&-; echo $?
+    ulimit -f 8; PYTHONUNBUFFERED=1 krmkit render d > cut.yaml; echo $?
+    """
+    done = run("bash", "-c", script)
+    assert done.stdout == "0 configmap_new.yaml\n1\n1\n"
+    assert "stdout is closed" in done.stderr
+    assert "the output is incomplete" in done.stderr
+
+
+@pytest.mark.parametrize("text", ["{a: no, b: 0755, c: 1.10, d: 'no'}", "\n  a: no\n  b: 0755\n  c: 1.10\n  d: 'no'"])
+def test_a_json_file_holds_what_kubectl_reads_in_the_yaml(krmkit, text):
+    assert krmkit("render", "-", "-o", "out", stdin=f"{placed('a.json')}spec: {text}\n").status == 0
+    assert json.loads(tree("out")["a.json"], parse_float=str)["spec"] == {"a": False, "b": 493, "c": "1.10", "d": "no"}

@@ -196,6 +196,25 @@ def test_an_api_server_accepts_the_kustomization(crd_apiserver):
     assert (source["kind"], source["name"]) in [(obj["kind"], obj["metadata"]["name"]) for obj in objects]
 
 
+@pytest.mark.parametrize("flags", ["", "--each-cluster"])
+def test_a_pull_request_passes_only_with_its_rendered_files_and_no_warning(fleet, flags):
+    def gate():
+        scripts = [job_step["run"] for job_step in WORKFLOW["jobs"]["check"]["steps"][2:]]
+        env = WORKFLOW["env"] | {"FLAGS": flags}
+        return run("bash", "-e", "-c", "\n".join(scripts), cwd=fleet.clone, env=env, check=False)
+
+    write(fleet.source, {"c1.yaml": "apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata: {name: c1}\n"})
+    assert fleet.push({"FLAGS": flags}).returncode == 0
+    assert gate().returncode == 0
+    write(fleet.source, {"krmkit.yaml": INJECT + step("ExpandAdmins", administrators=["next@example.com"])})
+    done = gate()
+    assert (done.returncode, "+  name: next@example.com" in done.stdout) == (1, True)
+    write(fleet.source, {"again.yaml": FLANNEL})
+    assert fleet.push({"FLAGS": flags}).returncode == 0
+    assert "--strict fails on the warnings above" in gate().stderr
+    assert WORKFLOW["jobs"]["check"]["steps"][1]["run"] == SCRIPTS[INSTALL]
+
+
 def test_the_pages_commands_work(tmp_path):
     write(tmp_path, {"clusters/c1/flannel.yaml": FLANNEL})
     follow("docs/flux.md", tmp_path, {"CHECKOUT": REPOSITORY})

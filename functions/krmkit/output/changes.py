@@ -34,6 +34,7 @@ class Changes(NamedTuple):
     folder: Folder
     files: list[FileChange]
     record: Record
+    is_in_place: bool
 
     @property
     def changes_record(self) -> bool:
@@ -46,8 +47,7 @@ class Changes(NamedTuple):
         old, new = self.folder.record, self.record
         if self.files or old.has_notes or self.folder.read(RECORD) is None:
             return bool(self.files) or self.changes_record
-        is_in_place = any(version.is_in_place for versions in new.files.values() for version in versions)
-        return is_in_place or (old.files.keys(), old.folders) != (new.files.keys(), new.folders)
+        return self.is_in_place or (old.files.keys(), old.folders) != (new.files.keys(), new.folders)
 
 
 class Comparison:
@@ -83,7 +83,8 @@ class Comparison:
         self._refuse_leftovers()
         for change in self._changes:
             self._require_access(change.name)
-        return Changes(folder, self._changes, Record(self._recorded, folder.subfolders, self._inputs.empty.keys()))
+        record = Record(self._recorded, folder.subfolders, self._inputs.empty.keys())
+        return Changes(folder, self._changes, record, self._inputs.is_in_place)
 
     def _path(self, name: str) -> str:
         return os.path.join(self._folder.path, name)

@@ -1,0 +1,276 @@
+"""Which cluster of a fleet gets which object, and what the clusters share."""
+
+import contextlib
+import json
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.cli.samples import cluster, config_map, step, tree, write
+from tests.rigs.apiserver import load_objects
+from tests.rigs.sops import SECRET_DATA_ONLY, encrypt
+from tests.rigs.tools import run
+
+FLEET = ["render", "d", "--each-cluster", "-o", "out", "--jobs", "1"]
+SELECTOR = "krmkit.dev/cluster-selector"
+PLANS = {
+    "flux": "{backend: flux, source: {name: f, namespace: fleet}, addons: [{name: dns, select: {name: dns}}]}",
+    "argo": "{backend: argo, source: {url: 'https://example.com/r'}, addons: [{name: dns, select: {name: dns}}]}",
+    "crs": "{backend: crs, addons: [{name: dns, select: {name: dns}}]}",
+}
+DNS = config_map("dns", "  namespace: kube-system\n")
+NAMESPACE = "---\napiVersion: v1\nkind: Namespace\nmetadata: {name: fleet}\n"
+
+
+def manifest(kind, name, spec=None, group="infrastructure.cluster.x-k8s.io/v1beta2", **metadata):
+    value = {"apiVersion": group, "kind": kind, "metadata": {"name": name, "namespace": "fleet", **metadata}}
+    return f"---\n{json.dumps(value | ({} if spec is None else {'spec': spec}))}\n"
+
+
+def secret(name, value="v", **metadata):
+    return manifest("Secret", name, group="v1", **metadata)[:-2] + f', "stringData": {{"k": "{value}"}}}}\n'
+
+
+def template(name, credential=None, machine=None, **labels):
+    """As a provider writes it: no object but the Cluster has a label."""
+
+    def to(kind, target=name):
+        return {"kind": kind, "name": target}
+
+    capi, machines = "cluster.x-k8s.io/v1beta2", to("MachineTemplate", machine or name)
+    references = {"controlPlaneRef": to("KubeadmControlPlane"), "infrastructureRef": to("CloudCluster")}
+    control_plane = {"version": "v1.34.1", "machineTemplate": {"infrastructureRef": machines}}
+    return (
+        manifest("Cluster", name, references, capi, labels=labels)
+        + manifest("KubeadmControlPlane", name, control_plane, f"controlplane.{capi}")
+        + manifest("CloudCluster", name, {"cloudSecretRef": {"name": credential or name}})
+        + manifest("MachineTemplate", machine or name, {})
+        + manifest("MachineDeployment", name, {"clusterName": name}, capi)
+    )
+
+
+def folders_of(root="out"):
+    """For each kind and name, the folder of each copy."""
+    found = {}
+    for path, text in tree(root).items():
+        for item in load_objects(text) if "/." not in f"/{path}" else ():
+            found.setdefault(f"{item['kind']}/{item['metadata']['name']}", []).append(path.partition("/")[0])
+    return found
+
+
+def planned(files, backend="flux"):
+    write({"dns.yaml": DNS, "ns.yaml": NAMESPACE, "krmkit.yaml": step("PlanAddons", PLANS[backend]), **files}, "d")
+
+
+@settings(max_examples=15, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(
+    st.dictionaries(st.sampled_from("abcde"), st.tuples(*[st.sampled_from([None, "x", "y"])] * 2), min_size=1),
+    st.sampled_from([None, *PLANS]),
+    st.integers(1, 3),
+)
+def test_no_object_of_one_cluster_is_in_anothers_folder(krmkit, clusters, backend, shards):
+    users = {}
+    for name, (credential, machine) in clusters.items():
+        own = [f"{kind}/{name}" for kind in ("Cluster", "KubeadmControlPlane", "CloudCluster", "MachineDeployment")]
+        for part in (*own, f"Secret/{credential or name}", f"MachineTemplate/{machine or name}"):
+            users.setdefault(part, []).append(name)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        files = {f"{name}.yaml": template(name, *uses) + secret(uses[0] or name) for name, uses in clusters.items()}
+        planned(files | ({} if backend else {"krmkit.yaml": step("DecryptSops")}), backend or "flux")
+        assert krmkit(*FLEET).status == 0
+        found = folders_of()
+        for part, names in users.items():
+            assert found[part] == (["_shared"] if backend and len(names) > 1 else sorted(names)), part
+        assert found["Namespace/fleet"] == (["_shared"] if backend else sorted(clusters))
+        for shard in range(1, shards + 1):
+            assert krmkit(*FLEET, "-o", f"shard{shard}", "--shard", f"{shard}/{shards}").status == 0
+            assert tree(f"shard{shard}").items() <= tree("out").items()
+            assert tree(f"shard{shard}/_shared") == tree("out/_shared")
+
+
+@pytest.mark.parametrize(
+    ("spec", "part"),
+    [
+        ({"topology": {"variables": [{"name": "credsSecretName", "value": "x"}]}}, secret("x")),
+        ({"topology": {"classRef": {"name": "x"}}}, manifest("ClusterClass", "x", {}, "cluster.x-k8s.io/v1beta2")),
+        ({"roleConfigRef": {"name": "x"}}, manifest("RoleConfig", "x", {})),
+        ({}, manifest("ClusterResourceSet", "x", {"clusterSelector": {"matchLabels": {"cni": "a"}}})),
+        ({}, secret("a-ca")),
+    ],
+)
+def test_other_ways_of_belonging_to_a_cluster(krmkit, spec, part):
+    first = manifest("Cluster", "a", spec, "cluster.x-k8s.io/v1beta2", labels={"cni": "a"})
+    write({"d/all.yaml": first + template("b"), "d/part.yaml": part})
+    assert krmkit(*FLEET).status == 0
+    assert [name for name in tree("out") if "part" in name] == ["a/part.yaml"]
+
+
+def test_a_cluster_with_no_namespace_does_not_own_an_addons_secret(krmkit):
+    clusters = cluster("a") + "  tokenSecretRef: {name: x}\n" + cluster("b")
+    write({"d/all.yaml": clusters, "d/s.yaml": secret("x", namespace="kube-system")})
+    krmkit(*FLEET)
+    assert folders_of()["Secret/x"] == ["a", "b"]
+
+
+@pytest.mark.parametrize("tied", [False, True])
+def test_two_definitions_that_differ_are_an_error_that_names_both_files(krmkit, tied):
+    def files(*names):
+        labels = [{"krmkit.dev/cluster": cluster} if tied else {} for cluster in "ab"]
+        both = zip("ab", names, labels, strict=True)
+        return {f"{c}.yaml": template(c, name) + secret(name, f"of-{c}", labels=label) for c, name, label in both}
+
+    planned(files("cloud", "cloud"))
+    done = krmkit(*FLEET)
+    assert re.search(r"Secret/fleet/cloud: d/a.yaml defines this object differently.*\(d/b.yaml", done.err)
+    assert (done.status, "of-" in done.err) == (1, False)
+    planned(files("cloud", "renamed"))
+    assert krmkit(*FLEET).status == 0
+
+
+def test_a_shared_object_that_a_step_makes_differ_is_an_error(krmkit):
+    target = "{select: {name: note}, fieldPath: data.a, template: '{cluster}'}"
+    inject = step("InjectCIDRs", f"{{pods: [10.0.0.0/16], targets: [{target}]}}")
+    note = config_map("note") + "data: {a: b}\n"
+    planned({"a.yaml": template("a") + template("b"), "note.yaml": note})
+    write({"d/krmkit.yaml": inject + step("PlanAddons", PLANS["flux"])})
+    assert "a and b share this object on the management cluster, but need it to differ" in krmkit(*FLEET).err
+    write({"d/krmkit.yaml": inject + step("PlanAddons", PLANS["flux"].replace("name: dns}}", "name: [dns, note]}}"))})
+    assert krmkit(*FLEET).status == 0
+
+
+def test_an_encrypted_secret_that_argo_cds_clusters_share_is_delivered_once(krmkit, age_key):
+    plain = "apiVersion: v1\nkind: Secret\nmetadata: {name: x, namespace: fleet}\nstringData: {k: hunter2}\n"
+    encrypted = encrypt(plain, age_key, flags=SECRET_DATA_ONLY)
+    planned({"a.yaml": template("a", "x") + template("b", "x"), "x.yaml": encrypted}, "argo")
+    assert krmkit(*FLEET).status == 0
+    assert folders_of()["Secret/x"] == ["_shared"]
+    assert "hunter2" in run("krmkit", "render", "out/_shared/secrets/management", env=age_key.env).stdout
+    assert run("krmkit", "render", "out/a/secrets/management").stdout == ""
+
+
+def test_an_object_changes_folders_only_when_allowed(krmkit):
+    planned({"a.yaml": template("a", "x"), "x.yaml": secret("x")})
+    krmkit(*FLEET)
+    for change, folder, then in [
+        (lambda: write({"d/b.yaml": template("b", "x")}), "a", "_shared"),
+        (Path("d/b.yaml").unlink, "_shared", "a"),
+    ]:
+        change()
+        before, done = tree("out"), krmkit(*FLEET)
+        assert f"out/{folder}: Secret/fleet/x would leave this folder and be pruned" in done.err
+        assert (done.status, tree("out")) == (1, before)
+        assert krmkit(*FLEET, "--allow-moves").status == 0
+        assert (folders_of()["Secret/x"], krmkit(*FLEET, "--check").status) == ([then], 0)
+
+
+def test_the_namespace_stays_put_as_clusters_come_and_go_and_is_not_dropped_unasked(krmkit):
+    for names in ("a", "ab", "b"):
+        planned({"all.yaml": "".join(map(template, names))})
+        assert krmkit(*FLEET).status == 0
+        assert folders_of()["Namespace/fleet"] == ["_shared"]
+    Path("d/ns.yaml").unlink()
+    assert "Namespace/fleet would leave this folder" in krmkit(*FLEET).err
+
+
+def test_another_clusters_control_plane_leaves_a_released_folder_only_when_allowed(krmkit):
+    write({"d/a.yaml": template("a"), "d/b.yaml": template("b")})
+    foreign = template("b").split("---\n", 2)[2]
+    write({".krmkit-files": "#\na/\nb/\n", "a/.krmkit-files": "#\nb.yaml\n", "a/b.yaml": foreign}, "out")
+    assert "out/a: KubeadmControlPlane/fleet/b, " in krmkit(*FLEET).err
+    assert krmkit(*FLEET, "--allow-moves").status == 0
+    assert folders_of()["KubeadmControlPlane/b"] == ["b"]
+
+
+def selected(text, selector):
+    return text.replace("labels: {}", f"annotations: {{{SELECTOR}: '{selector}'}}")
+
+
+def note(name, selector):
+    return selected(config_map(name, "  labels: {}\n"), selector)
+
+
+STAGES = template("a", env="staging") + template("b", env="prod") + template("c", env="prod")
+ADMINS = step("ExpandAdmins", "{administrators: [a@example.com]}")
+
+
+def test_selectors_choose_clusters_for_objects_and_steps(krmkit):
+    notes = note("prod", "env=prod") + note("one", "env in (prod),krmkit.dev/cluster!=b") + note("none", "env=qa")
+    write({"d/all.yaml": STAGES, "d/notes.yaml": notes, "d/krmkit.yaml": selected(ADMINS, "env!=prod")})
+    done, found = krmkit(*FLEET), folders_of()
+    assert (found["ConfigMap/prod"], found["ConfigMap/one"], "ConfigMap/none" in found) == (["b", "c"], ["c"], False)
+    assert [folders for name, folders in found.items() if "Binding" in name] == [["a"]]
+    assert re.findall(r"\[warning\] (\S+) .*matches no cluster", done.err) == ["ConfigMap/none"]
+
+
+def test_a_cluster_that_no_plan_covers_gets_a_warning(krmkit):
+    planned({"all.yaml": STAGES, "krmkit.yaml": selected(step("PlanAddons", PLANS["flux"]), "env=prod")})
+    assert re.findall(r"(\S+): no PlanAddons step is for this cluster", krmkit(*FLEET).err) == ["Cluster/fleet/a"]
+
+
+@pytest.mark.parametrize(
+    ("clusters", "text", "status", "is_printed", "message"),
+    [
+        (template("b", env="prod"), note("x", "env=prod"), 0, True, ""),
+        (template("a", env="qa"), note("x", "env=prod"), 0, False, "so the object is left out"),
+        (template("a", env="qa"), selected(ADMINS, "env=prod"), 0, False, "so the step is not run"),
+        ("", note("x", "env=prod"), 0, True, "no cluster is defined here"),
+        ("", selected(ADMINS, "env=prod"), 1, False, "no cluster is defined here"),
+        (STAGES, note("x", "env=prod"), 1, False, "use `krmkit render --each-cluster`"),
+        (STAGES, config_map("x", f"  labels: {{{SELECTOR}: a}}\n"), 1, False, "did you mean the annotation"),
+    ],
+)
+def test_outside_a_fleet_a_selector_is_never_ignored(krmkit, clusters, text, status, is_printed, message):
+    is_step = "ExpandAdmins" in text
+    write({"d/krmkit.yaml": clusters + (text if is_step else step("DecryptSops")), "d/x.yaml": "" if is_step else text})
+    done = krmkit("render", "d")
+    assert (done.status, bool(done.out), message in done.err, bool(done.err)) == (
+        status,
+        is_printed,
+        True,
+        bool(message),
+    )
+
+
+@pytest.fixture
+def decrypted(krmkit, monkeypatch, age_key):
+    """Renders a Secret with this metadata, which is among the manifests or in a step's files."""
+    monkeypatch.setenv("SOPS_AGE_KEY_FILE", str(age_key.path))
+
+    def render(metadata, where, regex="^stringData$"):
+        plain = f"apiVersion: v1\nkind: Secret\nmetadata:\n  name: x\n  namespace: fleet\n  {metadata}\n"
+        spec = "{files: [../x.yaml]}" if where == "x.yaml" else "{}"
+        write({where: encrypt(plain + "stringData: {k: v}\n", age_key, flags=["--encrypted-regex", regex])})
+        write({"d/all.yaml": STAGES.replace('Ref": {"name": "a"}', 'Ref": {"name": "x"}')})
+        write({"d/krmkit.yaml": step("DecryptSops", spec)})
+        return krmkit(*FLEET, "--write-plaintext")
+
+    return render
+
+
+@pytest.mark.parametrize("where", ["x.yaml", "d/x.yaml"])
+@pytest.mark.parametrize(
+    ("metadata", "message"),
+    [
+        ("labels: {krmkit.dev/cluster: a1}", "names the cluster 'a1', which is not defined"),
+        ("annotations: {krmkit.dev/cluster: a}", "did you mean the label krmkit.dev/cluster?"),
+        ("labels: {krmkit.dev/clutser: a}", "did you mean the label krmkit.dev/cluster?"),
+        ("labels: {cluster.x-k8s.io/clusterName: a}", "did you mean the label cluster.x-k8s.io/cluster-name?"),
+    ],
+)
+def test_a_mistyped_cluster_label_writes_nothing(decrypted, metadata, where, message):
+    done = decrypted(metadata, where)
+    assert (done.status, done.err.count(message), Path("out").exists()) == (1, 1, False)
+
+
+@pytest.mark.parametrize("where", ["x.yaml", "d/x.yaml"])
+def test_what_a_step_decrypts_goes_to_its_clusters_alone(decrypted, where):
+    assert decrypted("labels: {x: z}", where).status == 0
+    assert folders_of()["Secret/x"] == ["a"]
+    assert decrypted(f"annotations: {{{SELECTOR}: 'env in (staging, qa)'}}", where, "^(annot|stringD)").status == 0
+    assert folders_of()["Secret/x"] == ["a"]
+    done = decrypted("labels: {krmkit.dev/cluster: hunter2}", where, "^(labels|stringData)$")
+    assert ("which is not defined" in done.err, "hunter2" in done.err) == (True, False)
