@@ -54,7 +54,8 @@ def split_stream(text: str) -> list[tuple[str, int, str]]:
     lead = ""
     line = 1
     start = 0
-    padded = "\n" + text if "---" in text or "..." in text else ""
+    # Only a text with a marker is copied, since one document can be very large.
+    padded = "\n" + text if text.startswith(("---", "...", "\ufeff")) or _MARKER.search(text) else ""
     while start < len(text):
         marker = _MARKER.search(padded, start)
         body = text[start : marker.start() if marker else len(text)].removeprefix("\ufeff")
