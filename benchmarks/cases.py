@@ -1,6 +1,7 @@
 """Each case: krmkit's job, the rival's job, and what makes their outputs right."""
 
 import json
+import os
 import shutil
 from collections.abc import Callable
 from functools import partial
@@ -68,7 +69,9 @@ def decrypt(folder: Path, count: int) -> Pair:
         expect(passwords == {f"s-{n}": f"password-{n}" for n in range(count)}, "a password is wrong or missing")
 
     ours = Job([["krmkit", "render", "-c", config]], check, env=env)
-    return ours, Job([["sops", "decrypt", path] for path in files], check, env=env)
+    listed = write(folder / f"secrets-{count}.txt", "".join(f"{path}\0" for path in files))
+    on_all_cores = ["xargs", "-0", "-n", "1", "-P", str(os.cpu_count()), "sops", "decrypt"]
+    return ours, Job([on_all_cores], check, listed, env=env)
 
 
 _OVERLAY = """\
@@ -133,8 +136,8 @@ CASES: dict[str, tuple[str, str, float | None, Callable[[Path], Pair]]] = {
     "label": ("SDK: label 2,000 Deployments", "kyaml", 1.2, partial(label, count=2000)),
     "start-up": ("Flannel alone", "bare imports", 1 / 1.5, start_up),
     "small": ("Flannel alone", "kyaml", None, lambda at: inject(at, "")),
-    "secrets-100": ("100 Secrets", "sops for each", 12, partial(decrypt, count=100)),
-    "secrets-1000": ("1,000 Secrets", "sops for each", 12, partial(decrypt, count=1000)),
+    "secrets-100": ("100 Secrets", "sops on all cores", 6, partial(decrypt, count=100)),
+    "secrets-1000": ("1,000 Secrets", "sops on all cores", 20, partial(decrypt, count=1000)),
     "fleet-200": ("Calico for 200 clusters", "kustomize for each", 20, partial(fleet, count=200)),
     "fleet-1000": ("Calico for 1,000 clusters", "kustomize for each", 20, partial(fleet, count=1000)),
     "build-small": ("kustomize build, Flannel alone", "the same with cat", None, partial(whole_build, count=0)),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from . import cases, inputs
+from . import cases, encryption, inputs
 from .inputs import load_all, write
 from .measure import Job, expect
 
@@ -154,6 +154,10 @@ SCALING: dict[str, tuple[str, int, Callable[[Path, int], Job]]] = {
     "expand-admins": ("administrators and grants", 500, expand_admins),
     "expand-admins-steps": ("steps and Namespaces", 200, admin_steps),
     "decrypt-sops": ("Secrets", 1000, lambda at, n: cases.decrypt(at, n)[0]),
+    "decrypt-sops-inside": ("files in one Secret", 200, encryption.files_in_one_secret),
+    "decrypt-sops-fleet-glob": ("clusters, each with a file", 100, encryption.fleet_with_a_glob),
+    "decrypt-sops-fleet-file": ("clusters that share a file", 100, encryption.fleet_with_one_file),
+    "check-sops": ("Secrets", 200, encryption.check_sops),
     "plan-addons": ("addons", 100, plan_addons),
     "plan-addons-graph": ("addons in a chain", 500, plan_graph),
     "plan-addons-overrides": ("clusters, overrides and selectors", 100, plan_overrides),
