@@ -3,7 +3,7 @@
 import os
 
 from krm_sdk import KrmError, KubeObject, Location, Results
-from krmkit.engine.source_files import ItemSources
+from krmkit.engine.item_sources import ItemSources
 from krmkit.engine.step import Step
 from krmkit.sops import has_sops_block, is_ciphertext
 from krmkit.sops.flux import require_flux_can_decrypt

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Results, View
-from krmkit.engine.source_files import ItemSources
+from krmkit.engine.item_sources import ItemSources
 from krmkit.engine.step import Step
 from krmkit.sops.formats.file import Altered, Path, SopsFile, keys_of
 from krmkit.sops.formats.yaml_file import YamlFile

@@ -55,17 +55,17 @@ def _from_ksops(config: KubeObject) -> Spec:
         files=given.files or [],
         secrets=[
             KsopsSecret(
-                name=each.metadata.name,
-                namespace=each.metadata.namespace,
-                labels=each.metadata.labels or {},
-                annotations=each.metadata.annotations or {},
-                type=each.type,
-                files=each.files or [],
-                binary_files=each.binary_files or [],
-                envs=each.envs or [],
+                name=entry.metadata.name,
+                namespace=entry.metadata.namespace,
+                labels=entry.metadata.labels or {},
+                annotations=entry.metadata.annotations or {},
+                type=entry.type,
+                files=entry.files or [],
+                binary_files=entry.binary_files or [],
+                envs=entry.envs or [],
                 disable_name_suffix_hash=True,
             )
-            for each in given.secret_from or []
+            for entry in given.secret_from or []
         ],
     )
 

@@ -26,7 +26,7 @@ class _Decrypted(NamedTuple):
     has_only_strings: bool
 
 
-class _Place(NamedTuple):
+class _Position(NamedTuple):
     """Where an object stands among those of all the patterns."""
 
     order: tuple[object, ...]
@@ -54,7 +54,7 @@ class Manifests:
         found.sort(key=lambda pair: pair[0].order)
         return [item.copy() for item in {place.in_file: item for place, item in found}.values()]
 
-    def _objects(self, patterns: dict[int, str], results: Results) -> dict[KubeObject, _Place]:
+    def _objects(self, patterns: dict[int, str], results: Results) -> dict[KubeObject, _Position]:
         by_real_path: dict[str, NamedFile] = {}
         for number, pattern in patterns.items():
             for named in self._files.find(pattern, ("files", number), results):
@@ -62,14 +62,14 @@ class Manifests:
         files = list(by_real_path.values())
         batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
         jobs = (self._step.run.jobs or usable_cpus()) if len(batches) >= _FEWEST_BATCHES_TO_SPREAD else 1
-        places: dict[KubeObject, _Place] = {}
+        places: dict[KubeObject, _Position] = {}
         with map_in_order(self._decrypt, batches, jobs) as answers:
             for decrypted, problems in answers:
                 results += problems
                 for named, plaintext in decrypted.items():
                     with results.collecting():
                         for index, item in enumerate(_parse(plaintext, named.path)):
-                            places[item] = _Place((named.setting, len(places)), (named.real_path, index))
+                            places[item] = _Position((named.setting, len(places)), (named.real_path, index))
         return places
 
     def _decrypt(self, batch: list[NamedFile]) -> tuple[dict[NamedFile, _Decrypted], Results]:

@@ -10,7 +10,7 @@ from .inputs import payload_copy
 
 def documents_of(item: KubeObject, visible: list[KubeObject], step: Step) -> list[KubeObject]:
     """New copies of all the file's documents, or none if it is out of reach."""
-    from krmkit.engine.source_files import ItemSources
+    from krmkit.engine.item_sources import ItemSources
 
     mac = item.get_str("sops", "mac", default="")
     if step.caller.writes_in_place:

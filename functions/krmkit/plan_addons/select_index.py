@@ -69,7 +69,7 @@ class SelectIndex:
     @cached_property
     def _by_path(self) -> dict[str, list[int]]:
         """The places of the items in each file, and in each folder above it."""
-        from krmkit.engine.source_files import ItemSources
+        from krmkit.engine.item_sources import ItemSources
 
         sources = ItemSources(self._step, whole=True)
         by_file: dict[str, list[int]] = {}

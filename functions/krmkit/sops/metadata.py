@@ -84,7 +84,7 @@ def damaged(cause: str, at: Location | View) -> KrmError:
 def _metadata(block: dict[str, Any]) -> Metadata:
     groups = [_group(block)]
     if not groups[0]:
-        groups = [_group(_as(dict, each, "key_groups")) for each in _as(list, block.get("key_groups"), "key_groups")]
+        groups = [_group(_as(dict, one, "key_groups")) for one in _as(list, block.get("key_groups"), "key_groups")]
     if not any(groups):
         raise _Damaged("it lists no key")
     selectors = selectors_in(block)
@@ -139,11 +139,11 @@ def _time(block: dict[str, Any], name: str) -> str:
 def flatten(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     """The block as dotenv and INI hold it, with names such as `age__list_0__map_enc`."""
     if isinstance(value, dict):
-        for key, each in value.items():
-            yield from flatten(each, f"{name}__map_{key}" if name else key)
+        for key, child in value.items():
+            yield from flatten(child, f"{name}__map_{key}" if name else key)
     elif isinstance(value, list):
-        for index, each in enumerate(value):
-            yield from flatten(each, f"{name}__list_{index}")
+        for index, child in enumerate(value):
+            yield from flatten(child, f"{name}__list_{index}")
     else:
         yield name, "true" if value is True else str(value)
 
@@ -174,7 +174,7 @@ def _with_lists(node: Any, at: Location) -> Any:
     if not isinstance(node, dict):
         return node
     if all(isinstance(key, str) for key in node):
-        return {key: _with_lists(each, at) for key, each in node.items()}
+        return {key: _with_lists(child, at) for key, child in node.items()}
     if node.keys() != set(range(len(node))):
         raise damaged("a list has a gap", at)
     return [_with_lists(node[index], at) for index in range(len(node))]

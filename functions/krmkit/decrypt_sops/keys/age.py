@@ -77,12 +77,13 @@ class AgeKeys:
         if everyone := [*self._by_recipient.values(), *self.ssh_files.values()]:
             attempts += [(key, everyone) for key in keys]
         opened = (_unwrap(key, identities) for key, identities in attempts)
-        return next((each for each in opened if each and len(each) == _DATA_KEY_BYTES), None)
+        return next((data for data in opened if data and len(data) == _DATA_KEY_BYTES), None)
 
     def ssh_file_for(self, keys: list[MasterKey]) -> str | None:
         """The binary takes just one."""
         keys = [key for key in keys if key.type == "age"]
-        return next((path for path, each in self.ssh_files.items() if any(_unwrap(key, [each]) for key in keys)), None)
+        fitting = (path for path, identity in self.ssh_files.items() for key in keys if _unwrap(key, [identity]))
+        return next(fitting, None)
 
 
 def _unwrap(key: MasterKey, identities: list[Any]) -> bytes | None:

@@ -55,6 +55,6 @@ def read_tenant(path: str, name: str | None) -> Tenant:
     folder = os.path.dirname(path)
     return msgspec.structs.replace(
         found[0],
-        age_key_files=[os.path.join(folder, each) for each in found[0].age_key_files],
+        age_key_files=[os.path.join(folder, file) for file in found[0].age_key_files],
         gnupg_home=found[0].gnupg_home and os.path.join(folder, found[0].gnupg_home),
     )

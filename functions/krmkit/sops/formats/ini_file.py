@@ -64,7 +64,7 @@ def _add(line: str, sections: list[Section], comments: list[str], more: Iterator
 
 
 def _value(text: str, more: Iterator[str]) -> tuple[str, str]:
-    if quote := next((each for each in ('"""', "`") if text.startswith(each)), None):
+    if quote := next((mark for mark in ('"""', "`") if text.startswith(mark)), None):
         lines = [text.removeprefix(quote)]
         while quote not in lines[-1]:
             if (line := next(more, None)) is None:
@@ -170,7 +170,7 @@ class IniFile(SopsFile):
         sections = []
         for name, comment, fields in self._sections:
             plain = {
-                key: Field(_text(next(values)), opened.comment(each.comment, (name,))) for key, each in fields.items()
+                key: Field(_text(next(values)), opened.comment(old.comment, (name,))) for key, old in fields.items()
             }
             sections.append(Section(name, opened.comment(comment, (name,)), plain))
         return to_bytes(_written(sections))

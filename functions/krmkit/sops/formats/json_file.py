@@ -50,8 +50,8 @@ def _scalars(node: Any, path: Path, at: Location) -> Iterator[tuple[Path, Value]
     if len(path) > _MAX_DEPTH:
         raise KrmError(f"nested deeper than the limit of {_MAX_DEPTH} levels", at)
     if isinstance(node, dict | list):
-        for key, each in node.items() if isinstance(node, dict) else enumerate(node):
-            yield from _scalars(each, (*path, key), at)
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from _scalars(child, (*path, key), at)
     else:
         yield path, node
 
@@ -69,7 +69,7 @@ class JsonFile(SopsFile):
         block = root["sops"]
         if isinstance(block, dict) and isinstance(block.get("shamir_threshold"), float):
             block = block | {"shamir_threshold": positional(block["shamir_threshold"])}
-        super().__init__(at, read_metadata(block, at), [Entry(0, *each) for each in _scalars(self.root, (), at)])
+        super().__init__(at, read_metadata(block, at), [Entry(0, *scalar) for scalar in _scalars(self.root, (), at)])
 
     def with_metadata(self, metadata: Metadata) -> bytes:
         return json.dumps(self.root | {"sops": metadata.to_block()}).encode()
@@ -83,7 +83,7 @@ class JsonFile(SopsFile):
 
     def _written(self, node: Any, path: Path, values: dict[Path, Value]) -> str:
         if isinstance(node, dict):
-            lines = [f"{go_string(key)}: {self._written(each, (*path, key), values)}" for key, each in node.items()]
+            lines = [f"{go_string(key)}: {self._written(child, (*path, key), values)}" for key, child in node.items()]
         elif isinstance(node, list):
             kept = (n for n in range(len(node)) if not isinstance(values.get((*path, n)), Comment))
             lines = [self._written(node[n], (*path, n), values) for n in kept]

@@ -41,7 +41,8 @@ def scalars(document: View, leaves: list[Leaf] | None = None) -> list[tuple[Path
 
 
 def _is_binary(document: View, path: Path) -> bool:
-    return "<<" not in path and document.tag(*path) == "!!binary"
+    # A view finds a merged value without its merge key.
+    return document.tag(*(key for key in path if key != "<<")) == "!!binary"
 
 
 def _value(leaf: Leaf, is_binary: bool) -> Value:
