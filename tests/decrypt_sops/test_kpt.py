@@ -95,3 +95,12 @@ def test_replacing_an_object_of_the_package_is_not_quiet():
     Path("whole.yaml").rename("whole.enc")
     write("own.yaml", secret("whole", mine="x"))
     assert "if it was your own, rename one" in kpt_render(".", "-o", "unwrap", env=PLAINTEXT).stderr
+
+
+@pytest.mark.parametrize("cwd", [".", "/"])
+def test_a_copy_of_a_document_without_its_block_is_refused(cwd):
+    package()
+    text = Path("db.yaml").read_text()
+    write("db.yaml", f"{text}---\n{text.partition('sops:')[0].replace('name: one', 'name: copy')}")
+    done = kpt_render(".", "-o", "unwrap", env=PLAINTEXT, cwd=cwd, check=False)
+    assert (done.returncode, "the MAC does not match" in done.stderr, PASSWORD in done.stdout) == (1, True, False)
