@@ -1,6 +1,8 @@
 """Each function at one size and at ten times that."""
 
 import json
+import re
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -88,6 +90,49 @@ def plan_graph(folder: Path, count: int) -> Job:
     return Job([["krmkit", "graph", cluster, "-c", steps]], check)
 
 
+def fleet_selectors(folder: Path, count: int) -> Job:
+    """Each cluster has a credential that it refers to, and an object and a step that select it."""
+    member = """\
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata: {name: cN, namespace: fleet, labels: {site: sN}}
+spec: {infrastructureRef: {kind: CloudCluster, name: cN}}
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+kind: CloudCluster
+metadata: {name: cN, namespace: fleet}
+spec: {secretRef: {name: login-N}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: login-N, namespace: fleet}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: fleet}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: site, namespace: a, annotations: {krmkit.dev/cluster-selector: site=sN}}
+"""
+    admins = """\
+---
+apiVersion: krmkit.dev/v1
+kind: ExpandAdmins
+metadata: {name: admins, annotations: {krmkit.dev/cluster-selector: site=sN}}
+spec: {administrators: [uN@example.com]}
+"""
+    members, steps = ("".join(re.sub(r"N\b", str(n), text) for n in range(count)) for text in (member, admins))
+    addons = [{"name": "site", "select": {"kind": ["ConfigMap", "ClusterRoleBinding"]}}]
+    steps += inputs.step("PlanAddons", {"backend": "flux", "source": {"name": "fleet"}, "addons": addons})
+    paths = write(folder / f"selectors-{count}.yaml", members), write(folder / f"selectors-{count}-steps.yaml", steps)
+    output = folder / f"selectors-{count}"
+
+    def check(_: str) -> None:
+        for pattern in ("*/management/secret_*", "*/addons/site/configmap_*", "*/addons/site/clusterrolebinding_*"):
+            expect(len(list(output.glob(pattern))) == count, "a cluster has not just its own objects")
+
+    command: list[str | Path] = ["krmkit", "render", paths[0], "-c", paths[1], "--each-cluster", "-o", output]
+    return Job([command], check, prepare=lambda: shutil.rmtree(output, ignore_errors=True))
+
+
 def plan_overrides(folder: Path, count: int) -> Job:
     """Each cluster has an override and an addon of its own."""
     chart = {"repository": "https://charts.example.com", "name": "a", "version": "1.0.0", "namespace": "a"}
@@ -163,5 +208,6 @@ SCALING: dict[str, tuple[str, int, Callable[[Path, int], Job]]] = {
     "plan-addons-overrides": ("clusters, overrides and selectors", 100, plan_overrides),
     "check-trust": ("Certificates", 500, check_trust),
     "split-trust": ("Certificates", 500, split_trust),
+    "each-cluster-selectors": ("clusters, each with selectors", 100, fleet_selectors),
     "each-cluster": ("clusters", 1000, lambda at, n: cases.fleet(at, n)[0]),
 }

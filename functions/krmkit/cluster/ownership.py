@@ -119,7 +119,8 @@ class Ownership:
 def _selector_of(item: KubeObject) -> LabelSelector | None:
     """How a ClusterResourceSet or a HelmChartProxy chooses its clusters."""
     with suppress(KrmError):
-        if (selector := read_selector(item.at("spec", "clusterSelector"))).requirements:
+        field = item.at("spec", "clusterSelector")
+        if item.may_contain("clusterSelector") and (selector := read_selector(field)).requirements:
             return selector
     return None
 

@@ -1,6 +1,7 @@
 """A container's settings, wherever they are kept: its environment, its flags and the ConfigMaps that it mounts."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, View
@@ -56,16 +57,15 @@ class Container:
                 if key
                 else []
             )
-        for source in reversed(self.fields.view.each("envFrom")):
-            prefix = source.get_str("prefix", default="")
+        for prefix, source in self._env_from:
             key = name.removeprefix(prefix)
-            maps = self.config_maps_named(source.get_str("configMapRef", "name")) if name.startswith(prefix) else []
+            maps = self.config_maps_named(source) if name.startswith(prefix) else []
             if found := [config_map.at("data", key) for config_map in maps if config_map.view.has("data", key)]:
                 return found
         return []
 
     def set_env(self, values: Mapping[str, str | None]) -> None:
-        """None removes a variable. All are written at once, since each edit parses the workload again."""
+        """None removes a variable."""
         entries: list[Any] = list(self._entries())
         at = self.fields.view.at("env")
         for name, value in values.items():
@@ -91,9 +91,13 @@ class Container:
             else:
                 entries[index] = None if value is None else entries[index] | {"value": value}
         if entries != self._entries():
-            removed = [index for index, entry in enumerate(entries) if entry is None]
-            at.set(value=[self._entries()[n] if entry is None else entry for n, entry in enumerate(entries)])
-            for index in reversed(removed):
+            known = self._entries()
+            for index, entry in enumerate(entries):
+                if index >= len(known):
+                    at.append(value=entry)
+                elif entry is not None and entry is not known[index]:
+                    at.set(index, "value", value=entry["value"])
+            for index in reversed([index for index, entry in enumerate(entries) if entry is None]):
                 at.remove(index)
             self._env = None
 
@@ -159,6 +163,12 @@ class Container:
         found = self.injection.index.referenced_by(self.item, "ConfigMap", name) if name else []
         self.injection.mounts.setdefault(self.item, {}).update(dict.fromkeys(found))
         return [self.injection.edit(item) for item in found]
+
+    @cached_property
+    def _env_from(self) -> list[tuple[str, str | None]]:
+        """Each prefix with its ConfigMap's name, the one that counts first."""
+        sources = reversed(self.fields.view.each("envFrom"))
+        return [(source.get_str("prefix", default=""), source.get_str("configMapRef", "name")) for source in sources]
 
     def _entries(self) -> list[Any]:
         if self._env is None:

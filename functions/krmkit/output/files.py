@@ -10,6 +10,8 @@ import msgspec
 from krm_sdk import Document, KrmError, KubeObject, Results, dump_objects
 from krmkit.record import is_safe
 
+_CHUNK = 8192
+
 
 def by_file(items: Iterable[KubeObject], results: Results) -> dict[str, list[KubeObject]]:
     files: dict[str, list[KubeObject]] = {}
@@ -39,7 +41,9 @@ def as_stream(items: list[KubeObject]) -> str:
 
 
 def content_of(name: str, items: list[KubeObject]) -> bytes:
-    data = as_stream(items).encode()
+    text = as_stream(items)
+    # One character beyond ASCII would put the whole text on the slow path.
+    data = b"".join([text[start : start + _CHUNK].encode() for start in range(0, len(text), _CHUNK)])
     if not name.lower().endswith(".json"):
         return data
     with suppress(msgspec.DecodeError):

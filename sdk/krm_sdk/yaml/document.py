@@ -22,6 +22,8 @@ T = TypeVar("T")
 # An update of more paths than this is quicker in one pass than piece by piece.
 _FEW_PATHS = 50
 
+# From this many characters on, a search is remembered: every cluster of a fleet repeats it.
+_LONG = 4096
 Trail = list[tuple[Split, int]]
 
 
@@ -86,7 +88,13 @@ class YamlDocument:
     def mentions(self, words: tuple[str, ...]) -> bool:
         """Whether the text holds one of the words, or an escape, which could spell any."""
         # Every function asks this of every object, so the usual case makes no call.
-        text = self._top.joined if type(self._top) is Split and not self._strings else None
+        top = self._top
+        text = top.joined if type(top) is Split and not self._strings else None
+        if text and len(text) > _LONG and type(top) is Split:
+            found = top.mentioned = top.mentioned or {}
+            if words not in found:
+                found[words] = any(word in text for word in words) or ("\\" in text and has_spelling_escape(text))
+            return found[words]
         text = text or self.text
         for word in words:
             if word in text:

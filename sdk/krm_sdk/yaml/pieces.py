@@ -65,6 +65,7 @@ class Split:
         "head",
         "joined",
         "keys",
+        "mentioned",
         "owner",
         "parts",
         "style",
@@ -93,6 +94,8 @@ class Split:
         self.owner: object = None
         # Its text, unless it has changed since that was last needed.
         self.joined = text
+        # What searches of that text have found, for the copies that share it.
+        self.mentioned: dict[tuple[str, ...], bool] | None = None
         self._whole: Piece | None = None
         self._lines: list[int] | None = None
 
@@ -172,7 +175,7 @@ class Split:
 
     def writable(self, owner: object) -> "Split":
         if self.owner is owner:
-            self.joined = self._whole = self._lines = None
+            self.joined = self.mentioned = self._whole = self._lines = None
             return self
         keys = None if self.keys is None else dict(self.keys)
         twin = Split(keys, list(self.parts), None, self.head, self.tail, self.brackets, self.style)

@@ -25,7 +25,6 @@ def configure(node: Container, injection: Injection) -> None:
     pods = injection.network.one_per_family("pods", NAME)
     env = _pools(node, pods, injection) | _node_addresses(node, set(pods))
     _configure_ipam(node, set(pods), injection)
-    # Last, since reading the workload after an edit parses it again.
     node.set_env(env)
 
 
