@@ -298,3 +298,11 @@ def test_pipes_and_a_stdout_that_is_closed_or_full(rendered_once):
 def test_a_json_file_holds_what_kubectl_reads_in_the_yaml(krmkit, text):
     assert krmkit("render", "-", "-o", "out", stdin=f"{placed('a.json')}spec: {text}\n").status == 0
     assert json.loads(tree("out")["a.json"], parse_float=str)["spec"] == {"a": False, "b": 493, "c": "1.10", "d": "no"}
+
+
+def test_a_record_that_is_only_untidy_is_written_again(krmkit):
+    write({"d/a.yaml": config_map("a")})
+    krmkit("render", "d", "-o", "out")
+    tidy = tree("out")
+    write({f"out/{RECORD}": tidy[RECORD] + "=======\n"})
+    assert (krmkit("render", "d", "-o", "out").status, tree("out")) == (0, tidy)

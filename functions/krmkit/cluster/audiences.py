@@ -66,7 +66,8 @@ class Audiences:
             check_cluster_keys(item, results)
             claims = {name for name in labelled_clusters(item) if not is_ciphertext(name)}
             if item in self._defined:
-                # Its selector, if any, cannot take a definition from its own cluster.
+                if item.annotation(CLUSTER_SELECTOR) is not None:
+                    results.error(f"a definition belongs to its own cluster; remove {CLUSTER_SELECTOR}", item)
                 return self._narrowed({*claims, self._defined[item]}, [], item, results)
             if (name := named_cluster(item)) is not None and self._is_member(item, name):
                 claims |= self.owners.get(item) or {name}

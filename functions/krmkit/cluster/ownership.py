@@ -35,8 +35,8 @@ def is_cluster_api(item: KubeObject) -> bool:
 
 def named_cluster(item: KubeObject) -> str | None:
     """The cluster that its spec says it is part of."""
-    if item.may_contain("clusterName") and item.is_map("spec") and item.has("spec", "clusterName"):
-        return str(item.get("spec", "clusterName"))
+    if item.may_contain("clusterName") and item.is_map("spec") and (name := item.get("spec", "clusterName")):
+        return str(name)
     if item.kind == "GardenerCluster":
         return item.get_str("spec", "shoot", "name") or item.name
     return None

@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from contextlib import ExitStack
 
-from krm_sdk import KrmError, Result, Results
+from krm_sdk import KrmError, Results
 from krmkit.output.terminal import report, show
 from krmkit.root import is_under
 from krmkit.sources.builds import HelmSettings
@@ -37,18 +37,19 @@ def render_command(options: Namespace, helm: HelmSettings) -> int:
         with inputs.review.placing():
             parts = _render(Renderer(inputs, options))
         said = [*warnings, *(result for part in parts for result in part.results)]
+        if options.check:
+            show("".join(part.text for part in parts))
         if options.strict and any(result.severity == "warning" for result in said):
-            raise KrmError("--strict fails on the warnings above" + ", so no file was written" * bool(root))
+            raise KrmError("--strict fails on the warnings above")
         if staged := [part.staged for part in parts if part.staged]:
             from krmkit.output.transaction import commit
 
             commit(staged[0], staged[1:])
-    if options.check and not any(part.is_changed for part in parts):
-        return 0
-    show("".join(part.text for part in parts))
-    if options.check:
-        report([Result("error", f"{options.output} is out of date; run this command without --check")])
-    return int(options.check)
+    if any(part.is_changed for part in parts):
+        raise KrmError(f"{options.output} is out of date; run this command without --check")
+    if not options.check:
+        show("".join(part.text for part in parts))
+    return 0
 
 
 def _lock(stack: ExitStack, root: str, options: Namespace) -> None:

@@ -33,6 +33,7 @@ class FleetRender:
         self._renderer = renderer
         self._options = options = renderer.options
         self._jobs: int = options.jobs or usable_cpus()
+        self._process = os.getpid()
         self._fleet = fleet = Fleet(renderer.inputs)
         part, parts = options.shard or (1, 1)
         self._names = fleet.clusters[part - 1 :: parts]
@@ -86,6 +87,9 @@ class FleetRender:
     def _run(self, name: str, folder: "Folder | None") -> tuple[Outcome, Run]:
         fleet, run = self._fleet, self._renderer.new_run(folder)
         run.cluster, run.fleet, run.fleet_items, run.audiences = name, fleet.definitions, fleet.items, fleet.audiences
+        if os.getpid() != self._process:
+            # The other CPUs are busy with other clusters.
+            run.jobs = 1
         shares = fleet.manifests.share(name), fleet.context.share(name), fleet.steps.share(name)
         return self._renderer.inputs.review.run(*shares, run), run
 

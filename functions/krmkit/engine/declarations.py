@@ -32,9 +32,10 @@ def read_steps(configs: Iterable[tuple[KubeObject, str]]) -> list[Declaration]:
         with results.collecting():
             function = function_for(config.group, config.kind)
             if function and config.group != API_GROUP and (convert := function.load().from_foreign):
+                check_cluster_keys(config, results)
                 spec, clusters = convert(config), labelled_clusters(config)
                 steps.append(
-                    Declaration(function, config.name, spec, config, directory, clusters, _selectors([config]))
+                    Declaration(function, config.name, spec, config, directory, clusters, selectors_of([config]))
                 )
             else:
                 steps += _read([config], directory, results)
@@ -65,9 +66,9 @@ def _read(nesting: list[View], directory: str, results: Results) -> list[Declara
     if (function := function_for(API_GROUP, kind)) is None:
         raise KrmError(f"expected one of {', '.join([*(row.kind for row in FUNCTIONS), PIPELINE])}", config.at("kind"))
     spec = load_config(config, function.load().spec)
-    return [Declaration(function, name, spec, config.at("spec"), directory, clusters, _selectors(nesting))]
+    return [Declaration(function, name, spec, config.at("spec"), directory, clusters, selectors_of(nesting))]
 
 
-def _selectors(nesting: list[View]) -> tuple[View, ...]:
+def selectors_of(nesting: list[View]) -> tuple[View, ...]:
     fields = (config.at("metadata", "annotations", CLUSTER_SELECTOR) for config in nesting)
     return tuple(field for field in fields if field.has())

@@ -8,7 +8,7 @@ import msgspec
 from krm_sdk import KrmError, KubeObject, ResourceList, Result, Results, load_config
 
 from .caller import caller_of
-from .declarations import is_foreign_step, is_step, read_steps
+from .declarations import is_foreign_step, is_step, read_steps, selectors_of
 from .inventory import identity_of
 from .marks import generator_of, is_copy_of
 from .registry import API_VERSION, Function
@@ -141,7 +141,8 @@ def as_function(resources: ResourceList, function: Function | None = None) -> No
     config = resources.function_config
     if function and (config is None or config.is_kind("ConfigMap", group="")):
         spec = load_config(config, function.load().spec)
-        steps = [Declaration(function, (config and config.name) or "default", spec, config and config.at("data"))]
+        name, selectors = (config and config.name) or "default", selectors_of([config] if config else [])
+        steps = [Declaration(function, name, spec, config and config.at("data"), selectors=selectors)]
     elif config is not None and (is_step(config) or is_foreign_step(config)):
         steps = read_steps([(config, "")])
         if function and any(step.function != function for step in steps):

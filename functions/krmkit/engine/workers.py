@@ -3,7 +3,7 @@
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 from krm_sdk import KrmError, Result
@@ -40,9 +40,11 @@ def map_in_order(work: Callable[[T], R], tasks: Sequence[T], jobs: int) -> Itera
     finally:
         for connection, process in workers.items():
             connection.close()
-            os.kill(process, signal.SIGTERM)
+            with suppress(ProcessLookupError):
+                os.kill(process, signal.SIGTERM)
         for process in workers.values():
-            os.waitpid(process, 0)
+            with suppress(ChildProcessError):
+                os.waitpid(process, 0)
 
 
 def _start(work: Callable[[int], object], workers: "dict[Connection, int]") -> None:

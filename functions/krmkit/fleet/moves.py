@@ -41,6 +41,6 @@ class Moves:
                         if key_of(item) in self._needed or (is_shared and key_of(item) in self._in_input)
                     ]
         kept = set(map(key_of, after)) if old else set()
-        if leaving := [item.location for item in old if key_of(item) not in kept]:
-            problem = f"{listing(leaving)} would leave this folder and be pruned, though the fleet still needs that"
+        if leaving := dict.fromkeys(str(item.location) for item in old if key_of(item) not in kept):
+            problem = f"{listing(leaving)} would leave this folder and be pruned, while still in use"
             results.error(f"{problem}; {_ADVICE}", Location(file=folder))

@@ -5,7 +5,7 @@ A shard renders only some clusters, so what is shared is learnt from a sample th
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, Results
@@ -44,6 +44,7 @@ class Sample(NamedTuple):
     management: list[Sent]
     # What says how a folder of those is built: its kustomization, and any steps.
     support: list[Sent]
+    secret_names: Set[str]
 
 
 def sample_of(fleet: Fleet) -> list[str]:
@@ -73,7 +74,7 @@ def sample(cluster: str, outcome: Outcome, management: set[KubeObject], fleet: F
     folders = {_folder(item) for item in management}
     support = [item for item in outcome.printed if _is_support(item) and _folder(item) in folders]
     objects = [item for item in outcome.printed if item in management and not _is_support(item)]
-    return Sample(list(map(sent, objects)), list(map(sent, support)))
+    return Sample(list(map(sent, objects)), list(map(sent, support)), outcome.secret_names)
 
 
 class Shared:
@@ -84,7 +85,9 @@ class Shared:
         firsts: dict[Key, Sent] = {}
         self._support: dict[tuple[str, str], list[Sent]] = {}
         self.objects: dict[Key, Sent] = {}
+        self._secret_names: set[str] = set()
         for found in samples:
+            self._secret_names |= found.secret_names
             for sent in found.management:
                 first = firsts.setdefault(sent.key, sent)
                 if first.cluster != sent.cluster or sent.key in untied:
@@ -104,7 +107,7 @@ class Shared:
             index.remove("patches")
             if patches := [patch for sent in listed for patch in sent.patches]:
                 index.set("patches", value=patches)
-        return Outcome([*items, *support], Results(), {})
+        return Outcome([*items, *support], Results(), {}, self._secret_names)
 
     def take_out(self, cluster: str, outcome: Outcome, management: set[KubeObject]) -> tuple[Outcome, dict[Key, str]]:
         """A cluster's outcome without the shared objects, and the source of each object that it sends on its own."""

@@ -66,18 +66,19 @@ def _lock(folder: str) -> Iterator[None]:
         made += [above for above in (folder, *folders_above(folder)) if above and not os.path.lexists(above)]
         try:
             os.makedirs(folder, exist_ok=True)
-            descriptor = os.open(folder, os.O_RDONLY)
-        except FileNotFoundError:
-            continue
         except OSError as error:
             problem = "this is not a folder" if error.errno == errno.EEXIST else f"cannot write: {error.strerror}"
             raise KrmError(f"{problem}; no file was changed", Location(file=folder)) from None
+        # A render that fails removes the folder that it made, even while we wait for it.
+        try:
+            descriptor = os.open(folder, os.O_RDONLY)
+        except FileNotFoundError:
+            continue
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             report([Result("info", "waiting for another render to finish with this folder", Location(file=folder))])
             fcntl.flock(descriptor, fcntl.LOCK_EX)
-        # A render that fails removes the folder that it made.
         with suppress(FileNotFoundError):
             if os.path.samestat(os.fstat(descriptor), os.stat(folder)):
                 break
@@ -137,7 +138,7 @@ def stage(root: str, changes: Changes) -> Staged:
     )
     # With no file of ours there yet, nothing can be taken for the loss of an empty input.
     during = during if folder.owned or folder.record.folders else final
-    if during != folder.record or folder.read(RECORD) is None:
+    if is_early := during != folder.record:
         first.append(staged(RECORD, during.to_bytes()))
     for change in changes.files:
         if change.copy and change.before:
@@ -145,7 +146,7 @@ def stage(root: str, changes: Changes) -> Staged:
         if change.content is not None:
             mode = 0o600 if change.is_decrypted else change.before.mode if change.before else None
             last.append(staged(change.name, change.content, mode))
-    if final != during:
+    if final != during or (not is_early and changes.changes_record):
         last.append(staged(RECORD, final.to_bytes()))
     # A file that is gone already may have left its folder behind.
     removed = [
