@@ -152,6 +152,15 @@ def test_an_encrypted_secret_that_argo_cds_clusters_share_is_delivered_once(krmk
     assert run("krmkit", "render", "out/a/secrets/management").stdout == ""
 
 
+def test_clusters_of_any_shape_share_one_argocd_cm(krmkit):
+    topology = {"topology": {"classRef": {"name": "x"}, "version": "v1.34.1"}}
+    clusters = template("a") + manifest("Cluster", "b", topology, "cluster.x-k8s.io/v1beta2")
+    plan = step("PlanAddons", PLANS["argo"].replace("name: dns,", "name: dns, upgrade: after,"))
+    planned({"all.yaml": clusters, "cm.yaml": config_map("argocd-cm", "  namespace: argocd\n"), "krmkit.yaml": plan})
+    assert krmkit(*FLEET).status == 0
+    assert "k8s.io_KubeadmControlPlane" in tree("out")["_shared/management/configmap_argocd_argocd-cm.yaml"]
+
+
 def test_an_object_changes_folders_only_when_allowed(krmkit):
     planned({"a.yaml": template("a", "x"), "x.yaml": secret("x")})
     krmkit(*FLEET)

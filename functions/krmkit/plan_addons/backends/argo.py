@@ -30,7 +30,7 @@ from ..parts import Part, emptied_parts, parts_of
 from ..plan import Plan, Planned, dependencies_of
 from ..spec import Argo, Chart, Spec
 from ..upgrades import awaited_version, without_vendor
-from .argo_health import AWAIT, health_settings
+from .argo_health import AWAIT, awaited_control_planes, health_settings
 from .argo_secrets import PLUGIN, fill_secrets_folder
 from .argo_wave_zero import WAVE, postpone_cluster_readers
 
@@ -81,8 +81,8 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
             argo.add_folder(part._replace(items=[]), _LATE_WAVES, locked=False, awaited=False, cascade=False)
     _warn_of_side_effects(plan, needed, step, results)
 
-    control_plane = plan.target.control_plane if version else None
-    if settings := health_settings(plan.others, control_plane, argo.namespace, step, results):
+    control_planes = awaited_control_planes(plan.target.control_plane if version else None, spec, step)
+    if settings := health_settings(plan.others, control_planes, argo.namespace, step, results):
         argo.delivery.folders["argocd"] = [settings]
     return argo.delivery
 

@@ -3,6 +3,7 @@
 from krm_sdk import KubeObject, Results
 from krmkit.engine.step import Step
 
+from ..spec import Spec
 from ..target import CAPI
 
 # On an Application: `healthy` or `nothing`. On a Cluster: `api`, or the version that it must run, as on
@@ -91,13 +92,27 @@ return verdict(all_wanted(status.versions or (status.version and {{{{version = s
 _KEY = "resource.customizations.health.{}_{}"
 
 
+def awaited_control_planes(control_plane: KubeObject | None, spec: Spec, step: Step) -> list[tuple[str, str]]:
+    """Each group and kind. The clusters of a fleet share one argocd-cm, so each asks for what any of them may need."""
+    if not step.run.fleet:
+        return [(control_plane.group, control_plane.kind)] if control_plane else []
+    if _KEY not in step.cache:
+        orders = [addon.upgrade for addon in spec.addons]
+        is_awaited = "after" in (*orders, *(layer.upgrade for addon in spec.addons for layer in addon.overrides))
+        clusters = [definition.item for definition in step.run.fleet] if is_awaited else []
+        referred = {item.get_str("spec", "controlPlaneRef", "kind") for item in clusters if item.group == CAPI}
+        planes = (item for item in step.run.fleet_items if item.kind in referred)
+        step.cache[_KEY] = sorted({(item.group, item.kind) for item in planes})
+    kinds: list[tuple[str, str]] = step.cache[_KEY]
+    return kinds
+
+
 def health_settings(
-    items: list[KubeObject], control_plane: KubeObject | None, namespace: str, step: Step, results: Results
+    items: list[KubeObject], control_planes: list[tuple[str, str]], namespace: str, step: Step, results: Results
 ) -> KubeObject | None:
     """Add the checks to the list's own argocd-cm, or else return a ConfigMap that holds only them."""
     checks = {_KEY.format("argoproj.io", "Application"): _APPLICATION, _KEY.format(CAPI, "Cluster"): _CLUSTER}
-    if control_plane:
-        checks[_KEY.format(control_plane.group, control_plane.kind)] = _CONTROL_PLANE
+    checks |= {_KEY.format(group, kind): _CONTROL_PLANE for group, kind in control_planes}
     for item in items:
         if item.is_kind("ConfigMap", group="") and item.name == "argocd-cm" and item.namespace in ("", namespace):
             for key, script in checks.items():
