@@ -91,6 +91,20 @@ def test_with_a_key_every_mac_is_verified(krmkit, sound, monkeypatch):
     assert (done.status, "MAC does not match" in done.said, done.errors[0]["file"]) == (1, True, LOGIN)
 
 
+def test_with_a_key_files_that_no_unit_builds_are_verified_too(krmkit, sound, monkeypatch, age_key):
+    monkeypatch.setenv("SOPS_AGE_KEY_FILE", KEY_FILE)
+    files = {
+        "krmkit.yaml": step("DecryptSops"),
+        "spare/altered.sops.yaml": text_of(LOGIN).replace("name: login", "name: other"),
+        "spare/sound.sops.yaml": text_of(LOGIN),
+        "talos/.sops.yaml": "{}\n",
+        "talos/secrets.sops.yaml": encrypt("token: canary\n", age_key),
+    }
+    done = check(krmkit, files)
+    assert [(error["file"], "MAC" in error["message"]) for error in done.errors] == [("spare/altered.sops.yaml", True)]
+    assert done.gaps == {"the MAC of talos/secrets.sops.yaml": "no key at hand opens this file"}
+
+
 def test_sarif_is_valid(krmkit):
     report = json.loads(krmkit("check", EXAMPLE, "--format", "sarif").out)
     # The OASIS schema, as this package ships it.

@@ -1,5 +1,6 @@
 """`--fix` writes each correction where its value comes from, and only when a build confirms it."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -205,3 +206,36 @@ def test_an_encrypted_file_is_never_edited(krmkit, age_key):
     done = check(krmkit, repository({"cni/a.yaml": sealed}, decryption={"provider": "sops"}), "--fix")
     assert (done.status, done.changed) == (1, {})
     assert "encrypted" in done.said
+
+
+def test_a_variable_that_is_not_set_is_not_replaced(krmkit):
+    files = bootstrap() | {"kubeadm.yaml": definition(), "cni/flannel.yaml": flannel("${PODS}")}
+    done = check(
+        krmkit, files | {"clusters/prod/cni.yaml": unit("cni", "cni", postBuild={"substitute": {"A": "b"}})}, "--fix"
+    )
+    assert (done.changed, "the variable PODS is not set" in done.said) == ({}, True)
+    assert (
+        check(krmkit, {"clusters/prod/cni.yaml": unit("cni", "cni", postBuild={"substitute": {"PODS": PODS}})}).status
+        == 0
+    )
+
+
+def test_a_file_behind_a_linked_folder_is_corrected(krmkit):
+    os.makedirs("repo/cni")
+    os.symlink("../base", "repo/cni/link")
+    files = bootstrap() | {"kubeadm.yaml": definition(), "clusters/prod/cni.yaml": unit("cni", "cni")}
+    files |= {"cni/kustomization.yaml": "resources: [link]\n", "base/kustomization.yaml": "resources: [cni.yaml]\n"}
+    assert check(krmkit, files | {"base/cni.yaml": flannel()}, "--fix").changed == {
+        "base/cni.yaml": [f"podCidr: {PODS}"]
+    }
+
+
+def test_a_releases_chart_in_the_repository_is_corrected(krmkit):
+    chart = {"spec": {"chart": "./charts/cni", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}}
+    files = bootstrap() | {
+        "kubeadm.yaml": definition(),
+        "clusters/prod/cni.yaml": flannel(None, chart=chart),
+        "charts/cni/Chart.yaml": "name: cni\ndependencies: [{name: flannel, version: 1.0.0}]\n",
+        "charts/cni/values.yaml": f"flannel:\n  podCidr: {WRONG}\n",
+    }
+    assert check(krmkit, files, "--fix").changed == {"charts/cni/values.yaml": [f"podCidr: {PODS}"]}

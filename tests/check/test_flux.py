@@ -257,3 +257,19 @@ def test_random_text_is_substituted_or_refused():
         # What is not known is left alone, so only the escapes change.
         assert "$$" in text or substitute(text, lambda _: None) == text
     assert 100 < refused < 4000
+
+
+@pytest.mark.parametrize("has_instance", [True, False])
+def test_a_source_that_is_made_outside_the_repository_is_followed(krmkit, has_instance):
+    sync = {"name": "home", "url": URL, "path": "clusters/prod"}
+    instance = manifest("fluxcd.controlplane.io/v1", "FluxInstance", "flux", spec={"sync": sync})
+    units = unit("cni", "./cni", sourceRef={"kind": "GitRepository", "name": "home"}) + instance * has_instance
+    files = {"clusters/prod/cni.yaml": units, "cni/flannel.yaml": flannel(), "kubeadm.yaml": definition()}
+    assert check(krmkit, files).lines == [("cni/flannel.yaml", f"podCidr: {WRONG}")]
+
+
+def test_a_resource_set_is_not_covered(krmkit):
+    templates = manifest("fluxcd.controlplane.io/v1", "ResourceSet", "apps", spec={"resources": []})
+    assert list(check(krmkit, repository(PODS) | {"clusters/prod/set.yaml": templates}).gaps) == [
+        "ResourceSet/flux-system/apps"
+    ]

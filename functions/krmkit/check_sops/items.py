@@ -82,6 +82,7 @@ class ItemChecker:
         if will_decrypt is False:
             problem = "this is encrypted, but what applies it has no `decryption`"
             advice = "give its Flux Kustomization `decryption: {provider: sops}`, with a secretRef to the key"
+            advice += ", or under Argo CD load its file with a generator such as ksops"
             hint = f"; if it is to stay encrypted, annotate it with `{LEAVE_ENCRYPTED}: disabled`"
             results.error(f"{problem}; {advice}{hint}", self._at(item))
             return

@@ -1,6 +1,7 @@
 """Reads any cluster definition into one typed description."""
 
 from .addresses import Address, Endpoint, UnknownValueError, read_address, read_domain, read_endpoint, require_final
+from .cluster_api import CONTROL_PLANES
 from .definitions import Definition, choose_definition, find_definitions, is_definition
 from .description import DEFAULT_DOMAIN, Cluster, describe, describe_control_plane, dns_address_in
 from .facts import Fact, HasFacts, fact_values, fill_template, is_template
@@ -10,6 +11,7 @@ from .ownership import Ownership, is_cluster_api, items_of_cluster
 from .ranges import Network, Range, Ranges, parse_ranges
 
 __all__ = [
+    "CONTROL_PLANES",
     "DEFAULT_DOMAIN",
     "Address",
     "Cluster",

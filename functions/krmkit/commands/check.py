@@ -5,12 +5,12 @@ from argparse import Namespace
 from contextlib import chdir
 
 from krm_sdk import KrmError, Location, Result
+from krmkit.engine.failure import explain
 from krmkit.output.reports import FORMATS, Finding, Report
 from krmkit.output.terminal import progress, show
 from krmkit.root import Root
 from krmkit.sources.inputs import STEPS_FILE, Inputs
 from krmkit.sources.programs import find_program
-from krmkit.sources.source_fields import ParsedFiles
 from krmkit.sources.tree.checkout import Checkout
 from krmkit.sources.tree.repository import Followed, Shape, config_to_write, follow
 from krmkit.wording import listing
@@ -31,8 +31,8 @@ def check_command(options: Namespace) -> int:
         entries = [_from_root(entry, options.repo) for entry in options.entry]
         with chdir(options.repo):
             report = _check(configs, entries, options)
-    except KrmError as error:
-        report = Report([Finding(result) for result in error.results])
+    except (KrmError, OSError) as error:
+        report = Report([Finding(result) for result in explain(error)])
     progress("")
     show(FORMATS[options.format](report))
     failing = ("error", "warning") if options.strict else ("error",)
@@ -53,15 +53,15 @@ def _check(configs: list[str], entries: list[str], options: Namespace) -> Report
         configs = [STEPS_FILE]
     inputs = Inputs([], configs)
     require_checking_steps(inputs.steps)
-    shape = Shape(entries, inputs.repository, inputs.context)
+    shape = Shape(entries, inputs.repository, inputs.context, wants_others=options.fix)
 
     def look(checkout: Checkout) -> tuple[Followed, list[Verdict]]:
-        followed, files = follow(checkout, shape, options.jobs, progress), ParsedFiles()
+        followed = follow(checkout, shape, options.jobs, progress)
         require_checking_steps(inputs.steps, followed.clusters or None)
         verdicts = []
-        for cluster in followed.clusters:
-            progress(f"checking {cluster.name}")
-            verdicts.append(judge(cluster, inputs.steps, inputs.context, files))
+        for verdict in judge(followed, inputs.steps, inputs.context):
+            progress(f"checked {verdict.cluster.name}")
+            verdicts.append(verdict)
         return followed, verdicts
 
     followed, verdicts = look(Checkout())
@@ -81,20 +81,25 @@ def _check(configs: list[str], entries: list[str], options: Namespace) -> Report
         gaps |= {
             f"{what} in {name}" if len(verdicts) > 1 and not what.endswith(name) else what: why
             for what, why in verdict.coverage.gaps.items()
+            if not verdict.cluster.is_only_a_hub
         }
         coverage.addons |= verdict.coverage.addons
         coverage.encrypted_files |= verdict.coverage.encrypted_files
     # A line that is at fault in a cluster's object is reported once, with that cluster.
     said = {_line_of(finding.result) for finding in findings if finding.result.severity == "error"}
-    findings += [Finding(result) for result in in_files if _line_of(result) not in said]
+    repeated = {(finding.result.location.file, finding.result.message) for finding in findings}
+    findings += [
+        Finding(result)
+        for result in in_files
+        if _line_of(result) not in said
+        and (result.location.field or (result.location.file, result.message) not in repeated)
+    ]
     findings += _unclear_pairs(followed, verdicts)
 
     built = [unit for unit in followed.units if unit.is_built]
     objects = sum(len(unit.objects) for unit in built)
     if not any(unit.objects or (unit.declared_by and unit.declared_by.item.kind == "Application") for unit in built):
-        findings += (
-            [] if any(results.failed for results in followed.results.values()) else [Finding(Result("error", _NOTHING))]
-        )
+        findings.append(Finding(Result("error", _NOTHING)))
     distinct = list({(str(finding.result), finding.cluster): finding for finding in findings}.values())
     return Report(
         distinct,
@@ -115,7 +120,7 @@ def _unclear_pairs(followed: Followed, verdicts: list[Verdict]) -> list[Finding]
     lacking = [
         verdict.cluster.name
         for verdict in verdicts
-        if verdict.coverage.lacks_definition and not verdict.cluster.is_settled
+        if verdict.coverage.lacks_definition and not (verdict.cluster.is_settled or verdict.cluster.is_only_a_hub)
     ]
     # A management cluster applies the definitions of others, so those raise no doubt.
     spare = [candidate for candidate in followed.unpaired if not candidate.is_applied]

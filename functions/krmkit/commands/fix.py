@@ -13,8 +13,9 @@ from krmkit.output.reports import Finding
 from krmkit.output.source_edits import edited_bytes, replace_files
 from krmkit.sops import CIPHERTEXT
 from krmkit.sources.source_fields import TEXT, ParsedFiles, Path
+from krmkit.sources.tree.builds import may_read
 from krmkit.sources.tree.checkout import Checkout
-from krmkit.sources.tree.corrections import Change, Edit, changes_between, ways_to_write
+from krmkit.sources.tree.corrections import Change, Edit, changes_between, unset_variable, ways_to_write
 from krmkit.sources.tree.repository import Followed
 from krmkit.sources.tree.tracing import relocate
 from krmkit.sources.tree.units import Applied
@@ -65,6 +66,7 @@ def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[li
         for verdict in verdicts
         for applied, wanted in verdict.corrected.items()
     ]
+    _spare_unbuilt(fixes, followed)
     before = _by_key(followed)
     confirmed: list[_Fix] = []
     contents: dict[str, bytes] = {}
@@ -80,7 +82,12 @@ def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[li
             break
         for one, obstacle in faults.items():
             one.give_up(obstacle)
-    replace_files(contents)
+    try:
+        replace_files(contents)
+    except OSError as error:
+        for one in confirmed:
+            one.obstacle = f"the files cannot be written ({error.strerror}); run it in a checkout that can"
+        confirmed, contents = [], {}
 
     findings = []
     for one in fixes:
@@ -98,6 +105,9 @@ def _plan(cluster: str, applied: Applied, changes: list[Change], files: ParsedFi
     planned = _Fix(
         cluster, applied, changes, [edits for one in changes for edits in ways_to_write(applied, one, files)]
     )
+    if name := next(filter(None, (unset_variable(applied, change) for change in changes)), None):
+        planned.options, planned.obstacle = [[]], f"the variable {name} is not set; set it in the unit's postBuild"
+        return planned
     for edits in planned.options:
         texts = {edit.place.file: files.documents(edit.place.file, TEXT) for edit in edits}
         encrypted = [file for file, text in texts.items() if any(CIPHERTEXT in part.to_yaml() for part in text)]
@@ -107,6 +117,17 @@ def _plan(cluster: str, applied: Applied, changes: list[Change], files: ParsedFi
         elif not edits:
             planned.obstacle = f"the value is not written in any one place; {_BY_HAND}"
     return planned
+
+
+def _spare_unbuilt(fixes: list[_Fix], followed: Followed) -> None:
+    """No build can confirm an edit of a file that a broken unit uses too."""
+    unbuilt = [unit for unit in (*followed.units, *followed.other_units) if not unit.is_built]
+    for one in fixes:
+        for file in sorted({edit.place.file for edits in one.options for edit in edits}):
+            if user := next((unit for unit in unbuilt if may_read(unit.folder, file)), None):
+                one.options = [[edit for edit in edits if edit.place.file != file] for edits in one.options]
+                problem = f"{user.name}, from {user.folder}, may use {file} too, and was not built"
+                one.obstacle = one.obstacle or f"{problem}; make it build, or {_BY_HAND}"
 
 
 def _edit(fixes: list[_Fix]) -> dict[str, bytes] | None:
@@ -136,20 +157,24 @@ def _edit(fixes: list[_Fix]) -> dict[str, bytes] | None:
 def _rebuild(followed: Followed, contents: dict[str, bytes], look: Look) -> tuple[Followed, list[Verdict]]:
     """Follow a copy of the repository that has the edits. Files that nothing reads are empty there."""
     checkout, root = followed.checkout, os.getcwd()
-    read = {file for unit in followed.units for file in unit.files}
+    read = {file for unit in (*followed.units, *followed.other_units) for file in unit.files}
     with tempfile.TemporaryDirectory(prefix="krmkit-") as scratch, chdir(scratch):
         for file in dict.fromkeys([*checkout.files, *sorted(read)]):
             os.makedirs(os.path.dirname(file) or os.curdir, exist_ok=True)
             with open(file, "wb") as copy, open(os.path.join(root, file), "rb") as original:
                 if file in read or file.lower().endswith((".yaml", ".yml", ".json", ".sourceignore")):
                     copy.write(contents.get(os.path.relpath(os.path.realpath(original.name), root)) or original.read())
+        for link, target in checkout.folder_links.items():
+            if not os.path.lexists(link):
+                os.makedirs(os.path.dirname(link) or os.curdir, exist_ok=True)
+                os.symlink(os.path.abspath(target), link)
         return look(Checkout(checkout.remotes))
 
 
 def _by_key(followed: Followed) -> dict[Key, Applied]:
     return {
         _key(cluster.name, member): member
-        for cluster in followed.clusters
+        for cluster in (*followed.clusters, *followed.others)
         for member in (*cluster.companions, *cluster.objects)
     }
 

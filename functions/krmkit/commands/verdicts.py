@@ -1,13 +1,13 @@
 """Runs the steps on each cluster of a followed repository, for `krmkit check`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from krm_sdk import KubeObject, Location, ResourceList, Result, Results, load_config
-from krmkit.cluster import is_definition
+from krmkit.cluster import CONTROL_PLANES, Definition, is_definition
 from krmkit.engine.caller import Caller
 from krmkit.engine.pipeline import run_steps
 from krmkit.engine.registry import FUNCTIONS
@@ -17,6 +17,7 @@ from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.labels import parse_selector
 from krmkit.sources.source_fields import ParsedFiles
 from krmkit.sources.tree.clusters import Cluster
+from krmkit.sources.tree.repository import Followed
 from krmkit.sources.tree.tracing import relocate
 from krmkit.sources.tree.units import Applied
 
@@ -48,18 +49,25 @@ def require_checking_steps(steps: Sequence[Declaration], clusters: Sequence[Clus
     results.raise_if_failed()
 
 
-def judge(cluster: Cluster, steps: Sequence[Declaration], context: Sequence[KubeObject], files: ParsedFiles) -> Verdict:
+def judge(followed: Followed, steps: Sequence[Declaration], context: Sequence[KubeObject]) -> Iterator[Verdict]:
+    defined = [(cluster.name, cluster.definition) for cluster in followed.clusters if cluster.definition]
+    defined += [(candidate.definition.name, candidate) for candidate in followed.unpaired if candidate.is_applied]
+    fleet = [Definition(name, candidate.definition.item) for name, candidate in defined]
+    parts = list(dict.fromkeys(part.item for _, candidate in defined for part in candidate.parts))
+    files, repository = ParsedFiles(), Repository(os.curdir, ())
+    for cluster in followed.clusters:
+        run = Run(Caller(only_checks=True), cluster.name, fleet, parts, repository=repository)
+        yield _judge_cluster(cluster, run, steps, context, files)
+
+
+def _judge_cluster(
+    cluster: Cluster, run: Run, steps: Sequence[Declaration], context: Sequence[KubeObject], files: ParsedFiles
+) -> Verdict:
     seen = _seen_by_steps(cluster, context)
     applied = set(cluster.objects)
     copies = {member: member.item.copy() if member in applied else member.item.as_local_config() for member in seen}
-    origins = {member.item.source: _origin(member) for member in seen}
+    origins = run.origins = {member.item.source: _origin(member) for member in seen}
     resources = ResourceList(copies.values())
-    run = Run(
-        Caller(only_checks=True),
-        cluster.name,
-        origins=origins,
-        repository=Repository(os.curdir, ()),
-    )
     own = [step for step in steps if _is_for(step, cluster)]
     run_steps(resources, _with_defaults(own), run)
     if len(resources.items) > len(copies):
@@ -81,10 +89,10 @@ def judge(cluster: Cluster, steps: Sequence[Declaration], context: Sequence[Kube
 
 
 def judge_files(files: Sequence[str], steps: Sequence[Declaration]) -> tuple[Results, Coverage]:
-    """What the validators find in the repository's files, whether or not a unit builds them."""
+    """What the steps find in the repository's files, whether or not a unit builds them."""
     resources, run = ResourceList(), Run(Caller(only_checks=True), "", repository=Repository(os.curdir, files))
-    validators = {step.function: step for step in _with_defaults(steps) if step.function.reads_repository}
-    run_steps(resources, list(validators.values()), run)
+    readers = {step.function: step for step in _with_defaults(steps) if step.function.reads_repository}
+    run_steps(resources, list(readers.values()), run)
     return resources.results, run.coverage
 
 
@@ -93,7 +101,10 @@ def _seen_by_steps(cluster: Cluster, context: Sequence[KubeObject]) -> list[Appl
     parts = cluster.definition.parts if cluster.definition else []
     others = [*cluster.objects, *cluster.companions, *(Applied(item, item.source) for item in context)]
     defining = {part.item for part in parts}
-    kept = (member for member in others if member.item not in defining and not is_definition(member.item))
+    theirs = {member.item for member in others if is_definition(member.item)}
+    # With no definition, a lone control plane would be taken for one.
+    theirs |= {member.item for member in others if theirs and member.item.kind in CONTROL_PLANES}
+    kept = (member for member in others if member.item not in defining and member.item not in theirs)
     return list(dict.fromkeys([*parts, *kept]))
 
 
@@ -103,14 +114,14 @@ def _origin(member: Applied) -> Origin:
 
 
 def _with_defaults(steps: Sequence[Declaration]) -> list[Declaration]:
-    """A default validator comes first, so that it sees what is still encrypted, and any other default last."""
+    """A validator comes first, so that it sees what is still encrypted, and any other default last."""
     given = {step.function for step in steps}
     defaults = [
         Declaration(function, "default", load_config(None, function.load().spec))
         for function in FUNCTIONS
         if function.checks_by_default and function not in given
     ]
-    first = [step for step in (*defaults, *steps) if step.function.reads_repository]
+    first = [step for step in (*defaults, *steps) if "validator" in step.function.tags]
     return list(dict.fromkeys([*first, *steps, *defaults]))
 
 

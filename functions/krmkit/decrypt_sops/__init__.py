@@ -37,6 +37,12 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     if Opener not in step.cache:
         step.cache[Opener] = Opener(verify=spec.mac == "verify", at=step.at("mac"))
     opener: Opener = step.cache[Opener]
+    if step.run.repository and step.run.repository.files:
+        from .repository import verify_files
+
+        if opener.verify:
+            verify_files(step.run.coverage, opener, resources.results)
+        return
     by_source_files = BySourceFiles(step, opener)
     results = Results()
 

@@ -58,6 +58,7 @@ FUNCTIONS = [
         "SOPS data is decrypted and verified.",
         ("mutator", "generator", "secrets"),
         foreign=(("viaduct.ai", "ksops"), ("goabout.com", "SopsSecretGenerator")),
+        reads_repository=True,
         decrypts=True,
     ),
     Function(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from krm_sdk import Document, KrmError, KubeObject, Location, Result, View
+from krm_sdk import Document, KrmError, KubeObject, Location, Result, View, parse_objects
 from krmkit.files import KUSTOMIZATIONS
 from krmkit.kube.kustomization import entries_of
 
@@ -20,6 +20,8 @@ from .source_fields import LINES, TEXT, ParsedFiles, Path, SourceField
 # A text that gives a part of an object, with how many keys of a field's path lead to that part.
 Mirror = tuple[SourceField, int]
 
+# In a field, between a string of manifests and one of the objects in it.
+_EMBEDDED = " > "
 _GENERATORS = {"ConfigMap": "configMapGenerator", "Secret": "secretGenerator"}
 _KEY = re.compile(r'\["(?P<quoted>.*?)"\]|\[(?P<index>\d+)\]|\[(?P<key>\w+)=(?P<value>[^\]]*)\]|\.?(?P<plain>[^.\[ ]+)')
 
@@ -100,8 +102,24 @@ def at_first(at: Location, fields: Iterator[SourceField], inner: Path, files: Pa
     with suppress(KrmError):
         for field in fields:
             at = replace(at, file=field.file, line=field.line(files), index=None)
+            if _EMBEDDED in at.field:
+                return replace(at, line=field.line_within(_line_in_stream(field.view(files), at.field), files))
             return replace(at, line=field.inside().at(*inner).line(files)) if inner else at
     return at
+
+
+def _line_in_stream(text: View, field: str) -> int:
+    """The line, in a string of manifests, of a field such as `data.cni > Service/dns spec.clusterIP`."""
+    name, _, inner_field = field.partition(_EMBEDDED)[2].partition(" ")
+    for item in parse_objects(text.get_str(default=""), source="-"):
+        if str(item.location) == name:
+            path, inner = parse_field(item, inner_field)
+            holder = item.at(*path)
+            line = holder.location.line or 1
+            if inner and holder.style() == "literal":
+                line += Document.parse(holder.get_str(default=""), source="-").at(*inner).location.line or 1
+            return line
+    return 1
 
 
 def _in_kustomization(
@@ -235,7 +253,7 @@ def parse_field(item: View, field: str) -> tuple[Path, Path]:
     """The path to a result's field, as far as it goes, and any path in the document that a string there holds."""
     paths: list[list[str | int]] = [[]]
     view = item
-    for found in _KEY.finditer(field.partition(" (")[0]):
+    for found in _KEY.finditer(field.partition(" (")[0].partition(_EMBEDDED)[0]):
         if isinstance(text := value_of(view), str):
             if len(paths) > 1 or not _holds_document(text):
                 break

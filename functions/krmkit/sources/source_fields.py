@@ -81,3 +81,9 @@ class SourceField(NamedTuple):
             view = Document.parse(view.get_str(default=""), source=self.file).at(*path)
             line += view.location.line or 1
         return max(line, 1)
+
+    def line_within(self, number: int, files: ParsedFiles) -> int:
+        """The file's line for a line of this string, where the two correspond."""
+        if self.document == TEXT:
+            return number
+        return self.line(files) + (number if self.view(files).style() == "literal" else 0)

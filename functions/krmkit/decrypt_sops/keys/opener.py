@@ -20,6 +20,10 @@ _PARALLEL = 8
 _MOST_NAMED = 10
 
 
+class NoKeyError(KrmError):
+    """None of the file's keys can be used here."""
+
+
 class Opener:
     """Lives for one step of one command, so no plaintext or key outlasts that."""
 
@@ -86,7 +90,7 @@ class Opener:
             file = job[0]
             if binary.program is None:
                 problem = f"opening this file takes the sops binary, which is not on PATH; install it. {_listing(file)}"
-                return KrmError(problem, file.at)
+                return NoKeyError(problem, file.at)
             try:
                 return binary.open(*job) or self._no_key(file)
             except KrmError as error:
@@ -111,7 +115,7 @@ class Opener:
             problem = "no key at hand opens this file; set SOPS_AGE_KEY_FILE, or the credentials for one of its keys"
             notes += ["Vault is called only at VAULT_ADDR"] * ("hc_vault" in refused)
             notes += ["its Azure key is not in one of Azure's own vaults"] * ("azure_kv" in refused)
-        return KrmError(f"{problem}{''.join(f' ({note})' for note in notes)}. {_listing(file)}", file.at)
+        return NoKeyError(f"{problem}{''.join(f' ({note})' for note in notes)}. {_listing(file)}", file.at)
 
 
 def _listing(file: SopsFile) -> str:

@@ -13,6 +13,8 @@ from .units import Applied, NotCovered
 
 Parameters = dict[str, str]
 _MAX_APPLICATIONS = 10_000
+# Ends the name under which a git generator's file is kept. No template can refer to it.
+_FILE = "|file"
 _FIELD = re.compile(r"\{\{-?\s*(.*?)\s*-?\}\}")
 _PIPES: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
@@ -48,7 +50,8 @@ def applications_of(declaration: Applied, checkout: Checkout, urls: set[str], ga
             templated = (leaf for leaf in made.leaves() if "{{" in leaf.text)
             made.update({leaf.path: _rendered(leaf.text, parameters) for leaf in templated})
             made.source = item.source
-            yield Applied(made, declaration.file, declaration.unit, made_from=declaration)
+            files = tuple(parameters[key] for key in parameters if key.endswith(_FILE))
+            yield Applied(made, declaration.file, declaration.unit, made_from=declaration, parameter_files=files)
 
 
 class _Generators:
@@ -96,6 +99,7 @@ class _Generators:
         for file in chosen("files", self._files, False):
             filename = os.path.basename(file)
             names = {f"{name}.filename": filename, f"{name}.filenameNormalized": _normalized(filename)}
+            names[name + _FILE] = file
             for document in parse_documents(read_file(file), source=file)[:1] or [KubeObject({})]:
                 for entry in document.each() if document.is_list() else [document]:
                     yield _flat(entry) | _path_parameters(name, os.path.dirname(file) or ".") | names

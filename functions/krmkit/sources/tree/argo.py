@@ -10,7 +10,7 @@ from typing import Any
 from krm_sdk import KrmError, KubeObject, View, parse_objects
 from krmkit.files import kustomization_in
 
-from .builds import Additions, build_folder, read_file, values_file
+from .builds import Additions, build_folder, chart_contents, read_file
 from .checkout import Checkout, is_within, normal_path, normal_url
 from .own_urls import argo_sources
 from .units import Applied, Contents, NotCovered, Unit
@@ -94,9 +94,7 @@ def _image(text: str) -> dict[str, str]:
 
 
 def _chart(name: str, folder: str | None, source: View, refs: set[str]) -> Contents:
-    """The chart is not rendered, which may need the network. The steps get its values."""
-    files = [] if folder is None else [f"{folder}/Chart.yaml"]
-    files += [path for path in [f"{folder}/values.yaml"] if folder and os.path.isfile(path)]
+    files = []
     for written in map(str, source.get_list("helm", "valueFiles")):
         first, _, rest = written.partition("/")
         if first in refs:
@@ -107,11 +105,7 @@ def _chart(name: str, folder: str | None, source: View, refs: set[str]) -> Conte
             continue
         if os.path.lexists(path) or not (source.get_bool("helm", "ignoreMissingValueFiles") or set(path) & set("*{")):
             files.append(path)
-    files = list(dict.fromkeys(map(os.path.normpath, files)))
-    gaps = {}
-    if folder and os.path.isdir(f"{folder}/templates"):
-        gaps[name] = f"the templates in {folder} are not rendered; the chart's values were checked"
-    return Contents([], files, gaps, [values_file(path) for path in files])
+    return chart_contents(name, folder, files)
 
 
 def _directory(folder: str, options: View, checkout: Checkout) -> Contents:

@@ -5,17 +5,20 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from krm_sdk import Document, KrmError, KubeObject, Location, parse_objects
-from krmkit.kube.kustomization import entries_of
+from krmkit.files import KUSTOMIZATIONS, kustomization_in
+from krmkit.kube.kustomization import entries_of, references
 from krmkit.root import Root
 
 from ..builds import LeftOut, NotFollowed, Options
 from ..folders import IgnoreRules, folder_entries
 from ..kustomize import build_kustomization
+from .checkout import is_within
 from .units import Contents, NotCovered
 
 _WHY_LEFT_OUT = {
@@ -48,6 +51,17 @@ def values_file(path: str) -> KubeObject:
     item = next(iter(parse_objects(read_file(path), source=path)), KubeObject({}))
     item.source = item.path = path
     return item
+
+
+def chart_contents(name: str, folder: str | None, values: Sequence[str]) -> Contents:
+    """The chart is not rendered, which may need the network. The steps get its values."""
+    files = [] if folder is None else [f"{folder}/Chart.yaml"]
+    files += [path for path in [f"{folder}/values.yaml"] if folder and os.path.isfile(path)]
+    files = list(dict.fromkeys(map(os.path.normpath, [*files, *values])))
+    gaps = {}
+    if folder and os.path.isdir(f"{folder}/templates"):
+        gaps[name] = f"the templates in {folder} are not rendered; the chart's values were checked"
+    return Contents([], files, gaps, [values_file(path) for path in files])
 
 
 def build_folder(folder: str, additions: Additions, ignore: str = "") -> Contents:
@@ -109,6 +123,22 @@ def _build(top: str, folder: str, additions: Additions, ignore: str, name_of: Ca
         {f"{part.at.file}:{part.at.line}": _WHY_LEFT_OUT[part.what] for part in left_out},
         _chart_values(left_out),
     )
+
+
+def may_read(folder: str, file: str) -> bool:
+    """Whether a folder that does not build leads to a file, as far as its kustomizations can be read."""
+    places = [os.path.normpath(folder)]
+    for place in places:
+        if not is_within(os.path.realpath(place), os.getcwd()):
+            continue
+        if is_within(file, os.path.relpath(os.path.realpath(place))):
+            return True
+        for top in (top for top, _, names in os.walk(place) if set(names) & set(KUSTOMIZATIONS)):
+            with suppress(KrmError):
+                document = Document.parse(read_file(kustomization_in(top) or ""))
+                named = (os.path.normpath(f"{top}/{to.entry}") for to in references(document) if not to.is_inline)
+                places += [path for path in dict.fromkeys(named) if path not in places and os.path.exists(path)]
+    return False
 
 
 def _chart_values(left_out: list[LeftOut]) -> list[KubeObject]:

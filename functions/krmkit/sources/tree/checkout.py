@@ -14,7 +14,10 @@ from ..programs import run_program
 
 FLUX = "kustomize.toolkit.fluxcd.io"
 FLUX_SOURCES = "source.toolkit.fluxcd.io"
+FLUX_OPERATOR = "fluxcd.controlplane.io"
 ARGO = "argoproj.io"
+# What `flux bootstrap` and a FluxInstance call the source and the Kustomization that they make.
+BOOTSTRAP = "flux-system"
 # Nothing that declares a unit or a cluster is larger.
 _MAX_BYTES = 4 * 2**20
 
@@ -50,6 +53,8 @@ class Checkout:
         }
         ignored = _git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         self._ignored = {path.rstrip("/") for path in ignored}
+        # Each link to a folder of the repository, with that folder.
+        self.folder_links: dict[str, str] = {}
         self.files = list(self._walk(""))
         # As they are written, before any build.
         self.declarations: list[KubeObject] = []
@@ -64,6 +69,8 @@ class Checkout:
             is_yaml = path.lower().endswith((".yaml", ".yml", ".json"))
             if is_yaml and "/." not in "/" + path and not path.startswith(charts):
                 self._scan(path)
+        # The sources that stand for this repository, whether or not it holds them.
+        self.own_source_names = {BOOTSTRAP, *(sync.get_text("name") or BOOTSTRAP for sync in self.syncs)}
 
     def _walk(self, folder: str) -> Iterator[str]:
         """Leaves out what git ignores, such as a developer's own key."""
@@ -73,9 +80,13 @@ class Checkout:
                 continue
             if entry.is_symlink() and not is_within(os.path.realpath(path), os.getcwd()):
                 self.gaps[path] = "it is a link out of the repository"
+            elif os.path.exists(path) and not os.access(path, os.R_OK):
+                self.gaps[path] = "it may not be read"
             elif entry.is_dir(follow_symlinks=False):
                 yield from self._walk(path)
-            elif entry.is_file():
+            elif os.path.isdir(path):
+                self.folder_links[path] = os.path.relpath(os.path.realpath(path))
+            elif os.path.isfile(path):
                 yield path
 
     def _scan(self, path: str) -> None:
@@ -111,7 +122,7 @@ def _is_chart(path: str) -> bool:
 
 def _flux_instance_syncs(item: KubeObject) -> list[View]:
     """The `sync` of a FluxInstance, which is often in the values of its chart."""
-    if item.is_kind("FluxInstance", group="fluxcd.controlplane.io"):
+    if item.is_kind("FluxInstance", group=FLUX_OPERATOR):
         places = [item.at("spec", "sync")]
     elif item.may_contain("instance"):
         places = [item.at("spec", "values", "instance", "sync"), item.at("instance", "sync")]

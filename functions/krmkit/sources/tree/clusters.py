@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -27,6 +27,15 @@ class Cluster(msgspec.Struct, eq=False):
     definition: "Candidate | None" = None
     # Whether the config lists it, so that having no definition is meant.
     is_settled: bool = False
+    # Whether it stands for clusters that the repository does not name.
+    is_unknown: bool = False
+
+    @property
+    def is_only_a_hub(self) -> bool:
+        """Whether it holds nothing but Argo CD's declarations for other clusters."""
+        items = (applied.item for applied in self.objects)
+        installs = any(item.group != ARGO or item.may_contain("chart", "helm") for item in items)
+        return bool(self.entries) and not (installs or self.companions or self.definition)
 
 
 class Candidate(msgspec.Struct, eq=False):
@@ -37,6 +46,10 @@ class Candidate(msgspec.Struct, eq=False):
     parts: list[Applied]
     # Whether a unit applies it, as on a management cluster.
     is_applied: bool = False
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.file, str(self.definition)
 
     @property
     def is_for_tests(self) -> bool:
@@ -119,12 +132,33 @@ def find_candidates(checkout: Checkout, clusters: Sequence[Cluster]) -> list[Can
     for file, items in checkout.definition_files.items():
         if file not in built and file not in read:
             found += candidates_among([Applied(item, file) for item in items])
+    return _distinct(found, {cluster.name for cluster in clusters})
+
+
+def _distinct(candidates: Sequence[Candidate], clusters: set[str]) -> list[Candidate]:
+    """Without the patches of a definition, and with one of those that say the same of one cluster."""
+    # The folders of the tools' own files that name their cluster, as a talconfig.yaml does.
+    whole = {
+        (other.definition.kind_name, os.path.dirname(other.file) or ".")
+        for other in candidates
+        if other.definition.name and not other.definition.item.kind
+    }
     distinct: dict[object, Candidate] = {}
-    for candidate in found:
+    for candidate in candidates:
+        definition = candidate.definition
+        is_fragment = not (definition.name or definition.item.kind)
+        if is_fragment and any(tool == definition.kind_name and is_within(candidate.file, top) for tool, top in whole):
+            continue
         key: object = candidate
         with suppress(KrmError):
-            facts = describe(candidate.definition, [part.item for part in candidate.parts])
-            key = candidate.definition.name, *(tuple(map(str, ranges)) for ranges in (facts.pods, facts.services))
+            facts = describe(definition, [part.item for part in candidate.parts])
+            if is_fragment and not (facts.pods or facts.services):
+                continue
+            # Two clusters often have a tool's default name and ranges.
+            is_clear = len(clusters) == 1 or not clusters.isdisjoint(definition.aliases)
+            folder = "" if is_clear else os.path.dirname(candidate.file)
+            ranges = (tuple(map(str, ranges)) for ranges in (facts.pods, facts.services))
+            key = folder, definition.item.namespace, definition.name, *ranges
         distinct.setdefault(key, candidate)
     return list(distinct.values())
 
@@ -147,27 +181,29 @@ def candidates_among(objects: Sequence[Applied], *, is_applied: bool = False) ->
     ]
 
 
-def pair(clusters: Sequence[Cluster], candidates: Sequence[Candidate]) -> None:
-    """A definition is a cluster's if it has its name, is alone in its entry folder, or both are the only ones."""
+def pair(clusters: Sequence[Cluster], candidates: Sequence[Candidate], doubtful: Collection[Candidate]) -> None:
+    """A definition is a cluster's if it has its name, is alone in its entry folder, or both are the only ones.
+
+    For the `doubtful`, which may well be another cluster's, only the name counts.
+    """
     unpaired = [cluster for cluster in clusters if not cluster.is_settled]
-    free = [candidate for candidate in candidates if not is_taken(candidate, clusters)]
+    free, names = free_among(candidates, clusters), {cluster.name for cluster in clusters}
+    by_alias: dict[str, list[Candidate]] = {}
+    for candidate in free:
+        for alias in candidate.definition.aliases:
+            by_alias.setdefault(alias, []).append(candidate)
+    others = [other for other in free if other not in doubtful and names.isdisjoint(other.definition.aliases)]
     for cluster in unpaired:
-        named = [candidate for candidate in free if cluster.name in candidate.definition.aliases]
-        inside = [
-            candidate
-            for candidate in free
-            if any(entry != "." and is_within(candidate.file, entry) for entry in cluster.entries)
-            and not any(other.name in candidate.definition.aliases for other in clusters)
-        ]
-        if len(named or inside) == 1:
-            cluster.definition = (named or inside)[0]
-    real = [candidate for candidate in free if not candidate.is_for_tests]
-    if len(clusters) == len(unpaired) == len(real) == 1 and clusters[0].definition is None:
-        clusters[0].definition = real[0]
+        entries = [entry for entry in cluster.entries if entry != "."]
+        inside = [other for entry in entries for other in others if is_within(other.file, entry)]
+        if len(fitting := by_alias.get(cluster.name) or inside) == 1:
+            cluster.definition = fitting[0]
+    real = [candidate for candidate in free if not candidate.is_for_tests and candidate not in doubtful]
+    rest = [cluster for cluster in clusters if cluster.entries or cluster.definition not in doubtful]
+    if len(rest) == len(real) == 1 and not rest[0].is_settled and rest[0].definition is None:
+        rest[0].definition = real[0]
 
 
-def is_taken(candidate: Candidate, clusters: Sequence[Cluster]) -> bool:
-    taken = (
-        (cluster.definition.file, cluster.definition.definition.name) for cluster in clusters if cluster.definition
-    )
-    return (candidate.file, candidate.definition.name) in taken
+def free_among(candidates: Sequence[Candidate], clusters: Sequence[Cluster]) -> list[Candidate]:
+    taken = {cluster.definition.identity for cluster in clusters if cluster.definition}
+    return [candidate for candidate in candidates if candidate.identity not in taken]

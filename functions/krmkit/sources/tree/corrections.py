@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
@@ -70,6 +71,16 @@ def ways_to_write(applied: Applied, change: Change, files: ParsedFiles) -> list[
         for edits in ways_to_write(holder, Change(path, holder.item.get(*path), value), files):
             needs.append([edit._replace(place=edit.place.carried_by(holder.item, path)) for edit in edits])
     return needs
+
+
+def unset_variable(applied: Applied, change: Change) -> str | None:
+    """The variable that is the field's whole value, if nothing defines it and it has no default."""
+    variables = applied.unit.variables if applied.unit else None
+    with suppress(KrmError):
+        found = re.fullmatch(r"\$\{(\w+)\}", str(_written(applied).get(*change.path)))
+        if found and variables and found[1] not in variables.defined:
+            return found[1]
+    return None
 
 
 def _written(applied: Applied) -> View:

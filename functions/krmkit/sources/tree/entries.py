@@ -7,8 +7,8 @@ from krm_sdk import KrmError, KubeObject, Location
 from krmkit.files import kustomization_in
 
 from . import argo, flux
-from .checkout import ARGO, FLUX, Checkout, is_within, normal_path
-from .own_urls import BOOTSTRAP, argo_sources
+from .checkout import ARGO, BOOTSTRAP, FLUX, Checkout, is_within, normal_path
+from .own_urls import argo_sources
 from .units import Applied, Unit
 from .walk import Tree, Walk
 
@@ -58,6 +58,24 @@ def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
             checkout.gaps |= tree.gaps
             dropped.add(tree)
     return trees + [tree for tree in guessed if tree not in dropped]
+
+
+def other_trees(checkout: Checkout, walk: Walk, given: Sequence[Tree]) -> list[Tree]:
+    """The trees of other clusters than those that the user named. One that alone has a named entry is not another."""
+    gaps = dict(checkout.gaps)
+    found = found_trees(checkout, walk)
+    checkout.gaps = gaps
+
+    def has(tree: Tree, other: Tree) -> bool:
+        starts = _start_files(other)
+        folders = {tree.entry, *(unit.folder for unit in tree.units)}
+        return other.entry in folders or (bool(starts) and {*tree.files, *_start_files(tree)}.issuperset(starts))
+
+    same = {tree for tree in found if any(has(named, tree) for named in given)}
+    for named in given:
+        if len(holders := [tree for tree in found if has(tree, named)]) == 1:
+            same.add(holders[0])
+    return [tree for tree in found if tree not in same]
 
 
 def unreached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, str]:

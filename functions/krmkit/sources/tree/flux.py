@@ -1,5 +1,6 @@
 """The unit that a Flux Kustomization declares."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ from krm_sdk import KrmError, KubeObject, View
 from .artifacts import artifact_files
 from .builds import Additions, build_artifact, build_folder
 from .checkout import Checkout, normal_path
-from .own_urls import BOOTSTRAP, url_of
+from .own_urls import url_of
 from .units import Applied, NotCovered, Unit
 
 # What Flux adds to the folder's kustomization, by its name in each.
@@ -48,11 +49,14 @@ def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str
         written = [other for other in checkout.flux_sources if (other.kind, other.name) == (kind, name)]
         # A source that is written once is taken from there, so that the build need not wait for it.
         found = written[0] if len(written) == 1 else None
-        if found is None and (written or name != BOOTSTRAP):
+        if found is None and (written or name not in checkout.own_source_names):
             applied = find(kind, reference.get_str("namespace") or namespace, name)
             found = applied.item if applied else next(iter(written), None)
         if found is None:
-            return name == BOOTSTRAP, None
+            # Where the repository holds no source for itself, that was made outside it, as by Terraform.
+            has_own = checkout.syncs or any(url_of(other) in urls for other in checkout.flux_sources)
+            is_here = not has_own and folder != "." and os.path.isdir(folder)
+            return name in checkout.own_source_names or is_here, None
         return url_of(found) in urls, found
 
     reference = spec.at("sourceRef")
@@ -90,6 +94,16 @@ def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str
         declaration,
         is_decrypted=spec.get("decryption") is not None,
     )
+
+
+def chart_folder(release: KubeObject, checkout: Checkout, urls: set[str]) -> str | None:
+    """The folder of a HelmRelease's chart, if that is in this repository."""
+    chart = release.at("spec", "chart", "spec")
+    name, folder = chart.get_str("sourceRef", "name"), normal_path(chart.get_str("chart"))
+    if chart.get_str("sourceRef", "kind") != "GitRepository" or f"{folder}/Chart.yaml" not in checkout.files:
+        return None
+    written = {url_of(other) for other in checkout.flux_sources if other.name == name}
+    return folder if name in checkout.own_source_names or written & urls else None
 
 
 def entry_unit(folder: str) -> Unit:

@@ -5,10 +5,7 @@ from collections import Counter
 
 from krm_sdk import KrmError, KubeObject, View
 
-from .checkout import FLUX, Checkout, normal_path, normal_url
-
-# What `flux bootstrap` and a FluxInstance call the source and the Kustomization that they make.
-BOOTSTRAP = "flux-system"
+from .checkout import BOOTSTRAP, FLUX, Checkout, normal_path, normal_url
 
 
 def argo_sources(application: View) -> list[View]:

@@ -9,18 +9,19 @@ from krm_sdk import KrmError, KubeObject, Location, Results, View, load_config, 
 from krmkit.wording import listing
 
 from .builds import read_file
-from .checkout import Checkout
+from .checkout import Checkout, is_within
 from .clusters import (
     Candidate,
     Cluster,
     candidates_among,
     find_candidates,
-    is_taken,
+    free_among,
     name_clusters,
     pair,
     sort_into_clusters,
 )
-from .entries import found_trees, given_tree, unreached
+from .deliveries import deliver, find_deliveries, managed_fleet
+from .entries import found_trees, given_tree, other_trees, unreached
 from .settings import RepositorySpec
 from .units import Applied, Unit
 from .walk import Tree, Walk
@@ -33,6 +34,8 @@ class Shape(NamedTuple):
     config: KubeObject | None = None
     # The other documents of the config files, among which may be cluster definitions.
     context: Sequence[KubeObject] = ()
+    # Whether to build the clusters that the user left out too, since they may share files with these.
+    wants_others: bool = False
 
 
 class Followed(NamedTuple):
@@ -44,6 +47,9 @@ class Followed(NamedTuple):
     gaps: dict[str, str]
     # The definitions that may be those of the clusters that have none.
     unpaired: list[Candidate]
+    # The clusters that were built and are not checked, and their units.
+    others: list[Cluster]
+    other_units: list[Unit]
 
 
 def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str], None]) -> Followed:
@@ -53,6 +59,7 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
     for settings, place in stated:
         entries = [settings.entry] if isinstance(settings.entry, str) else settings.entry
         named += [(settings.name, given_tree(entry, place.at("entry").location, checkout)) for entry in entries]
+    left_out: list[Tree] = []
     pool = ThreadPoolExecutor(jobs)
     try:
         walk = Walk(checkout, pool, progress)
@@ -60,6 +67,7 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
             trees = [given_tree(entry, Location(field="--entry"), checkout) for entry in shape.entries]
             trees = list({tree.entry: tree for tree in trees}.values()) or [tree for _, tree in named]
             walk.follow(trees)
+            left_out = other_trees(checkout, walk, trees) if shape.wants_others else []
         else:
             trees = found_trees(checkout, walk)
     finally:
@@ -74,7 +82,12 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
     candidates = candidates_among([Applied(item, item.source) for item in shape.context])
     candidates = candidates or find_candidates(checkout, clusters)
     by_name = {cluster.name: cluster for cluster in clusters}
+    deliveries = list(find_deliveries(clusters, candidates))
+    managed = managed_fleet(deliveries, clusters, candidates)
+    managed_names = {alias for candidate in managed for alias in candidate.definition.aliases}
     for settings, place in stated:
+        if settings.name in managed_names and settings.name not in by_name and settings.definition:
+            clusters.append(by_name.setdefault(settings.name, Cluster(settings.name)))
         if settings.name not in by_name and not shape.entries:
             problem = f"no unit is applied to a cluster of this name; give its entry, or one of {listing(by_name)}"
             raise KrmError(problem, place.at("name"))
@@ -84,20 +97,36 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
             )
     for cluster in clusters:
         cluster.is_settled = any(settings.name == cluster.name for settings, _ in stated)
-    pair(clusters, candidates)
+    neighbours = _of_neighbours(shape.entries, candidates, checkout)
+    pair(clusters, candidates, managed | neighbours)
+    deliver(deliveries, clusters)
 
     results: dict[str, Results] = {name: Results() for name in names}
     gaps = checkout.gaps | unreached(checkout, trees)
     for tree, name in zip(trees, names, strict=True):
         results[name] += tree.results
         gaps |= tree.gaps
-    free = [candidate for candidate in candidates if not is_taken(candidate, clusters)]
+    free = free_among(candidates, clusters)
     gaps |= {
         f"{candidate.definition} in {candidate.file}": "it defines none of the clusters that were followed"
         for candidate in free
     }
-    unpaired = [candidate for candidate in free if not candidate.is_for_tests]
-    return Followed(checkout, clusters, [unit for tree in trees for unit in tree.units], results, gaps, unpaired)
+    unpaired = [candidate for candidate in free if not candidate.is_for_tests and candidate not in neighbours]
+    others = sort_into_clusters(left_out, [f"at {tree.entry}" for tree in left_out])
+    units, other_units = ([unit for tree in some for unit in tree.units] for some in (trees, left_out))
+    return Followed(checkout, clusters, units, results, gaps, unpaired, others, other_units)
+
+
+def _of_neighbours(entries: Sequence[str], candidates: Sequence[Candidate], checkout: Checkout) -> set[Candidate]:
+    """The definitions that are named or filed for a folder beside these entries, such as another cluster's."""
+    paths = [os.path.relpath(entry) for entry in entries]
+    names = {
+        os.path.relpath(item.source, above).split("/")[0]
+        for above in {os.path.dirname(path) for path in paths} - {""}
+        for item in checkout.declarations
+        if is_within(item.source, above) and not any(is_within(item.source, path) for path in paths)
+    }
+    return {one for one in candidates if not names.isdisjoint([*one.definition.aliases, *one.file.split("/")])}
 
 
 def _stated(file: str, name: str, candidates: Sequence[Candidate], at: View) -> Candidate:
@@ -121,7 +150,7 @@ def _stated(file: str, name: str, candidates: Sequence[Candidate], at: View) -> 
 def config_to_write(followed: Followed) -> str:
     """A `Repository` on one line, with a definition still to be chosen for each cluster that has none."""
     clusters = []
-    for cluster in followed.clusters:
+    for cluster in (cluster for cluster in followed.clusters if not cluster.is_unknown):
         entries = cluster.entries[0] if len(cluster.entries) == 1 else f"[{', '.join(cluster.entries)}]"
         fields = [f"name: {cluster.name}", *([f"entry: {entries}"] if cluster.entries else [])]
         clusters.append(

@@ -53,6 +53,9 @@ def _in_application_set(
     wanted, written = applied.item.at(*path), maker.item.at("spec", "template", *path)
     fields = [written]
     if value_of(written) != value_of(wanted):
+        for file in applied.parameter_files:
+            leaves = (leaf for document in files.documents(file)[:1] for leaf in document.leaves())
+            yield from (SourceField(file, 0, (leaf.path,)) for leaf in leaves if leaf.text == value_of(wanted))
         elements = [leaf for leaf in maker.item.leaves("spec", "generators") if leaf.text == value_of(wanted)]
         fields = [maker.item.at(*leaf.path) for leaf in elements] + fields * loosely
     for field in fields:

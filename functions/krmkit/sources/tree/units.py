@@ -42,6 +42,8 @@ class Applied(msgspec.Struct, eq=False):
     template: KubeObject | None = None
     # The ApplicationSet that it was made from.
     made_from: "Applied | None" = None
+    # The files from which that set's git generators took its parameters.
+    parameter_files: tuple[str, ...] = ()
 
 
 class Variable(NamedTuple):

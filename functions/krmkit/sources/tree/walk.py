@@ -1,19 +1,21 @@
 """Builds the units below each entry point, in parallel, and takes them up in a fixed order."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import msgspec
 
-from krm_sdk import KrmError, Location, Results
+from krm_sdk import KrmError, KubeObject, Location, Results
 
 from .application_sets import applications_of
 from .argo import argo_units
-from .checkout import FLUX, Checkout, declares_unit, normal_path
-from .flux import flux_unit, remote_cluster
+from .builds import chart_contents
+from .checkout import FLUX, FLUX_OPERATOR, Checkout, declares_unit, normal_path
+from .flux import chart_folder, flux_unit, remote_cluster
 from .own_urls import own_urls, url_of
 from .tracing import relocate
 from .units import Applied, Contents, NotCovered, NotYet, Unit
@@ -196,7 +198,21 @@ class Walk:
                 self._note(tree, unit.cluster, applied)
                 if declares_unit(applied.item):
                     self._queue.append(partial(self._declare, tree, applied, unit.cluster))
+                elif applied.item.kind == "HelmRelease":
+                    self._add_chart(tree, unit, applied.item)
+                elif applied.item.is_kind("ResourceSet", group=FLUX_OPERATOR):
+                    tree.gaps[str(applied.item.location)] = "what its templates make is not followed"
         self._done += 1
+
+    def _add_chart(self, tree: Tree, unit: Unit, release: KubeObject) -> None:
+        """The steps get the values of a chart that lies in the repository."""
+        # They also report a release that cannot be read.
+        with suppress(KrmError):
+            if folder := chart_folder(release, self._checkout, self._urls):
+                values = [normal_path(str(path)) for path in release.get_list("spec", "chart", "spec", "valuesFiles")]
+                chart = chart_contents(str(release.location), folder, list(filter(os.path.isfile, values)))
+                unit.companions += [Applied(item, item.source) for item in chart.companions]
+                tree.gaps |= chart.gaps
 
     def _replace_entry(self, tree: Tree, entry: Unit, own: Applied, objects: list[Applied]) -> None:
         """Flux applies an entry folder with the settings of the Kustomization in it, such as its `decryption`."""
