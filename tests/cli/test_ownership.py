@@ -109,6 +109,15 @@ def test_other_ways_of_belonging_to_a_cluster(krmkit, spec, part):
     assert [name for name in tree("out") if "part" in name] == ["a/part.yaml"]
 
 
+def test_what_looks_like_a_clusters_own_but_is_not_referred_to_gets_a_warning(krmkit):
+    mistyped = template("a").replace('Plane", "name": "a"', 'Plane", "name": "aa"')
+    write({"d/a.yaml": mistyped + secret("x"), "d/b.yaml": template("b"), "d/addon.yaml": secret("y")})
+    warned = re.findall(r"(\S+): no cluster refers to this", krmkit(*FLEET).err)
+    assert warned == ["KubeadmControlPlane/fleet/a", "Secret/fleet/x"]
+    write({"d/a.yaml": template("a") + secret("x", labels={"krmkit.dev/cluster": "a"})})
+    assert "no cluster refers" not in krmkit(*FLEET).err
+
+
 def test_a_cluster_with_no_namespace_does_not_own_an_addons_secret(krmkit):
     clusters = cluster("a") + "  tokenSecretRef: {name: x}\n" + cluster("b")
     write({"d/all.yaml": clusters, "d/s.yaml": secret("x", namespace="kube-system")})

@@ -1,14 +1,15 @@
 """Divides a fleet's objects and steps among its clusters."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from krm_sdk import KrmError, KubeObject, Location, Results
-from krmkit.cluster import find_definitions
+from krmkit.cluster import find_definitions, is_cluster_api
 from krmkit.cluster.audiences import Audience, Audiences, Divided
 from krmkit.engine.outcome import defined_twice
 from krmkit.engine.run import Origin
-from krmkit.kube.cluster_labels import CLUSTER_SELECTOR, labelled_clusters
+from krmkit.kube.cluster_labels import CLUSTER_LABELS, CLUSTER_SELECTOR, labelled_clusters
 from krmkit.sources.inputs import Inputs
 from krmkit.wording import listing
 
@@ -59,6 +60,7 @@ class Fleet:
         self.plans = {name: found for name in self.clusters if (found := tuple(plans.share(name)))}
         self._warn_of_unplanned()
         self._warn_of_withheld()
+        self._warn_of_unowned()
 
     def file_of(self, item: KubeObject) -> str:
         return self._origins.get(item.source, Origin("")).file or item.source
@@ -108,6 +110,20 @@ class Fleet:
             if missing := sorted(referring - served[key]):
                 problem = f"its cluster label or selector keeps this from {listing(missing)}, which also uses it"
                 self.results.warning(f"{problem}; remove that, or give each cluster an object of its own", item)
+
+    def _warn_of_unowned(self) -> None:
+        """What looks like one cluster's own, by its kind or its file, though no cluster refers to it."""
+        neighbours = Counter(_place(definition.item) for definition in self.definitions)
+        for item, audience in self.placed.items() if len(self.clusters) > 1 else ():
+            is_credential = item.kind == "Secret" and item.path is not None and neighbours[_place(item)] == 1
+            is_part = item.kind.endswith(("Cluster", "ControlPlane")) and is_cluster_api(item)
+            if audience is None and (is_credential or is_part):
+                problem = "no cluster refers to this, so it counts as every cluster's"
+                self.results.warning(f"{problem}; correct the reference, or label it {CLUSTER_LABELS[0]}", item)
+
+
+def _place(item: KubeObject) -> tuple[str, str]:
+    return item.source, item.namespace
 
 
 def _is_untied(item: KubeObject) -> bool:
