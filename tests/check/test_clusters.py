@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from tests.check.harness import PODS, URL, WRONG, bootstrap, check, definition, flannel, manifest, unit
+from tests.check.harness import PODS, URL, WRONG, application, bootstrap, check, definition, flannel, manifest, unit
 from tests.cli.samples import step
 
 ADDONS = "addons.cluster.x-k8s.io/v1beta1"
@@ -152,3 +152,30 @@ def test_a_checkout_that_cannot_be_written_keeps_its_findings(krmkit, monkeypatc
     assert (done.status, done.changed) == (1, {})
     assert "Read-only file system" in done.said
     assert f"calls for {PODS}" in done.said
+
+
+def sites():
+    return {
+        "prod.yaml": definition(),
+        "test.yaml": definition("test", WRONG),
+        **{f"apps/{name}/cni.yaml": flannel() for name in ("prod", "test")},
+    }
+
+
+@pytest.mark.parametrize(
+    "root", [lambda path: unit("root", path), lambda path: application("root", path=path)], ids=["flux", "argo"]
+)
+@pytest.mark.parametrize("shape", ["overlays", "files"])
+def test_roots_of_one_name_are_clusters_of_their_own(krmkit, root, shape):
+    files = sites()
+    for name in ("prod", "test"):
+        if shape == "files":
+            files[f"roots/{name}.yaml"] = root(f"apps/{name}")
+        else:
+            files[f"roots/{name}/kustomization.yaml"] = "resources: [../base]\npatches: [{path: root.yaml}]\n"
+            files[f"roots/{name}/root.yaml"] = root(f"apps/{name}")
+            files["roots/base/kustomization.yaml"] = "resources: [root.yaml]\n"
+            files["roots/base/root.yaml"] = root("apps/placeholder")
+    done = check(krmkit, files)
+    assert (done.lines, done.errors[0]["cluster"]) == ([("apps/prod/cni.yaml", f"podCidr: {WRONG}")], "prod")
+    assert not done.gaps

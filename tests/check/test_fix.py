@@ -239,3 +239,15 @@ def test_a_releases_chart_in_the_repository_is_corrected(krmkit):
         "charts/cni/values.yaml": f"flannel:\n  podCidr: {WRONG}\n",
     }
     assert check(krmkit, files, "--fix").changed == {"charts/cni/values.yaml": [f"podCidr: {PODS}"]}
+
+
+def test_a_warning_of_the_old_range_outlasts_the_fix_unless_it_followed(krmkit):
+    users = config_map("follows", trusted="${PODS}") + config_map("stays", trusted=WRONG)
+    files = bootstrap() | {
+        "kubeadm.yaml": definition(),
+        "clusters/prod/cni.yaml": unit("cni", "cni", postBuild={"substitute": {"PODS": WRONG}}),
+        "cni/flannel.yaml": flannel("${PODS}") + users,
+    }
+    done = check(krmkit, files, "--fix", "--strict")
+    warnings = [result["message"].split()[0] for result in done.results if result["severity"] == "warning"]
+    assert (done.status, done.errors, warnings) == (1, [], ["ConfigMap/flux-system/stays"])

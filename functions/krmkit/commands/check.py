@@ -67,10 +67,12 @@ def _check(configs: list[str], entries: list[str], options: Namespace) -> Report
     followed, verdicts = look(Checkout())
     findings: list[Finding] = []
     if options.fix and any(verdict.corrected for verdict in verdicts):
-        from .fix import fix
+        from .fix import fix, lost_warnings
 
         findings, has_written = fix(followed, verdicts, look)
-        followed, verdicts = look(Checkout()) if has_written else (followed, verdicts)
+        if has_written:
+            earlier, (followed, verdicts) = verdicts, look(Checkout())
+            findings += lost_warnings(earlier, followed, verdicts)
 
     in_files, coverage = judge_files(followed.checkout.files, inputs.steps)
     findings += [Finding(result, name) for name, results in followed.results.items() for result in results]
@@ -99,7 +101,10 @@ def _check(configs: list[str], entries: list[str], options: Namespace) -> Report
     built = [unit for unit in followed.units if unit.is_built]
     objects = sum(len(unit.objects) for unit in built)
     if not any(unit.objects or (unit.declared_by and unit.declared_by.item.kind == "Application") for unit in built):
-        findings.append(Finding(Result("error", _NOTHING)))
+        # A tree that fails to start has said why, unless its folder is not even here.
+        is_explained = any(results.failed for results in followed.results.values())
+        if not (is_explained and any(os.path.isdir(unit.folder) for unit in followed.units)):
+            findings.append(Finding(Result("error", _NOTHING)))
     distinct = list({(str(finding.result), finding.cluster): finding for finding in findings}.values())
     return Report(
         distinct,

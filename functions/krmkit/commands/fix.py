@@ -7,15 +7,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from krm_sdk import Document, KrmError, KubeObject, Result
 from krmkit.output.reports import Finding
 from krmkit.output.source_edits import edited_bytes, replace_files
 from krmkit.sops import CIPHERTEXT
+from krmkit.sources.provenance import parse_field
 from krmkit.sources.source_fields import TEXT, ParsedFiles, Path
-from krmkit.sources.tree.builds import may_read
 from krmkit.sources.tree.checkout import Checkout
 from krmkit.sources.tree.corrections import Change, Edit, changes_between, unset_variable, ways_to_write
+from krmkit.sources.tree.overlays import Overlays
 from krmkit.sources.tree.repository import Followed
 from krmkit.sources.tree.tracing import relocate
 from krmkit.sources.tree.units import Applied
@@ -101,6 +103,20 @@ def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[li
     return findings, bool(contents)
 
 
+def lost_warnings(earlier: Sequence[Verdict], followed: Followed, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+    """The warnings about fields that are as they were. Once an addon is right, its old range is no longer known."""
+    after = _by_key(followed)
+    repeated = {(verdict.cluster.name, str(result.location)) for verdict in verdicts for result in verdict.results}
+    for verdict in earlier:
+        name = verdict.cluster.name
+        for result, old in zip(verdict.results, verdict.subjects, strict=True):
+            is_lost = result.severity == "warning" and (name, str(result.location)) not in repeated
+            if is_lost and old and (new := after.get(_key(name, old))):
+                path, _ = parse_field(old.item, result.location.field)
+                if _get(old, path) == _get(new, path):
+                    yield Finding(replace(result, location=relocate(new, result.location)), name)
+
+
 def _plan(cluster: str, applied: Applied, changes: list[Change], files: ParsedFiles) -> _Fix:
     planned = _Fix(
         cluster, applied, changes, [edits for one in changes for edits in ways_to_write(applied, one, files)]
@@ -121,10 +137,11 @@ def _plan(cluster: str, applied: Applied, changes: list[Change], files: ParsedFi
 
 def _spare_unbuilt(fixes: list[_Fix], followed: Followed) -> None:
     """No build can confirm an edit of a file that a broken unit uses too."""
+    overlays = Overlays(followed.checkout)
     unbuilt = [unit for unit in (*followed.units, *followed.other_units) if not unit.is_built]
     for one in fixes:
         for file in sorted({edit.place.file for edits in one.options for edit in edits}):
-            if user := next((unit for unit in unbuilt if may_read(unit.folder, file)), None):
+            if user := next((unit for unit in unbuilt if overlays.may_read(unit.folder, file)), None):
                 one.options = [[edit for edit in edits if edit.place.file != file] for edits in one.options]
                 problem = f"{user.name}, from {user.folder}, may use {file} too, and was not built"
                 one.obstacle = one.obstacle or f"{problem}; make it build, or {_BY_HAND}"

@@ -33,6 +33,8 @@ class Verdict(NamedTuple):
     coverage: Coverage
     # What the steps made of each object that they changed.
     corrected: dict[Applied, KubeObject]
+    # The object that each result is about, if any.
+    subjects: list[Applied | None]
 
 
 def require_checking_steps(steps: Sequence[Declaration], clusters: Sequence[Cluster] | None = None) -> None:
@@ -74,7 +76,7 @@ def _judge_cluster(
         resources.error(_GENERATES, next((_place_of(step) for step in own if "generator" in step.function.tags), None))
 
     by_place = {(copy.source, copy.kind, copy.namespace, copy.name): member for member, copy in copies.items()}
-    results = []
+    results, subjects = [], []
     for result in resources.results:
         at = result.location
         if member := by_place.get((at.file, at.kind, at.namespace, at.name)):
@@ -82,10 +84,10 @@ def _judge_cluster(
         elif at.file in origins and origins[at.file].file != at.file:
             at = msgspec.structs.replace(at, file=origins[at.file].file, line=None)
         results.append(msgspec.structs.replace(result, location=at))
+        subjects.append(member)
     corrected = {member: copy for member, copy in copies.items() if copy.to_yaml() != member.item.to_yaml()}
-    return Verdict(
-        cluster, results, run.coverage, {member: copy for member, copy in corrected.items() if not copy.sensitive}
-    )
+    corrected = {member: copy for member, copy in corrected.items() if not copy.sensitive}
+    return Verdict(cluster, results, run.coverage, corrected, subjects)
 
 
 def judge_files(files: Sequence[str], steps: Sequence[Declaration]) -> tuple[Results, Coverage]:

@@ -99,4 +99,6 @@ class Injection:
                 findings if Results(findings).failed else findings + [change.as_result(None) for change in self.changes]
             )
         fix = "correct it, or " + ("run with --fix" if self.only_checks else "render without mode: check")
-        return findings + [change.as_result(fix) for change in self.changes]
+        # --fix never edits an encrypted file.
+        for_secret = "correct it, with `sops edit` where it is encrypted" if self.only_checks else fix
+        return findings + [change.as_result(for_secret if change.secret else fix) for change in self.changes]

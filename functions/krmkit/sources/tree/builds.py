@@ -5,20 +5,17 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from krm_sdk import Document, KrmError, KubeObject, Location, parse_objects
-from krmkit.files import KUSTOMIZATIONS, kustomization_in
-from krmkit.kube.kustomization import entries_of, references
+from krmkit.kube.kustomization import entries_of
 from krmkit.root import Root
 
 from ..builds import LeftOut, NotFollowed, Options
 from ..folders import IgnoreRules, folder_entries
 from ..kustomize import build_kustomization
-from .checkout import is_within
 from .units import Contents, NotCovered
 
 _WHY_LEFT_OUT = {
@@ -123,22 +120,6 @@ def _build(top: str, folder: str, additions: Additions, ignore: str, name_of: Ca
         {f"{part.at.file}:{part.at.line}": _WHY_LEFT_OUT[part.what] for part in left_out},
         _chart_values(left_out),
     )
-
-
-def may_read(folder: str, file: str) -> bool:
-    """Whether a folder that does not build leads to a file, as far as its kustomizations can be read."""
-    places = [os.path.normpath(folder)]
-    for place in places:
-        if not is_within(os.path.realpath(place), os.getcwd()):
-            continue
-        if is_within(file, os.path.relpath(os.path.realpath(place))):
-            return True
-        for top in (top for top, _, names in os.walk(place) if set(names) & set(KUSTOMIZATIONS)):
-            with suppress(KrmError):
-                document = Document.parse(read_file(kustomization_in(top) or ""))
-                named = (os.path.normpath(f"{top}/{to.entry}") for to in references(document) if not to.is_inline)
-                places += [path for path in dict.fromkeys(named) if path not in places and os.path.exists(path)]
-    return False
 
 
 def _chart_values(left_out: list[LeftOut]) -> list[KubeObject]:

@@ -94,6 +94,12 @@ def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[Clus
 def name_clusters(trees: Sequence[Tree], *, merge: bool) -> list[str]:
     """Each tree is a cluster, named by what sets its path apart. With `merge`, Argo CD's roots may share one."""
     folders = [os.path.dirname(tree.entry) if os.path.isfile(tree.entry) else tree.entry for tree in trees]
+    # Files of one folder that are trees of their own are told apart by their names.
+    counts = Counter(folders)
+    folders = [
+        os.path.splitext(tree.entry)[0] if counts[folder] > 1 and tree.entry != folder else folder
+        for tree, folder in zip(trees, folders, strict=True)
+    ]
     argo = [tree for tree in trees if all(isinstance(root, Applied) and root.item.group == ARGO for root in tree.start)]
     if merge and argo and not _collide(argo):
         others = [folder for tree, folder in zip(trees, folders, strict=True) if tree not in argo]

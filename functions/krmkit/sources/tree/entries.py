@@ -1,6 +1,7 @@
 """Finds where a repository's trees start."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from krm_sdk import KrmError, KubeObject, Location
@@ -8,6 +9,7 @@ from krmkit.files import kustomization_in
 
 from . import argo, flux
 from .checkout import ARGO, BOOTSTRAP, FLUX, Checkout, is_within, normal_path
+from .overlays import Overlays
 from .own_urls import argo_sources
 from .units import Applied, Unit
 from .walk import Tree, Walk
@@ -57,7 +59,20 @@ def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
         if tree not in dropped and not tree.units and not tree.results:
             checkout.gaps |= tree.gaps
             dropped.add(tree)
-    return trees + [tree for tree in guessed if tree not in dropped]
+    return trees + _through_overlays([tree for tree in guessed if tree not in dropped], trees, checkout, walk)
+
+
+def _through_overlays(guessed: list[Tree], others: list[Tree], checkout: Checkout, walk: Walk) -> list[Tree]:
+    """Declarations that overlays patch are applied through those, so each overlay is an entry in their place."""
+    overlays = Overlays(checkout)
+    applied = {unit.folder for tree in guessed + others for unit in tree.units}
+    folders = (folder for tree in guessed for folder in overlays.changing(_start_files(tree)))
+    entries = [Tree(folder, [flux.entry_unit(folder)]) for folder in dict.fromkeys(folders) if folder not in applied]
+    walk.follow(entries)
+    entries = [tree for tree in entries if any(unit.is_built for unit in tree.units)]
+    read = {file for tree in entries for file in tree.files}
+    # One that applies its own declarations is a cluster's entry as it is written.
+    return [tree for tree in guessed if not read - tree.files >= set(_start_files(tree))] + entries
 
 
 def other_trees(checkout: Checkout, walk: Walk, given: Sequence[Tree]) -> list[Tree]:
@@ -92,11 +107,16 @@ def unreached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, str]:
 
 
 def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
-    """One for each folder that has outermost declarations."""
+    """One for each folder that has outermost declarations, or for each file where two declare the same thing."""
+    roots = _outermost(declarations)
+    counts = Counter((_folder(item), item.identity) for item in roots)
+    split = {folder for (folder, _), count in counts.items() if count > 1}
     groups: dict[str, list[Unit | Applied]] = {}
-    for item in _outermost(declarations):
-        groups.setdefault(_folder(item), []).append(Applied(item, item.source))
-    return [Tree(_entry_of(folder, start), start) for folder, start in groups.items()]
+    for item in roots:
+        groups.setdefault(item.source if _folder(item) in split else _folder(item), []).append(
+            Applied(item, item.source)
+        )
+    return [Tree(_entry_of(place, start), start) for place, start in groups.items()]
 
 
 def _bootstrapped(checkout: Checkout) -> Iterator[str]:
