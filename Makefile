@@ -2,6 +2,8 @@
 
 PYTHON ?= python3
 PYTEST_ARGS ?=
+# The commit of the last release, whose start-up `make bench` holds ours to.
+RELEASED = 7321a37
 
 # For `make image`, which builds $(IMAGE)/$(FUNCTION):$(TAG). FUNCTION is all, pipeline, or a function's name.
 FUNCTION = all
@@ -40,7 +42,11 @@ lint: $(VENV) ## Check style, formatting, types and the direction of imports
 bench: setup ## Time krmkit beside kyaml, sops and kustomize; needs KRMKIT_UPSTREAM; BENCH_ARGS picks cases
 	$(BIN)/python -m venv .tools/bench
 	.tools/bench/bin/pip install --quiet --disable-pip-version-check -c requirements-dev.txt .
-	PATH="$(CURDIR)/.tools/bench/bin:$$PATH" $(BIN)/python -m benchmarks $(BENCH_ARGS)
+	$(BIN)/python -m venv .tools/bench-released
+	.tools/bench-released/bin/pip install --quiet --disable-pip-version-check -c requirements-dev.txt \
+		"git+file://$(CURDIR)@$(RELEASED)"
+	KRMKIT_RELEASED="$(CURDIR)/.tools/bench-released/bin/krmkit" \
+		PATH="$(CURDIR)/.tools/bench/bin:$$PATH" $(BIN)/python -m benchmarks $(BENCH_ARGS)
 
 # One process: under xdist, workers can overwrite each other's snapshots and miss unused ones.
 golden: setup catalog ## Rewrite the catalog, the golden files and the examples' expected output

@@ -1,17 +1,20 @@
-"""`make bench`: prints Markdown tables, and exits 1 if an output is wrong or a target is missed."""
+"""`make bench`: prints the tables of docs/performance.md, and exits 1 if an output is wrong or a floor is missed."""
 
 import argparse
 import os
 import sys
 import tempfile
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatch
 from pathlib import Path
 
-from .cases import CASES
-from .measure import Figure, side_by_side
-from .scaling import SCALING
+from .growth import GROWTH
+from .measure import Figure, Meter
+from .speed import SPEED
 
-# "About tenfold", with room for noise.
+# Tenfold, with room for noise.
 _MOST_GROWTH = 12
+_MISSED = " MISSED"
 
 
 def _cell(figure: Figure) -> str:
@@ -19,56 +22,64 @@ def _cell(figure: Figure) -> str:
     return f"{time}, {figure.mebibytes:.0f} MiB"
 
 
-def _row(*cells: str) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
+def _times(ratio: float) -> str:
+    return f"{ratio:.{2 if ratio < 2 else 1 if ratio < 20 else 0}f}×"
 
 
-def _compare(names: list[str], scratch: Path, runs: int) -> bool:
-    met = True
-    _row("Work", "krmkit", "Against", "Theirs", "Speed-up", "At least")
-    _row(*["---"] * 6)
-    for name in names:
-        work, rival, least, make = CASES[name]
-        ours, theirs = side_by_side(make(scratch), scratch, runs)
-        speed_up = theirs.seconds / ours.seconds
-        missed = least is not None and speed_up < least
-        heavier = rival == "kyaml" and least is not None and ours.mebibytes >= theirs.mebibytes
-        target = "" if least is None else f"{least:.2g}×" + " MISSED" * missed + " MORE MEMORY" * heavier
-        _row(work, _cell(ours), rival, _cell(theirs), f"{speed_up:.{1 if speed_up > 1 else 2}f}×", target)
-        met &= not (missed or heavier)
-    return met
+def _speed_row(name: str, meter: Meter) -> list[str]:
+    case = SPEED[name]
+    ours, theirs = meter.side_by_side(case.make(meter.scratch / name), seconds_each=case.seconds_each)
+    speed_up = theirs.seconds / ours.seconds
+    is_slow = case.floor is not None and speed_up < case.floor
+    is_heavy = ours.mebibytes >= case.memory_limit(theirs.mebibytes)
+    measured = [_cell(ours) + _MISSED * is_heavy, case.against, _cell(theirs), _times(speed_up) + _MISSED * is_slow]
+    aims = ["" if aim is None else f"{round(aim, 2):g}×" for aim in (case.floor, case.goal)]
+    return [f"`{name}`", case.work, *measured, *aims]
 
 
-def _scale(names: list[str], scratch: Path, runs: int) -> bool:
-    met = True
-    _row("Work", "Size", "At that size", "At ten times", "Time", "Memory")
-    _row(*["---"] * 6)
-    for name in names:
-        unit, count, make = SCALING[name]
-        small, large = side_by_side([make(scratch, count), make(scratch, 10 * count)], scratch, min(runs, 3))
-        growth = large.seconds / small.seconds, large.mebibytes / small.mebibytes
-        cells = [f"{each:.1f}×" + " MISSED" * (each > _MOST_GROWTH) for each in growth]
-        _row(name, f"{count:,} {unit}", _cell(small), _cell(large), *cells)
-        met &= max(growth) <= _MOST_GROWTH
-    return met
+def _growth_row(name: str, meter: Meter) -> list[str]:
+    counted, count, make = GROWTH[name]
+    jobs = [make(meter.scratch / f"{name}-{size}", size) for size in (count, 10 * count)]
+    small, large = meter.side_by_side(jobs, seconds_each=1)
+    growth = large.seconds / small.seconds, large.mebibytes / small.mebibytes
+    ratios = [f"{ratio:.1f}×" + _MISSED * (ratio > _MOST_GROWTH) for ratio in growth]
+    return [f"`{name}`", f"{count:,} {counted}", _cell(small), _cell(large), *ratios]
+
+
+def _print_table(head: list[str], rows: Iterable[list[str]]) -> bool:
+    """Print each row as it is measured. True if none missed."""
+    is_met = True
+    print("| " + " | ".join(head) + " |\n|" + "---|" * len(head))
+    for row in rows:
+        print("| " + " | ".join(row) + " |", flush=True)
+        is_met &= not any(_MISSED in cell for cell in row)
+    print()
+    return is_met
+
+
+_TABLES: list[tuple[Iterable[str], list[str], Callable[[str, Meter], list[str]]]] = [
+    (SPEED, ["Case", "Work", "krmkit", "Against", "Theirs", "Speed-up", "Floor", "Goal"], _speed_row),
+    (GROWTH, ["Case", "Size", "At that size", "At ten times", "Time", "Memory"], _growth_row),
+]
 
 
 def main() -> int:
+    names = [*SPEED, *GROWTH]
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"cases (default: all): {', '.join([*CASES, *SCALING])}")
-    parser.add_argument("--runs", type=int, default=11)
+    parser.add_argument("cases", nargs="*", default=["*"], help=f"names or globs, of: {', '.join(names)}")
+    parser.add_argument("--runs", type=int, default=41, help="the most runs of each job")
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, which a busy machine disturbs less")
     options = parser.parse_args()
-    names = options.names or [*CASES, *SCALING]
-    if unknown := [name for name in names if name not in CASES | SCALING]:
+    if unknown := [pattern for pattern in options.cases if not any(fnmatch(name, pattern) for name in names)]:
         parser.error(f"no such case: {', '.join(unknown)}")
     os.environ["SOPS_DISABLE_VERSION_CHECK"] = "1"
-    met = True
+    is_met = True
     with tempfile.TemporaryDirectory() as scratch:
-        for table, run in ((CASES, _compare), (SCALING, _scale)):
-            if chosen := [name for name in names if name in table]:
-                met &= run(chosen, Path(scratch), options.runs)
-                print()
-    return 0 if met else 1
+        meter = Meter(Path(scratch), options.runs, options.cpu)
+        for table, head, measure in _TABLES:
+            if chosen := [name for name in table if any(fnmatch(name, pattern) for pattern in options.cases)]:
+                is_met &= _print_table(head, (measure(name, meter) for name in chosen))
+    return 0 if is_met else 1
 
 
 sys.exit(main())

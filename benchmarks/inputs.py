@@ -1,9 +1,11 @@
 """The benchmarks' inputs: upstream manifests, read in place, and generated bulk."""
 
+import json
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,7 @@ def upstream(name: str) -> Path:
 
 def load_all(text: str) -> list[Any]:
     """Outputs are checked with a parser that is not ours."""
-    return [each for each in yaml.load_all(text, yaml.CBaseLoader) if each]
+    return [document for document in yaml.load_all(text, yaml.CBaseLoader) if document]
 
 
 def write(path: Path, text: str) -> Path:
@@ -41,6 +43,10 @@ def resource_list(path: Path, manifests: str, config: str | None = None) -> Path
     return write(path, ResourceList(parse_objects(manifests), KubeObject.parse(config) if config else None).to_yaml())
 
 
+def as_json(path: Path) -> Path:
+    return write(path.with_suffix(".json"), json.dumps(yaml.load(path.read_text(), yaml.CSafeLoader)))
+
+
 def flannel() -> str:
     return upstream("corpus/cni/flannel.yaml").read_text()
 
@@ -49,6 +55,35 @@ def crds(copies: int = 1) -> str:
     """2.5 MB of real CRDs."""
     names = ["tigera-installation", "argo-application", "capi-kubeadmcontrolplane", "capi-cluster"]
     return "".join("---\n" + upstream(f"crds/{name}.yaml").read_text() for name in names) * copies
+
+
+def short_deployments(count: int) -> str:
+    """Of 20 lines each: the cost of an object counts for more than that of its bytes."""
+    return "".join(
+        f"""---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: app-{n}
+  namespace: team-{n % 50}
+  labels:
+    app: app-{n}
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app: app-{n}
+  template:
+    metadata:
+      labels:
+        app: app-{n}
+    spec:
+      containers:
+      - name: main
+        image: registry.example.com/app-{n}:1.4.2
+"""
+        for n in range(count)
+    )
 
 
 def deployments(count: int) -> str:
@@ -92,6 +127,15 @@ spec:
     )
 
 
+def config_map(name: str, data: str) -> str:
+    return f"---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}, namespace: default}}\ndata:{data}\n"
+
+
+def secret(name: str, password: str, labels: str = "{}") -> str:
+    metadata = f"metadata:\n  name: {name}\n  namespace: default\n  labels: {labels}\n"
+    return f"---\napiVersion: v1\nkind: Secret\n{metadata}stringData:\n  password: {password}\n"
+
+
 def pod_range(number: int) -> str:
     return f"10.{number // 64}.{number % 64 * 4}.0/22"
 
@@ -114,21 +158,32 @@ spec:
 """
 
 
-def encrypted_secrets(folder: Path, count: int) -> tuple[list[Path], dict[str, str]]:
-    """Files made by real sops, each with a data key of its own, and the environment that opens them."""
-    key = folder / "throwaway-age-key.txt"
-    if not key.exists():
-        subprocess.run(["age-keygen", "-o", key], check=True, capture_output=True)
-    recipient = subprocess.check_output(["age-keygen", "-y", key], text=True).strip()
-    command = ["sops", "--config", os.devnull, "encrypt", "-i", "--age", recipient, "--encrypted-regex", "^stringData$"]
+class Key:
+    """A throw-away age key, and real sops to encrypt with it."""
+
+    def __init__(self, folder: Path) -> None:
+        path = folder / "throwaway-age-key.txt"
+        write(path, subprocess.run(["age-keygen"], check=True, capture_output=True, text=True).stdout)
+        self.recipient = subprocess.check_output(["age-keygen", "-y", path], text=True).strip()
+        self.env = {"SOPS_AGE_KEY_FILE": str(path)}
+        self._config = folder / "sops-config.yaml"
+
+    def encrypt(self, text: str, fields: str = "^stringData$", config: str | Path = os.devnull) -> str:
+        command = ["sops", "--config", str(config), "encrypt", "--age", self.recipient, "--encrypted-regex", fields]
+        return subprocess.check_output([*command, "--filename-override", "a.yaml"], input=text, text=True)
+
+    def encrypt_model(self, text: str) -> str:
+        """Its MAC leaves out what is not encrypted, so copies can be renamed without a run of sops for each."""
+        return self.encrypt(text, config=write(self._config, "creation_rules: [{mac_only_encrypted: true}]"))
+
+
+@cache
+def encrypted_secrets(folder: Path, count: int) -> tuple[list[Path], Key]:
+    """Files that each have a data key of their own."""
+    key = Key(folder)
 
     def make(n: int) -> Path:
-        path = folder / "secrets" / f"{n}.yaml"
-        if not path.exists():
-            data = f"stringData:\n  user: user-{n}\n  password: password-{n}\n"
-            write(path, f"apiVersion: v1\nkind: Secret\nmetadata:\n  name: s-{n}\n{data}")
-            subprocess.run([*command, path], check=True)
-        return path
+        return write(folder / f"{n}.yaml", key.encrypt(secret(f"s-{n}", f"password-{n}")))
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(make, range(count))), {"SOPS_AGE_KEY_FILE": str(key)}
+        return list(pool.map(make, range(count))), key
