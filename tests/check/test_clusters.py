@@ -179,3 +179,11 @@ def test_roots_of_one_name_are_clusters_of_their_own(krmkit, root, shape):
     done = check(krmkit, files)
     assert (done.lines, done.errors[0]["cluster"]) == ([("apps/prod/cni.yaml", f"podCidr: {WRONG}")], "prod")
     assert not done.gaps
+
+
+def test_fix_confirms_with_a_definition_that_only_the_config_names(krmkit):
+    files = bootstrap() | {"clusters/prod/cni.yaml": flannel(), ".setup/kubeadm.conf": definition()}
+    config = ONLY_PROD.replace("kubeadm.yaml", ".setup/kubeadm.conf")
+    assert check(krmkit, files | {"krmkit.yaml": config}, "--fix").changed == {
+        "clusters/prod/cni.yaml": [f"podCidr: {PODS}"]
+    }

@@ -15,7 +15,7 @@ from krmkit.output.source_edits import edited_bytes, replace_files
 from krmkit.sops import CIPHERTEXT
 from krmkit.sources.provenance import parse_field
 from krmkit.sources.source_fields import TEXT, ParsedFiles, Path
-from krmkit.sources.tree.checkout import Checkout
+from krmkit.sources.tree.checkout import Checkout, is_within
 from krmkit.sources.tree.corrections import Change, Edit, changes_between, unset_variable, ways_to_write
 from krmkit.sources.tree.overlays import Overlays
 from krmkit.sources.tree.repository import Followed
@@ -175,6 +175,9 @@ def _rebuild(followed: Followed, contents: dict[str, bytes], look: Look) -> tupl
     """Follow a copy of the repository that has the edits. Files that nothing reads are empty there."""
     checkout, root = followed.checkout, os.getcwd()
     read = {file for unit in (*followed.units, *followed.other_units) for file in unit.files}
+    # The config may name a definition that git ignores, or that has any extension.
+    defining = (cluster.definition.file for cluster in followed.clusters if cluster.definition)
+    read.update(file for file in defining if is_within(os.path.abspath(file), root))
     with tempfile.TemporaryDirectory(prefix="krmkit-") as scratch, chdir(scratch):
         for file in dict.fromkeys([*checkout.files, *sorted(read)]):
             os.makedirs(os.path.dirname(file) or os.curdir, exist_ok=True)
