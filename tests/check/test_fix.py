@@ -251,3 +251,18 @@ def test_a_warning_of_the_old_range_outlasts_the_fix_unless_it_followed(krmkit):
     done = check(krmkit, files, "--fix", "--strict")
     warnings = [result["message"].split()[0] for result in done.results if result["severity"] == "warning"]
     assert (done.status, done.errors, warnings) == (1, [], ["ConfigMap/flux-system/stays"])
+
+
+def test_an_anchor_is_not_written_out(krmkit):
+    done = check(
+        krmkit, repository({"cni/a.yaml": flannel().replace(WRONG, f"&pods {WRONG}\n    other: *pods")}), "--fix"
+    )
+    assert (done.status, done.changed) == (1, {})
+    assert "are aliases of this one" in done.said
+
+
+def test_a_variable_in_a_unit_that_has_none_is_an_error_and_is_kept(krmkit):
+    done = check(krmkit, repository({"cni/a.yaml": flannel("${P}")}), "--fix")
+    assert (done.status, done.changed, set(done.lines)) == (1, {}, {("cni/a.yaml", "podCidr: ${P}")})
+    assert "set it in the unit's postBuild" in done.said
+    assert check(krmkit, repository({}, postBuild={"substitute": {"P": PODS}})).status == 0

@@ -130,6 +130,9 @@ def _plan(cluster: str, applied: Applied, changes: list[Change], files: ParsedFi
         edits[:] = [edit for edit in edits if edit.place.file not in encrypted]
         if encrypted and not edits:
             planned.obstacle = f"{encrypted[0]} is encrypted; correct it with `sops edit`"
+        elif edits and edits[0].place.is_anchor(files):
+            planned.obstacle = f"other fields of {edits[0].place.file} are aliases of this one; {_BY_HAND}"
+            edits.clear()
         elif not edits:
             planned.obstacle = f"the value is not written in any one place; {_BY_HAND}"
     return planned

@@ -111,8 +111,11 @@ def _seen_by_steps(cluster: Cluster, context: Sequence[KubeObject]) -> list[Appl
 
 
 def _origin(member: Applied) -> Origin:
-    unit = member.unit
-    return Origin(member.file, unit.folder if unit and unit.is_kustomized else "", unit.is_decrypted if unit else None)
+    if (unit := member.unit) is None:
+        return Origin(member.file)
+    # Where the decryption is not known, neither is what else the manager does.
+    is_literal = unit.variables is None and unit.is_decrypted is not None
+    return Origin(member.file, unit.folder if unit.is_kustomized else "", unit.is_decrypted, is_literal)
 
 
 def _with_defaults(steps: Sequence[Declaration]) -> list[Declaration]:

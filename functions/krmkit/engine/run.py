@@ -27,6 +27,8 @@ class Origin(NamedTuple):
     build: str = ""
     # Whether the manager that applies it will decrypt it. None if that is not known.
     is_decrypted_later: bool | None = None
+    # Whether a `${VAR}` in it is known to reach the cluster as it stands.
+    is_literal: bool = False
 
 
 class Repository(NamedTuple):

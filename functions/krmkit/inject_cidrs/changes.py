@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from krm_sdk import KubeObject, Location, Result
+from krmkit.engine.run import Run
 
 # What a message may show of a secret object: addresses, ranges and switches.
 ADDRESS = r"(\d{1,3}(\.\d{1,3}){3}|[0-9a-f:]*::[0-9a-f:]*)(/\d{1,3})?"
@@ -35,9 +36,10 @@ class Change(NamedTuple):
 
 
 class Changes:
-    def __init__(self, only_checks: bool) -> None:
+    def __init__(self, run: Run) -> None:
+        self.origin_of = run.origin_of
         # The caller keeps no output, so any object may be edited.
-        self.only_checks = only_checks
+        self.only_checks = run.caller.only_checks
         # The fields that were left because their values are not known, each with the reason.
         self.unknown: dict[Location, str] = {}
         self._changes: dict[tuple[KubeObject, object], Change] = {}

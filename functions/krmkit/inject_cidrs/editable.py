@@ -83,7 +83,7 @@ class Editable:
     def _why_unknown(self, text: str) -> str:
         if "{{" in text and self.item.kind == "ApplicationSet" and not self.is_targeted:
             return "a generator fills this in, so it is left as it is, and not checked"
-        if self.changes.only_checks and "${" in text:
+        if self.changes.only_checks and "${" in text and not self.changes.origin_of(self.item).is_literal:
             return "it holds a variable whose value is not known"
         return "it is encrypted" if self.changes.only_checks and CIPHERTEXT in text else ""
 

@@ -28,7 +28,7 @@ class Injection:
         self.only_checks = network.step.caller.only_checks
         self.is_check = self.only_checks or spec.mode == "check"
         self.index = index or Index(items)
-        self.changes = Changes(self.only_checks)
+        self.changes = Changes(network.step.run)
         self.results = Results()
         # What could not be checked.
         self.gaps = Results()

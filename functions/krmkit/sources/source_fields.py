@@ -71,6 +71,13 @@ class SourceField(NamedTuple):
             view = view.embedded().at(*path)
         return view
 
+    def is_anchor(self, files: ParsedFiles) -> bool:
+        """Whether other fields take their values from this one, through aliases."""
+        document, path = files.documents(self.file, min(self.document, 0))[max(self.document, 0)], self.paths[0]
+        spans = document.spans()
+        first = {span: at for at, span in reversed(spans.items())}
+        return any(first[span] != at and first[span][: len(path)] == path for at, span in spans.items())
+
     def line(self, files: ParsedFiles) -> int:
         view = self._replace(paths=self.paths[:1]).view(files)
         line = {TEXT: 0, LINES: int(self.paths[0][-1]) + 1 if self.document == LINES else 0}.get(self.document)

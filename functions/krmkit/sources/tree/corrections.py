@@ -78,7 +78,7 @@ def unset_variable(applied: Applied, change: Change) -> str | None:
     variables = applied.unit.variables if applied.unit else None
     with suppress(KrmError):
         found = re.fullmatch(r"\$\{(\w+)\}", str(_written(applied).get(*change.path)))
-        if found and variables and found[1] not in variables.defined:
+        if found and not (variables and found[1] in variables.defined):
             return found[1]
     return None
 
