@@ -43,9 +43,10 @@ def inject(folder: Path, others: str, *, as_json: bool = False) -> Pair:
 
     def check(output: str) -> None:
         wanted = given.read_text().replace("10.244.0.0/16", PODS)
-        # The results follow.
-        kept = wanted.removesuffix("}") if as_json else wanted
-        expect(wanted != given.read_text() and output.startswith(kept), "Flannel's Network is not the only change")
+        is_right = (
+            load_all(output)[0]["items"] == load_all(wanted)[0]["items"] if as_json else output.startswith(wanted)
+        )
+        expect(is_right and wanted != given.read_text(), "Flannel's Network is not the only change")
 
     return Job(["krmkit"], check, given), _kyaml(given, count)
 

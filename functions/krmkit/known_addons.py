@@ -1,11 +1,11 @@
 """The addons that krmkit knows, and how each is recognised. A new one is one row here."""
 
-from typing import NamedTuple
+import msgspec
 
 from krmkit.kube.workloads import image_name
 
 
-class Addon(NamedTuple):
+class Addon(msgspec.Struct, frozen=True):
     name: str
     # A cluster's pods cannot start without its CNI. Multus and the service meshes run on top of one, and are none.
     is_cni: bool

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, dataclass_transform
+from typing import Any, TypeVar, dataclass_transform
 
 import msgspec
 
@@ -25,7 +25,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     """
 
 
-class _Kind(NamedTuple):
+class _Kind(msgspec.Struct, frozen=True):
     kind: str | None = None
     group: str | None = None
     top_level: bool = False

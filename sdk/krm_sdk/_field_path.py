@@ -4,7 +4,8 @@ spec.containers.[name=app].args.0    metadata.annotations.[example.com/x]    dat
 """
 
 import re
-from typing import NamedTuple
+
+import msgspec
 
 from ._results import KrmError, Place
 from .yaml.errors import MAX_DEPTH
@@ -12,7 +13,7 @@ from .yaml.errors import MAX_DEPTH
 _SEGMENT = r"\[((?:[^\]]|\](?!\.|\Z))+)\](?=\.|\Z)|((?:\\\.|[^.\[\]])+)"
 
 
-class Match(NamedTuple):
+class Match(msgspec.Struct, frozen=True):
     """The items of a list whose `key` is `value`; with no key, those that are `value`."""
 
     key: str

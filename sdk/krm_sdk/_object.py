@@ -196,10 +196,8 @@ class KubeObject(Document):
         """Whether it only informs functions, and never reaches a cluster."""
         if self._hidden:
             return True
-        return self.may_contain("local-config") and self.annotation(_kinds.LOCAL_CONFIG) not in (
-            None,
-            "false",
-        )
+        may_be = self._document.mentions_under("metadata", ("local-config",))
+        return may_be and self.annotation(_kinds.LOCAL_CONFIG) not in (None, "false")
 
     def as_local_config(self) -> Self:
         """A copy that counts as local config in this process, with its text untouched."""
@@ -239,7 +237,7 @@ class KubeObject(Document):
         return self.remove(*field) if self.keys(*field) == [key] else self.remove(*field, key)
 
     def _bookkeeping(self, names: tuple[str, str]) -> str | None:
-        if not self.may_contain(*names):
+        if not self._document.mentions_under("metadata", names):
             return None
         return self.annotation(names[0]) or self.annotation(names[1])
 

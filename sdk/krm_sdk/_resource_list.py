@@ -54,7 +54,8 @@ class ResourceList:
         if len(documents) != 1:
             found = f"{len(documents)} YAML documents" if documents else "no input"
             raise KrmError(f"expected a ResourceList, found {found}", Location(file=source))
-        envelope, items, dash_column = unpack(*documents[0][:2])
+        unpacked = unpack(*documents[0][:2])
+        envelope = unpacked.envelope
         header = KubeObject._wrap(envelope, source)
         if not envelope.is_mapping or header.kind != "ResourceList":
             found = f"kind {header.kind}" if envelope.is_mapping and header.kind else "no kind"
@@ -66,10 +67,10 @@ class ResourceList:
             if key not in ("apiVersion", "kind", "metadata", "items", "functionConfig", "results"):
                 raise KrmError("unknown field; objects go under items", header.at(key))
         configs = [KubeObject._wrap(config) for config in extract(envelope, "functionConfig", is_list=False)]
-        resources = cls(map(KubeObject._wrap, items), configs[0] if configs and configs[0].keys() else None)
+        resources = cls(map(KubeObject._wrap, unpacked.items), configs[0] if configs and configs[0].keys() else None)
         resources._earlier_results = header.get_list("results")
         resources._api_version = header.api_version or _API_VERSIONS[0]
-        resources._dash_column = dash_column
+        resources._dash_column = unpacked.dash_column
         return resources
 
     def to_yaml(self) -> str:

@@ -1,13 +1,14 @@
-"""Reads any cluster definition into one typed description."""
+"""Reads any cluster definition into one typed description.
+
+`ownership`, `label_index` and `audiences` are imported by their own names, since only fleets need them.
+"""
 
 from .addresses import Address, Endpoint, UnknownValueError, read_address, read_domain, read_endpoint, require_final
-from .cluster_api import CONTROL_PLANES
+from .cluster_api import CONTROL_PLANES, is_cluster_api
 from .definitions import Definition, choose_definition, find_definitions, is_definition
 from .description import DEFAULT_DOMAIN, Cluster, describe, describe_control_plane, dns_address_in
 from .facts import Fact, HasFacts, fact_values, fill_template, is_template
 from .kinds import definition_words
-from .label_index import LabelIndex
-from .ownership import Ownership, is_cluster_api, items_of_cluster
 from .ranges import Network, Range, Ranges, parse_ranges
 
 __all__ = [
@@ -19,9 +20,7 @@ __all__ = [
     "Endpoint",
     "Fact",
     "HasFacts",
-    "LabelIndex",
     "Network",
-    "Ownership",
     "Range",
     "Ranges",
     "UnknownValueError",
@@ -36,7 +35,6 @@ __all__ = [
     "is_cluster_api",
     "is_definition",
     "is_template",
-    "items_of_cluster",
     "parse_ranges",
     "read_address",
     "read_domain",

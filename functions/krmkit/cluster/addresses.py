@@ -2,7 +2,8 @@
 
 import re
 from ipaddress import IPv4Address, IPv6Address, ip_address
-from typing import NamedTuple
+
+import msgspec
 
 from krm_sdk import KrmError, Location
 from krmkit.sops import is_ciphertext
@@ -16,7 +17,7 @@ class UnknownValueError(KrmError):
     """A value cannot be known from the input: it is a variable or ciphertext, or it is stated elsewhere."""
 
 
-class Endpoint(NamedTuple):
+class Endpoint(msgspec.Struct, frozen=True):
     """Where the API server is reached from outside the service network."""
 
     host: str

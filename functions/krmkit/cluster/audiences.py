@@ -11,9 +11,10 @@ from krmkit.kube.cluster_labels import CLUSTER_SELECTOR, check_cluster_keys, lab
 from krmkit.kube.labels import parse_selector
 from krmkit.sops import is_ciphertext
 
+from .cluster_api import is_cluster_api
 from .definitions import Definition
 from .label_index import LabelIndex
-from .ownership import Link, Ownership, is_beside, is_cluster_api, named_cluster
+from .ownership import Link, Ownership, is_beside, named_cluster
 
 T = TypeVar("T")
 # The names of some clusters. None is every cluster, those to come too.

@@ -27,6 +27,12 @@ CONTROL_PLANES = {
         version=fields("spec.version"),
     ),
 }
+CLUSTER_API = "cluster.x-k8s.io"
+
+
+def is_cluster_api(item: KubeObject) -> bool:
+    """Whether its API group is Cluster API's own or a provider's."""
+    return f".{item.group}".endswith(f".{CLUSTER_API}")
 
 
 def _referenced(cluster: KubeObject, index: Index, key: str) -> KubeObject | None:

@@ -10,10 +10,10 @@ from krmkit.kube.cluster_labels import labelled_clusters
 from krmkit.kube.labels import LabelSelector, read_selector
 from krmkit.kube.references import Index
 
+from .cluster_api import CLUSTER_API, is_cluster_api
 from .definitions import Definition, find_definitions, is_definition, not_found
 from .label_index import LabelIndex
 
-CLUSTER_API = "cluster.x-k8s.io"
 # Objects that clusters are meant to have in common.
 _COMMON = ("identityRef", "classRef")
 # Cluster API finds these Secrets by their name alone: the cluster's, and one of these.
@@ -26,11 +26,6 @@ class Link(NamedTuple):
     kind: str
     name: str
     namespace: str = ""
-
-
-def is_cluster_api(item: KubeObject) -> bool:
-    """Whether its API group is Cluster API's own or a provider's."""
-    return f".{item.group}".endswith(f".{CLUSTER_API}")
 
 
 def named_cluster(item: KubeObject) -> str | None:

@@ -1,7 +1,9 @@
 """What a kind of cluster definition is, and the readers that its row is made of."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+import msgspec
 
 from krm_sdk import KubeObject, Result, View
 from krmkit.kube.references import Index
@@ -48,7 +50,7 @@ def same_file(item: KubeObject, index: Index, kind: str) -> list[KubeObject]:
     return [other for other in index.of_kind(kind) if other.source == item.source]
 
 
-class Kind(NamedTuple):
+class Kind(msgspec.Struct, frozen=True):
     pods: Reader[Ranges]
     services: Reader[Ranges]
     nodes: Reader[Ranges] = ranges_in()

@@ -1,6 +1,6 @@
 """What the program that runs the steps does with their input and output."""
 
-from typing import NamedTuple
+import msgspec
 
 from krm_sdk import KubeObject, ResourceList
 
@@ -13,7 +13,7 @@ _INDENT_STYLE = "internal.config.kubernetes.io/seqindent"
 _FILE_ID = "internal.config.kubernetes.io/annotations-migration-resource-id"
 
 
-class Caller(NamedTuple):
+class Caller(msgspec.Struct, frozen=True):
     # It writes each item to the file that the item's path names.
     honours_paths: bool = False
     # It may write the output over the user's source files.

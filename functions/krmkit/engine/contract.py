@@ -1,7 +1,9 @@
 """What a function's package offers, under the name `IMPLEMENTATION`. mypy holds each part to its protocol."""
 
 from collections.abc import Callable
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
+
+import msgspec
 
 from krm_sdk import KubeObject, Location, ResourceList
 
@@ -21,7 +23,7 @@ class Drawer(Protocol[S_contra]):
         """Return a Mermaid chart of what the step sees."""
 
 
-class Implementation(NamedTuple, Generic[S]):
+class Implementation(msgspec.Struct, Generic[S], frozen=True):
     spec: type[S]
     run: Runner[S]
     # A config that works, for `--help`.

@@ -1,7 +1,7 @@
 """What the steps of one run share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 SHARED = "_shared"
 
 
-class Origin(NamedTuple):
+class Origin(msgspec.Struct, frozen=True):
     """Where an object comes from."""
 
     # The file in which it is written. Empty if there is none, as for stdin.
@@ -31,7 +31,7 @@ class Origin(NamedTuple):
     is_literal: bool = False
 
 
-class Repository(NamedTuple):
+class Repository(msgspec.Struct, frozen=True):
     """What `krmkit check` was pointed at."""
 
     root: str

@@ -48,6 +48,9 @@ class Sieve:
         else:
             known = set(seen)
             fresh = [item for item in items if item not in known]
+        if self._is_single:
+            # Only the selector counts then, which few objects can have.
+            fresh = [item for item in fresh if item.may_contain("krmkit")]
         waiting, self._unread = self._unread, []
         others = []
         for item in (*waiting, *fresh):
@@ -75,7 +78,7 @@ class Sieve:
         if audiences := self._run.audiences:
             audience = audiences.of_item(item, self._run.fleet_results, by_reference=not generator_of(item))
             return audience is None or self._run.cluster in audience
-        if not item.may_contain("krmkit") or item.group == "krmkit.dev" or generator_of(item):
+        if item.group == "krmkit.dev" or generator_of(item):
             return True
         check_cluster_keys(item, results, among=(CLUSTER_SELECTOR,))
         field = item.at("metadata", "annotations", CLUSTER_SELECTOR)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from krm_sdk import KubeObject
-from krmkit.cluster import items_of_cluster
+from krmkit.cluster.ownership import items_of_cluster
 from krmkit.engine.step import Step
 from krmkit.kube.references import Index
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -14,7 +14,7 @@ ADDRESS = r"(\d{1,3}(\.\d{1,3}){3}|[0-9a-f:]*::[0-9a-f:]*)(/\d{1,3})?"
 _HARMLESS = rf'(--[a-z0-9-]+=)?(true|false|none|autodetect|[\["]*{ADDRESS}([", ]+{ADDRESS})*["\]]*|)'
 
 
-class Change(NamedTuple):
+class Change(msgspec.Struct, frozen=True):
     """None stands for absent."""
 
     location: Location
@@ -61,7 +61,7 @@ class Changes:
         """Take over the changes to manifests that are embedded in other objects."""
         self.unknown |= {relocate(at): reason for at, reason in inner.unknown.items()}
         for key, change in inner._changes.items():
-            self._changes[key] = change._replace(location=relocate(change.location))
+            self._changes[key] = msgspec.structs.replace(change, location=relocate(change.location))
 
 
 def is_secret(item: KubeObject) -> bool:

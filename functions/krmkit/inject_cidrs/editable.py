@@ -136,7 +136,7 @@ class Editable:
         self.view.set(*path, value=value)
 
     def record(self, location: Location, old: Any, new: Any) -> None:
-        if self.item.is_local_config and not self.item.kind and not self.changes.only_checks:
+        if not self.item.kind and self.item.is_local_config and not self.changes.only_checks:
             change = Change(location, old, new, is_secret(self.item))
             fix = "a render does not write values files, so correct it there, or run `krmkit check --fix`"
             raise KrmError.from_results([change.as_result(fix)])

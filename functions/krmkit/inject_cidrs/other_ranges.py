@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+
+import msgspec
 
 from krm_sdk import KubeObject
-from krmkit.cluster import Definition, Ownership, is_cluster_api, is_definition
+from krmkit.cluster import Definition, is_cluster_api, is_definition
 from krmkit.encoded import to_base64
 from krmkit.engine.marks import annotation_of, generator_of
 from krmkit.engine.registry import API_GROUP
@@ -24,7 +25,7 @@ _PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 _CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager")
 
 
-class Setting(NamedTuple):
+class Setting(msgspec.Struct, frozen=True):
     addon: str
     purpose: Purpose
     may_be_wider: bool = False
@@ -107,6 +108,8 @@ class _Search:
         cluster, spec = self.injection.network.cluster, self.injection.spec
         if cluster is None or spec.pods or spec.services or spec.cluster_file:
             return set()
+        from krmkit.cluster.ownership import Ownership
+
         return set(Ownership(self.injection.items).parts_of(Definition(cluster.name, cluster.item), common=False))
 
 

@@ -74,10 +74,10 @@ def _wrong_settings(
         stated = [entry for entry in stated if entry[-1].version in families]
     wrong: dict[int, dict[str, _Wrong]] = {}
     for number, name, text, network in stated:
-        addon, purpose, may_be_wider = settings[name]
-        ours = [cidr.network for cidr in injection.network.stated[purpose]]
-        if ours and not any(covers(own, network) or (may_be_wider and covers(network, own)) for own in ours):
-            wrong.setdefault(number, {})[text] = _Wrong(purpose, f"{addon}'s {name.split()[-1]}")
+        setting = settings[name]
+        ours = [cidr.network for cidr in injection.network.stated[setting.purpose]]
+        if ours and not any(covers(own, network) or (setting.may_be_wider and covers(network, own)) for own in ours):
+            wrong.setdefault(number, {})[text] = _Wrong(setting.purpose, f"{setting.addon}'s {name.split()[-1]}")
     return wrong
 
 

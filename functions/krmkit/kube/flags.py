@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from krm_sdk import KrmError, View
 
@@ -20,7 +21,7 @@ _SCRIPT_COMMAND = (
 )
 
 
-class Flag(NamedTuple):
+class Flag(msgspec.Struct, frozen=True):
     """One use of a flag. `word` is the field that holds its value, between `prefix` and `suffix`."""
 
     # With dashes for underscores, as Kubernetes' programs read it.

@@ -1,7 +1,8 @@
 """The places in which one object names another, and the object that such a name leads to."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from krm_sdk import KubeObject, View
 
@@ -14,7 +15,7 @@ _VOLUMES = {"secret": "Secret", "configMap": "ConfigMap"}
 _DRIVER_SECRETS = ("nodePublishSecretRef", "secretRef")
 
 
-class Reference(NamedTuple):
+class Reference(msgspec.Struct, frozen=True):
     """`holder[key]` is the name of an object in the pod's namespace."""
 
     kind: str
@@ -43,7 +44,7 @@ def pod_references(pod: View) -> Iterator[Reference]:
 def volume_references(volume: View) -> Iterator[Reference]:
     """The Secrets and ConfigMaps of one volume, projected ones in their order."""
     for reference in _among(volume, _VOLUMES):
-        yield reference._replace(key="secretName") if reference.kind == "Secret" else reference
+        yield msgspec.structs.replace(reference, key="secretName") if reference.kind == "Secret" else reference
     for source in volume.each("projected", "sources"):
         yield from _among(source, _VOLUMES)
     for driver, settings in volume.get_map().items():

@@ -7,7 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from krm_sdk import Document, KrmError, KubeObject, Results, View
-from krmkit.cluster import Definition, LabelIndex, is_template
+from krmkit.cluster import Definition, is_template
+from krmkit.cluster.label_index import LabelIndex
 from krmkit.engine.step import Step
 from krmkit.kube.labels import parse_selector
 

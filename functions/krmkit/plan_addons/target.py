@@ -7,7 +7,6 @@ from krmkit.cluster import (
     Cluster,
     Definition,
     Endpoint,
-    Ownership,
     choose_definition,
     describe,
     fill_template,
@@ -15,6 +14,7 @@ from krmkit.cluster import (
     is_cluster_api,
     read_endpoint,
 )
+from krmkit.cluster.ownership import Ownership
 from krmkit.engine.step import Step
 from krmkit.wording import listing
 

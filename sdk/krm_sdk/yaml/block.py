@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import msgspec
+
 from .emit import (
     Style,
     Written,
@@ -188,4 +190,4 @@ def _swallowed_until(text: str, end: int, at: int, *, blank: bool = False) -> in
 
 def _safely(text: str, end: int, at: int, style: Style, write: Callable[[Style], list[str]]) -> list[str]:
     exposed = _swallowed_until(text, end, at) != end
-    return write(style._replace(literals=False) if exposed else style)
+    return write(msgspec.structs.replace(style, literals=False) if exposed else style)

@@ -1,6 +1,8 @@
 """The fewest changes that turn a node into a value."""
 
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from . import block
 from .emit import Written, bare, has_comments, is_filled
@@ -10,7 +12,7 @@ from .scalars import Verbatim, resolve
 from .tree import Mapping, Node, Sequence, copy_of, follow, value_of
 
 
-class Insertion(NamedTuple):
+class Insertion(msgspec.Struct, frozen=True):
     path: Path
     position: int | None
     entries: dict[str, Any] | list[Any]
@@ -20,7 +22,7 @@ class Insertion(NamedTuple):
         return self.path
 
 
-class Removal(NamedTuple):
+class Removal(msgspec.Struct, frozen=True):
     path: Path
     length: int
 
@@ -29,14 +31,14 @@ class Removal(NamedTuple):
         return self.path[:-1]
 
 
-class Pruning(NamedTuple):
+class Pruning(msgspec.Struct, frozen=True):
     """Removes keys of a map, which are not all of them."""
 
     collection: Path
     keys: list[str]
 
 
-class Rearrangement(NamedTuple):
+class Rearrangement(msgspec.Struct, frozen=True):
     collection: Path
     items: list[Any]
 

@@ -101,6 +101,14 @@ class YamlDocument:
                 return True
         return "\\" in text and has_spelling_escape(text)
 
+    def mentions_under(self, key: str, words: tuple[str, ...]) -> bool:
+        """The same for one top-level value. An edited text is not put together for it, so a loop of edits may ask."""
+        if self._as_read is None and not self._strings:
+            return self.mentions(words)
+        self._save_strings((key,))
+        text = self._descend((key,), reading=True)[0].text
+        return any(word in text for word in words) or has_spelling_escape(text)
+
     def text_at(self, indent: int) -> str:
         return reindent(self.text, indent - self.indent)
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
+
 from . import block, flow
 from .diff import Changes, Insertion, Pruning, Rearrangement, Removal, Reshaping, in_rounds
 from .emit import Style, Written, block_lines, has_comments, head_lines, inline, is_filled, style_of
@@ -64,13 +66,13 @@ class Editor(Parsed):
         for together in in_rounds(changes.reshapings):
             for change in self._reshape_at_once(together) if len(together) > 1 else together:
                 if isinstance(change, Insertion):
-                    self.insert(*change)
+                    self.insert(change.path, change.position, change.entries)
                 elif isinstance(change, Rearrangement):
-                    self._rearrange(*change)
+                    self._rearrange(change.collection, change.items)
                 elif isinstance(change, Pruning):
-                    self._prune(*change)
+                    self._prune(change.collection, change.keys)
                 else:
-                    self.remove(*change)
+                    self.remove(change.path, change.length)
 
     def _reshape_at_once(self, changes: list[Reshaping]) -> list[Reshaping]:
         """Make the ordinary changes with one parse for them all, and return the others."""
@@ -231,7 +233,7 @@ class Editor(Parsed):
                 return [patch]
             if old.style in ("'", '"'):
                 quote = old.style
-                style = style._replace(literals=False)
+                style = msgspec.structs.replace(style, literals=False)
         replace = flow.replace if parent.flow else block.replace
         return replace(self.text, parent, index, value, style, quote)
 
@@ -244,7 +246,7 @@ class Editor(Parsed):
             if isinstance(value, Written) and has_comments(value):
                 lines = [*head_lines(value, at), *block_lines(value, at, style), ""]
                 return 0, len(self.text), style.newline.join(lines)
-            new = style.newline.join(block_lines(value, at, style._replace(literals=root is None)))[at:]
+            new = style.newline.join(block_lines(value, at, msgspec.structs.replace(style, literals=root is None)))[at:]
             if self.text[end : line_end(self.text, end)].startswith("#"):
                 new += " "
         else:

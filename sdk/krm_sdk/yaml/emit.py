@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from .errors import MAX_DEPTH, too_deep
 from .lines import newline_of
@@ -14,7 +16,7 @@ _LONGEST_SIMPLE_KEY = 1000
 _JSON_START = re.compile(r'[\[\s]*(?:\{\s*)?["\]}]|\[\s*[-0-9tfn]')
 
 
-class Style(NamedTuple):
+class Style(msgspec.Struct, frozen=True):
     newline: str = "\n"
     json: bool = False
     indent_lists: bool = False

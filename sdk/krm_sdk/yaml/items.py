@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import NamedTuple
+
+import msgspec
 
 from .document import YamlDocument
 from .emit import dump
@@ -16,7 +17,7 @@ from .tree import Alias, Collection, Node, Sequence, copy_of, describe, follow, 
 _ITEMS_LINE = re.compile(r"(?m)^items:[ \t]*(?:(?<=[ \t])#[^\r\n]*)?\r?\n")
 
 
-class Unpacked(NamedTuple):
+class Unpacked(msgspec.Struct, frozen=True):
     envelope: YamlDocument
     items: list[YamlDocument]
     dash_column: int

@@ -42,8 +42,8 @@ def _outer_lines(indent: int) -> re.Pattern[str]:
 
 def outline(text: str) -> Outline | None:
     """None if the text takes a full parse."""
-    cut = _suggest(text) if _is_ordinary(text) else None
-    return _outline(text, cut) if cut and _confirm(cut[2]) else None
+    cut = _suggest(text)
+    return _outline(text, cut) if cut and _is_ordinary(text) and _confirm(cut[2]) else None
 
 
 def _outline(text: str, cut: _Suggestion) -> Outline:

@@ -6,8 +6,9 @@ Events, not the composer: that one refuses repeated anchors, hides aliases and c
 import re
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
+import msgspec
 from _ruamel_yaml import CParser
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
@@ -21,7 +22,7 @@ _COLON_IN_FLOW = "found unexpected ':'"
 _PURE_PARSER_LIMIT = 256 * 1024
 
 
-class Tree(NamedTuple):
+class Tree(msgspec.Struct, frozen=True):
     root: Node | None
     has_aliases: bool
 

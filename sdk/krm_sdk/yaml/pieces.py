@@ -37,7 +37,7 @@ class Piece(Parsed):
         if len(self.text) < LARGE or self.tied:
             return None
         if not hasattr(self, "_divided"):
-            text, (root, has_aliases) = self.text, self.tree
+            text, root, has_aliases = self.text, self.tree.root, self.tree.has_aliases
             cutter = _Cutter(text, style or style_of(text, root), has_aliases)
             node = root.value_at(0) if is_entry and isinstance(root, Collection) else root
             self._divided = None if node is None or "%TAG" in text else cutter.split(node, 0, len(text), "", "")

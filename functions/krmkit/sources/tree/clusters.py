@@ -8,7 +8,8 @@ from contextlib import suppress
 import msgspec
 
 from krm_sdk import KrmError, KubeObject
-from krmkit.cluster import Definition, Ownership, describe, find_definitions
+from krmkit.cluster import Definition, describe, find_definitions
+from krmkit.cluster.ownership import Ownership
 
 from .argo import destination_of
 from .checkout import ARGO, Checkout, is_within

@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject
-from krmkit.cluster import Definition, LabelIndex, is_cluster_api
+from krmkit.cluster import Definition, is_cluster_api
+from krmkit.cluster.label_index import LabelIndex
 from krmkit.kube.labels import read_selector
 from krmkit.kube.references import Index
 
