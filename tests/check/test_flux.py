@@ -273,3 +273,9 @@ def test_a_resource_set_is_not_covered(krmkit):
     assert list(check(krmkit, repository(PODS) | {"clusters/prod/set.yaml": templates}).gaps) == [
         "ResourceSet/flux-system/apps"
     ]
+
+
+def test_many_units_in_one_file_are_no_tree_that_multiplies(krmkit):
+    tenants = "---\n".join(unit(f"t{n}", "./tenant") for n in range(220))
+    done = check(krmkit, bootstrap() | {"clusters/prod/all.yaml": tenants, "tenant/a.yaml": config_map("a")})
+    assert (done.errors, done.covered["units"]) == ([], 221)

@@ -58,3 +58,16 @@ def test_one_set_makes_scattered_changes_in_a_few_passes(style, monkeypatch):
     item.update(new)
     assert len(passes) < 30
     assert {key: item[key] for key in new} == new
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_loop_of_edits_may_ask_about_metadata(style, monkeypatch):
+    annotations = {"config.kubernetes.io/local-config": "true", "config.kubernetes.io/path": "a.yaml"}
+    data = {f"k{n}": "v" * 40 for n in range(200)}
+    item = KubeObject.parse(STYLES[style]({"metadata": {"annotations": annotations}, "data": data}))
+    joined, real = [], pieces.Split._body
+    monkeypatch.setattr(pieces.Split, "_body", lambda *part: joined.append(1) or real(*part))
+    for key in data:
+        item.set("data", key, value="w")
+        assert (item.is_local_config, item.path) == (True, "a.yaml")
+    assert len(joined) < 10 * len(data)

@@ -70,7 +70,7 @@ def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[li
     ]
     _spare_unbuilt(fixes, followed)
     before = _by_key(followed)
-    confirmed: list[_Fix] = []
+    confirmed: set[_Fix] = set()
     contents: dict[str, bytes] = {}
     for _ in range(_ROUNDS):
         if not (trying := [one for one in fixes if all(one.options)]):
@@ -80,7 +80,7 @@ def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[li
         rebuilt, judged = _rebuild(followed, edited, look)
         faults = dict(_faults(trying, before, _by_key(rebuilt))) or dict(_spoiled(trying, fixes, before, judged))
         if not faults:
-            confirmed, contents = trying, edited
+            confirmed, contents = set(trying), edited
             break
         for one, obstacle in faults.items():
             one.give_up(obstacle)
@@ -89,7 +89,7 @@ def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[li
     except OSError as error:
         for one in confirmed:
             one.obstacle = f"the files cannot be written ({error.strerror}); run it in a checkout that can"
-        confirmed, contents = [], {}
+        confirmed, contents = set(), {}
 
     findings = []
     for one in fixes:
@@ -125,8 +125,7 @@ def _plan(cluster: str, applied: Applied, changes: list[Change], files: ParsedFi
         planned.options, planned.obstacle = [[]], f"the variable {name} is not set; set it in the unit's postBuild"
         return planned
     for edits in planned.options:
-        texts = {edit.place.file: files.documents(edit.place.file, TEXT) for edit in edits}
-        encrypted = [file for file, text in texts.items() if any(CIPHERTEXT in part.to_yaml() for part in text)]
+        encrypted = [edit.place.file for edit in edits if files.once(_has_ciphertext, edit.place.file)]
         edits[:] = [edit for edit in edits if edit.place.file not in encrypted]
         if encrypted and not edits:
             planned.obstacle = f"{encrypted[0]} is encrypted; correct it with `sops edit`"
@@ -136,6 +135,10 @@ def _plan(cluster: str, applied: Applied, changes: list[Change], files: ParsedFi
         elif not edits:
             planned.obstacle = f"the value is not written in any one place; {_BY_HAND}"
     return planned
+
+
+def _has_ciphertext(file: str, files: ParsedFiles) -> bool:
+    return any(CIPHERTEXT in text.to_yaml() for text in files.documents(file, TEXT))
 
 
 def _spare_unbuilt(fixes: list[_Fix], followed: Followed) -> None:
@@ -153,7 +156,6 @@ def _spare_unbuilt(fixes: list[_Fix], followed: Followed) -> None:
 def _edit(fixes: list[_Fix]) -> dict[str, bytes] | None:
     """The new content of each file. None if a fix has had to give way."""
     files, done = ParsedFiles(), dict[object, tuple[_Fix, Edit]]()
-    contents: dict[str, bytes] = {}
     for one in fixes:
         try:
             for edit in one.edits:
@@ -166,10 +168,17 @@ def _edit(fixes: list[_Fix]) -> dict[str, bytes] | None:
                     one.give_up(obstacles[0])
                     other.give_up(obstacles[1])
                     return None
-            for place in {edit.place.file: edit.place for edit in one.edits}.values():
-                contents[place.file] = edited_bytes(place.file, *files.texts(place.file, place.document))
         except KrmError as error:
             one.give_up(f"{error.results[0].message}; {_BY_HAND}")
+            return None
+    contents: dict[str, bytes] = {}
+    for file, place in {edit.place.file: edit.place for one in fixes for edit in one.edits}.items():
+        try:
+            contents[file] = edited_bytes(file, *files.texts(file, place.document))
+        except KrmError as error:
+            for one in fixes:
+                if any(edit.place.file == file for edit in one.edits):
+                    one.give_up(f"{error.results[0].message}; {_BY_HAND}")
             return None
     return contents
 
@@ -228,15 +237,15 @@ def _faults(fixes: list[_Fix], before: dict[Key, Applied], after: dict[Key, Appl
         if own and (new is None or not all(_same(_get(new, path), value) for path, value in wanted.items())):
             names = listing(sorted({edit.place.file for edit in own.edits}))
             yield own, f"editing {names} does not give this result; {_BY_HAND}"
-        elif new is None or _has_other_changes(old, new, [*wanted, *carried.get(old.item, ())]):
+        elif new is None or _has_other_changes(old, new, {*wanted, *carried.get(old.item, ())}):
             yield from ((one, _shared(one, key[0], old)) for one in _suspects(fixes, old))
 
 
-def _has_other_changes(old: Applied, new: Applied, expected: list[Path]) -> bool:
+def _has_other_changes(old: Applied, new: Applied, expected: set[Path]) -> bool:
     """A field that takes a corrected variable may follow it."""
     return any(
         not _same(change.old, change.new)
-        and not any(change.path[: len(path)] == path for path in expected)
+        and expected.isdisjoint(change.path[:depth] for depth in range(len(change.path) + 1))
         and not (old.template and new.template and _get(old, change.path, True) == _get(new, change.path, True))
         for change in changes_between(old.item.get(), new.item.get())
     )
@@ -246,7 +255,7 @@ def _spoiled(
     trying: list[_Fix], fixes: list[_Fix], before: dict[Key, Applied], judged: list[Verdict]
 ) -> Iterator[tuple[_Fix, str]]:
     """The fixes after which the steps would correct an object that was right, as when two fields share a variable."""
-    still_wrong = {_key(one.cluster, one.applied) for one in fixes if one not in trying}
+    still_wrong = {_key(one.cluster, one.applied) for one in set(fixes).difference(trying)}
     for verdict in judged:
         for key in {_key(verdict.cluster.name, applied) for applied in verdict.corrected} - still_wrong:
             if key in before:

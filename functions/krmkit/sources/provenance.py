@@ -27,11 +27,11 @@ _KEY = re.compile(r'\["(?P<quoted>.*?)"\]|\[(?P<index>\d+)\]|\[(?P<key>\w+)=(?P<
 
 
 class Built(NamedTuple):
-    """An object, the file that it comes from, and all that its build read, the outermost kustomization first."""
+    """An object, the file that it comes from, and the kustomizations that its build read, the outermost first."""
 
     item: KubeObject
     file: str
-    read: Iterable[str] = ()
+    kustomizations: Iterable[str] = ()
 
     def fields(
         self, path: Path, files: ParsedFiles, patches: Iterable[Mirror] = (), *, loosely: bool = False
@@ -64,8 +64,8 @@ class Built(NamedTuple):
 
     def _mirrors(self, path: Path, files: ParsedFiles) -> Iterator[Mirror]:
         """The last to be applied comes first."""
-        for file in self.read if path else ():
-            for document in files.documents(file)[:1] if os.path.basename(file) in KUSTOMIZATIONS else ():
+        for file in self.kustomizations if path else ():
+            for document in files.documents(file)[:1]:
                 yield from _in_kustomization(SourceField(file, 0, ((),)), document, self.item, path, files)
         yield from _in_manifest(self.file, self.item, files)
 
@@ -75,6 +75,7 @@ class SourceLines:
 
     def __init__(self, builds: Sequence[Build]) -> None:
         self._builds = {source: build for build in builds for source in build.origins}
+        self._kustomizations = {id(build): kustomizations_among(build.files) for build in builds}
         self._files = ParsedFiles()
 
     def place(self, result: Result) -> Result:
@@ -89,12 +90,21 @@ class SourceLines:
         if item is None or not file:
             return at
         path, inner = parse_field(item, at.field)
-        return at_first(at, Built(item, file, build.files).fields(path, self._files, loosely=True), inner, self._files)
+        return at_first(
+            at,
+            Built(item, file, self._kustomizations[id(build)]).fields(path, self._files, loosely=True),
+            inner,
+            self._files,
+        )
 
     @cached_property
     def _objects(self) -> dict[tuple[str, str, str, str], KubeObject]:
         builds = {id(build): build for build in self._builds.values()}.values()
         return {(item.source, item.kind, item.namespace, item.name): item for build in builds for item in build.objects}
+
+
+def kustomizations_among(files: Iterable[str]) -> list[str]:
+    return [file for file in files if os.path.basename(file) in KUSTOMIZATIONS]
 
 
 def at_first(at: Location, fields: Iterator[SourceField], inner: Path, files: ParsedFiles) -> Location:
@@ -180,24 +190,31 @@ def in_patch(place: SourceField, entry: View, built: KubeObject, path: Path, fil
 
 
 def _in_manifest(file: str, built: KubeObject, files: ParsedFiles) -> Iterator[Mirror]:
-    documents = files.documents(file)
-    found: list[tuple[SourceField, View]] = []
-    for number, document in enumerate(documents):
+    """The longest name that is part of the built one, in the same namespace if there is a choice."""
+    by_length, name = files.once(_manifests_in, file).get(built.kind, {}), built.name
+    for length in sorted(by_length, reverse=True):
+        parts = [name[start : start + length] for start in range(len(name) - length + 1)]
+        for namespace in (built.namespace, None):
+            if found := [
+                by_length[length][part, namespace] for part in parts if (part, namespace) in by_length[length]
+            ]:
+                yield min(found), 0
+                return
+    if len(files.documents(file)) == 1 and os.path.basename(file) not in KUSTOMIZATIONS:
+        yield SourceField(file, 0, ((),)), 0
+
+
+def _manifests_in(file: str, files: ParsedFiles) -> dict[str, dict[int, dict[tuple[str, str | None], SourceField]]]:
+    """By kind and the length of its name, the first object of each name and namespace. None is any namespace."""
+    found: dict[str, dict[int, dict[tuple[str, str | None], SourceField]]] = {}
+    for number, document in enumerate(files.documents(file)):
         with suppress(KrmError):
-            is_list = str(document.get("kind")).endswith("List")
-            members = document.each("items") if is_list else [document]
-            found += [
-                (SourceField(file, number, (one.field_path,)), one) for one in members if _is_named_as(one, built)
-            ]
-    # The longest name that is part of the built one, in the same namespace if there is a choice.
-    found.sort(
-        key=lambda entry: (
-            -len(str(entry[1].get("metadata", "name"))),
-            entry[1].get("metadata", "namespace") != built.namespace,
-        )
-    )
-    if found or (len(documents) == 1 and os.path.basename(file) not in KUSTOMIZATIONS):
-        yield found[0][0] if found else SourceField(file, 0, ((),)), 0
+            for member in document.each("items") if str(document.get("kind")).endswith("List") else [document]:
+                name = str(member.get("metadata", "name", default=""))
+                named = found.setdefault(str(member.get("kind", default="")), {}).setdefault(len(name), {})
+                for namespace in (str(member.get("metadata", "namespace")), None):
+                    named.setdefault((name, namespace), SourceField(file, number, (member.field_path,)))
+    return found
 
 
 def is_for(patch: View, built: KubeObject) -> bool:

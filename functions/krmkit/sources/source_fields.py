@@ -1,10 +1,13 @@
 """A field in one of the user's files, which can be read, edited and given a line."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from krm_sdk import Document, KrmError, KubeObject, View, decode_text, dump_objects, parse_documents
 from krmkit.files import read_bytes
+
+T = TypeVar("T")
 
 Path = tuple[str | int, ...]
 # In place of a document's number: the file as one string, or as a list of lines.
@@ -16,6 +19,13 @@ class ParsedFiles:
 
     def __init__(self) -> None:
         self._opened: dict[tuple[str, int], list[Document]] = {}
+        self._facts: dict[tuple[object, str], Any] = {}
+
+    def once(self, work_out: Callable[[str, "ParsedFiles"], T], file: str) -> T:
+        """What a function makes of a file, worked out at the first call: each of its objects may ask."""
+        if (work_out, file) not in self._facts:
+            self._facts[work_out, file] = work_out(file, self)
+        return cast(T, self._facts[work_out, file])
 
     def documents(self, file: str, form: int = 0) -> list[Document]:
         """Nothing for a file that cannot be read in that form."""
@@ -74,7 +84,7 @@ class SourceField(NamedTuple):
     def is_anchor(self, files: ParsedFiles) -> bool:
         """Whether other fields take their values from this one, through aliases."""
         document, path = files.documents(self.file, min(self.document, 0))[max(self.document, 0)], self.paths[0]
-        spans = document.spans()
+        spans = document.spans() if "*" in document.to_yaml() else {}
         first = {span: at for at, span in reversed(spans.items())}
         return any(first[span] != at and first[span][: len(path)] == path for at, span in spans.items())
 

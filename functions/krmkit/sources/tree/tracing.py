@@ -32,7 +32,7 @@ def source_fields(applied: Applied, path: Path, files: ParsedFiles, *, loosely: 
     """As `Built.fields`, for the object before its variables were filled in."""
     if applied.made_from:
         return _in_application_set(applied, applied.made_from, path, files, loosely)
-    built = Built(applied.template or applied.item, applied.file, applied.unit.files if applied.unit else ())
+    built = Built(applied.template or applied.item, applied.file, applied.unit.kustomizations if applied.unit else ())
     return built.fields(path, files, _managers_patches(applied, path, files), loosely=loosely)
 
 

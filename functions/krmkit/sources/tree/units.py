@@ -78,6 +78,7 @@ class Unit(msgspec.Struct, eq=False):
     objects: list[Applied] = []
     companions: list[Applied] = []
     files: list[str] = []
+    kustomizations: list[str] = []
     is_built: bool = False
 
     def ancestors(self) -> Iterator["Unit"]:

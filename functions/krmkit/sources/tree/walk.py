@@ -11,6 +11,7 @@ import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, Results
 
+from ..provenance import kustomizations_among
 from .application_sets import applications_of
 from .argo import argo_units
 from .builds import chart_contents
@@ -57,6 +58,7 @@ class Walk:
         self._queue: deque[Callable[[], None]] = deque()
         self._is_patient = True
         self._done = 0
+        self._written = len(checkout.files) + len(checkout.declarations)
 
     def follow(self, trees: list[Tree]) -> None:
         for tree in trees:
@@ -163,7 +165,7 @@ class Walk:
         if len(same) > 1:
             problem = f"this applies itself again under a new name, without end: {chain}"
             fix = "move it out of the folder that it applies"
-        elif declaration.made_from is None and len(tree.units) > 200 + 2 * len(self._checkout.files):
+        elif declaration.made_from is None and len(tree.units) > 200 + 2 * self._written:
             problem = f"the tree multiplies: {len(self._checkout.files)} files have made {len(tree.units)} units"
             fix = "let fewer units apply the same Kustomizations"
         else:
@@ -180,7 +182,7 @@ class Walk:
         self._progress(f"{self._done + 1}/{self._done + len(self._queue) + 1} {unit.name}")
         with self._reporting(tree, unit.name, unit.declared_by):
             built = self._builds[unit.recipe].result()
-            unit.files = built.files
+            unit.files, unit.kustomizations = built.files, kustomizations_among(built.files)
             objects = [Applied(item.copy(), file, unit) for item, file in built.objects]
             for applied in objects:
                 applied.item.source = f"{applied.file} in {unit.name}"
