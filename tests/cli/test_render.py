@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from tests.cli.samples import ENCRYPTED, FLANNEL, KEY_FILE, PASSWORD, cluster, config_map, step, write
+from tests.rigs.sops import encrypt
 from tests.rigs.tools import require
 
 STEPS = step("InjectCIDRs") + cluster()
@@ -182,3 +183,15 @@ def test_kustomizes_errors_come_without_the_values_that_they_quote(krmkit):
     errors = krmkit("render", "d").err
     assert "literal sources" in errors
     assert "hunter2" not in errors
+
+
+def test_a_secret_that_misses_the_kustomizations_namespace_is_named(krmkit, age_key, monkeypatch):
+    monkeypatch.setenv("SOPS_AGE_KEY_FILE", str(age_key.path))
+    secret = encrypt("apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {a: b}\n", age_key)
+    decrypt, built = step("DecryptSops", "{files: [db.enc.yaml]}"), "namespace: shop\nresources: [a.yaml]\n"
+    write({"a.yaml": config_map("a"), "db.enc.yaml": secret, "kustomization.yaml": built, "krmkit.yaml": decrypt}, "k")
+    assert "joins after the build that gives others shop; list its step under generators" in krmkit("render", "k").err
+    write({"kustomization.yaml": built + "generators: [s.yaml]\n", "s.yaml": decrypt}, "k")
+    write({"krmkit.yaml": step("CheckSops")}, "k")
+    done = krmkit("render", "k")
+    assert (done.out.count("namespace: shop"), done.err) == (2, "")

@@ -55,6 +55,8 @@ def _parser(command: str) -> argparse.ArgumentParser:
             help="with --each-cluster, do only part I of N, counted from 1",
         )
         add("--jobs", metavar="N", type=job_count, help="clusters and builds to work on at once (default: the CPUs)")
+    else:
+        add("--each-cluster", action="store_true", help="draw once for every cluster")
     return parser
 
 
@@ -103,7 +105,9 @@ def run_command(command: str, arguments: list[str]) -> int:
     if command == "graph":
         from krmkit.commands.graph import graph_command
 
-        return graph_command(Inputs(options.paths, options.config, helm=_helm_settings(options)))
+        return graph_command(
+            Inputs(options.paths, options.config, helm=_helm_settings(options)), each_cluster=options.each_cluster
+        )
     for flag, given, needed, present in (
         ("--write-plaintext", options.write_plaintext, "-o DIR", options.output),
         ("--check", options.check, "-o DIR", options.output),

@@ -1,5 +1,7 @@
 """A Cluster API Cluster, with what its control plane and its infrastructure object add or overrule."""
 
+import re
+
 from krm_sdk import KubeObject, Result, View
 from krmkit.kube.references import Index
 
@@ -8,6 +10,7 @@ from .ranges import Ranges, ranges_at
 from .readers import Kind, Reader, field, fields, ranges_in, ranges_or
 
 _K3S, _RKE2 = "KThreesControlPlane", "RKE2ControlPlane"
+_NETWORK_FIELDS = "clusterCidr|serviceCidr|clusterDNS|clusterDomain|cluster-dns|podSubnet|serviceSubnet|dnsDomain"
 _K3S_SERVER = "spec.kthreesConfigSpec.serverConfig"
 
 # k3s's provider reads nothing of the Cluster's network, and RKE2's only its ranges.
@@ -116,6 +119,14 @@ def _conflicts(cluster: KubeObject, index: Index) -> list[Result]:
 
 
 def _unread(cluster: KubeObject, index: Index) -> list[Result]:
+    topology = cluster.at("spec", "topology")
+    name = topology.get_str("classRef", "name") or topology.get_str("class")
+    for cluster_class in index.find("ClusterClass", name, None) if name else ():
+        for patch in cluster_class.find("spec.patches.*.definitions.*.jsonPatches.*"):
+            # One that copies the Cluster's own networks changes nothing.
+            if re.search(_NETWORK_FIELDS, text := patch.to_yaml()) and "builtin.cluster.network" not in text:
+                problem = "this patch may change the cluster's networks, and is not applied here"
+                return [Result("warning", f"{problem}; take its value from builtin.cluster.network", patch.location)]
     if (kind := _control_plane_kind(cluster)) not in CONTROL_PLANES or _own_server(cluster, index):
         return []
     problem = f"this {kind} may overrule the cluster's networks, and is not in the list; list it"

@@ -1,6 +1,8 @@
 """The config.yaml of a k3s or RKE2 server, whose keys are the server's flags."""
 
-from krm_sdk import KubeObject, View
+import os
+
+from krm_sdk import KubeObject, Result, View
 from krmkit.kube.references import Index
 
 from .ranges import Ranges, parse_ranges
@@ -41,6 +43,13 @@ def _dns_addresses(config: KubeObject, _: Index) -> list[View]:
     return [*given, config.at("cluster-dns")]
 
 
+def _unread_drop_ins(config: KubeObject, _: Index) -> list[Result]:
+    if not (config.source and os.path.isdir(folder := f"{config.source}.d")):
+        return []
+    problem = f"the files in {folder} may change the cluster's networks, and were not read"
+    return [Result("warning", f"{problem}; make a copy with their settings merged in, and use that", config.location)]
+
+
 def _is_server_config(item: KubeObject) -> bool:
     if any(key.removesuffix("+") in SERVER_FLAGS for key in item.keys()):
         return True
@@ -54,6 +63,7 @@ SERVER_CONFIG = Kind(
     _ranges("service-cidr", "services"),
     domain=fields("cluster-domain"),
     dns_addresses=_dns_addresses,
+    unread=_unread_drop_ins,
     tool="k3s",
     recognises=_is_server_config,
 )

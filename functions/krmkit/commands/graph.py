@@ -1,36 +1,61 @@
 """`krmkit graph`."""
 
-from krm_sdk import KrmError, ResourceList
+from collections.abc import Sequence
+
+from krm_sdk import KrmError, KubeObject, ResourceList, Results
 from krmkit.engine.caller import Caller
 from krmkit.engine.pipeline import run_steps
 from krmkit.engine.registry import FUNCTIONS
 from krmkit.engine.run import Run
-from krmkit.engine.step import Step
+from krmkit.engine.sieve import Sieve
+from krmkit.engine.step import Declaration, Step
 from krmkit.output.terminal import report, show
 from krmkit.sources.inputs import STEPS_FILE, Inputs
 
 
-def graph_command(inputs: Inputs) -> int:
-    """A step that can draw is drawn and not run: a finding is what the picture is for, and must not stop it."""
-    drawing = [number for number, step in enumerate(inputs.steps) if step.function.load().graph]
-    if not drawing:
+def graph_command(inputs: Inputs, *, each_cluster: bool) -> int:
+    if not any(step.function.load().graph for step in inputs.steps):
         kinds = " or ".join(function.kind for function in FUNCTIONS if function.load().graph)
         raise KrmError(f"nothing to draw; add a {kinds} step to {STEPS_FILE} or a -c file")
-    resources = ResourceList([*inputs.context, *inputs.manifests])
-    run = Run(Caller(honours_paths=True), origins=inputs.origins)
-    charts = []
-    for step in inputs.steps[: drawing[-1] + 1]:
-        if draw := step.function.load().graph:
-            with resources.collecting():
-                charts.append(draw(resources, step.spec, Step(step, resources, run)))
-        else:
-            run_steps(resources, [step], run)
+    caller = Caller(honours_paths=True)
+    parts = {"": ([*inputs.context, *inputs.manifests], inputs.steps, Run(caller, origins=inputs.origins))}
+    if each_cluster:
+        from krmkit.fleet.division import Fleet
+
+        fleet = Fleet(inputs)
+        parts = {
+            name: (
+                [*fleet.context.share(name), *fleet.manifests.share(name)],
+                fleet.steps.share(name),
+                Run(caller, name, fleet.definitions, fleet.items, fleet.audiences, origins=inputs.origins),
+            )
+            for name in fleet.clusters
+        }
+    report(inputs.warnings)
+    charts, failed = [], False
+    for name, (items, steps, run) in parts.items():
+        drawn, results = _draw(items, steps, run)
+        report((result for result in inputs.review.place(results) if result.severity != "info"), name and f"{name}: ")
+        charts += [f"%% {name}\n{chart}" if name else chart for chart in drawn]
+        failed |= results.failed
+    if not failed:
+        show("\n".join(charts))
+    return int(failed)
+
+
+def _draw(items: list[KubeObject], steps: Sequence[Declaration], run: Run) -> tuple[list[str], Results]:
+    """A step that can draw is drawn and not run: a finding is what the picture is for, and must not stop it."""
+    resources = ResourceList(item.copy() for item in items)
+    charts: list[str] = []
+    waiting: list[Declaration] = []
+    for step in Sieve(resources, run).steps(steps):
+        if (draw := step.function.load().graph) is None:
+            waiting.append(step)
+            continue
+        run_steps(resources, waiting, run)
+        waiting = []
         if resources.failed:
             break
-    report(
-        result for result in (*inputs.warnings, *inputs.review.place(resources.results)) if result.severity != "info"
-    )
-    if resources.failed:
-        return 1
-    show("\n".join(charts))
-    return 0
+        with resources.collecting():
+            charts.append(draw(resources, step.spec, Step(step, resources, run)))
+    return charts, resources.results

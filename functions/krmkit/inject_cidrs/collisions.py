@@ -67,7 +67,12 @@ def _check_kubelets(injection: Injection) -> None:
 def _pool_holders(injection: Injection) -> Iterator[KubeObject]:
     for kind, group in _POOL_GROUPS.items():
         yield from injection.index.of_kind(kind, group=group)
-    for kind, word in (("ConfigMap", "kubevip"), ("DaemonSet", "kube-vip"), ("Pod", "kube-vip")):
+    for kind, word in (
+        ("ConfigMap", "address-pools"),
+        ("ConfigMap", "kubevip"),
+        ("DaemonSet", "kube-vip"),
+        ("Pod", "kube-vip"),
+    ):
         yield from (item for item in injection.index.of_kind(kind) if item.may_contain(word))
 
 
@@ -86,6 +91,11 @@ def _pools(holder: Editable) -> Iterator[tuple[str, Editable]]:
         for key in item.keys("data"):
             if key.startswith(("cidr-", "range-")):
                 yield from ((part, holder.at("data", key)) for part in (item.get_text("data", key) or "").split(","))
+    elif item.kind == "ConfigMap":
+        # MetalLB's own, until 0.13.
+        if "address-pools:" in (item.get_text("data", "config") or ""):
+            for entry in item.find("data.config.address-pools.*.addresses.*"):
+                yield entry.get_text() or "", Editable(item, entry, holder.changes)
     elif pod := pod_spec(item):
         for container in containers(pod):
             if image_name(container.get_str("image", default="")).rpartition("/")[2].startswith("kube-vip"):

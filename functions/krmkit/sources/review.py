@@ -54,8 +54,18 @@ class Review:
             with outcome.results.collecting():
                 if item.source in self._builds and may_be_encrypted(item):
                     self._encrypted_sources(self._builds[item.source]).require_it_opens(item)
+        if self._builds:
+            self._warn_of_lost_namespace(outcome)
         outcome.results[:] = self.place(outcome.results)
         return outcome
+
+    def _warn_of_lost_namespace(self, outcome: Outcome) -> None:
+        """A step decrypts its files after the build, so a kustomization's namespace does not reach their objects."""
+        spaces = {item.namespace for item in outcome.printed if item.source in self._builds} - {""}
+        for item in outcome.printed if spaces else ():
+            if item.sensitive and item.kind == "Secret" and not item.namespace and item.source not in self._builds:
+                problem = f"this has no namespace, since it joins after the build that gives others {min(spaces)}"
+                outcome.results.warning(f"{problem}; list its step under generators, or give it a namespace", item)
 
     @cached_property
     def _dropped(self) -> list[KubeObject]:
