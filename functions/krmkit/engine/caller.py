@@ -11,6 +11,7 @@ BUILD_ID = "kustomize.config.k8s.io/id"
 # kpt puts the first on what it read from a file. The second comes from kustomize, whether it builds or runs in place.
 _INDENT_STYLE = "internal.config.kubernetes.io/seqindent"
 _FILE_ID = "internal.config.kubernetes.io/annotations-migration-resource-id"
+_IN_ALL_THREE = ".config.k"
 
 
 class Caller(msgspec.Struct, frozen=True):
@@ -28,12 +29,13 @@ class Caller(msgspec.Struct, frozen=True):
 
 def caller_of(resources: ResourceList) -> Caller:
     """What a function's caller can do, told from the annotations that it has added."""
-    if _is_in_place(resources):
+    marked = [item for item in resources.items if item.may_contain(_IN_ALL_THREE)]
+    if _is_in_place(resources, marked):
         return Caller(honours_paths=True, writes_in_place=True)
-    return Caller(rebuilds_items=True, finishes_build=any(_has(item, BUILD_ID) for item in resources.items))
+    return Caller(rebuilds_items=True, finishes_build=any(_has(item, BUILD_ID) for item in marked))
 
 
-def _is_in_place(resources: ResourceList) -> bool:
+def _is_in_place(resources: ResourceList, marked: list[KubeObject]) -> bool:
     """True for kpt, and for `kustomize fn run`, which marks items as a build does but for the build's own id."""
     config = resources.function_config
     if config and (_has(config, _INDENT_STYLE) or _has(config, _FILE_ID)):
@@ -48,8 +50,7 @@ def _is_in_place(resources: ResourceList) -> bool:
             and item.path
             and not (config and item.identity == config.identity)
         )
-        for item in resources.items
-        if item.may_contain("internal.config.kubernetes.io/")
+        for item in marked
     )
 
 

@@ -49,8 +49,10 @@ class _Search:
     def run(self) -> None:
         names, ranges = tuple(name.split()[0] for name in self.settings), tuple(self.replaced)
         secrets = set(self.injection.index.of_kind("Secret"))
+        # These only describe, and are the largest objects by far.
+        schemas = set(self.injection.index.of_kind("CustomResourceDefinition"))
         for item in self.injection.items:
-            if item in secrets or item.may_contain(*_RANGE_MARKS):
+            if item not in schemas and (item in secrets or item.may_contain(*_RANGE_MARKS)):
                 has_setting = item not in self.injection.claimed and _may_hold(item, names)
                 if has_setting or (ranges and _may_hold(item, ranges)):
                     with self.injection.collecting():
@@ -94,7 +96,7 @@ class _Search:
 
     def _is_exempt(self, item: KubeObject) -> bool:
         """Whether it only describes, will be generated again, or is about another cluster."""
-        if item.kind == "CustomResourceDefinition" or item.group == API_GROUP or item in self.injection.exempt:
+        if item.group == API_GROUP or item in self.injection.exempt:
             return True
         if is_definition(item) or (is_cluster_api(item) and not item.group.startswith("addons.")):
             return item not in self._own_parts

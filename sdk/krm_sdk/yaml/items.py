@@ -80,7 +80,7 @@ def _unpack_by_lines(text: str, line: int) -> Unpacked | None:
 
     bodies, leads = [], [text[start : dashes[0]]]
     for first, stop in pairwise([*dashes, end]):
-        is_bare = stop == end or text.find("#", first, stop) < 0
+        is_bare = stop == end or text.find("#", text.rfind("\n", 0, stop - 1), stop) < 0
         body_end = stop if is_bare else before_comments(text, first, stop, at)
         bodies.append(text[first:body_end].replace("-", " ", 1))
         leads.append(text[body_end:stop])

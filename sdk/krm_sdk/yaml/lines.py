@@ -1,16 +1,22 @@
 """Positions in text, with line breaks as libyaml counts them."""
 
 import re
+from functools import cache
 
 Splice = tuple[int, int, str]
 
 _BREAKS = "\n\r\x85\u2028\u2029"
-_BREAK = re.compile(f"[{_BREAKS}]")
-_GAP = re.compile(f"(?:[ \t{_BREAKS}]++|#[^{_BREAKS}]*+)*+")
+
+
+@cache
+def _patterns(is_ascii: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """A line break, and a gap. They take five times as long to compile with the breaks that ASCII cannot hold."""
+    breaks = "\n\r" if is_ascii else _BREAKS
+    return re.compile(f"[{breaks}]"), re.compile(f"(?:[ \t{breaks}]++|#[^{breaks}]*+)*+")
 
 
 def line_end(text: str, position: int) -> int:
-    found = _BREAK.search(text, position)
+    found = _patterns(text.isascii())[0].search(text, position)
     return found.start() if found else len(text)
 
 
@@ -21,7 +27,7 @@ def next_line(text: str, position: int) -> int:
 
 def line_start(text: str, position: int) -> int:
     start = text.rfind("\n", 0, position) + 1
-    for found in _BREAK.finditer(text, start, position):
+    for found in _patterns(text.isascii())[0].finditer(text, start, position):
         start = found.end()
     return start
 
@@ -43,7 +49,7 @@ def indentation(line: str) -> int:
 
 def skip_gap(text: str, position: int) -> int:
     """The next position that is neither white space nor a comment."""
-    found = _GAP.match(text, position)
+    found = _patterns(text.isascii())[1].match(text, position)
     return found.end() if found else position
 
 

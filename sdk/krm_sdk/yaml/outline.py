@@ -18,7 +18,8 @@ from .pieces import Split
 
 _KEY = r"([A-Za-z_][\w./-]*):(?=[ \r\n])"
 _FIRST_KEY = re.compile(rf"(?:[ \t]*+(?:#.*+|\r?)\n)*+( *+){_KEY}")
-_TEMPLATE_START = re.compile("{{")
+# A pattern finds these in indented text several times as fast as `in`.
+_TEMPLATE_START, _NESTED_DASHES = re.compile("{{"), re.compile("- - - -")
 _AS_SQUARE = bytes.maketrans(b"{}", b"[]")
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
 _SHALLOW = 20
@@ -114,7 +115,9 @@ def _is_deep_json(text: str) -> bool:
 
 def _is_ordinary(text: str) -> bool:
     """A syntax check does not notice too much nesting, and the cuts know only the usual line breaks."""
-    return not (has_unusual_breaks(text) or _DEEP_INDENT in text or "- - - -" in text or _has_deep_brackets(text))
+    return not (
+        has_unusual_breaks(text) or _DEEP_INDENT in text or _NESTED_DASHES.search(text) or _has_deep_brackets(text)
+    )
 
 
 def _has_deep_brackets(text: str) -> bool:
