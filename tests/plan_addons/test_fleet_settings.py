@@ -9,7 +9,7 @@ from krmkit.engine import pipeline
 from krmkit.engine.caller import Caller
 from krmkit.engine.declarations import read_steps
 from krmkit.engine.run import Run
-from krmkit.kube.labels import LabelSelector
+from krmkit.kube.labels import LabelMatcher
 from tests.plan_addons.harness import (
     NEW,
     OLD,
@@ -211,8 +211,8 @@ def test_a_kustomization_must_say_where_its_objects_come_from(tmp_path):
 
 
 def test_a_selector_for_each_cluster_is_matched_against_that_cluster_alone(monkeypatch):
-    tried, matches = [], LabelSelector.matches
-    monkeypatch.setattr(LabelSelector, "matches", lambda self, labels: tried.append(labels) or matches(self, labels))
+    tried, matches = [], LabelMatcher.matches
+    monkeypatch.setattr(LabelMatcher, "matches", lambda self, labels: tried.append(labels) or matches(self, labels))
     clusters = [cluster(name=f"c{number}") for number in range(20)]
     overrides = [{"clusterSelector": f"krmkit.dev/cluster=c{n}", "chart": {"version": f"1.0.{n}"}} for n in range(20)]
     (step,) = read_steps([(KubeObject(config("caaph", [chart("a", overrides=overrides)])), "")])

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from krm_sdk import KubeObject
 from krmkit.encoded import from_base64
+from krmkit.kube.key_path import KeyPath
 from krmkit.sops import is_ciphertext
 from krmkit.sops.formats import decode, is_encrypted_file
-from krmkit.sops.formats.file import Path
 from krmkit.sops.objects import ENV_METADATA, SECRET_FIELDS
 
 from .opt_out import OPT_OUT_HINT
@@ -44,7 +44,7 @@ _ARGO_TYPE = "argocd.argoproj.io/secret-type"
 _ARGO_SETTINGS = {"name", "type", "url", "project", "enableOCI", "enableLfs", "insecure", "server", "namespaces"}
 
 
-def clear_values(secret: KubeObject) -> Iterator[tuple[Path, str]]:
+def clear_values(secret: KubeObject) -> Iterator[tuple[KeyPath, str]]:
     """The values of a Secret that should have been encrypted, each as its path and its decoded text."""
     is_argo = secret.label(_ARGO_TYPE) is not None
     for field in SECRET_FIELDS:

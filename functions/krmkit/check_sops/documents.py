@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from krm_sdk import KrmError, KubeObject
-from krmkit.sops.formats.file import Path
+from krmkit.kube.key_path import KeyPath
 
 _LONGEST_NAME = 253
 
@@ -20,7 +20,7 @@ class Documents:
                 self._by_kind.setdefault(document.kind, {}).setdefault(document.name, []).append(document)
                 self._exact.setdefault((document.kind, document.namespace, document.name), document)
 
-    def source_of(self, item: KubeObject, path: Path) -> KubeObject | None:
+    def source_of(self, item: KubeObject, path: KeyPath) -> KubeObject | None:
         """The one that has this field."""
         exact = self._exact.get((item.kind, item.namespace, item.name))
         if exact is not None and exact.has(*path):

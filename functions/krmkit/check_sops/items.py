@@ -5,9 +5,10 @@ import os
 from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.engine.item_sources import ItemSources
 from krmkit.engine.step import Step
+from krmkit.kube.key_path import KeyPath
 from krmkit.sops import has_sops_block, is_ciphertext
 from krmkit.sops.flux import require_flux_can_decrypt
-from krmkit.sops.formats.file import Path, keys_of, location_of
+from krmkit.sops.formats.file import keys_of, location_of
 from krmkit.sops.metadata import Metadata, read_metadata
 from krmkit.sops.objects import (
     LEAVE_ENCRYPTED,
@@ -138,7 +139,7 @@ class ItemChecker:
         """Flux decrypts patch files and a secretGenerator's files first, but not if a build's output is stored."""
         return bool(self._sources.build_of(item)) and not self._step.caller.honours_paths
 
-    def _as_written(self, item: KubeObject, path: Path) -> KubeObject | None:
+    def _as_written(self, item: KubeObject, path: KeyPath) -> KubeObject | None:
         """The document of its source files that has this field."""
         sources, file = self._sources.of(item), os.path.normpath(self._sources.file_of(item))
         key = file if file in sources.names else sources
@@ -148,7 +149,7 @@ class ItemChecker:
             self._documents[key] = Documents(found)
         return self._documents[key].source_of(item, path)
 
-    def _at(self, item: KubeObject, path: Path = ()) -> Location:
+    def _at(self, item: KubeObject, path: KeyPath = ()) -> Location:
         """The field's place in its source file. `krmkit check` finds that by itself, if it can name the item."""
         is_placed = self._step.run.repository or (item.source and not self._sources.build_of(item))
         written = None if is_placed and not is_ciphertext(item.kind) else self._as_written(item, path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from krmkit.kube.labels import LabelSelector
+from krmkit.kube.labels import LabelMatcher
 
 from .definitions import Definition
 
@@ -13,12 +13,12 @@ class LabelIndex:
     def __init__(self, definitions: Iterable[Definition]) -> None:
         self._labels = {definition.name: definition.labels for definition in definitions}
         self._names: dict[tuple[str, str], list[str]] = {}
-        self._found: dict[LabelSelector, list[str]] = {}
+        self._found: dict[LabelMatcher, list[str]] = {}
         for name, labels in self._labels.items():
             for label in labels.items():
                 self._names.setdefault(label, []).append(name)
 
-    def matching(self, selector: LabelSelector) -> list[str]:
+    def matching(self, selector: LabelMatcher) -> list[str]:
         if selector not in self._found:
             choices = [
                 [self._names.get((term.key, value), []) for value in set(term.values)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.kube.cluster_labels import labelled_clusters
-from krmkit.kube.labels import LabelSelector, read_selector
+from krmkit.kube.labels import LabelMatcher, read_selector
 from krmkit.kube.references import Index
 
 from .cluster_api import CLUSTER_API, is_cluster_api
@@ -111,7 +111,7 @@ class Ownership:
         return self._targets[link]
 
 
-def _selector_of(item: KubeObject) -> LabelSelector | None:
+def _selector_of(item: KubeObject) -> LabelMatcher | None:
     """How a ClusterResourceSet or a HelmChartProxy chooses its clusters."""
     with suppress(KrmError):
         field = item.at("spec", "clusterSelector")

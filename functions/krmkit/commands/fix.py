@@ -10,13 +10,14 @@ import msgspec
 from msgspec.structs import replace
 
 from krm_sdk import Document, KrmError, KubeObject, Result
+from krmkit.kube.key_path import KeyPath
 from krmkit.output.reports import Finding
 from krmkit.output.source_edits import edited_bytes, replace_files
 from krmkit.sops import CIPHERTEXT
 from krmkit.sources.provenance import parse_field
-from krmkit.sources.source_fields import TEXT, ParsedFiles, Path
+from krmkit.sources.source_fields import TEXT, ParsedFiles
 from krmkit.sources.tree.checkout import Checkout, is_within
-from krmkit.sources.tree.corrections import Change, Edit, changes_between, unset_variable, ways_to_write
+from krmkit.sources.tree.corrections import Correction, Edit, changes_between, unset_variable, ways_to_write
 from krmkit.sources.tree.overlays import Overlays
 from krmkit.sources.tree.repository import Followed
 from krmkit.sources.tree.tracing import relocate
@@ -41,7 +42,7 @@ class _Fix(msgspec.Struct, eq=False):
 
     cluster: str
     applied: Applied
-    changes: list[Change]
+    changes: list[Correction]
     # For each text that must change, the edits that may do it. The first of each is tried.
     options: list[list[Edit]]
     # Why it cannot be made, and what to do.
@@ -117,7 +118,7 @@ def lost_warnings(earlier: Sequence[Verdict], followed: Followed, verdicts: Sequ
                     yield Finding(replace(result, location=relocate(new, result.location)), name)
 
 
-def _plan(cluster: str, applied: Applied, changes: list[Change], files: ParsedFiles) -> _Fix:
+def _plan(cluster: str, applied: Applied, changes: list[Correction], files: ParsedFiles) -> _Fix:
     planned = _Fix(
         cluster, applied, changes, [edits for one in changes for edits in ways_to_write(applied, one, files)]
     )
@@ -225,7 +226,7 @@ def _key(cluster: str, applied: Applied) -> Key:
 def _faults(fixes: list[_Fix], before: dict[Key, Applied], after: dict[Key, Applied]) -> Iterator[tuple[_Fix, str]]:
     """The fixes after which an object, in any cluster, is not what the steps asked for."""
     asked = {_key(one.cluster, one.applied): one for one in fixes}
-    carried: dict[KubeObject, set[Path]] = {}
+    carried: dict[KubeObject, set[KeyPath]] = {}
     for one in fixes:
         for carrier, path in (pair for edit in one.edits for pair in edit.place.carriers):
             carried.setdefault(carrier, set()).add(path)
@@ -241,7 +242,7 @@ def _faults(fixes: list[_Fix], before: dict[Key, Applied], after: dict[Key, Appl
             yield from ((one, _shared(one, key[0], old)) for one in _suspects(fixes, old))
 
 
-def _has_other_changes(old: Applied, new: Applied, expected: set[Path]) -> bool:
+def _has_other_changes(old: Applied, new: Applied, expected: set[KeyPath]) -> bool:
     """A field that takes a corrected variable may follow it."""
     return any(
         not _same(change.old, change.new)
@@ -284,7 +285,7 @@ def _suspects(fixes: list[_Fix], changed: Applied) -> list[_Fix]:
     return list(filter(edits_it, sharing)) or sharing or fixes
 
 
-def _get(applied: Applied, path: Path, as_written: bool = False) -> object:
+def _get(applied: Applied, path: KeyPath, as_written: bool = False) -> object:
     with suppress(KrmError):
         return ((as_written and applied.template) or applied.item).get(*path)
     return None

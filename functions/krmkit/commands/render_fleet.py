@@ -9,7 +9,7 @@ from krm_sdk import KrmError, KubeObject, Location, Result, Results
 from krmkit.engine.outcome import Outcome, defined_twice
 from krmkit.engine.run import SHARED, Run
 from krmkit.engine.workers import map_in_order, usable_cpus
-from krmkit.fleet.division import Fleet, Key
+from krmkit.fleet.division import Fleet, ObjectKey
 from krmkit.fleet.moves import Moves
 from krmkit.fleet.shared import Sample, Shared, sample, sample_of
 from krmkit.output.terminal import progress, report
@@ -17,7 +17,7 @@ from krmkit.output.terminal import progress, report
 from .rendering import Rendered, Renderer
 
 if TYPE_CHECKING:
-    from krmkit.output.changes import Changes
+    from krmkit.output.changes import FolderChanges
     from krmkit.output.folder import Folder
 
 
@@ -25,7 +25,7 @@ class _Cluster(NamedTuple):
     rendered: Rendered
     fleet_results: Results
     # The objects that it alone sends to the management cluster, with their files.
-    management: dict[Key, str]
+    management: dict[ObjectKey, str]
 
 
 class FleetRender:
@@ -62,7 +62,7 @@ class FleetRender:
             report(rendered.results, f"{name}: ")
 
         of_fleet: dict[str, Result] = {}
-        senders: dict[Key, tuple[str, str]] = {}
+        senders: dict[ObjectKey, tuple[str, str]] = {}
         with map_in_order(self._cluster, self._names, self._jobs) as clusters:
             for number, (name, cluster) in enumerate(zip(self._names, clusters, strict=True), 1):
                 done[name] = cluster.rendered
@@ -112,7 +112,7 @@ class FleetRender:
         review = None if self._options.allow_moves else partial(self._refuse_moves, name, outcome.printed)
         return self._renderer.finish(outcome, folder, name, rendered_apart=set(rendered_apart), review=review)
 
-    def _refuse_moves(self, name: str, printed: list[KubeObject], changes: "Changes", results: Results) -> None:
+    def _refuse_moves(self, name: str, printed: list[KubeObject], changes: "FolderChanges", results: Results) -> None:
         """The output folder's own changes remove the folders that are no longer rendered."""
         before: dict[str, list[bytes]] = {}
         for change in changes.files:
@@ -124,7 +124,7 @@ class FleetRender:
                 self._moves.refuse(shown, contents, printed, results, is_shared=folder == SHARED)
 
 
-def _sent_twice(cluster: str, management: dict[Key, str], senders: dict[Key, tuple[str, str]]) -> Results:
+def _sent_twice(cluster: str, management: dict[ObjectKey, str], senders: dict[ObjectKey, tuple[str, str]]) -> Results:
     """What the sample did not show to be shared, but is."""
     results = Results()
     for key, file in management.items():

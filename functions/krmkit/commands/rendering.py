@@ -14,7 +14,7 @@ from krmkit.output.terminal import wants_colour
 from krmkit.sources.inputs import Inputs
 
 if TYPE_CHECKING:
-    from krmkit.output.changes import Changes
+    from krmkit.output.changes import FolderChanges
     from krmkit.output.folder import Folder
     from krmkit.output.transaction import Staged
 
@@ -56,7 +56,7 @@ class Renderer:
         name: str = "",
         *,
         rendered_apart: Set[str] = frozenset(),
-        review: "Callable[[Changes, Results], None] | None" = None,
+        review: "Callable[[FolderChanges, Results], None] | None" = None,
     ) -> Rendered:
         """`name` is the folder's within a fleet's. `review` may refuse the changes before they are staged."""
         options, results = self.options, outcome.results
@@ -91,7 +91,7 @@ class Renderer:
             results[known:] = without_names(results[known:], outcome.secret_names)
         return Rendered(results, text, staged, is_changed)
 
-    def _compare(self, outcome: Outcome, folder: "Folder", rendered_apart: Set[str]) -> "Changes":
+    def _compare(self, outcome: Outcome, folder: "Folder", rendered_apart: Set[str]) -> "FolderChanges":
         from krmkit.output.changes import Comparison
 
         # A check writes nothing, so it needs no leave to write plaintext.

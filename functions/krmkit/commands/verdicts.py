@@ -16,7 +16,7 @@ from krmkit.engine.step import Declaration
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.labels import parse_selector
 from krmkit.sources.source_fields import ParsedFiles
-from krmkit.sources.tree.clusters import Cluster
+from krmkit.sources.tree.clusters import DeployedCluster
 from krmkit.sources.tree.repository import Followed
 from krmkit.sources.tree.tracing import relocate
 from krmkit.sources.tree.units import Applied
@@ -28,7 +28,7 @@ _GENERATES = (
 
 
 class Verdict(NamedTuple):
-    cluster: Cluster
+    cluster: DeployedCluster
     results: list[Result]
     coverage: Coverage
     # What the steps made of each object that they changed.
@@ -37,7 +37,7 @@ class Verdict(NamedTuple):
     subjects: list[Applied | None]
 
 
-def require_checking_steps(steps: Sequence[Declaration], clusters: Sequence[Cluster] | None = None) -> None:
+def require_checking_steps(steps: Sequence[Declaration], clusters: Sequence[DeployedCluster] | None = None) -> None:
     """With the clusters, a step that is for none of them is an error too: it would never run."""
     results = Results()
     for step in steps:
@@ -63,7 +63,7 @@ def judge(followed: Followed, steps: Sequence[Declaration], context: Sequence[Ku
 
 
 def _judge_cluster(
-    cluster: Cluster, run: Run, steps: Sequence[Declaration], context: Sequence[KubeObject], files: ParsedFiles
+    cluster: DeployedCluster, run: Run, steps: Sequence[Declaration], context: Sequence[KubeObject], files: ParsedFiles
 ) -> Verdict:
     seen = _seen_by_steps(cluster, context)
     applied = set(cluster.objects)
@@ -98,7 +98,7 @@ def judge_files(files: Sequence[str], steps: Sequence[Declaration]) -> tuple[Res
     return resources.results, run.coverage
 
 
-def _seen_by_steps(cluster: Cluster, context: Sequence[KubeObject]) -> list[Applied]:
+def _seen_by_steps(cluster: DeployedCluster, context: Sequence[KubeObject]) -> list[Applied]:
     """Its objects, with its own definition and no other: a management cluster holds those of its fleet."""
     parts = cluster.definition.parts if cluster.definition else []
     others = [*cluster.objects, *cluster.companions, *(Applied(item, item.source) for item in context)]
@@ -130,7 +130,7 @@ def _with_defaults(steps: Sequence[Declaration]) -> list[Declaration]:
     return list(dict.fromkeys([*first, *steps, *defaults]))
 
 
-def _is_for(step: Declaration, cluster: Cluster) -> bool:
+def _is_for(step: Declaration, cluster: DeployedCluster) -> bool:
     labels = (cluster.definition.definition.labels if cluster.definition else {}) | {CLUSTER_LABELS[0]: cluster.name}
     selectors = (parse_selector(field.get_str(default=""), field) for field in step.selectors)
     return step.clusters <= {cluster.name} and all(selector.matches(labels) for selector in selectors)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Results
+from krmkit.kube.key_path import KeyPath
 from krmkit.sops.formats import check_size, read_file
-from krmkit.sops.formats.file import Altered, Path, SopsFile, keys_of
+from krmkit.sops.formats.file import Altered, SopsFile, keys_of
 from krmkit.sops.formats.yaml_file import YamlFile
 from krmkit.sops.metadata import read_metadata
 from krmkit.sops.objects import ENV_METADATA, Encrypted
@@ -34,11 +35,11 @@ class _Group(NamedTuple):
 
     file: SopsFile
     # For each of the file's entries, the item and the path that get its plaintext.
-    places: list[tuple[KubeObject, Path]]
+    places: list[tuple[KubeObject, KeyPath]]
     members: list[Encrypted]
 
     def plaintexts(self, opener: Opener) -> Iterator[tuple[Encrypted, Plaintext]]:
-        values: dict[KubeObject, dict[Path, Value]] = {item: {} for item, _ in self.places}
+        values: dict[KubeObject, dict[KeyPath, Value]] = {item: {} for item, _ in self.places}
         for number, value in opener.open(self.file).values.items():
             item, path = self.places[number]
             values[item][path] = value
@@ -158,7 +159,7 @@ def _as_in_its_file(item: KubeObject) -> KubeObject:
     return twin
 
 
-def _is_listed_comment(path: Path, text: str) -> bool:
+def _is_listed_comment(path: KeyPath, text: str) -> bool:
     return is_comment(text) and isinstance(path[-1], int)
 
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from krm_sdk import KrmError, KubeObject, Results, View
 from krmkit.engine.item_sources import ItemSources
 from krmkit.engine.step import Step
-from krmkit.sops.formats.file import Altered, Path, SopsFile, keys_of
+from krmkit.kube.key_path import KeyPath
+from krmkit.sops.formats.file import Altered, SopsFile, keys_of
 from krmkit.sops.formats.yaml_file import YamlFile
 from krmkit.sops.objects import Encrypted
 from krmkit.sops.source_files import SourceFiles
@@ -109,7 +110,7 @@ class BySourceFiles:
             self._verified(mac, item, ())
         return Plaintext(values, env if encrypted.env else None)
 
-    def _value(self, ciphertext: str, field: _Field, item: KubeObject, path: Path) -> Value:
+    def _value(self, ciphertext: str, field: _Field, item: KubeObject, path: KeyPath) -> Value:
         plaintexts = self._verified(ciphertext, item, path)
         if field in plaintexts:
             return plaintexts[field]
@@ -119,7 +120,7 @@ class BySourceFiles:
             raise KrmError(f"{name} has this value in a {kind}; remove what changes the group or kind", at)
         raise KrmError(f"{name} does not encrypt this value at this place; remove what copies or moves it here", at)
 
-    def _verified(self, ciphertext: str, item: KubeObject, path: Path) -> dict[_Field, Value]:
+    def _verified(self, ciphertext: str, item: KubeObject, path: KeyPath) -> dict[_Field, Value]:
         sources = self._sources[item]
         if (sources, ciphertext) not in self._plaintexts:
             if not (occurrences := sources.find(ciphertext)):
@@ -142,7 +143,7 @@ def _names(file: SopsFile) -> set[tuple[str, str]]:
     return {(file.kinds.get((entry.document, (*entry.path[:-2], "kind")), ""), str(entry.value)) for entry in named}
 
 
-def _keys(path: Path) -> tuple[str, ...]:
+def _keys(path: KeyPath) -> tuple[str, ...]:
     """kustomize resolves merge keys, and a patch shifts a list's items. Indexes are not authenticated anyway."""
     return tuple(key for key in keys_of(path) if key != "<<")
 

@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 from krm_sdk import Location, Results
 from krmkit.engine.step import Step
+from krmkit.kube.key_path import KeyPath
 from krmkit.root import Root
 from krmkit.sops.formats import decode, read_file
-from krmkit.sops.formats.file import MAX_FILE_BYTES, Path, SopsFile
+from krmkit.sops.formats.file import MAX_FILE_BYTES, SopsFile
 
 
 class NamedFile(NamedTuple):
     path: str
     real_path: str
     # The setting that names it.
-    setting: Path
+    setting: KeyPath
 
 
 class NamedFiles:
@@ -24,7 +25,7 @@ class NamedFiles:
         self._root = Root(step.directory)
         self._read: dict[str, SopsFile] = step.cache.setdefault(NamedFiles, {})
 
-    def find(self, pattern: str, setting: Path, results: Results) -> list[NamedFile]:
+    def find(self, pattern: str, setting: KeyPath, results: Results) -> list[NamedFile]:
         step, found, problems = self._step, [], Results()
         with problems.collecting():
             pattern = step.expand(pattern, step.at(*setting)) if "{" in pattern else pattern
@@ -43,7 +44,7 @@ class NamedFiles:
             self._report(problems, named.setting, results)
         return self._read.get(named.real_path)
 
-    def _report(self, problems: Results, setting: Path, results: Results) -> None:
+    def _report(self, problems: Results, setting: KeyPath, results: Results) -> None:
         """An error with no place of its own gets the setting's, whose line is too slow to find for every file."""
         for problem in problems:
             has_place = problem.location != Location()

@@ -3,6 +3,7 @@
 from krm_sdk import KrmError, KubeObject, ResourceList, View
 from krmkit.engine.registry import API_GROUP
 from krmkit.engine.step import Step
+from krmkit.kube.key_path import KeyPath
 
 NEEDS_HASH = "kustomize.config.k8s.io/needs-hash"
 BEHAVIOR = "kustomize.config.k8s.io/behavior"
@@ -76,7 +77,7 @@ def _combine(old: KubeObject | None, new: KubeObject, behavior: str) -> None:
         raise KrmError(f"there is no such object to {behavior}; check its name and namespace, or use create", new)
     # Views, so that each value is copied as it is written.
     fields = {field: new.at(field) for field in new.keys() if field != "metadata"}
-    changes: dict[tuple[str | int, ...], View] = {}
+    changes: dict[KeyPath, View] = {}
     for field in ("labels", "annotations"):
         changes |= {("metadata", field, key): new.at("metadata", field, key) for key in new.keys("metadata", field)}
     if behavior == "merge":

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject
 from krmkit.encoded import is_utf8, to_base64, to_text
-from krmkit.sops.formats.file import Path
+from krmkit.kube.key_path import KeyPath
 from krmkit.sops.formats.yaml_file import clear_comment
 from krmkit.sops.objects import ENV_METADATA, NOT_A_STRING, Encrypted, takes_only_strings
 from krmkit.sops.values import Comment, Value
@@ -16,10 +16,10 @@ _IDS = ("internal.config.kubernetes.io/id", "config.k8s.io/id")
 class Plaintext(NamedTuple):
     """What a way of verifying has found for one item."""
 
-    values: dict[Path, Value] = {}
+    values: dict[KeyPath, Value] = {}
     # The entries of encrypted dotenv files. None leaves the Secret's data as it is.
     env: dict[str, Value] | None = None
-    files: dict[Path, bytes] = {}
+    files: dict[KeyPath, bytes] = {}
 
 
 def put_plaintext(encrypted: Encrypted, plaintext: Plaintext) -> None:
@@ -43,14 +43,14 @@ def put_plaintext(encrypted: Encrypted, plaintext: Plaintext) -> None:
             item.remove_annotation(name)
 
 
-def require_strings(item: KubeObject, paths: list[Path]) -> None:
+def require_strings(item: KubeObject, paths: list[KeyPath]) -> None:
     """Refuse the numbers and booleans at these paths where only a string will do. sops has lost their spelling."""
     wrong = [path for path in paths if takes_only_strings(item, path) and not item.is_local_config]
     if wrong:
         raise KrmError.from_results(KrmError(NOT_A_STRING, item.at(*path)).results[0] for path in wrong)
 
 
-def _editable(value: Value, item: KubeObject, path: Path) -> Value:
+def _editable(value: Value, item: KubeObject, path: KeyPath) -> Value:
     if isinstance(value, str) and not is_utf8(value):
         raise KrmError("this value is not UTF-8 text; encrypt its base64, or use spec.files", item.at(*path))
     # sops keeps every JSON number as a float, and prints a whole one as an integer.
@@ -67,8 +67,8 @@ def _put_env(secret: KubeObject, env: dict[str, Value]) -> None:
             secret.remove("data", key)
 
 
-def _put_files(secret: KubeObject, files: dict[Path, bytes]) -> None:
-    changes: dict[Path, str] = {}
+def _put_files(secret: KubeObject, files: dict[KeyPath, bytes]) -> None:
+    changes: dict[KeyPath, str] = {}
     for path, content in files.items():
         if path[0] == "stringData" and is_utf8(text := to_text(content)):
             changes[path] = text

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject, Results, View
+from krmkit.kube.key_path import KeyPath
 from krmkit.kube.references import pod_references
 from krmkit.kube.workloads import pod_spec
-from krmkit.sops.formats.file import Path, keys_of
+from krmkit.sops.formats.file import keys_of
 
 _FLUX = ".toolkit.fluxcd.io"
 _AUTH = ("ingress.kubernetes.io/auth-secret", "nginx.ingress.kubernetes.io/auth-secret")
@@ -37,7 +38,7 @@ def follow_renames(items: list[KubeObject], renamed: dict[tuple[str, str], str],
         with results.collecting():
             leaves = {leaf.path: leaf.text for leaf in item.leaves() if leaf.text in old_names}
             known = {view.field_path for view in _references(item)} if leaves else set()
-            changes: dict[Path, str] = {}
+            changes: dict[KeyPath, str] = {}
             for path, old in leaves.items():
                 namespace = item.namespace if path in known else _namespace_beside(item, path)
                 new = renamed.get((namespace, old)) or renamed.get(("", old))
@@ -59,16 +60,16 @@ def _references(item: KubeObject) -> Iterator[View]:
         yield from rule.each("resourceNames") if "secrets" in rule.get_list("resources") else ()
 
 
-def _namespace_beside(item: KubeObject, path: Path) -> str:
+def _namespace_beside(item: KubeObject, path: KeyPath) -> str:
     return _beside(item, path, "namespace") or item.namespace
 
 
-def _beside(item: KubeObject, path: Path, key: str) -> str:
+def _beside(item: KubeObject, path: KeyPath, key: str) -> str:
     value = item.get(*path[:-1], key) if path[-1] == "name" and "<<" not in path else None
     return value if isinstance(value, str) else ""
 
 
-def _may_name_a_secret(item: KubeObject, path: Path) -> bool:
+def _may_name_a_secret(item: KubeObject, path: KeyPath) -> bool:
     """In a kind that is known, only a field that speaks of secrets may. In any other, nearly every field may."""
     keys = keys_of(path)
     if kind := _beside(item, path, "kind"):

@@ -8,7 +8,8 @@ from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.encoded import is_utf8, to_base64, to_text
 from krmkit.engine.step import Step
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
-from krmkit.sops.formats.file import Path, SopsFile
+from krmkit.kube.key_path import KeyPath
+from krmkit.sops.formats.file import SopsFile
 
 from .keys.opener import Opener
 from .named_files import NamedFiles
@@ -24,7 +25,7 @@ class _Part(NamedTuple):
     setting: str
     key: str
     file: SopsFile
-    place: Path
+    place: KeyPath
 
 
 class SecretGenerator:

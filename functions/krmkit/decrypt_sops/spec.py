@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from krm_sdk import Config
+from krmkit.kube.key_path import KeyPath
 
 
 class Secret(Config, frozen=True):
@@ -24,7 +25,7 @@ class Secret(Config, frozen=True):
     ] = "create"
     disable_name_suffix_hash: Annotated[bool, Meta(description="Add no hash of the content to the name.")] = False
 
-    def place(self, number: int) -> tuple[str | int, ...]:
+    def place(self, number: int) -> KeyPath:
         """Where it stands among its step's settings."""
         return "secrets", number
 
@@ -44,12 +45,12 @@ class KsopsSecret(Secret, frozen=True):
 
     binary_files: list[str] = []
 
-    def place(self, number: int) -> tuple[str | int, ...]:
+    def place(self, number: int) -> KeyPath:
         return "secretFrom", number
 
 
 class GeneratorSecret(Secret, frozen=True):
     """As SopsSecretGenerator builds one."""
 
-    def place(self, number: int) -> tuple[str | int, ...]:
+    def place(self, number: int) -> KeyPath:
         return ()

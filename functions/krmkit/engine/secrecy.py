@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from krm_sdk import KubeObject, Leaf, ResourceList, Results
+from krmkit.kube.key_path import KeyPath
 from krmkit.sops import CIPHERTEXT
 
 from .run import Coverage, Run
 from .step import Declaration
 
-Path = tuple[str | int, ...]
 StepRunner = Callable[[ResourceList, Declaration, Run], None]
 
 # Text, and the base64 of text, so that it can stand in any string.
@@ -31,7 +31,7 @@ class Secrecy:
         self._clear = {item.identity: item.copy() for item in items if item.may_contain(CIPHERTEXT)}
 
     def run(self, run_step: StepRunner, resources: ResourceList, step: Declaration, run: Run) -> None:
-        reads: dict[KubeObject, set[Path]] = {item: set() for item in resources.items if item.sensitive}
+        reads: dict[KubeObject, set[KeyPath]] = {item: set() for item in resources.items if item.sensitive}
         if not reads:
             run_step(resources, step, run)
             return
@@ -80,7 +80,7 @@ class Secrecy:
                     self._clear[item.identity] = twin
                 yield item
 
-    def _secrets_below(self, item: KubeObject, paths: set[Path]) -> list[Leaf]:
+    def _secrets_below(self, item: KubeObject, paths: set[KeyPath]) -> list[Leaf]:
         if paths <= _NAMING:
             return []
         return [leaf for leaf in self._secrets(item) if any(leaf.path[:n] in paths for n in range(len(leaf.path) + 1))]

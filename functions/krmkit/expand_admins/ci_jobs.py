@@ -19,17 +19,17 @@ _ISSUERS = {
 CLAIM_SHAPES = {"github": r"(repo:[^:/]+/[^:/]+|(?!repo:)[a-z_]+):.+", "gitlab": r"project_(path|id):.+"}
 
 
-class Job(NamedTuple):
+class CIJob(NamedTuple):
     system: str
     owner: str
     # As the claim has it, with any IDs.
     repository: str
 
 
-def owner_of(claim: str) -> Job | None:
+def owner_of(claim: str) -> CIJob | None:
     """Whose job a `sub` of the default form describes."""
     found = re.match(r"(repo|project_path):(([\w.+-]+)(?:@\d+)?/[^:]+):", claim, re.ASCII)
-    return found and Job("github" if found[1] == "repo" else "gitlab", found[3], found[2])
+    return found and CIJob("github" if found[1] == "repo" else "gitlab", found[3], found[2])
 
 
 def is_public(issuer: str) -> bool:

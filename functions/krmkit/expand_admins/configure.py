@@ -14,7 +14,7 @@ from krmkit.wording import listing
 
 from .api_servers import CONFIG_FLAG, TEMPLATE, APIServer, ConfigFile, config_files
 from .authenticators import Authenticator, record_issuers, written_issuers
-from .inputs import Inputs
+from .inputs import AccessInputs
 from .wiring import PATH, unwire, wire
 
 _MOST_AUTHENTICATORS = 64
@@ -33,7 +33,7 @@ _TEMPLATE_FIELDS = [
 ]
 
 
-def require_configurable(inputs: Inputs, at: Location) -> None:
+def require_configurable(inputs: AccessInputs, at: Location) -> None:
     servers = inputs.servers
     if not servers:
         problem = "the list has no KubeadmControlPlane, template of one, or kube-apiserver workload to configure"
@@ -70,7 +70,7 @@ class Configurator:
     """`wanted` has the step's authenticators by their issuers. With none, it removes those of an earlier run."""
 
     def __init__(
-        self, wanted: Mapping[str, Authenticator], resources: ResourceList, inputs: Inputs, step: Step
+        self, wanted: Mapping[str, Authenticator], resources: ResourceList, inputs: AccessInputs, step: Step
     ) -> None:
         self._wanted = wanted
         self._resources = resources

@@ -11,7 +11,7 @@ from krmkit.trust.data_keys import Unreadable
 from .api_servers import APIServer, config_files
 from .authenticators import admitted_owners, written_issuers
 from .grants import LazyLocation
-from .inputs import Inputs
+from .inputs import AccessInputs
 from .kyma import RUNTIME
 from .providers import Mapping, Provider, make_provider
 from .spec import Rules
@@ -24,7 +24,7 @@ _RUNTIME_SERVER = ("spec", "shoot", "kubernetes", "kubeAPIServer")
 _VARIABLE = re.compile(r"\$[({\w]")
 
 
-def discover(inputs: Inputs, step: str, results: Results) -> list[Provider]:
+def discover(inputs: AccessInputs, step: str, results: Results) -> list[Provider]:
     """All but those that an earlier run of the step wrote, which its settings replace."""
     found: list[Provider] = []
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from krm_sdk import Location, View
+from krmkit.kube.key_path import KeyPath
 
 RBAC_GROUP = "rbac.authorization.k8s.io"
 
@@ -12,7 +13,7 @@ class LazyLocation(NamedTuple):
     """A field for a message. Finding its line takes time, so that waits until there is something to say."""
 
     locate: Callable[..., Location]
-    path: tuple[str | int, ...] = ()
+    path: KeyPath = ()
 
     @classmethod
     def of(cls, view: View) -> "LazyLocation":

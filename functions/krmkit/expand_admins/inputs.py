@@ -11,7 +11,7 @@ from .api_servers import APIServer, api_servers_in
 from .namespaces import Namespaces
 
 
-class Inputs(NamedTuple):
+class AccessInputs(NamedTuple):
     cluster: str | None
     objects: Index
     servers: list[APIServer]
@@ -22,12 +22,12 @@ class Inputs(NamedTuple):
     stand_ins: list[KubeObject]
 
 
-def read_inputs(step: Step, cluster: str | None) -> Inputs:
-    inputs: Inputs | None = step.inventory.values.get((Inputs, cluster))
+def read_inputs(step: Step, cluster: str | None) -> AccessInputs:
+    inputs: AccessInputs | None = step.inventory.values.get((AccessInputs, cluster))
     if inputs is None:
         items = items_of_cluster(step.inventory.resources.items, cluster, step.at("cluster"))
         bindable = (item for item in items if item.kind in ("ServiceAccount", "Role", "ClusterRole"))
-        inputs = Inputs(
+        inputs = AccessInputs(
             cluster,
             Index(items),
             [server for item in items for server in api_servers_in(item)],
@@ -41,5 +41,5 @@ def read_inputs(step: Step, cluster: str | None) -> Inputs:
         )
         # The engine learns what a step made from decrypted data by seeing the step read it.
         if not any(item.sensitive for item in items):
-            step.inventory.values[Inputs, cluster] = inputs
+            step.inventory.values[AccessInputs, cluster] = inputs
     return inputs

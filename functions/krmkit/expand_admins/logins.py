@@ -12,13 +12,13 @@ from .authenticators import Authenticator, make_authenticator
 from .configure import Configurator
 from .discovery import flag_providers, structured_providers
 from .grants import Grant, LazyLocation, Member
-from .inputs import Inputs, read_inputs
+from .inputs import AccessInputs, read_inputs
 from .providers import Provider, Providers
 from .spec import Spec
 
 
 def ensure_logins(
-    resources: ResourceList, spec: Spec, step: Step, inputs: Inputs, providers: Providers, grants: list[Grant]
+    resources: ResourceList, spec: Spec, step: Step, inputs: AccessInputs, providers: Providers, grants: list[Grant]
 ) -> None:
     results, at = resources.results, providers.at
     members = list(dict.fromkeys(member for grant in grants for member in grant.members))

@@ -13,10 +13,10 @@ from krmkit.kube.cluster_labels import CLUSTER_LABELS, CLUSTER_SELECTOR, labelle
 from krmkit.sources.inputs import Inputs
 from krmkit.wording import listing
 
-Key = tuple[str, str, str, str]
+ObjectKey = tuple[str, str, str, str]
 
 
-def key_of(item: KubeObject) -> Key:
+def key_of(item: KubeObject) -> ObjectKey:
     """What makes two objects the same one on the management cluster."""
     group, kind, namespace, name = item.identity
     return group, kind, namespace or "default", name
@@ -82,7 +82,7 @@ class Fleet:
 
     def _repeats(self, items: Iterable[KubeObject]) -> set[KubeObject]:
         """The second and later definitions of one object, which must be the same as the first."""
-        firsts: dict[Key, KubeObject] = {}
+        firsts: dict[ObjectKey, KubeObject] = {}
         repeats = set()
         for item in items:
             if item.name and (first := firsts.setdefault(key_of(item), item)) is not item:
@@ -100,8 +100,8 @@ class Fleet:
 
     def _warn_of_withheld(self) -> None:
         """A label or a selector decides, even against a reference."""
-        served: dict[Key, set[str]] = {}
-        wanted: dict[Key, tuple[KubeObject, frozenset[str]]] = {}
+        served: dict[ObjectKey, set[str]] = {}
+        wanted: dict[ObjectKey, tuple[KubeObject, frozenset[str]]] = {}
         for item, audience in self.placed.items():
             if referring := self.audiences.referring_to(item):
                 wanted.setdefault(key_of(item), (item, referring))

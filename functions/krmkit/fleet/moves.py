@@ -6,7 +6,7 @@ from contextlib import suppress
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
 from krmkit.wording import listing
 
-from .division import Fleet, Key, key_of
+from .division import Fleet, ObjectKey, key_of
 
 _ADVICE = (
     "turn pruning off where these folders are applied (Flux's spec.prune, Argo CD's automated.prune), "
@@ -15,7 +15,7 @@ _ADVICE = (
 
 
 class Moves:
-    def __init__(self, fleet: Fleet, shared: Set[Key]) -> None:
+    def __init__(self, fleet: Fleet, shared: Set[ObjectKey]) -> None:
         applied = [item for item in fleet.placed if not item.is_local_config]
         defining = {definition.item for definition in fleet.definitions}
         self._in_input = {key_of(item) for item in applied}

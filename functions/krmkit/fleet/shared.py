@@ -14,7 +14,7 @@ from krmkit.engine.outcome import Outcome, defined_twice
 from krmkit.files import KUSTOMIZATIONS
 from krmkit.sops import has_sops_block
 
-from .division import Fleet, Key, key_of
+from .division import Fleet, ObjectKey, key_of
 
 _TARGET = ("kind", "namespace", "name")
 _SPLIT = "clusters share only a part of this encrypted file; encrypt each object in a file of its own"
@@ -23,7 +23,7 @@ _SPLIT = "clusters share only a part of this encrypted file; encrypt each object
 class Sent(NamedTuple):
     """An object in one cluster's output, in a form that passes between processes."""
 
-    key: Key
+    key: ObjectKey
     cluster: str
     text: str
     path: str | None
@@ -49,7 +49,7 @@ class Sample(NamedTuple):
 
 def sample_of(fleet: Fleet) -> list[str]:
     """Of the clusters that have an object and their plans in common, the first two."""
-    holders: dict[Key, set[str]] = {}
+    holders: dict[ObjectKey, set[str]] = {}
     for item, audience in fleet.placed.items() if fleet.plans else ():
         holders.setdefault(key_of(item), set()).update(audience or ())
     audiences = {frozenset(fleet.plans), *map(frozenset, holders.values()), *fleet.audiences.links.values()}
@@ -82,9 +82,9 @@ class Shared:
         self._fleet = fleet
         # What is tied to no cluster is shared even in a fleet of one, so that it need not move when that grows.
         untied = {key_of(item) for item, audience in fleet.placed.items() if audience is None} if fleet.plans else ()
-        firsts: dict[Key, Sent] = {}
+        firsts: dict[ObjectKey, Sent] = {}
         self._support: dict[tuple[str, str], list[Sent]] = {}
-        self.objects: dict[Key, Sent] = {}
+        self.objects: dict[ObjectKey, Sent] = {}
         self._secret_names: set[str] = set()
         for found in samples:
             self._secret_names |= found.secret_names
@@ -109,7 +109,9 @@ class Shared:
                 index.set("patches", value=patches)
         return Outcome([*items, *support], Results(), {}, self._secret_names)
 
-    def take_out(self, cluster: str, outcome: Outcome, management: set[KubeObject]) -> tuple[Outcome, dict[Key, str]]:
+    def take_out(
+        self, cluster: str, outcome: Outcome, management: set[KubeObject]
+    ) -> tuple[Outcome, dict[ObjectKey, str]]:
         """A cluster's outcome without the shared objects, and the source of each object that it sends on its own."""
         if not management:
             return outcome, {}

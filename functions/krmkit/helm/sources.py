@@ -5,10 +5,11 @@ from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube.data_keys import field_of
+from krmkit.kube.key_path import KeyPath
 from krmkit.kube.references import Index
 from krmkit.sops import is_ciphertext, is_encrypted
 
-from .values import Layer, Path
+from .values import Layer
 
 
 class ValueSources:
@@ -44,7 +45,14 @@ class ValueSources:
         )
 
     def from_key(
-        self, release: KubeObject, reference: View, kind: str, key: str, *, path: Path = (), is_optional: bool = False
+        self,
+        release: KubeObject,
+        reference: View,
+        kind: str,
+        key: str,
+        *,
+        path: KeyPath = (),
+        is_optional: bool = False,
     ) -> list[Layer]:
         """From the ConfigMap or Secret that `reference` names. Empty if an optional one lacks the key."""
         name = reference.get_str("name", default="")

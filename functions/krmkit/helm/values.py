@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.encoded import from_base64, to_base64, to_text
+from krmkit.kube.key_path import Key, KeyPath
 from krmkit.kube.scalars import value_of
-
-Key = str | int
-Path = tuple[Key, ...]
 
 
 class Layer(NamedTuple):
@@ -17,7 +15,7 @@ class Layer(NamedTuple):
     item: KubeObject
     # If it cannot be read, this is the field that refers to it.
     view: View
-    path: Path = ()
+    path: KeyPath = ()
     # Why it cannot be read, and what to do about that.
     unread: str = ""
     # The rest is for one value. Managers differ in which commas they escape before Helm splits at them.
@@ -53,7 +51,7 @@ class Layer(NamedTuple):
         return to_base64(text) if self.is_base64 else text
 
 
-def parse_set_path(name: str) -> Path:
+def parse_set_path(name: str) -> KeyPath:
     """From the syntax of `--set`, such as `a.b[0].c\\.d`."""
     parts = re.findall(r"\[([0-9]{1,4})\]|((?:\\.|[^.\[\\])+)", name)
     return tuple(int(index) if index else re.sub(r"\\(.)", r"\1", key) for index, key in parts) or (name,)
@@ -66,7 +64,7 @@ class Values(NamedTuple):
     # The layer that the release itself holds, where a new value belongs.
     inline: Layer
     # The key under which an umbrella chart passes them on.
-    prefix: Path = ()
+    prefix: KeyPath = ()
 
     @property
     def unread(self) -> list[Layer]:
@@ -110,7 +108,7 @@ class Values(NamedTuple):
         )
 
 
-def _stated_depth(document: View, path: Path) -> int:
+def _stated_depth(document: View, path: KeyPath) -> int:
     """How far along the path the document has the value, or something that replaces it whole. 0 if it is silent."""
     if not document.is_map():
         return 0
@@ -128,7 +126,7 @@ def _merged(lower: Any, upper: Any) -> Any:
     return upper
 
 
-def _assigned(holder: Any, path: Path, value: Any) -> Any:
+def _assigned(holder: Any, path: KeyPath, value: Any) -> Any:
     if not path:
         return value
     key, below = path[0], path[1:]

@@ -14,7 +14,7 @@ ADDRESS = r"(\d{1,3}(\.\d{1,3}){3}|[0-9a-f:]*::[0-9a-f:]*)(/\d{1,3})?"
 _HARMLESS = rf'(--[a-z0-9-]+=)?(true|false|none|autodetect|[\["]*{ADDRESS}([", ]+{ADDRESS})*["\]]*|)'
 
 
-class Change(msgspec.Struct, frozen=True):
+class FieldChange(msgspec.Struct, frozen=True):
     """None stands for absent."""
 
     location: Location
@@ -35,17 +35,17 @@ class Change(msgspec.Struct, frozen=True):
         return Result("info", f"{old_text} -> {new_text}", self.location, old, new)
 
 
-class Changes:
+class FieldChanges:
     def __init__(self, run: Run) -> None:
         self.origin_of = run.origin_of
         # The caller keeps no output, so any object may be edited.
         self.only_checks = run.caller.only_checks
         # The fields that were left because their values are not known, each with the reason.
         self.unknown: dict[Location, str] = {}
-        self._changes: dict[tuple[KubeObject, object], Change] = {}
+        self._changes: dict[tuple[KubeObject, object], FieldChange] = {}
         self.edited: dict[KubeObject, None] = {}
 
-    def __iter__(self) -> Iterator[Change]:
+    def __iter__(self) -> Iterator[FieldChange]:
         return iter(self._changes.values())
 
     def add(self, item: KubeObject, location: Location, old: Any, new: Any, label: str = "") -> None:
@@ -55,9 +55,9 @@ class Changes:
             old = earlier.old
         if old != new or type(old) is not type(new):
             shown = msgspec.structs.replace(location, field=label or location.field)
-            self._changes[item, location.field] = Change(shown, old, new, is_secret(item))
+            self._changes[item, location.field] = FieldChange(shown, old, new, is_secret(item))
 
-    def adopt(self, inner: "Changes", relocate: Callable[[Location], Location]) -> None:
+    def adopt(self, inner: "FieldChanges", relocate: Callable[[Location], Location]) -> None:
         """Take over the changes to manifests that are embedded in other objects."""
         self.unknown |= {relocate(at): reason for at, reason in inner.unknown.items()}
         for key, change in inner._changes.items():

@@ -8,15 +8,14 @@ import msgspec
 from krm_sdk import FieldPath, KrmError, KubeObject, Location, View
 from krmkit.cluster import UnknownValueError
 from krmkit.engine.marks import LOCAL_CONFIG, annotation_of
+from krmkit.kube.key_path import Key, KeyPath
 from krmkit.kube.scalars import value_of
 from krmkit.sops import CIPHERTEXT, is_ciphertext, is_encrypted
 
-from .changes import Change, Changes, is_secret
+from .changes import FieldChange, FieldChanges, is_secret
 
 OPT_OUT = "krmkit.dev/inject-cidrs"
 OPT_OUT_HINT = f"annotate it `{OPT_OUT}: skip`"
-
-Key = str | int
 
 
 class Editable:
@@ -25,7 +24,7 @@ class Editable:
     # A target writes even over what an ApplicationSet's generator would fill in.
     is_targeted = False
 
-    def __init__(self, item: KubeObject, view: View, changes: Changes) -> None:
+    def __init__(self, item: KubeObject, view: View, changes: FieldChanges) -> None:
         self.item = item
         self.view = view
         self.changes = changes
@@ -57,7 +56,7 @@ class Editable:
     def each(self, *path: Key) -> list["Editable"]:
         return [Editable(self.item, view, self.changes) for view in self.view.each(*path)]
 
-    def _read(self, path: tuple[Key, ...]) -> Any:
+    def _read(self, path: KeyPath) -> Any:
         return value_of(self.view.at(*path))
 
     def get(self, *path: Key, default: Any = None) -> Any:
@@ -137,7 +136,7 @@ class Editable:
 
     def record(self, location: Location, old: Any, new: Any) -> None:
         if not self.item.kind and self.item.is_local_config and not self.changes.only_checks:
-            change = Change(location, old, new, is_secret(self.item))
+            change = FieldChange(location, old, new, is_secret(self.item))
             fix = "a render does not write values files, so correct it there, or run `krmkit check --fix`"
             raise KrmError.from_results([change.as_result(fix)])
         self.claim(location)
@@ -165,7 +164,7 @@ def _still_encrypted(at: Location) -> KrmError:
     return UnknownValueError(f"this object is still encrypted; run decrypt-sops first, or {OPT_OUT_HINT}", at)
 
 
-def _differences(old: Any, new: Any, path: tuple[Key, ...]) -> Iterator[tuple[tuple[Key, ...], Any, Any]]:
+def _differences(old: Any, new: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Any, Any]]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _differences(old.get(key), new.get(key), (*path, key))

@@ -5,16 +5,19 @@ from typing import Any
 from krm_sdk import KrmError
 from krmkit.cluster import UnknownValueError
 from krmkit.helm.releases import Chart
-from krmkit.helm.values import Layer, Path, Values
+from krmkit.helm.values import Layer, Values
+from krmkit.kube.key_path import Key, KeyPath
 
-from .changes import Changes
-from .editable import Editable, Key, is_opted_out
+from .changes import FieldChanges
+from .editable import Editable, is_opted_out
 
 
 class HelmValues(Editable):
     """With `only_stated`, a value that no layer states is taken to be right, and is not added."""
 
-    def __init__(self, values: Values, chart: Chart, changes: Changes, only_stated: bool, path: Path = ()) -> None:
+    def __init__(
+        self, values: Values, chart: Chart, changes: FieldChanges, only_stated: bool, path: KeyPath = ()
+    ) -> None:
         document = values.document_of(*path) or values.inline
         exact = [layer for layer in values.parameters_of(*path) if layer.path == values.prefix + path]
         self._in_document = Editable(document.item, document.view.at(*values.prefix, *path), changes)
@@ -39,7 +42,7 @@ class HelmValues(Editable):
             raise KrmError("expected a list", self.at(*path))
         return [self.at(*path, number) for number in range(len(entries or ()))]
 
-    def _read(self, path: Path) -> Any:
+    def _read(self, path: KeyPath) -> Any:
         return self._values.get(*self._path, *path)
 
     def set(self, *path: Key, value: Any, default: Any = None) -> None:
@@ -62,17 +65,17 @@ class HelmValues(Editable):
         if place := self._whole((self._path + path)[:-1]):
             place.remove((self._path + path)[-1])
 
-    def _document_at(self, path: Path) -> Editable | None:
+    def _document_at(self, path: KeyPath) -> Editable | None:
         place = HelmValues(self._values, self.chart, self.changes, self.only_stated, path)._in_document
         return None if is_opted_out(place.item) else place
 
-    def _whole(self, path: Path) -> Editable | None:
+    def _whole(self, path: KeyPath) -> Editable | None:
         """A list or map whose entries may come and go."""
         if parameters := self._values.parameters_of(*path):
             raise _overridden(parameters[0])
         return self._document_at(path)
 
-    def _shares(self, parameters: list[Layer], path: Path, value: Any) -> list[tuple[Layer, Any]]:
+    def _shares(self, parameters: list[Layer], path: KeyPath, value: Any) -> list[tuple[Layer, Any]]:
         """Each parameter with its part of the value: one has all of it, or each has one entry of a list."""
         path, paths = self._values.prefix + path, [parameter.path for parameter in parameters]
         for parameter in parameters:

@@ -8,10 +8,11 @@ from krm_sdk import KrmError, KubeObject, Location, Result, Results, Severity, V
 from krmkit.cluster import UnknownValueError
 from krmkit.engine.marks import annotation_of
 from krmkit.known_addons import Addon
+from krmkit.kube.key_path import KeyPath
 from krmkit.kube.references import Index
 
-from .changes import Changes
-from .editable import OPT_OUT, OPT_OUT_HINT, Editable, Key, is_opted_out
+from .changes import FieldChanges
+from .editable import OPT_OUT, OPT_OUT_HINT, Editable, is_opted_out
 from .gaps import report_gaps
 from .network import ClusterNetwork
 from .spec import Spec
@@ -28,7 +29,7 @@ class Injection:
         self.only_checks = network.step.caller.only_checks
         self.is_check = self.only_checks or spec.mode == "check"
         self.index = index or Index(items)
-        self.changes = Changes(network.step.run)
+        self.changes = FieldChanges(network.step.run)
         self.results = Results()
         # What could not be checked.
         self.gaps = Results()
@@ -39,7 +40,7 @@ class Injection:
         # The objects that may hold any range: they are for another cluster, or for an addon that has opted out.
         self.exempt: set[KubeObject] = set()
         # The fields that targets have set, each with the target and its value.
-        self.written: dict[tuple[KubeObject, tuple[Key, ...]], tuple[str, str]] = {}
+        self.written: dict[tuple[KubeObject, KeyPath], tuple[str, str]] = {}
         # The ConfigMaps that each recognised workload reads.
         self.mounts: dict[KubeObject, dict[KubeObject, None]] = {}
 

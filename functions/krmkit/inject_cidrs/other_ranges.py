@@ -13,7 +13,7 @@ from krmkit.engine.marks import annotation_of, generator_of
 from krmkit.engine.registry import API_GROUP
 from krmkit.known_addons import ADDONS
 
-from .changes import Change
+from .changes import FieldChange
 from .editable import OPT_OUT
 from .injection import Injection
 from .network import CIDR, Purpose, covers, network_in
@@ -31,13 +31,13 @@ class Setting(msgspec.Struct, frozen=True):
     may_be_wider: bool = False
 
 
-def check_other_ranges(injection: Injection, earlier: Iterable[Change] = ()) -> None:
+def check_other_ranges(injection: Injection, earlier: Iterable[FieldChange] = ()) -> None:
     """`earlier` are changes to the list that these manifests are embedded in."""
     _Search(injection, [*earlier, *injection.changes]).run()
 
 
 class _Search:
-    def __init__(self, injection: Injection, changes: list[Change]) -> None:
+    def __init__(self, injection: Injection, changes: list[FieldChange]) -> None:
         self.injection = injection
         self.settings: dict[str, Setting] = {}
         for addon in ADDONS:
@@ -68,7 +68,7 @@ class _Search:
         replaced = {text: purpose for text, purpose in self.replaced.items() if not self._is_private_block(text, item)}
         report_ranges(item, self.settings if has_setting else {}, replaced, self.injection)
 
-    def _replaced(self, changes: list[Change]) -> dict[str, Purpose]:
+    def _replaced(self, changes: list[FieldChange]) -> dict[str, Purpose]:
         """The ranges that an edit has taken out, as they were spelt, each with what it stood for."""
         stated = self.injection.network.stated
         purposes = {cidr.network: purpose for purpose, ranges in stated.items() for cidr in ranges}

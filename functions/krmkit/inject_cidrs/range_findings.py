@@ -10,9 +10,10 @@ import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, View
 from krmkit.encoded import searchable
+from krmkit.kube.key_path import KeyPath
 
 from .changes import is_secret
-from .editable import OPT_OUT_HINT, Key
+from .editable import OPT_OUT_HINT
 from .injection import Injection
 from .network import CIDR, Purpose, covers, joined, network_in
 from .other_ranges import Setting
@@ -24,7 +25,7 @@ _BETWEEN = r"""(?:[\s"'\\:=,\[\]{}-]|value\b){1,400}?"""
 class _Field(NamedTuple):
     """A string of the object: decoded, and with its comments blanked."""
 
-    path: tuple[Key, ...]
+    path: KeyPath
     text: str
 
 
@@ -83,7 +84,7 @@ def _wrong_settings(
 
 def _as_one_text(fields: list[_Field]) -> tuple[str, list[int]]:
     parts, starts, length = [], [], 0
-    above: tuple[Key, ...] = ()
+    above: KeyPath = ()
     for path, text in fields:
         shared = next((depth for depth, key in enumerate(path) if above[depth : depth + 1] != (key,)), len(path))
         parts.append("".join(f"{key} " for key in path[shared:] if isinstance(key, str)) + text + "\n")
@@ -164,7 +165,7 @@ def _target(item: KubeObject, place: View, text: str, facts: dict[str, str]) -> 
     return f"{{select: {{{selector}}}, fieldPath: {_quoted(_field_path(item, place.field_path))}, {what}}}"
 
 
-def _field_path(item: KubeObject, path: tuple[Key, ...]) -> str:
+def _field_path(item: KubeObject, path: KeyPath) -> str:
     """An entry of a list goes by its name, if it has one and is not inside a string."""
     segments = []
     place: View | None = item

@@ -37,7 +37,7 @@ _TEXT_OR_PATH = ("generators", "transformers", "validators", "patchesStrategicMe
 _REMOTE = re.compile(r"(git::)?(https?:|(ssh|file)://|[a-z][a-z0-9-]*@|github\.com[/:])", re.IGNORECASE)
 
 
-class Reference(NamedTuple):
+class PathReference(NamedTuple):
     role: Role
     # As in the tables above, such as `patches.path`.
     field: str
@@ -49,7 +49,7 @@ class Reference(NamedTuple):
     key: str = ""
 
 
-def references(config: View, *, is_builtin: bool = False) -> Iterator[Reference]:
+def references(config: View, *, is_builtin: bool = False) -> Iterator[PathReference]:
     for role, fields in (_BUILTIN if is_builtin else _KUSTOMIZATION).items():
         for field in fields:
             last = field.rpartition(".")[2]
@@ -59,10 +59,10 @@ def references(config: View, *, is_builtin: bool = False) -> Iterator[Reference]
                 if last == "files":
                     key, equals, path = entry.partition("=")
                     key, path = (key, path) if equals else (entry.rpartition("/")[2], entry)
-                    yield Reference(role, field, path, False, view, key)
+                    yield PathReference(role, field, path, False, view, key)
                 else:
                     is_inline = last in _TEXT_ONLY or (last in _TEXT_OR_PATH and bool(inline_objects(entry)))
-                    yield Reference(role, field, entry, is_inline, view)
+                    yield PathReference(role, field, entry, is_inline, view)
 
 
 def member(config: View, name: str) -> View:

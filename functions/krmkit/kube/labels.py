@@ -33,7 +33,7 @@ class Requirement(NamedTuple):
         return found == (self.operator in ("In", "Exists"))
 
 
-class LabelSelector(NamedTuple):
+class LabelMatcher(NamedTuple):
     """With no requirement, it matches everything."""
 
     requirements: tuple[Requirement, ...]
@@ -42,7 +42,7 @@ class LabelSelector(NamedTuple):
         return all(term.holds(labels) for term in self.requirements)
 
 
-def read_selector(selector: View) -> LabelSelector:
+def read_selector(selector: View) -> LabelMatcher:
     """From `matchLabels` and `matchExpressions`."""
     found = list(read_label_map(selector.at("matchLabels")).requirements)
     for term in selector.each("matchExpressions"):
@@ -51,16 +51,16 @@ def read_selector(selector: View) -> LabelSelector:
             raise KrmError("expected In, NotIn, Exists or DoesNotExist", term.at("operator"))
         values = [value.text for value in term.leaves("values")] if term.get_list("values") else []
         found.append(requirement(term.get_str("key", default=""), operator, values, term))
-    return LabelSelector(tuple(found))
+    return LabelMatcher(tuple(found))
 
 
-def read_label_map(labels: View) -> LabelSelector:
+def read_label_map(labels: View) -> LabelMatcher:
     """From a plain map of labels, as a Service writes its selector."""
     values = {key: labels.get_text(key) or "" for key in labels.keys()}
-    return LabelSelector(tuple(requirement(key, "In", [value], labels.at(key)) for key, value in values.items()))
+    return LabelMatcher(tuple(requirement(key, "In", [value], labels.at(key)) for key, value in values.items()))
 
 
-def parse_selector(text: str, at: View | Location) -> LabelSelector:
+def parse_selector(text: str, at: View | Location) -> LabelMatcher:
     """From the syntax of `kubectl -l`, such as `env=prod,provider in (aws, gcp),!canary`."""
     found, position = [], 0
     while text.strip() and position < len(text):
@@ -76,7 +76,7 @@ def parse_selector(text: str, at: View | Location) -> LabelSelector:
                 requirement(term["key"] or term["absent"], "Exists" if term["key"] else "DoesNotExist", (), at)
             )
         position = term.end()
-    return LabelSelector(tuple(found))
+    return LabelMatcher(tuple(found))
 
 
 def is_label_key(key: str) -> bool:

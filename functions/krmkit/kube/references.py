@@ -15,7 +15,7 @@ _VOLUMES = {"secret": "Secret", "configMap": "ConfigMap"}
 _DRIVER_SECRETS = ("nodePublishSecretRef", "secretRef")
 
 
-class Reference(msgspec.Struct, frozen=True):
+class PodReference(msgspec.Struct, frozen=True):
     """`holder[key]` is the name of an object in the pod's namespace."""
 
     kind: str
@@ -28,10 +28,10 @@ class Reference(msgspec.Struct, frozen=True):
         return self.holder.get_str(self.key, default="")
 
 
-def pod_references(pod: View) -> Iterator[Reference]:
+def pod_references(pod: View) -> Iterator[PodReference]:
     """Every Secret and ConfigMap that a pod spec names."""
     for entry in pod.each("imagePullSecrets"):
-        yield Reference("Secret", entry, pulls_images=True)
+        yield PodReference("Secret", entry, pulls_images=True)
     for container in containers(pod):
         for variable in container.each("env"):
             yield from _among(variable.at("valueFrom"), _ENV)
@@ -41,7 +41,7 @@ def pod_references(pod: View) -> Iterator[Reference]:
         yield from volume_references(volume)
 
 
-def volume_references(volume: View) -> Iterator[Reference]:
+def volume_references(volume: View) -> Iterator[PodReference]:
     """The Secrets and ConfigMaps of one volume, projected ones in their order."""
     for reference in _among(volume, _VOLUMES):
         yield msgspec.structs.replace(reference, key="secretName") if reference.kind == "Secret" else reference
@@ -49,13 +49,13 @@ def volume_references(volume: View) -> Iterator[Reference]:
         yield from _among(source, _VOLUMES)
     for driver, settings in volume.get_map().items():
         if driver not in _VOLUMES and isinstance(settings, dict):
-            yield from (Reference("Secret", volume.at(driver, key)) for key in _DRIVER_SECRETS if key in settings)
+            yield from (PodReference("Secret", volume.at(driver, key)) for key in _DRIVER_SECRETS if key in settings)
             if "secretName" in settings:
-                yield Reference("Secret", volume.at(driver), "secretName")
+                yield PodReference("Secret", volume.at(driver), "secretName")
 
 
-def _among(parent: View, kinds: dict[str, str]) -> list[Reference]:
-    return [Reference(kinds[key], parent.at(key)) for key in parent.keys() if key in kinds]
+def _among(parent: View, kinds: dict[str, str]) -> list[PodReference]:
+    return [PodReference(kinds[key], parent.at(key)) for key in parent.keys() if key in kinds]
 
 
 class Index:

@@ -30,7 +30,7 @@ class FileChange(NamedTuple):
         return any(item.sensitive for item in self.items)
 
 
-class Changes(NamedTuple):
+class FolderChanges(NamedTuple):
     folder: Folder
     files: list[FileChange]
     record: Record
@@ -66,7 +66,7 @@ class Comparison:
         self._removed: set[str] = set()
         self._usable: set[str] = set()
 
-    def changes(self, rendered_apart: Set[str] = frozenset()) -> Changes:
+    def changes(self, rendered_apart: Set[str] = frozenset()) -> FolderChanges:
         """`rendered_apart` are the subfolders that this run compares on their own."""
         folder = self._folder
         for name in sorted(folder.owned.keys() - self._files.keys()):
@@ -84,7 +84,7 @@ class Comparison:
         for change in self._changes:
             self._require_access(change.name)
         record = Record(self._recorded, folder.subfolders, self._inputs.empty.keys())
-        return Changes(folder, self._changes, record, self._inputs.is_in_place)
+        return FolderChanges(folder, self._changes, record, self._inputs.is_in_place)
 
     def _path(self, name: str) -> str:
         return os.path.join(self._folder.path, name)

@@ -8,10 +8,11 @@ from krm_sdk import KrmError, KubeObject
 from krmkit.engine.marks import generator_of
 from krmkit.engine.outcome import Outcome
 from krmkit.engine.redaction import hide_names
+from krmkit.kube.key_path import KeyPath
 from krmkit.record import RECORD
 from krmkit.sops import CIPHERTEXT
 
-from .changes import Changes, FileChange
+from .changes import FileChange, FolderChanges
 from .line_diff import hunks
 
 _COLOURS = {"---": "1", "+++": "1", "@@": "36", "-": "31", "+": "32"}
@@ -32,7 +33,7 @@ def describe_changes(outcome: Outcome, *, colour: bool, prefix: str = "") -> str
     return _shown(lines, outcome.secret_names, colour)
 
 
-def describe_folder(changes: Changes, folder: str, secret_names: Set[str], *, colour: bool) -> str:
+def describe_folder(changes: FolderChanges, folder: str, secret_names: Set[str], *, colour: bool) -> str:
     """`--check`: each file against the one in the folder, which the user calls `folder`."""
     lines, hidden = [], set(secret_names)
     for change in sorted(changes.files, key=lambda change: change.name):
@@ -106,7 +107,7 @@ def _masked(item: KubeObject | None, other: KubeObject | None, changed: str) -> 
     if item is None:
         return ""
 
-    def mask(value: Any, twin: Any, path: tuple[str | int, ...]) -> Any:
+    def mask(value: Any, twin: Any, path: KeyPath) -> Any:
         if isinstance(value, dict):
             twins = twin if isinstance(twin, dict) else {}
             return {key: mask(below, twins.get(key, _ABSENT), (*path, key)) for key, below in value.items()}

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from krm_sdk import KrmError, Location, Result
 from krmkit.record import RECORD, read_record
 
-from .changes import Changes
+from .changes import FolderChanges
 from .folder import folders_above
 from .terminal import report
 
@@ -110,7 +110,7 @@ def _discard_staged(folder: str) -> None:
             os.unlink(os.path.join(folder, name))
 
 
-def stage(root: str, changes: Changes) -> Staged:
+def stage(root: str, changes: FolderChanges) -> Staged:
     """Write the new files under hidden names in the root. Several processes may do so at once."""
     folder = changes.folder
 
@@ -157,7 +157,7 @@ def stage(root: str, changes: Changes) -> Staged:
     return Staged(folder.path, changes.is_needed, first, removed + folder.nested_records, last)
 
 
-def _is_gone(changes: Changes, name: str) -> bool:
+def _is_gone(changes: FolderChanges, name: str) -> bool:
     folder = changes.folder
     return folder.is_plain(os.path.dirname(name)) and not os.path.lexists(os.path.join(folder.path, name))
 

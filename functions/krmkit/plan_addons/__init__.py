@@ -7,7 +7,7 @@ from krmkit.engine.step import Step
 from . import backends
 from .checks import check_declarations
 from .drawing import draw
-from .inputs import Inputs
+from .inputs import PlanInputs
 from .layout import lay_out
 from .order import in_order
 from .overrides import Declared, addons_of
@@ -37,7 +37,7 @@ spec:
 
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
-    inputs, results = Inputs(resources, step), resources.results
+    inputs, results = PlanInputs(resources, step), resources.results
     target = find_target(spec, inputs, step)
     addons = addons_of(target, spec, step, results)
     backends.refuse_unenforceable(addons.declared, spec, step, results)

@@ -7,7 +7,7 @@ from krm_sdk import KubeObject
 from krmkit.cluster import describe, find_definitions
 from krmkit.engine.step import Step
 
-from .inputs import Inputs
+from .inputs import PlanInputs
 
 # On a manager's object that only uninstalls.
 STATE = "krmkit.dev/state"
@@ -20,7 +20,7 @@ _UNITS = {
 }
 
 
-class Unit(NamedTuple):
+class DeliveredPart(NamedTuple):
     """One of the manager's objects that delivered an addon, or a part of it."""
 
     item: KubeObject
@@ -35,7 +35,7 @@ class Unit(NamedTuple):
 
 
 class History:
-    def __init__(self, cluster: str, inputs: Inputs, step: Step) -> None:
+    def __init__(self, cluster: str, inputs: PlanInputs, step: Step) -> None:
         self._cluster, self._inputs, self._step = cluster, inputs, step
 
     @cached_property
@@ -51,9 +51,9 @@ class History:
         return found
 
     @cached_property
-    def units(self) -> dict[str, list[Unit]]:
+    def units(self) -> dict[str, list[DeliveredPart]]:
         """By the addon's name."""
-        found: dict[str, list[Unit]] = {}
+        found: dict[str, list[DeliveredPart]] = {}
         for item in self._outside_payloads:
             if (item.group, item.kind) not in _UNITS or not self._step.owns(item):
                 continue
@@ -61,9 +61,9 @@ class History:
             path = item.get_str("spec", "path") or item.get_str("spec", "source", "path")
             top, _, name = "/".join((path or "").split("/")[-2:]).partition("/")
             if path is None and part != item.name:
-                found.setdefault(part.partition(".")[0], []).append(Unit(item, part, ""))
+                found.setdefault(part.partition(".")[0], []).append(DeliveredPart(item, part, ""))
             elif top in _PAYLOAD_FOLDERS and part.startswith(name := name.partition(".")[0]):
-                found.setdefault(name, []).append(Unit(item, part, "/".join(str(path).split("/")[-2:])))
+                found.setdefault(name, []).append(DeliveredPart(item, part, "/".join(str(path).split("/")[-2:])))
         return found
 
     def version_of(self, cluster: str) -> str | None:

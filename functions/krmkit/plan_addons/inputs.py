@@ -17,7 +17,7 @@ KUSTOMIZE = "kustomize.config.k8s.io"
 _TOOLING = ("kpt.dev", KUSTOMIZE, "krmkit.dev")
 
 
-class Inputs:
+class PlanInputs:
     """The list as it was before this step first ran."""
 
     def __init__(self, resources: ResourceList, step: Step) -> None:

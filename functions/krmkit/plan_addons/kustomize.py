@@ -2,6 +2,7 @@
 
 from krm_sdk import KubeObject, Results
 from krmkit.engine.caller import BUILD_ID
+from krmkit.kube.key_path import KeyPath
 from krmkit.kube.names import previous_namespaces
 
 from .plan import Plan
@@ -51,7 +52,7 @@ def refuse_stale_references(plan: Plan, results: Results) -> None:
                 )
 
 
-def _is_reference(path: tuple[str | int, ...]) -> bool:
+def _is_reference(path: KeyPath) -> bool:
     above = next((key for key in reversed(path[:-1]) if isinstance(key, str)), "")
     holders = ("subjects", "configMap", "secret", "service", "imagePullSecrets")
     return str(path[-1]).endswith("Name") or (path[-1] == "name" and (above.endswith("Ref") or above in holders))

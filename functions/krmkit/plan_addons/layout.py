@@ -8,13 +8,15 @@ from krmkit.engine.step import Step
 from krmkit.sops import has_sops_block
 
 from .delivery import CLUSTER, MANAGEMENT, MANAGEMENT_SECRETS, Delivery
-from .inputs import KUSTOMIZE, Inputs, payload_copy
+from .inputs import KUSTOMIZE, PlanInputs, payload_copy
 from .kustomize import hand_over, refuse_stale_references
 from .plan import Plan
 from .spec import Spec
 
 
-def lay_out(delivery: Delivery, plan: Plan, spec: Spec, inputs: Inputs, step: Step, resources: ResourceList) -> None:
+def lay_out(
+    delivery: Delivery, plan: Plan, spec: Spec, inputs: PlanInputs, step: Step, resources: ResourceList
+) -> None:
     # Each source that a copy stands for, with its addon.
     taken: dict[KubeObject, str | None] = {item: planned.name for planned in plan.addons for item in planned.originals}
     taken |= plan.withheld | dict.fromkeys(delivery.rerouted)
@@ -87,7 +89,7 @@ def _emitted_folder(delivery: Delivery, spec: Spec, step: Step, results: Results
     raise KrmError(f"the {spec.backend} backend makes no folder {wanted}; choose one of {choices}", step.at("emit"))
 
 
-def _refuse_second_plan(inputs: Inputs, step: Step) -> None:
+def _refuse_second_plan(inputs: PlanInputs, step: Step) -> None:
     for item in inputs.visible:
         if item.is_kind("Kustomization", group=KUSTOMIZE) and inputs.other_plan_of(item):
             raise KrmError(

@@ -6,14 +6,14 @@ from krmkit.engine.step import Step
 from krmkit.kube.cluster_labels import labelled_clusters
 
 from .history import History
-from .inputs import Inputs, cleaned
+from .inputs import PlanInputs, cleaned
 from .plan import Planned
 from .spec import Spec
 from .target import Target, find_endpoint
 
 
 def move_controllers(
-    planned: Planned, target: Target, spec: Spec, inputs: Inputs, step: Step, results: Results
+    planned: Planned, target: Target, spec: Spec, inputs: PlanInputs, step: Step, results: Results
 ) -> Planned:
     from .placement import place
 
@@ -65,6 +65,6 @@ def check_credentials(addons: list[Planned], step: Step, results: Results) -> No
                 results.error(f"{problem}; give the chart a Secret of its own", at)
 
 
-def _is_available(item: KubeObject, cluster: str, inputs: Inputs) -> bool:
+def _is_available(item: KubeObject, cluster: str, inputs: PlanInputs) -> bool:
     """It is neither another cluster's object nor another plan's output."""
     return labelled_clusters(item) <= {cluster} and not (generator_of(item) and inputs.other_plan_of(item))

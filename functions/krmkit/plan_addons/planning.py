@@ -6,7 +6,7 @@ from krmkit.wording import listing
 
 from .encrypted_files import with_whole_files
 from .history import History
-from .inputs import Inputs, payload_copy
+from .inputs import PlanInputs, payload_copy
 from .moving import check_credentials, move_controllers
 from .order import Ordered, in_order
 from .overrides import ClusterAddons
@@ -19,7 +19,7 @@ from .upgrades import is_upgrading
 
 
 def build_plan(
-    target: Target, declared: ClusterAddons, spec: Spec, inputs: Inputs, step: Step, results: Results
+    target: Target, declared: ClusterAddons, spec: Spec, inputs: PlanInputs, step: Step, results: Results
 ) -> Plan | None:
     """None if anything has failed, once every problem that can be found is reported."""
     history, upgrading = History(target.name, inputs, step), False
@@ -56,7 +56,7 @@ def build_plan(
 
 
 def _with_copies(
-    entry: Ordered, originals: list[KubeObject], verbatim: dict[KubeObject, str], inputs: Inputs, step: Step
+    entry: Ordered, originals: list[KubeObject], verbatim: dict[KubeObject, str], inputs: PlanInputs, step: Step
 ) -> Planned:
     """Adds to `verbatim` the documents of the encrypted files that were selected by their path."""
     releases = dict.fromkeys(remote_releases(originals))

@@ -10,7 +10,7 @@ from krmkit.cluster import fill_template, is_template
 from krmkit.engine.step import Step
 from krmkit.kube.selection import SelectorIndex
 
-from .inputs import Inputs
+from .inputs import PlanInputs
 from .spec import Select
 
 
@@ -19,7 +19,7 @@ def as_list(choice: str | list[str]) -> list[str]:
 
 
 class SelectIndex:
-    def __init__(self, items: list[KubeObject], inputs: Inputs, step: Step) -> None:
+    def __init__(self, items: list[KubeObject], inputs: PlanInputs, step: Step) -> None:
         self._items, self._step, self._by_field = items, step, SelectorIndex(items)
         # kpt gives every file's path from the package's root, the config's too.
         in_package = step.caller.writes_in_place and inputs.config and inputs.config.path

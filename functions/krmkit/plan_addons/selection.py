@@ -9,7 +9,7 @@ from krmkit.engine.step import Step
 from krmkit.sops import is_ciphertext
 from krmkit.wording import listing
 
-from .inputs import Inputs
+from .inputs import PlanInputs
 from .overrides import ClusterAddons
 from .select_index import SelectIndex, as_list
 from .spec import Select
@@ -26,7 +26,7 @@ class Selection(NamedTuple):
     withheld: dict[KubeObject, str]
 
 
-def select(addons: ClusterAddons, target: Target, inputs: Inputs, step: Step, results: Results) -> Selection:
+def select(addons: ClusterAddons, target: Target, inputs: PlanInputs, step: Step, results: Results) -> Selection:
     chosen: dict[str, list[KubeObject]] = {}
     holders: dict[tuple[str, ...], tuple[str, KubeObject]] = {}
     for item in inputs.deliverable:
@@ -93,7 +93,7 @@ def refuse_cluster_objects(chosen: dict[str, list[KubeObject]], target: Target, 
 
 
 def leftovers(
-    taken: set[KubeObject], payload_namespaces: Set[str], inputs: Inputs, results: Results, *, warn: bool
+    taken: set[KubeObject], payload_namespaces: Set[str], inputs: PlanInputs, results: Results, *, warn: bool
 ) -> list[KubeObject]:
     """What no addon has is for the management cluster, unless an addon once had it."""
     others: list[KubeObject] = []

@@ -18,7 +18,7 @@ from krmkit.cluster.ownership import Ownership
 from krmkit.engine.step import Step
 from krmkit.wording import listing
 
-from .inputs import Inputs
+from .inputs import PlanInputs
 from .names import dns_label, dns_name, read_version
 from .spec import Kubeconfig, Spec
 
@@ -65,7 +65,7 @@ class Target(NamedTuple):
         return read_version(text, self.definition.item.location)
 
 
-def find_target(spec: Spec, inputs: Inputs, step: Step) -> Target:
+def find_target(spec: Spec, inputs: PlanInputs, step: Step) -> Target:
     at = step.at("cluster")
     wanted = spec.cluster and step.expand(spec.cluster, at)
     items = inputs.visible
@@ -104,7 +104,7 @@ def find_kubeconfig(target: Target, spec: Spec, step: Step) -> Kubeconfig:
     )
 
 
-def find_endpoint(definition: Cluster, spec: Spec, inputs: Inputs, step: Step) -> Endpoint | None:
+def find_endpoint(definition: Cluster, spec: Spec, inputs: PlanInputs, step: Step) -> Endpoint | None:
     if spec.api_endpoint:
         at = step.at("apiEndpoint")
         return read_endpoint(step.expand(spec.api_endpoint, at, cluster=definition), at)
@@ -123,7 +123,7 @@ def _gardener_cluster(items: list[KubeObject], name: str, at: Location) -> KubeO
     return found[0] if found else None
 
 
-def _cluster_objects(definition: Cluster, inputs: Inputs) -> tuple[list[KubeObject], KubeObject | None]:
+def _cluster_objects(definition: Cluster, inputs: PlanInputs) -> tuple[list[KubeObject], KubeObject | None]:
     """The definition, its machine groups and what those refer to; and its control plane, unless it has a topology."""
     cluster = definition.item
     deliverable = set(inputs.deliverable)

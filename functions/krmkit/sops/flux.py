@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 
 from krm_sdk import KrmError, KubeObject
+from krmkit.kube.key_path import KeyPath
 
-from .formats.file import Path, keys_of
+from .formats.file import keys_of
 from .objects import find_encrypted
 from .selector import Selector, selectors_in
 
 _ENCRYPT_DATA_ONLY = "encrypt it with --encrypted-regex '^(data|stringData)$'"
 
 
-def require_flux_can_decrypt(item: KubeObject, added: Iterable[Path] = ()) -> None:
+def require_flux_can_decrypt(item: KubeObject, added: Iterable[KeyPath] = ()) -> None:
     """Raise unless Flux can decrypt the object once it has clear values at `added`."""
     if (found := find_encrypted(item)) is None:
         return

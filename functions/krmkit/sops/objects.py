@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from krm_sdk import KubeObject
 from krmkit.encoded import from_base64, to_bytes, to_text
+from krmkit.kube.key_path import KeyPath
 
 from . import CIPHERTEXT, is_ciphertext, may_be_encrypted
 from .formats import decode, is_encrypted_file
-from .formats.file import Path
 from .formats.yaml_file import scalars
 from .values import PARTS
 
@@ -26,15 +26,15 @@ class Encrypted(NamedTuple):
     """The SOPS data in one object."""
 
     item: KubeObject
-    ciphertexts: dict[Path, str]
+    ciphertexts: dict[KeyPath, str]
     # The encrypted MAC of its `sops` block, which tells that block from any other. Empty if it has no block.
     mac: str
     # A Secret's decoded data, if secretGenerator made it from an encrypted dotenv file.
     env: dict[str, str]
     # The encrypted files in a Secret's data.
-    files: dict[Path, str]
+    files: dict[KeyPath, str]
     # Ciphertext inside a longer text that is no encrypted file, which nothing can decrypt.
-    spliced: dict[Path, list[str]]
+    spliced: dict[KeyPath, list[str]]
 
     @property
     def is_encrypted(self) -> bool:
@@ -93,17 +93,17 @@ def is_left_encrypted(item: KubeObject) -> bool:
     )
 
 
-def takes_only_strings(item: KubeObject, path: Path) -> bool:
+def takes_only_strings(item: KubeObject, path: KeyPath) -> bool:
     """Whether the API server refuses a number or a boolean at this path."""
     if len(path) == 3:
         return path[:2] in (("metadata", "labels"), ("metadata", "annotations"))
     return len(path) == 2 and not item.group and path[0] in _STRING_MAPS.get(item.kind, ())
 
 
-def _in_secret(values: list[tuple[Path, str]]) -> tuple[dict[str, str], dict[Path, str]]:
+def _in_secret(values: list[tuple[KeyPath, str]]) -> tuple[dict[str, str], dict[KeyPath, str]]:
     """Its data, if that is an encrypted dotenv file's; and the texts that have ciphertext in them."""
     data: dict[str, str] = {}
-    held: dict[Path, str] = {}
+    held: dict[KeyPath, str] = {}
     for path, value in values:
         if len(path) != 2 or path[0] not in SECRET_FIELDS:
             continue

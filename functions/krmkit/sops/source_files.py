@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, View, parse_objects
 from krmkit.files import kustomization_in, read_bytes
-from krmkit.kube.kustomization import Reference, entries_of, references
+from krmkit.kube.kustomization import PathReference, entries_of, references
 from krmkit.root import Root
 
 from . import CIPHERTEXT, is_ciphertext, may_hide_ciphertext
@@ -188,6 +188,6 @@ def _entries(kustomization: View, folder: str, root: Root) -> Iterator[tuple[str
                 yield from ((f"builtin.{found.field}", found.entry) for found in inner if _gives_values(found))
 
 
-def _gives_values(reference: Reference) -> bool:
+def _gives_values(reference: PathReference) -> bool:
     """False for a file that a generator takes whole: that one brings its own sops metadata."""
     return reference.role not in ("values", "setting") and not reference.key

@@ -53,7 +53,7 @@ class HelmSettings(NamedTuple):
     api_versions: Sequence[str] = ()
 
 
-class Job(NamedTuple):
+class BuildRequest(NamedTuple):
     """A kustomization or chart that `render` has met."""
 
     folder: str

@@ -6,15 +6,15 @@ from krm_sdk import KrmError, Location
 from krmkit.files import kustomization_in, read_bytes
 from krmkit.root import Root, tenant_root
 
-from .builds import Build, HelmSettings, Job, Options
+from .builds import Build, BuildRequest, HelmSettings, Options
 from .charts import VALUES_FILE, is_encrypted_values
-from .helm import Release, build_chart
+from .helm import TemplateOptions, build_chart
 from .kustomize import build_kustomization
 from .programs import in_parallel
 
 
-def build_all(jobs: list[Job], helm: HelmSettings, at_once: int | None) -> list[Build | KrmError]:
-    def attempt(job: Job) -> Build | KrmError:
+def build_all(jobs: list[BuildRequest], helm: HelmSettings, at_once: int | None) -> list[Build | KrmError]:
+    def attempt(job: BuildRequest) -> Build | KrmError:
         try:
             return _build(job, helm)
         except KrmError as error:
@@ -23,7 +23,7 @@ def build_all(jobs: list[Job], helm: HelmSettings, at_once: int | None) -> list[
     return in_parallel(attempt, jobs, at_once)
 
 
-def _build(job: Job, helm: HelmSettings) -> Build:
+def _build(job: BuildRequest, helm: HelmSettings) -> Build:
     options = Options(
         root=tenant_root(job.folder),
         fetches=True,
@@ -35,7 +35,7 @@ def _build(job: Job, helm: HelmSettings) -> Build:
     )
     if kustomization_in(job.folder):
         return build_kustomization([job.folder], options, generators=job.generators)
-    build = build_chart(job.folder, options, Release(helm.release, helm.namespace, helm.values))
+    build = build_chart(job.folder, options, TemplateOptions(helm.release, helm.namespace, helm.values))
     for name in sorted(os.listdir(job.folder)) if not helm.values else ():
         path = os.path.join(job.folder, name)
         if name != VALUES_FILE and name.endswith((".yaml", ".yml")) and is_encrypted_values(read_bytes(path)):

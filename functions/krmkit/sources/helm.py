@@ -26,7 +26,7 @@ from .workspace import Workspace
 _SOURCE_LINE = re.compile(rb"(?m)^---\n# Source: [^/\n]*/(.*)\n")
 
 
-class Release(NamedTuple):
+class TemplateOptions(NamedTuple):
     name: str = DEFAULT_RELEASE
     namespace: str = DEFAULT_NAMESPACE
     # In rising precedence: the paths of files, and maps as they are written.
@@ -37,7 +37,7 @@ class Release(NamedTuple):
     string_settings: Sequence[str] = ()
 
 
-def build_chart(folder: str, options: Options, release: Release) -> Build:
+def build_chart(folder: str, options: Options, release: TemplateOptions) -> Build:
     """Render a chart. It may be called from many threads."""
     build, at = Build(folder), Location(file=folder)
     with Stage() as stage:

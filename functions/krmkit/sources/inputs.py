@@ -13,7 +13,7 @@ from krmkit.engine.step import Declaration
 from krmkit.files import MAX_INPUT_BYTES, kustomization_in, read_bytes
 from krmkit.root import is_under, tenant_root
 
-from .builds import Build, HelmSettings, Job
+from .builds import Build, BuildRequest, HelmSettings
 from .folders import CHART_FILE
 from .plain_folder import list_folder
 from .pointers import warn_of_pointers
@@ -55,7 +55,7 @@ class Inputs:
         self._budget = MAX_INPUT_BYTES
         self._problems = Results()
         # The folders to build, each with the number of manifests that come before its objects.
-        self._jobs: list[tuple[int, Job]] = []
+        self._jobs: list[tuple[int, BuildRequest]] = []
         # The generators in steps files, by the real path of the kustomization beside them.
         self._generators: dict[str, list[KubeObject]] = {
             os.path.realpath(path): [] for path in paths if os.path.isdir(path) and kustomization_in(path)
@@ -133,7 +133,7 @@ class Inputs:
         elif not os.path.isdir(path):
             self._add_file(path, None if _is_pipe(path) else os.path.basename(path), key)
         elif kustomization_in(path) or os.path.isfile(os.path.join(path, CHART_FILE)):
-            self._plan_build(Job(path, False, self._generators.pop(os.path.realpath(path), ())), path)
+            self._plan_build(BuildRequest(path, False, self._generators.pop(os.path.realpath(path), ())), path)
             self.empty[key] = path
         else:
             steps = os.path.join(path, STEPS_FILE)
@@ -142,7 +142,7 @@ class Inputs:
                 relative = os.path.relpath(name, path)
                 with self._problems.collecting():
                     if os.path.isdir(name):
-                        self._plan_build(Job(name, True, ()), path)
+                        self._plan_build(BuildRequest(name, True, ()), path)
                         self.empty[key + relative] = name
                     else:
                         self._add_file(_within_root(name, path), relative, key + relative)
@@ -167,7 +167,7 @@ class Inputs:
             self.manifests += inputs
         return len(self.manifests) > before
 
-    def _plan_build(self, job: Job, path: str) -> None:
+    def _plan_build(self, job: BuildRequest, path: str) -> None:
         """`path` is the PATH in which the folder was found."""
         if os.path.realpath(path) == self._skip:
             what = "a kustomization" if kustomization_in(job.folder) else "a chart"

@@ -12,10 +12,11 @@ from msgspec.structs import replace
 
 from krm_sdk import Document, KrmError, KubeObject, Location, Result, View, parse_objects
 from krmkit.files import KUSTOMIZATIONS
+from krmkit.kube.key_path import KeyPath
 from krmkit.kube.kustomization import entries_of
 
 from .builds import Build
-from .source_fields import LINES, TEXT, ParsedFiles, Path, SourceField
+from .source_fields import LINES, TEXT, ParsedFiles, SourceField
 
 # A text that gives a part of an object, with how many keys of a field's path lead to that part.
 Mirror = tuple[SourceField, int]
@@ -34,7 +35,7 @@ class Built(NamedTuple):
     kustomizations: Iterable[str] = ()
 
     def fields(
-        self, path: Path, files: ParsedFiles, patches: Iterable[Mirror] = (), *, loosely: bool = False
+        self, path: KeyPath, files: ParsedFiles, patches: Iterable[Mirror] = (), *, loosely: bool = False
     ) -> Iterator[SourceField]:
         """Where a field may come from, the likeliest first. For an absent field, where it could be added.
 
@@ -62,7 +63,7 @@ class Built(NamedTuple):
                 makers = _generators_of(self.item, document) or entries_of(document, "helmCharts")
                 yield from (SourceField(self.file, 0, (maker.field_path,)) for maker in makers)
 
-    def _mirrors(self, path: Path, files: ParsedFiles) -> Iterator[Mirror]:
+    def _mirrors(self, path: KeyPath, files: ParsedFiles) -> Iterator[Mirror]:
         """The last to be applied comes first."""
         for file in self.kustomizations if path else ():
             for document in files.documents(file)[:1]:
@@ -107,7 +108,7 @@ def kustomizations_among(files: Iterable[str]) -> list[str]:
     return [file for file in files if os.path.basename(file) in KUSTOMIZATIONS]
 
 
-def at_first(at: Location, fields: Iterator[SourceField], inner: Path, files: ParsedFiles) -> Location:
+def at_first(at: Location, fields: Iterator[SourceField], inner: KeyPath, files: ParsedFiles) -> Location:
     """The location with the file and line of the first field. `inner` goes on into the document in its string."""
     with suppress(KrmError):
         for field in fields:
@@ -133,7 +134,7 @@ def _line_in_stream(text: View, field: str) -> int:
 
 
 def _in_kustomization(
-    here: SourceField, document: View, built: KubeObject, path: Path, files: ParsedFiles
+    here: SourceField, document: View, built: KubeObject, path: KeyPath, files: ParsedFiles
 ) -> Iterator[Mirror]:
     def beside(name: str) -> str:
         return os.path.normpath(os.path.join(os.path.dirname(here.file), name))
@@ -172,7 +173,7 @@ def _generators_of(built: KubeObject, kustomization: View) -> list[View]:
     return sorted(named, key=lambda generator: -len(generator.get_text("name") or ""))[:1]
 
 
-def in_patch(place: SourceField, entry: View, built: KubeObject, path: Path, files: ParsedFiles) -> Iterator[Mirror]:
+def in_patch(place: SourceField, entry: View, built: KubeObject, path: KeyPath, files: ParsedFiles) -> Iterator[Mirror]:
     with suppress(KrmError):
         patch = place.view(files)
         if not patch.is_list():
@@ -237,7 +238,7 @@ def _is_named_as(document: View, built: KubeObject) -> bool:
     )
 
 
-def _follow(mirror: View, built: View, path: Path) -> tuple[Path | None, int]:
+def _follow(mirror: View, built: View, path: KeyPath) -> tuple[KeyPath | None, int]:
     """The same field in a source, whose lists may be in another order, and how much of it exists there."""
     found: list[str | int] = []
     for depth, key in enumerate(path):
@@ -266,7 +267,7 @@ def value_of(view: View) -> object:
         return None
 
 
-def parse_field(item: View, field: str) -> tuple[Path, Path]:
+def parse_field(item: View, field: str) -> tuple[KeyPath, KeyPath]:
     """The path to a result's field, as far as it goes, and any path in the document that a string there holds."""
     paths: list[list[str | int]] = [[]]
     view = item

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from krm_sdk import Document, KrmError, KubeObject, View, decode_text, dump_objects, parse_documents
 from krmkit.files import read_bytes
+from krmkit.kube.key_path import KeyPath
 
 T = TypeVar("T")
 
-Path = tuple[str | int, ...]
 # In place of a document's number: the file as one string, or as a list of lines.
 TEXT, LINES = -1, -2
 
@@ -60,16 +60,16 @@ class SourceField(NamedTuple):
     file: str
     document: int
     # Each path after the first lies in the document that the string before it holds.
-    paths: tuple[Path, ...]
+    paths: tuple[KeyPath, ...]
     # What stands before the value in its string, as in a generator's `KEY=value`.
     prefix: str = ""
     # The built objects that carry this text to the one in question, each with the field.
-    carriers: tuple[tuple[KubeObject, Path], ...] = ()
+    carriers: tuple[tuple[KubeObject, KeyPath], ...] = ()
 
     def at(self, *path: str | int) -> "SourceField":
         return self._replace(paths=(*self.paths[:-1], self.paths[-1] + path))
 
-    def carried_by(self, carrier: KubeObject, path: Path) -> "SourceField":
+    def carried_by(self, carrier: KubeObject, path: KeyPath) -> "SourceField":
         return self._replace(carriers=(*self.carriers, (carrier, path)))
 
     def inside(self) -> "SourceField":

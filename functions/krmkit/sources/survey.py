@@ -7,7 +7,7 @@ from typing import Any
 from krm_sdk import Document, KrmError, KubeObject, Location, View, parse_documents, parse_objects
 from krmkit.engine.declarations import is_step
 from krmkit.files import KUSTOMIZATIONS, kustomization_in, read_bytes
-from krmkit.kube.kustomization import Reference, entries_of, inline_objects, is_remote, member, references
+from krmkit.kube.kustomization import PathReference, entries_of, inline_objects, is_remote, member, references
 from krmkit.root import is_under
 
 from .builds import LeftOut, NotFollowed
@@ -116,7 +116,7 @@ class Survey:
                 member(edited, "helmCharts").set(value=[])
         return edited
 
-    def _resources(self, reference: Reference, folder: str, *, is_ours: bool) -> list[str]:
+    def _resources(self, reference: PathReference, folder: str, *, is_ours: bool) -> list[str]:
         """What takes the place of one entry."""
         try:
             if self._is_fetched(reference, folder):
@@ -136,7 +136,7 @@ class Survey:
         needs_rewriting = real != path or (os.path.isabs(reference.entry) and (is_ours or os.path.isfile(path)))
         return [os.path.join(os.curdir, os.path.relpath(real, folder)) if needs_rewriting else reference.entry]
 
-    def _file(self, reference: Reference, folder: str) -> str:
+    def _file(self, reference: PathReference, folder: str) -> str:
         """Stage a file, and return its real path. Empty if the entry is not a local file."""
         if reference.is_inline or self._is_fetched(reference, folder):
             return ""
@@ -153,7 +153,7 @@ class Survey:
             self._work.secrets.append(read_bytes(real, at=at).decode(errors="replace"))
         return real
 
-    def _is_fetched(self, reference: Reference, folder: str) -> bool:
+    def _is_fetched(self, reference: PathReference, folder: str) -> bool:
         entry = reference.entry
         is_url = entry.lower().startswith(("http:", "https:"))
         may_clone = reference.role in ("resource", "component", "plugin") and is_remote(entry)
@@ -163,7 +163,7 @@ class Survey:
             raise NotFollowed("this entry is remote, and is not fetched; copy it into the repository", reference.at)
         return True
 
-    def _plugins(self, reference: Reference, folder: str, generators: list[KubeObject]) -> list[str]:
+    def _plugins(self, reference: PathReference, folder: str, generators: list[KubeObject]) -> list[str]:
         """What takes the place of one entry. The generators that krmkit runs itself are added to `generators`."""
         written, is_built = self._configs(reference, folder)
         kept = []
@@ -187,7 +187,7 @@ class Survey:
             return [reference.entry]
         return [config.to_yaml() for config in kept]
 
-    def _configs(self, reference: Reference, folder: str) -> tuple[list[KubeObject], bool]:
+    def _configs(self, reference: PathReference, folder: str) -> tuple[list[KubeObject], bool]:
         """The configs in an entry, and whether they had to be built."""
         if reference.is_inline:
             return inline_objects(reference.entry), False

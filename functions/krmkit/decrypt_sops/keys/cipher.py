@@ -1,8 +1,9 @@
 """Decrypts a file's values with its data key, and checks its MAC."""
 
 from krmkit.encoded import from_base64, to_bytes, to_text
+from krmkit.kube.key_path import KeyPath
 from krmkit.sops import is_ciphertext
-from krmkit.sops.formats.file import Entry, Opened, Path, SopsFile, keys_of
+from krmkit.sops.formats.file import Entry, Opened, SopsFile, keys_of
 from krmkit.sops.values import PARTS, Comment, Value, mac_bytes, typed
 
 # The SHA-256 of "sops", with which the hash starts under mac_only_encrypted.
@@ -51,7 +52,7 @@ class Cipher:
         self._file.check_comment(entry)
         return value
 
-    def _comment(self, ciphertext: str, container: Path) -> str | None:
+    def _comment(self, ciphertext: str, container: KeyPath) -> str | None:
         value = self._decrypt(ciphertext, _additional_data(container))
         return None if value is None else str(value)
 
@@ -75,5 +76,5 @@ class Cipher:
             return None
 
 
-def _additional_data(path: Path) -> str:
+def _additional_data(path: KeyPath) -> str:
     return ":".join(keys_of(path)) + ":"

@@ -3,7 +3,7 @@
 import re
 
 from krm_sdk import KrmError, KubeObject, Location, Results, View
-from krmkit.kube.references import Reference, pod_references
+from krmkit.kube.references import PodReference, pod_references
 from krmkit.kube.workloads import containers, pod_spec
 
 from .addon_objects import AddonObjects
@@ -65,7 +65,7 @@ class ControllerSecrets:
         }.difference(self.credentials)
         return [item for item in staying if item not in self._copies or item in needed]
 
-    def _copy_referenced(self, reference: Reference, controller: Controller) -> str:
+    def _copy_referenced(self, reference: PodReference, controller: Controller) -> str:
         kind, name, namespace = reference.kind, reference.name, controller.item.namespace
         listed = kind == "Secret" and name in self._listed
         if listed:
@@ -87,7 +87,7 @@ class ControllerSecrets:
             raise KrmError(f"{problem}; add {name} to the addon's credentials, so that it moves too", controller.item)
         return self._move_credential(source, name).name
 
-    def _name_missing(self, reference: Reference, controller: Controller, *, required: bool) -> str:
+    def _name_missing(self, reference: PodReference, controller: Controller, *, required: bool) -> str:
         """Give the name under which the user must create an object that is not in the list, and say so."""
         name = self._naming.name(reference.name, reference.kind, controller.item.namespace)
         if required and name not in self._absent:

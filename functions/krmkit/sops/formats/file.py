@@ -8,13 +8,13 @@ import msgspec
 
 from krm_sdk import KrmError, Location, View
 from krmkit.encoded import to_bytes
+from krmkit.kube.key_path import KeyPath
 
 from .. import is_ciphertext
 from ..metadata import Metadata
 from ..values import PARTS, Comment, Value, is_comment
 
 MAX_FILE_BYTES = 16 * 2**20
-Path = tuple[str | int, ...]
 
 
 class Altered(KrmError):
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
     """A scalar, as sops reads it from the encrypted file."""
 
     document: int
-    path: Path
+    path: KeyPath
     value: Value
 
 
@@ -37,10 +37,10 @@ class Opened(NamedTuple):
     # The plaintext of each encrypted entry, by its number.
     values: dict[int, Value]
     # In process, what decrypts a comment in a container; through the binary, what that printed.
-    decrypt_comment: Callable[[str, Path], str | None] | None = None
+    decrypt_comment: Callable[[str, KeyPath], str | None] | None = None
     printed: bytes | None = None
 
-    def comment(self, text: str, container: Path) -> str:
+    def comment(self, text: str, container: KeyPath) -> str:
         """A comment's plaintext. Like sops, it passes on one that does not decrypt."""
         plain = self.decrypt_comment(text, container) if self.decrypt_comment and is_comment(text) else None
         return text if plain is None else plain
@@ -56,7 +56,7 @@ def location_of(at: Location | View) -> Location:
     )
 
 
-def keys_of(path: Path) -> tuple[str, ...]:
+def keys_of(path: KeyPath) -> tuple[str, ...]:
     return tuple([part for part in path if isinstance(part, str)])
 
 

@@ -10,10 +10,11 @@ import msgspec
 
 from krm_sdk import KrmError, Location
 from krmkit.encoded import to_bytes, to_text
+from krmkit.kube.key_path import KeyPath
 
 from ..metadata import Metadata, damaged, read_metadata
 from ..values import Comment, Value, positional, scientific
-from .file import Entry, Opened, Path, SopsFile, not_encrypted
+from .file import Entry, Opened, SopsFile, not_encrypted
 
 _MAX_DEPTH = 200
 # Go escapes these for HTML's sake.
@@ -46,7 +47,7 @@ def parse_json(text: str, at: Location) -> dict[str, Any]:
     return root
 
 
-def _scalars(node: Any, path: Path, at: Location) -> Iterator[tuple[Path, Value]]:
+def _scalars(node: Any, path: KeyPath, at: Location) -> Iterator[tuple[KeyPath, Value]]:
     if len(path) > _MAX_DEPTH:
         raise KrmError(f"nested deeper than the limit of {_MAX_DEPTH} levels", at)
     if isinstance(node, dict | list):
@@ -81,7 +82,7 @@ class JsonFile(SopsFile):
         values = {self.entries[number].path: value for number, value in opened.values.items()}
         return (self._written(self.root, (), values) + "\n").encode()
 
-    def _written(self, node: Any, path: Path, values: dict[Path, Value]) -> str:
+    def _written(self, node: Any, path: KeyPath, values: dict[KeyPath, Value]) -> str:
         if isinstance(node, dict):
             lines = [f"{go_string(key)}: {self._written(child, (*path, key), values)}" for key, child in node.items()]
         elif isinstance(node, list):

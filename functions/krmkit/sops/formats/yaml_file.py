@@ -8,10 +8,11 @@ import msgspec
 
 from krm_sdk import KrmError, KubeObject, Leaf, Location, View, parse_objects
 from krmkit.encoded import from_base64, to_text
+from krmkit.kube.key_path import KeyPath
 
 from ..metadata import Metadata, read_metadata
 from ..values import Comment, Value, is_comment, timestamp
-from .file import Altered, Entry, Opened, Path, SopsFile, location_of, not_encrypted
+from .file import Altered, Entry, Opened, SopsFile, location_of, not_encrypted
 from .yaml_printer import ReadComment, print_document
 
 JOINED = "If you joined it with other documents, move those to files of their own"
@@ -30,7 +31,7 @@ def _placed(error: KrmError, at: Location) -> KrmError:
     return KrmError(first.message, at if at.kind else msgspec.structs.replace(at, line=first.location.line))
 
 
-def scalars(document: View, leaves: list[Leaf] | None = None) -> list[tuple[Path, Value]]:
+def scalars(document: View, leaves: list[Leaf] | None = None) -> list[tuple[KeyPath, Value]]:
     """The document's values outside its `sops` block, as Go reads them. Give its `leaves` if they are at hand."""
     has_tags = "!" in document.to_yaml()
     return [
@@ -40,7 +41,7 @@ def scalars(document: View, leaves: list[Leaf] | None = None) -> list[tuple[Path
     ]
 
 
-def _is_binary(document: View, path: Path) -> bool:
+def _is_binary(document: View, path: KeyPath) -> bool:
     # A view finds a merged value without its merge key.
     return document.tag(*(key for key in path if key != "<<")) == "!!binary"
 
@@ -75,7 +76,7 @@ class YamlFile(SopsFile):
         self.documents = documents
 
     @cached_property
-    def kinds(self) -> dict[tuple[int, Path], str]:
+    def kinds(self) -> dict[tuple[int, KeyPath], str]:
         """The `apiVersion` and `kind` fields, by document and path."""
         return {entry[:2]: str(entry.value) for entry in self.entries if entry.path[-1] in ("apiVersion", "kind")}
 
@@ -99,9 +100,9 @@ class YamlFile(SopsFile):
         return [line if line in self._tight_comments else f" {line}" for line in lines]
 
     @cached_property
-    def _before_comment_items(self) -> dict[tuple[int, Path], str]:
+    def _before_comment_items(self) -> dict[tuple[int, KeyPath], str]:
         """For a list's item that follows encrypted comments, the clear comments above those: they select it too."""
-        found: dict[tuple[int, Path], str] = {}
+        found: dict[tuple[int, KeyPath], str] = {}
         for number, path, value in self.entries:
             if is_comment(value) and isinstance(path[-1], int):
                 comments = [found.get((number, path)), self.documents[number].head_comment(*path)]
@@ -144,7 +145,7 @@ class YamlFile(SopsFile):
         return self._printed(values, lambda text, _: clear_comment(text))
 
     def _printed(self, plaintexts: dict[int, Value], read_comment: ReadComment) -> str:
-        values: list[dict[Path, Value]] = [{} for _ in self.documents]
+        values: list[dict[KeyPath, Value]] = [{} for _ in self.documents]
         for number, entry in enumerate(self.entries):
             values[entry.document][entry.path] = plaintexts.get(number, entry.value)
         pairs = zip(self.documents, values, strict=True)

@@ -10,9 +10,9 @@ from functools import lru_cache
 from typing import Any
 
 from krm_sdk import Document
+from krmkit.kube.key_path import KeyPath
 
 from ..values import Comment, Value
-from .file import Path
 from .yaml_scalars import write_scalar
 
 _INDENT = 4
@@ -23,12 +23,12 @@ _BLOCK_SCALAR = re.compile(r"(?:!\S+ +)?[|>]")
 _UNPRINTABLE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 # Takes a comment's text and the map or list that holds it, and gives what to print, if anything.
-ReadComment = Callable[[str, Path], str | None]
+ReadComment = Callable[[str, KeyPath], str | None]
 # A map or a list, by key or by index. One that is empty is a tuple of its text.
 _Node = dict[str | int, Any]
 
 
-def print_document(document: Document, values: dict[Path, Value], read_comment: ReadComment) -> str:
+def print_document(document: Document, values: dict[KeyPath, Value], read_comment: ReadComment) -> str:
     """`values` has every scalar outside the `sops` block."""
     text = document.to_yaml()
     # Most documents have only scalars, and then `values` tells their whole shape.
@@ -51,17 +51,17 @@ class _Comments:
     """A document's comments, each with its `#`, by the entry that it belongs to."""
 
     def __init__(self, read: ReadComment) -> None:
-        self.above: dict[Path, list[str]] = defaultdict(list)
-        self.beside: dict[Path, str] = {}
-        self.below: dict[Path, list[str]] = defaultdict(list)
+        self.above: dict[KeyPath, list[str]] = defaultdict(list)
+        self.beside: dict[KeyPath, str] = {}
+        self.below: dict[KeyPath, list[str]] = defaultdict(list)
         self._read = read
         # The entries that lead to the last leaf, each with its column in the encrypted file.
-        self._open: list[tuple[Path, int]] = []
+        self._open: list[tuple[KeyPath, int]] = []
 
-    def collect(self, text: str, spans: dict[Path, tuple[int, int]]) -> None:
+    def collect(self, text: str, spans: dict[KeyPath, tuple[int, int]]) -> None:
         """Read the text between the leaves, which holds only keys, dashes and comments."""
         position = 0
-        last: Path = ()
+        last: KeyPath = ()
         for path, (start, end) in [*spans.items(), (("sops",), (len(text), len(text)))]:
             lines = text[position:start].split("\n")
             if last and text[position - 1] != "\n":
@@ -72,7 +72,7 @@ class _Comments:
                 self._add_beside(path, text[start:end].partition("\n")[0])
             position, last = max(position, end), path
 
-    def _add_beside(self, path: Path, line: str) -> None:
+    def _add_beside(self, path: KeyPath, line: str) -> None:
         if found := _TRAILING_COMMENT.match(line):
             # sops forgets that an encrypted comment stood beside its value.
             if self._read(found[1], path[:-1]) == found[1]:
@@ -80,7 +80,7 @@ class _Comments:
             else:
                 self.above[path] += self._printed(found[1], path)
 
-    def _add_lines(self, lines: list[str], last: Path, path: Path) -> None:
+    def _add_lines(self, lines: list[str], last: KeyPath, path: KeyPath) -> None:
         """`lines` lead from the leaf at `last` to the one at `path`. Those that are no comment open its entries."""
         shared = _shared_depth(last, path)
         # Each line's first entry. After a dash the line goes on.
@@ -103,17 +103,17 @@ class _Comments:
         for depth in range(shared + 1, len(path) + 1):
             self._open.append((path[:depth], starts[depth] if depth in starts else self._open[-1][1] + 2))
 
-    def _owner(self, column: int, shared: int, next_column: int) -> Path | None:
+    def _owner(self, column: int, shared: int, next_column: int) -> KeyPath | None:
         """The entry that a comment closes, if it is indented further than what follows it."""
         closing = [entry for entry, start in self._open[shared:] if next_column < start <= column]
         return closing[-1] if closing else None
 
-    def _printed(self, text: str, entry: Path) -> list[str]:
+    def _printed(self, text: str, entry: KeyPath) -> list[str]:
         plain = self._read(text, entry[:-1])
         return [] if plain is None else [_comment_line(plain)]
 
 
-def _block(node: _Node, path: Path, column: int, comments: _Comments) -> tuple[list[str], list[str]]:
+def _block(node: _Node, path: KeyPath, column: int, comments: _Comments) -> tuple[list[str], list[str]]:
     """The comments that come before a map's or a list's first entry, and then its lines."""
     margin = " " * column
     heading: list[str] = []
@@ -169,6 +169,6 @@ def _column(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
-def _shared_depth(one: Path, other: Path) -> int:
+def _shared_depth(one: KeyPath, other: KeyPath) -> int:
     pairs = enumerate(zip(one, other, strict=False))
     return next((depth for depth, (left, right) in pairs if left != right), min(len(one), len(other)))

@@ -18,7 +18,7 @@ from .units import Applied
 from .walk import Tree
 
 
-class Cluster(msgspec.Struct, eq=False):
+class DeployedCluster(msgspec.Struct, eq=False):
     name: str
     # Empty for one that units reach through a kubeconfig or a destination.
     entries: list[str] = []
@@ -58,12 +58,12 @@ class Candidate(msgspec.Struct, eq=False):
         return self.definition.item.group == "kind.x-k8s.io"
 
 
-def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[Cluster]:
+def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[DeployedCluster]:
     """`names` has the cluster of each tree."""
-    clusters: dict[str, Cluster] = {}
+    clusters: dict[str, DeployedCluster] = {}
 
-    def cluster_named(name: str) -> Cluster:
-        return clusters.setdefault(name, Cluster(name))
+    def cluster_named(name: str) -> DeployedCluster:
+        return clusters.setdefault(name, DeployedCluster(name))
 
     for tree, home in zip(trees, names, strict=True):
         cluster_named(home).entries.append(tree.entry)
@@ -129,7 +129,7 @@ def _collide(trees: Sequence[Tree]) -> bool:
     return any(count > 1 for count in counts.values())
 
 
-def find_candidates(checkout: Checkout, clusters: Sequence[Cluster]) -> list[Candidate]:
+def find_candidates(checkout: Checkout, clusters: Sequence[DeployedCluster]) -> list[Candidate]:
     """Every definition, as a unit builds it or else as it is written. Those that say the same count once."""
     found: list[Candidate] = []
     for cluster in clusters:
@@ -188,7 +188,7 @@ def candidates_among(objects: Sequence[Applied], *, is_applied: bool = False) ->
     ]
 
 
-def pair(clusters: Sequence[Cluster], candidates: Sequence[Candidate], doubtful: Collection[Candidate]) -> None:
+def pair(clusters: Sequence[DeployedCluster], candidates: Sequence[Candidate], doubtful: Collection[Candidate]) -> None:
     """A definition is a cluster's if it has its name, is alone in its entry folder, or both are the only ones.
 
     For the `doubtful`, which may well be another cluster's, only the name counts.
@@ -211,6 +211,6 @@ def pair(clusters: Sequence[Cluster], candidates: Sequence[Candidate], doubtful:
         rest[0].definition = real[0]
 
 
-def free_among(candidates: Sequence[Candidate], clusters: Sequence[Cluster]) -> list[Candidate]:
+def free_among(candidates: Sequence[Candidate], clusters: Sequence[DeployedCluster]) -> list[Candidate]:
     taken = {cluster.definition.identity for cluster in clusters if cluster.definition}
     return [candidate for candidate in candidates if candidate.identity not in taken]

@@ -7,17 +7,18 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, View
+from krmkit.kube.key_path import KeyPath
 
-from ..source_fields import ParsedFiles, Path, SourceField
+from ..source_fields import ParsedFiles, SourceField
 from .substitution import BadExpression, expressions, substitute
 from .tracing import source_fields
 from .units import Applied, Variables
 
 
-class Change(NamedTuple):
+class Correction(NamedTuple):
     """None stands for absent."""
 
-    path: Path
+    path: KeyPath
     old: Any
     new: Any
 
@@ -37,7 +38,7 @@ class Edit(NamedTuple):
             field.set(value=self.place.prefix + _text(self.value) if self.place.prefix else self.value)
 
 
-def changes_between(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
+def changes_between(old: Any, new: Any, path: KeyPath = ()) -> Iterator[Correction]:
     """The smallest fields that differ."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
@@ -46,10 +47,10 @@ def changes_between(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
         for index, entry in enumerate(new):
             yield from changes_between(old[index] if index < len(old) else None, entry, (*path, index))
     elif old != new or type(old) is not type(new):
-        yield Change(path, old, new)
+        yield Correction(path, old, new)
 
 
-def ways_to_write(applied: Applied, change: Change, files: ParsedFiles) -> list[list[Edit]]:
+def ways_to_write(applied: Applied, change: Correction, files: ParsedFiles) -> list[list[Edit]]:
     """For each text that must change, the places where it may be, the likeliest first. An empty list means nowhere."""
     variables = applied.unit.variables if applied.unit else None
     literal, assigned = change.new, dict[str, str]()
@@ -68,12 +69,12 @@ def ways_to_write(applied: Applied, change: Change, files: ParsedFiles) -> list[
         holder, path = variables.defined[name].holder, variables.defined[name].path
         if holder.item.kind == "Secret" and path[0] == "data":
             return [[]]
-        for edits in ways_to_write(holder, Change(path, holder.item.get(*path), value), files):
+        for edits in ways_to_write(holder, Correction(path, holder.item.get(*path), value), files):
             needs.append([edit._replace(place=edit.place.carried_by(holder.item, path)) for edit in edits])
     return needs
 
 
-def unset_variable(applied: Applied, change: Change) -> str | None:
+def unset_variable(applied: Applied, change: Correction) -> str | None:
     """The variable that is the field's whole value, if nothing defines it and it has no default."""
     variables = applied.unit.variables if applied.unit else None
     with suppress(KrmError):
@@ -87,7 +88,7 @@ def _written(applied: Applied) -> View:
     return applied.template or applied.item
 
 
-def _unfill(written: object, change: Change, variables: Variables, assigned: dict[str, str]) -> str:
+def _unfill(written: object, change: Correction, variables: Variables, assigned: dict[str, str]) -> str:
     """The text with its variables that gives the new value, once they have the values put into `assigned`."""
     if not isinstance(written, str) or isinstance(change.old, dict | list) or isinstance(change.new, dict | list):
         raise KrmError("a variable gives more than this field")

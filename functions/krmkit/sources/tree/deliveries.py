@@ -10,20 +10,22 @@ from krmkit.cluster.label_index import LabelIndex
 from krmkit.kube.labels import read_selector
 from krmkit.kube.references import Index
 
-from .clusters import Candidate, Cluster
+from .clusters import Candidate, DeployedCluster
 from .units import Applied
 
 _GROUP = "addons.cluster.x-k8s.io"
 
 
-class Delivery(NamedTuple):
-    holder: Cluster
+class ClusterAPIDelivery(NamedTuple):
+    holder: DeployedCluster
     # A ClusterResourceSet or a HelmChartProxy, and then the ConfigMaps and Secrets that it lists.
     objects: list[Applied]
     selected: list[Candidate]
 
 
-def find_deliveries(clusters: Sequence[Cluster], candidates: Sequence[Candidate]) -> Iterator[Delivery]:
+def find_deliveries(
+    clusters: Sequence[DeployedCluster], candidates: Sequence[Candidate]
+) -> Iterator[ClusterAPIDelivery]:
     targets = {
         str(candidate.definition): candidate for candidate in candidates if is_cluster_api(candidate.definition.item)
     }
@@ -39,7 +41,9 @@ def find_deliveries(clusters: Sequence[Cluster], candidates: Sequence[Candidate]
                     # An empty selector matches every cluster for a proxy, and none for a set.
                     names = labels.matching(selector) if selector.requirements or kind == "HelmChartProxy" else []
                     selected = [targets[name] for name in names if _is_beside(item, targets[name].definition.item)]
-                    yield Delivery(cluster, [by_item[part] for part in (item, *_listed(item, index))], selected)
+                    yield ClusterAPIDelivery(
+                        cluster, [by_item[part] for part in (item, *_listed(item, index))], selected
+                    )
 
 
 def _is_beside(item: KubeObject, cluster: KubeObject) -> bool:
@@ -52,7 +56,7 @@ def _listed(item: KubeObject, index: Index) -> Iterator[KubeObject]:
 
 
 def managed_fleet(
-    deliveries: Sequence[Delivery], clusters: Sequence[Cluster], candidates: Sequence[Candidate]
+    deliveries: Sequence[ClusterAPIDelivery], clusters: Sequence[DeployedCluster], candidates: Sequence[Candidate]
 ) -> set[Candidate]:
     """The Clusters that are managed from here: once any is given addons, all that are applied."""
     remote = {cluster.name for cluster in clusters if not cluster.entries}
@@ -62,11 +66,11 @@ def managed_fleet(
     return addressed | applied if addressed or deliveries else set()
 
 
-def deliver(deliveries: Sequence[Delivery], clusters: list[Cluster]) -> None:
+def deliver(deliveries: Sequence[ClusterAPIDelivery], clusters: list[DeployedCluster]) -> None:
     """Each selected definition gets a cluster. What selects none is kept apart, so that no range is taken for its."""
     defined = {cluster.definition.identity: cluster for cluster in clusters if cluster.definition}
     names = {cluster.name for cluster in clusters}
-    moved: dict[Cluster, set[Applied]] = {}
+    moved: dict[DeployedCluster, set[Applied]] = {}
     for delivery in deliveries:
         moved.setdefault(delivery.holder, set()).update(delivery.objects)
     for holder, objects in moved.items():
@@ -77,8 +81,8 @@ def deliver(deliveries: Sequence[Delivery], clusters: list[Cluster]) -> None:
                 definition = candidate.definition
                 name = str(definition) if definition.name in names else definition.name
                 names.add(name)
-                clusters.append(defined.setdefault(candidate.identity, Cluster(name, definition=candidate)))
+                clusters.append(defined.setdefault(candidate.identity, DeployedCluster(name, definition=candidate)))
             defined[candidate.identity].objects += delivery.objects
         if not delivery.selected:
             name = f"what {delivery.objects[0].item.location} selects"
-            clusters.append(Cluster(name, objects=delivery.objects, is_settled=True, is_unknown=True))
+            clusters.append(DeployedCluster(name, objects=delivery.objects, is_settled=True, is_unknown=True))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from krm_sdk import Document, KrmError
 from krmkit.files import KUSTOMIZATIONS
-from krmkit.kube.kustomization import Reference, references
+from krmkit.kube.kustomization import PathReference, references
 
 from .builds import read_file
 from .checkout import Checkout, is_within
@@ -18,9 +18,9 @@ class Overlays:
         self._files = checkout.files
 
     @cached_property
-    def _references(self) -> dict[str, list[Reference]]:
+    def _references(self) -> dict[str, list[PathReference]]:
         """By folder. A kustomization that cannot be read has none."""
-        found: dict[str, list[Reference]] = {}
+        found: dict[str, list[PathReference]] = {}
         for file in self._files:
             if os.path.basename(file) in KUSTOMIZATIONS:
                 with suppress(KrmError):

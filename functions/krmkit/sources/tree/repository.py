@@ -12,7 +12,7 @@ from .builds import read_file
 from .checkout import Checkout, is_within
 from .clusters import (
     Candidate,
-    Cluster,
+    DeployedCluster,
     candidates_among,
     find_candidates,
     free_among,
@@ -40,7 +40,7 @@ class Shape(NamedTuple):
 
 class Followed(NamedTuple):
     checkout: Checkout
-    clusters: list[Cluster]
+    clusters: list[DeployedCluster]
     units: list[Unit]
     # By cluster.
     results: dict[str, Results]
@@ -48,7 +48,7 @@ class Followed(NamedTuple):
     # The definitions that may be those of the clusters that have none.
     unpaired: list[Candidate]
     # The clusters that were built and are not checked, and their units.
-    others: list[Cluster]
+    others: list[DeployedCluster]
     other_units: list[Unit]
 
 
@@ -87,7 +87,7 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
     managed_names = {alias for candidate in managed for alias in candidate.definition.aliases}
     for settings, place in stated:
         if settings.name in managed_names and settings.name not in by_name and settings.definition:
-            clusters.append(by_name.setdefault(settings.name, Cluster(settings.name)))
+            clusters.append(by_name.setdefault(settings.name, DeployedCluster(settings.name)))
         if settings.name not in by_name and not shape.entries:
             problem = f"no unit is applied to a cluster of this name; give its entry, or one of {listing(by_name)}"
             raise KrmError(problem, place.at("name"))

@@ -6,9 +6,10 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from krm_sdk import Document, KrmError, Location
+from krmkit.kube.key_path import KeyPath
 
 from ..provenance import Built, Mirror, at_first, in_patch, is_for, parse_field, value_of
-from ..source_fields import ParsedFiles, Path, SourceField
+from ..source_fields import ParsedFiles, SourceField
 from .substitution import BadExpression, expressions
 from .units import Applied
 
@@ -19,8 +20,8 @@ _PATCHES = ("spec.patches.*", "spec.source.kustomize.patches.*", "spec.sources.*
 def relocate(applied: Applied, at: Location, files: ParsedFiles | None = None) -> Location:
     """A result's place on an object, with the file and line that the field's value comes from."""
     files = files or ParsedFiles()
-    path: Path = ()
-    inner: Path = ()
+    path: KeyPath = ()
+    inner: KeyPath = ()
     with suppress(KrmError):
         path, inner = parse_field(applied.item, at.field)
         applied, path, inner = _through_variables(applied, path, inner)
@@ -28,7 +29,9 @@ def relocate(applied: Applied, at: Location, files: ParsedFiles | None = None) -
     return at_first(at, source_fields(applied, path, files, loosely=True), inner, files)
 
 
-def source_fields(applied: Applied, path: Path, files: ParsedFiles, *, loosely: bool = False) -> Iterator[SourceField]:
+def source_fields(
+    applied: Applied, path: KeyPath, files: ParsedFiles, *, loosely: bool = False
+) -> Iterator[SourceField]:
     """As `Built.fields`, for the object before its variables were filled in."""
     if applied.made_from:
         return _in_application_set(applied, applied.made_from, path, files, loosely)
@@ -36,7 +39,7 @@ def source_fields(applied: Applied, path: Path, files: ParsedFiles, *, loosely: 
     return built.fields(path, files, _managers_patches(applied, path, files), loosely=loosely)
 
 
-def _managers_patches(applied: Applied, path: Path, files: ParsedFiles) -> Iterator[Mirror]:
+def _managers_patches(applied: Applied, path: KeyPath, files: ParsedFiles) -> Iterator[Mirror]:
     built, declaration = applied.template or applied.item, applied.unit.declared_by if applied.unit else None
     if declaration is None or not path:
         return
@@ -48,7 +51,7 @@ def _managers_patches(applied: Applied, path: Path, files: ParsedFiles) -> Itera
 
 
 def _in_application_set(
-    applied: Applied, maker: Applied, path: Path, files: ParsedFiles, loosely: bool
+    applied: Applied, maker: Applied, path: KeyPath, files: ParsedFiles, loosely: bool
 ) -> Iterator[SourceField]:
     wanted, written = applied.item.at(*path), maker.item.at("spec", "template", *path)
     fields = [written]
@@ -63,7 +66,7 @@ def _in_application_set(
             yield source.carried_by(maker.item, field.field_path)
 
 
-def _through_variables(applied: Applied, path: Path, inner: Path) -> tuple[Applied, Path, Path]:
+def _through_variables(applied: Applied, path: KeyPath, inner: KeyPath) -> tuple[Applied, KeyPath, KeyPath]:
     """The definition of the variable that gives a field its value, or else the field itself."""
     variables = applied.unit.variables if applied.unit else None
     if applied.template is None or variables is None:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from krm_sdk import KubeObject
-
-from ..source_fields import Path
+from krmkit.kube.key_path import KeyPath
 
 
 class NotCovered(Exception):
@@ -50,7 +49,7 @@ class Variable(NamedTuple):
     # None if it is encrypted.
     value: str | None
     holder: Applied
-    path: Path
+    path: KeyPath
 
 
 class Variables(NamedTuple):
