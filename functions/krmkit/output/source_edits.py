@@ -1,28 +1,25 @@
 """Writes corrections into the user's own files."""
 
-import json
 import os
 import shutil
 import tempfile
 from collections.abc import Mapping
+from itertools import product
 
-from krm_sdk import KrmError, decode_text
+from krm_sdk import KrmError
 from krmkit.files import read_bytes
+
+_CODECS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 
 def edited_bytes(file: str, unedited: str, edited: str) -> bytes:
     """The edited text in the file's own encoding. `unedited` is what writing it with no edit would give."""
     data = read_bytes(file)
-    text = decode_text(data, source=file)
-    if unedited != text:
-        raise KrmError(f"writing {file} would change more than the value")
-    edited = edited if text.endswith("\n") else edited.removesuffix("\n").removesuffix("\r")
-    encoding = json.detect_encoding(data)
-    # Python's codecs would write a byte-order mark in this machine's order.
-    for codec in (encoding, f"{encoding}-le", f"{encoding}-be") if encoding in ("utf-16", "utf-32") else ():
-        if ("\ufeff" + text).encode(codec) == data:
-            return ("\ufeff" + edited).encode(codec)
-    return edited.encode(encoding)
+    edited = edited if unedited.endswith("\n") else edited.removesuffix("\n").removesuffix("\r")
+    for codec, mark in product(_CODECS, ("", "\ufeff")):
+        if (mark + unedited).encode(codec) == data:
+            return (mark + edited).encode(codec)
+    raise KrmError(f"writing {file} would change more than the value")
 
 
 def replace_files(contents: Mapping[str, bytes]) -> None:
