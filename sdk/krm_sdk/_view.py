@@ -1,5 +1,6 @@
 """Reads and edits fields by path, in an object or in a document embedded in one of its strings."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar, overload
 
@@ -130,6 +131,8 @@ class View(Copyable):
             raise self._failure(error, path) from None
 
     def get(self, *path: Step, default: Any = None) -> Any:
+        if path and type(path[-1]) is int and default is None:
+            self._warn_of_default_as_index(path)
         value = self._read(path, _value)
         return default if value is None else value
 
@@ -145,6 +148,8 @@ class View(Copyable):
     @overload
     def get_int(self, *path: Step, default: D) -> int | D: ...
     def get_int(self, *path: Step, default: Any = None) -> Any:
+        if path and type(path[-1]) is int and default is None:
+            self._warn_of_default_as_index(path)
         return self._typed(path, (int,), "an integer", default)
 
     @overload
@@ -152,6 +157,8 @@ class View(Copyable):
     @overload
     def get_float(self, *path: Step, default: D) -> float | D: ...
     def get_float(self, *path: Step, default: Any = None) -> Any:
+        if path and type(path[-1]) is int and default is None:
+            self._warn_of_default_as_index(path)
         value = self._typed(path, (float, int), "a number", None)
         return default if value is None else float(value)
 
@@ -187,7 +194,7 @@ class View(Copyable):
 
     def decode(self, into: type[T], *path: Step) -> T:
         """The value as a dataclass, a msgspec Struct, or a type such as `list[str]`."""
-        value = self.get(*path)
+        value = self._read(path, _value)
         if value is None:
             origin = getattr(into, "__origin__", into)
             value = [] if origin in (list, tuple, set, frozenset) else {}
@@ -247,7 +254,9 @@ class View(Copyable):
         from .yaml.written import styled
 
         style = style or self._look(path, lambda node: _STYLES[node.style if isinstance(node, tree.Scalar) else ""])
-        mark = next(mark for mark, name in _STYLES.items() if name == style)
+        mark = next((mark for mark, name in _STYLES.items() if name == style), None)
+        if mark is None:
+            raise ValueError(f"a style is one of {', '.join(_STYLES.values())}")
         if self._look(path, lambda node: isinstance(node, tree.Scalar) and (node.text, node.style) == (text, mark)):
             return False
         return self._write(path, lambda document: document.assign({self._below(path): styled(text, mark)}))
@@ -326,6 +335,15 @@ class View(Copyable):
         if type(value) not in types:
             raise KrmError(f"expected {wanted}, found {tree.describe(value)}", self.at(*path))
         return value
+
+    def _warn_of_default_as_index(self, path: Steps) -> None:
+        """`get("replicas", 1)` cannot be told from `get("args", 0)` with no such list, so it is not an error."""
+        if len(path) > 1 and not self.is_list(*path[:-1]):
+            warnings.warn(
+                f"{path[-1]} is taken as an index, but there is no list: write default={path[-1]} for a default, "
+                f"or at(..., {path[-1]}).get() for an item of a list that may be absent",
+                stacklevel=3,
+            )
 
     def _written(self) -> Written | None:
         self._tell(())

@@ -1,6 +1,7 @@
 """Random YAML in every style, and PyYAML as the independent judge of what it means."""
 
 import json
+from itertools import count
 
 import yaml
 
@@ -47,6 +48,7 @@ class Writer:
         self.random = random
         self.use_anchors = anchors
         self.anchors = {}
+        self.names = count() if anchors == "unique" else None
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -88,7 +90,7 @@ class Writer:
         """`write` gets the anchor's text, which must be unknown to aliases inside it."""
         if not (self.use_anchors and self.chance(0.25)):
             return write("")
-        name = self.random.choice("pqr")
+        name = f"p{next(self.names)}" if self.names else self.random.choice("pqr")
         self.anchors.pop(name, None)
         text = write(f"&{name} ")
         if name not in self.anchors and f"&{name} " not in text[text.index("&") + 1 :]:

@@ -122,3 +122,24 @@ def test_bytes_become_text(encoding):
 def test_json_keeps_characters_that_yaml_would_not(character):
     text = json.dumps({"kind": "A", "k": f"a {character} b"}, ensure_ascii=False)
     assert KubeObject.parse(text).get("k") == KubeObject({"e": text}).embedded("e").get("k") == f"a {character} b"
+
+
+@pytest.mark.parametrize("text", ["'a\n  b'", "a\n  b"])
+@pytest.mark.parametrize("wrap", [lambda value: [value], lambda value: {"k": [value]}, lambda value: {"k": value}])
+def test_the_comment_of_an_item_stays_out_of_a_folded_scalar_that_is_copied_there(text, wrap):
+    item = KubeObject.parse("l:\n- old # note\n")
+    item["l", 0] = wrap(Raw(text))
+    assert (item["l", 0], item.line_comment("l", 0)) == (wrap("a b"), "note")
+
+
+def test_an_item_of_another_name_does_not_take_the_comments_of_its_place():
+    text = "env:\n# renovate: a\n- name: A\n  value: 1 # kpt-set: a\n- name: B\n  value: 2 # kpt-set: b\n"
+    item = KubeObject.parse(text)
+    item["env", 0] = {"name": "C", "value": 5}
+    item["env", -1] = {"name": "renamed", "value": 2}
+    assert item.to_yaml() == "env:\n- name: C\n  value: 5\n- name: renamed\n  value: 2 # kpt-set: b\n"
+
+
+def test_an_unknown_style_is_refused():
+    with pytest.raises(ValueError, match="one of plain, single"):
+        KubeObject({}).set_text("a", text="b", style="quoted")

@@ -128,6 +128,24 @@ def reading(view, path, way):
     return repr(getattr(view, way)(*path))
 
 
+def test_an_alias_keeps_its_value_through_edits_and_copies_of_a_document_in_pieces(monkeypatch):
+    for seed in range(ROUNDS):
+        random = Random(seed)
+        monkeypatch.setattr(pieces, "LARGE", random.choice([1, 40]))
+        text = Writer(random, anchors="unique").document()
+        item, model, copies = KubeObject.parse(text), load(text), []
+        for _ in range(6):
+            random_edit(random, item, model)
+            path = random.choice(list(paths_in(model)))
+            assert canonical(item.get(*path)) == canonical(value_at(model, path)), (seed, text)
+            if path and random.random() < 0.2:
+                item["copy"], model["copy"] = item.at(*path), copy.deepcopy(value_at(model, path))
+            if random.random() < 0.3:
+                copies.append((item.copy(), canonical(model)))
+        for twin, then in [*copies, (item, canonical(model))]:
+            assert canonical(load(dump_objects([twin]))) == then, (seed, text)
+
+
 @pytest.mark.parametrize("anchors", [False, True], ids=["plain", "anchors"])
 def test_a_document_in_pieces_reads_in_any_order_as_a_full_parse_of_its_text(anchors, monkeypatch):
     ways = ["get", "has", "is_list", "leaves", "head_comment", "line_comment", "copy", "absent"]

@@ -7,6 +7,7 @@ import yaml
 
 from krm_sdk import KubeObject
 from krm_sdk.yaml import parser, pieces
+from tests.sdk.samples import load
 
 STYLES = {
     "block": lambda value: yaml.dump(value, sort_keys=False),
@@ -47,6 +48,43 @@ def test_a_loop_of_edits_is_linear(style, embedded, monkeypatch):
     monkeypatch.setattr(parser, "CParser", lambda text: lengths.append(len(text)) or real(text))
     monkeypatch.setattr(pieces, "LARGE", 100)
     assert parsed(120) < 5 * parsed(30)
+
+
+# The start of the map, each of its entries, and what follows it for each.
+ANCHORED = {
+    "merges": ("x: &x {a: 1}\nm:\n", "  k#:\n    <<: *x\n    v: 1\n", ""),
+    "aliases": ("x: &x {v: 1}\nm:\n", "  k#: *x\n", ""),
+    "anchors": ("m:\n", "  k#: &a#\n    v: 1\n", "o#: *a#\n"),
+    "in an anchor": ("m: &m\n", "  k#: {v: 1}\n", "o#: 1\n"),
+    "beside a merge": ("x: &x {a: 1}\nm:\n  <<: *x\n", "  k#: {v: 1}\n", ""),
+}
+
+
+@pytest.mark.parametrize("shape", ANCHORED)
+def test_a_loop_of_edits_on_anchors_and_aliases_is_linear(shape, monkeypatch):
+    def parsed(count):
+        start, *repeated = ANCHORED[shape]
+        text = start + "".join(part.replace("#", str(number)) for part in repeated for number in range(count))
+        text += "last: *m\n" * ("&m" in start)
+        item, expected = KubeObject.parse(text), load(text)
+        lengths.clear()
+        for number in range(count):
+            item["m", f"k{number}", "v"] += 1
+            expected["m"][f"k{number}"]["v"] = 2
+        assert load(item.to_yaml()) == expected
+        return sum(lengths)
+
+    lengths, real = [], parser.CParser
+    monkeypatch.setattr(parser, "CParser", lambda text: lengths.append(len(text)) or real(text))
+    monkeypatch.setattr(pieces, "LARGE", 100)
+    assert parsed(120) < 5 * parsed(30)
+
+
+def test_a_search_sees_what_an_alias_stood_for_before_its_anchor_changed(monkeypatch):
+    monkeypatch.setattr(pieces, "LARGE", 1)
+    item = KubeObject.parse("a: &a {annotations: {config.kubernetes.io/path: old.yaml}}\nmetadata: *a\n")
+    item["a"] = 1
+    assert (item.copy().may_contain("old.yaml"), item.path) == (True, "old.yaml")
 
 
 @pytest.mark.parametrize("style", STYLES)

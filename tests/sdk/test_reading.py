@@ -1,6 +1,7 @@
 """What the SDK reads, and what it refuses."""
 
 import json
+import warnings
 
 import pytest
 import yaml
@@ -161,3 +162,15 @@ def test_a_block_scalar_at_the_end_of_a_file_gets_no_line_break(header, tmp_path
     assert [value["data"] for value in yaml.safe_load_all(dump_objects([item, item]))] == [{"token": "abc"}] * 2
     item["data", "token"] = "abc\n"
     assert yaml.safe_load(dump_objects([item]))["data"] == {"token": "abc\n"}
+
+
+@pytest.mark.parametrize("getter", ["get", "get_int", "get_float"])
+def test_a_number_after_a_key_that_holds_no_list_is_warned_of(getter):
+    item = KubeObject({"ports": [80]})
+    with pytest.warns(UserWarning, match="write default=1 for a default") as caught:
+        assert getattr(item, getter)("replicas", 1) is None
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        assert getattr(item, getter)("replicas", default=1) == 1
+        assert item.at("args", 1).get() is None
+        assert [getattr(item, getter)("ports", index) for index in (0, 1)] == [80, None]

@@ -287,7 +287,7 @@ def _suspects(fixes: list[_Fix], changed: Applied) -> list[_Fix]:
 
 def _get(applied: Applied, path: KeyPath, as_written: bool = False) -> object:
     with suppress(KrmError):
-        return ((as_written and applied.template) or applied.item).get(*path)
+        return ((as_written and applied.template) or applied.item).get(path)
     return None
 
 

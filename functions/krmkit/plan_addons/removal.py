@@ -52,7 +52,7 @@ def _warn_of_reinstalls(plan: Plan, delivery: Delivery, step: Step, results: Res
         if new.kind not in _RELEASE_IDENTITY or (old := earlier.get(new.identity)) is None:
             continue
         paths = (("spec", *field.split(".")) for field in _RELEASE_IDENTITY[new.kind])
-        if changed := listing(path[-1] for path in paths if old.get(*path) != new.get(*path)):
+        if changed := listing(path[-1] for path in paths if old.get(path) != new.get(path)):
             problem = f"{new.location} has a new {changed}, so its release is uninstalled and installed again"
             results.warning(
                 f"{problem}; undo the change, unless the cluster can do without it for a time", step.at("addons")

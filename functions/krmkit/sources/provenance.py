@@ -243,7 +243,7 @@ def _follow(mirror: View, built: View, path: KeyPath) -> tuple[KeyPath | None, i
     found: list[str | int] = []
     for depth, key in enumerate(path):
         if isinstance(key, int) and mirror.is_list(*found):
-            entry, entries = built.get(*path[: depth + 1]), mirror.get_list(*found)
+            entry, entries = built.get(path[: depth + 1]), mirror.get_list(*found)
             names = [other.get("name") if isinstance(other, dict) else other for other in entries]
             name = entry.get("name") if isinstance(entry, dict) else entry
             if entry is None:

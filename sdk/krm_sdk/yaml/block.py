@@ -97,11 +97,22 @@ def replace(text: str, parent: Collection, index: int, value: Any, style: Style,
     lines = [first, *rest]
     # A comment cannot stand inside a scalar that is folded over lines.
     is_folded = isinstance(value, Written) and value.lines and not opens_block_scalar(first)
+    if comment and first and not is_folded and _starts_folded(value):
+        lines[:1] = ["", " " * (at + 1) + first]
     lines[-1 - len(value.foot) if is_folded else 0] += comment
     splices = [(start, end, style.newline.join(lines))]
     if (head := head_lines(value, at)) and (span := head_span(text, parent, index)):
         splices.append((*span, style.newline.join([*head, ""])))
     return splices
+
+
+def _starts_folded(value: Any) -> bool:
+    """Whether the first scalar or flow collection in a value runs over lines, and is no block scalar."""
+    if isinstance(value, Written):
+        if value.lines:
+            return len(value.lines) > 1 and not opens_block_scalar(value.lines[0])
+        value = value.value
+    return is_filled(value) and _starts_folded(next(iter(value.values() if isinstance(value, dict) else value)))
 
 
 def head_span(text: str, parent: Collection, index: int) -> tuple[int, int] | None:

@@ -1,5 +1,6 @@
 """The fewest changes that turn a node into a value."""
 
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -8,8 +9,9 @@ from . import block
 from .emit import Written, bare, has_comments, is_filled
 from .errors import Path
 from .lines import line_end
+from .parser import Parsed
 from .scalars import Verbatim, resolve
-from .tree import Mapping, Node, Sequence, copy_of, follow, value_of
+from .tree import Mapping, Node, Sequence, copy_of, find, follow, value_of, walk
 
 
 class Insertion(msgspec.Struct, frozen=True):
@@ -49,10 +51,25 @@ Reshaping = Insertion | Removal | Pruning | Rearrangement
 class Changes:
     """Replacements move nothing, so they go first and together; then the others, in order."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, piece: Parsed) -> None:
+        self._piece = piece
         self.replacements: dict[Path, Any] = {}
         self.reshapings: list[Reshaping] = []
+
+    def compare_target(self, node: Node, value: Any, path: Path) -> None:
+        """As `compare`, except that a list item which gives way to one of another name takes its comments along."""
+        if isinstance(value, dict) and isinstance(node, Mapping) and path and isinstance(path[-1], int):
+            from .pairing import is_another_item
+            from .rearrange import Kept
+
+            parent = find(self._piece.tree.root, path[:-1])
+            assert isinstance(parent, Sequence)
+            index = path[-1] % len(parent)
+            if self._has_comment(parent, index) and is_another_item(value_of(node), _meaning(value)):
+                items = [value if other == index else Kept(other) for other in range(len(parent))]
+                self.reshapings.append(Rearrangement(path[:-1], items))
+                return
+        self.compare(node, value, path)
 
     def compare(self, node: Node, value: Any, path: Path) -> None:
         node = follow(node)
@@ -95,8 +112,16 @@ class Changes:
         elif start < new_stop:
             self.reshapings.append(Insertion(path, start, new[start:new_stop]))
 
+    @cached_property
+    def _own_nodes(self) -> set[int]:
+        root = self._piece.tree.root
+        return {id(root), *(id(node) for _, _, node in walk(root))} if root else set()
+
     def _has_comment(self, node: Sequence, index: int) -> bool:
-        text = self._text
+        # What an alias stands for may lie in another text, and is written out without comments.
+        if self._piece.anchors and id(node) not in self._own_nodes:
+            return False
+        text = self._piece.text
         if node.flow:
             start = node.children[index - 1].end if index else node.open
             return "#" in text[start : node.children[index + 1].start if index + 1 < len(node) else node.end]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from .editor import Editor, edited, without_final_break
+from .editor import Editor, edited, with_aliases_written_out, without_final_break
 from .emit import Written
 from .errors import Key, Path, YamlError
 from .glance import has_spelling_escape, word_of
@@ -34,7 +34,19 @@ class YamlDocument:
     A `listed` document came out of a list, so its indentation is not its own.
     """
 
-    __slots__ = ("_as_read", "_owner", "_strings", "_top", "ending", "indent", "lead", "line", "listed", "trail")
+    __slots__ = (
+        "_as_read",
+        "_outdated",
+        "_owner",
+        "_strings",
+        "_top",
+        "ending",
+        "indent",
+        "lead",
+        "line",
+        "listed",
+        "trail",
+    )
     _top: Piece | Split
 
     def __init__(
@@ -48,6 +60,8 @@ class YamlDocument:
         self.ending: tuple[str, str] | None = None
         # Once edited: the document as it was, whose lines are the ones in the user's file.
         self._as_read: YamlDocument | None = None
+        # The anchors that edits have changed. Their aliases still read as before, and are written out in `text`.
+        self._outdated: set[str] | None = None
         self._owner: object = None
         self._strings: OpenStrings | None = None
         try:
@@ -76,6 +90,7 @@ class YamlDocument:
         twin = object.__new__(YamlDocument)
         twin.line, twin.lead, twin.trail, twin.indent = self.line, self.lead, self.trail, self.indent
         twin.listed, twin._top, twin.ending, twin._as_read = self.listed, self._top, self.ending, self._as_read
+        twin._outdated = set(self._outdated) if self._outdated else None
         self._owner = twin._owner = twin._strings = None
         return twin
 
@@ -83,13 +98,25 @@ class YamlDocument:
     def text(self) -> str:
         if self._strings:
             self._save_strings(())
+        if self._outdated:
+            self._join()
         return self._top.text
+
+    def _join(self) -> None:
+        """Make one piece of the document, in which each alias means what YAML says."""
+        self._top = Piece(with_aliases_written_out(self._top.whole, self._outdated or ()))
+        self._outdated = None
+
+    def _join_for_aliases(self, path: Path) -> None:
+        """Join the pieces if the one at `path` may have an alias, for what needs the text that it stands for."""
+        if self._top.anchors and "*" in self._descend(path)[0].text:
+            self._join()
 
     def mentions(self, words: tuple[str, ...]) -> bool:
         """Whether the text holds one of the words, or an escape, which could spell any."""
         # Every function asks this of every object, so the usual case makes no call.
         top = self._top
-        text = top.joined if type(top) is Split and not self._strings else None
+        text = top.joined if type(top) is Split and not (self._strings or self._outdated) else None
         if text and len(text) > _LONG and type(top) is Split:
             found = top.mentioned = top.mentioned or {}
             if words not in found:
@@ -107,6 +134,8 @@ class YamlDocument:
             return self.mentions(words)
         self._save_strings((key,))
         text = self._descend((key,), reading=True)[0].text
+        if self._top.anchors and "*" in text:
+            return True
         return any(word in text for word in words) or has_spelling_escape(text)
 
     def text_at(self, indent: int) -> str:
@@ -133,14 +162,14 @@ class YamlDocument:
         if not path:
             return not self.is_empty
         piece, depth, _ = self._descend(path[:-1])
-        if isinstance(piece, Split) and depth == len(path) - 1 and piece.takes(path[-1]):
+        if isinstance(piece, Split) and depth == len(path) - 1 and piece.knows(path[-1]):
             return piece.index(path[-1]) is not None
         return self._read(path, lambda node: node is not None)
 
     def members(self, path: Path) -> dict[str, Any] | range | None:
         """The keys of the map at `path`, or the indexes of the list there. None for anything else."""
         piece, depth, _ = self._descend(path)
-        if isinstance(piece, Split) and depth == len(path):
+        if isinstance(piece, Split) and depth == len(path) and not piece.inherited:
             return range(len(piece.parts)) if piece.keys is None else piece.keys
         return self._read(path, _members)
 
@@ -161,6 +190,7 @@ class YamlDocument:
 
     def section_text(self, key: str) -> tuple[str, int]:
         """The text that the offsets of nodes under `key` refer to, and its first line."""
+        self._join_for_aliases((key,))
         piece, _, trail = self._descend((key,), reading=True)
         return piece.text, self._first_line(trail)
 
@@ -186,6 +216,8 @@ class YamlDocument:
     def written(self, path: Path) -> Written | None:
         from .written import written_at
 
+        self._save_strings(path)
+        self._join_for_aliases(path)
         return self._read_entry(path, written_at)
 
     def _read_entry(self, path: Path, read: Callable[[str, Node | None, Path], T]) -> T:
@@ -199,6 +231,8 @@ class YamlDocument:
             raise self._locate(error, piece, trail, path) from None
 
     def spans(self) -> dict[Path, tuple[int, int]]:
+        self._save_strings(())
+        self._join_for_aliases(())
         if self.indent:
             return _spans(parse(self.text_at(0)).root)
         return self.read((), _spans)
@@ -210,7 +244,9 @@ class YamlDocument:
             editor.splice([write_comment(editor.text, editor.tree.root, _relative(path, depth), comment, head=head)])
 
         self._close_strings(path)
-        return self._edit(path[: self._depth_of_line(path, divide=True)], write)
+        if self._outdated:
+            self._join_for_aliases(path)
+        return self._edit(path[: self._depth_of_line(path, divide=True)], write, keeps_values=True)
 
     def replace_comments(self, replace: Callable[[str], str | None]) -> bool:
         from .comments import replace_comments
@@ -233,7 +269,7 @@ class YamlDocument:
         try:
             changes = [self._assign(next(iter(group))[: len(at) + adds], group) for (at, adds), group in groups.items()]
         except YamlError:
-            self._top, self.indent = before._top, before.indent
+            self._top, self.indent, self._outdated = before._top, before.indent, before._outdated
             raise
         return any(changes)
 
@@ -256,7 +292,7 @@ class YamlDocument:
         if type(piece) is Split and depth < len(shared) and piece.keys is not None:
             new = {path[depth:]: value for path, value in values.items()}
             end = len(piece.parts)
-            if all(_lacks(piece, path, 0) for path in new) and piece.is_untied(end - 1, end):
+            if all(_lacks(piece, path, 0) for path in new):
                 return self._edit_window(piece, trail, shared, end - 1, end, lambda editor: editor.assign(new))
         return self._edit(
             shared,
@@ -270,25 +306,24 @@ class YamlDocument:
         if isinstance(piece, Split) and depth == len(path):
             start = max(position - 1, 0)
             stop = min(position + 1, len(piece.parts))
-            if piece.is_untied(start, stop):
-                return self._edit_window(
-                    piece, trail, path, start, stop, lambda editor: editor.insert((), position - start, items)
-                )
+            return self._edit_window(
+                piece, trail, path, start, stop, lambda editor: editor.insert((), position - start, items)
+            )
         return self._edit(path, lambda editor, depth: editor.insert(_relative(path, depth), position, items), found)
 
     def remove(self, path: Path) -> bool:
         self._close_strings(path)
         above, key = path[:-1], path[-1]
         piece, depth, trail = found = self._descend(above, divide=True)
-        index = piece.index(key) if isinstance(piece, Split) and depth == len(above) else None
+        index = piece.index(key) if isinstance(piece, Split) and depth == len(above) and piece.knows(key) else None
         if isinstance(piece, Split) and index is not None and len(piece.parts) > 1:
             if index and piece.is_plain(index):
                 self._store(trail, self._writable(piece).without(index, key))
+                self._outdate(_anchors_on(trail, piece))
                 return True
             start, stop = max(index - 1, 0), min(index + 2, len(piece.parts))
             inner = (key if isinstance(key, str) else index - start,)
-            if piece.is_untied(start, stop):
-                return self._edit_window(piece, trail, above, start, stop, lambda editor: editor.remove(inner), key)
+            return self._edit_window(piece, trail, above, start, stop, lambda editor: editor.remove(inner), key)
         return self._edit(above, lambda editor, depth: editor.remove(_relative(path, depth)), found)
 
     def drop_final_break(self) -> tuple[str, str] | None:
@@ -296,7 +331,7 @@ class YamlDocument:
         top = self._top
         trail = [(top, len(top.parts) - 1)] if isinstance(top, Split) and not top.brackets else []
         last = trail[0][0].part(trail[0][1]) if trail else top
-        if last.tied or not re.search(r"[|>]\S*[ \t]*(?:#.*)?\r?\n", last.text):
+        if not re.search(r"[|>]\S*[ \t]*(?:#.*)?\r?\n", last.text):
             return None
         text, start = without_final_break(last.whole, len(last.text.removesuffix("\n").removesuffix("\r")))
         if start is None:
@@ -339,14 +374,12 @@ class YamlDocument:
                 if not (divide and (split := piece.divided(is_entry=bool(trail), style=style))):  # type: ignore[union-attr]
                     break
                 piece = split
-            if len(trail) == len(path) or (reading and piece.has_whole and not piece.tied):
+            if len(trail) == len(path) or (reading and piece.has_whole):
                 break
             if (index := piece.index(path[len(trail)])) is None:
                 break
             trail.append((piece, index))
             piece = piece.part(index)
-        if piece.tied and not (isinstance(piece, Split) and (not reading or _lacks(piece, path, len(trail)))):
-            return self._top.whole, 0, []
         return piece, len(trail), trail
 
     def _depth_of_line(self, path: Path, *, divide: bool = False) -> int:
@@ -362,25 +395,36 @@ class YamlDocument:
     def _locate(self, error: YamlError, piece: Piece | Split, trail: Trail, path: Path) -> YamlError:
         if error.path and trail:
             error.path = path[: len(trail)] + error.path[1:]
+        if piece.anchors:
+            # Its offset may lie in the text of an anchor.
+            error.line = self.line_of(error.path or path)
+            return error
         return error.locate(piece.text, self._first_line(trail))
 
     def _edit(
-        self, path: Path, change: Callable[[Editor, int], None], found: tuple[Piece | Split, int, Trail] | None = None
+        self,
+        path: Path,
+        change: Callable[[Editor, int], None],
+        found: tuple[Piece | Split, int, Trail] | None = None,
+        *,
+        keeps_values: bool = False,
     ) -> bool:
         """Make a change in the part that `path` leads to. It is told how many keys lead there."""
         piece, depth, trail = found or self._descend(path, divide=True)
-        if piece.tied:
-            piece, depth, trail = self._top, 0, []
+        outdated = set() if keeps_values else _anchors_on(trail)
         style = trail[-1][0].style if trail else None
         try:
-            text = edited(piece.whole, lambda editor: change(editor, depth), style, is_top=not trail)
+            text = edited(piece.whole, lambda editor: change(editor, depth), style, outdated, is_top=not trail)
             if text == piece.text:
                 return False
             self._as_read = self._as_read or self._snapshot()
             if trail:
-                self._store(trail, Piece(text))
+                self._store(trail, Piece(text, None, piece.anchors))
+                self._outdate(outdated)
             else:
-                self._load(text)
+                outdated.update(self._outdated or ())
+                self._load(with_aliases_written_out(Piece(text, None, piece.anchors), outdated))
+                self._outdated = None
         except YamlError as error:
             raise self._locate(error, piece, trail, path) from None
         return True
@@ -397,15 +441,23 @@ class YamlDocument:
     ) -> bool:
         """Add or remove an entry of a split, with its neighbours from `start` to `stop` in sight."""
         window = split.window(start, stop)
+        outdated = _anchors_on(trail, split)
         try:
-            new = Piece(edited(window, change, split.own_style, is_top=not trail and not start))
+            text = edited(window, change, split.own_style, outdated, is_top=not trail and not start)
         except YamlError as error:
             error.path = None if error.path is None else path[: len(trail)] + error.path
             raise error.locate(window.text, self._first_line([*trail, (split, start)])) from None
         split = self._writable(split)
-        split.replace_window(start, stop, new, removed)
+        split.replace_window(start, stop, Piece(text, None, split.anchors), removed)
         self._store(trail, split)
+        self._outdate(outdated)
         return True
+
+    def _outdate(self, names: set[str]) -> None:
+        if self._outdated:
+            self._outdated |= names
+        else:
+            self._outdated = names
 
     def _writable(self, split: Split) -> Split:
         self._as_read = self._as_read or self._snapshot()
@@ -420,6 +472,12 @@ class YamlDocument:
         self._top = part
 
 
+def _anchors_on(trail: Trail, *more: Split) -> set[str]:
+    """The anchors of these splits that an alias names."""
+    splits = [*(split for split, _ in trail), *more]
+    return {split.anchor for split in splits if split.anchor and split.anchor in (split.anchors or ())}
+
+
 def _relative(path: Path, depth: int) -> Path:
     """A path from the top of the part that `depth` of its keys lead to."""
     if not depth:
@@ -428,8 +486,8 @@ def _relative(path: Path, depth: int) -> Path:
 
 
 def _lacks(split: Split, path: Path, depth: int) -> bool:
-    """Whether the key of `path` at `depth` is of the split's type, and not in it."""
-    return depth < len(path) and split.takes(path[depth]) and split.index(path[depth]) is None
+    """Whether the key of `path` at `depth` is surely not in the split."""
+    return depth < len(path) and split.knows(path[depth]) and split.index(path[depth]) is None
 
 
 def _members(node: Node | None) -> dict[str, Any] | range | None:

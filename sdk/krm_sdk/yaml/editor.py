@@ -1,7 +1,7 @@
 """Turns an edit by path into splices, first parting whatever the edit would reach through an alias."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -11,7 +11,7 @@ from .diff import Changes, Insertion, Pruning, Rearrangement, Removal, Reshaping
 from .emit import Style, Written, block_lines, has_comments, head_lines, inline, is_filled, style_of
 from .errors import Key, Path, YamlError
 from .lines import Splice, apply_splices, column, line_end, newline_of, skip_gap
-from .parser import Parsed, Tree, block_header, is_well_formed, parse
+from .parser import Anchors, Parsed, Tree, block_header, is_well_formed, parse
 from .scalars import escape, write_scalar
 from .strings import patch_string
 from .tree import (
@@ -36,21 +36,25 @@ class Editor(Parsed):
     """A text that ends with a line break, and its tree.
 
     For a piece of a document, `style` is the document's, and `is_top` tells whether the document starts with it.
+    A piece leaves the aliases that an edit would reach to its document, and adds their names to `outdated`.
     """
 
-    def __init__(self, text: str, tree: Tree | None, style: Style | None, is_top: bool) -> None:
-        super().__init__(text, tree)
+    def __init__(
+        self, text: str, tree: Tree | None, anchors: Anchors, style: Style | None, is_top: bool, outdated: set[str]
+    ) -> None:
+        super().__init__(text, tree, anchors)
+        self._outdated = outdated
         self._given_style = style
         self._is_top = is_top
 
     def assign(self, values: dict[Path, Any]) -> None:
         """Set each path, none of which lies inside another, creating the maps that lead to it."""
-        changes = Changes(self.text)
+        changes = Changes(self)
         missing: dict[Path, dict[str, Any]] = {}
         for path, value in values.items():
             node, depth = descend(self.tree.root, path)
             if node is not None and depth == len(path):
-                changes.compare(node, value, path)
+                changes.compare_target(node, value, path)
                 continue
             if not path:
                 changes.replacements[path] = value
@@ -135,7 +139,7 @@ class Editor(Parsed):
             self._tree = None
         else:
             text = apply_splices(self.text, [_without_tabs(self.text, splice) for splice in splices])
-            self._tree = parse(text)
+            self._tree = parse(text, self.anchors)
         self.text = text
 
     def _style(self, value: Any) -> Style:
@@ -285,7 +289,13 @@ class Editor(Parsed):
         """Write out every alias of these nodes, and with `below`, of the nodes inside them."""
         if below:
             nodes = nodes + [inner for node in nodes for _, _, inner in walk(node)]
-        anchored = {id(node) for node in nodes if node.anchor}
+        if self.anchors:
+            self._outdated.update(node.anchor for node in nodes if node.anchor and node.anchor in self.anchors)
+            return False
+        return self.write_out_aliases(nodes)
+
+    def write_out_aliases(self, targets: list[Node]) -> bool:
+        anchored = {id(node) for node in targets if node.anchor}
         if not anchored or self.tree.root is None:
             return False
         splices = []
@@ -312,20 +322,30 @@ class Editor(Parsed):
         self.remove((*path, MERGE))
 
 
-def edited(piece: Parsed, change: Callable[[Editor], None], style: Style | None, *, is_top: bool) -> str:
+def edited(
+    piece: Parsed, change: Callable[[Editor], object], style: Style | None, outdated: set[str], *, is_top: bool
+) -> str:
     text = piece.text
     if not text or text.endswith("\n"):
-        editor = Editor(text, piece.tree, style, is_top)
+        editor = Editor(text, piece.tree, piece.anchors, style, is_top, outdated)
         change(editor)
         return editor.text
     # Splices expect a final line break. Lend one, without letting a block scalar take it.
     newline = style.newline if style else newline_of(text)
     text = without_final_break(piece, len(text))[0] + newline
-    editor = Editor(text, None, style, is_top)
+    editor = Editor(text, None, piece.anchors, style, is_top, outdated)
     change(editor)
     if editor.text == text:
         return piece.text
     return editor.text if _final_block_scalar(editor.tree) else editor.text.removesuffix(newline)
+
+
+def with_aliases_written_out(whole: Parsed, names: Iterable[str]) -> str:
+    """The text of a document that was in pieces, with its old value for each alias of these anchors."""
+    targets = [whole.anchors[name] for name in names] if whole.anchors else []
+    if not targets:
+        return whole.text
+    return edited(whole, lambda editor: editor.write_out_aliases(targets), None, set(), is_top=True)
 
 
 def without_final_break(piece: Parsed, end: int) -> tuple[str, int | None]:

@@ -98,6 +98,9 @@ def _is_alike(old: Any, new: Any, alone: bool) -> bool:
     if not isinstance(old, dict | list) and not isinstance(new, dict | list):
         flags = [value.partition("=")[0] for value in (old, new) if isinstance(value, str) and "=" in value]
         return len(flags) < 2 or flags[0] == flags[1]
-    if _differ_in_name(old, new):
-        return alone and len(old) > 1 and old | {"name": None} == new | {"name": None}
-    return alone and type(old) is type(new)
+    return alone and type(old) is type(new) and not is_another_item(old, new)
+
+
+def is_another_item(old: Any, new: Any) -> bool:
+    """Whether two maps differ in their `name`, and the second is more than the first renamed."""
+    return _differ_in_name(old, new) and (len(old) < 2 or old | {"name": None} != new | {"name": None})

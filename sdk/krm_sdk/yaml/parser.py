@@ -21,26 +21,31 @@ _COLON_IN_FLOW = "found unexpected ':'"
 # The pure parser needs over ten seconds for a megabyte, which broken input must not cost.
 _PURE_PARSER_LIMIT = 256 * 1024
 
+# For a piece of a document: the node that each alias stood for when the document was cut. It lies in another text.
+Anchors = dict[str, Node] | None
+
 
 class Tree(msgspec.Struct, frozen=True):
     root: Node | None
+    # In a piece, also true if it has an anchor that an alias elsewhere names.
     has_aliases: bool
 
 
 class Parsed:
     """A text, and its tree once that is needed."""
 
-    __slots__ = ("_breaks", "_tree", "text")
+    __slots__ = ("_breaks", "_tree", "anchors", "text")
     _breaks: list[int]
 
-    def __init__(self, text: str, tree: Tree | None = None) -> None:
+    def __init__(self, text: str, tree: Tree | None = None, anchors: Anchors = None) -> None:
         self.text = text
+        self.anchors = anchors
         self._tree = tree
 
     @property
     def tree(self) -> Tree:
         if self._tree is None:
-            self._tree = parse(self.text)
+            self._tree = parse(self.text, self.anchors)
         return self._tree
 
     def lines_before(self, offset: int) -> int:
@@ -49,10 +54,10 @@ class Parsed:
         return bisect_left(self._breaks, min(offset, len(self.text) - 1))
 
 
-def parse(text: str) -> Tree:
+def parse(text: str, anchors: Anchors = None) -> Tree:
     """Parse one document, which has no byte-order mark."""
     try:
-        return _build(CParser(text).get_event, text)
+        return _build(CParser(text).get_event, text, anchors)
     except UnicodeError:
         raise YamlError("the text is not valid Unicode") from None
     except YAMLError as error:
@@ -60,13 +65,13 @@ def parse(text: str) -> Tree:
     if getattr(refusal, "problem", None) == _COLON_IN_FLOW:
         masked, mask = _mask_colons(text)
         try:
-            return _build(_mending(CParser(masked).get_event, lambda value: value.replace(mask, ":")), text)
+            return _build(_mending(CParser(masked).get_event, lambda value: value.replace(mask, ":")), text, anchors)
         except YAMLError as error:
             refusal = error
     if len(text) <= _PURE_PARSER_LIMIT:
         try:
             stream = YAML(typ="safe", pure=True).parse(text)
-            return _build(_mending(stream.__next__, _join_surrogates), text)
+            return _build(_mending(stream.__next__, _join_surrogates), text, anchors)
         except (YAMLError, ValueError, OverflowError, AssertionError):
             pass
     raise _explain(refusal, text)
@@ -131,10 +136,10 @@ def _template(offset: int) -> YamlError:
     return YamlError("an unrendered template ({{ ... }}); render it first, as with `helm template`", offset)
 
 
-def _build(next_event: Callable[[], Any], text: str) -> Tree:
+def _build(next_event: Callable[[], Any], text: str, given: Anchors) -> Tree:
     top = parent = Collection(0, 0, None, flow=False)
     stack: list[Collection] = []
-    anchors = _Anchors(text)
+    anchors = _Resolver(text, given)
     while True:
         event = next_event()
         kind = type(event)
@@ -169,7 +174,7 @@ def _build(next_event: Callable[[], Any], text: str) -> Tree:
             raise YamlError("expected one YAML document, found several", event.start_mark.index)
         elif kind is events.StreamEndEvent:
             root = top.children[0] if top.children else None
-            return Tree(None if root is None or root.start == root.end else root, anchors.expansion > 0)
+            return Tree(None if root is None or root.start == root.end else root, anchors.has_aliases)
 
 
 def _open(event: Any, text: str) -> Collection:
@@ -218,25 +223,34 @@ def _trim_block(scalar: Scalar, text: str) -> None:
         scalar.end = line_end(text, scalar.start + len(raw.rstrip(" \r\n\x85\u2028\u2029")))
 
 
-class _Anchors:
+class _Resolver:
     """Resolves aliases, and holds what they expand to within the limits."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, given: Anchors) -> None:
         self.named: dict[str, Node] = {}
-        self.expansion = 0
+        self._given = given
+        self._found_alias = False
+        self._expansion = 0
         self._allowed = min(MAX_ALIAS_FACTOR * len(text), MAX_ALIAS_CHARACTERS)
         self._measured: dict[int, tuple[int, int]] = {}
 
+    @property
+    def has_aliases(self) -> bool:
+        return self._found_alias or bool(self._given and any(name in self._given for name in self.named))
+
     def alias(self, event: Any, parents: list[Collection]) -> Alias:
         start = event.start_mark.index
+        self._found_alias = True
+        if self._given:
+            return Alias(start, event.end_mark.index, self._given[event.anchor])
         target = self.named.get(event.anchor)
         if target is None:
             raise YamlError("an alias has no anchor before it; quote a value that starts with *", start)
         if any(target is parent for parent in parents):
             raise YamlError("an alias stands inside its own anchor", start)
         size, height = self._measure(target)
-        self.expansion += size
-        if self.expansion > self._allowed:
+        self._expansion += size
+        if self._expansion > self._allowed:
             limit = f"{MAX_ALIAS_FACTOR} times the document's size, or {MAX_ALIAS_CHARACTERS >> 20} MiB"
             raise LimitError(f"aliases expand past the limit of {limit}", start)
         if len(parents) - 1 + height > MAX_DEPTH:

@@ -1,19 +1,20 @@
 """Holds a large map or list as one piece of text for each entry, so that an edit parses only its own entry.
 
 A piece parses alone, as a collection of one entry. In block style that takes at most spaces in place of the dash before
-it, and in flow style a pair of brackets around it.
+it, and in flow style a pair of brackets around it. Its aliases are looked up in the `anchors` that all pieces share.
 """
 
 import re
 from bisect import bisect_left, insort
+from collections.abc import Container
 from itertools import accumulate, pairwise
 
 from . import block, flow
 from .emit import Style, style_of
 from .errors import Key, YamlError
 from .lines import column, indentation, line_start
-from .parser import Parsed
-from .tree import Alias, Collection, Mapping, Node, walk
+from .parser import Anchors, Parsed
+from .tree import MERGE, Alias, Collection, Mapping, Node, walk
 
 # Below this many characters, parsing a collection again costs less than keeping it in pieces.
 LARGE = 600
@@ -25,8 +26,6 @@ class Piece(Parsed):
 
     __slots__ = ("_divided",)
     _divided: "Split | None"
-    # Whether it has an anchor or an alias, and so can be read and edited only with the rest of its document.
-    tied = False
 
     @property
     def whole(self) -> "Piece":
@@ -34,19 +33,25 @@ class Piece(Parsed):
 
     def divided(self, *, is_entry: bool, style: Style | None) -> "Split | None":
         """The document, or the entry's value, in pieces, if it is a large collection."""
-        if len(self.text) < LARGE or self.tied:
+        if len(self.text) < LARGE:
             return None
         if not hasattr(self, "_divided"):
-            text, root, has_aliases = self.text, self.tree.root, self.tree.has_aliases
-            cutter = _Cutter(text, style or style_of(text, root), has_aliases)
+            text, root, anchors = self.text, self.tree.root, self.anchors
             node = root.value_at(0) if is_entry and isinstance(root, Collection) else root
-            self._divided = None if node is None or "%TAG" in text else cutter.split(node, 0, len(text), "", "")
+            if root and self.tree.has_aliases and not anchors:
+                anchors = _aliased_nodes(root)
+            if node is None or "%TAG" in text or (self.tree.has_aliases and not anchors):
+                self._divided = None
+            else:
+                self._divided = _Cutter(text, style or style_of(text, root), anchors).split(node, 0, len(text), "", "")
         return self._divided
 
 
-class _TiedPiece(Piece):
-    __slots__ = ()
-    tied = True
+def _aliased_nodes(root: Node) -> Anchors:
+    """None if a name that an alias uses is given twice: then what it means depends on where it stands."""
+    nodes = [root, *(node for _, _, node in walk(root))]
+    aliased = {str(node.target.anchor): node.target for node in nodes if isinstance(node, Alias)}
+    return aliased if all(aliased.get(node.anchor, node) is node for node in nodes if node.anchor) else None
 
 
 class Split:
@@ -61,8 +66,11 @@ class Split:
         "_own_style",
         "_removed",
         "_whole",
+        "anchor",
+        "anchors",
         "brackets",
         "head",
+        "inherited",
         "joined",
         "keys",
         "mentioned",
@@ -70,7 +78,6 @@ class Split:
         "parts",
         "style",
         "tail",
-        "tied",
     )
 
     def __init__(
@@ -90,7 +97,11 @@ class Split:
         self.head, self.tail, self.brackets = head, tail, brackets
         # The style for edits inside its parts. With none, each part follows its own.
         self.style = self._own_style = style
-        self.tied = False
+        # The collection's own anchor, and those of its document.
+        self.anchor: str | None = None
+        self.anchors: Anchors = None
+        # The merge key, if there is one, and the keys that it brings in.
+        self.inherited: Container[Key] = ()
         self.owner: object = None
         # Its text, unless it has changed since that was last needed.
         self.joined = text
@@ -102,23 +113,25 @@ class Split:
     def index(self, key: Key) -> int | None:
         if self.keys is None:
             return key % len(self.parts) if isinstance(key, int) and -len(self.parts) <= key < len(self.parts) else None
-        number = self.keys.get(key)  # type: ignore[arg-type]
+        number = None if key == MERGE else self.keys.get(key)  # type: ignore[arg-type]
         return number - bisect_left(self._removed, number) if number and self._removed else number
 
-    def takes(self, key: Key) -> bool:
-        return isinstance(key, int) == (self.keys is None)
+    def knows(self, key: Key) -> bool:
+        """Whether `index` tells if the collection has this key: it is of the right type, and no merge brings it in."""
+        return isinstance(key, int) == (self.keys is None) and key not in self.inherited
 
     def part(self, index: int) -> "Piece | Split":
         part = self.parts[index]
         if isinstance(part, str):
-            part = self.parts[index] = Piece(self._opening(index) + part + self._closing)
+            part = self.parts[index] = Piece(self._opening(index) + part + self._closing, None, self.anchors)
         return part
 
     def window(self, start: int, stop: int) -> Piece:
         """Several neighbouring entries as one piece."""
         if stop - start == 1:
             return self.part(start).whole
-        return Piece(self._opening(start) + "".join(map(self._body, self.parts[start:stop])) + self._closing)
+        body = "".join(map(self._body, self.parts[start:stop]))
+        return Piece(self._opening(start) + body + self._closing, None, self.anchors)
 
     def lines_before(self, index: int) -> int:
         """How far the lines of a part's own text are from those of the split's."""
@@ -144,7 +157,7 @@ class Split:
     @property
     def whole(self) -> Piece:
         if self._whole is None:
-            self._whole = Piece(self.text)
+            self._whole = Piece(self.text, None, self.anchors)
         return self._whole
 
     @property
@@ -157,15 +170,12 @@ class Split:
         self._own_style = self._own_style or style_of(self.text, None)
         return self._own_style
 
-    def is_untied(self, start: int, stop: int) -> bool:
-        return all(isinstance(part, str) or not part.tied for part in self.parts[start:stop])
-
     def is_plain(self, index: int) -> bool:
-        """Whether an entry can go unparsed: it has no comment or blank line to keep, and no comma."""
-        if self.brackets or not self.is_untied(index, index + 1):
+        """Whether an entry can go unparsed: it has no comment or blank line to keep, no anchor and no comma."""
+        if self.brackets:
             return False
         text = self._body(self.parts[index])
-        return text.endswith("\n") and not re.search(r"#|\n[ \t\r]*\n|\n\.\.\.", text)
+        return text.endswith("\n") and not re.search(r"[#&]|\n[ \t\r]*\n|\n\.\.\.", text)
 
     def without(self, index: int, key: Key) -> "Split":
         del self.parts[index]
@@ -179,7 +189,8 @@ class Split:
             return self
         keys = None if self.keys is None else dict(self.keys)
         twin = Split(keys, list(self.parts), None, self.head, self.tail, self.brackets, self.style)
-        twin._removed, twin.tied, twin._own_style, twin.owner = list(self._removed), self.tied, self._own_style, owner
+        twin._removed, twin._own_style, twin.owner = list(self._removed), self._own_style, owner
+        twin.anchor, twin.anchors, twin.inherited = self.anchor, self.anchors, self.inherited
         return twin
 
     def replace_window(self, start: int, stop: int, new: Piece, removed: Key | None) -> None:
@@ -229,21 +240,20 @@ def _cuts(text: str, node: Collection) -> list[int]:
 class _Cutter:
     """Splits every large collection of one tree."""
 
-    def __init__(self, text: str, style: Style, has_aliases: bool) -> None:
+    def __init__(self, text: str, style: Style, anchors: Anchors) -> None:
         self._text = text
         self._style = style
-        self._has_aliases = has_aliases
+        self._anchors = anchors
 
     def split(self, node: Node, start: int, end: int, opening: str, closing: str) -> Split | None:
         """`node` lies in the text from `start` to `end`, which parses alone between `opening` and `closing`."""
         text = self._text
-        if not isinstance(node, Collection) or node.end - node.start < LARGE or node.anchor or not len(node):
+        if not isinstance(node, Collection) or node.end - node.start < LARGE or not len(node):
             return None
         if node.flow and not flow.has_brackets(text, node):
             return None
         try:
-            if isinstance(node, Mapping) and ("<<" in node.positions or any(map(self._is_tied, node.children[::2]))):
-                return None
+            inherited = {MERGE, *node.inherited()} if isinstance(node, Mapping) and MERGE in node.positions else ()
         except YamlError:
             return None
         cuts = _cuts(text, node)
@@ -253,7 +263,7 @@ class _Cutter:
         keys = dict(node.positions) if isinstance(node, Mapping) else None
         head, tail = opening + text[start : cuts[0]], text[cuts[-1] : end] + closing
         split = Split(keys, parts, None, head, tail, brackets, self._style)
-        split.tied = any(not isinstance(part, str) and part.tied for part in parts)
+        split.anchor, split.anchors, split.inherited = node.anchor, self._anchors, inherited
         return split
 
     def _part(self, parent: Collection, index: int, start: int, end: int, brackets: str) -> str | Piece | Split:
@@ -264,11 +274,4 @@ class _Cutter:
             opening, closing = " " * (start - line_start(text, start)), ""
         if split := self.split(node, start, end, opening, closing):
             return split
-        if self._is_tied(node):
-            return _TiedPiece(opening + text[start:end] + closing)
         return text[start:end] if brackets else opening + text[start:end]
-
-    def _is_tied(self, node: Node) -> bool:
-        if not self._has_aliases:
-            return False
-        return any(inner.anchor or isinstance(inner, Alias) for inner in [node, *(below for _, _, below in walk(node))])

@@ -56,20 +56,20 @@ def ways_to_write(applied: Applied, change: Correction, files: ParsedFiles) -> l
     literal, assigned = change.new, dict[str, str]()
     if applied.template is not None and variables is not None and change.old is not None:
         try:
-            written = applied.template.get(*change.path)
+            written = applied.template.get(change.path)
             if written != change.old:
                 literal = _unfill(written, change, variables, assigned)
         except (KrmError, BadExpression):
             return [[]]
     needs = []
-    if literal != _written(applied).get(*change.path):
+    if literal != _written(applied).get(change.path):
         needs.append([Edit(place, literal) for place in source_fields(applied, change.path, files)])
     for name, value in assigned.items():
         assert variables is not None
         holder, path = variables.defined[name].holder, variables.defined[name].path
         if holder.item.kind == "Secret" and path[0] == "data":
             return [[]]
-        for edits in ways_to_write(holder, Correction(path, holder.item.get(*path), value), files):
+        for edits in ways_to_write(holder, Correction(path, holder.item.get(path), value), files):
             needs.append([edit._replace(place=edit.place.carried_by(holder.item, path)) for edit in edits])
     return needs
 
@@ -78,7 +78,7 @@ def unset_variable(applied: Applied, change: Correction) -> str | None:
     """The variable that is the field's whole value, if nothing defines it and it has no default."""
     variables = applied.unit.variables if applied.unit else None
     with suppress(KrmError):
-        found = re.fullmatch(r"\$\{(\w+)\}", str(_written(applied).get(*change.path)))
+        found = re.fullmatch(r"\$\{(\w+)\}", str(_written(applied).get(change.path)))
         if found and not (variables and found[1] in variables.defined):
             return found[1]
     return None
