@@ -3,6 +3,8 @@
 import sys
 
 from krmkit import known_addons
+from krmkit.cluster.kinds import KINDS
+from krmkit.cluster.readers import Kind, fields, ranges_in
 from tests.harness import files
 from tests.inject_cidrs.harness import POD4, dump, flannel, obj
 from tests.plan_addons.harness import addon, chart, cluster, planned
@@ -28,6 +30,23 @@ def test_a_new_cni_cannot_skip_the_deadlock_check():
         assert ["would wait for ever" in text for text in errors()] == [True, True]
     finally:
         known_addons.ADDONS.remove(row)
+
+
+def test_a_new_kind_of_cluster_says_in_its_row_that_a_plan_applies_it(monkeypatch):
+    island = obj("example.com/v1", "Island", "c1", meta={"namespace": "fleet"}, spec={"version": "v1.34.1"})
+    pool = obj("example.com/v1", "IslandPool", "c1", meta={"namespace": "fleet"})
+
+    def plan(is_on_management):
+        row = Kind(ranges_in(), ranges_in(), version=fields("spec.version"), is_on_management=is_on_management)
+        monkeypatch.setitem(KINDS, ("Island", "example.com"), row)
+        addons = [addon("app", upgrade="before")]
+        return planned("flux", addons, [island, pool, workload("app")], kubeconfig={"name": "c1-kubeconfig"})
+
+    assert "upgrade" in plan(False).errors
+    applied = plan(True)
+    assert not applied.errors
+    assert "no addon selects" not in applied.messages("warning")
+    assert "Island" in [item.kind for item in applied.items if (item.path or "").startswith("cluster/")]
 
 
 WITH_A_NEW_KIND = """\

@@ -142,4 +142,5 @@ CLUSTER = Kind(
     endpoint=_endpoint,
     conflicts=_conflicts,
     unread=_unread,
+    is_on_management=True,
 )

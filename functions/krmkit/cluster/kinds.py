@@ -109,12 +109,14 @@ KINDS = {
         ranges_in("spec.shoot.networking.nodes"),
         alias="spec.shoot.name",
         version=fields("spec.shoot.kubernetes.version"),
+        is_on_management=True,
     ),
     ("HostedCluster", "hypershift.openshift.io"): Kind(
         ranges_in("spec.networking.clusterNetwork"),
         ranges_in("spec.networking.serviceNetwork"),
         ranges_in("spec.networking.machineNetwork"),
         endpoint=fields("status.controlPlaneEndpoint.host", "status.controlPlaneEndpoint.port"),
+        is_on_management=True,
     ),
     ("ClusterConfiguration", "kubeadm.k8s.io"): Kind(
         ranges_in("networking.podSubnet"),
@@ -136,6 +138,7 @@ KINDS = {
         domain=fields("spec.networkProfile.clusterDomain"),
         dns_addresses=fields("spec.networkProfile.dnsServiceIPs"),
         endpoint=fields("spec.networkProfile.address", "spec.networkProfile.port"),
+        is_on_management=True,
         version=fields("spec.kubernetes.version"),
     ),
     ("ClusterConfig", "k0s.k0sproject.io"): Kind(
@@ -163,6 +166,11 @@ FILES = (talos.MACHINE, talos.TALHELPER, k3s.SERVER_CONFIG)
 def definition_words() -> list[str]:
     """A text that holds none of these holds no definition."""
     return [*(kind for kind, _ in KINDS), "clusterName", "controlPlane", "Subnets", "cni:", *k3s.SERVER_FLAGS]
+
+
+def management_groups() -> tuple[str, ...]:
+    """The API groups of the definitions that are applied to a management cluster."""
+    return tuple(group for (_, group), kind in KINDS.items() if kind.is_on_management)
 
 
 def kind_of(item: KubeObject) -> Kind | None:

@@ -67,6 +67,8 @@ class Kind(msgspec.Struct, frozen=True):
     dns_offset: Callable[[Network], int] = lambda _: 10
     # Whether pods may take their addresses from the nodes' network.
     has_flat_network: bool = False
+    # Whether it is an object that is applied to a management cluster, and not a tool's file.
+    is_on_management: bool = False
     # Warnings of what the definition says in vain, and of parts of it that cannot be read.
     conflicts: Reader[list[Result]] = lambda *_: []
     unread: Reader[list[Result]] = lambda *_: []

@@ -1,7 +1,7 @@
 """Cluster API's addon objects pick clusters by label, so one may be meant for another cluster of the list."""
 
 from krm_sdk import KubeObject, View
-from krmkit.cluster import Definition, describe
+from krmkit.cluster import CLUSTER_API, Definition, describe
 from krmkit.kube.labels import read_selector
 
 from .injection import Injection
@@ -42,7 +42,7 @@ def _others_selected(holder: KubeObject, injection: Injection) -> list[KubeObjec
 
 
 def _is_cluster(item: KubeObject) -> bool:
-    return item.is_kind("Cluster", group="cluster.x-k8s.io")
+    return item.is_kind("Cluster", group=CLUSTER_API)
 
 
 def _selects(selector: View, holder: KubeObject, cluster: KubeObject) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Set
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, Location, Results
+from krmkit.cluster import management_groups
 from krmkit.engine.marks import GENERATED_BY, generator_of
 from krmkit.engine.step import Step
 from krmkit.sops import is_ciphertext
@@ -13,10 +14,10 @@ from .inputs import PlanInputs
 from .overrides import ClusterAddons
 from .select_index import SelectIndex, as_list
 from .spec import Select
-from .target import CAPI, KYMA, Target
+from .target import Target
 
 _MANAGEMENT_KINDS = ("Namespace", "Secret", "ConfigMap")
-_MANAGEMENT_GROUPS = (CAPI, KYMA, "fluxcd.io", "argoproj.io")
+_MANAGER_GROUPS = ("fluxcd.io", "argoproj.io")
 
 
 class Selection(NamedTuple):
@@ -134,4 +135,4 @@ def _is_grant(item: KubeObject) -> bool:
 def _suits_management(item: KubeObject, payload_namespaces: Set[str]) -> bool:
     if item.kind in _MANAGEMENT_KINDS:
         return (item.name if item.kind == "Namespace" else item.namespace) not in payload_namespaces
-    return item.group.endswith(_MANAGEMENT_GROUPS)
+    return item.group.endswith((*management_groups(), *_MANAGER_GROUPS))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.cluster import (
+    CLUSTER_API,
     Cluster,
     Definition,
     Endpoint,
@@ -12,6 +13,7 @@ from krmkit.cluster import (
     fill_template,
     find_definitions,
     is_cluster_api,
+    management_groups,
     read_endpoint,
 )
 from krmkit.cluster.ownership import Ownership
@@ -22,10 +24,7 @@ from .inputs import PlanInputs
 from .names import dns_label, dns_name, read_version
 from .spec import Kubeconfig, Spec
 
-CAPI = "cluster.x-k8s.io"
 KYMA = "infrastructuremanager.kyma-project.io"
-# Definitions in these groups are objects on the management cluster. The others are files for a tool.
-_ON_MANAGEMENT = (CAPI, KYMA, "hypershift.openshift.io", "kamaji.clastix.io")
 
 
 class Target(NamedTuple):
@@ -39,7 +38,7 @@ class Target(NamedTuple):
 
     @property
     def capi_cluster(self) -> KubeObject | None:
-        return self.definition.item if self.definition and self.definition.item.group == CAPI else None
+        return self.definition.item if self.definition and self.definition.item.group == CLUSTER_API else None
 
     @property
     def own_items(self) -> set[KubeObject | None]:
@@ -72,7 +71,7 @@ def find_target(spec: Spec, inputs: PlanInputs, step: Step) -> Target:
     chosen = choose_definition(items, wanted, at) if find_definitions(items) else None
     definition = describe(chosen, items) if chosen else None
     name = (definition.name if definition else wanted) or step.run.cluster or ""
-    gardener = None if definition and definition.item.group == CAPI else _gardener_cluster(items, name, at)
+    gardener = None if definition and definition.item.group == CLUSTER_API else _gardener_cluster(items, name, at)
     name = name or (gardener.name if gardener else "")
     if not name:
         raise KrmError("the list has no named cluster definition; add one, or set cluster and kubeconfig", at)
@@ -127,8 +126,8 @@ def _cluster_objects(definition: Cluster, inputs: PlanInputs) -> tuple[list[Kube
     """The definition, its machine groups and what those refer to; and its control plane, unless it has a topology."""
     cluster = definition.item
     deliverable = set(inputs.deliverable)
-    is_applied = cluster.group in _ON_MANAGEMENT and cluster in deliverable
-    if cluster.group != CAPI:
+    is_applied = cluster.group in management_groups() and cluster in deliverable
+    if cluster.group != CLUSTER_API:
         return [cluster] if is_applied else [], None
     parts = Ownership(inputs.visible).parts_of(Definition(definition.name, cluster), common=False)
     control_plane = None
@@ -137,5 +136,7 @@ def _cluster_objects(definition: Cluster, inputs: PlanInputs) -> tuple[list[Kube
         control_plane = next((part for part in parts if part.kind == kind), None)
         is_applied &= control_plane in deliverable
     # A ClusterResourceSet that is labelled for the cluster has no part in its version.
-    own = [part for part in parts if part in deliverable and is_cluster_api(part) and part.group != f"addons.{CAPI}"]
+    own = [
+        part for part in parts if part in deliverable and is_cluster_api(part) and part.group != f"addons.{CLUSTER_API}"
+    ]
     return own if is_applied else [], control_plane

@@ -1,10 +1,10 @@
 """The health checks without which Argo CD's waves do not wait. Every plan has the same for a kind."""
 
 from krm_sdk import KubeObject, Results
+from krmkit.cluster import CLUSTER_API
 from krmkit.engine.step import Step
 
 from ..spec import Spec
-from ..target import CAPI
 
 # On an Application: `healthy` or `nothing`. On a Cluster: `api`, or the version that it must run, as on
 # a control plane.
@@ -100,7 +100,7 @@ def awaited_control_planes(control_plane: KubeObject | None, spec: Spec, step: S
         orders = [addon.upgrade for addon in spec.addons]
         is_awaited = "after" in (*orders, *(layer.upgrade for addon in spec.addons for layer in addon.overrides))
         clusters = [definition.item for definition in step.run.fleet] if is_awaited else []
-        referred = {item.get_str("spec", "controlPlaneRef", "kind") for item in clusters if item.group == CAPI}
+        referred = {item.get_str("spec", "controlPlaneRef", "kind") for item in clusters if item.group == CLUSTER_API}
         planes = (item for item in step.run.fleet_items if item.kind in referred)
         step.cache[_KEY] = sorted({(item.group, item.kind) for item in planes})
     kinds: list[tuple[str, str]] = step.cache[_KEY]
@@ -111,7 +111,7 @@ def health_settings(
     items: list[KubeObject], control_planes: list[tuple[str, str]], namespace: str, step: Step, results: Results
 ) -> KubeObject | None:
     """Add the checks to the list's own argocd-cm, or else return a ConfigMap that holds only them."""
-    checks = {_KEY.format("argoproj.io", "Application"): _APPLICATION, _KEY.format(CAPI, "Cluster"): _CLUSTER}
+    checks = {_KEY.format("argoproj.io", "Application"): _APPLICATION, _KEY.format(CLUSTER_API, "Cluster"): _CLUSTER}
     checks |= {_KEY.format(group, kind): _CONTROL_PLANE for group, kind in control_planes}
     for item in items:
         if item.is_kind("ConfigMap", group="") and item.name == "argocd-cm" and item.namespace in ("", namespace):

@@ -1,12 +1,13 @@
 """What ClusterResourceSets and HelmChartProxies have in common."""
 
 from krm_sdk import KrmError
+from krmkit.cluster import CLUSTER_API
 from krmkit.engine.marks import consumer_of
 from krmkit.engine.step import Step
 
-from ..target import CAPI, Target
+from ..target import Target
 
-_NAME_LABEL = f"{CAPI}/cluster-name"
+_NAME_LABEL = f"{CLUSTER_API}/cluster-name"
 # A Flux Kustomization that applies these objects must leave a `${...}` in a payload alone.
 NO_SUBSTITUTION = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
 

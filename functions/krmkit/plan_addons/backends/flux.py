@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, Results
+from krmkit.cluster import CLUSTER_API
 from krmkit.engine.marks import GENERATED_BY, MANAGED_BY
 from krmkit.engine.step import Step
 from krmkit.sops import is_encrypted
@@ -27,7 +28,7 @@ from ..names import dns_label, dns_name
 from ..parts import Part, emptied_parts, parts_of
 from ..plan import Plan, Planned
 from ..spec import Flux, Source, Spec
-from ..target import CAPI, find_kubeconfig
+from ..target import find_kubeconfig
 from ..upgrades import awaited_version
 from . import flux_expressions as cel
 from .chart_objects import ChartObjects
@@ -111,7 +112,7 @@ def _add_gates(flux: "_Kustomizations", plan: Plan, step: Step, results: Results
         if plane := target.control_plane:
             flux.add_gate(_VERSION_GATE, plane, plane.api_version, cel.control_plane_runs(version))
         else:
-            flux.add_gate(_VERSION_GATE, target.capi_cluster, f"{CAPI}/v1beta2", cel.cluster_runs(version))
+            flux.add_gate(_VERSION_GATE, target.capi_cluster, f"{CLUSTER_API}/v1beta2", cel.cluster_runs(version))
     return [_API_GATE] if watched else []
 
 

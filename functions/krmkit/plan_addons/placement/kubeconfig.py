@@ -3,7 +3,7 @@
 import re
 
 from krm_sdk import KubeObject, Location, Results
-from krmkit.cluster import Cluster, Endpoint
+from krmkit.cluster import CLUSTER_API, Cluster, Endpoint
 
 from .controllers import Controller
 from .management_names import ManagementNames
@@ -20,7 +20,7 @@ _NO_CLIENT_CA = re.compile("Managed|^ROSA|^KThrees|^RKE2")
 def reachable_endpoint(cluster: Cluster, endpoint: Endpoint | None, at: Location, results: Results) -> Endpoint | None:
     """The endpoint, if a certificate can be made for it; otherwise an error says why not."""
     needs = f"placement: management signs a client certificate with Cluster API's Secret {cluster.name}-ca"
-    if not cluster.item.is_kind("Cluster", group="cluster.x-k8s.io"):
+    if not cluster.item.is_kind("Cluster", group=CLUSTER_API):
         results.error(
             f"{needs}, which a {cluster.item.kind} does not have; leave the addon on the workload cluster", at
         )
