@@ -2,14 +2,16 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 import yaml
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tests.rigs import pki
 from tests.rigs.apiserver import ApiServer
 from tests.rigs.pki import SERVER, make_ca, make_leaf
-from tests.rigs.processes import Daemon, Exited
+from tests.rigs.processes import Daemon, Exited, free_ports, wait_until
 from tests.trust import harness
 from tests.trust.harness import authority, certificate, check, deployment, issuer, kubeconfig, secret, small_plane
 
@@ -22,7 +24,8 @@ IDENTITIES = {
     "etcd-ca": ETCD,
     "chain": MIDDLE.with_chain(CLIENTS),
     "serving": make_leaf("api", issuer=ROOT, usages=[SERVER], hosts=["127.0.0.1", "10.96.0.1", "*.cp.svc"]),
-    "etcd": make_leaf("etcd", issuer=ETCD, usages=[SERVER], hosts=["etcd"]),
+    "etcd": make_leaf("etcd", issuer=ETCD, usages=[SERVER], hosts=["localhost"]),
+    "edwards": replace(ROOT, key=Ed25519PrivateKey.generate()),
     "client": make_leaf("client", issuer=CLIENTS),
     "nameless": make_leaf("", issuer=CLIENTS, groups=["nodes"]),
     "proxy": make_leaf("front", issuer=PROXY),
@@ -32,7 +35,7 @@ FILES = {
     f"{name}.{suffix}": text
     for name, identity in IDENTITIES.items()
     for suffix, text in (("crt", pki.bundle(identity, *identity.chain)), ("key", identity.key_pem))
-}
+} | {"junk": "hello"}
 API_SERVER = {
     "client-ca-file": "clients.crt",
     "tls-cert-file": "serving.crt",
@@ -90,6 +93,12 @@ def test_a_whole_control_plane_passes_without_a_warning_of_these_rules():
         ({"tls-private-key-file": ""}, ("bad-flags", "--tls-cert-file"), "missing filename for serving cert"),
         ({"proxy-client-key-file": "client.key"}, ("key-pair", "--proxy-client-cert-file"), "does not match"),
         ({"requestheader-allowed-names": "front, "}, ("bad-flags", "--requestheader-allowed-names"), "empty value"),
+        (
+            {"service-account-signing-key-file": "edwards.key"},
+            ("key-pair", "--service-account-signing-key-file"),
+            "unknown private key type",
+        ),
+        ({"kubelet-certificate-authority": "junk"}, ("bad-flags", "--kubelet-certificate-authority"), "as PEM"),
     ],
 )
 def test_what_stops_the_api_server(change, finding, refusal, tmp_path):
@@ -137,7 +146,8 @@ def test_whom_the_api_server_does_not_let_in(tmp_path):
 
 def start_manager(flags, config, folder, until):
     (folder / "config").write_text(json.dumps(config))
-    fixed = ["--secure-port=0", "--leader-elect=false", "--controllers=csrsigning", f"--kubeconfig={folder / 'config'}"]
+    fixed = ["--secure-port=0", "--leader-elect=false", f"--kubeconfig={folder / 'config'}"]
+    flags = {"controllers": "csrsigning"} | flags
     with Daemon(["kube-controller-manager", *fixed, *as_arguments(flags, folder)], log=folder / "log") as manager:
         manager.wait_until(lambda: until in manager.output())
 
@@ -205,18 +215,116 @@ def test_what_keeps_the_controller_manager_from_the_api_server(
     assert complaint in (tmp_path / "log").read_text()
 
 
+def test_a_signer_that_is_switched_off_may_hold_anything(apiserver, tmp_path):
+    flags = {"cluster-signing-cert-file": "chain.crt", "controllers": "-csrsigning,*"}
+    assert findings({"client-ca-file": "chain.crt"}, flags) == set()
+    start_manager(MANAGER | flags, json.loads(apiserver.kubeconfig.read_text()), tmp_path, "Caches are synced")
+
+
+def test_the_controller_managers_key_for_tokens(apiserver, tmp_path):
+    flag = "service-account-private-key-file"
+    assert findings(manager={flag: "root.key"}) == set()
+    for key in ("client.key", "edwards.key", "junk"):
+        assert findings(manager={flag: key}) == {("key-pair", f"--{flag}")}
+    config = json.loads(apiserver.kubeconfig.read_text())
+    with pytest.raises(Exited, match="unknown private key type"):
+        start_manager({flag: "edwards.key", "controllers": "serviceaccount-token"}, config, tmp_path, "are synced")
+
+
+def test_each_named_certificate_needs_its_key(tmp_path):
+    def found(*pairs):
+        objects = plane()
+        flags = [f"--tls-sni-cert-key=/secret/pki/{cert},/secret/pki/{key}:a.example" for cert, key in pairs]
+        harness.container_of(objects, "kube-apiserver")["args"] += flags
+        return check(objects).found()
+
+    assert found(("etcd.crt", "etcd.key")) == set()
+    assert found(("etcd.crt", "root.key"), ("etcd.crt", "etcd.key")) == {("key-pair", "pki")}
+    flags = as_arguments({"tls-sni-cert-key": f"{tmp_path}/etcd.crt,{tmp_path}/root.key"}, tmp_path)
+    with pytest.raises(Exited, match="does not match"), ApiServer(extra_flags=flags):
+        pass
+
+
+@pytest.mark.parametrize("text", ["${KEY}", "{{ .Values.key }}\n", "<path:secret/data/cp#key>"])
+def test_a_key_that_a_later_tool_fills_in_is_no_finding(text):
+    assert findings(files={"serving.key": text, "root.key": text}) == set()
+
+
+@pytest.fixture(scope="module")
+def etcd_port(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("etcd")
+    client, peer = free_ports(2)
+    flags = {"cert-file": "etcd.crt", "key-file": "etcd.key", "data-dir": str(folder / "data")}
+    flags |= dict.fromkeys(["listen-client-urls", "advertise-client-urls"], f"https://127.0.0.1:{client}")
+    flags |= dict.fromkeys(["listen-peer-urls", "initial-advertise-peer-urls"], f"http://127.0.0.1:{peer}")
+    flags["initial-cluster"] = f"default=http://127.0.0.1:{peer}"
+    with Daemon(["etcd", *as_arguments(flags, folder)], log=folder / "log") as etcd:
+        etcd.wait_until(lambda: "ready to serve client requests" in etcd.output())
+        yield client
+
+
 @pytest.mark.parametrize(
-    ("change", "rule"),
+    ("servers", "authority", "rule", "logged"),
     [
-        ({}, None),
-        ({"service-cluster-ip-range": "10.128.0.0/16,fd00::/112"}, "serving-name"),
-        ({"etcd-servers": "https://etcd:2379,https://etcd-1:2379"}, "serving-name"),
-        ({"etcd-cafile": "root.crt"}, "serving-untrusted"),
+        ("https://127.0.0.1:{0},https://localhost:{0}", "etcd-ca.crt", None, "Serving securely"),
+        ("https://127.0.0.1:{0}", "etcd-ca.crt", "serving-name", "cannot validate certificate for 127.0.0.1"),
+        ("127.0.0.1:{0}", "etcd-ca.crt", "serving-name", "cannot validate certificate for 127.0.0.1"),
+        ("https://localhost:{0}", "root.crt", "serving-untrusted", "unknown authority"),
+        ("https://localhost:{0}", "junk", "bad-flags", "unknown authority"),
     ],
 )
-def test_the_names_and_signers_that_the_api_servers_flags_ask_for(change, rule):
-    flags = {"etcd-servers": "https://etcd:2379", "etcd-cafile": "etcd-ca.crt"} | change
+def test_what_keeps_the_api_server_from_etcd(servers, authority, rule, logged, etcd_port, tmp_path):
+    flags = {"etcd-servers": servers.format(etcd_port), "etcd-cafile": authority}
     assert {found for found, _ in findings(flags, etcd={"cert-file": "etcd.crt"})} == {rule} - {None}
+    flags |= dict.fromkeys(["bind-address", "advertise-address"], "127.0.0.1")
+    flags |= {"secure-port": str(*free_ports(1)), "endpoint-reconciler-type": "none", "service-account-issuer": "k8s"}
+    with Daemon(["kube-apiserver", *as_arguments(API_SERVER | flags, tmp_path)], log=tmp_path / "log") as server:
+        server.wait_until(lambda: logged in server.output())
+        assert ("Serving securely" in server.output()) == (rule is None)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"etcd-servers": "https://localhost:2379,https://member-2:2379"},
+        {"etcd-servers": "https://member-2:2379", "etcd-servers-overrides": "/events#https://localhost:2379"},
+    ],
+)
+def test_the_list_may_lack_some_of_etcds_members_and_have_another_etcd(flags):
+    other = deployment("etcd", {"cert-file": "secret/pki/serving.crt"}, name="other")
+    outcome = check([*plane(flags | {"etcd-cafile": "etcd-ca.crt"}, etcd={"cert-file": "etcd.crt"}), other])
+    assert outcome.errors == []
+    assert any("--etcd-servers calls member-2" in warning for warning in outcome.warnings)
+
+
+def test_pods_call_the_first_address_of_the_first_service_range(tmp_path):
+    ranges = "10.128.0.9/16,fd00::/112"
+    flags = [f"--tls-cert-file={tmp_path}/tls.crt", f"--tls-private-key-file={tmp_path}/tls.key"]
+    server = ApiServer(service_cidr=ranges, extra_flags=flags)
+    make_leaf("api", issuer=server.ca, usages=[SERVER], hosts=["127.0.0.1", "10.96.0.1", "fd00::1"]).write(tmp_path)
+    with server:
+        service = harness.made("v1", "Service", "kubernetes", "default")
+        address = wait_until(lambda: server.get(service), "the Service")["spec"]["clusterIP"]
+        # It connects on loopback, and verifies the certificate as a pod would.
+        refused = server.kubectl("version", f"--tls-server-name={address}", check=False)
+        server.kubectl("version", "--tls-server-name=10.96.0.1")
+    assert f"not {address}" in refused.stderr
+    (error,) = check(plane({"service-cluster-ip-range": ranges})).errors
+    assert f"pods call {address}," in error
+
+
+@pytest.mark.parametrize(
+    ("api_server", "manager", "severity"),
+    [
+        ({}, {"controllers": "namespace,garbagecollector"}, "warning"),
+        ({}, {"controllers": "*,bootstrapsigner"}, "error"),
+        ({"tls-sni-cert-key": "/a.crt,/a.key:api.example,192.0.2.1"}, {}, "warning"),
+        ({"tls-sni-cert-key": "/a.crt,/a.key:api.example"}, {}, "error"),
+    ],
+)
+def test_the_service_address_is_a_warning_where_no_pod_may_meet_the_certificate(api_server, manager, severity):
+    outcome = check(plane({"service-cluster-ip-range": "10.128.0.0/16"} | api_server, manager))
+    assert [result.severity for result in outcome.results if "pods call" in result.message] == [severity]
 
 
 @pytest.mark.parametrize(

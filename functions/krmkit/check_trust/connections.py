@@ -7,9 +7,11 @@ from ipaddress import ip_network
 
 from krmkit.trust.certificates import Cert
 from krmkit.trust.chains import Pool
-from krmkit.trust.roles import API_SERVER, ETCD, Plane, Process, Role, Use
+from krmkit.trust.roles import API_SERVER, CONTROLLER_MANAGER, ETCD, Plane, Process, Role, Use
 
 from .findings import Finding, about_use
+
+_NAMES_AN_ADDRESS = re.compile(r"(^|,)\s*[\d.]+\s*(,|$)|[:$]")
 
 
 def check_api_server(
@@ -24,22 +26,39 @@ def check_api_server(
 
 
 def check_etcd(api_server: Process, plane: Plane, pool: Pool) -> Iterator[Finding]:
+    """The list may have only some of the members that are called, and an etcd that serves something else."""
     servers = [use for use in plane.used_as(Role.SERVING) if use.process and use.process.program == ETCD]
-    hosts = [host for value in api_server.values("etcd-servers") for url in value.split(",") if (host := _host(url))]
-    for use in plane.uses if hosts else ():
+    urls = [("etcd-servers", url) for url in api_server.entries("etcd-servers")]
+    for override in api_server.entries("etcd-servers-overrides"):
+        urls += [("etcd-servers-overrides", url) for url in override.partition("#")[2].split(";")]
+    # Given a CA, etcd's client takes an address with no scheme for a TLS one.
+    scheme = "https://" if api_server.values("etcd-cafile") else ""
+    flags = {host: flag for flag, url in urls if (host := _host(url if "://" in url else scheme + url))}
+    called = [use for use in servers if any(cert.serves(host) for cert in use.content.heads for host in flags)]
+    for use in plane.uses if flags else ():
         if use.process is api_server and use.flag == "etcd-cafile":
-            yield from _check_signer(f"--etcd-cafile, {use.file},", use.content.certs, servers, pool)
-    for host in hosts:
-        yield from _check_name("--etcd-servers calls", host, servers)
+            yield from _check_signer(f"--etcd-cafile, {use.file},", use.content.certs, called or servers, pool)
+    doubt = "unless that is a member which the list does not have" if called else ""
+    for host, flag in flags.items():
+        yield from _check_name(f"--{flag} calls", host, called or servers, doubt)
 
 
 def check_pods(api_server: Process, plane: Plane) -> Iterator[Finding]:
     """Pods call the first address of the first service range."""
     servers = [use for use in plane.uses if use.process is api_server and use.role is Role.API_SERVING]
+    managers = [process for process in plane.processes if process.program == CONTROLLER_MANAGER]
+    doubt = ""
+    if managers and not any(
+        manager.runs_controller("nodelifecycle", "node-lifecycle-controller") for manager in managers
+    ):
+        doubt = "unless this control plane has no nodes"
+    # A client that calls an address sends no name, and gets the certificate listed for the server's own address.
+    elif any(_NAMES_AN_ADDRESS.search(value.partition(":")[2]) for value in api_server.values("tls-sni-cert-key")):
+        doubt = "unless --tls-sni-cert-key gives them another"
     for ranges in api_server.values("service-cluster-ip-range")[-1:]:
         with suppress(ValueError, IndexError):
             address = ip_network(ranges.partition(",")[0].strip(), strict=False)[1]
-            yield from _check_name("by --service-cluster-ip-range, pods call", str(address), servers)
+            yield from _check_name("by --service-cluster-ip-range, pods call", str(address), servers, doubt)
 
 
 def _check_signer(client: str, authorities: Sequence[Cert], servers: list[Use], pool: Pool) -> Iterator[Finding]:
@@ -57,13 +76,14 @@ def _check_signer(client: str, authorities: Sequence[Cert], servers: list[Use], 
                 yield about_use("serving-untrusted", use, message)
 
 
-def _check_name(caller: str, host: str, servers: list[Use]) -> Iterator[Finding]:
-    """Of several servers, any may be the one at this host."""
+def _check_name(caller: str, host: str, servers: list[Use], doubt: str = "") -> Iterator[Finding]:
+    """Of several servers, any may be the one at this host. With a `doubt`, the finding is a warning."""
     certs = [cert for use in servers for cert in use.content.heads]
     if certs and "$" not in host and not any(cert.serves(host) for cert in certs):
         message = f"{caller} {host}, which is not among the names and addresses of {certs[0]}; add it to them"
         # One with no name at all is likely to be a stand-in, which shows only who signed it.
-        yield about_use("serving-name" if certs[0].hosts else "incomplete", servers[0], message)
+        is_sure = certs[0].hosts and not doubt
+        yield about_use("serving-name" if is_sure else "incomplete", servers[0], message + (doubt and f", {doubt}"))
 
 
 def _host(url: str) -> str | None:

@@ -1,15 +1,16 @@
 """What kube-apiserver and kube-controller-manager need of their certificates and keys, to start and to log in."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from krm_sdk import KrmError, View
+from krm_sdk import KrmError, Location, View
 from krmkit.trust.certificates import Cert, File
 from krmkit.trust.data_keys import Unreadable, decoded
 from krmkit.trust.kubeconfigs import certificates_in, current_entry
 from krmkit.trust.mounts import locate
-from krmkit.trust.roles import API_SERVER, CLIENT_SIGNERS, CONTROLLER_MANAGER, Plane, Process, Role, Use
+from krmkit.trust.roles import API_SERVER, CLIENT_SIGNERS, CONTROLLER_MANAGER, Meaning, Plane, Process, Role, Use
 
 from .connections import check_api_server, check_etcd, check_pods
 from .findings import Finding, about_use
@@ -26,8 +27,16 @@ _KEY_FLAGS = {
     "etcd-certfile": "etcd-keyfile",
     **{f"{start}cert-file": f"{start}key-file" for start in (_SIGNING, *_SIGNER_FLAGS)},
 }
-_ACCOUNT_KEY = "service-account-signing-key-file"
-_PRIVATE_KEY_FLAGS = (*_KEY_FLAGS.values(), _ACCOUNT_KEY, "service-account-private-key-file")
+_ACCOUNT_KEY_FLAGS = {
+    API_SERVER: "service-account-signing-key-file",
+    CONTROLLER_MANAGER: "service-account-private-key-file",
+}
+_ACCOUNT_BUNDLE = "service-account-key-file"
+_PRIVATE_KEY_FLAGS = (*_KEY_FLAGS.values(), *_ACCOUNT_KEY_FLAGS.values())
+_SERVER_BUNDLE_FLAGS = ("kubelet-certificate-authority", "etcd-cafile", "oidc-ca-file")
+_SNI = "tls-sni-cert-key"
+# A whole value that a later tool fills in, such as ${KEY}, {{ key }} or <path:secrets#key>.
+_PLACEHOLDER = re.compile(r"\s*(\$[{(]|\{\{|<).*[})>]\s*")
 _ALLOWED_NAMES = "requestheader-allowed-names"
 
 
@@ -40,8 +49,11 @@ def check_requirements(plane: Plane, survey: Survey) -> Iterator[Finding]:
             yield from program.signers()
             yield from program.clients()
             yield from program.kubeconfigs()
+            yield from program.named_certificates()
+            yield from program.account_keys()
             if process.program == API_SERVER:
-                yield from program.account_keys()
+                yield from program.account_bundles()
+                yield from program.server_bundles()
                 yield from check_etcd(process, plane, survey.pool)
                 yield from check_pods(process, plane)
 
@@ -54,7 +66,10 @@ class _Program:
         self.plane = plane
         self.survey = survey
         self.store = survey.store
-        self.uses = [use for use in plane.uses if use.process is process]
+        signs = process.runs_controller("csrsigning", "certificatesigningrequest-signing-controller")
+        self.uses = [
+            use for use in plane.uses if use.process is process and (signs or not use.flag.startswith(_SIGNING))
+        ]
 
     def flags(self) -> Iterator[Finding]:
         given = self.process.values
@@ -78,7 +93,7 @@ class _Program:
         for use in self.uses:
             for path in self.process.values(_KEY_FLAGS.get(use.flag, ""))[-1:]:
                 file = self._locate(path)
-                yield from self._pair(use, file, self.store.texts(file), f"--{_KEY_FLAGS[use.flag]}, {file},")
+                yield from self._pair(use, file, f"--{_KEY_FLAGS[use.flag]}, {file},")
 
     def signers(self) -> Iterator[Finding]:
         for use in (use for use in self.uses if use.flag.startswith(_SIGNING)):
@@ -117,19 +132,54 @@ class _Program:
                     for document in self.store.documents(file):
                         yield from self._kubeconfig(document, file, setting.name, posixpath.dirname(setting.value))
 
-    def account_keys(self) -> Iterator[Finding]:
-        signing = [text for path in self.process.values(_ACCOUNT_KEY)[-1:] for text in self._texts(path)]
-        verifying = [self._texts(path) for path in self.process.values("service-account-key-file")]
-        if signing and verifying and all(verifying):
-            from krmkit.trust.pem import public_keys
+    def server_bundles(self) -> Iterator[Finding]:
+        for flag in _SERVER_BUNDLE_FLAGS:
+            for path in self.process.values(flag)[-1:]:
+                if any("BEGIN CERTIFICATE" not in text for text in self._texts(self._locate(path))):
+                    problem = f"{self._locate(path)} holds no PEM certificate, so the API server cannot start"
+                    yield self._of_flag("bad-flags", flag, f"{problem}; point at the key that does")
 
-            known = {key for texts in verifying for text in texts for key in public_keys(text)}
-            if known.isdisjoint(key for text in signing for key in public_keys(text, private_only=True)[:1]):
-                problem = "no --service-account-key-file has this key's public half, so no service account can log in"
-                yield self._of_flag("key-pair", _ACCOUNT_KEY, f"{problem}; add it there")
+    def named_certificates(self) -> Iterator[Finding]:
+        for value in self.process.values(_SNI):
+            cert, _, key = value.partition(":")[0].partition(",")
+            file, key_file = self._locate(cert.strip()), self._locate(key.strip())
+            use = Use(Meaning(Role.SERVING), file, self.store.read(file), self._place_of(_SNI), flag=_SNI)
+            yield from self._pair(use, key_file, str(key_file))
+
+    def account_keys(self) -> Iterator[Finding]:
+        """The API server signs service accounts' tokens, and the controller manager those that Secrets hold."""
+        flag = _ACCOUNT_KEY_FLAGS[self.process.program]
+        signing = [text for path in self.process.values(flag)[-1:] for text in self._texts(self._locate(path))]
+        if not signing or not self.process.runs_controller("serviceaccount-token", "serviceaccount-token-controller"):
+            return
+        from krmkit.trust.pem import public_keys
+
+        keys = {key for text in signing for key in public_keys(text, private_only=True, for_tokens=True)[:1]}
+        verifying = [
+            self._texts(locate(path, process, self.plane.name, self.store))
+            for process in self.plane.processes
+            if process.program == API_SERVER
+            for path in process.values(_ACCOUNT_BUNDLE)
+        ]
+        known = [{key for text in texts for key in public_keys(text, for_tokens=True)} for texts in verifying]
+        if not keys:
+            problem = "the program starts only with an RSA or ECDSA private key here, in PEM and with no password"
+            yield self._of_flag("key-pair", flag, f"{problem}; replace it")
+        elif verifying and all(verifying) and all(map(keys.isdisjoint, known)):
+            problem = f"no --{_ACCOUNT_BUNDLE} has this key's public half, so the tokens that it signs cannot log in"
+            yield self._of_flag("key-pair", flag, f"{problem}; add it there")
+
+    def account_bundles(self) -> Iterator[Finding]:
+        for file in map(self._locate, self.process.values(_ACCOUNT_BUNDLE)):
+            for text in self._texts(file):
+                from krmkit.trust.pem import public_keys
+
+                if not public_keys(text, for_tokens=True):
+                    problem = f"{file} holds no RSA or ECDSA key, so the program does not start"
+                    yield self._of_flag("key-pair", _ACCOUNT_BUNDLE, f"{problem}; replace it")
 
     def _kubeconfig(self, document: View, file: File, flag: str, folder: str) -> Iterator[Finding]:
-        at = next(setting.field for setting in self.process.settings if setting.name == flag).location
+        at = self._place_of(flag)
         if (cluster := current_entry(document, "clusters", "cluster")) and not cluster.get_bool(
             "insecure-skip-tls-verify"
         ):
@@ -147,18 +197,18 @@ class _Program:
         clients = [use for use in self.uses if use.flag == flag and use.role is Role.CLIENT]
         if user := current_entry(document, "users", "user"):
             if data := user.get_str("client-key-data"):
-                key_file, texts = file, [decoded(data)]
+                key_file, embedded = file, data
             elif path := user.get_str("client-key"):
-                key_file = self._locate(posixpath.join(folder, path))
-                texts = self.store.texts(key_file)
+                key_file, embedded = self._locate(posixpath.join(folder, path)), ""
             else:
                 return
             # Where it has several users, the key must be that of one of them.
-            findings = [list(self._pair(use, key_file, texts, f"the client key in {key_file}")) for use in clients]
+            findings = [list(self._pair(use, key_file, f"the client key in {key_file}", embedded)) for use in clients]
             yield from findings[0] if findings and all(findings) else ()
 
-    def _pair(self, use: Use, file: File, texts: list[str], key: str) -> Iterator[Finding]:
-        """`texts` are the key's file, where the list has it. A key that is kept out of the list is no finding."""
+    def _pair(self, use: Use, file: File, key: str, embedded: str = "") -> Iterator[Finding]:
+        """The key is `file`, or is `embedded` in it as base64. One that is kept out of the list is no finding."""
+        texts = [decoded(embedded)] if embedded else self._texts(file)
         fix = "take both from one Secret, with the certificate before its chain"
         planned = [cert for cert in use.content.heads if cert.is_planned and cert.file.kind]
         if planned and (owners := self.store.planned(file)) and not texts:
@@ -174,15 +224,17 @@ class _Program:
                 yield about_use("key-pair", use, f"{key} is not the key of {written[0]}; {fix}")
 
     def _allowed_names(self) -> list[str]:
-        names = [name for value in self.process.values(_ALLOWED_NAMES) for name in value.split(",")]
+        names = self.process.entries(_ALLOWED_NAMES)
         return [] if any("$" in name for name in names) else names
 
     def _of_flag(self, rule: Rule, flag: str, message: str) -> Finding:
-        field = next(setting.field for setting in self.process.settings if setting.name == flag)
-        return Finding(rule, self.process.owner, message, field.location, flags=(flag,))
+        return Finding(rule, self.process.owner, message, self._place_of(flag), flags=(flag,))
+
+    def _place_of(self, flag: str) -> Location:
+        return next(setting.field for setting in self.process.settings if setting.name == flag).location
 
     def _locate(self, path: str) -> File:
         return locate(path, self.process, self.plane.name, self.store)
 
-    def _texts(self, path: str) -> list[str]:
-        return self.store.texts(self._locate(path))
+    def _texts(self, file: File) -> list[str]:
+        return [text for text in self.store.texts(file) if not _PLACEHOLDER.fullmatch(text)]

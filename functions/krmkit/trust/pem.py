@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePublicKey
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
 from cryptography.hazmat.primitives.serialization import (
     Encoding,
     PublicFormat,
@@ -46,8 +48,11 @@ def is_bundle(text: str) -> bool:
     return bool(certs) and all(certs) and "PRIVATE KEY-----" not in text
 
 
-def public_keys(text: str, *, private_only: bool = False) -> list[bytes]:
-    """The public key of each key and certificate of the text that can be read without a password."""
+def public_keys(text: str, *, private_only: bool = False, for_tokens: bool = False) -> list[bytes]:
+    """The public key of each key and certificate of the text that can be read without a password.
+
+    Service accounts' tokens take only RSA and ECDSA keys.
+    """
     found = []
     for block in re.finditer(r"-----BEGIN ([A-Z ]+)-----[^-]*+(?:-(?!----)[^-]*+)*+-----END \1-----", text):
         data = block[0].encode(errors="replace")
@@ -61,7 +66,8 @@ def public_keys(text: str, *, private_only: bool = False) -> list[bytes]:
                 key = x509.load_pem_x509_certificate(data).public_key()
             else:
                 key = load_pem_public_key(data)
-            found.append(key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo))
+            if not for_tokens or isinstance(key, RSAPublicKey | EllipticCurvePublicKey):
+                found.append(key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo))
     return found
 
 

@@ -90,7 +90,14 @@ FLAGS: dict[str, dict[str, Meaning]] = {
 }
 
 # Each use of these adds to a list.
-LIST_FLAGS = ("requestheader-allowed-names", "etcd-servers", "service-account-key-file")
+LIST_FLAGS = (
+    "controllers",
+    "etcd-servers",
+    "etcd-servers-overrides",
+    "requestheader-allowed-names",
+    "service-account-key-file",
+    "tls-sni-cert-key",
+)
 
 
 class Setting(NamedTuple):
@@ -117,6 +124,16 @@ class Process(NamedTuple):
 
     def values(self, flag: str) -> list[str]:
         return [setting.value for setting in self.settings if setting.name == flag and setting.value]
+
+    def entries(self, flag: str) -> list[str]:
+        """Those of a flag that takes a list with commas."""
+        return [entry for value in self.values(flag) for entry in value.split(",")]
+
+    def runs_controller(self, *names: str) -> bool:
+        """Whether --controllers may leave on the controller that has these names. Its first mention decides."""
+        listed = self.entries("controllers") or ["*"]
+        mentions = [entry in names for entry in listed if entry.removeprefix("-") in names]
+        return mentions[0] if mentions else any(entry == "*" or "$" in entry for entry in listed)
 
 
 class Use(NamedTuple):
