@@ -18,7 +18,10 @@ from tests.expand_admins.harness import (
     kubeadm_control_plane,
     only,
     resource,
+    step,
 )
+from tests.rigs.apiserver import load_objects
+from tests.rigs.sops import encrypt
 from tests.rigs.tools import run
 
 STAFF = {"issuerURL": ISSUER, "audiences": ["k8s"], "usernamePrefix": "staff:", "administrators": ["al"]}
@@ -287,3 +290,20 @@ def test_kustomize_keeps_the_mount_and_the_config_map_together(tmp_path):
         (tmp_path / name).write_text(yaml.safe_dump(content))
     built = run("kustomize", "build", "--enable-alpha-plugins", "--enable-exec", tmp_path).stdout
     assert ISSUER in authentication_file(list(yaml.safe_load_all(built)))
+
+
+def test_an_encrypted_control_plane_is_edited_only_once_it_is_decrypted(tmp_path, age_key):
+    plane = yaml.safe_dump(kubeadm_control_plane(files=[{"path": "/etc/token", "content": "a-secret"}]))
+    encrypted = encrypt(plane, age_key, flags=["--encrypted-regex", "^content$"])
+    spec = {"configureAPIServer": True, "providers": [{"issuerURL": ISSUER, "audiences": ["k8s"]}]}
+    refused = expand(spec, encrypted)
+    assert "put a DecryptSops step before this one" in only(refused.errors)
+    assert refused.text == encrypted
+
+    (tmp_path / "plane.yaml").write_text(encrypted)
+    (tmp_path / "krmkit.yaml").write_text(
+        yaml.safe_dump_all([resource("krmkit.dev/v1", "DecryptSops", "d"), step(spec)])
+    )
+    rendered = run("krmkit", "render", tmp_path, env=age_key.env)
+    assert ISSUER in authentication_file(load_objects(rendered.stdout))
+    assert "a-secret" not in rendered.stderr

@@ -9,6 +9,7 @@ from krmkit.cluster import describe, find_definitions
 from krmkit.engine.marks import consumer_of, generator_of
 from krmkit.engine.step import Step
 from krmkit.kube.references import Index
+from krmkit.sops import has_sops_block
 from krmkit.trust.data_keys import Unreadable
 from krmkit.wording import listing
 
@@ -98,7 +99,7 @@ class Configurator:
         return [file for file in files if self._wanted or self._step.name in written_issuers(file.item)]
 
     def _configure(self, server: APIServer, files: list[ConfigFile], added: dict[object, KubeObject]) -> None:
-        before = [item.to_yaml() for item in (server.item, *(file.item for file in files))]
+        before = {item: item.to_yaml() for item in (server.item, *(file.item for file in files))}
         is_ours = not files or server.flag(CONFIG_FLAG) == PATH
         if not files:
             files = [wire(server, self._step.mark)]
@@ -120,7 +121,11 @@ class Configurator:
                 *(file.item for file in files if file.item is not server.item and generator_of(file.item))
             )
             unwire(server)
-        if before != [item.to_yaml() for item in (server.item, *(file.item for file in files))]:
+        changed = [item for item, text in before.items() if item.to_yaml() != text]
+        for item in filter(has_sops_block, changed):
+            problem = "this must change, but is encrypted, and sops refuses a file that was edited"
+            raise KrmError(f"{problem}; put a DecryptSops step before this one, or keep its secrets elsewhere", item)
+        if changed:
             self._resources.info(self._consequence(server, files[0]), server.item)
         if self._wanted and server.item.kind == TEMPLATE:
             self._warn_of_patches(self._inputs.objects)
