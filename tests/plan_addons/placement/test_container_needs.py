@@ -218,3 +218,33 @@ def test_azure_is_told_which_setting_asks_the_node(setting, value):
 @pytest.mark.parametrize("name", ["hcloud", "openstack"])
 def test_an_upstream_controller_that_needs_nothing_gets_no_complaint(name):
     assert complaints(place_upstream(name)) == []
+
+
+def test_cinder_gets_the_kubeconfig_with_no_question():
+    placed = csi("cinder-csi-plugin", args=["/bin/cinder-csi-plugin", "--pvc-annotations"]).place(containers=[])
+    assert complaints(placed) == []
+    assert VARIABLE in placed.container("manager")["env"]
+
+
+def test_gcp_disk_conversion_gets_a_warning_whatever_the_node_says():
+    def warnings(*args):
+        driver = csi("gcp-compute-persistent-disk-csi-driver", args=["--v=5", *args])
+        return complaints(driver.place(containers=answer(nodeMetadata="management")))
+
+    assert ["remove --enable-pd-conversion" in warning for warning in warnings("--enable-pd-conversion")] == [True]
+    assert warnings() == warnings("--enable-pd-conversion=false") == []
+
+
+def test_hetzners_csi_driver_needs_its_location_stated():
+    driver = csi("hcloud-csi-driver", args=["-controller"])
+    assert ["set HCLOUD_VOLUME_DEFAULT_LOCATION" in error for error in driver.place(containers=[]).errors] == [True]
+    driver.container["env"].append({"name": "HCLOUD_VOLUME_DEFAULT_LOCATION", "value": "fsn1"})
+    assert complaints(driver.place(containers=[])) == []
+
+
+def test_a_sidecar_with_no_arguments_gets_its_flags():
+    driver = Driver()
+    del driver.as_csi()["args"]
+    placed = driver.place()
+    assert complaints(placed) == []
+    assert f"--kubeconfig={KUBECONFIG}" in placed.container("provisioner")["args"]

@@ -59,6 +59,9 @@ def _give_flags(container: View, controller: Controller, endpoint: Endpoint) -> 
 def _require_flags(container: View) -> None:
     words = command_line(container)
     if not words:
+        # The sidecars' images name their program in ENTRYPOINT, which args leave alone.
+        if kind_of_controller(container) == "csi-sidecar":
+            return
         problem = "it has neither command nor args, so added flags would replace the image's own command"
         raise KrmError(f"{problem}; write the command out", container)
     if words[0].rpartition("/")[2] in _SHELLS or any(map(introduces_script, words)):

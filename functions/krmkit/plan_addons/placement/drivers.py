@@ -159,11 +159,32 @@ DRIVERS = (
                 "its node service would ask the management cluster's node about itself",
                 "give it --run-node-service=false",
             ),
+            # optedInForSlowConversion in controller.go, whose client is InClusterConfig in pkg/k8sclient.
+            Need(
+                lambda settings: not switch(settings.container, "enable-pd-conversion"),
+                "a slow conversion of a disk's type needs a ServiceAccount token, which it loses, so that attach fails",
+                "remove --enable-pd-conversion, or use placement: workload",
+                "warning",
+                is_metadata=False,
+            ),
         ),
     ),
     # hcloud-cloud-controller-manager: hcloud/cloud.go refuses a server outside the cluster's private network.
     Driver(
         ("hcloud-cloud-controller-manager",), provider="hcloud", metadata_off="HCLOUD_NETWORK_DISABLE_ATTACHED_CHECK"
+    ),
+    # hetznercloud/csi-driver: GetServerLocation in internal/app/app.go. It has no API client.
+    Driver(
+        ("hcloud-csi-driver", "hcloud-csi-driver-controller"),
+        needs=(
+            Need(
+                lambda settings: any(
+                    map(settings.has_variable, ("HCLOUD_VOLUME_DEFAULT_LOCATION", "HCLOUD_SERVER_ID"))
+                ),
+                _ASKS_FOR("volumes' default location"),
+                "set HCLOUD_VOLUME_DEFAULT_LOCATION",
+            ),
+        ),
     ),
     # cloud-provider-openstack: only Cinder's node service asks for metadata. GetPVCLister in pkg/csi/csi.go.
     Driver(("openstack-cloud-controller-manager",), provider="openstack"),
