@@ -1,4 +1,4 @@
-# What Flux needs to apply a fleet's rendered folder, beside the GitRepository of sync.yaml.
+# What Flux needs to apply a fleet's rendered folder, beside the GitRepository of plan-sync.yaml.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:

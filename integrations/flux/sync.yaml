@@ -1,5 +1,4 @@
-# What Flux needs to apply the folder that render.yaml commits. Both objects are in the cluster's namespace,
-# where the Kustomizations of a plan look for their source and their keys.
+# What Flux needs to apply the folder that render.yaml commits. With plan-addons, use plan-sync.yaml.
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
 metadata:
@@ -21,10 +20,14 @@ spec:
   sourceRef:
     kind: GitRepository
     name: fleet
-  # With plan-addons, this must be ./rendered/c1/management.
   path: ./rendered/c1
   prune: true
   decryption:
     provider: sops
     secretRef:
       name: sops-age
+  # Fails the build of a plan's whole output, which would put the workload cluster's addons on this cluster.
+  patches:
+  - target: {annotationSelector: krmkit.dev/lock}
+    patch: |
+      - {op: remove, path: /this-is-a-plan-so-use-plan-sync.yaml}

@@ -198,3 +198,26 @@ def test_render_learns_from_its_last_output_what_an_addon_was(tmp_path):
     assert (folders["addons/old"], "kubeConfig" in unit["spec"], unit["spec"]["prune"]) == ([], False, True)
     assert kustomize_build(tmp_path / "out/addons/old").stdout == ""
     assert rendered([chart("a")], "--strict").returncode == 0
+
+
+def test_only_the_plans_own_sync_file_builds_its_output(tmp_path):
+    def build(sync_file, path=None):
+        """As Flux does: a folder with no kustomization gets one that lists the kustomizations below it."""
+        source, unit = load_objects((REPOSITORY / "integrations/flux" / sync_file).read_text())
+        folder = tmp_path / (path or unit["spec"]["path"])
+        resources = [str(index.parent.relative_to(tmp_path)) for index in folder.rglob("kustomization.yaml")]
+        write(tmp_path, {"kustomization.yaml": [{"resources": resources, "patches": unit["spec"].get("patches", [])}]})
+        return source["metadata"], run("kustomize", "build", tmp_path, check=False)
+
+    write(tmp_path / "rendered/c1", planned("flux", ORDERED).files)
+    _, refused = build("sync.yaml")
+    assert refused.returncode and "use-plan-sync.yaml" in refused.stderr
+    source, built = build("plan-sync.yaml")
+    units = load_objects(built.stdout)
+    assert {unit["kind"] for unit in units} == {"Kustomization"}
+    for unit in units:
+        assert {"namespace": unit["metadata"]["namespace"]} | unit["spec"]["sourceRef"] == source | {
+            "kind": "GitRepository"
+        }
+        assert (tmp_path / unit["spec"]["path"]).is_dir()
+    assert build("sync.yaml", "rendered/c1/management")[1].stdout == built.stdout

@@ -21,7 +21,7 @@ from tests.rigs.tools import REPOSITORY
 
 # kustomize-controller main.go:113 and :115; helm-controller has as many workers.
 WORKERS, DEPENDENCY_RETRY = 4, 30
-SYNC = load_objects((REPOSITORY / "integrations/flux/sync.yaml").read_text())
+SYNC = load_objects((REPOSITORY / "integrations/flux/plan-sync.yaml").read_text())
 
 
 @cache
@@ -89,7 +89,7 @@ class Controller:
 
 
 class Flux(Controller):
-    """kustomize-controller, set up by integrations/flux/sync.yaml with the path that a plan needs."""
+    """kustomize-controller, set up by integrations/flux/plan-sync.yaml."""
 
     kind = "Kustomization"
 
@@ -98,8 +98,6 @@ class Flux(Controller):
         self.repository, self.minor, self.lockdown = Repository(), minor, lockdown
         self.helm, self.suspended = HelmController(site, minor), set()
         for obj in SYNC:
-            if obj["kind"] == "Kustomization":
-                obj = obj | {"spec": obj["spec"] | {"path": obj["spec"]["path"] + "/management"}}
             site.apply(site.management, obj, "user")
 
     def commit(self, folders):
