@@ -274,3 +274,24 @@ def test_a_source_in_another_namespace_is_reported():
 def test_a_chart_cannot_take_its_values_from_a_moved_credential():
     addons, objects, spec = cloud(addons=[with_chart(valuesFrom=[{"kind": "Secret", "name": "cloud"}])])
     assert "chart.valuesFrom[0]: a chart's values reach the workload" in planned("flux", addons, objects, **spec).errors
+
+
+def test_templates_in_the_managers_own_fields_are_filled_in():
+    own = {"serviceAccountName": "{cluster}-addons", "postBuild": {"substitute": {"name": "${cluster}"}}}
+    settings = FLUX_2_7 | {"kustomization": own, "helmRelease": {"serviceAccountName": "{cluster.name}-charts"}}
+    output = planned("flux", [chart("a")], flux=settings)
+    assert output.one("HelmRelease", "c1-a")["spec"]["serviceAccountName"] == "c1-charts"
+    spec = output.one("Kustomization", "c1-a")["spec"]
+    assert (spec["serviceAccountName"], spec["postBuild"]) == ("c1-addons", own["postBuild"])
+    output = planned("argo", [chart("a")], argo={"application": {"info": [{"name": "for", "value": "{cluster}"}]}})
+    assert output.one("Application", "c1-a")["spec"]["info"] == [{"name": "for", "value": "c1"}]
+    errors = planned("flux", [chart("a")], flux={"kustomization": {"serviceAccountName": "{cluster.nope}"}}).errors
+    assert "spec.flux.kustomization.serviceAccountName" in errors
+
+
+def test_a_template_that_is_no_string_value_is_reported():
+    output = planned("flux", [with_chart(clusterValues={"peers": {"{cluster}": 1}})], flux=FLUX_2_7)
+    assert "a template in a key is not filled in" in output.messages("warning")
+    assert not planned("flux", [with_chart(clusterValues={"peers": {"c1": 1}})], flux=FLUX_2_7).messages("warning")
+    unquoted = {"kustomization": {"serviceAccountName": {"cluster": None}}}
+    assert "without quotes this template is a map; quote it" in planned("flux", [addon("a")], flux=unquoted).errors

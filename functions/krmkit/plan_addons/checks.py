@@ -1,14 +1,13 @@
 """Checks each addon's settings by themselves, whichever clusters they are for."""
 
 import re
-from collections.abc import Iterator
 
 from krm_sdk import Results, View
-from krmkit.cluster import is_template
 from krmkit.engine.step import Step
 
 from .names import dns_label
 from .spec import Addon, Chart, ChartOverride
+from .templates import check_templates, templates_in
 
 _EXACT_VERSION = r"v?[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?"
 _RELEASE_NAME_LIMIT = 53
@@ -29,12 +28,6 @@ def check_declarations(addons: list[Addon], step: Step) -> Results:
     return results
 
 
-def templates_in(values: View) -> Iterator[View]:
-    for view in values.walk():
-        if not view.is_map() and not view.is_list() and is_template(view.get_text() or ""):
-            yield view
-
-
 def _check_chart(chart: Chart | ChartOverride, written: View, results: Results) -> None:
     if chart.version is not None and not re.fullmatch(_EXACT_VERSION, chart.version):
         results.error("a chart must be pinned; give one exact version, such as 1.2.3", written.at("version"))
@@ -49,12 +42,5 @@ def _check_chart(chart: Chart | ChartOverride, written: View, results: Results) 
                 dns_label(name, written.at(field).location, limit)
     for scalar in templates_in(written.at("values")):
         results.warning("values are literal, so this template is not filled in; move it to clusterValues", scalar)
-    for view in written.walk("values") + written.walk("clusterValues"):
-        # YAML reads a bare {cluster.name} as a map with one empty key.
-        if (
-            view.is_map()
-            and len(keys := view.keys()) == 1
-            and view.get(keys[0]) is None
-            and is_template(f"{{{keys[0]}}}")
-        ):
-            results.error("without quotes this template is a map; quote it, and put it in clusterValues", view)
+    for field in ("values", "clusterValues"):
+        check_templates(written.at(field), results)

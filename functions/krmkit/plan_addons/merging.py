@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 from krm_sdk import Results, View
 
+from .templates import check_templates
+
 
 def merge(into: View, over: View) -> None:
     """Maps merge, and anything else replaces."""
@@ -28,6 +30,7 @@ def check_fields(settings: View, owned: Mapping[str, str], free: str, results: R
             refused.setdefault(path[:depth], reason)
     for path, reason in refused.items():
         results.error(f"{reason}; remove this setting", settings.at(*path))
+    check_templates(settings, results)
     for key in settings.keys():
         if key not in owned and key not in free.split():
             results.warning("krmkit does not know this field of the spec; check its spelling", settings.at(key))

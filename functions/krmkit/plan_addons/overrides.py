@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from krm_sdk import Document, KrmError, KubeObject, Results, View
+from krm_sdk import KrmError, KubeObject, Results, View
 from krmkit.cluster import Definition, is_template
 from krmkit.cluster.label_index import LabelIndex
 from krmkit.engine.step import Step
 from krmkit.kube.labels import parse_selector
 
-from .checks import check_declarations, templates_in
+from .checks import check_declarations
 from .merging import merge
 from .spec import Addon, Override, Select, Spec
 from .target import Target
+from .templates import editable_copy, filled_copy
 
 
 class Declared(NamedTuple):
@@ -135,19 +136,9 @@ def _values(layers: list[View], target: Target, step: Step) -> View | None:
     for given in (layer.at("chart", field) for layer in layers for field in ("values", "clusterValues")):
         if not given.keys():
             continue
-        values = _editable_copy(given)
-        if given.field_path[-1] == "clusterValues":
-            for scalar in templates_in(values):
-                at = given.at(*scalar.field_path[1:]).location
-                scalar.set(value=target.expand(scalar.get_str(default=""), step, at))
+        values = filled_copy(given, target, step) if given.field_path[-1] == "clusterValues" else editable_copy(given)
         if merged is None:
             merged = values
         else:
             merge(merged, values)
     return merged
-
-
-def _editable_copy(view: View) -> View:
-    document = Document()
-    document.set("values", value=view)
-    return document.at("values")

@@ -29,6 +29,7 @@ from ..names import dns_label, dns_name
 from ..parts import Part, emptied_parts, parts_of
 from ..plan import Plan, Planned, dependencies_of
 from ..spec import Argo, Chart, Spec
+from ..templates import filled_copy
 from ..upgrades import awaited_version, without_vendor
 from .argo_health import AWAIT, awaited_control_planes, health_settings
 from .argo_secrets import PLUGIN, fill_secrets_folder
@@ -211,9 +212,10 @@ class _Applications:
         self.destination = plan.target.expand(settings.destination, step, step.at("argo", "destination"))
         self.delivery = Delivery()
         assert step.settings
-        self._settings = step.settings.at("argo", "application")
-        check_fields(self._settings, _OWNED, _FREE, results)
-        for option in self._settings.each("syncPolicy", "syncOptions") if self._settings.is_map("syncPolicy") else ():
+        written = step.settings.at("argo", "application")
+        check_fields(written, _OWNED, _FREE, results)
+        self._settings = filled_copy(written, plan.target, step)
+        for option in written.each("syncPolicy", "syncOptions") if written.is_map("syncPolicy") else ():
             if option.get_str(default="").partition("=")[0] in _OWNED_OPTIONS:
                 results.error("the plan's order of pruning and deletion rests on this option; remove it", option)
 

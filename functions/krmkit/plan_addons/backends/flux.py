@@ -29,6 +29,7 @@ from ..parts import Part, emptied_parts, parts_of
 from ..plan import Plan, Planned
 from ..spec import Flux, Source, Spec
 from ..target import find_kubeconfig
+from ..templates import filled_copy
 from ..upgrades import awaited_version
 from . import flux_expressions as cel
 from .chart_objects import ChartObjects
@@ -169,9 +170,11 @@ class _Kustomizations:
         self.has_retries = _read_flux_version(settings, step) >= _WITH_RETRIES
         self.delivery = Delivery(verbatim=plan.verbatim)
         assert step.settings
-        self._settings = step.settings.at("flux")
-        check_fields(self._settings.at("kustomization"), _OWNED, _FREE, results)
-        check_fields(self._settings.at("helmRelease"), OWNED_BY_RELEASE, FREE_IN_RELEASE, results)
+        kustomization, release = (step.settings.at("flux", field) for field in ("kustomization", "helmRelease"))
+        check_fields(kustomization, _OWNED, _FREE, results)
+        check_fields(release, OWNED_BY_RELEASE, FREE_IN_RELEASE, results)
+        self._kustomization_settings = filled_copy(kustomization, plan.target, step)
+        self._release_settings = filled_copy(release, plan.target, step)
         if not self.has_retries:
             warn_of_timeouts(plan, settings, step, results)
         _check_source_namespace(source, source.namespace or self._namespace, plan, step, results)
@@ -190,7 +193,7 @@ class _Kustomizations:
         release = self._object(
             "helm.toolkit.fluxcd.io/v2", "HelmRelease", name, spec={"interval": "10m", **self._remote, **spec}
         )
-        merge(release.at("spec"), self._settings.at("helmRelease"))
+        merge(release.at("spec"), self._release_settings)
         source = self._object("source.toolkit.fluxcd.io/v1", "HelmRepository", name, spec=repository)
         # dependsOn works within one kind, so the release gets a Kustomization around it.
         return [Part(name, f"addons/{name}", [source, release], False)]
@@ -229,7 +232,7 @@ class _Kustomizations:
         spec["patches"] = lock(self.delivery, part.folder, spec | (annotations or {}))
         annotations = {**(annotations or {}), **({} if part.items else {STATE: "absent"})}
         made = self._object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", part.name, annotations, spec=spec)
-        merge(made.at("spec"), self._settings.at("kustomization"))
+        merge(made.at("spec"), self._kustomization_settings)
         self.delivery.management.append(made)
         return made
 

@@ -1,0 +1,43 @@
+"""Templates in the user's free-form settings: chart values, and what is merged into a generated spec."""
+
+from collections.abc import Iterator
+
+from krm_sdk import Document, Results, View
+from krmkit.cluster import is_template
+from krmkit.engine.step import Step
+
+from .target import Target
+
+
+def templates_in(settings: View) -> Iterator[View]:
+    for view in settings.walk():
+        if not view.is_map() and not view.is_list() and is_template(view.get_text() or ""):
+            yield view
+
+
+def check_templates(settings: View, results: Results) -> None:
+    """Report the templates that are not in a string value, where nothing fills them in."""
+    for view in settings.walk():
+        keys = view.keys() if view.is_map() else []
+        # YAML reads a bare {cluster.name} as a map with one empty key.
+        if len(keys) == 1 and view.get(keys[0]) is None and is_template(f"{{{keys[0]}}}"):
+            place = ", and put it in clusterValues" if settings.field_path[-1] == "values" else ""
+            results.error(f"without quotes this template is a map; quote it{place}", view)
+        for key in filter(is_template, keys):
+            results.warning("a template in a key is not filled in; write the key out", view.at(key))
+
+
+def editable_copy(settings: View) -> View:
+    document = Document()
+    document.set("settings", value=settings)
+    return document.at("settings")
+
+
+def filled_copy(settings: View, target: Target, step: Step) -> View:
+    if not settings.keys():
+        return settings
+    copy = editable_copy(settings)
+    for scalar in templates_in(copy):
+        at = settings.at(*scalar.field_path[1:]).location
+        scalar.set(value=target.expand(scalar.get_str(default=""), step, at))
+    return copy
