@@ -295,3 +295,28 @@ def test_a_template_that_is_no_string_value_is_reported():
     assert not planned("flux", [with_chart(clusterValues={"peers": {"c1": 1}})], flux=FLUX_2_7).messages("warning")
     unquoted = {"kustomization": {"serviceAccountName": {"cluster": None}}}
     assert "without quotes this template is a map; quote it" in planned("flux", [addon("a")], flux=unquoted).errors
+
+
+def test_a_proxy_that_becomes_absent_or_returns_is_no_reinstall():
+    present = planned("caaph", [chart("a")])
+    absent = planned("caaph", [chart("a", state="absent")], previous=present)
+    assert absent.messages("warning") == planned("caaph", [chart("a")], previous=absent).messages("warning") == ""
+
+
+def test_a_cluster_that_an_addon_no_longer_selects_is_told_to_use_an_override():
+    before = planned("flux", [chart("a")], flux=FLUX_2_7)
+    dropped = planned("flux", [chart("a", clusterSelector="env=staging")], previous=before, flux=FLUX_2_7)
+    assert "with an override for it that has state: absent" in dropped.messages("warning")
+    overrides = [{"clusterSelector": "env!=staging", "state": "absent"}]
+    advised = planned("flux", [chart("a", overrides=overrides)], previous=before, flux=FLUX_2_7)
+    assert (advised.messages("warning"), advised.folders["addons/a"]) == ("", [])
+
+
+@pytest.mark.parametrize("state", ["present", "absent"])
+@pytest.mark.parametrize("backend", ["flux", "caaph", "argo"])
+def test_two_addons_cannot_be_one_helm_release(backend, state):
+    def errors(release):
+        return planned(backend, [chart("a", state=state), with_chart(releaseName=release) | {"name": "b"}]).errors
+
+    assert ("a and b are both the Helm release kube-system/a" in errors("a")) is (backend != "argo")
+    assert not errors("b")

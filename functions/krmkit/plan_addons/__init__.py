@@ -46,7 +46,7 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
         return
     delivery = backends.load(spec.backend).deliver(plan, spec, step, results)
     if not resources.failed:
-        warn_of_changes(plan, delivery, step, results)
+        warn_of_changes(plan, delivery, spec, step, results)
         lay_out(delivery, plan, spec, inputs, step, resources)
 
 

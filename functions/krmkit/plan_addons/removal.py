@@ -7,7 +7,9 @@ from krmkit.engine.step import Step
 from krmkit.wording import listing
 
 from .delivery import Delivery
+from .history import STATE
 from .plan import Plan
+from .spec import Spec
 
 # Each manager uninstalls a release, and installs it again, when one of these changes.
 _RELEASE_IDENTITY = {
@@ -16,7 +18,7 @@ _RELEASE_IDENTITY = {
 }
 
 
-def warn_of_changes(plan: Plan, delivery: Delivery, step: Step, results: Results) -> None:
+def warn_of_changes(plan: Plan, delivery: Delivery, spec: Spec, step: Step, results: Results) -> None:
     declared = {planned.name for planned in plan.addons + plan.absent}
     names = {item.name for item in delivery.management}
     at = step.at("addons")
@@ -28,6 +30,8 @@ def warn_of_changes(plan: Plan, delivery: Delivery, step: Step, results: Results
             fix = "put it back with state: absent before you commit this"
             if left[0].item.kind == "ClusterResourceSet":
                 fix = "delete its objects by hand"
+            elif any(other.name == addon for other in spec.addons):
+                fix = "select this cluster again before you commit this, with an override for it that has state: absent"
             problem = f"this render drops the addon {addon}, which stays on the cluster, unmanaged{effect}"
             results.warning(f"{problem}; to uninstall it, {fix}", at)
         elif folders := listing(unit.folder for unit in left if unit.folder.split("/")[0] not in ("", "controllers")):
@@ -50,6 +54,8 @@ def _warn_of_reinstalls(plan: Plan, delivery: Delivery, step: Step, results: Res
     earlier = {item.identity: item for item in plan.history.items if item.kind in _RELEASE_IDENTITY}
     for new in (*delivery.management, *(item for items in delivery.folders.values() for item in items)):
         if new.kind not in _RELEASE_IDENTITY or (old := earlier.get(new.identity)) is None:
+            continue
+        if old.annotation(STATE) or new.annotation(STATE):
             continue
         paths = (("spec", *field.split(".")) for field in _RELEASE_IDENTITY[new.kind])
         if changed := listing(path[-1] for path in paths if old.get(path) != new.get(path)):

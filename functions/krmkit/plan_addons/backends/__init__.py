@@ -93,6 +93,21 @@ def refuse_unenforceable(declared: list[Declared], spec: Spec, step: Step, resul
                     f"the {spec.backend} backend cannot {demand.what}; use the backend {others}, or {demand.by_hand}",
                     step.at("addons", number, demand.field),
                 )
+    # Argo CD only renders a chart, and keeps no release.
+    if spec.backend != "argo":
+        _refuse_shared_releases(declared, step, results)
     for field, readers in _SETTINGS.items():
         if getattr(spec, field) is not None and spec.backend not in readers:
             results.warning(f"the {spec.backend} backend does not use this setting; remove it", step.at(field))
+
+
+def _refuse_shared_releases(declared: list[Declared], step: Step, results: Results) -> None:
+    owners: dict[str, Addon] = {}
+    for addon, number, _ in declared:
+        if addon.chart is None:
+            continue
+        release = f"{addon.chart.namespace}/{addon.chart.release_name or addon.name}"
+        other = owners.setdefault(release, addon)
+        if other.name != addon.name and "present" in (other.state, addon.state):
+            problem = f"{other.name} and {addon.name} are both the Helm release {release}, and would undo each other"
+            results.error(f"{problem}; give the newer one another releaseName", step.at("addons", number, "chart"))
