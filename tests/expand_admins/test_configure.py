@@ -171,6 +171,10 @@ def test_oidc_flags_are_refused_and_the_provider_shown_gives_the_same_names():
     assert written["claimValidationRules"] == [{"claim": "hd", "requiredValue": "x.io"}]
 
 
+def test_an_oidc_flag_with_no_issuer_needs_no_provider_in_its_place():
+    assert "declare" not in only(configure([CI], api_server_deployment("--oidc-signing-algs=RS256")).errors)
+
+
 @pytest.mark.parametrize(
     ("provider", "spec", "rule"),
     [
@@ -197,6 +201,7 @@ def test_an_issuer_of_ci_jobs_admits_only_the_owners_that_the_step_names(provide
     [
         (STAFF | {"audiences": []}, "needs the audiences", {"audiences": ["kubernetes"]}),
         (STAFF | {"issuerURL": f"{ISSUER}?a"}, "no user, query or fragment", {"issuerURL": ISSUER}),
+        (CI | {"issuerURL": f"{GITHUB}/"}, f"write {GITHUB}", {"issuerURL": GITHUB}),
         (STAFF | {"issuerURL": None}, "expected an https://", {"issuerURL": ISSUER}),
         (STAFF | {"usernamePrefix": "system:x:"}, "Kubernetes' own", {"usernamePrefix": "x:"}),
         (STAFF | {"certificateAuthority": "/ca.crt"}, "expected PEM", {"certificateAuthority": None}),

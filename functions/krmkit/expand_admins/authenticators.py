@@ -52,6 +52,10 @@ def make_authenticator(
 def _issuer(spec: ProviderSpec, at: LazyLocation) -> dict[str, object]:
     if not re.fullmatch(r"https://([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d+)?(/[^?#]*)?", spec.issuer_url or ""):
         raise KrmError("the API server needs the issuer's address, with no user, query or fragment", at.at("issuerURL"))
+    if (url := spec.issuer_url) and ci_jobs.is_public(url) and url != (exact := url.rstrip("/").lower()):
+        raise KrmError(
+            f"the API server compares this with each token's issuer exactly; write {exact}", at.at("issuerURL")
+        )
     audiences = list(dict.fromkeys(spec.audiences))
     issuer: dict[str, object] = {"url": spec.issuer_url, "audiences": audiences}
     if len(audiences) > 1:

@@ -46,7 +46,8 @@ def require_configurable(inputs: AccessInputs, at: Location) -> None:
     for server in servers:
         if given := list(dict.fromkeys(f"--{name}" for name, _ in server.flags if name.startswith("oidc-"))):
             problem = f"the API server does not start with {', '.join(given)} beside --{CONFIG_FLAG}"
-            raise KrmError(f"{problem}; remove them, and declare the provider {_provider_of(server)}", server.settings)
+            instead = f", and declare the provider {_provider_of(server)}" if server.flag("oidc-issuer-url") else ""
+            raise KrmError(f"{problem}; remove them{instead}", server.settings)
         gates = ",".join(value for name, value in server.flags if name == "feature-gates")
         if re.search(r"StructuredAuthenticationConfiguration\s*=\s*[fF0]", gates):
             raise KrmError(
@@ -59,7 +60,7 @@ def _provider_of(server: APIServer) -> str:
     provider: dict[str, object] = {
         field: value for flag, field in _PROVIDER_FIELDS.items() if (value := server.flag(flag))
     }
-    provider["audiences"] = [server.flag("oidc-client-id")]
+    provider["audiences"] = [server.flag("oidc-client-id") or "kubernetes"]
     pairs = (value.partition("=") for name, value in server.flags if name == "oidc-required-claim")
     if claims := {name.strip(): value.strip() for name, _, value in pairs}:
         provider["requiredClaims"] = claims
