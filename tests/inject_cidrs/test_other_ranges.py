@@ -241,3 +241,13 @@ def test_two_targets_may_not_write_different_values_to_one_field():
         assert "spec.targets[0] and spec.targets[1] write different" in refusal([APP], V4.spec, targets=targets)
     same = [NO_PROXY | {"value": "pods"}, NO_PROXY | {"template": "{cluster.pods.ipv4}"}]
     assert inject([APP], V4.spec, targets=same).changes == {"NO_PROXY": POD4}
+
+
+def test_an_addon_with_rules_does_not_hide_one_without_in_the_same_pod():
+    containers = [
+        {"name": "a", "image": "kindest/kindnetd:v1", "env": [{"name": "POD_SUBNET", "value": OLD}]},
+        {"name": "b", "image": "weaveworks/weave-kube:2", "env": [{"name": "IPALLOC_RANGE", "value": "10.8.0.0/16"}]},
+    ]
+    pods = obj("apps/v1", "DaemonSet", "both", spec={"template": {"spec": {"containers": containers}}})
+    (warning,) = inject([pods], {"pods": [POD4]}).warnings
+    assert "Weave Net's IPALLOC_RANGE, and holds 10.8.0.0/16" in warning

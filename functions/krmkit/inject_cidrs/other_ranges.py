@@ -44,16 +44,20 @@ class _Search:
             self.settings |= {name: Setting(addon.name, "pods") for name in addon.pod_settings}
             self.settings |= {name: Setting(addon.name, "pods", may_be_wider=True) for name in addon.routed_settings}
             self.settings |= {name: Setting(addon.name, "services") for name in addon.service_settings}
+        # No rules see to these, even in an object that another addon has claimed.
+        without_rules = {addon.name for addon in ADDONS if not addon.rules}
+        self.unruled = {name: setting for name, setting in self.settings.items() if setting.addon in without_rules}
         self.replaced = self._replaced(changes)
 
     def run(self) -> None:
-        names, ranges = tuple(name.split()[0] for name in self.settings), tuple(self.replaced)
+        every, unruled = (tuple(name.split()[0] for name in table) for table in (self.settings, self.unruled))
+        ranges = tuple(self.replaced)
         secrets = set(self.injection.index.of_kind("Secret"))
         # These only describe, and are the largest objects by far.
         schemas = set(self.injection.index.of_kind("CustomResourceDefinition"))
         for item in self.injection.items:
             if item not in schemas and (item in secrets or item.may_contain(*_RANGE_MARKS)):
-                has_setting = item not in self.injection.claimed and _may_hold(item, names)
+                has_setting = _may_hold(item, unruled if item in self.injection.claimed else every)
                 if has_setting or (ranges and _may_hold(item, ranges)):
                     with self.injection.collecting():
                         self._search(item, has_setting)
@@ -66,7 +70,8 @@ class _Search:
         # A check builds what a Kustomization's patches and variables go into, and judges that.
         has_setting = has_setting and not (self.injection.only_checks and item.kind == "Kustomization")
         replaced = {text: purpose for text, purpose in self.replaced.items() if not self._is_private_block(text, item)}
-        report_ranges(item, self.settings if has_setting else {}, replaced, self.injection)
+        settings = self.unruled if item in self.injection.claimed else self.settings
+        report_ranges(item, settings if has_setting else {}, replaced, self.injection)
 
     def _replaced(self, changes: list[FieldChange]) -> dict[str, Purpose]:
         """The ranges that an edit has taken out, as they were spelt, each with what it stood for."""
