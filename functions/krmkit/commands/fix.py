@@ -27,7 +27,7 @@ from krmkit.wording import listing
 from .verdicts import Verdict
 
 # A cluster, a unit or file, and an object's kind, namespace and name.
-Key = tuple[str, ...]
+_AppliedKey = tuple[str, ...]
 # Follows the repository in the working directory, and runs the steps.
 Look = Callable[[Checkout], tuple[Followed, list[Verdict]]]
 
@@ -204,7 +204,7 @@ def _rebuild(followed: Followed, contents: dict[str, bytes], look: Look) -> tupl
         return look(Checkout(checkout.remotes))
 
 
-def _by_key(followed: Followed) -> dict[Key, Applied]:
+def _by_key(followed: Followed) -> dict[_AppliedKey, Applied]:
     return {
         _key(cluster.name, member): member
         for cluster in (*followed.clusters, *followed.others)
@@ -212,7 +212,7 @@ def _by_key(followed: Followed) -> dict[Key, Applied]:
     }
 
 
-def _key(cluster: str, applied: Applied) -> Key:
+def _key(cluster: str, applied: Applied) -> _AppliedKey:
     item = applied.item
     return (
         cluster,
@@ -223,7 +223,9 @@ def _key(cluster: str, applied: Applied) -> Key:
     )
 
 
-def _faults(fixes: list[_Fix], before: dict[Key, Applied], after: dict[Key, Applied]) -> Iterator[tuple[_Fix, str]]:
+def _faults(
+    fixes: list[_Fix], before: dict[_AppliedKey, Applied], after: dict[_AppliedKey, Applied]
+) -> Iterator[tuple[_Fix, str]]:
     """The fixes after which an object, in any cluster, is not what the steps asked for."""
     asked = {_key(one.cluster, one.applied): one for one in fixes}
     carried: dict[KubeObject, set[KeyPath]] = {}
@@ -253,7 +255,7 @@ def _has_other_changes(old: Applied, new: Applied, expected: set[KeyPath]) -> bo
 
 
 def _spoiled(
-    trying: list[_Fix], fixes: list[_Fix], before: dict[Key, Applied], judged: list[Verdict]
+    trying: list[_Fix], fixes: list[_Fix], before: dict[_AppliedKey, Applied], judged: list[Verdict]
 ) -> Iterator[tuple[_Fix, str]]:
     """The fixes after which the steps would correct an object that was right, as when two fields share a variable."""
     still_wrong = {_key(one.cluster, one.applied) for one in set(fixes).difference(trying)}

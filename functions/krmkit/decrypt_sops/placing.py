@@ -4,9 +4,8 @@ from krm_sdk import KrmError, KubeObject, ResourceList, View
 from krmkit.engine.registry import API_GROUP
 from krmkit.engine.step import Step
 from krmkit.kube.key_path import KeyPath
+from krmkit.kube.kustomization import BEHAVIOR, NEEDS_HASH
 
-NEEDS_HASH = "kustomize.config.k8s.io/needs-hash"
-BEHAVIOR = "kustomize.config.k8s.io/behavior"
 _DATA = ("data", "stringData", "binaryData")
 
 

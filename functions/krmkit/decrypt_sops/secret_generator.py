@@ -9,11 +9,11 @@ from krmkit.encoded import is_utf8, to_base64, to_text
 from krmkit.engine.step import Step
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.key_path import KeyPath
+from krmkit.kube.kustomization import BEHAVIOR, NEEDS_HASH
 from krmkit.sops.formats.file import SopsFile
 
 from .keys.opener import Opener
 from .named_files import NamedFiles
-from .placing import BEHAVIOR, NEEDS_HASH
 from .spec import KsopsSecret, Secret
 
 _KEY = re.compile(r"(?!\.\.?\Z|\.\.)[\w.-]{1,253}", re.ASCII)

@@ -4,12 +4,11 @@ import os
 from contextlib import suppress
 
 from krm_sdk import KrmError, KubeObject
+from krmkit.kube.kustomization import ORIGIN
 from krmkit.root import Root
 from krmkit.sops.source_files import SourceFiles
 
 from .step import Step
-
-_ORIGIN = "config.kubernetes.io/origin"
 
 
 class ItemSources:
@@ -31,7 +30,7 @@ class ItemSources:
         if not self._step.caller.rebuilds_items and (file := self._step.run.origin_of(item).file):
             return file
         with suppress(KrmError):
-            path = item.may_contain(_ORIGIN) and item.embedded("metadata", "annotations", _ORIGIN).get_str("path")
+            path = item.may_contain(ORIGIN) and item.embedded("metadata", "annotations", ORIGIN).get_str("path")
             if path:
                 return os.path.normpath(os.path.join(self.build_of(item), path))
         return (not item.source and item.path) or ""

@@ -25,14 +25,13 @@ class Function(NamedTuple):
     checks_by_default: bool = False
     # Whether it judges a repository's files as well as objects.
     reads_repository: bool = False
+    # Whether it decrypts a build's inputs: values files, and its own or foreign configs under `generators`.
+    decrypts: bool = False
 
     @property
     def publishes(self) -> bool:
         """Whether generating objects is its job. One that brings secrets into the list generates none of its own."""
         return "generator" in self.tags and "secrets" not in self.tags
-
-    # Whether it decrypts a build's inputs: values files, and its own or foreign configs under `generators`.
-    decrypts: bool = False
 
     @property
     def package(self) -> str:

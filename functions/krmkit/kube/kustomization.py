@@ -6,12 +6,17 @@ from typing import Literal, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, View, parse_objects
 
-Role = Literal["kustomization", "resource", "component", "plugin", "patch", "generator input", "values", "setting"]
+# Annotations that kustomize reads on a generator's output, and the one in which it says where an object is from.
+BEHAVIOR = "kustomize.config.k8s.io/behavior"
+NEEDS_HASH = "kustomize.config.k8s.io/needs-hash"
+ORIGIN = "config.kubernetes.io/origin"
+
+PathRole = Literal["kustomization", "resource", "component", "plugin", "patch", "generator input", "values", "setting"]
 
 _GENERATOR_INPUTS = ("files", "envs", "env")
 _VALUES = ("valuesFile", "additionalValuesFiles")
 # Each field through which kustomize reads something. A list on the way stands for its items.
-_KUSTOMIZATION: dict[Role, tuple[str, ...]] = {
+_KUSTOMIZATION: dict[PathRole, tuple[str, ...]] = {
     "resource": ("resources", "bases"),
     "component": ("components",),
     "plugin": ("generators", "transformers", "validators"),
@@ -26,7 +31,7 @@ _KUSTOMIZATION: dict[Role, tuple[str, ...]] = {
     "values": tuple(f"helmCharts.{key}" for key in _VALUES),
     "setting": ("crds", "configurations", "openapi.path"),
 }
-_BUILTIN: dict[Role, tuple[str, ...]] = {
+_BUILTIN: dict[PathRole, tuple[str, ...]] = {
     "patch": ("path", "paths", "patch", "patches", "replacements.path"),
     "generator input": _GENERATOR_INPUTS,
     "values": _VALUES,
@@ -38,7 +43,7 @@ _REMOTE = re.compile(r"(git::)?(https?:|(ssh|file)://|[a-z][a-z0-9-]*@|github\.c
 
 
 class PathReference(NamedTuple):
-    role: Role
+    role: PathRole
     # As in the tables above, such as `patches.path`.
     field: str
     # A path from the kustomization's folder, a URL, or the content itself.

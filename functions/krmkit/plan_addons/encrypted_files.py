@@ -3,7 +3,7 @@
 from krm_sdk import KubeObject
 from krmkit.engine.step import Step
 from krmkit.files import read_objects
-from krmkit.sops import has_sops_block
+from krmkit.sops import has_sops_block, mac_of
 
 from .inputs import payload_copy
 
@@ -12,7 +12,7 @@ def documents_of(item: KubeObject, visible: list[KubeObject], step: Step) -> lis
     """New copies of all the file's documents, or none if it is out of reach."""
     from krmkit.engine.item_sources import ItemSources
 
-    mac = item.get_str("sops", "mac", default="")
+    mac = mac_of(item)
     if step.caller.writes_in_place:
         same = (other for other in visible if other.may_contain(mac) and other.get("sops", "mac") == mac)
         return [other.copy(as_new=True) for other in same]
@@ -26,7 +26,7 @@ def with_whole_files(
     """Where the copies are all of a file and say what it says, its documents take their place and join `verbatim`."""
     files: dict[str, list[KubeObject]] = {}
     for item in filter(has_sops_block, copies):
-        files.setdefault(item.get_str("sops", "mac", default=""), []).append(item)
+        files.setdefault(mac_of(item), []).append(item)
     replacements: dict[KubeObject, list[KubeObject]] = {}
     for mac, items in files.items():
         documents = documents_of(items[0], visible, step)

@@ -7,7 +7,7 @@ from krm_sdk import KubeObject, Location, Results
 from krmkit.cluster import management_groups
 from krmkit.engine.marks import GENERATED_BY, generator_of
 from krmkit.engine.step import Step
-from krmkit.sops import is_ciphertext
+from krmkit.sops import ENCRYPT_DATA_ONLY, is_ciphertext
 from krmkit.wording import listing
 
 from .inputs import PlanInputs
@@ -32,9 +32,8 @@ def select(addons: ClusterAddons, target: Target, inputs: PlanInputs, step: Step
     holders: dict[tuple[str, ...], tuple[str, KubeObject]] = {}
     for item in inputs.deliverable:
         if is_ciphertext(item.kind):
-            fix = "encrypt it with --encrypted-regex '^(data|stringData)$'"
             at = Location(file=item.location.file)
-            results.error(f"an object's kind is encrypted, so no addon can select it; {fix}", at)
+            results.error(f"an object's kind is encrypted, so no addon can select it; {ENCRYPT_DATA_ONLY}", at)
     deliverable, visible = SelectIndex(inputs.deliverable, inputs, step), SelectIndex(inputs.visible, inputs, step)
     for addon, number, _ in addons.declared:
         if addon.select is None:

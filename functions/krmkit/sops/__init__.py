@@ -8,6 +8,8 @@ from krmkit.encoded import to_base64
 
 # How every encrypted value starts.
 CIPHERTEXT = "ENC[AES256_GCM,"
+# The advice for an object of which too much is encrypted.
+ENCRYPT_DATA_ONLY = "encrypt it with --encrypted-regex '^(data|stringData)$'"
 # What base64 makes of that, at each of its three alignments.
 _ENCODED = [to_base64(CIPHERTEXT.encode(code)[skip:][:12]) for code in ("utf-8", "utf-16-le") for skip in range(3)]
 
@@ -31,6 +33,11 @@ def has_sops_block(item: KubeObject) -> bool:
     if not (item.may_contain("sops") and item.has("sops")):
         return False
     return any(leaf.path[1:] in (("mac",), ("lastmodified",)) for leaf in item.leaves("sops"))
+
+
+def mac_of(item: KubeObject) -> str:
+    """The encrypted MAC in its sops block, which the documents of one file share. Empty if it has none."""
+    return item.get_str("sops", "mac", default="")
 
 
 def may_be_encrypted(item: KubeObject) -> bool:

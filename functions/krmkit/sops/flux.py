@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from krm_sdk import KrmError, KubeObject
 from krmkit.kube.key_path import KeyPath
 
+from . import ENCRYPT_DATA_ONLY
 from .formats.file import keys_of
 from .objects import find_encrypted
 from .selector import Selector, selectors_in
-
-_ENCRYPT_DATA_ONLY = "encrypt it with --encrypted-regex '^(data|stringData)$'"
 
 
 def require_flux_can_decrypt(item: KubeObject, added: Iterable[KeyPath] = ()) -> None:
@@ -20,7 +19,7 @@ def require_flux_can_decrypt(item: KubeObject, added: Iterable[KeyPath] = ()) ->
         # A whole file in a value brings its own key. A bare value does not.
         if found.ciphertexts or found.env:
             problem = "its values are encrypted, but it has no sops block"
-            raise KrmError(f"{problem}; write it as a manifest, and {_ENCRYPT_DATA_ONLY}", item)
+            raise KrmError(f"{problem}; write it as a manifest, and {ENCRYPT_DATA_ONLY}", item)
         return
     selector = next(iter(selectors_in(item.get_map("sops"))), Selector())
     if selector.reads_comments:
@@ -31,4 +30,4 @@ def require_flux_can_decrypt(item: KubeObject, added: Iterable[KeyPath] = ()) ->
         problem = "Flux decrypts only objects whose kind and metadata are left in the clear"
     else:
         return
-    raise KrmError(f"{problem}; {_ENCRYPT_DATA_ONLY}", item.at("sops"))
+    raise KrmError(f"{problem}; {ENCRYPT_DATA_ONLY}", item.at("sops"))

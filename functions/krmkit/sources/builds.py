@@ -10,7 +10,7 @@ from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.engine.run import Origin
 
 if TYPE_CHECKING:
-    from krmkit.kube.kustomization import Role
+    from krmkit.kube.kustomization import PathRole
     from krmkit.root import Root
 
 
@@ -76,7 +76,7 @@ class Build(msgspec.Struct):
     # By `KubeObject.source`.
     origins: dict[str, Origin] = {}
     # Every file that it read.
-    files: dict[str, "Role"] = {}
+    files: dict[str, "PathRole"] = {}
     # Of its output, in bytes.
     size: int = 0
     left_out: list[LeftOut] = []

@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, Location, dump_objects
+from krmkit.kube.kustomization import BEHAVIOR, NEEDS_HASH
 
 from .stage import Stage
 
@@ -20,9 +21,7 @@ _MERGING = "internal.config.kubernetes.io/krmkit-merging"
 _FIELDS = "internal.config.kubernetes.io/krmkit-fields"
 _MARKS = (DECRYPTED_FROM, _MERGING, _FIELDS)
 _KEPT_METADATA = ("name", "namespace", "labels", "annotations")
-# What a plugin writes, and what kustomize turns it into.
-_BEHAVIOR = "kustomize.config.k8s.io/behavior"
-_NEEDS_HASH = "kustomize.config.k8s.io/needs-hash"
+# What kustomize turns a plugin's NEEDS_HASH into.
 _HASH_SUFFIX = "internal.config.kubernetes.io/needsHashSuffix"
 _TRUE, _FALSE = ("1", "t", "T", "true", "True", "TRUE"), ("0", "f", "F", "false", "False", "FALSE", None)
 _GENERATORS = {"Secret": "secretGenerator", "ConfigMap": "configMapGenerator"}
@@ -31,7 +30,7 @@ _GENERATORS = {"Secret": "secretGenerator", "ConfigMap": "configMapGenerator"}
 def stage_components(objects: list[KubeObject], folder: str, stage: Stage) -> list[str]:
     """The entries to put first under `components`."""
     names = []
-    for merges, group in groupby(objects, key=lambda item: item.annotation(_BEHAVIOR) in ("merge", "replace")):
+    for merges, group in groupby(objects, key=lambda item: item.annotation(BEHAVIOR) in ("merge", "replace")):
         for items in ([item] for item in group) if merges else [list(group)]:
             names.append(name := stage.new_name())
             file = os.path.join(folder, name, "kustomization.yaml")
@@ -61,20 +60,20 @@ def remove_marks(item: KubeObject) -> None:
 
 
 def _marked(item: KubeObject) -> KubeObject:
-    if item.annotation(_NEEDS_HASH) not in (*_TRUE, *_FALSE):
-        raise KrmError("expected true or false", item.at("metadata", "annotations", _NEEDS_HASH))
+    if item.annotation(NEEDS_HASH) not in (*_TRUE, *_FALSE):
+        raise KrmError("expected true or false", item.at("metadata", "annotations", NEEDS_HASH))
     marked = item.copy()
     marked.set_annotation(DECRYPTED_FROM, item.source)
-    if item.annotation(_NEEDS_HASH) in _TRUE:
+    if item.annotation(NEEDS_HASH) in _TRUE:
         marked.set_annotation(_HASH_SUFFIX, "enabled")
-    marked.remove_annotation(_NEEDS_HASH)
-    marked.remove_annotation(_BEHAVIOR)
+    marked.remove_annotation(NEEDS_HASH)
+    marked.remove_annotation(BEHAVIOR)
     return marked
 
 
 def _merging(item: KubeObject, mark: str) -> dict[str, Any]:
     """A builtin generator with no data does the merge, and a patch then fills in the object's fields."""
-    behavior = item.annotation(_BEHAVIOR)
+    behavior = item.annotation(BEHAVIOR)
     if item.group or item.kind not in _GENERATORS:
         return _replacing(item, mark)
     marked = _marked(item)
@@ -98,7 +97,7 @@ def _replacing(item: KubeObject, mark: str) -> dict[str, Any]:
     head = {field: marked.at(field) for field in ("apiVersion", "kind", "metadata")}
     patches: list[dict[str, Any]] = [{"patch": KubeObject(head).to_yaml()}]
     if fields := [field for field in marked.keys() if field not in head]:
-        if item.annotation(_BEHAVIOR) == "merge" and not {"data", "binaryData"}.isdisjoint(fields):
+        if item.annotation(BEHAVIOR) == "merge" and not {"data", "binaryData"}.isdisjoint(fields):
             raise KrmError("render merges data only into a Secret or a ConfigMap; use replace", item)
         steps = [{"op": "add", "path": f"/{field}", "value": marked.at(field)} for field in fields]
         patch = KubeObject({"steps": steps}).at("steps").to_yaml()

@@ -7,7 +7,7 @@ from typing import Any
 
 from krm_sdk import Document, KrmError, KubeObject, Location, parse_objects
 from krmkit.files import kustomization_in
-from krmkit.kube.kustomization import entries_of, member
+from krmkit.kube.kustomization import ORIGIN, entries_of, member
 
 from . import complaints
 from .builds import Build, NotFollowed, Options
@@ -18,7 +18,6 @@ from .stage import Stage
 from .survey import Survey
 from .workspace import Workspace
 
-_ORIGIN = "config.kubernetes.io/origin"
 _WITH_ORIGINS = "originAnnotations"
 _PLAIN_MAKERS = ("file", "ConfigMapGenerator", "SecretGenerator")
 # kustomize drops local-config objects at the end of a build, but not from a folder of plugin configs.
@@ -60,7 +59,7 @@ def build_kustomization(
             stage.write(os.path.join(top, "kustomization.yaml"), kustomization.to_yaml().encode())
             _take_objects(_run(work, top, has_charts=survey.has_charts), work, survey, top, keeps_origins=keeps_origins)
             # A replacement that copies all annotations has copied the origin too, so the build must do without.
-            if not (added and survey.copies_values and any(item.may_contain(_ORIGIN) for item in build.objects)):
+            if not (added and survey.copies_values and any(item.may_contain(ORIGIN) for item in build.objects)):
                 break
     return build
 
@@ -72,18 +71,18 @@ def _take_objects(output: bytes, work: Workspace, survey: Survey, top: str, *, k
     spreads_secrets = survey.copies_values and (has_secret_values or bool(survey.decrypted))
     name_of = cache(lambda path: build.name_of(os.path.realpath(os.path.join(top, path))) if path else "")
     for item in parse_objects(output, source=f"<kustomize build {build.folder}>"):
-        path, maker = _parse_origin(item.annotation(_ORIGIN) or "")
+        path, maker = _parse_origin(item.annotation(ORIGIN) or "")
         file = name_of(path)
         # An object whose origin a patch has erased may have come from a chart.
         item.sensitive = spreads_secrets or (has_secret_values and maker not in _PLAIN_MAKERS)
         if survey.decrypted and (encrypted := item.annotation(DECRYPTED_FROM)):
             if keeps_origins and (config := survey.decrypted.get(os.path.basename(os.path.dirname(path)))):
-                item.set_annotation(_ORIGIN, _generator_origin(config, top))
+                item.set_annotation(ORIGIN, _generator_origin(config, top))
             item.sensitive, file = True, encrypted
         if survey.decrypted and item.may_contain(DECRYPTED_FROM):
             remove_marks(item)
         if not keeps_origins:
-            item.remove_annotation(_ORIGIN)
+            item.remove_annotation(ORIGIN)
         build.add(item, file if file in build.files else "", "kustomize build")
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, Location
 from krmkit.files import read_bytes
-from krmkit.kube.kustomization import Role
+from krmkit.kube.kustomization import PathRole
 
 from .builds import Build, Options
 from .stage import Stage
@@ -21,7 +21,7 @@ class Workspace(NamedTuple):
     def resolve(self, path: str, at: Location | None = None) -> str:
         return self.options.root.resolve(path, at) if self.options.root else os.path.realpath(path)
 
-    def admit(self, path: str, role: Role, at: Location | None = None) -> str:
+    def admit(self, path: str, role: PathRole, at: Location | None = None) -> str:
         """The real path of a file that the build reads."""
         real = self.resolve(path, at)
         if not os.path.isfile(real):
@@ -32,5 +32,5 @@ class Workspace(NamedTuple):
         self.build.files.setdefault(self.build.name_of(real), role)
         return real
 
-    def read(self, path: str, role: Role, at: Location | None = None) -> bytes:
+    def read(self, path: str, role: PathRole, at: Location | None = None) -> bytes:
         return read_bytes(self.admit(path, role, at), at=at)

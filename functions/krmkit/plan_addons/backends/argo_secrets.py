@@ -7,7 +7,7 @@ of it the objects that the plan wants. The plugin verifies the file, builds the 
 from krm_sdk import KrmError, KubeObject, Results
 from krmkit.engine.marks import LOCAL_CONFIG
 from krmkit.engine.step import Step
-from krmkit.sops import CIPHERTEXT, has_sops_block
+from krmkit.sops import CIPHERTEXT, ENCRYPT_DATA_ONLY, has_sops_block, mac_of
 
 from ..delivery import Delivery
 from ..encrypted_files import documents_of
@@ -15,7 +15,6 @@ from ..lock import metadata_patch, patch_of
 from ..plan import Plan
 
 PLUGIN = "krmkit"
-_ENCRYPT = "encrypt it with --encrypted-regex '^(data|stringData)$'"
 
 
 def fill_secrets_folder(
@@ -31,7 +30,7 @@ def fill_secrets_folder(
             if not has_sops_block(item):
                 content.append(item)
                 continue
-            mac = item.get_str("sops", "mac", default="")
+            mac = mac_of(item)
             if mac not in files:
                 files[mac] = documents_of(item, plan.visible, step)
             document = next((doc for doc in files[mac] if doc not in wanted and _body(doc) == _body(item)), None)
@@ -70,10 +69,10 @@ def _require_deliverable(item: KubeObject, step: Step) -> None:
         raise KrmError(f"{problem}; write the folders with `krmkit render -o`", item)
     if found and not found.has_block and (found.ciphertexts or found.env):
         raise KrmError(
-            f"its values are encrypted, but it has no sops block; write it as a manifest, and {_ENCRYPT}", item
+            f"its values are encrypted, but it has no sops block; write it as a manifest, and {ENCRYPT_DATA_ONLY}", item
         )
     if CIPHERTEXT in str(item.get("metadata")):
-        raise KrmError(f"kustomize cannot build an object whose metadata is encrypted; {_ENCRYPT}", item)
+        raise KrmError(f"kustomize cannot build an object whose metadata is encrypted; {ENCRYPT_DATA_ONLY}", item)
 
 
 def _body(item: KubeObject) -> dict[str, object]:

@@ -1,13 +1,13 @@
 """ClusterResourceSets: one for each addon, with its objects in ConfigMaps and Secrets."""
 
-from base64 import b64decode
 from typing import NamedTuple
 
 import msgspec
 
 from krm_sdk import KubeObject, Results, parse_objects
-from krmkit.encoded import to_base64
+from krmkit.encoded import searchable, to_base64
 from krmkit.engine.step import Step
+from krmkit.kube.data_keys import keys_of
 from krmkit.wording import listing
 
 from ..delivery import Delivery, object_name, refuse_encrypted
@@ -91,7 +91,7 @@ def _holders_by_strategy(items: list[KubeObject], results: Results) -> dict[str,
 def _is_applied_once(item: KubeObject) -> bool:
     """The server fills in fields that may not change, or a controller fills in an empty Secret."""
     if item.is_kind("Secret", group=""):
-        return not item.keys("data") and not item.keys("stringData")
+        return not keys_of(item)
     return (item.group, item.kind) in (("batch", "Job"), ("", "Pod"), ("", "PersistentVolumeClaim"))
 
 
@@ -122,7 +122,7 @@ def _warn_of_what_stays(plan: Plan, objects: list[KubeObject], step: Step, resul
 
 def _held_text(item: KubeObject) -> str:
     text = item.get_str("data", _KEY, default="") if item.kind in ("ConfigMap", "Secret") else ""
-    return b64decode(text).decode() if item.kind == "Secret" else text
+    return searchable(text) if item.kind == "Secret" else text
 
 
 def _chunks(items: list[KubeObject], results: Results) -> list[_Chunk]:

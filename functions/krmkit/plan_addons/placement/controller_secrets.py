@@ -3,6 +3,7 @@
 import re
 
 from krm_sdk import KrmError, KubeObject, Location, Results, View
+from krmkit.kube.data_keys import keys_of
 from krmkit.kube.references import PodReference, pod_references
 from krmkit.kube.workloads import containers, pod_spec
 
@@ -140,6 +141,6 @@ class ControllerSecrets:
         for container in containers(pod):
             for name in self._listed if kind_of_controller(container) == "cloud-controller" else ():
                 secret = self._find_listed(name, controller.item.namespace)
-                keys = [] if secret is None else [*secret.keys("data"), *secret.keys("stringData")]
+                keys = [] if secret is None else keys_of(secret)
                 if secret is not None and any(re.fullmatch("[A-Z][A-Z0-9_]*", key) for key in keys):
                     container.append("envFrom", value={"secretRef": {"name": self._move_credential(secret, name).name}})
