@@ -67,7 +67,7 @@ def _has(field: str, value: str) -> Json:
 def as_openapi(schema: Any) -> Any:
     """OpenAPI 3.0 has `nullable` in place of a null type, and no empty `required`."""
     if isinstance(schema, list):
-        return [as_openapi(each) for each in schema]
+        return [as_openapi(entry) for entry in schema]
     if not isinstance(schema, dict):
         return schema
     null = {"type": "null"}
@@ -130,7 +130,7 @@ def files() -> Iterator[tuple[str, str]]:
         yield f"{name}/metadata.yaml", _yaml(metadata(function))
         yield f"{name}/definition.yaml", _resource("KRMFunctionDefinition", name, definition(function))
         yield f"{name}/schema.json", _json(function_schema(function))
-    yield "catalog.yaml", _resource("Catalog", "krmkit", {"krmFunctions": [definition(each) for each in FUNCTIONS]})
+    yield "catalog.yaml", _resource("Catalog", "krmkit", {"krmFunctions": [definition(row) for row in FUNCTIONS]})
     yield "schema.json", _json(steps_file_schema())
     policy = config_schema(Policy)
     yield "decrypt-sops/policy.schema.json", _json(object_schema("SopsPolicy", policy, policy["description"]))
