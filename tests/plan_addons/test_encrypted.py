@@ -110,7 +110,7 @@ def test_what_the_plugin_could_not_verify_is_refused(tmp_path, age_key):
 def test_what_a_fleet_shares_has_one_application(tmp_path, age_key, count):
     source = {"url": "https://git.example.com/fleet.git", "path": "out/{cluster}"}
     files = {
-        "krmkit.yaml": [config("argo", [addon("a")], source=source)],
+        "krmkit.yaml": [config("argo", [addon("a")], source=source, argo={"application": {"project": "{cluster}"}})],
         "all.yaml": [*(cluster(name=f"c{number}") for number in range(count)), payload("a")],
         "shared.yaml": encrypted(age_key, secret("identity", "fleet")),
         "own.yaml": encrypted(age_key, secret("own", "fleet", labels={"krmkit.dev/cluster": "c0"})),
@@ -118,6 +118,12 @@ def test_what_a_fleet_shares_has_one_application(tmp_path, age_key, count):
     write(tmp_path / "in", files)
     render(tmp_path, "--each-cluster")
     objects = [obj for folder in read_folders(tmp_path / "out").values() for obj in folder]
+    projects = {
+        obj["metadata"]["name"].partition("-")[0]: obj["spec"]["project"]
+        for obj in objects
+        if obj["kind"] == "Application"
+    }
+    assert (projects["c0"], projects["shared"]) == ("c0", "default")
     sources = [obj["spec"]["source"] for obj in objects if obj["kind"] == "Application"]
     streams = [generate(tmp_path / source["path"], age_key).stdout for source in sources if "plugin" in source]
     assert sorted(obj["stringData"]["k"] for text in streams for obj in load_objects(text)) == [

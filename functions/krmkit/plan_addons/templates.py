@@ -41,3 +41,11 @@ def filled_copy(settings: View, target: Target, step: Step) -> View:
         at = settings.at(*scalar.field_path[1:]).location
         scalar.set(value=target.expand(scalar.get_str(default=""), step, at))
     return copy
+
+
+def without_templates(settings: View) -> View:
+    """For an object that belongs to no one cluster: a copy without the top-level fields that hold a template."""
+    copy = editable_copy(settings)
+    for field in {scalar.field_path[1] for scalar in templates_in(copy)}:
+        copy.remove(field)
+    return copy

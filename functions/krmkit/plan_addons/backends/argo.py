@@ -29,7 +29,7 @@ from ..names import dns_label, dns_name
 from ..parts import Part, emptied_parts, parts_of
 from ..plan import Plan, Planned, dependencies_of
 from ..spec import Argo, Chart, Spec
-from ..templates import filled_copy
+from ..templates import filled_copy, without_templates
 from ..upgrades import awaited_version, without_vendor
 from .argo_health import AWAIT, awaited_control_planes, health_settings
 from .argo_secrets import PLUGIN, fill_secrets_folder
@@ -212,7 +212,7 @@ class _Applications:
         self.destination = plan.target.expand(settings.destination, step, step.at("argo", "destination"))
         self.delivery = Delivery()
         assert step.settings
-        written = step.settings.at("argo", "application")
+        self._written = written = step.settings.at("argo", "application")
         check_fields(written, _OWNED, _FREE, results)
         self._settings = filled_copy(written, plan.target, step)
         for option in written.each("syncPolicy", "syncOptions") if written.is_map("syncPolicy") else ():
@@ -258,11 +258,19 @@ class _Applications:
             "path": posixpath.join(above, SHARED, MANAGEMENT_SECRETS),
             "plugin": {"name": PLUGIN},
         }
-        application = self.add("secrets", source, _HERE, 0, awaited=False, cascade=False)
+        application = self.add("secrets", source, _HERE, 0, awaited=False, cascade=False, is_shared=True)
         application.name = f"shared-{digest([source, self._project, self._step.name])[:8]}.secrets"
 
     def add(
-        self, part: str, source: dict[str, Any], destination: dict[str, str], wave: int, *, awaited: bool, cascade: bool
+        self,
+        part: str,
+        source: dict[str, Any],
+        destination: dict[str, str],
+        wave: int,
+        *,
+        awaited: bool,
+        cascade: bool,
+        is_shared: bool = False,
     ) -> KubeObject:
         metadata = {
             "name": object_name(self._plan.target, part, self._step),
@@ -287,8 +295,9 @@ class _Applications:
             {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec}
         )
         if self._settings.keys() and not self._results.failed:
-            merge(application.at("spec"), self._settings)
-            theirs = self._settings.get_list("syncPolicy", "syncOptions")
+            settings = without_templates(self._written) if is_shared else self._settings
+            merge(application.at("spec"), settings)
+            theirs = settings.get_list("syncPolicy", "syncOptions")
             application.set("spec", "syncPolicy", "syncOptions", value=list(dict.fromkeys(options + theirs)))
         self.delivery.management.append(application)
         return application
