@@ -73,11 +73,14 @@ def test_derived_data_is_masked_and_needs_write_plaintext(krmkit, sealed, source
     assert {Path("out", name).stat().st_mode & 0o777 for name in holders} == {0o600}
 
 
-def test_what_does_not_depend_on_a_secret_stays_visible(krmkit, sealed):
-    write({"c.yaml": sealed(ENDPOINT, "host")})
-    write({"s.yaml": step("DecryptSops") + target("endpoint", "spec.url", "Probe")})
+@pytest.mark.parametrize("way", ["listed", "files", "generator"])
+def test_what_does_not_depend_on_a_secret_stays_visible(krmkit, sealed, way):
+    decrypt = step("DecryptSops", "{}" if way == "listed" else "{files: [c.yaml]}")
+    write({"c.yaml": sealed(ENDPOINT, "host"), "g.yaml": decrypt, "kustomization.yaml": "generators: [g.yaml]\n"})
+    write({"s.yaml": decrypt * (way != "generator") + target("endpoint", "spec.url", "Probe")})
+    source = {"listed": ["-c", "c.yaml"], "files": [], "generator": ["."]}[way]
     write({"m.yaml": FLANNEL + "---\napiVersion: example.com/v1\nkind: Probe\nmetadata: {name: p}\nspec: {url: x}\n"})
-    done = krmkit("render", "m.yaml", "-c", "c.yaml", "-c", "s.yaml", "--diff")
+    done = krmkit("render", "m.yaml", *source, "-c", "s.yaml", "--diff")
     assert '+      "Network": "10.32.0.0/14"' in done.out
     assert "10.244.0.0/16 -> 10.32.0.0/14" in done.err
     assert "spec.url: x -> (hidden)" in done.err
@@ -89,6 +92,12 @@ def test_an_error_about_a_decrypted_value_keeps_its_cause_and_place(krmkit, seal
     write({"m.yaml": FLANNEL})
     done = krmkit("render", "m.yaml", "-c", "c.yaml", "-c", "s.yaml")
     assert "Cluster/c1 spec.clusterNetwork.pods.cidrBlocks[0]: (hidden) has host bits set; use (hidden)" in done.err
+
+
+def test_a_redacted_message_keeps_its_own_examples(krmkit, sealed):
+    write({"c.yaml": sealed(cluster(pods=MARKER), "pods"), "s.yaml": step("DecryptSops") + step("InjectCIDRs")})
+    done = krmkit("render", "-c", "c.yaml", "-c", "s.yaml")
+    assert "'(hidden)' is not a CIDR range; write one such as 10.32.0.0/14 or fd" in done.err
 
 
 def test_a_field_is_cut_where_it_enters_a_decrypted_value(krmkit, sealed):

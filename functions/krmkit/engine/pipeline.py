@@ -27,7 +27,7 @@ def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -
         _require_one_cluster(resources, steps)
     sieve = Sieve(resources, run)
     steps = sieve.steps(steps)
-    secrecy = Secrecy(resources.items if len(steps) > 1 else [])
+    secrecy = Secrecy(resources.items if len(steps) > 1 else [], run)
     results = resources.results
     for declaration in steps if run.caller.only_checks else _with_revisits(steps):
         resources.results = Results()

@@ -32,10 +32,15 @@ class Redactor:
         return Result(result.severity, _WORD.sub(self._word, result.message), self._location(result.location))
 
     def _word(self, word: re.Match[str]) -> str:
+        if word[0].casefold() in self._public:
+            return word[0]
         # An address or a hash may have been worked out from a secret, and share no part with it.
         parts = re.split("[/#]", word[0].casefold())
-        is_derived = any(len(part) > 6 and re.search(r"\d", part) and part not in self._public for part in parts)
-        return HIDDEN if is_derived or self.is_secret(word[0]) else word[0]
+        return HIDDEN if any(map(self._looks_derived, parts)) or self.is_secret(word[0]) else word[0]
+
+    def _looks_derived(self, part: str) -> bool:
+        is_field = all(key[:1].isalpha() and key in self._public for key in part.split("."))
+        return len(part) > 6 and re.search(r"\d", part) is not None and part not in self._public and not is_field
 
     def _location(self, at: Location) -> Location:
         """The field is cut where it enters a decrypted value."""

@@ -5,13 +5,16 @@ deterministic, so what comes out the same cannot depend on a secret. Every other
 other message is redacted.
 """
 
+import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import msgspec
 
-from krm_sdk import KubeObject, Leaf, ResourceList, Results
+from krm_sdk import KrmError, KubeObject, Leaf, ResourceList, Results
+from krmkit.files import read_objects
 from krmkit.kube.key_path import KeyPath
-from krmkit.sops import CIPHERTEXT
+from krmkit.sops import CIPHERTEXT, has_sops_block
 
 from .run import Coverage, Run
 from .step import Declaration
@@ -26,7 +29,9 @@ _NAMING = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "names
 class Secrecy:
     """Follows decrypted data through the steps of one run."""
 
-    def __init__(self, items: list[KubeObject]) -> None:
+    def __init__(self, items: list[KubeObject], run: Run) -> None:
+        self._origin_of = run.origin_of
+        self._clear_by_file: dict[str, set[tuple[KeyPath, str]]] = {}
         # For each identity, a version with no secret in it. A value that is the same there was never secret.
         self._clear = {item.identity: item.copy() for item in items if item.may_contain(CIPHERTEXT)}
 
@@ -58,6 +63,7 @@ class Secrecy:
         from .redaction import Redactor
 
         public += [] if step.settings is None else [step.settings.to_yaml()]
+        public += [result.message for result in blind.results]
         redactor = Redactor(secrets, public)
         for item in self._derived(changed, before, blind):
             item.sensitive = True
@@ -86,15 +92,28 @@ class Secrecy:
         return [leaf for leaf in self._secrets(item) if any(leaf.path[:n] in paths for n in range(len(leaf.path) + 1))]
 
     def _secrets(self, item: KubeObject) -> list[Leaf]:
-        """Where it is not known which values were encrypted, all count but those that name and select the object."""
+        """All values count but those that are known to be clear, and those that name and select the object."""
         from krmkit.cluster import is_definition
 
         leaves = [leaf for leaf in item.leaves() if leaf.path not in _NAMING and leaf.value is not None]
         if twin := self._clear.get(item.identity):
             clear = {(leaf.path, leaf.text) for leaf in twin.leaves()}
             return [leaf for leaf in leaves if (leaf.path, leaf.text) not in clear]
+        if item.kind != "Secret":
+            clear = self._clear_values(self._origin_of(item).file)
+            leaves = [leaf for leaf in leaves if (leaf.path, leaf.text) not in clear]
         # A definition's labels can be copied by a template.
         return leaves if is_definition(item) else [leaf for leaf in leaves if leaf.path[0] != "metadata"]
+
+    def _clear_values(self, file: str) -> set[tuple[KeyPath, str]]:
+        """What an encrypted file shows to anyone, whether a step or a build has decrypted it."""
+        if file not in self._clear_by_file:
+            clear = self._clear_by_file[file] = set()
+            with suppress(KrmError):
+                for item in read_objects(file) if os.path.isfile(file) else ():
+                    if has_sops_block(item):
+                        clear.update((leaf.path, leaf.text) for leaf in item.leaves())
+        return self._clear_by_file[file]
 
     def _without_secrets(self, item: KubeObject) -> KubeObject:
         twin = item.copy()
