@@ -95,7 +95,7 @@ def check_distinct(injection: Injection) -> None:
         injection.cannot_tell("the other clusters' definitions were not at hand", step.at("distinct"))
     if survey.unstated:
         problem = f"one of these is not compared for {survey.unstated}, whose definition lacks it"
-        injection.cannot_tell(f"{problem}; state it there", step.at("distinct"))
+        injection.cannot_tell(f"{problem}; state it there, unencrypted", step.at("distinct"))
     for purpose in PURPOSES:
         for cidr in network.stated[purpose]:
             use = _Use(name, purpose, cidr.network)
