@@ -1,6 +1,7 @@
 """Small kustomizations and charts, and the real tools' answers for them."""
 
 import os
+import sys
 from pathlib import Path
 
 import yaml
@@ -18,8 +19,29 @@ CHART = {
     ),
     "crds/thing.yaml": "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: a}\n",
 }
-# What ksops does with `files`, by the real sops.
-_KSOPS = '#!/bin/sh -e\nfor file in $(sed -n \'s/^- //p\' "$1"); do echo ---; sops decrypt "$file"; done\n'
+# What ksops does, by the real sops. Its dotenv files may have neither quotes nor variables.
+_KSOPS = f"""#!{sys.executable} -I
+import base64, json, os, subprocess, sys, yaml
+
+def decrypt(path):
+    return subprocess.run(["sops", "decrypt", path], stdout=subprocess.PIPE, check=True).stdout
+
+def by_key(entries):
+    pairs = (entry.split("=") if "=" in entry else (os.path.basename(entry), entry) for entry in entries or ())
+    return [(key, decrypt(path)) for key, path in pairs]
+
+config = yaml.safe_load(open(sys.argv[1]))
+for path in config.get("files", ()):
+    print("---", decrypt(path).decode(), sep="\\n")
+for entry in config.get("secretFrom", ()):
+    text = dict((key, content.decode()) for key, content in by_key(entry.get("files")))
+    for path in entry.get("envs", ()):
+        text.update(line.split("=", 1) for line in decrypt(path).decode().splitlines() if line[0] != "#")
+    data = dict((key, base64.b64encode(content).decode()) for key, content in by_key(entry.get("binaryFiles")))
+    fields = dict(metadata=entry["metadata"], type=entry.get("type"), stringData=text, data=data)
+    secret = dict([("apiVersion", "v1"), ("kind", "Secret"), *(field for field in fields.items() if field[1])])
+    print("---", json.dumps(secret), sep="\\n")
+"""
 
 
 def chart(folder, **files):

@@ -66,6 +66,34 @@ def test_ksops_in_generated_layouts(krmkit, key, seed):
     assert snapshot("src") == before
 
 
+@pytest.mark.parametrize("behavior", ["create", "merge", "replace"])
+def test_ksops_makes_secrets_from_files(krmkit, key, behavior):
+    annotations = {NEEDS_HASH: "true", BEHAVIOR: behavior}
+    made = {
+        "metadata": {"name": "db", "labels": {"team": "no"}, "annotations": annotations},
+        "files": ["conf/app.yaml", "renamed=conf/app.json"],
+        "binaryFiles": ["blob=conf/key.bin"],
+        "envs": ["db.env"],
+    }
+    other = {"metadata": {"name": "login", "namespace": "own"}, "type": "example.com/login", "envs": ["db.env"]}
+    config = {"apiVersion": "viaduct.ai/v1", "kind": "ksops", "metadata": {"name": "g"}, "secretFrom": [made, other]}
+    old = "" if behavior == "create" else "secretGenerator: [{name: db, literals: [old=1]}]\n"
+    write({"kustomization.yaml": f"resources: [pod.yaml]\n{old}", "pod.yaml": POD}, "base")
+    files = {
+        "kustomization.yaml": "namePrefix: p-\nresources: [../base]\ngenerators: [g.yaml]\n",
+        "g.yaml": yaml.safe_dump(config),
+        "conf/app.yaml": encrypt("# note\ndb: {port: 5432, hosts: [a]}\n", key),
+        "conf/app.json": encrypt('{"a": {"b": 1.5}}', key, input_type="json"),
+        "conf/key.bin": encrypt("one\ntwo", key, input_type="binary"),
+        "db.env": encrypt("# note\nMODE=0755\nFLAG=no\nURL=a=b\nEMPTY=\n", key, input_type="dotenv"),
+    }
+    write(files, "src")
+    done = krmkit("render", "src")
+    assert objects(done.out) == objects(by_kustomize("src")), done.err
+    assert "blob: b25lCnR3bw==" in done.out
+    assert "secretName: p-db-" in done.out
+
+
 @pytest.mark.parametrize("behavior", ["merge", "replace"])
 def test_ksops_replaces_an_object_of_any_kind(krmkit, key, behavior):
     kind = "apiVersion: example.com/v1\nkind: Source\n"
@@ -127,11 +155,15 @@ def test_unusual_kustomizations(krmkit, tmp_path, fields):
 )
 def test_charts_with_encrypted_values(krmkit, key, settings):
     require("helm")
+    if "valuesInline" in settings:
+        settings = settings | {"valuesInline": settings["valuesInline"] | {"spelt": "SPELT"}}
+    spelt = "{a: no, b: 'no', c: 0755, d: [on, 1e3]}"
     values = "password: hunter2\nsize: {cpu: 4, disk: 9}\na: [2, 3]\n"
     fields = {"namespace": "shop", "helmCharts": [{"name": "shop", "releaseName": "web"} | settings]}
     for folder, text in (("clear", values), ("src", encrypt(values, key))):
         chart(f"{folder}/charts/shop")
-        write({"kustomization.yaml": yaml.safe_dump(fields), "secret.yaml": text, "plain.yaml": "a: [5]\n"}, folder)
+        kustomization = yaml.safe_dump(fields).replace("SPELT", spelt)
+        write({"kustomization.yaml": kustomization, "secret.yaml": text, "plain.yaml": "a: [5]\n"}, folder)
     done = krmkit("render", "src", "--enable-helm")
     assert done.out == by_kustomize("clear", "--enable-helm"), done.err
     assert objects(done.out)[-1]["metadata"] == {"name": "web", "namespace": settings.get("namespace", "shop")}

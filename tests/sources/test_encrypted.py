@@ -35,6 +35,34 @@ def test_each_kind_of_generator_runs_inside_the_build(krmkit, key, shop, config)
     assert "--write-plaintext" in krmkit("render", "src", "-o", "out").err
 
 
+@pytest.mark.parametrize("annotations", ["null", "{$patch: replace, a: b}"])
+def test_an_object_stays_decrypted_when_a_patch_erases_its_annotations(krmkit, shop, annotations):
+    patch = f"{{apiVersion: v1, kind: Secret, metadata: {{name: db, annotations: {annotations}}}}}"
+    write({"src/kustomization.yaml": f"{SHOP}generators: [g.yaml]\npatches: [{{patch: '{patch}'}}]\n"})
+    done = krmkit("render", "src", "-o", "out")
+    assert "Secret/shop/db: -o would write decrypted data" in done.err
+    assert "ConfigMap" not in done.err
+
+
+def test_references_follow_a_generators_hashed_name_into_custom_kinds(krmkit, key, shop):
+    release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: r}\n"
+    users = release + "spec: {valuesFrom: [{kind: Secret, name: db}, {kind: ConfigMap, name: db}]}\n"
+    users += "---\napiVersion: example.com/v1\nkind: Thing\nmetadata: {name: t}\nspec: {login: db}\n"
+    write({"g.yaml": GENERATORS[2], "db.env": encrypt("a=b\n", key, input_type="dotenv"), "a.yaml": users}, "src")
+    done = krmkit("render", "src")
+    made = {item["kind"]: item for item in objects(done.out)}
+    hashed = made["Secret"]["metadata"]
+    assert hashed == {"name": hashed["name"], "namespace": "shop"}
+    assert [entry["name"] for entry in made["HelmRelease"]["spec"]["valuesFrom"]] == [hashed["name"], "db"]
+    assert hashed["name"].startswith("db-")
+    assert "Thing/shop/t spec.login: this may name a Secret" in done.err
+
+    write({f"{name}/kustomization.yaml": f"namePrefix: {name}-\nresources: [../src]\n" for name in "ab"})
+    write({"both/kustomization.yaml": "resources: [../a, ../b]\n"})
+    done = krmkit("render", "both")
+    assert "HelmRelease/shop/a-r spec.valuesFrom[0].name: several Secrets had this name" in done.err
+
+
 def test_the_pages_example(tmp_path):
     (output,) = follow("docs/sources.md", tmp_path, {"CHECKOUT": REPOSITORY})
     (made,) = objects(output)

@@ -41,7 +41,7 @@ def place(resources: ResourceList, made: list[KubeObject], step: Step) -> None:
             else:
                 raise KrmError(f"{step.mark} makes another object of this name; rename one, or set a behavior", old)
     if renamed:
-        from .renaming import follow_renames
+        from krmkit.kube.renamed_secrets import follow_renames
 
         follow_renames(resources.items, renamed, resources.results)
 

@@ -59,7 +59,8 @@ class SecretGenerator:
     def _parts(self, secret: Secret, number: int) -> list[_Part]:
         binary_files = secret.binary_files if isinstance(secret, KsopsSecret) else []
         parts = []
-        for setting, entries in (("files", secret.files), ("binaryFiles", binary_files), ("envs", secret.envs)):
+        # In rising precedence: ksops puts binary files in `data`, which `stringData` overrides.
+        for setting, entries in (("binaryFiles", binary_files), ("files", secret.files), ("envs", secret.envs)):
             for index, entry in enumerate(entries):
                 place = (*secret.place(number), setting, index)
                 key, equals, path = ("", "", "") if setting == "envs" else entry.partition("=")

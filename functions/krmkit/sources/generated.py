@@ -8,7 +8,7 @@ import os
 from itertools import groupby
 from typing import Any
 
-from krm_sdk import KrmError, KubeObject, Location, dump_objects
+from krm_sdk import KrmError, KubeObject, Location, Results, dump_objects
 from krmkit.kube.kustomization import BEHAVIOR, NEEDS_HASH
 
 from .stage import Stage
@@ -17,9 +17,11 @@ from .stage import Stage
 DECRYPTED_FROM = "internal.config.kubernetes.io/krmkit-decrypted-from"
 # This one tells a patch which object has just been merged.
 _MERGING = "internal.config.kubernetes.io/krmkit-merging"
-# And this one lists the fields that a replaced object may have.
+# This one lists the fields that a replaced object may have.
 _FIELDS = "internal.config.kubernetes.io/krmkit-fields"
-_MARKS = (DECRYPTED_FROM, _MERGING, _FIELDS)
+# This one is the name before kustomize has added a hash to it.
+UNHASHED_NAME = "internal.config.kubernetes.io/krmkit-unhashed-name"
+_MARKS = (DECRYPTED_FROM, _MERGING, _FIELDS, UNHASHED_NAME)
 _KEPT_METADATA = ("name", "namespace", "labels", "annotations")
 # What kustomize turns a plugin's NEEDS_HASH into.
 _HASH_SUFFIX = "internal.config.kubernetes.io/needsHashSuffix"
@@ -59,6 +61,19 @@ def remove_marks(item: KubeObject) -> None:
         item.remove_annotation(mark)
 
 
+def follow_hashed_names(objects: list[KubeObject], unhashed: dict[KubeObject, str], results: Results) -> None:
+    """Follow the generators' Secrets into custom kinds. kustomize has done so for Kubernetes's own."""
+    from krmkit.kube.renamed_secrets import follow_renames
+
+    present = {(item.namespace, item.name) for item in objects if item.is_kind("Secret", group="")}
+    renamed: dict[tuple[str, str], str] = {}
+    for secret, old in unhashed.items():
+        if (key := (secret.namespace, old)) not in present:
+            renamed[key] = old if key in renamed else secret.name
+    custom = [item for item in objects if "." in item.group and not item.group.endswith(".k8s.io")]
+    follow_renames(custom, renamed, results)
+
+
 def _marked(item: KubeObject) -> KubeObject:
     if item.annotation(NEEDS_HASH) not in (*_TRUE, *_FALSE):
         raise KrmError("expected true or false", item.at("metadata", "annotations", NEEDS_HASH))
@@ -66,6 +81,7 @@ def _marked(item: KubeObject) -> KubeObject:
     marked.set_annotation(DECRYPTED_FROM, item.source)
     if item.annotation(NEEDS_HASH) in _TRUE:
         marked.set_annotation(_HASH_SUFFIX, "enabled")
+        marked.set_annotation(UNHASHED_NAME, item.name)
     marked.remove_annotation(NEEDS_HASH)
     marked.remove_annotation(BEHAVIOR)
     return marked

@@ -1,10 +1,9 @@
 """Prepares one of a kustomization's `helmCharts`, which kustomize then renders with Helm."""
 
-import json
 import os
 from typing import Any
 
-from krm_sdk import Document, KrmError, View
+from krm_sdk import Document, KrmError, KubeObject, View
 from krmkit.kube.kustomization import entries_of, member
 
 from .builds import NotFollowed
@@ -59,11 +58,11 @@ def _decrypt_values(work: Workspace, folder: str, chart: View, edited: View, def
     path, content = read(main)
     if is_encrypted_values(content):
         plaintext = decrypted_values(work, content, path)
-        if inline := member(chart, "valuesInline").get_map():
-            file = Document.parse(plaintext).get_map()
-            mode = member(chart, "valuesMerge").get_text()
-            merged = inline if mode == "replace" else _merged(*((inline, file) if mode == "merge" else (file, inline)))
-            plaintext = json.dumps(merged, default=str, ensure_ascii=False).encode()
+        if (inline := member(chart, "valuesInline")).get_map():
+            file, mode = Document.parse(plaintext), member(chart, "valuesMerge").get_text()
+            layers = (inline, file) if mode == "merge" else (file, inline)
+            merged = _entries(inline) if mode == "replace" else _merged(*layers)
+            plaintext = KubeObject(merged).to_yaml().encode()
             member(edited, "valuesInline").remove()
         additional.insert(0, hold_values(work, folder, plaintext, content))
         empty = work.stage.new_name()
@@ -78,14 +77,19 @@ def _decrypt_values(work: Workspace, folder: str, chart: View, edited: View, def
         member(edited, "additionalValuesFiles").set(value=additional)
 
 
-def _merged(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+def _merged(below: View, above: View) -> dict[str, Any]:
     """Merge as kustomize merges `valuesInline`: maps by key, and a null above removes its key."""
-    merged = dict(below)
-    for key, value in above.items():
-        if value is None:
+    merged = _entries(below)
+    for key, value in _entries(above).items():
+        if value.is_map():
+            merged[key] = _merged(merged.get(key, Document()), value)
+        elif value.get() is None:
             merged.pop(key, None)
-        elif isinstance(value, dict):
-            merged[key] = _merged(merged[key] if isinstance(merged.get(key), dict) else {}, value)
         else:
             merged[key] = value
     return merged
+
+
+def _entries(values: View) -> dict[str, Any]:
+    """Views, so that `no` and `0755` reach Helm as they are written."""
+    return {key: values.at(key) for key in values.keys()} if values.is_map() else {}

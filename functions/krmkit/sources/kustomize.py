@@ -12,7 +12,7 @@ from krmkit.kube.kustomization import ORIGIN, entries_of, member
 from . import complaints
 from .builds import Build, NotFollowed, Options
 from .charts import helm_environment
-from .generated import DECRYPTED_FROM, remove_marks
+from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
 from .programs import Finished, find_program, run_program
 from .stage import Stage
 from .survey import Survey
@@ -57,19 +57,28 @@ def build_kustomization(
         for added in ([] if keeps_origins else [_WITH_ORIGINS], []):
             member(kustomization, "buildMetadata").set(value=metadata + added)
             stage.write(os.path.join(top, "kustomization.yaml"), kustomization.to_yaml().encode())
-            _take_objects(_run(work, top, has_charts=survey.has_charts), work, survey, top, keeps_origins=keeps_origins)
+            output = _run(work, top, has_charts=survey.has_charts)
+            unhashed = _take_objects(output, work, survey, top, keeps_origins=keeps_origins)
             # A replacement that copies all annotations has copied the origin too, so the build must do without.
             if not (added and survey.copies_values and any(item.may_contain(ORIGIN) for item in build.objects)):
                 break
+    if unhashed:
+        follow_hashed_names(build.objects, unhashed, build.warnings)
     return build
 
 
-def _take_objects(output: bytes, work: Workspace, survey: Survey, top: str, *, keeps_origins: bool) -> None:
-    """Give each object its file, mark those with decrypted data, and remove the annotations that told of both."""
+def _take_objects(
+    output: bytes, work: Workspace, survey: Survey, top: str, *, keeps_origins: bool
+) -> dict[KubeObject, str]:
+    """Give each object its file, mark those with decrypted data, and remove the annotations that told of both.
+
+    Returns the Secrets whose names were hashed, with the names that their generators gave them.
+    """
     build, has_secret_values = work.build, work.stage.holds_decrypted_values
     build.objects, build.size = [], len(output)
     spreads_secrets = survey.copies_values and (has_secret_values or bool(survey.decrypted))
     name_of = cache(lambda path: build.name_of(os.path.realpath(os.path.join(top, path))) if path else "")
+    unhashed = {}
     for item in parse_objects(output, source=f"<kustomize build {build.folder}>"):
         path, maker = _parse_origin(item.annotation(ORIGIN) or "")
         file = name_of(path)
@@ -79,11 +88,17 @@ def _take_objects(output: bytes, work: Workspace, survey: Survey, top: str, *, k
             if keeps_origins and (config := survey.decrypted.get(os.path.basename(os.path.dirname(path)))):
                 item.set_annotation(ORIGIN, _generator_origin(config, top))
             item.sensitive, file = True, encrypted
+            if item.is_kind("Secret", group="") and (name := item.annotation(UNHASHED_NAME)):
+                unhashed[item] = name
+        elif survey.decrypted and maker != "file":
+            # A patch that erases the annotations takes the mark and the origin with it.
+            item.sensitive |= any((leaf.path, leaf.text) in survey.decrypted_values for leaf in item.leaves())
         if survey.decrypted and item.may_contain(DECRYPTED_FROM):
             remove_marks(item)
         if not keeps_origins:
             item.remove_annotation(ORIGIN)
         build.add(item, file if file in build.files else "", "kustomize build")
+    return unhashed
 
 
 def _generator_origin(config: KubeObject, top: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from krm_sdk import Document, KrmError, KubeObject, Location, View, parse_documents, parse_objects
 from krmkit.engine.declarations import is_step
 from krmkit.files import KUSTOMIZATIONS, kustomization_in, read_bytes
+from krmkit.kube.key_path import KeyPath
 from krmkit.kube.kustomization import PathReference, entries_of, inline_objects, is_remote, member, references
 from krmkit.root import is_under
 
@@ -37,6 +38,7 @@ class Survey:
         self.has_charts = False
         # The generator whose decrypted objects each added component holds, by the component's name.
         self.decrypted: dict[str, KubeObject] = {}
+        self.decrypted_values: set[tuple[KeyPath, str]] = set()
         # Whether a value can be copied from one object to another.
         self.copies_values = False
 
@@ -231,7 +233,9 @@ class Survey:
                 # A Secret that is made of several files has only its config for a source.
                 item.source = build.name_of(os.path.realpath(item.source or config.source))
                 build.files.setdefault(item.source, "generator input")
-                self._work.secrets.extend(leaf.text for leaf in item.leaves() if leaf.path[0] not in _IDENTITY)
+                leaves = [leaf for leaf in item.leaves() if leaf.path[0] not in _IDENTITY]
+                self._work.secrets.extend(leaf.text for leaf in leaves)
+                self.decrypted_values.update((leaf.path, leaf.text) for leaf in leaves if leaf.path != ("type",))
             components += (names := stage_components(objects, folder, self._work.stage))
             self.decrypted |= dict.fromkeys(names, config)
         return components

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject, Results, View
-from krmkit.kube.key_path import KeyPath
-from krmkit.kube.references import pod_references
-from krmkit.kube.workloads import pod_spec
-from krmkit.sops.formats.file import keys_of
+
+from .key_path import KeyPath
+from .references import pod_references
+from .workloads import pod_spec
 
 _FLUX = ".toolkit.fluxcd.io"
 _AUTH = ("ingress.kubernetes.io/auth-secret", "nginx.ingress.kubernetes.io/auth-secret")
@@ -27,10 +27,14 @@ _STALE = (
     "this may name a Secret that has a hash added to its name, and krmkit does not know the field; "
     "if it does, set disableNameSuffixHash on that Secret, or remove its needs-hash annotation"
 )
+_AMBIGUOUS = "several Secrets had this name before their hashes were added; give each a name of its own"
 
 
 def follow_renames(items: list[KubeObject], renamed: dict[tuple[str, str], str], results: Results) -> None:
-    """`renamed` is by namespace and old name. A Secret with no namespace is taken to follow its users."""
+    """`renamed` is by namespace and old name. A Secret with no namespace is taken to follow its users.
+
+    A name that maps to itself was given to several Secrets, so a reference to it is only warned of.
+    """
     old_names = {name for _, name in renamed}
     for item in items:
         if item.is_local_config or (len(old_names) < 50 and not item.may_contain(*old_names)):
@@ -42,7 +46,9 @@ def follow_renames(items: list[KubeObject], renamed: dict[tuple[str, str], str],
             for path, old in leaves.items():
                 namespace = item.namespace if path in known else _namespace_beside(item, path)
                 new = renamed.get((namespace, old)) or renamed.get(("", old))
-                if new and path in known:
+                if new == old and path in known:
+                    results.warning(_AMBIGUOUS, item.at(*path))
+                elif new and path in known:
                     changes[path] = new
                 elif new and _may_name_a_secret(item, path):
                     results.warning(_STALE, item.at(*path))
@@ -71,7 +77,7 @@ def _beside(item: KubeObject, path: KeyPath, key: str) -> str:
 
 def _may_name_a_secret(item: KubeObject, path: KeyPath) -> bool:
     """In a kind that is known, only a field that speaks of secrets may. In any other, nearly every field may."""
-    keys = keys_of(path)
+    keys = [key for key in path if isinstance(key, str)]
     if kind := _beside(item, path, "kind"):
         return kind == "Secret"
     if any("secret" in key.lower() for key in keys[-2:]):
