@@ -292,3 +292,74 @@ def test_what_a_step_decrypts_goes_to_its_clusters_alone(decrypted, where):
     assert folders_of()["Secret/x"] == ["a"]
     done = decrypted("labels: {krmkit.dev/cluster: hunter2}", where, "^(labels|stringData)$")
     assert ("which is not defined" in done.err, "hunter2" in done.err) == (True, False)
+
+
+@pytest.mark.parametrize("backend", [None, "flux"])
+@pytest.mark.parametrize("file", ["a/cluster.yaml", "a/old.yaml"])
+def test_a_template_that_a_rollout_retires_stays_with_its_cluster(krmkit, backend, file):
+    planned({"a/cluster.yaml": template("a"), "b/cluster.yaml": template("b")})
+    if not backend:
+        Path("d/krmkit.yaml").unlink()
+    assert krmkit(*FLEET).status == 0
+    files = {"a/cluster.yaml": template("a", machine="a-2")}
+    write(files | {file: files.get(file, "") + manifest("MachineTemplate", "a", {})}, "d")
+    assert krmkit(*FLEET).status == 0
+    assert folders_of()["MachineTemplate/a"] == ["a"]
+
+
+def test_a_template_of_a_class_or_of_several_files_is_not_taken_for_a_retired_one(krmkit):
+    reference = {"controlPlane": {"ref": {"kind": "PlaneTemplate", "name": "x"}}}
+    unused = manifest("ClusterClass", "x", reference, "cluster.x-k8s.io/v1beta2") + manifest("PlaneTemplate", "x", {})
+    spare = manifest("MachineTemplate", "spare", {})
+    planned({"a.yaml": template("a") + unused + spare, "b.yaml": template("b") + spare})
+    assert krmkit(*FLEET).status == 0
+    assert folders_of()["PlaneTemplate/x"] == folders_of()["MachineTemplate/spare"] == ["_shared"]
+
+
+def test_a_label_keeps_what_a_cluster_no_longer_refers_to(krmkit):
+    planned({"all.yaml": template("a", "x") + template("b"), "x.yaml": secret("x")})
+    krmkit(*FLEET)
+    write({"d/all.yaml": template("a") + template("b")})
+    assert "if that is for a alone, label it krmkit.dev/cluster: a;" in krmkit(*FLEET).err
+    write({"d/x.yaml": secret("x", labels={"krmkit.dev/cluster": "a"})})
+    assert (krmkit(*FLEET).status, folders_of()["Secret/x"]) == (0, ["a"])
+
+
+def test_a_cluster_can_go_while_the_credential_that_only_it_used_stays(krmkit):
+    planned({"a.yaml": template("a"), "b.yaml": template("b", "x"), "x.yaml": secret("x")})
+    krmkit(*FLEET)
+    Path("d/b.yaml").unlink()
+    assert (krmkit(*FLEET).status, folders_of()["Secret/x"], Path("out/b").exists()) == (0, ["_shared"], False)
+
+
+def test_a_released_fleet_of_one_keeps_its_namespace_until_it_grows(krmkit):
+    planned({"a.yaml": template("a")})
+    name = "management/namespace_fleet.yaml"
+    write({".krmkit-files": "#\na/\n", "a/.krmkit-files": f"#\n{name}\n", f"a/{name}": NAMESPACE}, "out")
+    assert (krmkit(*FLEET).status, krmkit(*FLEET, "--check").status) == (0, 0)
+    assert folders_of()["Namespace/fleet"] == ["a"]
+    write({"d/b.yaml": template("b")})
+    assert "out/a: Namespace/fleet would leave this folder" in krmkit(*FLEET).err
+
+
+def test_a_label_or_a_reference_without_a_kind_leaves_an_object_in_management(krmkit):
+    """The released version put them there, and that folder's manager would prune them."""
+    identity = manifest("CloudIdentity", "x", {}, labels={"krmkit.dev/cluster": "a"})
+    first = template("a").replace('"cloudSecretRef"', '"roleConfigRef"') + manifest("RoleConfig", "a", {})
+    planned({"a.yaml": first + identity, "b.yaml": template("b")})
+    assert krmkit(*FLEET).status == 0
+    assert {"cloudidentity_fleet_x.yaml", "roleconfig_fleet_a.yaml"} <= tree("out/a/management").keys()
+
+
+@pytest.mark.parametrize("backend", PLANS)
+def test_a_shard_needs_another_clusters_steps_only_if_something_is_shared(krmkit, backend):
+    planned({"a.yaml": template("a") + secret("a"), "b.yaml": template("b")}, backend)
+    failing = selected(step("DecryptSops", "{files: [missing.yaml]}"), "krmkit.dev/cluster=b")
+    write({"d/krmkit.yaml": failing + step("PlanAddons", PLANS[backend])})
+    done = krmkit(*FLEET, "--shard", "1/2")
+    assert (done.status, "every shard runs the steps for b, to learn what goes in _shared" in done.err) == (1, True)
+    Path("d/ns.yaml").unlink()
+    assert krmkit(*FLEET, "--shard", "1/2").status == 0
+    write({"d/krmkit.yaml": step("PlanAddons", PLANS[backend])})
+    assert krmkit(*FLEET, "-o", "whole").status == 0
+    assert (tree("out/a"), Path("whole/_shared").exists()) == (tree("whole/a"), False)

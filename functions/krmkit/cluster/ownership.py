@@ -75,10 +75,14 @@ class Ownership:
         return {f"{item.kind.lower()}ref": item.kind for item in self._items if is_cluster_api(item)}
 
     def parts_of(self, definition: Definition, *, common: bool = True) -> list[KubeObject]:
-        """The definition comes first. Without `common`, a ClusterClass or a cloud identity is left out."""
+        """The definition comes first. Without `common`, only what states the cluster's name or a part's kind counts.
+
+        That leaves out a ClusterClass, a cloud identity and whatever has just a label. A plan puts the rest in a folder
+        of its own, and an object that joined them would be pruned from the folder that it left.
+        """
         cluster, aliases = definition.item, definition.aliases
         named = (item for name in aliases for item in self._members.get(name, ()) if is_beside(item, cluster))
-        parts = list(dict.fromkeys([cluster, *named]))
+        parts = list(dict.fromkeys([cluster, *(item for item in named if common or named_cluster(item))]))
         seen = set(parts)
         for part in parts:
             for link in self.links_from(part, common=common):
@@ -92,7 +96,7 @@ class Ownership:
     def links_from(self, part: KubeObject, *, common: bool = True) -> list[Link]:
         """Whether or not the list has what they lead to."""
         if (part, common) not in self._links:
-            found = list(_links(part.get("spec"), common, self._kinds))
+            found = list(_links(part.get("spec"), common, self._kinds if common else {}))
             if part.is_kind("Cluster", group=CLUSTER_API):
                 found += [Link("Secret", f"{part.name}-{purpose}") for purpose in _SECRET_PURPOSES]
             self._links[part, common] = [link._replace(namespace=link.namespace or part.namespace) for link in found]

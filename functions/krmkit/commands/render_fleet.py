@@ -11,8 +11,9 @@ from krmkit.engine.run import SHARED, Run
 from krmkit.engine.workers import map_in_order, usable_cpus
 from krmkit.fleet.division import Fleet, ObjectKey
 from krmkit.fleet.moves import Moves
-from krmkit.fleet.shared import Sample, Shared, sample, sample_of
+from krmkit.fleet.shared import Sample, Shared, is_private, sample, sample_of
 from krmkit.output.terminal import progress, report
+from krmkit.wording import listing
 
 from .rendering import Rendered, Renderer
 
@@ -39,13 +40,16 @@ class FleetRender:
         self._names = fleet.clusters[part - 1 :: parts]
 
         self._root = renderer.root_folder({*fleet.clusters, SHARED})
-        sampled = sample_of(fleet)
-        with map_in_order(self._sample, sampled, self._jobs) as samples:
-            found = dict(zip(sampled, samples, strict=True))
-        self._shared = Shared(fleet, filter(None, found.values()))
+        found = self._samples(sample_of(fleet))
+        failed = {name for name, sent in found.items() if sent is None}
+        if failed and failed.isdisjoint(self._names) and self._shares_nothing():
+            found, failed = {}, set()
+        only = self._folder(*fleet.plans) if len(fleet.plans) == 1 else None
+        self._shared = Shared(fleet, filter(None, found.values()), only.objects if only else ())
         # Rendered in every shard, so that it is told why nothing can be written.
-        self._names = sorted({*self._names, *(name for name, sent in found.items() if sent is None)})
-        self._is_sample_whole = None not in found.values()
+        self._borrowed = sorted(failed.difference(self._names))
+        self._names = sorted({*self._names, *failed})
+        self._is_sample_whole = not failed
         self._moves = Moves(fleet, self._shared.objects.keys())
         if not self._shared.objects:
             self._root = renderer.root_folder(set(fleet.clusters))
@@ -76,7 +80,11 @@ class FleetRender:
         whole.results.extend(placed)
         if failed := [name for name in self._names if done[name].results.failed]:
             count = f"{len(failed)} of {len(self._names)}"
-            raise KrmError(f"{count} clusters failed, so no file was written: {', '.join(failed)}")
+            problem = f"{count} clusters failed, so no file was written: {', '.join(failed)}"
+            if self._borrowed:
+                problem += f"; every shard runs the steps for {listing(self._borrowed)}, to learn what goes in {SHARED}"
+                problem += ", and needs the keys for that"
+            raise KrmError(problem)
         if any(part.results.failed for part in (whole, *done.values())):
             raise KrmError("the fleet failed, so no file was written")
         return [whole, *done.values()]
@@ -92,6 +100,18 @@ class FleetRender:
             run.jobs = 1
         shares = fleet.manifests.share(name), fleet.context.share(name), fleet.steps.share(name)
         return self._renderer.inputs.review.run(*shares, run), run
+
+    def _samples(self, names: list[str]) -> dict[str, Sample | None]:
+        """None for a cluster that fails."""
+        with map_in_order(self._sample, names, self._jobs) as samples:
+            return dict(zip(names, samples, strict=True))
+
+    def _shares_nothing(self) -> bool:
+        """Whether this shard can do without the others' clusters, whose keys it may lack."""
+        if self._root and SHARED in self._root.record.folders:
+            return False
+        samples = self._samples(self._names).values()
+        return all(found and all(is_private(sent, self._fleet) for sent in found.management) for found in samples)
 
     def _sample(self, name: str) -> Sample | None:
         outcome, run = self._run(name, self._folder(name))
@@ -120,8 +140,8 @@ class FleetRender:
                 before.setdefault(name or change.name.partition("/")[0], []).append(change.before.content)
         for folder, contents in before.items():
             if name or folder == SHARED or (folder in changes.folder.record.folders and self._fleet.plans):
-                shown = os.path.join(self._options.output, folder)
-                self._moves.refuse(shown, contents, printed, results, is_shared=folder == SHARED)
+                at = Location(file=os.path.join(self._options.output, folder))
+                self._moves.refuse(folder, contents, printed, at, results)
 
 
 def _sent_twice(cluster: str, management: dict[ObjectKey, str], senders: dict[ObjectKey, tuple[str, str]]) -> Results:

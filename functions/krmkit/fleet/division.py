@@ -1,12 +1,14 @@
 """Divides a fleet's objects and steps among its clusters."""
 
+import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.cluster import find_definitions, is_cluster_api
 from krmkit.cluster.audiences import Audience, Audiences, Divided
+from krmkit.cluster.ownership import Ownership
 from krmkit.engine.outcome import defined_twice
 from krmkit.engine.run import Origin
 from krmkit.kube.cluster_labels import CLUSTER_LABELS, CLUSTER_SELECTOR, labelled_clusters
@@ -39,6 +41,7 @@ class Fleet:
         self.items = [item for item in (*inputs.context, *inputs.manifests) if item not in repeats]
         self.audiences = Audiences(self.definitions, self.items)
         repeats |= self._repeats(item for item in self.audiences.owners if _is_untied(item))
+        self.audiences.owners |= self._retired_templates(set(map(key_of, repeats)))
 
         # The audience of each manifest.
         self.placed = {item: self._audience_of(item) for item in inputs.manifests if item not in repeats}
@@ -91,6 +94,33 @@ class Fleet:
                     self.results.error(defined_twice(self.file_of(first)), item)
         return repeats
 
+    def _retired_templates(self, repeated: Set[ObjectKey]) -> dict[KubeObject, frozenset[str]]:
+        """A template that nothing refers to, with the only cluster that its file or else its folder defines.
+
+        A rollout points a cluster at a new template, and its machines need the old one until they are replaced.
+        """
+        unused = [
+            item
+            for item in self.items
+            if item.kind.endswith("Template") and is_cluster_api(item) and item not in self.audiences.owners
+        ]
+        if not unused:
+            return {}
+        ownership = Ownership(self.items)
+        classes = (item for item in self.items if item.kind == "ClusterClass")
+        of_classes = {(link.kind, link.name) for item in classes for link in ownership.links_from(item)}
+        defined: dict[tuple[str, str], list[str]] = {}
+        for definition in self.definitions:
+            for place in _places(definition.item):
+                defined.setdefault(place, []).append(definition.name)
+        found = {}
+        for item in unused:
+            if _is_untied(item) and key_of(item) not in repeated and (item.kind, item.name) not in of_classes:
+                names = next(filter(None, map(defined.get, _places(item))), [])
+                if len(names) == 1:
+                    found[item] = frozenset(names)
+        return found
+
     def _warn_of_unplanned(self) -> None:
         for definition in self.definitions if self.plans else ():
             if definition.name not in self.plans:
@@ -124,6 +154,11 @@ class Fleet:
 
 def _place(item: KubeObject) -> tuple[str, str]:
     return item.source, item.namespace
+
+
+def _places(item: KubeObject) -> list[tuple[str, str]]:
+    """Its file and that file's folder. A built object has neither."""
+    return [] if item.path is None else [_place(item), (os.path.dirname(item.source), item.namespace)]
 
 
 def _is_untied(item: KubeObject) -> bool:

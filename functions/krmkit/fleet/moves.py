@@ -4,6 +4,8 @@ from collections.abc import Iterable, Set
 from contextlib import suppress
 
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
+from krmkit.engine.run import SHARED
+from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.wording import listing
 
 from .division import Fleet, ObjectKey, key_of
@@ -20,27 +22,32 @@ class Moves:
         defining = {definition.item for definition in fleet.definitions}
         self._in_input = {key_of(item) for item in applied}
         self._needed = {key_of(item) for item in applied if item not in defining and fleet.audiences.referring_to(item)}
-        self._needed |= shared
         if fleet.plans:
             # A Namespace takes the clusters in it along.
             spaces = {item.namespace for item in defining.intersection(applied)}
             self._needed |= {("", "Namespace", "default", name) for name in spaces}
-        self._kinds = {kind.encode() for _, kind, _, _ in self._needed}
+        self._clusters = set(fleet.clusters)
+        self._shared = shared
+        self._kinds = {kind.encode() for _, kind, _, _ in (*self._needed, *shared)}
 
     def refuse(
-        self, folder: str, before: Iterable[bytes], after: list[KubeObject], results: Results, *, is_shared: bool
+        self, name: str, before: Iterable[bytes], after: list[KubeObject], at: Location, results: Results
     ) -> None:
-        """`before` is the content of each file that changes. No input at all may leave the shared folder."""
+        """`before` is the content of each file that changes in the folder of this name."""
         old: list[KubeObject] = []
         for content in before:
-            if is_shared or any(kind in content for kind in self._kinds):
+            if name == SHARED or any(kind in content for kind in self._kinds):
                 with suppress(KrmError):
-                    old += [
-                        item
-                        for item in parse_objects(content)
-                        if key_of(item) in self._needed or (is_shared and key_of(item) in self._in_input)
-                    ]
+                    old += [item for item in parse_objects(content) if self._must_stay(key_of(item), name)]
         kept = set(map(key_of, after)) if old else set()
-        if leaving := dict.fromkeys(str(item.location) for item in old if key_of(item) not in kept):
-            problem = f"{listing(leaving)} would leave this folder and be pruned, while still in use"
-            results.error(f"{problem}; {_ADVICE}", Location(file=folder))
+        if leaving := {key_of(item): str(item.location) for item in old if key_of(item) not in kept}:
+            problem = f"{listing(leaving.values())} would leave this folder and be pruned, while still in use"
+            is_unclaimed = name in self._clusters and self._needed.isdisjoint(leaving)
+            label = f"if that is for {name} alone, label it {CLUSTER_LABELS[0]}: {name}; or else " * is_unclaimed
+            results.error(f"{problem}; {label}{_ADVICE}", at)
+
+    def _must_stay(self, key: ObjectKey, folder: str) -> bool:
+        """No input may leave the shared folder. What only a removed cluster used may go with it."""
+        if folder == SHARED:
+            return key in self._needed or key in self._shared or key in self._in_input
+        return key in self._needed or (folder in self._clusters and key in self._shared)

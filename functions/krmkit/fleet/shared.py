@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from krm_sdk import KubeObject, Results
 from krmkit.engine.declarations import is_step
+from krmkit.engine.marks import generator_of
 from krmkit.engine.outcome import Outcome, defined_twice
 from krmkit.files import KUSTOMIZATIONS
 from krmkit.sops import has_sops_block
@@ -64,6 +65,14 @@ def sample_of(fleet: Fleet) -> list[str]:
     return sorted(chosen)
 
 
+def is_private(sent: Sent, fleet: Fleet) -> bool:
+    """Whether no other cluster can send this object too, as far as that shows without running its steps."""
+    item = sent.item()
+    if audience := fleet.audiences.of_item(item, Results()):
+        return audience == {sent.cluster}
+    return generator_of(item) is not None and not sent.source and item.name.startswith(f"{sent.cluster}-")
+
+
 def sample(cluster: str, outcome: Outcome, management: set[KubeObject], fleet: Fleet) -> Sample:
     patches = _patches(outcome.printed)
 
@@ -78,10 +87,12 @@ def sample(cluster: str, outcome: Outcome, management: set[KubeObject], fleet: F
 
 
 class Shared:
-    def __init__(self, fleet: Fleet, samples: Iterable[Sample]) -> None:
+    def __init__(self, fleet: Fleet, samples: Iterable[Sample], settled: Iterable[KubeObject]) -> None:
+        """`settled` is what a fleet of one already has in its cluster's folder, which need not move."""
         self._fleet = fleet
         # What is tied to no cluster is shared even in a fleet of one, so that it need not move when that grows.
-        untied = {key_of(item) for item, audience in fleet.placed.items() if audience is None} if fleet.plans else ()
+        untied = {key_of(item) for item, audience in fleet.placed.items() if audience is None and fleet.plans}
+        paths = {key_of(item): item.path for item in settled}
         firsts: dict[ObjectKey, Sent] = {}
         self._support: dict[tuple[str, str], list[Sent]] = {}
         self.objects: dict[ObjectKey, Sent] = {}
@@ -90,7 +101,8 @@ class Shared:
             self._secret_names |= found.secret_names
             for sent in found.management:
                 first = firsts.setdefault(sent.key, sent)
-                if first.cluster != sent.cluster or sent.key in untied:
+                stays = sent.key in paths and sent.path in (None, paths[sent.key])
+                if first.cluster != sent.cluster or (sent.key in untied and not stays):
                     self.objects[sent.key] = first
             for sent in found.support:
                 self._support.setdefault((sent.cluster, _folder(sent)), []).append(sent)
