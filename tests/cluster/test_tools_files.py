@@ -61,6 +61,7 @@ def test_each_family_mix_is_read(form, mix, saved):
         (TALCONFIG, ("10.244.0.0/16", "10.96.0.0/12", "10.96.0.10")),
         ("write-kubeconfig-mode: '0644'\ntls-san: [foo.local]", IPV4),
         ("cni: [multus, cilium]", IPV4),
+        ("token: abc\ndisable: [traefik]", IPV4),
         ("cluster-init: true\nnode-ip: 'fd00::5,192.0.2.5'", ("fd00:42::/56", "fd00:43::/112", "fd00:43::a")),
         (capi("KThreesControlPlane", "{}"), IPV4),
         (capi("RKE2ControlPlane", "{}"), IPV4),
@@ -87,6 +88,15 @@ NETWORK = "  network: {podSubnets: [10.1.0.0/16], serviceSubnets: [10.96.0.0/12]
 JOIN = "{{kubeadmConfigSpec: {{files: [], joinConfiguration: {{nodeRegistration: {{kubeletExtraArgs: {}}}}}}}}}"
 
 
+def workers(cluster, address):
+    return (
+        f"---\napiVersion: cluster.x-k8s.io/v1beta2\nkind: MachineDeployment\nmetadata: {{name: {cluster}}}\n"
+        f"spec:\n  clusterName: {cluster}\n  template: {{spec: {{bootstrap: {{configRef: {{name: {cluster}}}}}}}}}\n"
+        f"---\nkind: KubeadmConfigTemplate\nmetadata: {{name: {cluster}}}\nspec:\n  template:\n    spec:\n"
+        f"      joinConfiguration: {{nodeRegistration: {{kubeletExtraArgs: {{cluster-dns: {address}}}}}}}\n"
+    )
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -101,6 +111,16 @@ JOIN = "{{kubeadmConfigSpec: {{files: [], joinConfiguration: {{nodeRegistration:
         capi("KubeadmControlPlane", JOIN.format("{cluster-dns: 10.96.0.53}")),
         capi("KubeadmControlPlane", JOIN.format("[{name: cluster-dns, value: 10.96.0.53}]")),
         EKS + "nodeGroups: [{name: a}, {name: b, clusterDNS: 10.96.0.53}]",
+        EKS + "nodeGroups: [{name: a, kubeletExtraConfig: {clusterDNS: [10.96.0.53]}}]",
+        TALOS + NETWORK + "machine: {kubelet: {clusterDNS: [10.96.0.10], extraArgs: {cluster-dns: 10.96.0.53}}}",
+        TALCONFIG + "patches: ['machine: {kubelet: {extraArgs: {cluster-dns: 10.96.0.53}}}']",
+        TALCONFIG + "patches: ['[{op: add, path: /machine/kubelet/clusterDNS/0, value: 10.96.0.53}]']",
+        KUBEADM + "---\nkind: InitConfiguration\nnodeRegistration: {kubeletExtraArgs: {cluster-dns: 10.96.0.53}}",
+        "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster\n"
+        "kubeadmConfigPatches: ['{kind: KubeletConfiguration, clusterDNS: [10.96.0.53]}']",
+        capi("KThreesControlPlane", "{kthreesConfigSpec: {agentConfig: {kubeletArgs: [cluster-dns=10.96.0.53]}}}"),
+        capi("RKE2ControlPlane", "{agentConfig: {kubelet: {extraArgs: [v=2, --cluster-dns=10.96.0.53]}}}"),
+        capi("KubeadmControlPlane", "{}") + workers("other", "10.96.0.54") + workers("c", "10.96.0.53"),
     ],
 )
 def test_the_dns_address_is_the_kubelets(text):
@@ -124,6 +144,34 @@ def test_talhelpers_patches_overrule_its_fields(tmp_path):
     assert (*networks(cluster), cluster.service_domain) == ("10.3.0.0/16", "10.5.0.0/16", "10.5.0.10", "a.test")
     assert (cluster.endpoint, cluster.version) == (Endpoint("192.0.2.5", 6443), "v1.35.1")
     assert [result.location.field for result in cluster.unread] == ["patches[1]", "patches[2]", "patches[3]"]
+
+
+@pytest.mark.parametrize(
+    ("operations", "pods"),
+    [
+        ([("replace", "/0", "10.50.0.0/16")], "10.50.0.0/16"),
+        ([("add", "/-", "fd00:1::/56")], "10.244.0.0/16,fd00:1::/56"),
+        ([("add", "/0", "fd00:1::/56"), ("remove", "/1", None)], "fd00:1::/56"),
+        ([("add", "/-", "fd00:1::/56"), ("replace", "", ["10.50.0.0/16"])], "10.50.0.0/16"),
+        ([("test", "/0", "10.50.0.0/16")], "10.244.0.0/16"),
+    ],
+)
+def test_a_talhelper_patch_may_edit_one_range_of_a_list(operations, pods):
+    patch = [{"op": op, "path": f"/cluster/network/podSubnets{end}", "value": value} for op, end, value in operations]
+    assert networks(read(f"{TALCONFIG}patches: ['{json.dumps(patch)}']"))[0] == pods
+
+
+def test_a_talhelper_patch_may_move_the_endpoint():
+    cluster = read(TALCONFIG + """patches: ['cluster: {controlPlane: {endpoint: "https://192.0.2.9:443"}}']""")
+    assert cluster.endpoint == Endpoint("192.0.2.9", 443)
+
+
+def test_a_kubeadm_control_plane_that_states_other_networks_is_warned_of():
+    plane = "{kubeadmConfigSpec: {clusterConfiguration: {networking: {podSubnet: 10.1.0.0/16, serviceSubnet: %s}}}}"
+    network = blocks(["10.1.0.0/16"], ["10.2.0.0/16"])
+    assert read(capi("KubeadmControlPlane", plane % "10.2.0.0/16", network)).conflicts == []
+    (warning,) = read(capi("KubeadmControlPlane", plane % "10.3.0.0/16", network)).conflicts
+    assert warning.location.field.endswith("networking.serviceSubnet")
 
 
 def test_a_variable_in_talconfig_spoils_only_its_own_fact():

@@ -7,11 +7,16 @@ from krmkit.kube.references import Index
 
 from .k3s import DEFAULTS
 from .ranges import Ranges, ranges_at
-from .readers import Kind, Reader, field, fields, ranges_in, ranges_or
+from .readers import Kind, Reader, dns_flags, field, fields, kubeadm_dns_addresses, ranges_in, ranges_or
 
 _K3S, _RKE2 = "KThreesControlPlane", "RKE2ControlPlane"
 _NETWORK_FIELDS = "clusterCidr|serviceCidr|clusterDNS|clusterDomain|cluster-dns|podSubnet|serviceSubnet|dnsDomain"
 _K3S_SERVER = "spec.kthreesConfigSpec.serverConfig"
+
+
+def _flag_or(kubelet_flags: str, setting: str) -> Reader[list[View]]:
+    return lambda plane, _: [*dns_flags(field(plane, kubelet_flags)), field(plane, setting)]
+
 
 # k3s's provider reads nothing of the Cluster's network, and RKE2's only its ranges.
 CONTROL_PLANES = {
@@ -19,14 +24,14 @@ CONTROL_PLANES = {
         ranges_in(f"{_K3S_SERVER}.clusterCidr", default=DEFAULTS["pods"][4]),
         ranges_in(f"{_K3S_SERVER}.serviceCidr", default=DEFAULTS["services"][4]),
         domain=fields(f"{_K3S_SERVER}.clusterDomain"),
-        dns_addresses=fields(f"{_K3S_SERVER}.clusterDNS"),
+        dns_addresses=_flag_or("spec.kthreesConfigSpec.agentConfig.kubeletArgs", f"{_K3S_SERVER}.clusterDNS"),
         version=fields("spec.version"),
     ),
     _RKE2: Kind(
         ranges_in(),
         ranges_in(),
         domain=fields("spec.serverConfig.clusterDomain"),
-        dns_addresses=fields("spec.serverConfig.clusterDNS"),
+        dns_addresses=_flag_or("spec.agentConfig.kubelet.extraArgs", "spec.serverConfig.clusterDNS"),
         version=fields("spec.version"),
     ),
 }
@@ -75,15 +80,23 @@ def _domain(cluster: KubeObject, index: Index) -> list[View]:
 
 
 def _dns_addresses(cluster: KubeObject, index: Index) -> list[View]:
-    if (plane := _referenced(cluster, index, "controlPlaneRef")) is None:
-        return []
-    if plane.kind in CONTROL_PLANES:
-        return CONTROL_PLANES[plane.kind].dns_addresses(plane, index)
-    if not plane.may_contain("cluster-dns"):
-        return []
-    # A map in v1beta1, and a list in v1beta2.
-    arguments = "spec.kubeadmConfigSpec.*.nodeRegistration.kubeletExtraArgs"
-    return plane.find(f"{arguments}.cluster-dns") + plane.find(f"{arguments}.[name=cluster-dns].value")
+    """The control plane's, then the workers'."""
+    found: list[View] = []
+    if (plane := _referenced(cluster, index, "controlPlaneRef")) and plane.kind in CONTROL_PLANES:
+        found += CONTROL_PLANES[plane.kind].dns_addresses(plane, index)
+    elif plane and plane.may_contain("cluster-dns"):
+        found += _kubeadm_dns_addresses(plane.at("spec", "kubeadmConfigSpec"))
+    if any(template.may_contain("cluster-dns") for template in index.of_kind("KubeadmConfigTemplate")):
+        for workers in index.of_kind("MachineDeployment"):
+            if workers.namespace == cluster.namespace and workers.get("spec", "clusterName") in cluster.names:
+                name = field(workers, "spec.template.spec.bootstrap.configRef.name").get_str(default="")
+                for template in index.referenced_by(workers, "KubeadmConfigTemplate", name):
+                    found += _kubeadm_dns_addresses(field(template, "spec.template.spec"))
+    return found
+
+
+def _kubeadm_dns_addresses(config: View) -> list[View]:
+    return kubeadm_dns_addresses([config.at("initConfiguration"), config.at("joinConfiguration")])
 
 
 def _version(cluster: KubeObject, index: Index) -> list[View]:
@@ -100,9 +113,28 @@ def _endpoint(cluster: KubeObject, index: Index) -> list[View]:
     return []
 
 
+def _kubeadm_conflicts(cluster: KubeObject, index: Index) -> list[Result]:
+    """In v1beta1, the Cluster's networks are only the defaults of the control plane's. v1beta2 drops these fields."""
+    plane = _referenced(cluster, index, "controlPlaneRef")
+    if plane is None or not plane.may_contain("Subnet", "dnsDomain"):
+        return []
+    networking = field(plane, "spec.kubeadmConfigSpec.clusterConfiguration.networking")
+    used = {
+        "podSubnet": ",".join(map(str, _ranges("pods")(cluster, index))),
+        "serviceSubnet": ",".join(map(str, _ranges("services")(cluster, index))),
+        "dnsDomain": _domain(cluster, index)[0].get() or "cluster.local",
+    }
+    fix = "state it in the Cluster's spec.clusterNetwork, and remove it here"
+    return [
+        Result("warning", f"this may overrule the Cluster, whose value addons get; {fix}", networking.at(key).location)
+        for key, value in used.items()
+        if networking.get_str(key, default="").replace(" ", "") not in ("", value)
+    ]
+
+
 def _conflicts(cluster: KubeObject, index: Index) -> list[Result]:
     if (plane := _own_server(cluster, index)) is None:
-        return []
+        return _kubeadm_conflicts(cluster, index)
     network = cluster.at("spec", "clusterNetwork")
     (domain,) = _domain(cluster, index)
     pairs = [(network.at("serviceDomain"), network.get("serviceDomain"), domain.get() or "cluster.local")]

@@ -1,7 +1,7 @@
 """One description of a cluster, whatever defined it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -67,7 +67,10 @@ class Cluster(msgspec.Struct, frozen=True):
 
     @property
     def stated_dns_addresses(self) -> list[StatedAddress]:
-        """What the kubelets hand to pods: the first of each family. A link-local one is a cache on the node."""
+        return next(self.kubelets_dns_addresses(), [])
+
+    def kubelets_dns_addresses(self) -> Iterator[list[StatedAddress]]:
+        """For each group of kubelets, the first address of each family. A link-local one is a cache on the node."""
         for place in self._kind.dns_addresses(self.item, self._index):
             found: dict[int, StatedAddress] = {}
             for entry in place.each() if place.is_list() else [place]:
@@ -75,8 +78,7 @@ class Cluster(msgspec.Struct, frozen=True):
                     if not (address := read_address(text.strip(), entry.location)).is_link_local:
                         found.setdefault(address.version, StatedAddress(address, entry.location))
             if found:
-                return list(found.values())
-        return []
+                yield list(found.values())
 
     @property
     def dns_address(self) -> Address | None:

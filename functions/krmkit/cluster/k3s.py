@@ -6,7 +6,7 @@ from krm_sdk import KubeObject, Result, View
 from krmkit.kube.references import Index
 
 from .ranges import Ranges, parse_ranges
-from .readers import Kind, Reader, fields
+from .readers import Kind, Reader, dns_flags, fields
 
 # By the family of the node's first address.
 DEFAULTS = {"pods": {4: "10.42.0.0/16", 6: "fd00:42::/56"}, "services": {4: "10.43.0.0/16", 6: "fd00:43::/112"}}
@@ -14,7 +14,10 @@ DEFAULTS = {"pods": {4: "10.42.0.0/16", 6: "fd00:42::/56"}, "services": {4: "10.
 SERVER_FLAGS = (
     "cluster-cidr", "service-cidr", "cluster-dns", "cluster-domain", "cluster-init", "tls-san", "flannel-backend",
     "write-kubeconfig-mode", "disable-kube-proxy", "disable-network-policy", "kube-apiserver-arg",
+    "kube-controller-manager-arg", "disable-cloud-controller", "disable-helm-controller", "etcd-expose-metrics",
 )  # fmt: skip
+# What a server installs by itself, unless `disable` names it.
+_COMPONENTS = ("traefik", "servicelb", "local-storage", "rke2-")
 _RKE2_CNIS = ("calico", "canal", "cilium", "flannel", "multus", "none")
 
 
@@ -39,7 +42,7 @@ def _ranges(flag: str, purpose: str) -> Reader[Ranges]:
 
 
 def _dns_addresses(config: KubeObject, _: Index) -> list[View]:
-    given = [word for word in _values(config, "kubelet-arg") if str(word.get()).lstrip("-").startswith("cluster-dns=")]
+    given = [place for word in _values(config, "kubelet-arg") for place in dns_flags(word)]
     return [*given, config.at("cluster-dns")]
 
 
@@ -52,6 +55,8 @@ def _unread_drop_ins(config: KubeObject, _: Index) -> list[Result]:
 
 def _is_server_config(item: KubeObject) -> bool:
     if any(key.removesuffix("+") in SERVER_FLAGS for key in item.keys()):
+        return True
+    if any(str(value.get()).startswith(_COMPONENTS) for value in _values(item, "disable")):
         return True
     # Charts' values have a `cni` too, but that is a map.
     cnis = [] if item.is_map("cni") else [value.get() for value in _values(item, "cni")]

@@ -6,7 +6,7 @@ from krmkit.kube.references import Index
 from . import cluster_api, k3s, talos
 from .addresses import UnknownValueError
 from .ranges import Ranges, ranges_at
-from .readers import Kind, Reader, field, fields, ranges_in, ranges_or, same_file, text_of
+from .readers import Kind, Reader, field, fields, kubeadm_dns_addresses, ranges_in, ranges_or, same_file, text_of
 
 
 def _of_families(ranges: Ranges, families: list[int], purpose: str, at: View) -> Ranges:
@@ -75,7 +75,18 @@ def _k0s_ranges(key: str, purpose: str, default: str) -> Reader[Ranges]:
 
 
 def _kubelet_dns_addresses(item: KubeObject, index: Index) -> list[View]:
-    return [kubelet.at("clusterDNS") for kubelet in same_file(item, index, "KubeletConfiguration")]
+    kinds = ("InitConfiguration", "JoinConfiguration", "KubeletConfiguration")
+    return kubeadm_dns_addresses(config for kind in kinds for config in same_file(item, index, kind))
+
+
+def _kind_dns_addresses(item: KubeObject, _: Index) -> list[View]:
+    patches = (patch for holder in (*item.each("nodes"), item) for patch in holder.each("kubeadmConfigPatches"))
+    return kubeadm_dns_addresses(patch.embedded() for patch in patches if "dns" in patch.get_str(default="").lower())
+
+
+def _eks_dns_addresses(item: KubeObject, _: Index) -> list[View]:
+    paths = ("kubeletExtraConfig.clusterDNS", "clusterDNS")
+    return [field(group, path) for group in item.each("nodeGroups") for path in paths]
 
 
 def _eks_vpc(item: KubeObject, _: Index) -> Ranges:
@@ -131,6 +142,7 @@ KINDS = {
         _kind_ranges("podSubnet", "pods", "10.244.0.0/16", "fd00:10:244::/56"),
         _kind_ranges("serviceSubnet", "services", "10.96.0.0/16", "fd00:10:96::/112"),
         name="name",
+        dns_addresses=_kind_dns_addresses,
     ),
     ("TenantControlPlane", "kamaji.clastix.io"): Kind(
         ranges_in("spec.networkProfile.podCidrs", "spec.networkProfile.podCidr"),
@@ -153,7 +165,7 @@ KINDS = {
         ranges_in(),
         _eks_services,
         _eks_vpc,
-        dns_addresses=lambda item, _: [group.at("clusterDNS") for group in item.each("nodeGroups")],
+        dns_addresses=_eks_dns_addresses,
         version=fields("metadata.version"),
         has_flat_network=True,
     ),
@@ -165,7 +177,15 @@ FILES = (talos.MACHINE, talos.TALHELPER, k3s.SERVER_CONFIG)
 
 def definition_words() -> list[str]:
     """A text that holds none of these holds no definition."""
-    return [*(kind for kind, _ in KINDS), "clusterName", "controlPlane", "Subnets", "cni:", *k3s.SERVER_FLAGS]
+    return [
+        *(kind for kind, _ in KINDS),
+        "clusterName",
+        "controlPlane",
+        "Subnets",
+        "cni:",
+        "disable:",
+        *k3s.SERVER_FLAGS,
+    ]
 
 
 def management_groups() -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """What a kind of cluster definition is, and the readers that its row is made of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 import msgspec
@@ -44,6 +44,22 @@ def ranges_in(*paths: str, default: str = "") -> Reader[Ranges]:
 
 def fields(*paths: str) -> Reader[list[View]]:
     return lambda item, _: [field(item, path) for path in paths]
+
+
+def dns_flags(arguments: View) -> list[View]:
+    """Where a kubelet's flags give --cluster-dns: they are a map, a list of names and values, or `NAME=VALUE` words."""
+    if arguments.is_map():
+        return [arguments.at("cluster-dns")]
+    entries = arguments.each() if arguments.is_list() else [arguments]
+    named = [entry.at("value") for entry in entries if entry.is_map() and entry.get("name") == "cluster-dns"]
+    return named + [entry for entry in entries if str(entry.get()).lstrip("-").startswith("cluster-dns=")]
+
+
+def kubeadm_dns_addresses(documents: Iterable[View]) -> list[View]:
+    """From kubeadm's init, join and kubelet configurations. A flag overrules the kubelet's file."""
+    maps = [document for document in documents if document.is_map()]
+    flags = [place for config in maps for place in dns_flags(field(config, "nodeRegistration.kubeletExtraArgs"))]
+    return flags + [config.at("clusterDNS") for config in maps]
 
 
 def same_file(item: KubeObject, index: Index, kind: str) -> list[KubeObject]:

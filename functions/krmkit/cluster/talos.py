@@ -1,20 +1,24 @@
 """Talos: a machine's config, which may have several documents, and talhelper's talconfig.yaml with its patches."""
 
 import os
+from collections.abc import Iterator
 
 from krm_sdk import KrmError, KubeObject, Result, View, decode_text, parse_documents
 from krmkit.files import read_bytes
 from krmkit.kube.references import Index
 
-from .ranges import Ranges
+from .ranges import Ranges, ranges_at
 from .readers import Kind, Reader, field, fields, ranges_in, ranges_or, same_file
 
-# Each setting's path in the main document, and the kind of the document that newer releases move it to.
-_SETTINGS = {
+# By a word that a patch of it holds: each setting's path in the main document, and the kind of the document that
+# newer releases move it to.
+_SETTINGS: dict[str, tuple[tuple[str, ...], str | None]] = {
     "podSubnets": (("cluster", "network", "podSubnets"), "KubeNetworkConfig"),
     "serviceSubnets": (("cluster", "network", "serviceSubnets"), "KubeNetworkConfig"),
     "dnsDomain": (("cluster", "network", "dnsDomain"), "KubeNetworkConfig"),
     "clusterDNS": (("machine", "kubelet", "clusterDNS"), "KubeletConfig"),
+    "cluster-dns": (("machine", "kubelet", "extraArgs", "cluster-dns"), None),
+    "controlPlane": (("cluster", "controlPlane", "endpoint"), None),
 }
 
 
@@ -29,7 +33,8 @@ def _machine_fields(path: str) -> Reader[list[View]]:
 
 def _dns_addresses(item: KubeObject, index: Index) -> list[View]:
     moved = [other.at("clusterDNS") for other in same_file(item, index, "KubeletConfig")]
-    return moved + _machine_fields("machine.kubelet.clusterDNS")(item, index)
+    flag = _machine_fields("machine.kubelet.extraArgs.cluster-dns")(item, index)
+    return flag + moved + _machine_fields("machine.kubelet.clusterDNS")(item, index)
 
 
 MACHINE = Kind(
@@ -72,10 +77,9 @@ def _read_patch(entry: View, config: KubeObject) -> list[View]:
     return list(parse_documents(text, source=path)) if any(word in text for word in _SETTINGS) else []
 
 
-def _patched(config: KubeObject, setting: str) -> list[View]:
-    """The places in which patches state a setting, the last patch first."""
+def _edits(config: KubeObject, setting: str) -> Iterator[tuple[View, str, str]]:
+    """What the patches do to a setting, in order: the value, and for one entry of a list, its index and the op."""
     path, kind = _SETTINGS[setting]
-    found: list[View] = []
     for entry in _patch_entries(config):
         try:
             patches = _read_patch(entry, config)
@@ -83,16 +87,33 @@ def _patched(config: KubeObject, setting: str) -> list[View]:
             continue
         for patch in patches:
             if patch.is_map():
-                found.append(patch.at(setting) if patch.get("kind") == kind else patch.at(*path))
+                yield patch.at(setting) if kind and patch.get("kind") == kind else patch.at(*path), "", ""
             for operation in patch.each() if patch.is_list() else ():
                 above = tuple(operation.get_str("path", default="").split("/")[1:])
                 if path[: len(above)] == above:
-                    found.append(operation.at("value", *path[len(above) :]))
-    return [place for place in reversed(found) if place.get()]
+                    yield operation.at("value", *path[len(above) :]), "", ""
+                elif above[:-1] == path:
+                    yield operation.at("value"), above[-1], operation.get_str("op", default="")
+
+
+def _patched(config: KubeObject, setting: str) -> list[View]:
+    """The places in which patches state a setting, the last patch first."""
+    return [place for place, _, _ in _edits(config, setting) if place.get()][::-1]
 
 
 def _talhelper_ranges(key: str, setting: str, default: str) -> Reader[Ranges]:
-    return lambda config, _: ranges_or([*_patched(config, setting), config.at(key)][0], default)
+    def read(config: KubeObject, _: Index) -> Ranges:
+        edits = [edit for edit in _edits(config, setting) if edit[0].get() or edit[1]]
+        # Only the last whole list counts, with the edits after it.
+        start = max((number for number, (_, index, _) in enumerate(edits) if not index), default=-1)
+        ranges = list(ranges_or(edits[start][0] if start >= 0 else config.at(key), default))
+        for value, index, operation in edits[start + 1 :]:
+            position = int(index) if index.isdecimal() else len(ranges)
+            if operation in ("add", "replace", "remove"):
+                ranges[position : position + (operation != "add")] = ranges_at(value)
+        return tuple(ranges)
+
+    return read
 
 
 def _unread_patches(config: KubeObject, _: Index) -> list[Result]:
@@ -116,9 +137,9 @@ TALHELPER = Kind(
     _talhelper_ranges("clusterSvcNets", "serviceSubnets", "10.96.0.0/12"),
     name="clusterName",
     domain=lambda config, _: [*_patched(config, "dnsDomain"), config.at("domain")],
-    dns_addresses=lambda config, _: _patched(config, "clusterDNS"),
+    dns_addresses=lambda config, _: _patched(config, "cluster-dns") + _patched(config, "clusterDNS"),
     version=fields("kubernetesVersion"),
-    endpoint=fields("endpoint"),
+    endpoint=lambda config, _: [*_patched(config, "controlPlane"), config.at("endpoint")][:1],
     unread=_unread_patches,
     tool="Talos",
     recognises=_is_talconfig,
