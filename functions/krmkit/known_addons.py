@@ -72,6 +72,7 @@ ADDONS = [
         images=("flannel",),
         config_maps=("kube-flannel-cfg", "canal-config"),
         charts=("flannel", "kube-flannel"),
+        packaged_charts=("rke2-flannel", "rke2-canal"),
         pod_settings=("net-conf.json Network", "IPv6Network", "podCidr", "podCidrv6"),
     ),
     Addon(

@@ -6,6 +6,7 @@ from ipaddress import ip_network
 from itertools import combinations
 
 import pytest
+import yaml
 
 from krm_sdk import KubeObject, ResourceList, parse_objects
 from krmkit.engine.caller import Caller
@@ -86,11 +87,12 @@ def test_offers_overlap_nothing_that_is_taken_or_was_offered():
         assert not any(one.overlaps(other) for one, other in combinations(offers, 2))
 
 
-def with_plan(backend, *steps, chart="flannel", objects=()):
+def with_plan(backend, *steps, chart="flannel", objects=(), more=()):
     """`steps` are the specs of InjectCIDRs steps, with None where the plan stands."""
     settings = {"repository": "https://charts.example.com", "name": chart, "version": "1.0.0", "namespace": "net"}
     source = {"flux": {"source": {"name": "f"}}, "argo": {"source": {"url": "https://git.example.com/f"}}}
     plan = {"backend": backend, "addons": [{"name": "cni", "chart": settings}]} | source.get(backend, {})
+    plan["addons"] += [{"name": name, "chart": settings | {"name": name, "values": values}} for name, values in more]
     listed = [
         {"kind": "PlanAddons", "spec": plan} if spec is None else {"kind": "InjectCIDRs", "spec": spec}
         for spec in steps
@@ -113,6 +115,29 @@ def test_a_step_that_is_listed_once_reaches_a_plans_charts_as_a_second_listing_d
     assert sum(f"podCidr: {POD4}" in text for text in first) == 1
     assert [result.proposed_value for result in once.results if result.location.kind != "Pipeline"] == [POD4]
     assert first == texts(with_plan(backend, {}, None, {})) == texts(with_plan(backend, {}, None, objects=once.items))
+
+
+@pytest.mark.parametrize("backend", ["flux", "argo", "caaph"])
+def test_a_plans_charts_are_searched_for_wrong_ranges_and_pools(backend):
+    policy = obj("networking.k8s.io/v1", "NetworkPolicy", "np", spec={"cidr": "10.42.0.0/16"})
+    more = {
+        "cilium": {"ipv4NativeRoutingCIDR": "10.42.0.0/16"},
+        "proxy": {"trusted": "10.42.0.0/16"},
+        "own-cni": {"podCidr": "10.9.0.0/16"},
+        "kube-vip": {"config": {"address": "10.32.0.9"}},
+    }
+
+    def findings(spec):
+        objects = parse_objects(dump(capi(meta={"namespace": "default"}), policy))
+        results = with_plan(backend, spec, None, objects=objects, more=more.items()).results
+        return [result.message for result in results if "range" in result.message and result.severity == "warning"]
+
+    pool, proxy, own, in_policy = findings({})
+    assert "address 10.32.0.9 lies inside the pod range" in pool
+    assert "looks like Flannel's podCidr, and holds 10.9.0.0/16" in proxy + own
+    assert "still holds the old pod range 10.42.0.0/16" in proxy + own
+    targets = [yaml.safe_load(re.search(r"add the target (.*), or if", text)[1]) for text in (proxy, own, in_policy)]
+    assert findings({"targets": targets}) == [pool]
 
 
 def test_a_second_listing_decides_alone_what_the_charts_get():

@@ -52,7 +52,7 @@ def _inject(resources: ResourceList, spec: Spec, step: Step) -> None:
 
         selected = apply_targets(injection, step, may_miss=range(len(spec.targets)) if step.later_marks else ())
     if step.later_marks:
-        step.cache["first visit", step.run.cluster] = bool(injection.addons), selected
+        step.cache["first visit", step.run.cluster] = injection, selected
     else:
         require_addon(injection)
     check_other_ranges(injection)

@@ -18,17 +18,32 @@ _POOL_GROUPS = {"IPAddressPool": "metallb.io", "AddressPool": "metallb.io", "Cil
 def check_collisions(injection: Injection) -> None:
     _check_endpoint(injection)
     _check_kubelets(injection)
-    for item in _pool_holders(injection):
-        with injection.collecting():
-            for text, place in () if is_opted_out(item) else _pools(Editable(item, item, injection.changes)):
-                if not place.is_unknown(text):
-                    what = "address" if set(text).isdisjoint("/-") else "pool"
-                    _check_span(f"the load balancer {what} {text}", text, place.location, injection)
+    check_pools(injection)
     if injection.spec.distinct or injection.spec.reserved:
         from .distinct import check_distinct
 
         with injection.collecting():
             check_distinct(injection)
+
+
+def check_pools(injection: Injection) -> None:
+    for item in _pool_holders(injection):
+        with injection.collecting():
+            for text, place in () if is_opted_out(item) else _pools(Editable(item, item, injection.changes)):
+                check_pool(text, place, injection)
+
+
+def check_pool(text: str, place: Editable, injection: Injection) -> None:
+    if not place.is_unknown(text):
+        what = "address" if set(text).isdisjoint("/-") else "pool"
+        _check_span(f"the load balancer {what} {text}", text, place.location, injection)
+
+
+def kube_vip_pools(data: Editable) -> Iterator[tuple[str, Editable]]:
+    """From the settings of kube-vip's cloud provider."""
+    for key, text in settings.items() if isinstance(settings := data.get(), dict) else ():
+        if str(key).startswith(("cidr-", "range-")):
+            yield from ((part, data.at(key)) for part in str(text).split(","))
 
 
 def _check_endpoint(injection: Injection) -> None:
@@ -52,7 +67,9 @@ def _check_kubelets(injection: Injection) -> None:
     try:
         stated = network.cluster.stated_dns_addresses
         if stated and not network.given_dns:
-            network.dns_addresses("The kubelet")
+            for addresses in network.cluster.kubelets_dns_addresses():
+                for address, at in addresses:
+                    network.require_service_address(address, at)
     except KrmError as error:
         if not isinstance(error, UnknownValueError):
             injection.needs_hand_edit(error.results[0].message, error.results[0].location)
@@ -88,9 +105,7 @@ def _pools(holder: Editable) -> Iterator[tuple[str, Editable]]:
     elif item.kind in _POOL_GROUPS:
         yield from ((entry.view.get_text() or "", entry) for entry in holder.each("spec", "addresses"))
     elif item.kind == "ConfigMap" and "kubevip" in item.names:
-        for key in item.keys("data"):
-            if key.startswith(("cidr-", "range-")):
-                yield from ((part, holder.at("data", key)) for part in (item.get_text("data", key) or "").split(","))
+        yield from kube_vip_pools(holder.at("data"))
     elif item.kind == "ConfigMap":
         # MetalLB's own, until 0.13.
         if "address-pools:" in (item.get_text("data", "config") or ""):

@@ -127,17 +127,21 @@ class ClusterNetwork(msgspec.Struct, frozen=True):
         given = [(self.given_dns, self.step.at("dnsAddress"))] if self.given_dns else stated
         found: dict[int, Address] = {}
         for address, at in given:
-            if not any(address in cidr.network for cidr in services):
-                usual = dns_address_in(min(services, key=lambda cidr: cidr.family != address.version), self.cluster)
-                problem = f"the DNS address {address} is outside the service range {joined(services)}"
-                cache = "" if self.given_dns else ", or if it is a cache's, give the Service's in spec.dnsAddress"
-                raise KrmError(f"{problem}; write one inside it, such as {usual}{cache}", at)
+            self.require_service_address(address, at)
             found[address.version] = address
         for cidr in services:
             if cidr.family not in found:
                 found[cidr.family] = dns_address_in(cidr, self.cluster)
         primary = given[0][0].version if given else services[0].family
         return sorted(found.values(), key=lambda address: address.version != primary)
+
+    def require_service_address(self, dns_address: Address, at: Location) -> None:
+        services = self.stated["services"]
+        if not any(dns_address in cidr.network for cidr in services):
+            usual = dns_address_in(min(services, key=lambda cidr: cidr.family != dns_address.version), self.cluster)
+            problem = f"the DNS address {dns_address} is outside the service range {joined(services)}"
+            cache = "" if self.given_dns else ", or if it is a cache's, give the Service's in spec.dnsAddress"
+            raise KrmError(f"{problem}; write one inside it, such as {usual}{cache}", at)
 
     def overlapping(self, reserved: Network) -> Iterator[tuple[str, Range]]:
         """The cluster's ranges that collide with one that an addon keeps for itself, each with its purpose."""

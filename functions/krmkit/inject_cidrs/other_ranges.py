@@ -32,8 +32,18 @@ class Setting(msgspec.Struct, frozen=True):
 
 
 def check_other_ranges(injection: Injection, earlier: Iterable[FieldChange] = ()) -> None:
-    """`earlier` are changes to the list that these manifests are embedded in."""
+    """`earlier` are changes to the list that these manifests are embedded in, or were generated for."""
     _Search(injection, [*earlier, *injection.changes]).run()
+
+
+def check_replaced_ranges(injection: Injection, later: Iterable[FieldChange]) -> None:
+    """Search a list again, for only those ranges that changes elsewhere have replaced since."""
+    search = _Search(injection, list(later))
+    known = _Search(injection, list(injection.changes)).replaced
+    search.settings = search.unruled = {}
+    search.replaced = {text: what for text, what in search.replaced.items() if text not in known}
+    if search.replaced:
+        search.run()
 
 
 class _Search:
@@ -55,8 +65,9 @@ class _Search:
         secrets = set(self.injection.index.of_kind("Secret"))
         # These only describe, and are the largest objects by far.
         schemas = set(self.injection.index.of_kind("CustomResourceDefinition"))
+        marks = (*_RANGE_MARKS, *(text for text in ranges if not any(mark in text for mark in _RANGE_MARKS)))
         for item in self.injection.items:
-            if item not in schemas and (item in secrets or item.may_contain(*_RANGE_MARKS)):
+            if item not in schemas and (item in secrets or item.may_contain(*marks)):
                 has_setting = _may_hold(item, unruled if item in self.injection.claimed else every)
                 if has_setting or (ranges and _may_hold(item, ranges)):
                     with self.injection.collecting():
@@ -105,7 +116,9 @@ class _Search:
             return True
         if is_definition(item) or (is_cluster_api(item) and not item.group.startswith("addons.")):
             return item not in self._own_parts
-        if annotation_of(item, OPT_OUT) or (generator_of(item) and self.injection.network.step.caller.writes_in_place):
+        step = self.injection.network.step
+        is_stale = generator_of(item) and step.caller.writes_in_place and not step.is_revisit
+        if is_stale or annotation_of(item, OPT_OUT):
             return True
         return item.may_contain(*_CONTROL_PLANE) and _runs_control_plane(item)
 

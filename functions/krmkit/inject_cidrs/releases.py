@@ -8,23 +8,39 @@ from krmkit.known_addons import ADDONS, Addon
 
 from .addons import rules_of
 from .cluster_selector import check_sharing, is_for_this_cluster
+from .collisions import check_pool, kube_vip_pools
+from .editable import Editable, is_opted_out
 from .helm_template import check_template
 from .helm_values import HelmValues
 from .injection import Injection
 
+_BALANCER_CHARTS = ("kube-vip", "metallb", "kube-vip-cloud-provider")
+
 
 def configure_releases(items: list[KubeObject], injection: Injection) -> None:
     addons = {chart: addon for addon in ADDONS if addon.rules for chart in addon.all_charts}
-    releases = Releases(injection.index, addons)
+    releases = Releases(injection.index, [*addons, *_BALANCER_CHARTS])
     for item in items:
         with injection.collecting():
             for release in releases.of(item):
-                addon = addons[release.chart.name]
-                if injection.takes(item, addon):
+                if (addon := addons.get(release.chart.name)) is None:
+                    _check_balancer(release, injection)
+                elif injection.takes(item, addon):
                     _configure(release, addon, injection)
                 elif not release.template:
                     with suppress(KrmError):
                         injection.exempt.update(layer.item for layer in release.values().layers)
+
+
+def _check_balancer(release: Release, injection: Injection) -> None:
+    """Check the pools that a load balancer's chart takes as values."""
+    if release.template or is_opted_out(release.item):
+        return
+    values = HelmValues(release.values(), release.chart, injection.changes, only_stated=True)
+    places: list[Editable] = [values.at("config", "address"), values.at("env", "address")]
+    places += [entry for pool in values.each("configInline", "address-pools") for entry in pool.each("addresses")]
+    for text, place in [*((str(place.get()), place) for place in places), *kube_vip_pools(values.at("cm", "data"))]:
+        check_pool(text, place, injection)
 
 
 def _configure(release: Release, addon: Addon, injection: Injection) -> None:

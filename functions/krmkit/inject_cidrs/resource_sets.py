@@ -15,6 +15,7 @@ from krmkit.sops import CIPHERTEXT, is_encrypted
 from .addons import image_words
 from .changes import is_secret
 from .cluster_selector import check_sharing, is_for_this_cluster
+from .collisions import check_pools
 from .editable import OPT_OUT_HINT, Editable, is_opted_out
 from .injection import Injection
 from .other_ranges import check_other_ranges
@@ -80,6 +81,7 @@ def _configure_together(
     # Targets do not reach in here, so none may vouch for an object.
     spec = msgspec.structs.replace(injection.spec, targets=[])
     inner = Injection([item for payload in payloads for item in payload.objects], injection.network, spec)
+    check_pools(inner)
     configure(inner)
     check_other_ranges(inner, injection.changes)
     injection.exempt.update(place.item for place, *_ in payloads)

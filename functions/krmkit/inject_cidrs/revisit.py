@@ -9,11 +9,13 @@ from krmkit.kube.references import Index
 from .discovery import require_addon
 from .injection import Injection
 from .network import read_network
+from .other_ranges import check_other_ranges, check_replaced_ranges
 from .spec import Spec
 
 
 def revisit_releases(resources: ResourceList, spec: Spec, step: Step) -> None:
-    found_addon, selected = step.cache.get(("first visit", step.run.cluster), (True, range(len(spec.targets))))
+    first, selected = step.cache.pop(("first visit", step.run.cluster), (None, range(len(spec.targets))))
+    found_addon = first is None or bool(first.addons)
     index = Index(resources.items)
     items = _new_releases(index, step)
     if not items and len(selected) == len(spec.targets) and (found_addon or spec.targets):
@@ -27,6 +29,11 @@ def revisit_releases(resources: ResourceList, spec: Spec, step: Step) -> None:
     apply_targets(injection, step, may_miss=selected)
     if not found_addon:
         require_addon(injection)
+    check_other_ranges(injection, first.changes if first else ())
+    if first:
+        # Its own results have been reported.
+        first.results = injection.results
+        check_replaced_ranges(first, injection.changes)
     resources.results += injection.report()
 
 

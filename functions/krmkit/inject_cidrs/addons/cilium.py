@@ -7,7 +7,7 @@ from krmkit.cluster import Range
 
 from .. import endpoint
 from ..container import Container
-from ..editable import Editable, is_opted_out
+from ..editable import OPT_OUT_HINT, Editable, is_opted_out
 from ..helm_values import HelmValues
 from ..injection import Injection
 from ..network import covers, joined, network_in, require_block
@@ -64,6 +64,7 @@ def configure_config_map(config_map: Editable, injection: Injection) -> None:
             masquerades = data.is_on(f"enable-ipv{family}-masquerade", default=True)
             is_needed = is_native and masquerades and not data.is_on("enable-ip-masq-agent")
             _native_routing(data.at(f"ipv{family}-native-routing-cidr"), family, is_needed, injection)
+    _warn_of_pools(data.at("ipam"), injection)
     if not is_native:
         _underlay(data.at("underlay-protocol"), families, "ipv4")
 
@@ -92,6 +93,7 @@ def configure_values(values: HelmValues, injection: Injection) -> None:
             masquerades = values.is_on(f"enableIPv{family}Masquerade", default=True)
             is_needed = is_native and masquerades and not values.is_on("ipMasqAgent", "enabled")
             _native_routing(values.at(f"ipv{family}NativeRoutingCIDR"), family, is_needed, injection)
+    _warn_of_pools(values.at("ipam", "mode"), injection)
     if not is_native:
         # From 1.20 the chart leaves the choice to the agent.
         chooses = _is_at_least(values.chart.version, 20)
@@ -116,6 +118,12 @@ def _check_hidden_settings(values: HelmValues) -> None:
     if values.is_partial and not values.only_stated and not (values.get("routingMode") or values.get("tunnel")):
         problem = "the release's other values are not read, and may route natively to a range that is not the cluster's"
         raise KrmError(f"{problem}; set routingMode here, to tunnel or native", values)
+
+
+def _warn_of_pools(mode: Editable, injection: Injection) -> None:
+    if mode.get() == "multi-pool" and mode.item not in injection.targeted:
+        problem = "the ranges of Cilium's multi-pool mode are not checked"
+        injection.cannot_tell(f"{problem}; add a target for this object, or {OPT_OUT_HINT}", mode.location)
 
 
 def _config_maps(container: Container) -> list[Editable]:
