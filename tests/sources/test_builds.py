@@ -148,7 +148,13 @@ SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {passw
         ("patches: [{patch: 'password: hunter2'}]", "", "unable to parse SM or JSON patch"),
         ("secretGenerator: [{name: db, behavior: merge, literals: [a=hunter2]}]", "", "Secret/db does not exist"),
         ("secretGenerator: [{name: db, literals: ['a:hunter2']}]", "", "expected key=value"),
-        ("secretGenerator: [{name: db, literals: [a=hunter2, a=hunter2]}]", "", "illegally repeats the key"),
+        ("secretGenerator: [{name: db, literals: [a=hunter2, a=hunter2]}]", "", "illegally repeats the key `a`"),
+        (
+            "resources: [a.yaml]\nreplacements: [{source: {fieldPath: data.x}, targets: [{select: {}}]}]",
+            SECRET,
+            "`data.x` is missing",
+        ),
+        ("patches: [{path: a.yaml}]", "password: hunter2", 'patch from [path: "a.yaml"]'),
         ("resource: [a.yaml]", "", 'unknown field "resource"'),
         (
             "resources: [a.yaml]\npatches: [{target: {}, patch: '- {op: replace, path: /a/b, value: hunter2}'}]",

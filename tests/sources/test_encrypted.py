@@ -120,3 +120,5 @@ def test_a_secret_from_an_encrypted_dotenv_file_is_not_left_encrypted(krmkit, ke
     write({"src/db.env": encrypt("password=hunter2\n", key, input_type="dotenv"), "d.yaml": step("DecryptSops")})
     assert "encrypted values from src/db.env, but no sops block" in krmkit("render", "src").err
     assert "password: aHVudGVyMg==" in krmkit("render", "src", "-c", "d.yaml").out
+    write({"src/kustomization.yaml": "configMapGenerator: [{name: db, envs: [db.env]}]\n"})
+    assert "or keep those values in a Secret" in krmkit("render", "src").err

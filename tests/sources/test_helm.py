@@ -3,6 +3,7 @@
 import base64
 import functools
 import http.server
+import json
 import os
 import shutil
 import subprocess
@@ -88,6 +89,19 @@ def test_an_error_keeps_its_cause_and_shows_no_decrypted_value(krmkit, key, way,
     assert cause in errors
     assert "hunter2" not in errors
     assert ENCODED not in errors
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_schema_is_held_against_the_decrypted_values(krmkit, key, way):
+    fields = {"password": {"pattern": "^[0-9]+$"}, "port": {"type": "integer"}}
+    schema = json.dumps({"required": ["host"], "properties": fields})
+    values = encrypt("password: hunter2\nport: 1\n", key)
+    write({"src/secret.yaml": values, "src/charts/shop/values.schema.json": schema})
+    errors = krmkit("render", *WAYS[way], "--enable-helm").err
+    assert "missing property 'host'" in errors
+    assert "at '/password'" in errors
+    assert "/port" not in errors
+    assert "hunter2" not in errors
 
 
 def test_ciphertext_that_helm_has_printed_leads_to_the_flag(krmkit, key):

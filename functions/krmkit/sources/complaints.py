@@ -18,24 +18,34 @@ _LONGEST = 2000
 _WRAPPERS = re.compile(
     r"^Error: |accumulation err='accumulating resources from '[^']*': (read|open) [^']*directory': |"
     r"accumulating (resources|components): |accumulation err='|'?: must build at directory: .*|"
-    r"recursed accumulation of path '[^']*': (?=.*(recursed|couldn't make target))| with config: `.*`(?=: )"
+    r"recursed accumulation of path '[^']*': (?=.*(recursed|couldn't make target))| with config: `.*`(?=: )|"
+    r" &\{0x[\w <>]+\}"
 )
 _PLACES = re.compile(
     r"(?:recursed (?:accumulation of|merging from) path|couldn't make target for path|\w+ing resources from) '([^']*)':"
 )
 _GO_ID = re.compile(r'resid\.ResId\{.*?Kind:"([^"]*)".*?Name:"([^"]*)", Namespace:"([^"]*)"\}')
+# The words after which a quote holds a name.
+_NAMED = (
+    "unknown field|find field|fieldPath|repeats the key|for path|merge patch|executing|function|include|"
+    "(?:no|with) template|- at|(?:missing|additional) propert(?:y|ies)"
+)
 # Brackets and quotes that hold no value: parts of an object's id, field names, and places in a template.
 _HARMLESS = re.compile(
     r"""\[no(Grp|Ver|Ns|Name|Kind)\]|\[\d+\]|interface \{\}|(?<=[a-z])'(?=[st] )|"""
-    r"""(['"])(https?|oci)://[\w.:/+-]+\2|(?<=unknown field )"[\w.-]+"|(?<=executing )"[\w./-]+"|"""
-    r"""(?<=find field )"[\w./\[\]=-]+"|'(kustomization\.ya?ml|Kustomization|Component|merge|unspecified)'|"""
+    r"""(['"])(https?|oci)://[\w.:/+-]+\2|\[path: "[\w./-]+"\]|"""
+    rf"""(?<!\w)({_NAMED}) (?P<quote>['"`])[\w./\[\]=-]*(?P=quote)(, '[\w.-]+')*|"""
+    r"""'(kustomization\.ya?ml|Kustomization|Component|merge|unspecified)'|"""
     r"'\w+'(?= is deprecated| instead)|'kustomize edit fix'|\[EXPERIMENTAL\]"
 )
 _QUOTED = re.compile(r"""[\[{"`'](.*[\]}"`']|.*)""")
 _WORD = re.compile(r"\w{3,}")
 _TEMPLATE_PLACE = re.compile(r"[\w./-]+/templates/[\w./-]+(:\d+)?")
+_SCHEMA_FAILURE = "values don't meet the specifications of the schema"
+_SCHEMA_PLACE = re.compile(r"(?m)^- at '[\w./-]*'(?:: missing propert\w+ [\w', .-]+$|: got \w+, want \w+$)?")
 _ADVICE = {
     "already registered id": "remove one of the two; in a fleet, give each cluster's folder as a PATH of its own",
+    "number of previous names": "a kind or name may be encrypted; list that file in a ksops or DecryptSops generator",
     "external plugins disabled": "a remote base lists a plugin, which is not run; copy that base into the repository",
     "must specify --enable-helm": "a remote base has a chart, which is not run; copy that base into the repository",
 }
@@ -55,6 +65,9 @@ def without_plaintext(failed: Finished, run_again: Callable[[], Finished], stage
     """The errors of a failed run. A template can print a decrypted value in any form, so ciphertext is tried."""
     if not stage.holds_decrypted_values:
         return failed.errors
+    if _SCHEMA_FAILURE in failed.errors:
+        # Ciphertext would break the schema in other places.
+        return f"{_SCHEMA_FAILURE}: {' '.join(_SCHEMA_PLACE.findall(failed.errors))}"
     stage.swap_in_ciphertext()
     again = run_again()
     place, other = (match[0] if (match := _TEMPLATE_PLACE.search(run.errors)) else "" for run in (failed, again))

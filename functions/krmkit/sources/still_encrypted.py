@@ -28,7 +28,9 @@ class EncryptedSources:
             self._require_no_clear_value(found)
         elif names := self._names([*found.ciphertexts.values(), *found.env_ciphertexts.values()]):
             problem = f"it has encrypted values from {names}, but no sops block to open them with"
-            raise KrmError(f"{problem}; write it as an encrypted manifest, {_WAYS_OUT}", item)
+            # A step would refuse values that have left their Secret.
+            other = _WAYS_OUT if item.kind == "Secret" else "or keep those values in a Secret"
+            raise KrmError(f"{problem}; write it as an encrypted manifest, {other}", item)
 
     def _require_one_key(self, found: Encrypted) -> None:
         own = self._data_keys(found.mac)
