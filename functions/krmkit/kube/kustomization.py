@@ -55,8 +55,9 @@ class PathReference(NamedTuple):
 
 
 def references(config: View, *, is_builtin: bool = False) -> Iterator[PathReference]:
+    present = {key.casefold() for key in config.keys()} if config.is_map() else set()
     for role, fields in (_BUILTIN if is_builtin else _KUSTOMIZATION).items():
-        for field in fields:
+        for field in (field for field in fields if field.partition(".")[0].casefold() in present):
             last = field.rpartition(".")[2]
             for view in entries_of(config, *field.split(".")):
                 if not (entry := view.get_text() or ""):

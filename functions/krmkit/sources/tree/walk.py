@@ -197,7 +197,8 @@ class Walk:
             unit.companions = [Applied(item.copy(), item.source) for item in built.companions]
             tree.gaps |= built.gaps
             for applied in objects:
-                self._note(tree, unit.cluster, applied)
+                if applied.template:
+                    self._note(tree, unit.cluster, applied)
                 if declares_unit(applied.item):
                     self._queue.append(partial(self._declare, tree, applied, unit.cluster))
                 elif applied.item.kind == "HelmRelease":
