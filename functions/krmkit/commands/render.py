@@ -10,7 +10,7 @@ from krmkit.root import is_under
 from krmkit.sources.builds import HelmSettings
 from krmkit.sources.inputs import STEPS_FILE, Inputs
 
-from .rendering import Rendered, Renderer
+from .destination import Rendered, Renderer
 
 
 def render_command(options: Namespace, helm: HelmSettings) -> int:

@@ -15,7 +15,7 @@ from krmkit.fleet.shared import Sample, Shared, is_private, sample, sample_of
 from krmkit.output.terminal import progress, report
 from krmkit.wording import listing
 
-from .rendering import Rendered, Renderer
+from .destination import Rendered, Renderer
 
 if TYPE_CHECKING:
     from krmkit.output.changes import FolderChanges
