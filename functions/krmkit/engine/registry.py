@@ -90,6 +90,11 @@ def function_named(name: str) -> Function | None:
     return next((function for function in FUNCTIONS if function.name == name), None)
 
 
+def decrypting_function() -> Function:
+    (function,) = (row for row in FUNCTIONS if row.decrypts)
+    return function
+
+
 def function_for(group: str, kind: str) -> Function | None:
     """The function that takes a config of this kind, its own or another tool's."""
     return next((row for row in FUNCTIONS if (group, kind) in ((API_GROUP, row.kind), *row.foreign)), None)
