@@ -4,7 +4,7 @@
 """
 
 from .addresses import Address, Endpoint, UnknownValueError, read_address, read_domain, read_endpoint, require_final
-from .cluster_api import CLUSTER_API, CONTROL_PLANES, is_cluster_api
+from .cluster_api import CONTROL_PLANES, is_cluster_api
 from .definitions import Definition, choose_definition, find_definitions, is_definition
 from .description import DEFAULT_DOMAIN, Cluster, describe, describe_control_plane, dns_address_in
 from .facts import Fact, HasFacts, fact_values, fill_template, is_template
@@ -12,7 +12,6 @@ from .kinds import definition_words, management_groups
 from .ranges import Network, Range, Ranges, parse_ranges
 
 __all__ = [
-    "CLUSTER_API",
     "CONTROL_PLANES",
     "DEFAULT_DOMAIN",
     "Address",

@@ -3,6 +3,7 @@
 import re
 
 from krm_sdk import KubeObject, Result, View
+from krmkit.kube import CLUSTER_API
 from krmkit.kube.references import Index
 
 from .k3s import DEFAULTS
@@ -35,7 +36,6 @@ CONTROL_PLANES = {
         version=fields("spec.version"),
     ),
 }
-CLUSTER_API = "cluster.x-k8s.io"
 
 
 def is_cluster_api(item: KubeObject) -> bool:

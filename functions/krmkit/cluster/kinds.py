@@ -1,6 +1,7 @@
 """Where each kind of cluster definition states its facts. A new kind is one row of `KINDS`."""
 
 from krm_sdk import KrmError, KubeObject, View
+from krmkit.kube import CLUSTER_API
 from krmkit.kube.references import Index
 
 from . import cluster_api, k3s, talos
@@ -106,7 +107,7 @@ def _eks_services(item: KubeObject, index: Index) -> Ranges:
 
 # By kind and API group: kind and Cluster API both have a `Cluster`.
 KINDS = {
-    ("Cluster", "cluster.x-k8s.io"): cluster_api.CLUSTER,
+    ("Cluster", CLUSTER_API): cluster_api.CLUSTER,
     ("Shoot", "core.gardener.cloud"): Kind(
         _shoot_ranges("pods"),
         _shoot_ranges("services"),

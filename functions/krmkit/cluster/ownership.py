@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location
+from krmkit.kube import CLUSTER_API
 from krmkit.kube.cluster_labels import labelled_clusters
 from krmkit.kube.labels import LabelMatcher, read_selector
 from krmkit.kube.references import Index
 
-from .cluster_api import CLUSTER_API, is_cluster_api
+from .cluster_api import is_cluster_api
 from .definitions import Definition, find_definitions, is_definition, not_found
 from .label_index import LabelIndex
 

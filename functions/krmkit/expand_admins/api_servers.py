@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, View
+from krmkit.kube import CLUSTER_API_CONTROL_PLANES
 from krmkit.kube.data_keys import field_of
 from krmkit.kube.flags import expand_variables, flags, kubeadm_flags, program_of
 from krmkit.kube.mounts import clean_path, kubeadm_host_path, mounted_files
@@ -14,7 +15,6 @@ from krmkit.trust.data_keys import Unreadable, text_of
 PROGRAM = "kube-apiserver"
 CONFIG_FLAG = "authentication-config"
 TEMPLATE = "KubeadmControlPlaneTemplate"
-_CLUSTER_API = "controlplane.cluster.x-k8s.io"
 # The path to the kubeadmConfigSpec of each kind.
 _KUBEADM_SPECS = {
     "KubeadmControlPlane": ("spec", "kubeadmConfigSpec"),
@@ -61,7 +61,7 @@ def _may_hold_api_server(item: KubeObject) -> bool:
     if item.kind in WORKLOAD_KINDS:
         return item.may_contain(PROGRAM)
     if item.kind in _KUBEADM_SPECS:
-        return item.group == _CLUSTER_API
+        return item.group == CLUSTER_API_CONTROL_PLANES
     return item.kind == "ClusterConfiguration" and item.group == "kubeadm.k8s.io"
 
 

@@ -1,7 +1,8 @@
 """Cluster API's addon objects pick clusters by label, so one may be meant for another cluster of the list."""
 
 from krm_sdk import KubeObject, View
-from krmkit.cluster import CLUSTER_API, Definition, describe
+from krmkit.cluster import Definition, describe
+from krmkit.kube import CLUSTER_API
 from krmkit.kube.labels import read_selector
 
 from .injection import Injection

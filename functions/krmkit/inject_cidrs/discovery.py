@@ -7,6 +7,7 @@ from krm_sdk import KubeObject, View
 from krmkit.engine.marks import consumer_of, generator_of
 from krmkit.helm import RELEASE_KINDS
 from krmkit.known_addons import ADDONS, Addon, addon_of_chart, addon_of_image
+from krmkit.kube import GITOPS_SUFFIXES
 from krmkit.kube.references import pod_references
 from krmkit.kube.workloads import WORKLOAD_KINDS, pod_spec
 
@@ -135,7 +136,7 @@ def _warn_of_folders(injection: Injection) -> None:
     """A Flux Kustomization or an Argo CD Application may name an addon's folder, whose files the list lacks."""
     for item in _mentioning(injection, ["Kustomization", "Application"], ("path",)):
         with injection.collecting():
-            if not item.group.endswith(("fluxcd.io", "argoproj.io")) or generator_of(item) or is_opted_out(item):
+            if not item.group.endswith(GITOPS_SUFFIXES) or generator_of(item) or is_opted_out(item):
                 continue
             for source in (item.at("spec"), item.at("spec", "source"), *item.each("spec", "sources")):
                 for folder in source.get_str("path", default="").split("/"):

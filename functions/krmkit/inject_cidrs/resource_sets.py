@@ -9,6 +9,7 @@ from krm_sdk import KrmError, KubeObject, Location, dump_objects, parse_objects
 from krmkit.cluster import require_final
 from krmkit.encoded import from_base64, to_base64
 from krmkit.known_addons import ADDONS
+from krmkit.kube import CLUSTER_API_ADDONS
 from krmkit.kube.data_keys import field_of, keys_of
 from krmkit.sops import CIPHERTEXT, is_encrypted
 
@@ -41,7 +42,7 @@ def configure_resource_sets(injection: Injection, configure: Callable[[Injection
     claimed: set[KubeObject] = set()
     for resource_set in injection.index.of_kind("ClusterResourceSet"):
         with injection.collecting():
-            if resource_set.group == "addons.cluster.x-k8s.io":
+            if resource_set.group == CLUSTER_API_ADDONS:
                 holders = _holders(resource_set, injection)
                 claimed.update(holders)
                 if not is_opted_out(resource_set) and is_for_this_cluster(resource_set, injection):

@@ -1,1 +1,13 @@
 """What Kubernetes objects mean: containers and their flags, references, label selectors and names."""
+
+# The API groups of the tools that build and deliver objects. They are here, so that they cost no import.
+FLUX_KUSTOMIZE = "kustomize.toolkit.fluxcd.io"
+FLUX_HELM = "helm.toolkit.fluxcd.io"
+FLUX_SOURCES = "source.toolkit.fluxcd.io"
+ARGO = "argoproj.io"
+KUSTOMIZE = "kustomize.config.k8s.io"
+CLUSTER_API = "cluster.x-k8s.io"
+CLUSTER_API_ADDONS = "addons.cluster.x-k8s.io"
+CLUSTER_API_CONTROL_PLANES = "controlplane.cluster.x-k8s.io"
+# How every group of Flux and of Argo CD ends.
+GITOPS_SUFFIXES = ("fluxcd.io", ARGO)

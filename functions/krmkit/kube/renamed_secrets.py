@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from krm_sdk import KubeObject, Results, View
 
+from . import FLUX_HELM, FLUX_KUSTOMIZE
 from .key_path import KeyPath
 from .references import pod_references
 from .workloads import pod_spec
@@ -14,8 +15,8 @@ _AUTH = ("ingress.kubernetes.io/auth-secret", "nginx.ingress.kubernetes.io/auth-
 _FIELDS = {
     ("networking.k8s.io", "Ingress"): ["spec.tls.*.secretName", *(f"metadata.annotations.[{key}]" for key in _AUTH)],
     ("", "ServiceAccount"): ["imagePullSecrets.*.name", "secrets.*.name"],
-    (f"helm{_FLUX}", "HelmRelease"): ["spec.valuesFrom.[kind=Secret].name", "spec.kubeConfig.secretRef.name"],
-    (f"kustomize{_FLUX}", "Kustomization"): [
+    (FLUX_HELM, "HelmRelease"): ["spec.valuesFrom.[kind=Secret].name", "spec.kubeConfig.secretRef.name"],
+    (FLUX_KUSTOMIZE, "Kustomization"): [
         "spec.postBuild.substituteFrom.[kind=Secret].name",
         "spec.decryption.secretRef.name",
         "spec.kubeConfig.secretRef.name",

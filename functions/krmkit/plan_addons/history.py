@@ -6,6 +6,7 @@ from typing import NamedTuple
 from krm_sdk import KubeObject
 from krmkit.cluster import describe, find_definitions
 from krmkit.engine.step import Step
+from krmkit.kube import ARGO, CLUSTER_API_ADDONS, FLUX_KUSTOMIZE
 
 from .inputs import PlanInputs
 
@@ -13,10 +14,10 @@ from .inputs import PlanInputs
 STATE = "krmkit.dev/state"
 _PAYLOAD_FOLDERS = ("addons", "releases", "controllers", "secrets")
 _UNITS = {
-    ("kustomize.toolkit.fluxcd.io", "Kustomization"),
-    ("argoproj.io", "Application"),
-    ("addons.cluster.x-k8s.io", "ClusterResourceSet"),
-    ("addons.cluster.x-k8s.io", "HelmChartProxy"),
+    (FLUX_KUSTOMIZE, "Kustomization"),
+    (ARGO, "Application"),
+    (CLUSTER_API_ADDONS, "ClusterResourceSet"),
+    (CLUSTER_API_ADDONS, "HelmChartProxy"),
 }
 
 

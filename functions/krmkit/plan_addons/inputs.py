@@ -11,8 +11,8 @@ from krmkit.engine.marks import (
     generator_of,
 )
 from krmkit.engine.step import Step
+from krmkit.kube import KUSTOMIZE
 
-KUSTOMIZE = "kustomize.config.k8s.io"
 # These describe the build, and belong on no cluster.
 _TOOLING = ("kpt.dev", KUSTOMIZE, "krmkit.dev")
 

@@ -5,10 +5,11 @@ import re
 from krm_sdk import KrmError, KubeObject, ResourceList, Results
 from krmkit.engine.marks import GENERATED_BY, LOCAL_CONFIG
 from krmkit.engine.step import Step
+from krmkit.kube import KUSTOMIZE
 from krmkit.sops import has_sops_block
 
 from .delivery import CLUSTER, MANAGEMENT, MANAGEMENT_SECRETS, Delivery
-from .inputs import KUSTOMIZE, PlanInputs, payload_copy
+from .inputs import PlanInputs, payload_copy
 from .kustomize import hand_over, refuse_stale_references
 from .plan import Plan
 from .spec import Spec

@@ -7,6 +7,7 @@ from krm_sdk import KubeObject, Location, Results
 from krmkit.cluster import management_groups
 from krmkit.engine.marks import GENERATED_BY, generator_of
 from krmkit.engine.step import Step
+from krmkit.kube import GITOPS_SUFFIXES
 from krmkit.sops import ENCRYPT_DATA_ONLY, is_ciphertext
 from krmkit.wording import listing
 
@@ -17,7 +18,6 @@ from .spec import Select
 from .target import Target
 
 _MANAGEMENT_KINDS = ("Namespace", "Secret", "ConfigMap")
-_MANAGER_GROUPS = ("fluxcd.io", "argoproj.io")
 
 
 class Selection(NamedTuple):
@@ -134,4 +134,4 @@ def _is_grant(item: KubeObject) -> bool:
 def _suits_management(item: KubeObject, payload_namespaces: Set[str]) -> bool:
     if item.kind in _MANAGEMENT_KINDS:
         return (item.name if item.kind == "Namespace" else item.namespace) not in payload_namespaces
-    return item.group.endswith((*management_groups(), *_MANAGER_GROUPS))
+    return item.group.endswith((*management_groups(), *GITOPS_SUFFIXES))

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.cluster import (
-    CLUSTER_API,
     Cluster,
     Definition,
     Endpoint,
@@ -18,6 +17,7 @@ from krmkit.cluster import (
 )
 from krmkit.cluster.ownership import Ownership
 from krmkit.engine.step import Step
+from krmkit.kube import CLUSTER_API, CLUSTER_API_ADDONS
 from krmkit.wording import listing
 
 from .inputs import PlanInputs
@@ -136,7 +136,5 @@ def _cluster_objects(definition: Cluster, inputs: PlanInputs) -> tuple[list[Kube
         control_plane = next((part for part in parts if part.kind == kind), None)
         is_applied &= control_plane in deliverable
     # A ClusterResourceSet that is labelled for the cluster has no part in its version.
-    own = [
-        part for part in parts if part in deliverable and is_cluster_api(part) and part.group != f"addons.{CLUSTER_API}"
-    ]
+    own = [part for part in parts if part in deliverable and is_cluster_api(part) and part.group != CLUSTER_API_ADDONS]
     return own if is_applied else [], control_plane

@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, Location, Results, dump_objects
+from krmkit.kube import KUSTOMIZE
 from krmkit.kube.kustomization import BEHAVIOR, NEEDS_HASH
 
 from .stage import Stage
@@ -45,7 +46,7 @@ def stage_components(objects: list[KubeObject], folder: str, stage: Stage) -> li
 
 
 def _component(fields: dict[str, Any]) -> bytes:
-    component = KubeObject({"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"} | fields)
+    component = KubeObject({"apiVersion": f"{KUSTOMIZE}/v1alpha1", "kind": "Component"} | fields)
     return component.to_yaml().encode()
 
 

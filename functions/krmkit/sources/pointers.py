@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject, Results, View
+from krmkit.kube import ARGO, FLUX_KUSTOMIZE
 from krmkit.record import RECORD
 from krmkit.root import Root, is_under
-
-_FLUX, _ARGO = "kustomize.toolkit.fluxcd.io", "argoproj.io"
 
 
 def warn_of_pointers(item: KubeObject, file: str, output: str | None, results: Results) -> None:
@@ -25,10 +24,10 @@ def warn_of_pointers(item: KubeObject, file: str, output: str | None, results: R
 
 
 def _paths(item: KubeObject) -> Iterator[View]:
-    if item.is_kind("Kustomization", group=_FLUX):
+    if item.is_kind("Kustomization", group=FLUX_KUSTOMIZE):
         if item.get("spec", "sourceRef", "kind") == "GitRepository":
             yield item.at("spec", "path")
-    elif item.is_kind("Application", group=_ARGO):
+    elif item.is_kind("Application", group=ARGO):
         for source in (item.at("spec", "source"), *item.each("spec", "sources")):
             # A plugin renders the folder, and may well be krmkit's.
             if source.is_map() and not source.has("plugin"):

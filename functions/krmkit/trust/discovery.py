@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject, Location
+from krmkit.kube import CLUSTER_API, CLUSTER_API_CONTROL_PLANES
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.flags import flags, program_of
 from krmkit.kube.workloads import WORKLOAD_KINDS, containers, image_is, pod_spec
@@ -68,10 +69,10 @@ def find_planes(items: list[KubeObject], store: Store, host_files: dict[str, Fil
     clusters = {
         (item.namespace, item.get_str("spec", "controlPlaneRef", "name")): item.name
         for item in items
-        if item.is_kind("Cluster", group="cluster.x-k8s.io")
+        if item.is_kind("Cluster", group=CLUSTER_API)
     }
     for item in items:
-        if item.is_kind(kubeadm.KIND, group="controlplane.cluster.x-k8s.io"):
+        if item.is_kind(kubeadm.KIND, group=CLUSTER_API_CONTROL_PLANES):
             link(kubeadm.scope_of(item))
             owners = [clusters.get((item.namespace, name)) for name in item.names] + [item.label(CLUSTER_LABELS[1])]
             planes.append(kubeadm.describe(item, next(filter(None, owners), None), store))

@@ -6,6 +6,7 @@ from typing import Any
 from krm_sdk import KrmError, KubeObject, Results
 from krmkit.engine.run import SHARED
 from krmkit.engine.step import Step
+from krmkit.kube import ARGO
 from krmkit.sops import is_encrypted
 
 from ..bootstrap import refuse_deadlock
@@ -292,7 +293,7 @@ class _Applications:
         }
         spec = {"project": self._project, "source": source, "destination": destination, "syncPolicy": policy}
         application = self._step.marked(
-            {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec}
+            {"apiVersion": f"{ARGO}/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec}
         )
         if self._settings.keys() and not self._results.failed:
             settings = without_templates(self._written) if is_shared else self._settings

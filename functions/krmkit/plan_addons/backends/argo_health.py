@@ -1,8 +1,8 @@
 """The health checks without which Argo CD's waves do not wait. Every plan has the same for a kind."""
 
 from krm_sdk import KubeObject, Results
-from krmkit.cluster import CLUSTER_API
 from krmkit.engine.step import Step
+from krmkit.kube import ARGO, CLUSTER_API
 
 from ..spec import Spec
 
@@ -111,7 +111,7 @@ def health_settings(
     items: list[KubeObject], control_planes: list[tuple[str, str]], namespace: str, step: Step, results: Results
 ) -> KubeObject | None:
     """Add the checks to the list's own argocd-cm, or else return a ConfigMap that holds only them."""
-    checks = {_KEY.format("argoproj.io", "Application"): _APPLICATION, _KEY.format(CLUSTER_API, "Cluster"): _CLUSTER}
+    checks = {_KEY.format(ARGO, "Application"): _APPLICATION, _KEY.format(CLUSTER_API, "Cluster"): _CLUSTER}
     checks |= {_KEY.format(group, kind): _CONTROL_PLANE for group, kind in control_planes}
     for item in items:
         if item.is_kind("ConfigMap", group="") and item.name == "argocd-cm" and item.namespace in ("", namespace):

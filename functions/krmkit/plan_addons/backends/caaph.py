@@ -4,6 +4,7 @@ from typing import Any
 
 from krm_sdk import KrmError, KubeObject, Results
 from krmkit.engine.step import Step
+from krmkit.kube import CLUSTER_API_ADDONS
 
 from ..delivery import Delivery, object_name
 from ..history import STATE
@@ -21,7 +22,7 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     def proxy(planned: Planned, annotations: dict[str, str], settings: dict[str, Any]) -> KubeObject:
         name = object_name(plan.target, planned.name, step)
         metadata = {"name": name, "namespace": plan.target.namespace, "annotations": NO_SUBSTITUTION | annotations}
-        header = {"apiVersion": "addons.cluster.x-k8s.io/v1alpha1", "kind": "HelmChartProxy"}
+        header = {"apiVersion": f"{CLUSTER_API_ADDONS}/v1alpha1", "kind": "HelmChartProxy"}
         return step.marked({**header, "metadata": metadata, "spec": settings})
 
     selector = cluster_selector(plan.target, step)

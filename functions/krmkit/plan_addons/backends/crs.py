@@ -7,6 +7,7 @@ import msgspec
 from krm_sdk import KubeObject, Results, parse_objects
 from krmkit.encoded import searchable, to_base64
 from krmkit.engine.step import Step
+from krmkit.kube import CLUSTER_API_ADDONS
 from krmkit.kube.data_keys import keys_of
 from krmkit.wording import listing
 
@@ -41,7 +42,7 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     selector = cluster_selector(plan.target, step)
     # The management cluster serves the version that its Cluster is written in.
     version = plan.target.definition and plan.target.definition.item.version
-    header = {"apiVersion": f"addons.cluster.x-k8s.io/{version}", "kind": "ClusterResourceSet"}
+    header = {"apiVersion": f"{CLUSTER_API_ADDONS}/{version}", "kind": "ClusterResourceSet"}
     objects = []
     for planned in plan.addons:
         objects += planned.management + planned.releases

@@ -5,9 +5,9 @@ import re
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, Results
-from krmkit.cluster import CLUSTER_API
 from krmkit.engine.marks import GENERATED_BY, MANAGED_BY
 from krmkit.engine.step import Step
+from krmkit.kube import CLUSTER_API, FLUX_HELM, FLUX_KUSTOMIZE, FLUX_SOURCES
 from krmkit.sops import is_encrypted
 
 from ..bootstrap import refuse_deadlock
@@ -190,11 +190,9 @@ class _Kustomizations:
         spec = release_spec(
             planned, chart, self._name(name), self._chart_objects, self._step, can_retry=self.has_retries
         )
-        release = self._object(
-            "helm.toolkit.fluxcd.io/v2", "HelmRelease", name, spec={"interval": "10m", **self._remote, **spec}
-        )
+        release = self._object(f"{FLUX_HELM}/v2", "HelmRelease", name, spec={"interval": "10m", **self._remote, **spec})
         merge(release.at("spec"), self._release_settings)
-        source = self._object("source.toolkit.fluxcd.io/v1", "HelmRepository", name, spec=repository)
+        source = self._object(f"{FLUX_SOURCES}/v1", "HelmRepository", name, spec=repository)
         # dependsOn works within one kind, so the release gets a Kustomization around it.
         return [Part(name, f"addons/{name}", [source, release], False)]
 
@@ -231,7 +229,7 @@ class _Kustomizations:
         self.delivery.folders[part.folder] = part.items
         spec["patches"] = lock(self.delivery, part.folder, spec | (annotations or {}))
         annotations = {**(annotations or {}), **({} if part.items else {STATE: "absent"})}
-        made = self._object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", part.name, annotations, spec=spec)
+        made = self._object(f"{FLUX_KUSTOMIZE}/v1", "Kustomization", part.name, annotations, spec=spec)
         merge(made.at("spec"), self._kustomization_settings)
         self.delivery.management.append(made)
         return made

@@ -3,7 +3,8 @@
 import re
 
 from krm_sdk import KubeObject, Location, Results
-from krmkit.cluster import CLUSTER_API, Cluster, Endpoint
+from krmkit.cluster import Cluster, Endpoint
+from krmkit.kube import CLUSTER_API
 
 from .controllers import Controller
 from .management_names import ManagementNames

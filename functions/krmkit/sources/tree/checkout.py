@@ -8,14 +8,13 @@ from contextlib import suppress
 from krm_sdk import KrmError, KubeObject, View, parse_documents, parse_objects
 from krmkit.cluster import is_definition
 from krmkit.files import read_bytes
+from krmkit.kube import ARGO, FLUX_KUSTOMIZE, FLUX_SOURCES
 from krmkit.root import is_under
 
 from ..programs import run_program
 
-FLUX = "kustomize.toolkit.fluxcd.io"
-FLUX_SOURCES = "source.toolkit.fluxcd.io"
+FLUX = FLUX_KUSTOMIZE
 FLUX_OPERATOR = "fluxcd.controlplane.io"
-ARGO = "argoproj.io"
 # What `flux bootstrap` and a FluxInstance call the source and the Kustomization that they make.
 BOOTSTRAP = "flux-system"
 # Nothing that declares a unit or a cluster is larger.

@@ -10,9 +10,10 @@ import msgspec
 from krm_sdk import KrmError, KubeObject
 from krmkit.cluster import Definition, describe, find_definitions
 from krmkit.cluster.ownership import Ownership
+from krmkit.kube import ARGO
 
 from .argo import destination_of
-from .checkout import ARGO, Checkout, is_within
+from .checkout import Checkout, is_within
 from .flux import remote_cluster
 from .units import Applied
 from .walk import Tree

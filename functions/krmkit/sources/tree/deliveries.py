@@ -7,13 +7,12 @@ from typing import NamedTuple
 from krm_sdk import KrmError, KubeObject
 from krmkit.cluster import Definition, is_cluster_api
 from krmkit.cluster.label_index import LabelIndex
+from krmkit.kube import CLUSTER_API_ADDONS
 from krmkit.kube.labels import read_selector
 from krmkit.kube.references import Index
 
 from .clusters import Candidate, DeployedCluster
 from .units import Applied
-
-_GROUP = "addons.cluster.x-k8s.io"
 
 
 class ClusterAPIDelivery(NamedTuple):
@@ -34,7 +33,7 @@ def find_deliveries(
         by_item = {applied.item: applied for applied in cluster.objects}
         index = Index(list(by_item))
         for kind in ("ClusterResourceSet", "HelmChartProxy"):
-            for item in index.of_kind(kind, group=_GROUP):
+            for item in index.of_kind(kind, group=CLUSTER_API_ADDONS):
                 # The steps report one that cannot be read.
                 with suppress(KrmError):
                     selector = read_selector(item.at("spec", "clusterSelector"))

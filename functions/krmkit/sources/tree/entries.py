@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.files import kustomization_in
+from krmkit.kube import ARGO
 
 from . import argo, flux
-from .checkout import ARGO, BOOTSTRAP, FLUX, Checkout, is_within, normal_path
+from .checkout import BOOTSTRAP, FLUX, Checkout, is_within, normal_path
 from .overlays import Overlays
 from .own_urls import argo_sources
 from .units import Applied, Unit
