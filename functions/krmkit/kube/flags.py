@@ -7,7 +7,7 @@ import msgspec
 
 from krm_sdk import KrmError, View
 
-from .workloads import image_name
+from .workloads import env_entries, image_name
 
 _FALSE = ("false", "False", "FALSE", "f", "F", "0")
 # A one-letter switch takes no value here, so that the script after an inner `sh -c` is read too.
@@ -107,7 +107,7 @@ def expand_variables(text: str, container: View) -> str:
     """The text with each `$(NAME)` that the container gives a literal value, as the kubelet fills it in."""
     if "$(" not in text:
         return text
-    values = {entry.get_str("name"): entry.get_text("value") for entry in container.each("env")}
+    values = {name: entry.get_text("value") for name, entry in env_entries(container).items()}
     return re.sub(r"\$\((\w+)\)", lambda name: name[0] if (value := values.get(name[1])) is None else value, text)
 
 

@@ -27,6 +27,11 @@ def containers(pod: View, *, init: bool = True) -> list[View]:
     return [*(pod.each("initContainers") if init else ()), *pod.each("containers")]
 
 
+def env_entries(container: View) -> dict[str, View]:
+    """The entries of its `env` by name. Of two with one name, the last counts."""
+    return {entry.get_str("name", default=""): entry for entry in container.each("env")}
+
+
 def image_path(image: str) -> str:
     """An image without its tag and digest."""
     folder, slash, name = image.partition("@")[0].rpartition("/")

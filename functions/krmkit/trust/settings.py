@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from krm_sdk import View
 from krmkit.kube.flags import arguments, expand_variables, flags, scripts
+from krmkit.kube.workloads import env_entries
 
 from .roles import API_SERVER, ETCD, LIST_FLAGS, SCHEDULER, Setting
 
@@ -29,7 +30,7 @@ def settings_of(container: View, program: str) -> list[Setting]:
         Setting(flag.name, flag.value or "", flag.word, None if flag.in_script else flag.prefix)
         for flag in (*last.values(), *(flag for flag in given if flag.in_script or flag.name in LIST_FLAGS))
     ]
-    for name, entry in {entry.get_str("name", default=""): entry for entry in container.each("env")}.items():
+    for name, entry in env_entries(container).items():
         if name == "KUBECONFIG" or (program == ETCD and name.startswith("ETCD_")):
             value, prefix = (f"$({name})", None) if entry.has("valueFrom") else (entry.get_text("value") or "", "")
             found.append(Setting(_flag_name(name.removeprefix("ETCD_")), value, entry.at("value"), prefix))

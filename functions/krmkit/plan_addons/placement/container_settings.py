@@ -5,6 +5,7 @@ import re
 from krm_sdk import View
 from krmkit.kube.flags import expand_variables, flags
 from krmkit.kube.mounts import mounted_files
+from krmkit.kube.workloads import env_entries
 from krmkit.sops import is_ciphertext
 
 from .addon_objects import AddonObjects
@@ -26,9 +27,8 @@ class ContainerSettings:
         return expand_variables(values.get(name) or "", self.container)
 
     def has_variable(self, name: str) -> bool:
-        for variable in reversed(self.container.each("env")):
-            if variable.get_str("name") == name:
-                return variable.has("valueFrom") or bool(variable.get_text("value"))
+        if (variable := env_entries(self.container).get(name)) is not None:
+            return variable.has("valueFrom") or bool(variable.get_text("value"))
         is_hidden = False
         for source in self.container.each("envFrom"):
             kind, field = ("Secret", "secretRef") if source.has("secretRef") else ("ConfigMap", "configMapRef")
