@@ -6,7 +6,7 @@ from krm_sdk import KubeObject, Location, ResourceList, Results
 from krmkit.engine.caller import Caller
 from krmkit.engine.declarations import read_steps
 from krmkit.engine.pipeline import run_steps
-from krmkit.engine.registry import FUNCTIONS, function_for
+from krmkit.engine.registry import decrypting_function, function_for
 from krmkit.engine.run import Run
 
 # Builds run in threads, and functions are not written for that.
@@ -30,5 +30,5 @@ def run_generator(config: KubeObject, folder: str, warnings: Results) -> list[Ku
 
 def decrypt_file(content: bytes, at: Location) -> bytes:
     with _one_at_a_time:
-        (decrypt,) = filter(None, (function.load().decrypt_file for function in FUNCTIONS if function.decrypts))
+        (decrypt,) = filter(None, [decrypting_function().load().decrypt_file])
         return decrypt(content, at)
