@@ -13,7 +13,6 @@ from krmkit.root import is_under
 
 from ..programs import run_program
 
-FLUX = FLUX_KUSTOMIZE
 FLUX_OPERATOR = "fluxcd.controlplane.io"
 # What `flux bootstrap` and a FluxInstance call the source and the Kustomization that they make.
 BOOTSTRAP = "flux-system"
@@ -22,7 +21,7 @@ _MAX_BYTES = 4 * 2**20
 
 
 def declares_unit(item: KubeObject) -> bool:
-    return item.is_kind("Kustomization", group=FLUX) or (
+    return item.is_kind("Kustomization", group=FLUX_KUSTOMIZE) or (
         item.kind in ("Application", "ApplicationSet") and item.group == ARGO
     )
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.files import kustomization_in
-from krmkit.kube import ARGO
+from krmkit.kube import ARGO, FLUX_KUSTOMIZE
 
 from . import argo, flux
-from .checkout import BOOTSTRAP, FLUX, Checkout, is_within, normal_path
+from .checkout import BOOTSTRAP, Checkout, is_within, normal_path
 from .overlays import Overlays
 from .own_urls import argo_sources
 from .units import Applied, Unit
@@ -36,7 +36,7 @@ def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
     """Follow what Flux was bootstrapped from, and else the declarations that nothing applies."""
     trees = [Tree(folder, [flux.entry_unit(folder)]) for folder in dict.fromkeys(_bootstrapped(checkout))]
     # Beside a bootstrapped tree, a Kustomization that nothing applies has been switched off.
-    candidates = [item for item in checkout.declarations if not (trees and item.group == FLUX)]
+    candidates = [item for item in checkout.declarations if not (trees and item.group == FLUX_KUSTOMIZE)]
     guessed = _trees_of(candidates)
     walk.follow(trees + guessed)
     # Where an app of apps cannot be followed, its Applications are taken as they are written.
@@ -121,10 +121,10 @@ def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
 
 
 def _bootstrapped(checkout: Checkout) -> Iterator[str]:
-    own = [item for item in checkout.declarations if item.group == FLUX and item.name == BOOTSTRAP]
+    own = [item for item in checkout.declarations if item.group == FLUX_KUSTOMIZE and item.name == BOOTSTRAP]
     for path in checkout.files:
         if os.path.basename(path) == "gotk-sync.yaml" and "/." not in "/" + path:
-            stated = [item for item in checkout.declarations if item.source == path and item.group == FLUX]
+            stated = [item for item in checkout.declarations if item.source == path and item.group == FLUX_KUSTOMIZE]
             # In Flux's own examples it is an empty placeholder.
             around = os.path.dirname(os.path.dirname(path))
             yield normal_path(stated[0].get_str("spec", "path") if stated else around)
@@ -160,7 +160,7 @@ def _outermost(declarations: list[KubeObject]) -> list[KubeObject]:
 
 def _folders_applied(item: KubeObject) -> list[str]:
     """The root is left out, since that is also the path of most sources in other repositories."""
-    sources = [item.at("spec")] if item.group == FLUX else argo_sources(item)
+    sources = [item.at("spec")] if item.group == FLUX_KUSTOMIZE else argo_sources(item)
     return [folder for source in sources if (folder := normal_path(str(source.get("path", default="")))) != "."]
 
 

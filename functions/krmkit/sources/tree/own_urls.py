@@ -4,8 +4,9 @@ import os
 from collections import Counter
 
 from krm_sdk import KrmError, KubeObject, View
+from krmkit.kube import FLUX_KUSTOMIZE
 
-from .checkout import BOOTSTRAP, FLUX, Checkout, normal_path, normal_url
+from .checkout import BOOTSTRAP, Checkout, normal_path, normal_url
 
 
 def argo_sources(application: View) -> list[View]:
@@ -36,7 +37,7 @@ def own_urls(checkout: Checkout) -> set[str]:
 
 def _uses(item: KubeObject, checkout: Checkout) -> list[tuple[str, str]]:
     """Each URL that it reads, with a path in it."""
-    if item.group == FLUX:
+    if item.group == FLUX_KUSTOMIZE:
         reference = item.at("spec", "sourceRef")
         wanted = reference.get_str("kind"), reference.get_str("name")
         path = normal_path(item.get_str("spec", "path"))

@@ -10,12 +10,13 @@ from functools import partial
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, Results
+from krmkit.kube import FLUX_KUSTOMIZE
 
 from ..provenance import kustomizations_among
 from .application_sets import applications_of
 from .argo import argo_units
 from .builds import chart_contents
-from .checkout import FLUX, FLUX_OPERATOR, Checkout, declares_unit, normal_path
+from .checkout import FLUX_OPERATOR, Checkout, declares_unit, normal_path
 from .flux import chart_folder, flux_unit, remote_cluster
 from .own_urls import own_urls, url_of
 from .tracing import relocate
@@ -114,7 +115,7 @@ class Walk:
         item = declaration.item
         name = str(item.location)
         with self._reporting(tree, name, declaration):
-            if item.group == FLUX:
+            if item.group == FLUX_KUSTOMIZE:
                 find = partial(self._find, tree, home)
                 self._add(tree, flux_unit(declaration, home, self._checkout, self._urls, find))
             elif item.kind == "ApplicationSet":
@@ -228,7 +229,7 @@ class Walk:
 
     def _fill_in(self, tree: Tree, unit: Unit, objects: list[Applied]) -> None:
         declaration = unit.declared_by
-        if declaration is None or declaration.item.group != FLUX:
+        if declaration is None or declaration.item.group != FLUX_KUSTOMIZE:
             return
         home, namespace = declaration.unit.cluster if declaration.unit else "", declaration.item.namespace
 
@@ -263,7 +264,11 @@ def _site(unit: Unit) -> str | None:
 
 
 def _own_declaration(entry: Unit, objects: list[Applied]) -> Applied | None:
-    local = (one for one in objects if one.item.is_kind("Kustomization", group=FLUX) and not remote_cluster(one.item))
+    local = (
+        one
+        for one in objects
+        if one.item.is_kind("Kustomization", group=FLUX_KUSTOMIZE) and not remote_cluster(one.item)
+    )
     return next((one for one in local if normal_path(one.item.get_str("spec", "path")) == entry.folder), None)
 
 
