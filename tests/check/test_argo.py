@@ -2,6 +2,7 @@
 
 import pytest
 
+from krmkit.sources.tree.checkout import Checkout
 from tests.check.harness import PODS, URL, WRONG, application, check, config_map, definition, manifest
 
 NET_CONF = config_map("kube-flannel-cfg") + f'  net-conf.json: |\n    {{\n      "Network": "{WRONG}"\n    }}\n'
@@ -147,3 +148,17 @@ def test_a_plugin_and_another_repository_are_not_covered(krmkit):
     assert done.gaps["Application/argocd/a"] == "a plugin builds it"
     assert done.gaps["Application/argocd/b"] == "its source is another repository"
     assert done.gaps["apps/old/c.yaml"] == "no unit that was followed applies it"
+
+
+def test_the_files_below_a_folder_are_not_those_of_names_that_start_alike(tmp_path, monkeypatch):
+    paths = ["a-b/x", "a.yaml", "a/b-c/x", "a/b/x", "a/b/y/z", "a/c", "ab/x"]
+    for path in paths:
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).touch()
+    monkeypatch.chdir(tmp_path)
+    checkout = Checkout()
+    assert checkout.below("a") == ["a/b/x", "a/b/y/z", "a/b-c/x", "a/c"]
+    assert checkout.below("a/b") == ["a/b/x", "a/b/y/z"]
+    assert checkout.below("a-b") == ["a-b/x"]
+    assert checkout.below("b") == []
+    assert sorted(checkout.below(".")) == paths

@@ -114,7 +114,7 @@ def _directory(folder: str, options: View, checkout: Checkout) -> Contents:
     include, exclude = options.get_str("include"), options.get_str("exclude")
     built = Contents([], [], {})
     # A link out of the repository is among the gaps, and is refused when it is read.
-    for path in (path for path in (*checkout.files, *checkout.gaps) if is_within(path, folder)):
+    for path in (*checkout.below(folder), *(gap for gap in checkout.gaps if is_within(gap, folder))):
         relative = os.path.relpath(path, folder)
         if not path.endswith((".yaml", ".yml", ".json", ".jsonnet")) or (
             "/" in relative and not options.get_bool("recurse")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -69,6 +70,15 @@ class Checkout:
                 self._scan(path)
         # The sources that stand for this repository, whether or not it holds them.
         self.own_source_names = {BOOTSTRAP, *(sync.get_text("name") or BOOTSTRAP for sync in self.syncs)}
+
+    def below(self, folder: str) -> list[str]:
+        """The files in a folder, at any depth. The walk leaves them sorted by the parts of their paths."""
+        parts = [] if folder == os.curdir else folder.split("/")
+
+        def lead(path: str) -> list[str]:
+            return path.split("/")[: len(parts)]
+
+        return self.files[bisect_left(self.files, parts, key=lead) : bisect_right(self.files, parts, key=lead)]
 
     def _walk(self, folder: str) -> Iterator[str]:
         """Leaves out what git ignores, such as a developer's own key."""
