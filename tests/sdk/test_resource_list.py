@@ -240,3 +240,13 @@ def test_every_shape_of_result_fits_the_specification():
         assert result["tags"]["rule"] == "r"
         assert ("7" in str(result)) == chosen[-1]
         assert not where.field or result["message"] == "f: m" or result["field"]["path"] == "f"
+
+
+def test_a_syntax_error_is_not_blamed_on_the_field_that_was_asked_for():
+    item = r'{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"k": "\ud83d"}}'
+    (config_map,) = ResourceList.parse('{"kind": "ResourceList", "items": [' + item + "]}").items
+    with pytest.raises(KrmError, match="not valid YAML") as caught:
+        config_map.get("data", "other")
+    location = caught.value.results[0].location
+    assert location.name == "a"
+    assert not location.field

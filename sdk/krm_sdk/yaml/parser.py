@@ -118,7 +118,7 @@ def _explain(error: Any, text: str) -> YamlError:
     mark = getattr(error, "problem_mark", None)
     if mark is None:
         offset = len(text.encode()[: error.position].decode(errors="ignore"))
-        return YamlError(f"not valid YAML: {error.reason}", offset)
+        return YamlError(f"not valid YAML: {error.reason}", offset, path=())
     context = error.context_mark or mark
     # These are noticed far below the line that causes them.
     late = "could not find expected ':'" in error.problem or "unexpected end of stream" in error.problem
@@ -129,7 +129,7 @@ def _explain(error: Any, text: str) -> YamlError:
     hint = "; indent with spaces, not tabs" if line.lstrip(" ").startswith("\t") else ""
     if "\xa0" in text[line_start(text, max(line_start(text, offset) - 1, 0)) : line_end(text, offset)]:
         hint = "; this line or the one above has a no-break space"
-    return YamlError(f"not valid YAML: {error.problem} {error.context or ''}".rstrip() + hint, offset)
+    return YamlError(f"not valid YAML: {error.problem} {error.context or ''}".rstrip() + hint, offset, path=())
 
 
 def _template(offset: int) -> YamlError:
