@@ -166,6 +166,15 @@ def test_a_talhelper_patch_may_move_the_endpoint():
     assert cluster.endpoint == Endpoint("192.0.2.9", 443)
 
 
+def test_a_patch_that_only_an_old_talhelper_applies_is_warned_of():
+    patch = "{cluster: {network: {podSubnets: [10.50.0.0/16]}}}"
+    (warning,) = read(TALCONFIG + f"controlPlane: {{inlinePatch: {patch}}}").unread
+    assert "controlPlane.inlinePatch: only talhelper before 2.0 applies this" in str(warning)
+    moved = read(TALCONFIG + f"controlPlane: {{patches: ['{patch}']}}")
+    assert (moved.unread, networks(moved)[0]) == ([], "10.50.0.0/16")
+    assert read(TALCONFIG + "worker: {inlinePatch: {machine: {install: {disk: /dev/sda}}}}").unread == []
+
+
 def test_a_kubeadm_control_plane_that_states_other_networks_is_warned_of():
     plane = "{kubeadmConfigSpec: {clusterConfiguration: {networking: {podSubnet: 10.1.0.0/16, serviceSubnet: %s}}}}"
     network = blocks(["10.1.0.0/16"], ["10.2.0.0/16"])

@@ -251,3 +251,52 @@ def test_an_addon_with_rules_does_not_hide_one_without_in_the_same_pod():
     pods = obj("apps/v1", "DaemonSet", "both", spec={"template": {"spec": {"containers": containers}}})
     (warning,) = inject([pods], {"pods": [POD4]}).warnings
     assert "Weave Net's IPALLOC_RANGE, and holds 10.8.0.0/16" in warning
+
+
+@pytest.mark.parametrize("spelling", ["FD00:10:244::/56", "fd00:0010:0244:0::/56", "fd00:10:244:0:0:0:0:0/56"])
+def test_a_replaced_ipv6_range_is_found_in_any_spelling(spelling):
+    addon = flannel(EnableIPv6=True, IPv6Network="fd00:10:244::/56")
+    for holder in (policy(spelling), obj("v1", "Secret", "s", data={"range": encoded(spelling)})):
+        text = follow_advice([*addon, holder], DUAL.spec)
+        assert spelling not in text and encoded(spelling) not in text
+
+
+def test_a_replaced_range_is_found_behind_an_escaped_slash():
+    holder = config_map("c", {"app.json": json.dumps({"allow": OLD}).replace("/", "\\/")})
+    assert "10.244.0.0" not in follow_advice([*flannel(), holder], V4.spec)
+
+
+@pytest.mark.parametrize("value", ["via", {}, {"a": "b", "c": "d"}])
+def test_a_range_in_a_key_is_reported_once(value):
+    (warning,) = inject([*flannel(), thing(routes={OLD: value})], V4.spec).warnings
+    assert f'spec.routes["{OLD}"]: this still holds the old pod range {OLD}' in warning and "correct it" in warning
+    error = refusal([*flannel(Network=POD4), thing(clusterCIDRs={OLD: value})], V4.spec, mode="check")
+    assert f"Antrea's clusterCIDRs, and holds {OLD}" in error
+
+
+def test_a_range_that_a_merge_key_brings_in_is_found():
+    holder = f"apiVersion: example.com/v1\nkind: Thing\nmetadata: {{name: t}}\nspec:\n  <<: {{allow: {OLD}}}\n"
+    (warning,) = inject(dump(*flannel()) + "---\n" + holder, V4.spec).warnings
+    assert "Thing/t spec.allow: this still holds" in warning
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        f"cluster-cidr: {POD4}\nkube-controller-manager-arg: [cluster-cidr=%s]\n",
+        f"clusterName: a\ntalosVersion: v1.11.0\nclusterPodNets: [{POD4}]\n"
+        "patches: ['cluster: {controllerManager: {extraArgs: {cluster-cidr: %s}}}']\n",
+        "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nmetadata: {name: a}\n"
+        f"networking: {{podSubnet: {POD4}}}\n"
+        "controllerManager: {extraArgs: [{name: cluster-cidr, value: %s}]}\n",
+    ],
+    ids=["k3s", "talhelper", "kubeadm"],
+)
+def test_a_flag_in_the_cluster_file_that_overrules_its_range_is_reported(tmp_path, definition):
+    file = tmp_path / "cluster.yaml"
+    file.write_text(definition % OLD + "---\n" + dump(thing(podCidr="192.0.2.0/24")))
+    error = refusal(flannel(Network=POD4), clusterFile=str(file), mode="check")
+    assert f"holds {OLD}, but the cluster's pod range is {POD4}; correct it" in error and "cluster.yaml:" in error
+    assert inject(flannel(Network=POD4), clusterFile=str(file), pods=[POD4]).results == []
+    file.write_text(definition % POD4)
+    assert inject(flannel(Network=POD4), clusterFile=str(file), mode="check").results == []

@@ -41,6 +41,11 @@ class Cluster(msgspec.Struct, frozen=True):
         return Definition(self.name, self.item).labels
 
     @property
+    def among(self) -> Sequence[KubeObject]:
+        """The objects in which its parts are looked up."""
+        return self._index.items
+
+    @property
     def pods(self) -> Ranges:
         return self._kind.pods(self.item, self._index)
 

@@ -56,10 +56,13 @@ NETWORK_CONFIG = Kind(
 )
 
 
-def _patch_entries(config: KubeObject) -> list[View]:
+def _patch_holders(config: KubeObject) -> list[View]:
     """In the order in which they are applied, with the workers' first: the control plane's settings count most."""
-    holders = [config.at("worker"), config.at("controlPlane"), *config.each("nodes"), config]
-    return [entry for holder in holders for entry in holder.each("patches")]
+    return [config.at("worker"), config.at("controlPlane"), *config.each("nodes"), config]
+
+
+def _patch_entries(config: KubeObject) -> list[View]:
+    return [entry for holder in _patch_holders(config) for entry in holder.each("patches")]
 
 
 def _read_patch(entry: View, config: KubeObject) -> list[View]:
@@ -124,6 +127,10 @@ def _unread_patches(config: KubeObject, _: Index) -> list[Result]:
         except KrmError as error:
             problem = f"this patch may change the cluster's networks, and was not read: {error.results[0].message}"
             found.append(Result("warning", problem, entry.location))
+    for patch in (holder.at(key) for holder in _patch_holders(config) for key in ("inlinePatch", "configPatches")):
+        if any(word in str(patch.get()) for word in _SETTINGS):
+            problem = "only talhelper before 2.0 applies this, which may change the cluster's networks"
+            found.append(Result("warning", f"{problem}; move it to patches", patch.location))
     return found
 
 

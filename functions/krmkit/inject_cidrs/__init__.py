@@ -11,7 +11,7 @@ from .discovery import configure_addons, require_addon
 from .gaps import report_gaps
 from .injection import Injection
 from .network import read_network
-from .other_ranges import check_other_ranges
+from .other_ranges import check_cluster_file, check_other_ranges
 from .spec import Spec
 
 __all__ = ["IMPLEMENTATION"]
@@ -56,6 +56,7 @@ def _inject(resources: ResourceList, spec: Spec, step: Step) -> None:
     else:
         require_addon(injection)
     check_other_ranges(injection)
+    check_cluster_file(injection)
     resources.results += injection.report()
 
 

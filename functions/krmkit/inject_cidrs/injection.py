@@ -20,12 +20,20 @@ from .spec import Spec
 
 class Injection:
     def __init__(
-        self, items: list[KubeObject], network: ClusterNetwork, spec: Spec, index: Index | None = None
+        self,
+        items: list[KubeObject],
+        network: ClusterNetwork,
+        spec: Spec,
+        index: Index | None = None,
+        *,
+        is_cluster_file: bool = False,
     ) -> None:
         """`index` is where the items' references lead, if that is beyond the items."""
         self.items = items
         self.network = network
         self.spec = spec
+        # Whether the items are those of `clusterFile`, which no edit or target reaches.
+        self.is_cluster_file = is_cluster_file
         self.only_checks = network.step.caller.only_checks
         self.is_check = self.only_checks or spec.mode == "check"
         self.index = index or Index(items)

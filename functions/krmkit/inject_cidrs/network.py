@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from ipaddress import ip_network
+from ipaddress import ip_interface, ip_network
 from typing import Literal
 
 import msgspec
@@ -171,6 +171,14 @@ def network_in(text: object) -> Network | None:
         return ip_network(str(text).strip(), strict=False)
     except ValueError:
         return None
+
+
+def usual_spelling(cidr: str) -> str:
+    """IPv6 has many spellings of one range."""
+    try:
+        return str(ip_interface(cidr))
+    except ValueError:
+        return cidr
 
 
 def covers(outer: Network | None, inner: Network) -> bool:

@@ -16,7 +16,7 @@ from krmkit.known_addons import ADDONS
 from .changes import FieldChange
 from .editable import OPT_OUT
 from .injection import Injection
-from .network import CIDR, Purpose, covers, network_in
+from .network import CIDR, Purpose, covers, network_in, usual_spelling
 
 # Nearly every range has one of these in it. Each word is a pass over each object, so they come before any other.
 _RANGE_MARKS = ("0/", "::/")
@@ -34,6 +34,14 @@ class Setting(msgspec.Struct, frozen=True):
 def check_other_ranges(injection: Injection, earlier: Iterable[FieldChange] = ()) -> None:
     """`earlier` are changes to the list that these manifests are embedded in, or were generated for."""
     _Search(injection, [*earlier, *injection.changes]).run()
+
+
+def check_cluster_file(injection: Injection) -> None:
+    """Search a definition that is outside the list, since a flag in it can overrule its own ranges."""
+    if injection.spec.cluster_file and (cluster := injection.network.cluster):
+        outside = Injection(list(cluster.among), injection.network, injection.spec, is_cluster_file=True)
+        outside.results, outside.gaps = injection.results, injection.gaps
+        check_other_ranges(outside)
 
 
 def check_replaced_ranges(injection: Injection, later: Iterable[FieldChange]) -> None:
@@ -61,11 +69,12 @@ class _Search:
 
     def run(self) -> None:
         every, unruled = (tuple(name.split()[0] for name in table) for table in (self.settings, self.unruled))
-        ranges = tuple(self.replaced)
+        # Every spelling of a range has this in it.
+        ranges = tuple(text[text.index("/") :] if ":" in text else text for text in self.replaced)
         secrets = set(self.injection.index.of_kind("Secret"))
         # These only describe, and are the largest objects by far.
         schemas = set(self.injection.index.of_kind("CustomResourceDefinition"))
-        marks = (*_RANGE_MARKS, *(text for text in ranges if not any(mark in text for mark in _RANGE_MARKS)))
+        marks = (*_RANGE_MARKS, *(text for text in self.replaced if not any(mark in text for mark in _RANGE_MARKS)))
         for item in self.injection.items:
             if item not in schemas and (item in secrets or item.may_contain(*marks)):
                 has_setting = _may_hold(item, unruled if item in self.injection.claimed else every)
@@ -85,7 +94,7 @@ class _Search:
         report_ranges(item, settings if has_setting else {}, replaced, self.injection)
 
     def _replaced(self, changes: list[FieldChange]) -> dict[str, Purpose]:
-        """The ranges that an edit has taken out, as they were spelt, each with what it stood for."""
+        """The ranges that an edit has taken out, each with what it stood for."""
         stated = self.injection.network.stated
         purposes = {cidr.network: purpose for purpose, ranges in stated.items() for cidr in ranges}
         found: dict[str, Purpose] = {}
@@ -99,7 +108,7 @@ class _Search:
             meant = [purposes[network] for network in new if network in purposes] if new else named
             for number, text in enumerate(old if meant else ()):
                 if (network := network_in(text)) and network not in purposes and network not in new:
-                    found.setdefault(text, meant[number if len(meant) == len(old) else 0])
+                    found.setdefault(usual_spelling(text), meant[number if len(meant) == len(old) else 0])
         return found
 
     def _is_private_block(self, text: str, item: KubeObject) -> bool:
@@ -114,7 +123,8 @@ class _Search:
         """Whether it only describes, will be generated again, or is about another cluster."""
         if item.group == API_GROUP or item in self.injection.exempt:
             return True
-        if is_definition(item) or (is_cluster_api(item) and not item.group.startswith("addons.")):
+        defines_cluster = is_definition(item) or (is_cluster_api(item) and not item.group.startswith("addons."))
+        if defines_cluster or self.injection.is_cluster_file:
             return item not in self._own_parts
         step = self.injection.network.step
         is_stale = generator_of(item) and step.caller.writes_in_place and not step.is_revisit
@@ -126,11 +136,11 @@ class _Search:
     def _own_parts(self) -> set[KubeObject]:
         """Empty if the step overrules the definition, whose ranges are then wrong on purpose."""
         cluster, spec = self.injection.network.cluster, self.injection.spec
-        if cluster is None or spec.pods or spec.services or spec.cluster_file:
+        if cluster is None or spec.pods or spec.services:
             return set()
         from krmkit.cluster.ownership import Ownership
 
-        return set(Ownership(self.injection.items).parts_of(Definition(cluster.name, cluster.item), common=False))
+        return set(Ownership(cluster.among).parts_of(Definition(cluster.name, cluster.item), common=False))
 
 
 def _runs_control_plane(item: KubeObject) -> bool:

@@ -15,7 +15,7 @@ from krmkit.kube.key_path import KeyPath
 from .changes import is_secret
 from .editable import OPT_OUT_HINT
 from .injection import Injection
-from .network import CIDR, Purpose, covers, joined, network_in
+from .network import CIDR, Purpose, covers, joined, network_in, usual_spelling
 from .other_ranges import Setting
 
 # What may stand between a setting's name and a range: in YAML, JSON, a flag, a variable or a JSON patch.
@@ -23,10 +23,11 @@ _BETWEEN = r"""(?:[\s"'\\:=,\[\]{}-]|value\b){1,400}?"""
 
 
 class _Field(NamedTuple):
-    """A string of the object: decoded, and with its comments blanked."""
+    """A string of the object, decoded and with its comments blanked, or a key that holds a range."""
 
     path: KeyPath
     text: str
+    is_key: bool = False
 
 
 class _Wrong(NamedTuple):
@@ -41,7 +42,8 @@ def report_ranges(
     fields = list(_fields(item))
     in_settings = _wrong_settings(fields, settings, injection)
     for number, field in enumerate(fields):
-        wrong = {text: _Wrong(replaced[text]) for text in re.findall(CIDR, field.text) if text in replaced}
+        held = re.findall(CIDR, field.text) if replaced else []
+        wrong = {text: _Wrong(purpose) for text in held if (purpose := replaced.get(usual_spelling(text)))}
         wrong |= in_settings.get(number, {})
         for place, text, at in _places(item, field, wrong) if wrong else ():
             # What a target writes is deliberate.
@@ -51,10 +53,17 @@ def report_ranges(
 
 
 def _fields(item: KubeObject) -> Iterator[_Field]:
-    for leaf in item.leaves():
-        if leaf.path[0] not in ("status", "sops") and not str(leaf.path[-1]).endswith("last-applied-configuration"):
-            text = searchable(leaf.text) if item.kind == "Secret" and leaf.path[0] == "data" else leaf.text
-            yield _Field(leaf.path, re.sub(r"(?<!\S)#.*", "", text) if "\n" in text else text)
+    for view in item.walk():
+        path = view.field_path
+        if path[0] in ("status", "sops") or (key := str(path[-1])).endswith("last-applied-configuration"):
+            continue
+        if "/" in key and re.search(CIDR, key):
+            yield _Field(path, key, is_key=True)
+        if not (view.is_map() or view.is_list()) and (text := view.get_text()):
+            text = searchable(text) if item.kind == "Secret" and path[0] == "data" else text
+            # Some JSON writers escape every slash.
+            text = re.sub(r"\\/(?=[0-9])", "/", text)
+            yield _Field(path, re.sub(r"(?<!\S)#.*", "", text) if "\n" in text else text)
 
 
 def _wrong_settings(
@@ -85,9 +94,10 @@ def _wrong_settings(
 def _as_one_text(fields: list[_Field]) -> tuple[str, list[int]]:
     parts, starts, length = [], [], 0
     above: KeyPath = ()
-    for path, text in fields:
+    for path, text, is_key in fields:
         shared = next((depth for depth, key in enumerate(path) if above[depth : depth + 1] != (key,)), len(path))
-        parts.append("".join(f"{key} " for key in path[shared:] if isinstance(key, str)) + text + "\n")
+        keys = path[shared : len(path) - is_key]
+        parts.append("".join(f"{key} " for key in keys if isinstance(key, str)) + text + "\n")
         starts.append(length)
         above, length = path, length + len(parts[-1])
     return "".join(parts), starts
@@ -100,6 +110,9 @@ def _places(item: KubeObject, field: _Field, wrong: dict[str, _Wrong]) -> Iterat
         return not wrong.keys().isdisjoint(re.findall(CIDR, text))
 
     outer = item.at(*field.path)
+    if field.is_key:
+        yield None, field.text, outer.location
+        return
     lines = [(number, line) for number, line in enumerate(field.text.split("\n"), 1) if is_wrong(line)]
     inner = [] if is_secret(item) else [view for view in _embedded_scalars(outer) if is_wrong(view.get_text() or "")]
     if not inner and "\n" not in field.text:
@@ -142,7 +155,7 @@ def _report(
         holds = f"the old {purpose[:-1]} range" + ("" if is_secret(item) else f" {old}")
         problem = f"this still holds {holds}, which was replaced by {ours}"
     facts = {cidr: _fact(cidr, entry.purpose, injection) for cidr, entry in found.items()}
-    target = _target(item, place, text, facts) if place else None
+    target = _target(item, place, text, facts) if place and not injection.is_cluster_file else None
     fix = f"add the target {target}" if target else "correct it"
     message = f"{problem}; {fix}, or if it is meant, {OPT_OUT_HINT}" if item.kind else f"{problem}; {fix}"
     (injection.needs_hand_edit if setting else injection.results.warning)(message, at)
