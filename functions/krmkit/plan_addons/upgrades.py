@@ -53,8 +53,13 @@ def _check_step(old: str, new: str, otherwise: str, at: Location, results: Resul
 
 
 def _numbers(version: str) -> list[int]:
-    found = re.match(r"v?([0-9]{1,9}(\.[0-9]{1,9})*)", version)
-    return list(map(int, found[1].split("."))) if found else []
+    """In the order of releases. After a full version come the stage, a pre-release or else final, and its number."""
+    found = re.match(rf"v?([0-9]{{1,9}}(?:\.[0-9]{{1,9}})*)(?:-({'|'.join(PRE_RELEASES)})\.([0-9]{{1,9}}))?", version)
+    if not found:
+        return []
+    numbers = list(map(int, found[1].split(".")))
+    stage = [PRE_RELEASES.index(found[2]), int(found[3])] if found[2] else [len(PRE_RELEASES)]
+    return numbers + stage if len(numbers) == 3 else numbers
 
 
 def awaited_version(plan: Plan, step: Step, results: Results) -> str | None:
