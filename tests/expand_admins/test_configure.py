@@ -1,4 +1,4 @@
-"""What configureAPIServer writes and refuses. test_login.py gives the result to a server, and to kubeadm."""
+"""What configureAPIServer writes and refuses. test_login.py and test_kubeadm.py try the result."""
 
 import base64
 import json

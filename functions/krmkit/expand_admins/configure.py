@@ -8,7 +8,6 @@ from krm_sdk import KrmError, KubeObject, Location, ResourceList
 from krmkit.cluster import describe, find_definitions
 from krmkit.engine.marks import consumer_of, generator_of
 from krmkit.engine.step import Step
-from krmkit.kube.references import Index
 from krmkit.sops import has_sops_block
 from krmkit.trust.data_keys import Unreadable
 from krmkit.wording import listing
@@ -16,6 +15,7 @@ from krmkit.wording import listing
 from .api_servers import CONFIG_FLAG, TEMPLATE, APIServer, ConfigFile, config_files
 from .authenticators import Authenticator, record_issuers, written_issuers
 from .inputs import AccessInputs
+from .later_patches import warn_of_patches
 from .wiring import PATH, unwire, wire
 
 _MOST_AUTHENTICATORS = 64
@@ -28,10 +28,6 @@ _PROVIDER_FIELDS = {
 }
 # The minor versions of Kubernetes that first serve each.
 _V1BETA1, _V1 = 30, 34
-_TEMPLATE_FIELDS = [
-    f"/spec/template/spec/kubeadmConfigSpec/{field}/"
-    for field in ("files", "clusterConfiguration/apiServer/extraArgs", "clusterConfiguration/apiServer/extraVolumes")
-]
 
 
 def require_configurable(inputs: AccessInputs, at: Location) -> None:
@@ -128,8 +124,8 @@ class Configurator:
             raise KrmError(f"{problem}; put a DecryptSops step before this one, or keep its secrets elsewhere", item)
         if changed:
             self._resources.info(self._consequence(server, files[0]), server.item)
-        if self._wanted and server.item.kind == TEMPLATE:
-            self._warn_of_patches(self._inputs.objects)
+        if self._wanted:
+            warn_of_patches(server, self._inputs.objects, self._resources.results)
 
     def _add_holder(self, holder: KubeObject, server: APIServer, added: dict[object, KubeObject]) -> None:
         if holder is not server.item and added.setdefault(holder.identity, holder) is holder:
@@ -202,18 +198,6 @@ class Configurator:
         rolls = f"{done}; applying a change to this rolls the control plane: Cluster API replaces each of its machines"
         immutable = ", and a template cannot be changed, so give it a new name, in its ClusterClass too"
         return rolls + (immutable if server.item.kind == TEMPLATE else "")
-
-    def _warn_of_patches(self, index: Index) -> None:
-        for patch in (patch for item in index.of_kind("ClusterClass") for patch in item.each("spec", "patches")):
-            for definition in patch.each("definitions"):
-                for edit in definition.each("jsonPatches") if definition.get("selector", "kind") == TEMPLATE else ():
-                    path = edit.get_str("path", default="").rstrip("/") + "/"
-                    if any(field.startswith(path) for field in _TEMPLATE_FIELDS):
-                        problem = "this patch replaces the authentication file, flag or mount of the template"
-                        self._resources.warning(f"{problem}; add single entries, as with a path that ends in /-", edit)
-                    elif re.search(r"\boidc-(issuer-url|client-id)", edit.to_yaml()):
-                        problem = f"the API server does not start with --oidc-* flags beside --{CONFIG_FLAG}"
-                        self._resources.warning(f"{problem}; replace this patch with a provider", edit)
 
 
 def _minors(versions: list[str | None]) -> list[int]:
