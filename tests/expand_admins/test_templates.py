@@ -37,6 +37,17 @@ def test_every_string_of_a_subject_is_a_template(entry, name):
     assert [(row[0], row[3]) for row in access] == [("*", name), ("team-c1", name)]
 
 
+@pytest.mark.parametrize("near", ["{clustr}", "{Cluster}", "{ cluster }", "{clusterName}", "{clutser.labels.env}"])
+def test_a_misspelt_placeholder_gets_a_warning(near):
+    warning = only(expand({"administrators": [{"group": f"{{cluster}}-{near}"}]}, cluster("c1")).warnings)
+    assert f"administrators[0].group: {near} stays as written; write {{cluster}}" in warning
+
+
+@pytest.mark.parametrize("name", ["{0b1c5e52-9f1e-4c0e}", "{custom}", "${clusterName}", "{{ clustr }}", "{cluster}"])
+def test_other_braces_get_none(name):
+    assert expand({"administrators": [{"group": name}]}, cluster("c1")).warnings == []
+
+
 def test_the_lists_of_the_input_take_templates_too():
     inputs = runtime("shop", ["{cluster}@example.com"]), definition("d", viewers("view-{cluster}"))
     assert expand(None, *inputs).subjects == ["shop@example.com", "view-shop"]

@@ -230,6 +230,8 @@ def test_a_template_keeps_its_text_and_other_tools_placeholders():
     first = inject([capi(), APP], pods=[POD4, POD6], targets=[NO_PROXY | {"template": template}])
     assert first.changes == {"NO_PROXY": f"localhost,${{EXTRA}},{{{{ .x }}}},.cluster.local,{POD4},{POD6},c1"}
     assert "no fact 'pod'" in refusal([APP], V4.spec, targets=[NO_PROXY | {"template": "{cluster.pod}"}])
+    (warning,) = inject([APP], V4.spec, targets=[NO_PROXY | {"template": "{clustr.pods}"}]).warnings
+    assert "targets[0].template: {clustr.pods} stays as written" in warning
     assert "either value or template" in refusal([APP], V4.spec, targets=[NO_PROXY])
 
 

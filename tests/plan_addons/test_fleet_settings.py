@@ -133,6 +133,8 @@ def test_cluster_values_are_templates_and_values_are_not():
     assert "chart.values.old: values are literal, so this template is not filled in" in output.messages("warning")
     errors = planned("flux", [with_cluster_values({"x": "{cluster.nope}"})]).errors
     assert "addons[0].chart.clusterValues.x: a cluster has no fact 'nope'" in errors
+    warnings = planned("flux", [with_cluster_values({"x": "{clusterName}", "y": '{cluster="a"}'})]).messages("warning")
+    assert "clusterValues.x: {clusterName} stays as written" in warnings and "clusterValues.y" not in warnings
 
 
 @pytest.mark.parametrize(
@@ -144,6 +146,11 @@ def test_cluster_values_are_templates_and_values_are_not():
         ("v1.9.4", "v1.10.0", None, ""),
         ("v1.34.1+rke2r1", "v1.34.1+rke2r2", None, ""),
         ("v1.34.1", "v1.34", None, ""),
+        ("v1.34.0", "v1.34.0-rc.1", "error", "would go down"),
+        ("v1.34.0-rc.1", "v1.34.0-beta.2", "error", "would go down"),
+        ("v1.34.0-rc.9", "v1.34.0-rc.10", None, ""),
+        ("v1.34.0-rc.1", "v1.34.0", None, ""),
+        ("v1.34.0", "v1.34.0-eks-1", None, ""),
     ],
 )
 def test_an_upgrade_goes_up_one_minor_version_at_most(old, new, severity, message):

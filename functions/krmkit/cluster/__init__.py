@@ -7,7 +7,7 @@ from .addresses import Address, Endpoint, UnknownValueError, read_address, read_
 from .cluster_api import CONTROL_PLANES, is_cluster_api
 from .definitions import Definition, choose_definition, find_definitions, is_definition
 from .description import DEFAULT_DOMAIN, Cluster, describe, describe_control_plane, dns_address_in
-from .facts import Fact, HasFacts, fact_values, fill_template, is_template
+from .facts import Fact, HasFacts, fact_values, fill_template, is_template, misspelt_placeholders
 from .kinds import definition_words, management_groups
 from .ranges import Network, Range, Ranges, parse_ranges
 
@@ -36,6 +36,7 @@ __all__ = [
     "is_definition",
     "is_template",
     "management_groups",
+    "misspelt_placeholders",
     "parse_ranges",
     "read_address",
     "read_domain",

@@ -79,6 +79,16 @@ def is_template(text: str) -> bool:
     return "{cluster" in text and any(found[0].startswith("{cluster") for found in re.finditer(_PLACEHOLDER, text))
 
 
+def misspelt_placeholders(text: str) -> list[str]:
+    """What looks meant as a placeholder and is none, such as `{clustr}` or `{clusterName}`."""
+    found = list(re.finditer(r"\{\s*([\w-]+)[\w./\s-]*+\}", re.sub(_PLACEHOLDER, "", text)))
+    if not found:
+        return []
+    from difflib import get_close_matches
+
+    return [near[0] for near in found if get_close_matches(near[1][:8].lower(), ["cluster"], cutoff=0.75)]
+
+
 def fill_template(text: str, value_of: Callable[[str], list[str]]) -> str:
     """Replace each `{cluster.FACT}` with the fact's values joined by commas, and `{cluster}` with the name."""
 

@@ -57,6 +57,7 @@ class Step:
             run.inventory if run.inventory and run.inventory.resources is resources else Inventory(resources)
         )
         self._clusters: dict[str | None, Cluster | None] = {}
+        self._misspelt: set[tuple[str, Location]] = set()
 
     @property
     def mark(self) -> str:
@@ -80,9 +81,11 @@ class Step:
 
     def expand(self, text: str, at: Location | None = None, *, cluster: "HasFacts | None" = None) -> str:
         """Fill in a template with the facts of this cluster, or else of the list's only one."""
-        if "{cluster" not in text:
+        if "{" not in text:
             return text
         from krmkit.cluster import fact_values, fill_template
+
+        self.check_spelling(text, at or self.at())
 
         def value_of(fact: str) -> list[str]:
             if fact == "name" and self.run.cluster is not None:
@@ -93,6 +96,15 @@ class Step:
             return fact_values(described, fact, at or self.at())
 
         return fill_template(text, value_of)
+
+    def check_spelling(self, template: str, at: Location) -> None:
+        """Warn, once, of what will stay in a template as written though it is nearly a placeholder."""
+        from krmkit.cluster import misspelt_placeholders
+
+        for text in misspelt_placeholders(template):
+            if (text, at) not in self._misspelt:
+                self._misspelt.add((text, at))
+                self._resources.warning(f"{text} stays as written; write {{cluster}} or {{cluster.FACT}}", at)
 
     def file(self, path: str, at: Location | None = None) -> str:
         """Where a file that the step names is: its paths start from the file that holds it."""

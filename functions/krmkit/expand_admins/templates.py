@@ -22,8 +22,8 @@ class Templates:
     def fill(self, value: T, at: LazyLocation) -> T:
         """A string, or a copy of a list, map or config with each of its strings filled in."""
         filled: Any = value
-        if isinstance(value, str) and is_template(value):
-            cluster = self._step.cluster(self._cluster) if self._cluster else None
+        if isinstance(value, str) and "{" in value:
+            cluster = self._step.cluster(self._cluster) if self._cluster and is_template(value) else None
             filled = self._step.expand(value, at.location, cluster=cluster)
         elif isinstance(value, list):
             filled = [self.fill(entry, at.at(index)) for index, entry in enumerate(value)]

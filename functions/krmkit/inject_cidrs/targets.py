@@ -48,6 +48,7 @@ class _Writer:
             self.values = fact_values(injection.network, target.value, at)
             self.text = target.separator.join(self.values)
         else:
+            step.check_spelling(target.template or "", at)
             self.text = fill_template(target.template or "", joined_fact)
             self.values = self.text.split(target.separator or None)
 

@@ -9,10 +9,12 @@ from krmkit.engine.step import Step
 from .target import Target
 
 
+def _texts(settings: View) -> Iterator[tuple[View, str]]:
+    return ((view, view.get_text() or "") for view in settings.walk() if not view.is_map() and not view.is_list())
+
+
 def templates_in(settings: View) -> Iterator[View]:
-    for view in settings.walk():
-        if not view.is_map() and not view.is_list() and is_template(view.get_text() or ""):
-            yield view
+    return (scalar for scalar, text in _texts(settings) if is_template(text))
 
 
 def check_templates(settings: View, results: Results) -> None:
@@ -37,9 +39,9 @@ def filled_copy(settings: View, target: Target, step: Step) -> View:
     if not settings.keys():
         return settings
     copy = editable_copy(settings)
-    for scalar in templates_in(copy):
-        at = settings.at(*scalar.field_path[1:]).location
-        scalar.set(value=target.expand(scalar.get_str(default=""), step, at))
+    for scalar, text in _texts(copy):
+        if "{" in text and (filled := target.expand(text, step, settings.at(*scalar.field_path[1:]).location)) != text:
+            scalar.set(value=filled)
     return copy
 
 
