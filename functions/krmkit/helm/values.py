@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.encoded import from_base64, to_base64, to_text
 from krmkit.kube.key_path import Key, KeyPath
-from krmkit.kube.scalars import value_of
+from krmkit.kube.scalars import as_text, value_of
 
 
 class Layer(NamedTuple):
@@ -46,8 +46,7 @@ class Layer(NamedTuple):
                 return None
             text = "{" + ",".join(map(str, value)) + "}"
         else:
-            text = str(value).lower() if isinstance(value, bool) else str(value)
-            text = text if self.takes_commas else text.replace(",", "\\,")
+            text = as_text(value) if self.takes_commas else as_text(value).replace(",", "\\,")
         return to_base64(text) if self.is_base64 else text
 
 

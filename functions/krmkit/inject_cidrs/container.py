@@ -8,6 +8,7 @@ from krm_sdk import KrmError, KubeObject, View
 from krmkit.cluster import UnknownValueError
 from krmkit.kube.flags import Flag, command_line, flags, scripts, switch
 from krmkit.kube.references import volume_references
+from krmkit.kube.scalars import as_text
 from krmkit.kube.workloads import containers
 
 from .editable import OPT_OUT_HINT, Editable, is_opted_out
@@ -40,10 +41,10 @@ class Container:
         if index is not None and not self._entries()[index].get("valueFrom"):
             value = self._entries()[index].get("value")
             is_unknown = self.fields.at("env", index, "value").is_unknown(value)
-            return UNKNOWN if is_unknown else "" if value is None else _text(value)
+            return UNKNOWN if is_unknown else "" if value is None else as_text(value)
         if places := self.env_sources(name):
             value = places[0].get()
-            return None if value is None else UNKNOWN if places[0].is_unknown(value) else _text(value)
+            return None if value is None else UNKNOWN if places[0].is_unknown(value) else as_text(value)
         return None if index is None else UNKNOWN
 
     def env_sources(self, name: str) -> list[Editable]:
@@ -186,7 +187,3 @@ class Container:
         self.fields.append(
             "command" if self.fields.get("command") and not self.fields.get("args") else "args", value=word
         )
-
-
-def _text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)

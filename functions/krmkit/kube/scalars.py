@@ -13,3 +13,8 @@ def value_of(view: View) -> Any:
         with suppress(KrmError):
             return view.get_bool()
     return value
+
+
+def as_text(value: object) -> str:
+    """As a flag, a variable or `--set` takes it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)

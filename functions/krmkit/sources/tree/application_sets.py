@@ -17,6 +17,7 @@ _MAX_APPLICATIONS = 10_000
 _FILE = "|file"
 _FIELD = re.compile(r"\{\{-?\s*(.*?)\s*-?\}\}")
 _PIPES: dict[str, Callable[[str], str]] = {
+    "normalize": lambda text: re.sub(r"[^-a-z0-9.]", "-", text.lower())[:253].strip("-."),
     "lower": str.lower,
     "upper": str.upper,
     "quote": lambda text: f'"{text}"',
@@ -56,7 +57,7 @@ def applications_of(declaration: Applied, checkout: Checkout, urls: set[str], ga
 
 class _Generators:
     def __init__(self, checkout: Checkout, urls: set[str]) -> None:
-        self._files = checkout.files
+        self._checkout = checkout
         self._urls = urls
 
     def parameters(self, generator: View, outer: Parameters) -> list[Parameters]:
@@ -93,12 +94,11 @@ class _Generators:
                 if excludes and not any(excludes):
                     yield path
 
-        folders = {file.rsplit("/", up)[0] for file in self._files for up in range(1, file.count("/") + 1)}
-        for folder in chosen("directories", sorted(path for path in folders if "/." not in "/" + path), True):
+        for folder in chosen("directories", self._checkout.visible_folders, True):
             yield _path_parameters(name, folder)
-        for file in chosen("files", self._files, False):
+        for file in chosen("files", self._checkout.files, False):
             filename = os.path.basename(file)
-            names = {f"{name}.filename": filename, f"{name}.filenameNormalized": _normalized(filename)}
+            names = {f"{name}.filename": filename, f"{name}.filenameNormalized": _PIPES["normalize"](filename)}
             names[name + _FILE] = file
             for document in parse_documents(read_file(file), source=file)[:1] or [KubeObject({})]:
                 for entry in document.each() if document.is_list() else [document]:
@@ -123,14 +123,10 @@ def _flat(values: View) -> Parameters:
 def _path_parameters(name: str, folder: str) -> Parameters:
     base = os.path.basename(folder)
     found = {name: folder, f"{name}.path": folder, f"{name}.basename": base}
-    found[f"{name}.basenameNormalized"] = _normalized(base)
+    found[f"{name}.basenameNormalized"] = _PIPES["normalize"](base)
     for number, segment in enumerate(folder.split("/")):
         found[f"{name}[{number}]"] = found[f"{name}.segments.{number}"] = segment
     return found
-
-
-def _normalized(name: str) -> str:
-    return re.sub(r"[^-a-z0-9.]", "-", name.lower())[:253].strip("-.")
 
 
 def _rendered(text: str, parameters: Parameters) -> str:
@@ -144,8 +140,8 @@ def _rendered(text: str, parameters: Parameters) -> str:
         for pipe in pipes:
             if default := re.fullmatch(r'default\s+"([^"]*)"', pipe):
                 found = found or default[1]
-            elif found is not None and pipe in (*_PIPES, "normalize"):
-                found = _PIPES.get(pipe, _normalized)(found)
+            elif found is not None and pipe in _PIPES:
+                found = _PIPES[pipe](found)
             else:
                 return field[0]
         return field[0] if found is None else str(found)

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, View, parse_documents, parse_objects
 from krmkit.cluster import is_definition
@@ -70,6 +71,15 @@ class Checkout:
                 self._scan(path)
         # The sources that stand for this repository, whether or not it holds them.
         self.own_source_names = {BOOTSTRAP, *(sync.get_text("name") or BOOTSTRAP for sync in self.syncs)}
+
+    @cached_property
+    def visible_folders(self) -> list[str]:
+        """Those that hold a file at any depth, in order."""
+        folders = {file.rsplit("/", up)[0] for file in self.files for up in range(1, file.count("/") + 1)}
+        return sorted(path for path in folders if "/." not in "/" + path)
+
+    def has_file(self, path: str) -> bool:
+        return self.below(path) == [path]
 
     def below(self, folder: str) -> list[str]:
         """The files in a folder, at any depth. The walk leaves them sorted by the parts of their paths."""

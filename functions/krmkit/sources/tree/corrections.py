@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, View
 from krmkit.kube.key_path import KeyPath
+from krmkit.kube.scalars import as_text
 
 from ..source_fields import ParsedFiles, SourceField
 from .substitution import BadExpression, expressions, substitute
@@ -35,7 +36,7 @@ class Edit(NamedTuple):
         elif isinstance(last, int) and not field.has():
             self.place._replace(paths=(*self.place.paths[:-1], tuple(above))).view(files).append(value=self.value)
         else:
-            field.set(value=self.place.prefix + _text(self.value) if self.place.prefix else self.value)
+            field.set(value=self.place.prefix + as_text(self.value) if self.place.prefix else self.value)
 
 
 def changes_between(old: Any, new: Any, path: KeyPath = ()) -> Iterator[Correction]:
@@ -93,7 +94,7 @@ def _unfill(written: object, change: Correction, variables: Variables, assigned:
     if not isinstance(written, str) or isinstance(change.old, dict | list) or isinstance(change.new, dict | list):
         raise KrmError("a variable gives more than this field")
     # A value holds no line break, so the lines correspond.
-    templates, old, new = (text.split("\n") for text in (written, _text(change.old), _text(change.new)))
+    templates, old, new = (text.split("\n") for text in (written, as_text(change.old), as_text(change.new)))
     lines = []
     for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         block = templates[start:end] if kind == "equal" else new[new_start:new_end]
@@ -138,7 +139,3 @@ def _solve(template: str, line: str, variables: Variables, assigned: dict[str, s
             return None
         pieces.append(text)
     return "".join(text + piece for text, piece in zip(between, [*pieces, match.groups()[-1]], strict=True))
-
-
-def _text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -100,7 +100,7 @@ def chart_folder(release: KubeObject, checkout: Checkout, urls: set[str]) -> str
     """The folder of a HelmRelease's chart, if that is in this repository."""
     chart = release.at("spec", "chart", "spec")
     name, folder = chart.get_str("sourceRef", "name"), normal_path(chart.get_str("chart"))
-    if chart.get_str("sourceRef", "kind") != "GitRepository" or f"{folder}/Chart.yaml" not in checkout.files:
+    if chart.get_str("sourceRef", "kind") != "GitRepository" or not checkout.has_file(f"{folder}/Chart.yaml"):
         return None
     written = {url_of(other) for other in checkout.flux_sources if other.name == name}
     return folder if name in checkout.own_source_names or written & urls else None
