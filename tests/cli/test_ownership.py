@@ -363,3 +363,140 @@ def test_a_shard_needs_another_clusters_steps_only_if_something_is_shared(krmkit
     write({"d/krmkit.yaml": step("PlanAddons", PLANS[backend])})
     assert krmkit(*FLEET, "-o", "whole").status == 0
     assert (tree("out/a"), Path("whole/_shared").exists()) == (tree("whole/a"), False)
+
+
+def plan_of(addons, name="p", settings="", selector=None):
+    annotations = f", annotations: {{{SELECTOR}: '{selector}'}}" if selector else ""
+    source = "source: {name: f, namespace: fleet, path: 'out/{cluster}'}, flux: {version: '2.7'}"
+    return (
+        f"---\napiVersion: krmkit.dev/v1\nkind: PlanAddons\nmetadata: {{name: {name}{annotations}}}\n"
+        f"spec: {{backend: flux, {source}, {settings} addons: [{addons}]}}\n"
+    )
+
+
+CHART = "{name: m, chart: {repository: 'https://example.com', name: m, version: 1.0.0, namespace: kube-system}}"
+DEBUG = "{name: debug, select: {path: debug}}"
+BINDING = (
+    "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\nmetadata: {name: admins}\n"
+    "subjects: [{kind: Group, name: developers}]\n"
+)
+PAIR = {"a.yaml": template("a", env="staging"), "b.yaml": template("b", env="prod")}
+
+
+def test_what_only_another_clusters_plan_selects_goes_nowhere(krmkit):
+    plans = plan_of(f"{CHART}, {DEBUG}", "staging", selector="env=staging") + plan_of(CHART, selector="env=prod")
+    write({**PAIR, "debug/b.yaml": BINDING, "krmkit.yaml": plans}, "d")
+    assert krmkit(*FLEET, "--strict").status == 0
+    assert folders_of()["ClusterRoleBinding/admins"] == ["a"]
+
+    write({"d/a.yaml": template("a", env="prod"), "d/c.yaml": template("c", env="staging")})
+    promoted = krmkit(*FLEET).err
+    assert "a: [warning]" in promoted and "drops the addon debug" in promoted and "admins go on granting" in promoted
+
+
+def test_an_absent_addons_manifests_never_reach_the_management_cluster(krmkit):
+    write({**PAIR, "debug/b.yaml": BINDING, "krmkit.yaml": plan_of(f"{CHART}, {DEBUG}")}, "d")
+    assert krmkit(*FLEET, "--strict").status == 0
+    write({"d/krmkit.yaml": plan_of(f"{CHART}, {{name: debug, state: absent}}")})
+    refused = krmkit(*FLEET, "--allow-moves")
+    assert refused.status == 1 and "part of debug, which is absent" in refused.err
+    write({"d/krmkit.yaml": plan_of(f"{CHART}, {{name: debug, state: absent, select: {{path: debug}}}}")})
+    assert krmkit(*FLEET, "--strict").status == 0
+    assert "ClusterRoleBinding/admins" not in folders_of()
+
+
+def test_a_stray_is_warned_of_beside_charts_alone(krmkit):
+    write({**PAIR, "debug/b.yaml": BINDING, "krmkit.yaml": plan_of(CHART)}, "d")
+    assert "no addon selects ClusterRoleBinding/admins" in krmkit(*FLEET).err
+
+
+def test_an_addon_that_becomes_a_chart_leaves_its_objects_behind(krmkit):
+    write({**PAIR, "debug/b.yaml": BINDING, "krmkit.yaml": plan_of(DEBUG)}, "d")
+    assert krmkit(*FLEET, "--strict").status == 0
+    Path("d/debug/b.yaml").unlink()
+    write({"d/krmkit.yaml": plan_of(CHART.replace("{name: m,", "{name: debug,"))})
+    assert "drops addons/debug, whose objects are not pruned, and the bindings admins" in krmkit(*FLEET).err
+
+
+def test_a_release_goes_to_the_cluster_whose_kubeconfig_it_uses(krmkit):
+    def release(name):
+        spec = {
+            "kubeConfig": {"secretRef": {"name": f"{name}-kubeconfig"}},
+            "chart": {"spec": {"chart": "cni", "sourceRef": {"kind": "HelmRepository", "name": "charts"}}},
+            "values": {"secretName": "b"},
+        }
+        return manifest("HelmRelease", f"for-{name}", spec, "helm.toolkit.fluxcd.io/v2")
+
+    addon = release("a") + release("b") + manifest("HelmRepository", "charts", {}, "source.toolkit.fluxcd.io/v1")
+    write({**PAIR, "s.yaml": secret("b"), "debug/r.yaml": addon, "krmkit.yaml": plan_of(DEBUG)}, "d")
+    assert krmkit(*FLEET, "--strict").status == 0
+    found = folders_of()
+    names = ("HelmRelease/for-a", "HelmRelease/for-b", "HelmRepository/charts", "Secret/b")
+    assert [found[name] for name in names] == [["a"], ["b"], ["_shared"], ["b"]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("addons:", "kubeconfig: {name: '%s'}, addons:", "[error] PlanAddons/p spec.kubeconfig.name"),
+        ("addons:", "apiEndpoint: '%s.example.com', addons:", "[error] PlanAddons/p spec.apiEndpoint"),
+        ("out/{cluster}", "out/%s", "[warning] PlanAddons/p spec.source.path"),
+    ],
+)
+def test_a_setting_that_names_one_cluster_must_differ(krmkit, old, new, message):
+    write({**PAIR, "krmkit.yaml": plan_of(CHART).replace(old, new % "a")}, "d")
+    assert krmkit(*FLEET).err.count(f"{message}: this gives a and b the same") == 1
+    write({"d/krmkit.yaml": plan_of(CHART).replace(old, new % "{cluster}")})
+    assert krmkit(*FLEET, "--strict").status == 0
+
+
+def test_a_paths_template_withholds_nothing_in_silence(krmkit):
+    addons = {f"{name}/dns.yaml": DNS for name in ("staging", "prod", "other")}
+    plan = plan_of("{name: dns, select: {path: '{cluster.labels.env}'}}")
+    write({**PAIR, **addons, "keys/all.yaml": NAMESPACE + secret("a"), "krmkit.yaml": plan}, "d")
+    assert krmkit(*FLEET).err.count("d/other fits an addon's path but is no cluster's") == 1
+    assert (folders_of()["Secret/a"], folders_of()["Namespace/fleet"]) == (["a"], ["_shared"])
+    Path("d/other/dns.yaml").unlink()
+    assert krmkit(*FLEET, "--strict").status == 0
+
+
+def test_an_addon_that_takes_the_providers_credential_is_warned_of(krmkit):
+    write({**PAIR, "debug/all.yaml": DNS + secret("a"), "krmkit.yaml": plan_of(DEBUG)}, "d")
+    assert "Secret/fleet/a: the cluster needs this on the management cluster" in krmkit(*FLEET).err
+
+
+def test_what_makes_a_clusters_secret_is_that_clusters(krmkit):
+    sealed = manifest("SealedSecret", "a", {}, "bitnami.com/v1alpha1")
+    external = manifest("ExternalSecret", "x", {"target": {"name": "b"}}, "external-secrets.io/v1")
+    write({**PAIR, "s.yaml": sealed + external}, "d")
+    assert krmkit(*FLEET).status == 0
+    assert (folders_of()["SealedSecret/a"], folders_of()["ExternalSecret/x"]) == (["a"], ["b"])
+
+
+def test_a_clusters_own_namespace_is_in_no_others_folder_and_does_not_leave_in_silence(krmkit):
+    files = {f"{name}.yaml": (NAMESPACE + template(name)).replace("fleet", f"of-{name}") for name in "ab"}
+    write(files, "d")
+    assert krmkit(*FLEET).status == 0
+    assert (folders_of()["Namespace/of-a"], folders_of()["Namespace/of-b"]) == (["a"], ["b"])
+
+    write({"d/krmkit.yaml": plan_of(CHART)})
+    assert krmkit(*FLEET, "-o", "planned", "--strict").status == 0
+    Path("d/b.yaml").unlink()
+    refused = krmkit(*FLEET, "-o", "planned", "--strict")
+    assert refused.status == 1 and "Namespace/of-b leaves this folder" in refused.err
+    assert krmkit(*FLEET, "-o", "planned", "--strict", "--allow-moves").status == 0
+
+
+@pytest.mark.parametrize(
+    ("metadata", "message"),
+    [
+        ({"label": {"krmkit.dev/cluster": "a"}}, "counts only under metadata.labels"),
+        ({"krmkit.dev/cluster": "a"}, "counts only under metadata.labels"),
+        ({"annotation": {SELECTOR: "env=prod"}}, "counts only under metadata.annotations"),
+        ({"annotations": {SELECTOR: None}}, "this selector is empty"),
+    ],
+)
+def test_a_misplaced_cluster_label_is_an_error(krmkit, metadata, message):
+    write({**PAIR, "s.yaml": secret("x", **metadata)}, "d")
+    done = krmkit(*FLEET)
+    assert done.status == 1 and message in done.err

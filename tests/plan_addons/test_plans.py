@@ -371,6 +371,22 @@ def test_a_credentials_value_is_found_in_other_addons_and_in_chart_values():
     assert TOKEN not in first + second
 
 
+def test_a_credentials_value_is_found_in_whatever_else_reaches_the_workload_cluster():
+    remote = {"kubeConfig": {"secretRef": {"name": "c1-kubeconfig"}}, "values": {"token": TOKEN}}
+    release = make("helm.toolkit.fluxcd.io/v2", "HelmRelease", "r", "fleet", labels={"addon": "b"}, spec=remote)
+    values = make("v1", "Secret", "values", "fleet", stringData={"values.yaml": f"token: {TOKEN}"})
+    from_values = chart("c")
+    from_values["chart"]["valuesFrom"] = [{"kind": "Secret", "name": "values"}]
+    holder = make("v1", "ConfigMap", "held", "fleet", data={"a": stream([payload("pasted", token=TOKEN)])})
+    resources = {"resources": [{"kind": "ConfigMap", "name": "held"}]}
+    resource_set = make("addons.cluster.x-k8s.io/v1beta2", "ClusterResourceSet", "s", "fleet", spec=resources)
+    addons, objects, spec = cloud(release, values, holder, resource_set, addons=[addon("b"), from_values])
+    errors = planned("flux", addons, objects, **spec).errors
+    for place in ("ConfigMap/kube-system/pasted data.token", "HelmRelease/fleet/r spec.values", "Secret/fleet/values"):
+        assert place in errors
+    assert errors.count("repeats key token") == 3 and TOKEN not in errors
+
+
 def test_a_credential_that_is_not_listed_is_kept_from_other_addons_too():
     twin = make("v1", "Secret", "cloud", "other", labels={"addon": "b"})
     addons, objects, spec = cloud(twin, addons=[addon("b")])

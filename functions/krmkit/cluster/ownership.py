@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location
-from krmkit.kube import CLUSTER_API
+from krmkit.kube import CLUSTER_API, FOR_WORKLOAD_CLUSTER
 from krmkit.kube.cluster_labels import labelled_clusters
 from krmkit.kube.labels import LabelMatcher, read_selector
-from krmkit.kube.references import Index
+from krmkit.kube.references import SECRET_MAKERS, Index, secret_made_by
 
 from .cluster_api import is_cluster_api
 from .definitions import Definition, find_definitions, is_definition, not_found
@@ -38,6 +38,14 @@ def named_cluster(item: KubeObject) -> str | None:
     return None
 
 
+def deployed_to(item: KubeObject) -> str | None:
+    """The Cluster API cluster whose kubeconfig a Flux object uses."""
+    if item.kind in ("HelmRelease", "Kustomization") and item.may_contain("-kubeconfig"):
+        secret = item.get_str("spec", "kubeConfig", "secretRef", "name", default="")
+        return secret.removesuffix("-kubeconfig") if secret.endswith("-kubeconfig") else None
+    return None
+
+
 def is_beside(item: KubeObject, cluster: KubeObject) -> bool:
     """A workload may have a `clusterName` too, but not in the cluster's own namespace."""
     if is_cluster_api(item):
@@ -61,13 +69,21 @@ class Ownership:
         clusters = None
         for item in self._items:
             names: Iterable[str] = ()
-            if (name := named_cluster(item)) is not None:
+            if (name := named_cluster(item)) is not None or (name := deployed_to(item)) is not None:
                 names = [name]
             elif is_cluster_api(item) and not (names := labelled_clusters(item)) and (selector := _selector_of(item)):
                 clusters = clusters or LabelIndex(find_definitions(self._index.of_kind("Cluster", group=CLUSTER_API)))
                 names = clusters.matching(selector)
             for name in names:
                 found.setdefault(name, []).append(item)
+        return found
+
+    @cached_property
+    def _secret_makers(self) -> dict[tuple[str, str], list[KubeObject]]:
+        """What a controller turns into a Secret, by that Secret's namespace and name."""
+        found: dict[tuple[str, str], list[KubeObject]] = {}
+        for item in (item for kind in SECRET_MAKERS if kind != "Secret" for item in self._index.of_kind(kind)):
+            found.setdefault((item.namespace, secret_made_by(item)), []).append(item)
         return found
 
     @cached_property
@@ -97,7 +113,8 @@ class Ownership:
     def links_from(self, part: KubeObject, *, common: bool = True) -> list[Link]:
         """Whether or not the list has what they lead to."""
         if (part, common) not in self._links:
-            found = list(_links(part.get("spec"), common, self._kinds if common else {}))
+            kinds = self._kinds if common else {}
+            found = _flux_links(part) if deployed_to(part) else list(_links(part.get("spec"), common, kinds))
             if part.is_kind("Cluster", group=CLUSTER_API):
                 found += [Link("Secret", f"{part.name}-{purpose}") for purpose in _SECRET_PURPOSES]
             self._links[part, common] = [link._replace(namespace=link.namespace or part.namespace) for link in found]
@@ -107,7 +124,8 @@ class Ownership:
         """By the cluster that they are labelled for, if any."""
         if link not in self._targets:
             targets = self._targets[link] = {}
-            for item in self._index.find(*link):
+            makers = self._secret_makers.get((link.namespace, link.name), []) if link.kind == "Secret" else []
+            for item in self._index.find(*link) + makers:
                 # A cluster with no namespace does not own an addon's Secret of the same name in kube-system.
                 is_near = link.namespace or item.namespace in ("", "default") or is_cluster_api(item)
                 if is_near and not is_definition(item):
@@ -141,6 +159,12 @@ def items_of_cluster(items: list[KubeObject], name: str | None, at: Location) ->
     theirs = {item for other in definitions if other not in chosen for item in ownership.parts_of(other)}
     theirs -= {item for ours in chosen for item in ownership.parts_of(ours)}
     return [item for item in items if item not in theirs and labelled_clusters(item) <= names]
+
+
+def _flux_links(item: KubeObject) -> list[Link]:
+    """Without its GitRepository, which is most often the whole fleet's."""
+    spec = {key: value for key, value in item.get_map("spec").items() if key not in FOR_WORKLOAD_CLUSTER}
+    return [link for link in _links(spec, True, {}) if link.kind != "GitRepository"]
 
 
 def _links(value: object, common: bool, kinds: Mapping[str, str], field: str = "") -> Iterator[Link]:

@@ -95,6 +95,7 @@ class FleetRender:
     def _run(self, name: str, folder: "Folder | None") -> tuple[Outcome, Run]:
         fleet, run = self._fleet, self._renderer.new_run(folder)
         run.cluster, run.fleet, run.fleet_items, run.audiences = name, fleet.definitions, fleet.items, fleet.audiences
+        run.fleet_plans = fleet.plans
         if os.getpid() != self._process:
             # The other CPUs are busy with other clusters.
             run.jobs = 1

@@ -27,6 +27,7 @@ def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -
         _require_one_cluster(resources, steps)
     sieve = Sieve(resources, run)
     steps = sieve.steps(steps)
+    run.marks = {step.mark for step in steps}
     secrecy = Secrecy(resources.items if len(steps) > 1 else [], run)
     results = resources.results
     for declaration in steps if run.caller.only_checks else _with_revisits(steps):
@@ -62,7 +63,7 @@ def _with_revisits(steps: Sequence[Declaration]) -> list[Declaration]:
             revisits.append(msgspec.structs.replace(visit, is_revisit=True))
         visits.append(visit)
         if "generator" in step.function.tags:
-            generators.add(f"{step.function.kind}/{step.name}")
+            generators.add(step.mark)
             listed_again.update(later)
         later.add(step.function)
     return visits[::-1] + revisits[::-1]

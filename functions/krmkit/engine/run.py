@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from krmkit.cluster import Definition
     from krmkit.cluster.audiences import Audiences
 
+    from .step import Declaration
+
 # The folder, beside the clusters' own, for what they share. No cluster's name starts with an underscore.
 SHARED = "_shared"
 
@@ -59,6 +61,8 @@ class Run(msgspec.Struct):
     fleet_items: Sequence[KubeObject] = ()
     # Which clusters each object is for.
     audiences: "Audiences | None" = None
+    # For each cluster, the steps that address the management cluster.
+    fleet_plans: Mapping[str, Sequence["Declaration"]] = {}
     # The items that a step has said are for the management cluster.
     management: set[KubeObject] = set()
     # For what is true of the whole fleet: whichever clusters report it, it is shown once, without their names.
@@ -71,7 +75,8 @@ class Run(msgspec.Struct):
     # How many processes a step may use. None for as many as there are CPUs.
     jobs: int | None = 1
     coverage: Coverage = msgspec.field(default_factory=Coverage)
-    # The marks of the steps that have published.
+    # The marks of the run's steps, and of those that have published.
+    marks: set[str] = set()
     publishers: set[str] = set()
     # The last step's, for the next one to go on with.
     inventory: Inventory | None = None

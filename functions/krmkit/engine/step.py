@@ -36,6 +36,10 @@ class Declaration(msgspec.Struct, frozen=True, eq=False):
     later_marks: frozenset[str] = frozenset()
     is_revisit: bool = False
 
+    @property
+    def mark(self) -> str:
+        return f"{self.function.kind}/{self.name}"
+
 
 class Step:
     """A declaration that is running on one list."""
@@ -43,6 +47,7 @@ class Step:
     def __init__(self, declaration: Declaration, resources: ResourceList, run: Run) -> None:
         self.kind = declaration.function.kind
         self.name = declaration.name
+        self.mark = declaration.mark
         self.directory = declaration.directory
         # As written, for values that must be copied as they are.
         self.settings = declaration.settings
@@ -58,10 +63,6 @@ class Step:
         )
         self._clusters: dict[str | None, Cluster | None] = {}
         self._misspelt: set[tuple[str, Location]] = set()
-
-    @property
-    def mark(self) -> str:
-        return f"{self.kind}/{self.name}"
 
     def at(self, *path: str | int) -> Location:
         """The place of one of the step's settings, for a message."""

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 
 from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.cluster import find_definitions, is_cluster_api
@@ -42,6 +42,8 @@ class Fleet:
         self.audiences = Audiences(self.definitions, self.items)
         repeats |= self._repeats(item for item in self.audiences.owners if _is_untied(item))
         self.audiences.owners |= self._retired_templates(set(map(key_of, repeats)))
+        if not any(step.function.load().addresses_management for step in inputs.steps):
+            self.audiences.owners |= self._namespaces(inputs.manifests)
 
         # The audience of each manifest.
         self.placed = {item: self._audience_of(item) for item in inputs.manifests if item not in repeats}
@@ -120,6 +122,16 @@ class Fleet:
                 if len(names) == 1:
                     found[item] = frozenset(names)
         return found
+
+    def _namespaces(self, manifests: Sequence[KubeObject]) -> dict[KubeObject, frozenset[str]]:
+        """Each Namespace that only some of the clusters are applied to, since pruning it would delete them."""
+        applied = {item for item in manifests if not item.is_local_config}
+        tenants: dict[str, set[str]] = {}
+        for definition in self.definitions:
+            if definition.item in applied:
+                tenants.setdefault(definition.item.namespace, set()).add(definition.name)
+        spaces = ((item, tenants.get(item.name, set())) for item in manifests if item.is_kind("Namespace", group=""))
+        return {item: frozenset(names) for item, names in spaces if 0 < len(names) < len(self.clusters)}
 
     def _warn_of_unplanned(self) -> None:
         for definition in self.definitions if self.plans else ():

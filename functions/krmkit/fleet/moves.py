@@ -38,9 +38,15 @@ class Moves:
         for content in before:
             if name == SHARED or any(kind in content for kind in self._kinds):
                 with suppress(KrmError):
-                    old += [item for item in parse_objects(content) if self._must_stay(key_of(item), name)]
+                    old += parse_objects(content)
         kept = set(map(key_of, after)) if old else set()
-        if leaving := {key_of(item): str(item.location) for item in old if key_of(item) not in kept}:
+        gone = {key_of(item): str(item.location) for item in old if key_of(item) not in kept}
+        leaving = {key: shown for key, shown in gone.items() if self._must_stay(key, name)}
+        spaces = [shown for key, shown in gone.items() if key[1] == "Namespace" and key not in leaving]
+        if spaces and name == SHARED:
+            problem = f"{listing(spaces)} leaves this folder, and pruning it deletes any cluster that is still in it"
+            results.warning(f"{problem}; keep it until the cluster is deleted, then render with --allow-moves", at)
+        if leaving:
             problem = f"{listing(leaving.values())} would leave this folder and be pruned, while still in use"
             is_unclaimed = name in self._clusters and self._needed.isdisjoint(leaving)
             label = f"if that is for {name} alone, label it {CLUSTER_LABELS[0]}: {name}; or else " * is_unclaimed

@@ -11,3 +11,5 @@ CLUSTER_API_ADDONS = "addons.cluster.x-k8s.io"
 CLUSTER_API_CONTROL_PLANES = "controlplane.cluster.x-k8s.io"
 # How every group of Flux and of Argo CD ends.
 GITOPS_SUFFIXES = ("fluxcd.io", ARGO)
+# What these fields of a Flux object's spec name is on the cluster that it deploys to.
+FOR_WORKLOAD_CLUSTER = ("values", "patches", "postRenderers", "healthChecks")

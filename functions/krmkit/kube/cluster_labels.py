@@ -26,6 +26,15 @@ def check_cluster_keys(item: View, results: Results, among: tuple[str, ...] = tu
             meant = _meant_by(key)
             if meant in among and not item.has("metadata", _FIELDS[meant], meant):
                 results.error(f"did you mean the {_FIELDS[meant][:-1]} {meant}?", item.at("metadata", field, key))
+    for field in item.keys("metadata"):
+        if field not in ("labels", "annotations"):
+            for key in (field, *(item.keys("metadata", field) if item.is_map("metadata", field) else ())):
+                if (meant := _meant_by(key)) in among:
+                    problem = f"{key} counts only under metadata.{_FIELDS[meant]}"
+                    results.error(f"{problem}; move it there", item.at("metadata", field))
+    selector = item.at("metadata", "annotations", CLUSTER_SELECTOR)
+    if selector.has() and selector.get() is None:
+        results.error("this selector is empty; write one such as env=prod, or remove it", selector)
 
 
 @lru_cache(maxsize=4096)

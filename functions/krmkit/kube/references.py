@@ -8,6 +8,7 @@ from krm_sdk import KubeObject, View
 
 from .workloads import containers
 
+SECRET_MAKERS = ("Secret", "SealedSecret", "ExternalSecret")
 _ENV = {"secretKeyRef": "Secret", "configMapKeyRef": "ConfigMap"}
 _ENV_FROM = {"secretRef": "Secret", "configMapRef": "ConfigMap"}
 _VOLUMES = {"secret": "Secret", "configMap": "ConfigMap"}
@@ -52,6 +53,11 @@ def volume_references(volume: View) -> Iterator[PodReference]:
             yield from (PodReference("Secret", volume.at(driver, key)) for key in _DRIVER_SECRETS if key in settings)
             if "secretName" in settings:
                 yield PodReference("Secret", volume.at(driver), "secretName")
+
+
+def secret_made_by(item: KubeObject) -> str:
+    """For an item of one of the `SECRET_MAKERS`."""
+    return (item.kind == "ExternalSecret" and item.get_str("spec", "target", "name")) or item.name
 
 
 def _among(parent: View, kinds: dict[str, str]) -> list[PodReference]:

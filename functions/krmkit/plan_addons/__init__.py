@@ -7,6 +7,7 @@ from krmkit.engine.step import Step
 from . import backends
 from .checks import check_declarations
 from .drawing import draw
+from .fleet_plans import check_own_settings
 from .inputs import PlanInputs
 from .layout import lay_out
 from .order import in_order
@@ -39,6 +40,7 @@ spec:
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     inputs, results = PlanInputs(resources, step), resources.results
     target = find_target(spec, inputs, step)
+    check_own_settings(spec, step)
     addons = addons_of(target, spec, step, results)
     backends.refuse_unenforceable(addons.declared, spec, step, results)
     plan = build_plan(target, addons, spec, inputs, step, results)

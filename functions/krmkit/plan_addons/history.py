@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from krm_sdk import KubeObject
 from krmkit.cluster import describe, find_definitions
+from krmkit.engine.marks import generator_of
 from krmkit.engine.step import Step
 from krmkit.kube import ARGO, CLUSTER_API_ADDONS, FLUX_KUSTOMIZE
 
@@ -56,7 +57,7 @@ class History:
         """By the addon's name."""
         found: dict[str, list[DeliveredPart]] = {}
         for item in self._outside_payloads:
-            if (item.group, item.kind) not in _UNITS or not self._step.owns(item):
+            if (item.group, item.kind) not in _UNITS or not self._is_inherited(item):
                 continue
             part = item.name.removeprefix(f"{self._cluster}-")
             path = item.get_str("spec", "path") or item.get_str("spec", "source", "path")
@@ -66,6 +67,15 @@ class History:
             elif top in _PAYLOAD_FOLDERS and part.startswith(name := name.partition(".")[0]):
                 found.setdefault(name, []).append(DeliveredPart(item, part, "/".join(str(path).split("/")[-2:])))
         return found
+
+    def _is_inherited(self, item: KubeObject) -> bool:
+        """It is this step's, or that of a plan which was renamed or is no longer this cluster's."""
+        mark, step = generator_of(item) or "", self._step
+        return mark == step.mark or (mark.startswith(f"{step.kind}/") and mark not in step.run.marks)
+
+    def held_by(self, addon: str) -> list[KubeObject]:
+        """What the addon's folders held."""
+        return [item for unit in self.units.get(addon, ()) for item in self.folders.get(unit.folder or "/", ())]
 
     def version_of(self, cluster: str) -> str | None:
         items = self._outside_payloads

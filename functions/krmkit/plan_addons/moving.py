@@ -4,6 +4,7 @@ from krm_sdk import KrmError, KubeObject, Results
 from krmkit.engine.marks import generator_of
 from krmkit.engine.step import Step
 from krmkit.kube.cluster_labels import labelled_clusters
+from krmkit.kube.references import Index
 
 from .history import History
 from .inputs import PlanInputs, cleaned
@@ -39,7 +40,7 @@ def move_controllers(
     )
 
 
-def check_credentials(addons: list[Planned], step: Step, results: Results) -> None:
+def check_credentials(addons: list[Planned], inputs: PlanInputs, step: Step, results: Results) -> None:
     for planned in addons:
         addon = planned.addon
         if addon.placement != "management" and (addon.containers or addon.workload_secrets):
@@ -48,18 +49,25 @@ def check_credentials(addons: list[Planned], step: Step, results: Results) -> No
     names = sorted({name for planned in addons for name in (*planned.addon.credentials, *planned.credential_names)})
     if not names:
         return
-    from .placement import check_chart_values, check_no_copy, check_no_leak
+    from .placement import check_chart_values, check_no_copy, check_no_leak, resource_set_payloads
 
     secrets = [secret for planned in addons for secret in planned.credentials]
     workload = [item for planned in addons for item in planned.workload]
+    index = Index(inputs.visible)
+    workload += resource_set_payloads(index)
     check_no_leak(workload, names, results)
-    check_no_copy(workload, secrets, results)
+    # These stay on the management cluster, but their values do not.
+    values = [item for planned in addons for item in planned.releases]
+    for planned in addons:
+        for source in planned.addon.chart.values_from if planned.addon.chart else ():
+            values += index.find(source.kind, step.expand(source.name, step.at("addons", planned.number)), None)
+    check_no_copy(workload + values, secrets, results)
     for planned in addons:
         if planned.values:
             at = step.at("addons", planned.number, "chart", "values")
             check_chart_values(planned.values, names, secrets, at, results)
-        for index, source in enumerate(planned.addon.chart.values_from if planned.addon.chart else ()):
-            at = step.at("addons", planned.number, "chart", "valuesFrom", index)
+        for number, source in enumerate(planned.addon.chart.values_from if planned.addon.chart else ()):
+            at = step.at("addons", planned.number, "chart", "valuesFrom", number)
             if source.kind == "Secret" and (name := step.expand(source.name, at)) in names:
                 problem = f"a chart's values reach the workload cluster, and {name} is a credential that must not"
                 results.error(f"{problem}; give the chart a Secret of its own", at)

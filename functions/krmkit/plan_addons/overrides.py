@@ -72,8 +72,13 @@ def _varying_selectors(addon: Addon) -> list[Select]:
     """Those that take an item on some clusters, or at some times, and not at others."""
     changes = [override for override in addon.overrides if override.select or override.state]
     is_fixed = addon.cluster_selector is None and addon.state == "present" and not changes
-    found = [] if addon.select is None or (is_fixed and not is_template(str(addon.select.path))) else [addon.select]
-    for override in changes:
+    return [] if addon.select and is_fixed and not is_template(str(addon.select.path)) else selectors_of(addon)
+
+
+def selectors_of(addon: Addon) -> list[Select]:
+    """Its own, and what each override makes of it."""
+    found = [] if addon.select is None else [addon.select]
+    for override in addon.overrides:
         if override.select:
             found.append(msgspec.convert(_merged(_fields(addon.select or Select()), _fields(override.select)), Select))
     return found

@@ -12,7 +12,7 @@ from .order import Ordered, in_order
 from .overrides import ClusterAddons
 from .plan import Plan, Planned
 from .releases import remote_releases
-from .selection import leftovers, refuse_cluster_objects, select
+from .selection import leftovers, refuse_cluster_objects, refuse_once_absent, select, warn_of_needs
 from .spec import Spec
 from .target import Target
 from .upgrades import is_upgrading
@@ -42,15 +42,17 @@ def build_plan(
                 addons.append(move_controllers(planned, target, spec, inputs, step, results))
             else:
                 addons.append(planned)
-    check_credentials(addons, step, results)
+    check_credentials(addons, inputs, step, results)
     if results.failed:
         return None
     for planned in addons:
         _warn_of_missing_namespaces(planned, results)
+        warn_of_needs(planned, target, results)
     taken = {*target.objects, *(item for planned in addons for item in planned.originals)}
     withheld = {item: name for item, name in withheld.items() if item not in taken}
     spaces = {item.namespace for planned in addons for item in planned.workload} - {"", target.namespace}
-    others = leftovers({*taken, *withheld}, spaces, inputs, results, warn=bool(chosen))
+    others = leftovers({*taken, *withheld}, spaces, inputs, results)
+    refuse_once_absent(others, absent, history, results)
     others = [*target.objects, *others]
     return Plan(target, addons, absent, upgrading, others, withheld, verbatim, history, inputs.visible)
 
@@ -60,7 +62,9 @@ def _with_copies(
 ) -> Planned:
     """Adds to `verbatim` the documents of the encrypted files that were selected by their path."""
     releases = dict.fromkeys(remote_releases(originals))
-    sides = [item for item in originals if item not in releases], list(releases)
+    # What the releases of several clusters read is written once, with the management cluster's other objects.
+    originals = [item for item in originals if not (item in releases and step.is_shared(item))]
+    sides = [item for item in originals if item not in releases], [item for item in originals if item in releases]
     workload, remote = ([payload_copy(item) for item in items] for items in sides)
     if entry.addon.select and entry.addon.select.path is not None and step.caller.honours_paths:
         workload, remote = (with_whole_files(copies, verbatim, inputs.visible, step) for copies in (workload, remote))

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject
+from krmkit.kube import FOR_WORKLOAD_CLUSTER
 from krmkit.kube.references import Index
-
-# What these fields name is on the workload cluster.
-_NO_REFERENCES = [("values",), ("patches",), ("postRenderers",), ("healthChecks",)]
 
 
 def remote_releases(items: list[KubeObject]) -> list[KubeObject]:
@@ -25,7 +23,7 @@ def remote_releases(items: list[KubeObject]) -> list[KubeObject]:
 
 def _references(item: KubeObject) -> Iterator[tuple[str, str, str | None]]:
     for view in item.walk("spec"):
-        if view.field_path[1:2] not in _NO_REFERENCES and view.is_map() and (name := view.get_text("name")):
+        if view.field_path[1] not in FOR_WORKLOAD_CLUSTER and view.is_map() and (name := view.get_text("name")):
             field = str(view.field_path[-1]).lower()
             implied = "Secret" if field.endswith("secretref") else "ConfigMap" if field == "configmapref" else ""
             yield view.get_str("kind") or implied, name, view.get_str("namespace")

@@ -20,11 +20,11 @@ _RELEASE_IDENTITY = {
 
 def warn_of_changes(plan: Plan, delivery: Delivery, spec: Spec, step: Step, results: Results) -> None:
     declared = {planned.name for planned in plan.addons + plan.absent}
-    names = {item.name for item in delivery.management}
+    kept = set(map(_place_of, delivery.management))
     at = step.at("addons")
     for addon, units in plan.history.units.items():
         # Moved controllers are deleted with their unit, and a ClusterResourceSet's objects are compared one by one.
-        left = [unit for unit in units if not unit.is_absent and unit.item.name not in names]
+        left = [unit for unit in units if not unit.is_absent and _place_of(unit.item) not in kept]
         effect = lasting_effect(item for unit in left for item in plan.history.folders.get(unit.folder or "/", ()))
         if left and addon not in declared:
             fix = "put it back with state: absent before you commit this"
@@ -43,6 +43,11 @@ def warn_of_changes(plan: Plan, delivery: Delivery, spec: Spec, step: Step, resu
             fix = "if an earlier commit dropped it, deliver it once more before you make it absent"
             results.info(f"{problem}, and a manager removes only what it applied; {fix}", at)
     _warn_of_reinstalls(plan, delivery, step, results)
+
+
+def _place_of(unit: KubeObject) -> tuple[str, bool]:
+    """Its name, and whether it is remote: a Kustomization that turns to another cluster leaves what it had applied."""
+    return unit.name, unit.kind == "Kustomization" and unit.has("spec", "kubeConfig")
 
 
 def lasting_effect(orphans: Iterable[KubeObject]) -> str:

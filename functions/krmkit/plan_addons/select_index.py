@@ -26,6 +26,8 @@ class SelectIndex:
         self._start = os.path.dirname(in_package) if in_package else step.directory
         # Whether a build has hidden the file of some item.
         self.lacks_files = False
+        # For each template that `claims` has tried, the files and folders that fit it.
+        self.fitting: dict[str, list[str]] = {}
 
     def matching(self, selector: Select, at: Location, *, on_any_cluster: bool = False) -> list[KubeObject]:
         if selector.path is None:
@@ -61,7 +63,9 @@ class SelectIndex:
         if not on_any_cluster or not is_template(template):
             return [self._absolute(self._step.expand(template, at))]
         pieces = self._absolute(fill_template(template, lambda _: ["\n"])).split("\n")
-        return list(filter(re.compile("[^/]+".join(map(re.escape, pieces))).fullmatch, self._by_path))
+        found = list(filter(re.compile("[^/]+".join(map(re.escape, pieces))).fullmatch, self._by_path))
+        self.fitting[self._absolute(template)] = found
+        return found
 
     def _absolute(self, path: str) -> str:
         return os.path.abspath(os.path.join(self._start, path))

@@ -1,5 +1,6 @@
 """Divides the items among the addons."""
 
+import os
 from collections.abc import Set
 from typing import NamedTuple
 
@@ -11,8 +12,11 @@ from krmkit.kube import GITOPS_SUFFIXES
 from krmkit.sops import ENCRYPT_DATA_ONLY, is_ciphertext
 from krmkit.wording import listing
 
+from .fleet_plans import filled_for, selectors_of_plans
+from .history import History
 from .inputs import PlanInputs
 from .overrides import ClusterAddons
+from .plan import Planned
 from .select_index import SelectIndex, as_list
 from .spec import Select
 from .target import Target
@@ -55,12 +59,27 @@ def select(addons: ClusterAddons, target: Target, inputs: PlanInputs, step: Step
             elif other := inputs.other_plan_of(item):
                 results.error(f"{addon.name} selects this object, but {other} has it; narrow one selector", item)
 
-    taken = {*target.own_items, *(item for _, item in holders.values())}
+    taken = {*target.own_items, *target.needs, *(item for _, item in holders.values())}
     rest = SelectIndex([item for item in inputs.deliverable if item not in taken], inputs, step)
     credentials = rest.claims(addons.credential_selectors, step.at("addons"))
     # A Secret beside the cluster may serve its infrastructure provider too.
     withheld = {item: name for item, name in credentials.items() if item.namespace != target.namespace}
-    return Selection(chosen, withheld | rest.claims(addons.varying_selectors, step.at("addons")))
+    # A second plan of this cluster has yet to take its own.
+    if len(step.run.fleet_plans.get(step.run.cluster or "", ())) == 1:
+        withheld |= rest.claims(selectors_of_plans(step), step.at("addons"))
+    withheld |= rest.claims(addons.varying_selectors, step.at("addons"))
+    _warn_of_unclaimed(rest, step)
+    return Selection(chosen, withheld)
+
+
+def _warn_of_unclaimed(rest: SelectIndex, step: Step) -> None:
+    """A path's template keeps every folder that fits it off the management cluster, also one that no cluster has."""
+    for template, paths in rest.fitting.items() if step.run.fleet else ():
+        if (key := (_warn_of_unclaimed, template)) not in step.cache:
+            step.cache[key] = {filled_for(definition, template, step) for definition in step.run.fleet}
+        if unclaimed := [os.path.relpath(path) for path in paths if path not in step.cache[key]]:
+            problem = f"{listing(sorted(unclaimed))} fits an addon's path but is no cluster's, so it goes nowhere"
+            step.run.fleet_results.warning(f"{problem}; select it in another addon, or move it", step.at("addons"))
 
 
 def _report_empty(selector: Select, visible: SelectIndex, step: Step, at: Location, results: Results) -> None:
@@ -92,8 +111,25 @@ def refuse_cluster_objects(chosen: dict[str, list[KubeObject]], target: Target, 
                 results.error(f"this object defines the cluster, so it cannot be part of {name}; narrow select", item)
 
 
+def warn_of_needs(planned: Planned, target: Target, results: Results) -> None:
+    sent = {item.identity for item in planned.workload}
+    for item in planned.originals:
+        if item in target.needs and item.kind != "Namespace" and item.identity in sent:
+            problem = f"the cluster needs this on the management cluster, but {planned.name} takes it from there"
+            results.warning(f"{problem}; narrow select", item)
+
+
+def refuse_once_absent(others: list[KubeObject], absent: list[Planned], history: History, results: Results) -> None:
+    """Without its select, an absent addon's manifests would pass for the management cluster's."""
+    held = {item.identity: planned.name for planned in absent for item in history.held_by(planned.name)}
+    for item in others if held else ():
+        if (addon := held.get(item.identity)) and item.kind != "Namespace":
+            problem = f"this was part of {addon}, which is absent, and would now go to the management cluster"
+            results.error(f"{problem}; delete it, or keep the addon's select", item)
+
+
 def leftovers(
-    taken: set[KubeObject], payload_namespaces: Set[str], inputs: PlanInputs, results: Results, *, warn: bool
+    taken: set[KubeObject], payload_namespaces: Set[str], inputs: PlanInputs, results: Results
 ) -> list[KubeObject]:
     """What no addon has is for the management cluster, unless an addon once had it."""
     others: list[KubeObject] = []
@@ -118,7 +154,7 @@ def leftovers(
             problem = "no addon selects this DaemonSet, so it would run on the management cluster's nodes"
             results.warning(f"{problem}; if it is for the workload cluster, add it to an addon", item)
     strays = [item for item in others if item.kind != "DaemonSet" and not _suits_management(item, payload_namespaces)]
-    if strays and warn:
+    if strays:
         results.warning(
             f"no addon selects {listing(item.location for item in strays)}, so they go to the management cluster; "
             "if they are for the workload cluster, add them to an addon"

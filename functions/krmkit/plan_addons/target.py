@@ -18,6 +18,7 @@ from krmkit.cluster import (
 from krmkit.cluster.ownership import Ownership
 from krmkit.engine.step import Step
 from krmkit.kube import CLUSTER_API, CLUSTER_API_ADDONS
+from krmkit.kube.references import SECRET_MAKERS
 from krmkit.wording import listing
 
 from .inputs import PlanInputs
@@ -35,6 +36,8 @@ class Target(NamedTuple):
     # The items that hold its version, the definition first. Empty if the plan cannot apply them all.
     objects: list[KubeObject]
     control_plane: KubeObject | None
+    # What else it needs on the management cluster: its Namespace, and the Secrets that it refers to.
+    needs: frozenset[KubeObject] = frozenset()
 
     @property
     def capi_cluster(self) -> KubeObject | None:
@@ -77,10 +80,14 @@ def find_target(spec: Spec, inputs: PlanInputs, step: Step) -> Target:
         raise KrmError("the list has no named cluster definition; add one, or set cluster and kubeconfig", at)
     namespace = (definition and definition.namespace) or (gardener and gardener.namespace) or "default"
     place = definition.item.at("metadata").location if definition else at
-    objects, control_plane = _cluster_objects(definition, inputs) if definition else ([], None)
+    ownership = Ownership(items)
+    objects, control_plane = _cluster_objects(definition, ownership, inputs) if definition else ([], None)
     # What other clusters use too must not wait at this one's gates.
     objects = [item for item in objects if not step.is_shared(item)]
-    return Target(dns_name(name, place), dns_label(namespace, place), definition, gardener, objects, control_plane)
+    needs = [item for item in items if item.kind == "Namespace" and item.name == namespace]
+    needs += [item for item in ownership.parts_of(chosen) if item.kind in SECRET_MAKERS] if chosen else []
+    name, namespace = dns_name(name, place), dns_label(namespace, place)
+    return Target(name, namespace, definition, gardener, objects, control_plane, frozenset(needs))
 
 
 def find_kubeconfig(target: Target, spec: Spec, step: Step) -> Kubeconfig:
@@ -122,14 +129,16 @@ def _gardener_cluster(items: list[KubeObject], name: str, at: Location) -> KubeO
     return found[0] if found else None
 
 
-def _cluster_objects(definition: Cluster, inputs: PlanInputs) -> tuple[list[KubeObject], KubeObject | None]:
+def _cluster_objects(
+    definition: Cluster, ownership: Ownership, inputs: PlanInputs
+) -> tuple[list[KubeObject], KubeObject | None]:
     """The definition, its machine groups and what those refer to; and its control plane, unless it has a topology."""
     cluster = definition.item
     deliverable = set(inputs.deliverable)
     is_applied = cluster.group in management_groups() and cluster in deliverable
     if cluster.group != CLUSTER_API:
         return [cluster] if is_applied else [], None
-    parts = Ownership(inputs.visible).parts_of(Definition(definition.name, cluster), common=False)
+    parts = ownership.parts_of(Definition(definition.name, cluster), common=False)
     control_plane = None
     if not cluster.get("spec", "topology"):
         kind = cluster.get_str("spec", "controlPlaneRef", "kind")

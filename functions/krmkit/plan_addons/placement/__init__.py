@@ -17,11 +17,11 @@ from .controllers import find_controllers
 from .deployment import make_deployment
 from .fetched_secrets import FetchedSecrets
 from .kubeconfig import client_objects, issuer, reachable_endpoint
-from .leaks import check_chart_values, check_no_copy, check_no_leak
+from .leaks import check_chart_values, check_no_copy, check_no_leak, resource_set_payloads
 from .management_names import ManagementNames
 from .role_rules import SecretNames
 
-__all__ = ["Placement", "check_chart_values", "check_no_copy", "check_no_leak", "place"]
+__all__ = ["Placement", "check_chart_values", "check_no_copy", "check_no_leak", "place", "resource_set_payloads"]
 
 
 class Placement(NamedTuple):

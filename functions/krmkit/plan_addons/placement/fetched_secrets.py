@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from krm_sdk import KubeObject, Location, Results, View
 from krmkit.kube.flags import expand_variables, flags
 from krmkit.kube.names import is_subdomain
-from krmkit.kube.references import pod_references
+from krmkit.kube.references import SECRET_MAKERS, pod_references, secret_made_by
 from krmkit.kube.workloads import containers, pod_spec
 
 from .access import SecretRight, secret_rights
@@ -15,10 +15,8 @@ from .controllers import Controller, account_of
 from .drivers import find_driver
 from .role_rules import SecretNames
 from .secret_names import (
-    SECRET_MAKERS,
     decoded_leaves,
     references_to,
-    secret_made_by,
     secret_settings,
     without_comments,
 )

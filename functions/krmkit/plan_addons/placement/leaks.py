@@ -1,15 +1,30 @@
 """Refuses a workload payload that holds a credential, names one, or repeats its value."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
-from krm_sdk import KubeObject, Location, Results, View
+from krm_sdk import KrmError, KubeObject, Location, Results, View, parse_objects
+from krmkit.kube.references import SECRET_MAKERS, Index, secret_made_by
 from krmkit.sops import is_ciphertext
 
-from .secret_names import SECRET_MAKERS, decoded_leaves, references_to, secret_made_by
+from .secret_names import decoded_leaves, references_to
 
 _SECRET_KEY = re.compile(r"token|pass|secret|key|cred|\.(conf|ini|json|ya?ml|toml)$|config$", re.IGNORECASE)
 _OWN_SECRET = "give the node side a Secret of its own with no cloud rights, or remove the reference"
 _REMOVE_VALUE = "remove it, or use a value with no cloud rights"
+
+
+def resource_set_payloads(index: Index) -> Iterator[KubeObject]:
+    """What the list's own ClusterResourceSets apply, as providers' templates deliver a cloud controller's Secret."""
+    for resource_set in index.of_kind("ClusterResourceSet"):
+        for entry in resource_set.each("spec", "resources"):
+            kind, name = (entry.get_str(key, default="") for key in ("kind", "name"))
+            for holder in index.referenced_by(resource_set, kind, name):
+                for leaf in decoded_leaves(holder):
+                    if leaf.path[0] in ("data", "stringData"):
+                        with suppress(KrmError):
+                            yield from parse_objects(leaf.text, source=str(holder.at(*leaf.path).location))
 
 
 def check_no_leak(workload_items: list[KubeObject], credentials: list[str], results: Results) -> None:

@@ -7,7 +7,6 @@ from krm_sdk import KubeObject, Leaf, View
 from krmkit.encoded import searchable
 from krmkit.sops import is_ciphertext
 
-SECRET_MAKERS = ("Secret", "SealedSecret", "ExternalSecret")
 _NOT_NAMES = ("key", "path", "namespace", "property")
 _NAME = r"(?:[\w.-]++/)?(?P<name>[\w.-]++)(?!/)"
 # `--secret-name=x`, `secretName: "x"` or `secretRef: {name: x}`. It takes no text, so that settings may overlap.
@@ -44,10 +43,6 @@ def decoded_leaves(item: KubeObject) -> Iterator[Leaf]:
     for leaf in item.leaves():
         is_plain = leaf.path[0] != encoded or is_ciphertext(leaf.text)
         yield leaf if is_plain else leaf._replace(text=searchable(leaf.text))
-
-
-def secret_made_by(item: KubeObject) -> str:
-    return (item.kind == "ExternalSecret" and item.get_str("spec", "target", "name")) or item.name
 
 
 def _names_a_secret(item: KubeObject, leaf: Leaf) -> bool:
