@@ -1,12 +1,13 @@
 """Generators that decrypt, and what a build leaves encrypted."""
 
 import os
+from pathlib import Path
 
 import pytest
 
 from tests.cli.samples import PASSWORD, config_map, step, write
 from tests.rigs.sops import decrypt, encrypt
-from tests.rigs.tools import REPOSITORY
+from tests.rigs.tools import REPOSITORY, run
 from tests.ship.pages import follow
 from tests.sources.samples import encrypted, ksops, objects, secret
 
@@ -122,3 +123,29 @@ def test_a_secret_from_an_encrypted_dotenv_file_is_not_left_encrypted(krmkit, ke
     assert "password: aHVudGVyMg==" in krmkit("render", "src", "-c", "d.yaml").out
     write({"src/kustomization.yaml": "configMapGenerator: [{name: db, envs: [db.env]}]\n"})
     assert "or keep those values in a Secret" in krmkit("render", "src").err
+
+
+@pytest.mark.parametrize(
+    ("base", "selector", "message"),
+    [
+        ("plain", "unencrypted_regex: ^(apiVersion|kind|metadata)$", "type: this value is in the clear"),
+        ("encrypted", "unencrypted_regex: ^(apiVersion|kind|metadata)$", "its sops block joins"),
+        ("plain", "encrypted_comment_regex: sops", "stringData.password: after the build"),
+    ],
+)
+def test_a_patch_whose_selector_no_longer_fits_the_built_object_is_refused(krmkit, key, base, selector, message):
+    write({"rules.yaml": f"creation_rules:\n- age: {key.recipient}\n  {selector}\n"})
+    write({"k/patch.yaml": secret().replace("  password", "  # sops\n  password")})
+    run("sops", "--config", Path("rules.yaml").resolve(), "encrypt", "-i", Path("k/patch.yaml").resolve())
+    write({"k/base.yaml": secret(type="Opaque") if base == "plain" else encrypted(secret(), key)})
+    write({"k/kustomization.yaml": "resources: [base.yaml]\npatches: [{path: patch.yaml}]\n"})
+    done = krmkit("render", "k")
+    assert done.status == 1 and message in done.err and "k/patch.yaml" in done.err
+
+
+def test_what_an_earlier_render_decrypted_is_still_decrypted_data(krmkit, key):
+    config_map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {password: hunter2}\n"
+    write({"src/c.yaml": encrypted(config_map, key), "src/krmkit.yaml": step("DecryptSops")})
+    assert krmkit("render", "src", "-o", "first", "--write-plaintext").status == 0
+    assert "password: (hidden, new)" in krmkit("render", "first", "-o", "second", "--check").out
+    assert "--write-plaintext" in krmkit("render", "first", "-o", "second").err

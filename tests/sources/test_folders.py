@@ -4,7 +4,7 @@ import pytest
 
 from krmkit.root import Root
 from krmkit.sources.folders import IgnoreRules, folder_entries
-from tests.cli.samples import config_map, write
+from tests.cli.samples import config_map, tree, write
 from tests.sources.samples import objects
 
 FLUX = (
@@ -76,3 +76,56 @@ def test_a_pointer_at_unrendered_sources_is_a_warning(krmkit, pointer, line):
     assert krmkit("render", "apps", "-o", "out/apps").status == 0
     write({"cluster/apps.yaml": pointer.replace("path: ./", "path: ").replace("path: ", "path: out/")})
     assert "as it is written" not in krmkit("render", "cluster").err
+
+
+@pytest.mark.parametrize(
+    ("path", "rules", "kept"),
+    [
+        (".", "/*\n!/src\n/src/old/*\n", ["a", "draft"]),
+        (".", "*/*\n!src/a.yaml\n", ["a"]),
+        (".", "/*\n!/out\n", ["a", "draft", "old", "c"]),
+        ("src", "*.draft.yaml\n/src/\n", ["a", "old"]),
+        ("src", "/src/*\n!/src/a.yaml\n", ["a"]),
+        ("tests", "/tests/deep/c.yaml\n", []),
+    ],
+)
+def test_a_rule_holds_for_all_below_a_folder_unless_it_hides_the_whole_path(krmkit, path, rules, kept):
+    files = {
+        "src/a.yaml": "a",
+        "src/b.draft.yaml": "draft",
+        "src/old/app/b.yaml": "old",
+        "tests/deep/c.yaml": "c",
+    }
+    write({".git/HEAD": "", ".sourceignore": rules} | {name: config_map(text) for name, text in files.items()})
+    for _ in range(2):
+        assert krmkit("render", path, "-o", "out").status == 0
+        written = "".join(text for name, text in tree("out").items() if name.endswith(".yaml"))
+        assert [name for name in files.values() if f"name: {name}\n" in written] == kept
+
+
+def test_a_resource_that_has_been_emptied_prunes_nothing(krmkit):
+    write({"k/kustomization.yaml": "resources: [a.yaml, b.yaml, none.yaml]\n", "k/none.yaml": "# later\n"})
+    write({"k/a.yaml": config_map("a") + config_map("gone"), "k/b.yaml": config_map("b")})
+    assert krmkit("render", "k", "-o", "out").status == 0
+    write({"k/a.yaml": config_map("a")})
+    assert krmkit("render", "k", "-o", "out").status == 0
+    write({"k/b.yaml": ""})
+    before, done = tree("out"), krmkit("render", "k", "-o", "out")
+    assert (done.status, tree("out")) == (1, before)
+    assert "k/b.yaml" in done.err and "--allow-empty" in done.err
+    assert krmkit("render", "k", "-o", "out", "--allow-empty").status == 0
+
+
+def test_a_hashed_name_that_a_release_has_not_followed_is_warned_of(krmkit):
+    release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: r}\n"
+    generator = "configMapGenerator: [{name: vals, literals: [a=b]}]\n"
+    write({"d/r.yaml": release + "spec: {valuesFrom: [{kind: ConfigMap, name: vals}]}\n"})
+    write({"d/values/kustomization.yaml": generator})
+    assert "spec.valuesFrom[0].name: the build has renamed this ConfigMap to vals-" in krmkit("render", "d").err
+    write({"d/values/kustomization.yaml": generator + "generatorOptions: {disableNameSuffixHash: true}\n"})
+    assert "renamed" not in krmkit("render", "d").err
+
+
+def test_a_flux_kustomization_with_no_path_applies_the_root(krmkit):
+    write({".git/HEAD": "", "src/sync.yaml": FLUX.replace("  path: ./apps\n", "")})
+    assert "this applies ./ as it is written" in krmkit("render", "src").err

@@ -183,3 +183,34 @@ def test_the_argo_cd_plugin_runs_helm_only_when_the_operator_allows_it(tmp_path)
     assert keys["team-a"].recipient in generated(KRMKIT_ENABLE_HELM="true", ARGOCD_APP_PROJECT_NAME="team-b").stderr
     outside = generated(KRMKIT_ENABLE_HELM="true", ARGOCD_ENV_HELM_VALUES="../../../policy.yaml")
     assert "lies outside" in outside.stderr
+
+
+@pytest.mark.parametrize(
+    "chart_fields",
+    [
+        None,
+        "additionalValuesFiles: [last.yaml]",
+        "valuesInline: {size: {cpu: null}}",
+        "valuesInline: {flag: a}, valuesMerge: replace",
+    ],
+)
+def test_encrypting_a_charts_own_values_changes_nothing(krmkit, key, chart_fields):
+    write({"src/last.yaml": "size: {cpu: null}\n"})
+    write({"src/kustomization.yaml": f"helmCharts: [{{name: shop, releaseName: web, {chart_fields}}}]\n"})
+    way = ["src"] if chart_fields else ["src/charts/shop", "--helm-values=src/last.yaml"]
+    plain = krmkit("render", *way, "--enable-helm")
+    values = json.loads(base64.b64decode(objects(plain.out)[-1]["data"]["all"]))
+    assert values["size"] == ({"cpu": 1, "memory": 2} if "Inline" in str(chart_fields) else {"memory": 2})
+    write({"src/charts/shop/values.yaml": encrypt(CHART["values.yaml"], key)})
+    assert krmkit("render", *way, "--enable-helm").out == plain.out
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_names_and_keys_that_a_chart_makes_of_decrypted_values_are_hidden(krmkit, key, way):
+    template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: for-%s}\ndata: {%s: a}\n"
+    write({"src/charts/shop/templates/c.yaml": template % (" {{- .Values.who }}", " {{ .Values.token }}")})
+    write({"src/secret.yaml": encrypt("who: canary-alice\ntoken: CANARY_TOKEN\n", key)})
+    for flags in (["--check"], []):
+        done = krmkit("render", *WAYS[way], "--enable-helm", "-o", "out", *flags)
+        assert done.status == 1 and "canary" not in (done.out + done.err).lower()
+    assert "password: (hidden, new)" in krmkit("render", *WAYS[way], "--enable-helm", "-o", "out", "--check").out

@@ -54,9 +54,10 @@ class Redactor:
 
 
 def hide_names(text: str, names: Set[str]) -> str:
-    """The text without these names, in a file's name too."""
+    """The text without these names and keys, in a file's name too."""
     if not names:
         return text
+    text = re.sub(r"\w(?:[\w.:/@+-]*\w)?", lambda found: HIDDEN if found[0] in names else found[0], text)
     return re.sub(r"[a-z0-9]([a-z0-9.:-]*[a-z0-9])?", lambda found: _unless_among(found[0], names), text)
 
 

@@ -80,6 +80,8 @@ class Build(msgspec.Struct):
     # Of its output, in bytes.
     size: int = 0
     left_out: list[LeftOut] = []
+    # The names and keys that were made of decrypted values.
+    secret_names: set[str] = set()
     warnings: Results = msgspec.field(default_factory=Results)
 
     def name_of(self, path: str) -> str:

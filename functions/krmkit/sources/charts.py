@@ -2,7 +2,7 @@
 
 import os
 
-from krm_sdk import KrmError, Location, decode_text, parse_documents
+from krm_sdk import KrmError, KubeObject, Location, View, decode_text, parse_documents
 from krmkit.files import MAX_INPUT_BYTES, read_bytes
 from krmkit.sops import CIPHERTEXT, is_ciphertext
 
@@ -35,7 +35,7 @@ def helm_environment(stage: Stage) -> dict[str, str]:
 
 
 def copy_chart(work: Workspace, chart: str, at: Location) -> None:
-    """Copy a chart to the stage, where Helm may add its dependencies. An encrypted values.yaml is left empty."""
+    """Copy a chart to the stage, where Helm may add its dependencies. An encrypted values.yaml keeps only its keys."""
     if not os.path.isfile(os.path.join(work.resolve(chart, at), CHART_FILE)):
         raise KrmError(f"{work.build.name_of(chart)} has no {CHART_FILE}; name a chart's folder", at)
     budget = MAX_INPUT_BYTES
@@ -56,10 +56,27 @@ def copy_chart(work: Workspace, chart: str, at: Location) -> None:
                 if name == VALUES_FILE and is_encrypted_values(content):
                     if folder != chart:
                         raise KrmError("a subchart's values cannot be decrypted; move them to its parent's", at)
-                    content = b""
+                    content = _keys_alone(content)
+                else:
+                    work.chart_texts.append(content)
                 work.stage.write(path, content)
             if budget < 0:
                 raise KrmError(f"this chart is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB", at)
+
+
+def _keys_alone(encrypted: bytes) -> bytes:
+    """A null in a later values file removes only a key that the chart has. The decrypted values are laid over these."""
+
+    def keys(values: View) -> object:
+        if not values.is_map():
+            return ""
+        return {key: keys(values.at(key)) for key in values.keys() if values.get(key) is not None}
+
+    document = parse_documents(encrypted)[0]
+    document.remove("sops")
+    # A file that was encrypted whole has just this key, which is sops's own.
+    is_whole = document.keys() == ["data"] and not document.is_map("data")
+    return b"" if is_whole else KubeObject(keys(document)).to_yaml().encode()
 
 
 def is_encrypted_values(content: bytes) -> bool:
@@ -73,9 +90,25 @@ def decrypted_values(work: Workspace, content: bytes, path: str) -> bytes:
     """The plaintext of an encrypted values file. Without a key it is left out, and gives no values."""
     at = Location(file=work.build.name_of(path))
     if work.options.decrypts:
-        return decrypt_file(content, at)
+        work.decrypted_values.append((plaintext := decrypt_file(content, at), content))
+        return plaintext
     work.build.left_out.append(LeftOut("values", at))
     return b""
+
+
+def note_secret_names(work: Workspace, release: str = "") -> None:
+    """Note the names and keys that a chart has made of decrypted values, so that no diff or message shows them."""
+    if not work.decrypted_values:
+        return
+    from krmkit.engine.redaction import Redactor
+
+    plaintexts, encrypted = zip(*work.decrypted_values, strict=True)
+    secrets = [leaf.text for text in plaintexts for document in parse_documents(text) for leaf in document.leaves()]
+    public = (decode_text(content, errors="replace") for content in (*encrypted, *work.chart_texts))
+    redactor = Redactor(secrets, [release, *public])
+    for item in (item for item in work.build.objects if item.sensitive):
+        keys = {key for leaf in item.leaves() for key in leaf.path if isinstance(key, str)}
+        work.build.secret_names.update(filter(redactor.is_secret, {item.name, item.namespace, *keys}))
 
 
 def hold_values(work: Workspace, folder: str, plaintext: bytes, encrypted: bytes) -> str:

@@ -42,9 +42,16 @@ class IgnoreRules:
         """Whether the last pattern that matches a file leaves it out. None if no `.sourceignore` speaks of it."""
         path = self._absolute(path)
         for folder, pattern in reversed(self._patterns_for(os.path.dirname(path)) + self._last):
-            if pattern.match_file(path[len(folder) :].lstrip(os.sep)):
+            if _matches(pattern, folder, path):
                 return pattern.include
         return None
+
+    def reveal(self, top: str) -> None:
+        """Drop the patterns that hide whatever manifest is put in this folder."""
+        path = self._absolute(os.path.join(top, "any name.yaml"))
+        patterns = self._patterns_for(os.path.dirname(path))
+        kept = [(folder, pattern) for folder, pattern in patterns if not _matches(pattern, folder, path)]
+        self._patterns = {os.path.dirname(path): kept}
 
     def _absolute(self, path: str) -> str:
         return os.path.join(self.root.resolve(os.path.dirname(path) or os.curdir), os.path.basename(path))
@@ -59,6 +66,12 @@ class IgnoreRules:
     def _read(self, folder: str) -> Iterator["Pattern"]:
         if os.path.isfile(file := os.path.join(folder, IGNORE_FILE)):
             yield from _parse(decode_text(self.root.read(file), source=file), file)
+
+
+def _matches(pattern: "Pattern", folder: str, path: str) -> bool:
+    """As in go-git, a pattern that matches a folder matches all below it."""
+    parts = path[len(folder) :].lstrip(os.sep).split(os.sep)
+    return any(pattern.match_file("/".join(parts[:depth])) for depth in range(len(parts), 0, -1))
 
 
 def _parse(text: str, file: str) -> Iterator["Pattern"]:

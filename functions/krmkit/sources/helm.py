@@ -16,6 +16,7 @@ from .charts import (
     helm_environment,
     hold_values,
     is_encrypted_values,
+    note_secret_names,
     require_helm,
 )
 from .folders import CHART_FILE
@@ -41,7 +42,7 @@ def build_chart(folder: str, options: Options, release: TemplateOptions) -> Buil
     """Render a chart. It may be called from many threads."""
     build, at = Build(folder), Location(file=folder)
     with Stage() as stage:
-        work = Workspace(options, stage, build, [])
+        work = Workspace(options, stage, build)
         require_helm(work, at)
         chart = work.resolve(folder)
         copy_chart(work, chart, at)
@@ -71,6 +72,7 @@ def build_chart(folder: str, options: Options, release: TemplateOptions) -> Buil
         for item in objects:
             item.sensitive = is_sensitive
             build.add(item, file, "helm template")
+    note_secret_names(work, f"{release.name} {release.namespace}")
     return build
 
 

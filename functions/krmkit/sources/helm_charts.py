@@ -56,9 +56,10 @@ def _decrypt_values(work: Workspace, folder: str, chart: View, edited: View, def
             additional.append(entry)
     main = member(chart, "valuesFile").get_text() or default
     path, content = read(main)
+    inline = member(chart, "valuesInline")
     if is_encrypted_values(content):
         plaintext = decrypted_values(work, content, path)
-        if (inline := member(chart, "valuesInline")).get_map():
+        if inline.get_map():
             file, mode = Document.parse(plaintext), member(chart, "valuesMerge").get_text()
             layers = (inline, file) if mode == "merge" else (file, inline)
             merged = _entries(inline) if mode == "replace" else _merged(*layers)
@@ -68,7 +69,8 @@ def _decrypt_values(work: Workspace, folder: str, chart: View, edited: View, def
         empty = work.stage.new_name()
         work.stage.write(os.path.join(folder, empty), b"{}\n")
         member(edited, "valuesFile").set(value=empty)
-    if default and main != default and is_encrypted_values((own := read(default))[1]):
+    # The chart's own values are its defaults, whatever is merged into them or replaces them.
+    if default and (main != default or inline.get_map()) and is_encrypted_values((own := read(default))[1]):
         additional.insert(0, hold_values(work, folder, decrypted_values(work, own[1], own[0]), own[1]))
         if not is_encrypted_values(content):
             problem = f"the chart's own {VALUES_FILE} is encrypted, and would override this file"

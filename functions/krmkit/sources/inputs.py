@@ -2,15 +2,18 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec.structs import replace
 
-from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
+from krm_sdk import KrmError, KubeObject, Location, Results, parse_documents, parse_objects
 from krmkit.engine.declarations import is_foreign_step, is_step, read_steps
 from krmkit.engine.registry import API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY
 from krmkit.engine.run import Origin
 from krmkit.engine.step import Declaration
 from krmkit.files import MAX_INPUT_BYTES, kustomization_in, read_bytes
+from krmkit.record import read_record
 from krmkit.root import is_under, tenant_root
 
 from .builds import Build, BuildRequest, HelmSettings
@@ -75,7 +78,16 @@ class Inputs:
         filled = {build.folder for build in builds if build.objects}
         if in_place and self._read_earlier_output(in_place):
             filled.add(in_place)
+        keys = {name: key for key, name in self.empty.items()}
         self.empty = {key: name for key, name in self.empty.items() if name not in filled}
+        for build in builds:
+            for file in _empty_files(build):
+                self.empty[f"{keys[build.folder]}/{os.path.relpath(file, build.folder)}"] = file
+        self._mark_decrypted(paths)
+        if builds:
+            from .hashed_names import warn_of_stale_names
+
+            warn_of_stale_names(self.manifests, self._problems)
         self.files_in_output = [path for path in self.files if self._skip and is_under(path, self._skip)]
         for item in self.manifests:
             with self._problems.collecting():
@@ -167,6 +179,17 @@ class Inputs:
             self.manifests += inputs
         return len(self.manifests) > before
 
+    def _mark_decrypted(self, paths: list[str]) -> None:
+        """What an earlier render wrote in plaintext is still decrypted data."""
+        decrypted = {
+            os.path.realpath(os.path.join(path, name))
+            for path in filter(os.path.isdir, paths)
+            for name, versions in read_record(path).files.items()
+            if any(version.is_decrypted for version in versions)
+        }
+        for item in self.manifests if decrypted else ():
+            item.sensitive |= os.path.realpath(self.origins.get(item.source, Origin(item.source)).file) in decrypted
+
     def _plan_build(self, job: BuildRequest, path: str) -> None:
         """`path` is the PATH in which the folder was found."""
         if os.path.realpath(path) == self._skip:
@@ -230,6 +253,16 @@ class Inputs:
         if self._budget < 0:
             self._budget = 0
             raise KrmError(f"the input is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB", Location(file=source))
+
+
+def _empty_files(build: Build) -> Iterator[str]:
+    """The resources and values files of a build that hold nothing."""
+    filled = {origin.file for origin in build.origins.values()}
+    for file, role in build.files.items():
+        if role in ("resource", "values") and file not in filled:
+            with suppress(KrmError):
+                if not any(document.get() for document in parse_documents(read_bytes(file))):
+                    yield file
 
 
 def _is_pipe(name: str) -> bool:

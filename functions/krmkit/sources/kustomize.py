@@ -11,7 +11,7 @@ from krmkit.kube.kustomization import ORIGIN, entries_of, member
 
 from . import complaints
 from .builds import Build, NotFollowed, Options
-from .charts import helm_environment
+from .charts import helm_environment, note_secret_names
 from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
 from .programs import Finished, find_program, run_program
 from .stage import Stage
@@ -45,7 +45,7 @@ def build_kustomization(
     build = Build(folder or os.curdir)
     find_program("kustomize", Location(file=build.folder))
     with Stage() as stage:
-        work = Workspace(options, stage, build, [])
+        work = Workspace(options, stage, build)
         survey = Survey(work, partial(_build_configs, work), above)
         top = work.resolve(build.folder)
         fields = dict(fields or {})
@@ -62,6 +62,7 @@ def build_kustomization(
             # A replacement that copies all annotations has copied the origin too, so the build must do without.
             if not (added and survey.copies_values and any(item.may_contain(ORIGIN) for item in build.objects)):
                 break
+    note_secret_names(work)
     if unhashed:
         follow_hashed_names(build.objects, unhashed, build.warnings)
     return build

@@ -6,7 +6,7 @@ from contextlib import suppress
 from krm_sdk import KrmError, Location, Results
 from krmkit.files import kustomization_in, read_objects
 from krmkit.record import read_record
-from krmkit.root import Root
+from krmkit.root import Root, is_under
 
 from .folders import CHART_FILE, IGNORE_FILE, IgnoreRules, walk
 
@@ -17,7 +17,7 @@ _NEVER_SOURCES = (".krmkit", ".expected", "..")
 
 def list_folder(top: str, output: str | None, results: Results) -> list[str]:
     """Its manifest files, and its subfolders that have a kustomization. `output` is the output folder's real path."""
-    rules = _rules_for(top)
+    rules = _rules_for(top, output)
     # What an earlier render wrote further down or in place, which may be one cluster's secrets.
     rendered = _recorded(top) if os.path.realpath(top) == output else set()
 
@@ -54,13 +54,19 @@ def list_folder(top: str, output: str | None, results: Results) -> list[str]:
     return entries
 
 
-def _rules_for(top: str) -> IgnoreRules:
-    """The repository's rules, unless they hide the whole folder from Flux, as they may the sources of a render."""
+def _rules_for(top: str, output: str | None) -> IgnoreRules:
+    """The repository's rules, but for those that hide the whole folder from Flux, as for the sources of a render."""
     with suppress(KrmError):
         rules = IgnoreRules(Root(top))
-        files = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
-        if not all(rules.ignores(file) for file in files if file.lower().endswith(_SUFFIXES)):
-            return rules
+        folders = (
+            (folder, names)
+            for folder, _, names in os.walk(top)
+            if folder == top or not (output and is_under(os.path.realpath(folder), output))
+        )
+        files = (os.path.join(folder, name) for folder, names in folders for name in names)
+        if all(rules.ignores(file) for file in files if file.lower().endswith(_SUFFIXES)):
+            rules.reveal(top)
+        return rules
     return IgnoreRules(Root(top, exactly=True))
 
 

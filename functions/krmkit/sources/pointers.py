@@ -12,7 +12,8 @@ from krmkit.root import Root, is_under
 def warn_of_pointers(item: KubeObject, file: str, output: str | None, results: Results) -> None:
     """`file` is where the item is written, and `output` the real path of the output folder."""
     for path in _paths(item):
-        if not (text := path.get_text()) or "\0" in text:
+        # Flux's default is the root.
+        if not (text := path.get_text() or "./" * (item.kind == "Kustomization")) or "\0" in text:
             continue
         root = Root(os.path.dirname(file)).path
         folder = os.path.realpath(os.path.join(root, text.lstrip("/")))

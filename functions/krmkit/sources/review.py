@@ -23,6 +23,7 @@ class Review:
     def __init__(self, builds: list[Build]) -> None:
         self._builds = {source: build for build in builds for source in build.origins}
         self._resources = [file for build in builds for file, role in build.files.items() if role == "resource"]
+        self._secret_names = {name for build in builds for name in build.secret_names}
         self._lines = SourceLines(builds)
         self._encrypted: dict[str, EncryptedSources] = {}
 
@@ -42,6 +43,7 @@ class Review:
     ) -> Outcome:
         """As `run_on_copies`, and then judge the outcome by the builds."""
         steps = list(steps)
+        run.secret_names |= self._secret_names
         outcome = run_on_copies(manifests, context, steps, run)
         if outcome.failed and self._dropped:
             again = Run(run.caller, run.cluster, run.fleet, run.fleet_items, run.audiences, origins=run.origins)

@@ -4,6 +4,7 @@ Flux decrypts patches and generators' files before it builds. A build without a 
 """
 
 from krm_sdk import KrmError, KubeObject
+from krmkit.sops import is_ciphertext
 from krmkit.sops.formats.file import keys_of
 from krmkit.sops.objects import Encrypted, find_encrypted, is_left_encrypted
 from krmkit.sops.selector import Selector, selectors_in
@@ -25,7 +26,7 @@ class EncryptedSources:
             return
         if found.has_block:
             self._require_one_key(found)
-            self._require_no_clear_value(found)
+            self._require_selector_fits(found)
         elif names := self._names([*found.ciphertexts.values(), *found.env_ciphertexts.values()]):
             problem = f"it has encrypted values from {names}, but no sops block to open them with"
             # A step would refuse values that have left their Secret.
@@ -42,16 +43,28 @@ class EncryptedSources:
                     f"{problem}; put all its values in one encrypted file, {_WAYS_OUT}", found.item.at(*path)
                 )
 
-    def _require_no_clear_value(self, found: Encrypted) -> None:
-        selector = next(iter(selectors_in(found.item.get_map("sops"))), Selector())
-        encrypted_fields = {path[0] for path in found.ciphertexts}
-        for leaf in found.item.leaves() if not selector.reads_comments else ():
-            path = leaf.path
-            is_clear = path not in found.ciphertexts and leaf.value not in ("", None)
-            if is_clear and path[0] in encrypted_fields | {"data", "stringData"} and selector.encrypts(keys_of(path)):
-                problem = f"this value is in the clear, but the sops block from {self._names([found.mac])} covers it"
-                advice = f"so nothing can decrypt the object; put all its values in one encrypted file, {_WAYS_OUT}"
-                raise KrmError(f"{problem}, {advice}", found.item.at(*path))
+    def _require_selector_fits(self, found: Encrypted) -> None:
+        """sops decrypts just the values that the block's selector covers, and fails on a clear one among them."""
+        item, origin = found.item, self._names([found.mac])
+        advice = f"put all its values in one encrypted file, {_WAYS_OUT}"
+        selector, *others = selectors_in(item.get_map("sops")) or [Selector()]
+        if others:
+            problem = f"its sops block joins {others[0].name} and {selector.name}, from {origin} and another file"
+            raise KrmError(f"{problem}, so nothing can decrypt it; {advice}", item.at("sops"))
+        # Helm keeps comments, and kustomize drops them.
+        if selector.reads_comments and any(view.line_comment() or view.head_comment() for view in item.walk()):
+            return
+        for leaf in item.leaves():
+            if leaf.path[0] == "sops" or leaf.value in ("", None):
+                continue
+            is_covered = selector.encrypts(() if selector.reads_comments else keys_of(leaf.path))
+            if is_covered and leaf.path not in found.ciphertexts:
+                problem = f"this value is in the clear, but the sops block from {origin} covers it"
+                raise KrmError(f"{problem}, so nothing can decrypt the object; {advice}", item.at(*leaf.path))
+            if not is_covered and is_ciphertext(leaf.text):
+                problem = f"after the build, the {selector.name} from {origin} no longer covers this value"
+                fix = f"select by key, as with encrypted_regex, {_WAYS_OUT}"
+                raise KrmError(f"{problem}, so it would stay encrypted; {fix}", item.at(*leaf.path))
 
     def _data_keys(self, ciphertext: str) -> set[str]:
         """The data key of each file that has it, as encrypted for each recipient."""

@@ -1,7 +1,8 @@
 """Brings the files of one build onto its stage, within the bounds that the options set."""
 
 import os
-from typing import NamedTuple
+
+import msgspec
 
 from krm_sdk import KrmError, Location
 from krmkit.files import read_bytes
@@ -11,12 +12,15 @@ from .builds import Build, Options
 from .stage import Stage
 
 
-class Workspace(NamedTuple):
+class Workspace(msgspec.Struct, frozen=True):
     options: Options
     stage: Stage
     build: Build
     # Texts that no message may quote.
-    secrets: list[str]
+    secrets: list[str] = []
+    # Each values file's plaintext and ciphertext, and the other files of the charts.
+    decrypted_values: list[tuple[bytes, bytes]] = []
+    chart_texts: list[bytes] = []
 
     def resolve(self, path: str, at: Location | None = None) -> str:
         return self.options.root.resolve(path, at) if self.options.root else os.path.realpath(path)
