@@ -3,7 +3,7 @@
 import pytest
 
 from krmkit.sources.tree.checkout import Checkout
-from tests.check.harness import PODS, URL, WRONG, application, check, config_map, definition, manifest
+from tests.check.harness import PODS, URL, WRONG, application, check, config_map, definition, flannel, manifest
 
 NET_CONF = config_map("kube-flannel-cfg") + f'  net-conf.json: |\n    {{\n      "Network": "{WRONG}"\n    }}\n'
 NET_CONF = NET_CONF.replace("data: {}", "data:")
@@ -162,3 +162,52 @@ def test_the_files_below_a_folder_are_not_those_of_names_that_start_alike(tmp_pa
     assert checkout.below("a-b") == ["a-b/x"]
     assert checkout.below("b") == []
     assert sorted(checkout.below(".")) == paths
+
+
+def test_roots_that_install_one_chart_are_two_clusters(krmkit):
+    files = {"prod.yaml": definition("prod")}
+    for name in ("prod", "staging"):
+        files[f"clusters/{name}/root.yaml"] = application(name, path=f"envs/{name}")
+        files[f"envs/{name}/kustomization.yaml"] = "helmCharts: [{name: flannel, valuesFile: values.yaml}]\n"
+        files[f"envs/{name}/values.yaml"] = f"podCidr: {WRONG}\n"
+    assert check(krmkit, files, "--fix").changed == {"envs/prod/values.yaml": [f"podCidr: {PODS}"]}
+
+
+@pytest.mark.parametrize("local", ["values.yaml", "web/values.yaml"])
+def test_another_repositorys_values_file_is_never_taken_for_a_local_one(krmkit, local):
+    def release(name, file, url):
+        chart = {"repoURL": "https://charts.example.com", "chart": name, "helm": {"valueFiles": [f"$v/{file}"]}}
+        return application(name, chart, {"repoURL": url, "ref": "v"})
+
+    files = {
+        "apps/all.yaml": release("web", local, URL) + release("flannel", "values.yaml", "https://example.com/other"),
+        "apps/more.yaml": application("more", path="apps"),
+        local: "replicas: 2\n",
+        "cluster.yaml": definition(),
+    }
+    report = check(krmkit, files, "--fix")
+    assert (report.status, report.changed) == (0, {})
+    assert any("flannel" in what and "valueFiles[0]" in what for what in report.gaps)
+
+
+def test_applications_whose_names_cannot_be_worked_out_are_all_followed(krmkit):
+    template = {
+        "metadata": {"name": '{{ .path.basename | replace "_" "-" }}'},
+        "spec": {"source": {"repoURL": URL, "path": "{{ .path.path }}"}},
+    }
+    spec = {"generators": [{"git": {"repoURL": URL, "directories": [{"path": "apps/*"}]}}], "template": template}
+    files = {
+        "set.yaml": manifest("argoproj.io/v1alpha1", "ApplicationSet", "apps", "argocd", spec=spec),
+        "apps/a_b/c.yaml": config_map("c"),
+        "apps/net/flannel.yaml": flannel(),
+        "cluster.yaml": definition(),
+    }
+    report = check(krmkit, files)
+    assert (len(report.results), report.lines) == (1, [("apps/net/flannel.yaml", f"podCidr: {WRONG}")])
+
+
+@pytest.mark.parametrize(("revision", "status"), [("env/prod", 0), ("develop", 1), ("main", 1)])
+def test_a_missing_folder_may_be_on_another_branch(krmkit, revision, status):
+    apps = application("a", path="a", targetRevision="develop") + application("b", path="b", targetRevision=revision)
+    report = check(krmkit, {"apps/all.yaml": apps, "a/c.yaml": config_map("c")})
+    assert (report.status, "Application/argocd/b" in report.gaps) == (status, not status)

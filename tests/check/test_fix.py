@@ -266,3 +266,15 @@ def test_a_variable_in_a_unit_that_has_none_is_an_error_and_is_kept(krmkit):
     assert (done.status, done.changed, set(done.lines)) == (1, {}, {("cni/a.yaml", "podCidr: ${P}")})
     assert "set it in the unit's postBuild" in done.said
     assert check(krmkit, repository({}, postBuild={"substitute": {"P": PODS}})).status == 0
+
+
+def test_a_hubs_variable_is_not_corrected_for_a_cluster_that_did_not_ask(krmkit):
+    variables = {"substituteFrom": [{"kind": "ConfigMap", "name": "settings"}]}
+    units = (
+        unit(name, "./infra", postBuild=variables, kubeConfig={"secretRef": {"name": f"{name}-kubeconfig"}})
+        for name in ("prod", "edge")
+    )
+    files = bootstrap("hub") | {"clusters/hub/all.yaml": config_map("settings", PODS=WRONG) + "".join(units)}
+    report = check(krmkit, files | {"infra/flannel.yaml": flannel("${PODS}"), "prod.yaml": definition()}, "--fix")
+    assert (report.status, report.changed) == (1, {})
+    assert "the cluster edge uses clusters/hub/all.yaml too" in report.said

@@ -3,8 +3,10 @@
 import json
 import os
 import random
+from pathlib import Path
 
 import pytest
+import yaml
 
 from krmkit.sources.tree.substitution import BadExpression, substitute
 from tests.check.harness import (
@@ -21,6 +23,7 @@ from tests.check.harness import (
     unit,
 )
 from tests.cli.samples import step, write
+from tests.rigs.sops import SECRET_DATA_ONLY, encrypt
 from tests.rigs.tools import run
 from tests.rigs.upstream import upstream
 
@@ -279,3 +282,51 @@ def test_many_units_in_one_file_are_no_tree_that_multiplies(krmkit):
     tenants = "---\n".join(unit(f"t{n}", "./tenant") for n in range(220))
     done = check(krmkit, bootstrap() | {"clusters/prod/all.yaml": tenants, "tenant/a.yaml": config_map("a")})
     assert (done.errors, done.covered["units"]) == ([], 221)
+
+
+def instance(*operations):
+    patches = [{"target": {"kind": "Kustomization"}, "patch": yaml.safe_dump(list(operations))}] if operations else []
+    spec = {"sync": {"url": URL, "path": "clusters/prod"}, "kustomize": {"patches": patches}}
+    return {"clusters/prod/flux.yaml": manifest("fluxcd.controlplane.io/v1", "FluxInstance", "flux", spec=spec)}
+
+
+def test_a_flux_instances_own_patches_decide_what_is_decrypted(krmkit, age_key):
+    secret = encrypt(manifest("v1", "Secret", "s", stringData={"a": "b"}), age_key, flags=SECRET_DATA_ONLY)
+    files = {"clusters/prod/s.yaml": secret, "clusters/prod/apps.yaml": unit("apps", "./apps"), "apps/s.yaml": secret}
+    decrypt = {"op": "add", "path": "/spec/decryption", "value": {"provider": "sops"}}
+    children = [{"target": {"kind": "Kustomization"}, "patch": yaml.safe_dump([decrypt])}]
+    for operations, faulty in (
+        ([], ["apps/s.yaml", "clusters/prod/s.yaml"]),
+        ([decrypt], ["apps/s.yaml"]),
+        ([decrypt, {"op": "add", "path": "/spec/patches", "value": children}], []),
+    ):
+        assert sorted(file for file, _ in check(krmkit, files | instance(*operations)).lines) == faulty
+
+
+def test_a_folder_that_only_another_branch_has_is_not_covered(krmkit):
+    rendered = source("rendered", ref={"branch": "rendered"})
+    rendered += unit("out", "./out", sourceRef={"kind": "GitRepository", "name": "rendered"})
+    report = check(krmkit, bootstrap() | {"clusters/prod/out.yaml": rendered})
+    assert report.status == 0 and "its revision is rendered" in report.gaps["Kustomization/flux-system/out"]
+
+
+def test_a_whole_secret_among_a_charts_values_is_found(krmkit):
+    def release(password):
+        extra = [{"apiVersion": "v1", "kind": "Secret", "stringData": {"password": password}}]
+        return bootstrap() | {"clusters/prod/r.yaml": flannel(None, values={"extraObjects": extra})}
+
+    assert check(krmkit, release("hunter2")).lines == [("clusters/prod/r.yaml", "password: hunter2")]
+    assert check(krmkit, release("{{ .Values.password }}")).status == 0
+
+
+def test_a_folder_inside_a_work_tree_says_what_it_cannot_reach_and_keeps_to_gits_ignore_rules(krmkit, age_key):
+    run("git", "init", "-q", Path.cwd())
+    write({".sops.yaml": "creation_rules: []\n", ".gitignore": "age.key\n"})
+    secret = encrypt(manifest("v1", "Secret", "s", stringData={"a": "b"}), age_key, flags=SECRET_DATA_ONLY)
+    files = bootstrap(decryption={"provider": "sops"}) | {"clusters/prod/s.yaml": secret}
+    report = check(krmkit, files | {"age.key": age_key.path.read_text()})
+    assert report.status == 0 and "the recipients of clusters/prod/s.yaml" in report.gaps
+    # A folder that is ignored as a whole was still asked for.
+    for rule in ("repo/", "*"):
+        write({".gitignore": rule})
+        assert [error["file"] for error in check(krmkit, {}).errors] == ["age.key"]

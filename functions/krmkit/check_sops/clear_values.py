@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from krm_sdk import KubeObject
+from krm_sdk import KubeObject, View
 from krmkit.encoded import from_base64
+from krmkit.helm import RELEASE_KINDS
 from krmkit.kube.key_path import KeyPath
 from krmkit.sops import is_ciphertext
 from krmkit.sops.formats import decode, is_encrypted_file
@@ -44,9 +45,9 @@ _ARGO_TYPE = "argocd.argoproj.io/secret-type"
 _ARGO_SETTINGS = {"name", "type", "url", "project", "enableOCI", "enableLfs", "insecure", "server", "namespaces"}
 
 
-def clear_values(secret: KubeObject) -> Iterator[tuple[KeyPath, str]]:
+def clear_values(secret: View) -> Iterator[tuple[KeyPath, str]]:
     """The values of a Secret that should have been encrypted, each as its path and its decoded text."""
-    is_argo = secret.label(_ARGO_TYPE) is not None
+    is_argo = secret.has("metadata", "labels", _ARGO_TYPE)
     for field in SECRET_FIELDS:
         texts = {key: secret.get_text(field, key) or "" for key in _scalar_keys(secret, field)}
         has_env_metadata = ENV_METADATA + "mac" in texts
@@ -56,6 +57,16 @@ def clear_values(secret: KubeObject) -> Iterator[tuple[KeyPath, str]]:
             is_setting = is_argo and key in _ARGO_SETTINGS and not _LITERAL_PASSWORD.search(text)
             if not (is_metadata or is_setting or _is_harmless(text)):
                 yield (field, key), text
+
+
+def clear_values_in_release(item: KubeObject) -> Iterator[tuple[KeyPath, str]]:
+    """The same for each whole Secret among a Helm release's values, as under a chart's `extraObjects`."""
+    if item.kind in RELEASE_KINDS and item.may_contain("Secret") and item.may_contain("stringData", "data"):
+        for leaf in item.leaves("spec"):
+            if leaf.path[-1] == "kind" and leaf.text == "Secret" and "<<" not in leaf.path:
+                secret = item.at(*leaf.path[:-1])
+                for path, text in clear_values(secret) if secret.get("apiVersion") == "v1" else ():
+                    yield (*leaf.path[:-1], *path), text
 
 
 def _is_harmless(text: str) -> bool:
@@ -81,7 +92,7 @@ def private_keys(text: str) -> Iterator[tuple[str, int]]:
                 yield kind, line
 
 
-def _scalar_keys(secret: KubeObject, field: str) -> list[str]:
+def _scalar_keys(secret: View, field: str) -> list[str]:
     keys = secret.keys(field) if secret.is_map(field) else []
     return [key for key in keys if not (secret.is_map(field, key) or secret.is_list(field, key))]
 

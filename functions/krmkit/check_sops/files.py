@@ -134,6 +134,8 @@ class FileChecker:
 
     def _check_recipients(self, path: str, file: SopsFile, text: str, results: Results) -> None:
         config = self._configs.nearest(os.path.dirname(path) or os.curdir)
+        if config is None and self._root and SopsConfigs.is_above(self._root.path):
+            self.gaps[f"the recipients of {path}"] = f"the {CONFIG_NAME} for it lies outside the checked folder"
         if config is None or not config.has_rules:
             return
         at = _metadata_location(file, text)

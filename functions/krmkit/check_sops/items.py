@@ -20,7 +20,7 @@ from krmkit.sops.objects import (
 )
 from krmkit.sops.source_files import SourceFiles
 
-from .clear_values import IN_THE_CLEAR, PRIVATE_KEY, clear_values, private_keys
+from .clear_values import IN_THE_CLEAR, PRIVATE_KEY, clear_values, clear_values_in_release, private_keys
 from .documents import Documents
 from .files import NOT_ENCRYPTED, FileChecker, is_named_as_encrypted
 from .opt_out import is_opted_out
@@ -54,7 +54,7 @@ class ItemChecker:
         # An earlier step has decrypted a sensitive item, so it is not in the clear where it is written.
         if item.sensitive or is_opted_out(item):
             return
-        for path, text in clear_values(item) if item.is_kind("Secret", group="") else ():
+        for path, text in clear_values(item) if item.is_kind("Secret", group="") else clear_values_in_release(item):
             kinds = [kind for kind, _ in private_keys(text)]
             results.error(PRIVATE_KEY.format(kinds[0]) if kinds else IN_THE_CLEAR, self._at(item, path))
         encrypted = find_encrypted(item)

@@ -228,6 +228,7 @@ def _faults(
 ) -> Iterator[tuple[_Fix, str]]:
     """The fixes after which an object, in any cluster, is not what the steps asked for."""
     asked = {_key(one.cluster, one.applied): one for one in fixes}
+    asking = {one.cluster for one in fixes}
     carried: dict[KubeObject, set[KeyPath]] = {}
     for one in fixes:
         for carrier, path in (pair for edit in one.edits for pair in edit.place.carriers):
@@ -240,16 +241,17 @@ def _faults(
         if own and (new is None or not all(_same(_get(new, path), value) for path, value in wanted.items())):
             names = listing(sorted({edit.place.file for edit in own.edits}))
             yield own, f"editing {names} does not give this result; {_BY_HAND}"
-        elif new is None or _has_other_changes(old, new, {*wanted, *carried.get(old.item, ())}):
+        elif new is None or _has_other_changes(old, new, {*wanted, *carried.get(old.item, ())}, key[0] in asking):
             yield from ((one, _shared(one, key[0], old)) for one in _suspects(fixes, old))
 
 
-def _has_other_changes(old: Applied, new: Applied, expected: set[KeyPath]) -> bool:
-    """A field that takes a corrected variable may follow it."""
+def _has_other_changes(old: Applied, new: Applied, expected: set[KeyPath], may_follow: bool) -> bool:
+    """A field that takes a corrected variable may follow it, but only in a cluster that asked for a correction."""
+    follows = may_follow and old.template and new.template
     return any(
         not _same(change.old, change.new)
         and expected.isdisjoint(change.path[:depth] for depth in range(len(change.path) + 1))
-        and not (old.template and new.template and _get(old, change.path, True) == _get(new, change.path, True))
+        and not (follows and _get(old, change.path, True) == _get(new, change.path, True))
         for change in changes_between(old.item.get(), new.item.get())
     )
 

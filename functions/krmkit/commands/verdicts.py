@@ -16,7 +16,9 @@ from krmkit.engine.step import Declaration
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.labels import parse_selector
 from krmkit.sources.source_fields import ParsedFiles
+from krmkit.sources.tree.checkout import normal_url
 from krmkit.sources.tree.clusters import DeployedCluster
+from krmkit.sources.tree.own_urls import own_urls
 from krmkit.sources.tree.repository import Followed
 from krmkit.sources.tree.tracing import relocate
 from krmkit.sources.tree.units import Applied
@@ -56,7 +58,8 @@ def judge(followed: Followed, steps: Sequence[Declaration], context: Sequence[Ku
     defined += [(candidate.definition.name, candidate) for candidate in followed.unpaired if candidate.is_applied]
     fleet = [Definition(name, candidate.definition.item) for name, candidate in defined]
     parts = list(dict.fromkeys(part.item for _, candidate in defined for part in candidate.parts))
-    files, repository = ParsedFiles(), Repository(os.curdir, ())
+    urls = own_urls(followed.checkout)
+    files, repository = ParsedFiles(), Repository(os.curdir, (), lambda url: normal_url(url) in urls)
     for cluster in followed.clusters:
         run = Run(Caller(only_checks=True), cluster.name, fleet, parts, repository=repository)
         yield _judge_cluster(cluster, run, steps, context, files)

@@ -39,6 +39,8 @@ class Repository(msgspec.Struct, frozen=True):
     root: str
     # From the root, whether or not a unit builds them. Only one run of a check is given any.
     files: Sequence[str]
+    # Whether a URL stands for this repository.
+    is_own_url: Callable[[str], bool] = lambda _: False
 
 
 class Coverage(msgspec.Struct):

@@ -41,12 +41,14 @@ class Release(NamedTuple):
 class Releases:
     """Finds the releases among the items of one list: those of the named charts, or with None, all."""
 
-    def __init__(self, index: Index, charts: Collection[str] | None = None) -> None:
+    def __init__(
+        self, index: Index, charts: Collection[str] | None = None, is_own_url: Callable[[str], bool] | None = None
+    ) -> None:
         self._charts = charts
         # A reference, or a folder's Chart.yaml, may lead to a chart that the release does not name.
         folders = ("GitRepository", "Bucket", "path") if index.of_kind("") else ()
         self._words = (*(charts or ["chart", "helm"]), "chartRef", *folders)
-        self._sources = ValueSources(index)
+        self._sources = ValueSources(index, is_own_url)
 
     def of(self, item: KubeObject) -> list[Release]:
         """One for each chart that the item installs, the dependencies of an umbrella chart included."""
@@ -142,10 +144,10 @@ def _argo(item: KubeObject, sources: ValueSources) -> Iterator[Release]:
         elif not chart.reference and (source.has("helm") or (path and sources.file(f"{path}/Chart.yaml"))):
             chart = Chart(path, chart.repository, is_folder=True)
         if chart.reference:
-            yield _argo_release(item, source, chart, sources)
+            yield _argo_release(item, spec, source, chart, sources)
 
 
-def _argo_release(item: KubeObject, source: View, chart: Chart, sources: ValueSources) -> Release:
+def _argo_release(item: KubeObject, spec: View, source: View, chart: Chart, sources: ValueSources) -> Release:
     helm = source.at("helm")
     # Argo CD ignores the string once there is an object.
     is_text = not helm.is_map("valuesObject") and helm.get_str("values", default="").strip()
@@ -153,7 +155,8 @@ def _argo_release(item: KubeObject, source: View, chart: Chart, sources: ValueSo
     def values() -> Values:
         layers = _defaults(item, source, chart, sources)
         for entry in helm.each("valueFiles"):
-            layers.append(sources.from_file(item, entry, _value_file(entry.get_str(default=""), chart)))
+            path, url = _value_file(entry.get_str(default=""), spec, chart)
+            layers.append(sources.from_file(item, entry, path if sources.may_hold(url) else None))
         inline = Layer(item, helm.embedded("values") if is_text else helm.at("valuesObject"))
         layers.append(inline)
         for key, unread in (("parameters", ""), ("fileParameters", "this value comes from a file; set it inline")):
@@ -168,11 +171,13 @@ def _argo_release(item: KubeObject, source: View, chart: Chart, sources: ValueSo
     return Release(item, source, chart, values, helm.at("values") if is_template else None)
 
 
-def _value_file(entry: str, chart: Chart) -> str | None:
-    """Its path from the repository's root: `$NAME/` stands for the root of another source."""
-    if found := re.match(r"\$[^/]+/(.+)", entry):
-        return found[1]
-    return posixpath.join(chart.reference, entry) if chart.is_folder and "://" not in entry else None
+def _value_file(entry: str, spec: View, chart: Chart) -> tuple[str | None, str]:
+    """Its path from its repository's root, and that repository. `$NAME/` stands for the root of another source."""
+    if found := re.match(r"\$([^/]+)/(.+)", entry):
+        urls = (source.get_str("repoURL") for source in spec.each("sources") if source.get("ref") == found[1])
+        return found[2], next(urls, None) or ""
+    is_in_chart = chart.is_folder and "://" not in entry
+    return posixpath.join(chart.reference, entry) if is_in_chart else None, chart.repository
 
 
 def _has_actions_outside_strings(field: View) -> bool:

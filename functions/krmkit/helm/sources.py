@@ -1,6 +1,7 @@
 """Finds the ConfigMaps, Secrets and files that a release takes values from."""
 
 import posixpath
+from collections.abc import Callable
 from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, View
@@ -13,8 +14,14 @@ from .values import Layer
 
 
 class ValueSources:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, is_own_url: Callable[[str], bool] | None = None) -> None:
+        """With `is_own_url`, the files are those of one repository, named from its root."""
         self.index = index
+        self._is_own_url = is_own_url
+
+    def may_hold(self, url: str) -> bool:
+        """Whether the list's files may be those of the repository at this URL."""
+        return self._is_own_url is None or self._is_own_url(url)
 
     @cached_property
     def _files(self) -> dict[str, list[KubeObject]]:
@@ -23,7 +30,7 @@ class ValueSources:
         # Values may have a `kind` of their own, such as DaemonSet.
         for item in (item for item in self.index.items if not (item.kind and item.api_version)):
             parts = posixpath.normpath(item.path or item.source).split("/")
-            for start in range(len(parts)):
+            for start in range(1 if self._is_own_url else len(parts)):
                 found.setdefault("/" * (start > 0) + "/".join(parts[start:]), []).append(item)
         return found
 

@@ -19,7 +19,8 @@ _BALANCER_CHARTS = ("kube-vip", "metallb", "kube-vip-cloud-provider")
 
 def configure_releases(items: list[KubeObject], injection: Injection) -> None:
     addons = {chart: addon for addon in ADDONS if addon.rules for chart in addon.all_charts}
-    releases = Releases(injection.index, [*addons, *_BALANCER_CHARTS])
+    repository = injection.network.step.run.repository
+    releases = Releases(injection.index, [*addons, *_BALANCER_CHARTS], repository.is_own_url if repository else None)
     for item in items:
         with injection.collecting():
             for release in releases.of(item):

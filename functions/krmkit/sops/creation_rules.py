@@ -92,6 +92,14 @@ class SopsConfigs:
             self._by_folder[folder] = self._find(folder)
         return self._by_folder[folder]
 
+    @staticmethod
+    def is_above(folder: str) -> bool:
+        """Whether a folder above this one, in the same work tree, has a config. It is not read."""
+        above = os.path.dirname(folder)
+        if above == folder or os.path.lexists(os.path.join(folder, ".git")):
+            return False
+        return os.path.exists(os.path.join(above, CONFIG_NAME)) or SopsConfigs.is_above(above)
+
     def _find(self, folder: str) -> SopsConfig | None:
         path, absolute = os.path.normpath(os.path.join(folder, CONFIG_NAME)), os.path.abspath(folder)
         if self._root and not is_under(os.path.realpath(folder), self._root.path):

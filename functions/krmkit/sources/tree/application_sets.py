@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
+from itertools import count
 
 from krm_sdk import KubeObject, View, parse_documents
 
@@ -31,6 +32,7 @@ def applications_of(declaration: Applied, checkout: Checkout, urls: set[str], ga
     spec = item.at("spec")
     if spec.get("templatePatch"):
         raise NotCovered("its templatePatch is not evaluated")
+    numbers = count(1)
     for generator in spec.each("generators"):
         try:
             sets = _Generators(checkout, urls).parameters(generator, {})
@@ -50,6 +52,9 @@ def applications_of(declaration: Applied, checkout: Checkout, urls: set[str], ga
             )
             templated = (leaf for leaf in made.leaves() if "{{" in leaf.text)
             made.update({leaf.path: _rendered(leaf.text, parameters) for leaf in templated})
+            if "{{" in made.name:
+                # Units are told apart by their names.
+                made.name = f"{item.name}-{next(numbers)}"
             made.source = item.source
             files = tuple(parameters[key] for key in parameters if key.endswith(_FILE))
             yield Applied(made, declaration.file, declaration.unit, made_from=declaration, parameter_files=files)

@@ -12,7 +12,7 @@ from krmkit.files import kustomization_in
 
 from .builds import Additions, build_folder, chart_contents, read_file
 from .checkout import Checkout, is_within, normal_path, normal_url
-from .own_urls import argo_sources
+from .own_urls import argo_sources, require_this_revision, revision_of
 from .units import Applied, Contents, NotCovered, Unit
 
 _HERE = ("https://kubernetes.default.svc", "in-cluster", "")
@@ -45,6 +45,8 @@ def _unit(name: str, source: View, declaration: Applied, home: str, checkout: Ch
     is_local = is_ours(source) and not source.has("chart")
     if "{{" in folder + str(application.get("spec", "destination")) + source.get_str("repoURL", default=""):
         raise NotCovered("its path or destination has a template that is not evaluated here")
+    if is_local:
+        require_this_revision(revision_of(source), folder, checkout)
     if source.has("plugin"):
         raise NotCovered("a plugin builds it")
     if source.has("chart") or source.has("helm") or (is_local and os.path.isfile(f"{folder}/Chart.yaml")):

@@ -48,9 +48,7 @@ class Checkout:
         """`remotes` are for a copy, which has none of its own."""
         # What could not be read, and why.
         self.gaps: dict[str, str] = {}
-        self.remotes = remotes or {
-            normal_url(url) for url in _git("config", "-z", "--get-regexp", r"^remote\..*\.url$", part=1)
-        }
+        self.remotes = remotes or set(map(normal_url, _remotes()))
         ignored = _git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         self._ignored = {path.rstrip("/") for path in ignored}
         # Each link to a folder of the repository, with that folder.
@@ -59,16 +57,18 @@ class Checkout:
         # As they are written, before any build.
         self.declarations: list[KubeObject] = []
         self.flux_sources: list[KubeObject] = []
-        self.syncs: list[View] = []
+        # The settings of each FluxInstance that has a `sync`.
+        self.instances: list[View] = []
         # Every document of each file that holds a cluster definition.
         self.definition_files: dict[str, list[KubeObject]] = {}
         self.unreadable: dict[str, str] = {}
-        self.has_argo_plugin = False
+        self.has_argo_plugin = self.patches_decryption = False
         charts = tuple(path.removesuffix("Chart.yaml") + "templates/" for path in self.files if _is_chart(path))
         for path in self.files:
             is_yaml = path.lower().endswith((".yaml", ".yml", ".json"))
             if is_yaml and "/." not in "/" + path and not path.startswith(charts):
                 self._scan(path)
+        self.syncs = [instance.at("sync") for instance in self.instances]
         # The sources that stand for this repository, whether or not it holds them.
         self.own_source_names = {BOOTSTRAP, *(sync.get_text("name") or BOOTSTRAP for sync in self.syncs)}
 
@@ -112,6 +112,7 @@ class Checkout:
             return
         data = read_bytes(path)
         self.has_argo_plugin |= b"ConfigManagementPlugin" in data
+        self.patches_decryption |= b"/spec/decryption" in data
         try:
             items = parse_objects(data, source=path)
         except KrmError:
@@ -131,28 +132,33 @@ class Checkout:
                 elif is_definition(item):
                     self.definition_files[path] = items
                 elif item.may_contain("sync"):
-                    self.syncs += _flux_instance_syncs(item)
+                    self.instances += _flux_instances(item)
 
 
 def _is_chart(path: str) -> bool:
     return os.path.basename(path) == "Chart.yaml"
 
 
-def _flux_instance_syncs(item: KubeObject) -> list[View]:
-    """The `sync` of a FluxInstance, which is often in the values of its chart."""
+def _flux_instances(item: KubeObject) -> list[View]:
+    """The spec of a FluxInstance, which is often in the values of its chart."""
     if item.is_kind("FluxInstance", group=FLUX_OPERATOR):
-        places = [item.at("spec", "sync")]
+        places = [item.at("spec")]
     elif item.may_contain("instance"):
-        places = [item.at("spec", "values", "instance", "sync"), item.at("instance", "sync")]
+        places = [item.at("spec", "values", "instance"), item.at("instance")]
     else:
         return []
-    return [place for place in places if place.is_map() and place.get_str("url") and place.has("path")]
+    return [
+        place for place in places if place.is_map("sync") and place.get_str("sync", "url") and place.has("sync", "path")
+    ]
+
+
+def _remotes() -> list[str]:
+    """A folder inside a work tree has none: its paths are not those that the remote has."""
+    return _git("config", "-z", "--get-regexp", r"^remote\..*\.url$", part=1) if os.path.lexists(".git") else []
 
 
 def _git(*arguments: str, part: int = 0) -> list[str]:
     """The records that git prints, or one line of each. Nothing where this is no work tree, or there is no git."""
-    if not os.path.lexists(".git"):
-        return []
     try:
         done = run_program(["git", "-c", "core.fsmonitor=false", "-c", "safe.directory=*", *arguments])
     except KrmError:

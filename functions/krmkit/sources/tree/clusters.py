@@ -126,8 +126,19 @@ def _collide(trees: Sequence[Tree]) -> bool:
     for tree in trees:
         applied = [applied for unit in tree.units if not unit.cluster for applied in unit.objects]
         items = [member.item for member in (*applied, *(member for _, member in tree.loose))]
-        counts.update({item.identity for item in items if item.kind in ("Application", "DaemonSet")})
+        names: set[tuple[str, ...]] = {item.identity for item in items if _is_installed_once(item)}
+        companions = (member.item for unit in tree.units if not unit.cluster for member in unit.companions)
+        for chart in (chart for item in companions if item.is_list("helmCharts") for chart in item.each("helmCharts")):
+            names.add(tuple(chart.get_text(key) or "" for key in ("name", "namespace", "releaseName")))
+        counts.update(names)
     return any(count > 1 for count in counts.values())
+
+
+def _is_installed_once(item: KubeObject) -> bool:
+    """Two roots of one cluster may share a ConfigMap, or a workload's name if the Application gives its namespace."""
+    if item.kind in ("Application", "DaemonSet", "Installation"):
+        return True
+    return item.kind in ("HelmRelease", "HelmChart", "Deployment", "StatefulSet") and bool(item.namespace)
 
 
 def find_candidates(checkout: Checkout, clusters: Sequence[DeployedCluster]) -> list[Candidate]:

@@ -27,14 +27,14 @@ def given_tree(entry: str, at: Location, checkout: Checkout) -> Tree:
             raise KrmError(f"{entry} holds no Flux Kustomization, Application or ApplicationSet; give its folder", at)
         return Tree(path, [Applied(item, path) for item in below])
     if kustomization_in(path) or {item.group for item in below} != {ARGO}:
-        return Tree(path, [flux.entry_unit(path)])
+        return Tree(path, [flux.entry_unit(path, checkout)])
     deeper = [Applied(item, item.source) for item in _outermost(below) if _folder(item) != path]
     return Tree(path, [argo.entry_unit(path, checkout), *deeper])
 
 
 def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
     """Follow what Flux was bootstrapped from, and else the declarations that nothing applies."""
-    trees = [Tree(folder, [flux.entry_unit(folder)]) for folder in dict.fromkeys(_bootstrapped(checkout))]
+    trees = [Tree(folder, [flux.entry_unit(folder, checkout)]) for folder in dict.fromkeys(_bootstrapped(checkout))]
     # Beside a bootstrapped tree, a Kustomization that nothing applies has been switched off.
     candidates = [item for item in checkout.declarations if not (trees and item.group == FLUX_KUSTOMIZE)]
     guessed = _trees_of(candidates)
@@ -68,7 +68,9 @@ def _through_overlays(guessed: list[Tree], others: list[Tree], checkout: Checkou
     overlays = Overlays(checkout)
     applied = {unit.folder for tree in guessed + others for unit in tree.units}
     folders = (folder for tree in guessed for folder in overlays.changing(_start_files(tree)))
-    entries = [Tree(folder, [flux.entry_unit(folder)]) for folder in dict.fromkeys(folders) if folder not in applied]
+    entries = [
+        Tree(folder, [flux.entry_unit(folder, checkout)]) for folder in dict.fromkeys(folders) if folder not in applied
+    ]
     walk.follow(entries)
     entries = [tree for tree in entries if any(unit.is_built for unit in tree.units)]
     read = {file for tree in entries for file in tree.files}

@@ -10,7 +10,8 @@ from krm_sdk import KrmError, KubeObject, View
 from .artifacts import artifact_files
 from .builds import Additions, build_artifact, build_folder
 from .checkout import Checkout, normal_path
-from .own_urls import url_of
+from .flux_instances import kustomization_of
+from .own_urls import require_this_revision, revision_of, url_of
 from .units import Applied, NotCovered, Unit
 
 # What Flux adds to the folder's kustomization, by its name in each.
@@ -37,11 +38,9 @@ def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str
     folder = normal_path(spec.get_str("path"))
     if "${" in folder:
         raise NotCovered("its path has a variable whose value is not known here")
-    fields: dict[str, Any] = {name: spec.at(field) for field, name in _ADDED.items() if spec.get(field)}
-    components = [str(path) for path in spec.get_list("components")]
-    if any("${" in path for path in components):
+    additions = _additions(spec)
+    if any("${" in path for path in additions.components):
         raise NotCovered("a component's path has a variable whose value is not known here")
-    additions = Additions(fields, components, spec.get_bool("ignoreMissingComponents", default=False))
     recipe: list[object] = [folder, additions.key]
 
     def source(reference: View, namespace: str) -> tuple[bool, KubeObject | None]:
@@ -82,6 +81,7 @@ def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str
             raise NotCovered("its source is another repository" if found else "its source is not in the repository")
         if found and found.get("spec", "include"):
             raise NotCovered("its source includes other repositories")
+        require_this_revision(revision_of(found) if found else "", folder, checkout)
         ignore = found.get_str("spec", "ignore", default="") if found else ""
         build = partial(build_folder, folder, additions, ignore)
         recipe.append(ignore)
@@ -106,6 +106,20 @@ def chart_folder(release: KubeObject, checkout: Checkout, urls: set[str]) -> str
     return folder if name in checkout.own_source_names or written & urls else None
 
 
-def entry_unit(folder: str) -> Unit:
+def entry_unit(folder: str, checkout: Checkout) -> Unit:
     """A folder that Flux is bootstrapped from. Its Kustomization is usually in it, and then takes its place."""
-    return Unit(folder, "", folder, partial(build_folder, folder, Additions()), (folder, "", ""))
+    instances = [one for one in checkout.instances if normal_path(one.get_str("sync", "path")) == folder]
+    spec = kustomization_of(instances)
+    additions = _additions(spec)
+    is_decrypted: bool | None = spec.get("decryption") is not None
+    # An overlay may patch the instance, and its variables are not filled in.
+    if not instances or spec.has("postBuild") or (checkout.patches_decryption and not is_decrypted):
+        is_decrypted = None
+    build = partial(build_folder, folder, additions)
+    return Unit(folder, "", folder, build, (folder, additions.key, ""), is_decrypted=is_decrypted)
+
+
+def _additions(spec: View) -> Additions:
+    fields: dict[str, Any] = {name: spec.at(field) for field, name in _ADDED.items() if spec.get(field)}
+    components = [str(path) for path in spec.get_list("components")]
+    return Additions(fields, components, spec.get_bool("ignoreMissingComponents", default=False))

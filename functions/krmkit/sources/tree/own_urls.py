@@ -2,11 +2,14 @@
 
 import os
 from collections import Counter
+from contextlib import suppress
+from functools import lru_cache
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube import FLUX_KUSTOMIZE
 
 from .checkout import BOOTSTRAP, Checkout, normal_path, normal_url
+from .units import NotCovered
 
 
 def argo_sources(application: View) -> list[View]:
@@ -38,10 +41,7 @@ def own_urls(checkout: Checkout) -> set[str]:
 def _uses(item: KubeObject, checkout: Checkout) -> list[tuple[str, str]]:
     """Each URL that it reads, with a path in it."""
     if item.group == FLUX_KUSTOMIZE:
-        reference = item.at("spec", "sourceRef")
-        wanted = reference.get_str("kind"), reference.get_str("name")
-        path = normal_path(item.get_str("spec", "path"))
-        return [(url_of(source), path) for source in checkout.flux_sources if (source.kind, source.name) == wanted]
+        return [(url_of(source), normal_path(item.get_str("spec", "path"))) for source in _flux_sources(item, checkout)]
     uses = []
     for source in argo_sources(item.at("spec", "template") if item.kind == "ApplicationSet" else item):
         paths = [source.get_str("path", default="").partition("{{")[0]]
@@ -66,3 +66,34 @@ def _referred_values(application: KubeObject, source: View) -> list[View]:
 
 def url_of(source: KubeObject) -> str:
     return normal_url(str(source.get("spec", "url", default="")))
+
+
+def revision_of(source: View) -> str:
+    """Of a Flux source, or of an Application's."""
+    return source.get_text("targetRevision") or "".join(leaf.text for leaf in source.leaves("spec", "ref"))
+
+
+def require_this_revision(revision: str, folder: str, checkout: Checkout) -> None:
+    """A folder that is missing may be on another branch, if no folder that is taken from that revision is here."""
+    if not os.path.isdir(folder) and revision.removeprefix("refs/heads/") not in _revisions_here(checkout):
+        raise NotCovered(f"its folder is not in this checkout, and its revision is {revision}")
+
+
+@lru_cache(maxsize=1)
+def _revisions_here(checkout: Checkout) -> set[str]:
+    found = {"", "HEAD", "main", "master"}
+    for item in checkout.declarations:
+        with suppress(KrmError):
+            uses: list[tuple[View, str | None]]
+            if item.group == FLUX_KUSTOMIZE:
+                uses = [(source, item.get_str("spec", "path")) for source in _flux_sources(item, checkout)]
+            else:
+                uses = [(source, source.get_str("path")) for source in argo_sources(item)]
+            found.update(revision_of(source) for source, path in uses if os.path.isdir(normal_path(path)))
+    return {revision.removeprefix("refs/heads/") for revision in found}
+
+
+def _flux_sources(kustomization: KubeObject, checkout: Checkout) -> list[KubeObject]:
+    reference = kustomization.at("spec", "sourceRef")
+    wanted = reference.get_str("kind"), reference.get_str("name")
+    return [source for source in checkout.flux_sources if (source.kind, source.name) == wanted]

@@ -1,0 +1,33 @@
+"""The Kustomization that the Flux Operator makes for a FluxInstance's `sync`."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from krm_sdk import Document, KrmError, View
+
+from .checkout import BOOTSTRAP
+
+
+def kustomization_of(instances: Iterable[View]) -> View:
+    """Its spec, as far as the instances' own patches add to it."""
+    made = Document()
+    for instance in instances:
+        name = instance.get_text("sync", "name") or BOOTSTRAP
+        for entry in instance.each("kustomize", "patches"):
+            with suppress(KrmError):
+                _apply(entry.embedded("patch"), entry.at("target"), name, made)
+    return made.at("spec")
+
+
+def _apply(patch: View, target: View, name: str, made: Document) -> None:
+    aim = target if target.has() or not patch.is_map() else patch
+    if aim.get("kind") != "Kustomization" or (aim.get("name") or aim.get("metadata", "name") or name) != name:
+        return
+    if patch.is_map():
+        made.update({("spec", key): patch.at("spec", key) for key in patch.keys("spec")})
+    for operation in patch.each() if patch.is_list() else ():
+        *path, last = operation.get_str("path", default="/").split("/")[1:]
+        if operation.get("op") in ("add", "replace") and last == "-":
+            made.append(*path, value=operation.at("value"))
+        elif operation.get("op") in ("add", "replace"):
+            made.set(*path, last, value=operation.at("value"))
