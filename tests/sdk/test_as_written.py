@@ -143,3 +143,28 @@ def test_an_item_of_another_name_does_not_take_the_comments_of_its_place():
 def test_an_unknown_style_is_refused():
     with pytest.raises(ValueError, match="one of plain, single"):
         KubeObject({}).set_text("a", text="b", style="quoted")
+
+
+def test_an_item_that_loses_its_comment_keeps_its_spelling():
+    item = "- host: %s%s\n  tls: no\n  on: [1.10, 0755]\n"
+    document = Document.parse("hosts:\n" + item % ("a", " # first") + item % ("b", " # second"))
+    document["hosts"] = [host | {"host": host["host"] + "2"} for host in document.get_list("hosts")]
+    text = document.to_yaml()
+    assert [text.count(word) for word in ("tls: no\n", "  on:", "1.10", "0755", '"')] == [2, 2, 2, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "comments"),
+    [
+        (["r:5000/a:1@sha256:aa", "r:5000/b:1@sha256:bb"], ["r:5000/b:2@sha256:cc", "r:5000/a:2@sha256:dd"], "10"),
+        (["https://a.example/x.yaml", "base"], ["base", "https://b.example/y.yaml"], "1-"),
+        (["eu-west", "us-east"], ["us-east-2", "ap-south"], "--"),
+        (["nginx:1.10", "redis:7"], ["postgres:16", "mysql:8"], "--"),
+        (["v1.0.0", "v2.0.0"], ["v1.0.1", "v2.0.1"], "01"),
+        (["nginx:1.10", "base"], ["postgres:16", "base"], "01"),
+    ],
+)
+def test_a_scalars_comment_follows_it_or_goes(old, new, comments):
+    document = Document.parse("l:\n" + "".join(f"- {text} # {number}\n" for number, text in enumerate(old)))
+    document["l"] = new
+    assert "".join(item.line_comment() or "-" for item in document.each("l")) == comments

@@ -11,7 +11,7 @@ from .errors import Path
 from .lines import line_end
 from .parser import Parsed
 from .scalars import Verbatim, resolve
-from .tree import Mapping, Node, Sequence, copy_of, find, follow, value_of, walk
+from .tree import Mapping, Node, Sequence, copy_key, copy_of, find, follow, value_of, walk
 
 
 class Insertion(msgspec.Struct, frozen=True):
@@ -96,7 +96,12 @@ class Changes:
         from .pairing import pair_items
         from .rearrange import Kept
 
-        pairs = pair_items(value_of(old), list(map(_meaning, new)), lambda index: self._has_comment(old, index))
+        values = value_of(old), list(map(_meaning, new))
+        pairs = pair_items(*values, lambda index: self._has_comment(old, index))
+        if len(pairs) < min(len(old), len(new)):
+            # An item that is written anew, to lose its comments, still keeps the spelling of its values.
+            loose = {now: was for now, was in pair_items(*values, lambda _: False).items() if now not in pairs}
+            new = [_spelt_as(old.children[loose[now]], item) if now in loose else item for now, item in enumerate(new)]
         for now, was in pairs.items():
             self.compare(old.children[was], new[now], (*path, was))
         start, old_stop, new_stop = 0, len(old), len(new)
@@ -127,6 +132,19 @@ class Changes:
             return "#" in text[start : node.children[index + 1].start if index + 1 < len(node) else node.end]
         head = block.head_span(text, node, index)
         return "#" in text[head[0] if head else node.open : line_end(text, node.children[index].end)]
+
+
+def _spelt_as(node: Node, value: Any) -> Any:
+    """The value, with each part that the node has too as it is written there."""
+    node = follow(node)
+    if isinstance(node, Mapping) and isinstance(value, dict):
+        old = node.entries
+        return dict(
+            (copy_key(node, key), _spelt_as(old[key], new)) if key in old else (key, new) for key, new in value.items()
+        )
+    if isinstance(node, Sequence) and isinstance(value, list):
+        return [*map(_spelt_as, node.children, value), *value[len(node) :]]
+    return copy_of(node) if same(value_of(node), value) else value
 
 
 def _meaning(value: Any) -> Any:

@@ -5,6 +5,9 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
+# How many neighbours on each side a changed scalar is compared with, and how many of its characters.
+_NEAR, _COMPARED = 3, 100
+
 
 def pair_items(old: list[Any], new: list[Any], has_comment: Callable[[int], bool]) -> dict[int, int]:
     """For each new item that is an old one, changed or not, the old index."""
@@ -46,7 +49,10 @@ def _name(value: Any) -> Iterable[Hashable]:
     """A map's `name`; what stands before the value in `--flag=value` or `image:tag`."""
     if isinstance(value, dict):
         return [_frozen(value["name"])] if "name" in value else []
-    return re.findall(r"\A[^=]+=|\A[^@]+@|\A.+:", value) if isinstance(value, str) else []
+    if not isinstance(value, str):
+        return []
+    # The colon of a URL's scheme, or of a registry's port, has a slash after it.
+    return re.findall(r"\A[^=]+=|\A[^@]+(?=:[^/@]*+(?:@|\Z))|\A[^@]+(?=@)", value)
 
 
 def _fields(value: Any) -> Iterable[Hashable]:
@@ -89,16 +95,28 @@ def _pair_in_place(old: list[Any], new: list[Any], pairs: dict[int, int], has_co
             was += 1
         in_place = was - first_old == now - first_new and was == pairs.get(now, len(old))
         for before, after in zip(range(first_old, was), range(first_new, now), strict=False):
-            if not has_comment(before) or (in_place and _is_alike(old[before], new[after], now - first_new == 1)):
+            rivals = old[max(before - _NEAR, first_old) : before] + old[before + 1 : min(before + 1 + _NEAR, was)]
+            if not has_comment(before) or (in_place and _is_alike(old[before], new[after], rivals)):
                 pairs[after] = before
         now += 1
 
 
-def _is_alike(old: Any, new: Any, alone: bool) -> bool:
-    if not isinstance(old, dict | list) and not isinstance(new, dict | list):
-        flags = [value.partition("=")[0] for value in (old, new) if isinstance(value, str) and "=" in value]
-        return len(flags) < 2 or flags[0] == flags[1]
-    return alone and type(old) is type(new) and not is_another_item(old, new)
+def _is_alike(old: Any, new: Any, rivals: list[Any]) -> bool:
+    """`rivals` are the neighbours of `old` that have changed too."""
+    if isinstance(old, dict | list) or isinstance(new, dict | list):
+        return not rivals and type(old) is type(new) and not is_another_item(old, new)
+    flags = [value.partition("=")[0] for value in (old, new) if isinstance(value, str) and "=" in value]
+    if len(flags) == 2 and flags[0] != flags[1]:
+        return False
+    if not rivals:
+        return True
+    from difflib import SequenceMatcher
+
+    def likeness(one: Any) -> float:
+        return SequenceMatcher(None, str(one)[:_COMPARED], str(new)[:_COMPARED]).ratio()
+
+    own = likeness(old)
+    return (own >= 0.5 or not isinstance(new, str)) and all(likeness(rival) <= own for rival in rivals)
 
 
 def is_another_item(old: Any, new: Any) -> bool:
