@@ -252,14 +252,16 @@ def test_only_the_chosen_clusters_control_plane_is_configured():
 
 
 def test_a_cluster_class_patch_that_would_drop_the_file_gets_a_warning():
-    def warnings(path):
-        edit = {"op": "add", "path": f"/spec/template/spec/kubeadmConfigSpec/{path}", "value": []}
+    def warnings(path, value=()):
+        edit = {"op": "add", "path": f"/spec/template/spec/kubeadmConfigSpec/{path}", "value": dict(value)}
         patch = {"name": "p", "definitions": [{"selector": {"kind": TEMPLATE}, "jsonPatches": [edit]}]}
         standard = resource("cluster.x-k8s.io/v1beta2", "ClusterClass", "standard", spec={"patches": [patch]})
         return configure([STAFF], PLANES["v1beta2 template"], cluster(), standard).warnings
 
     assert "ends in /-" in only(warnings("files"))
     assert warnings("files/-") == []
+    flag = {"name": "authentication-config", "value": "/etc/other.yaml"}
+    assert "overrules the step's" in only(warnings("clusterConfiguration/apiServer/extraArgs/-", flag))
 
 
 @every_plane
@@ -312,3 +314,35 @@ def test_an_encrypted_control_plane_is_edited_only_once_it_is_decrypted(tmp_path
     rendered = run("krmkit", "render", tmp_path, env=age_key.env)
     assert ISSUER in authentication_file(load_objects(rendered.stdout))
     assert "a-secret" not in rendered.stderr
+
+
+def test_people_who_sign_in_with_gitlab_are_not_held_to_a_jobs_owner():
+    people = STAFF | {"issuerURL": "https://gitlab.com", "usernameClaim": "email"}
+    for provider in (people, people | {"owners": ["acme"]}):
+        assert "email is a claim of people" in only(configure([provider], PLANES["v1beta2"]).errors)
+    assert "project_path" not in configure([people | {"allowAnyOwner": True}], PLANES["v1beta2"]).text
+
+
+def test_a_server_that_names_users_by_another_claim_gets_a_warning():
+    trusting = configure([STAFF], PLANES["v1beta2"], name="first")
+    declared = STAFF | {"usernameClaim": "email", "rules": "flags"}
+    assert "with the username claim sub" in only(expand({"providers": [declared]}, trusting).warnings)
+
+
+def test_another_kind_of_control_plane_must_at_least_name_the_issuer():
+    def warnings(*arguments):
+        spec = {"serverConfig": {"kubeAPIServer": {"extraArgs": list(arguments)}}}
+        plane = resource("controlplane.cluster.x-k8s.io/v1beta1", "RKE2ControlPlane", "cp", spec=spec)
+        return expand({"providers": [STAFF]}, plane).warnings
+
+    assert f"RKE2ControlPlane/cp does not name {ISSUER}" in only(warnings())
+    assert warnings(f"oidc-issuer-url={ISSUER}") == warnings("authentication-config=/etc/a.yaml") == []
+
+
+def test_a_file_that_is_mounted_alone_needs_a_restart():
+    server, config_map = with_file(FOREIGN)
+    container = server["spec"]["template"]["spec"]["containers"][0]
+    assert "reloads a changed file by itself" in str(configure([STAFF], server, config_map).results)
+    (mount,), (key,) = container["volumeMounts"], config_map["data"]
+    mount |= {"mountPath": f"{mount['mountPath']}/{key}", "subPath": key}
+    assert "once it is restarted" in str(configure([STAFF], server, config_map).results)

@@ -55,6 +55,8 @@ def test_kubeadm_makes_a_static_pod_that_reads_the_file(api, kubeadm_api, tmp_pa
         ("kube-apiserver+json.yaml", "[{op: add, path: /spec/containers/0/command/-, value: --oidc-ca-file=a}]", True),
         ("kube-apiserver+json.yaml", "[{op: add, path: /spec/containers/0/command/-, value: --v=2}]", False),
         ("kube-apiserver0.yaml", "spec: {volumes: [{name: a, emptyDir: {}}]}", False),
+        ("kube-apiserver0.yaml", "spec: {volumes: [{$patch: replace}, {name: a, emptyDir: {}}]}", True),
+        ("kube-apiserver0.yaml", "# Not the command.\nspec: {containers: [{name: s, image: s, command: [s]}]}", False),
         ("kube-apiserver+merge.yaml", "metadata: {labels: {a: b}}", False),
         ("etcd+merge.yaml", "spec: {volumes: []}", False),
     ],

@@ -82,6 +82,12 @@ def api_servers_in(item: KubeObject) -> Iterator[APIServer]:
         yield APIServer(item, section, given, kubeadm=kubeadm)
 
 
+def other_control_planes(index: Index) -> list[KubeObject]:
+    """Cluster API's control planes that are not kubeadm's."""
+    planes = (item for item in index.items if item.kind.endswith("ControlPlane") and item.kind not in _KUBEADM_SPECS)
+    return [item for item in planes if item.group == CLUSTER_API_CONTROL_PLANES]
+
+
 def config_files(server: APIServer, index: Index) -> list[ConfigFile]:
     """The server's configuration, once for each object that gives it. Raises `Unreadable` if the list does not."""
     if server.flag("openshift-config"):

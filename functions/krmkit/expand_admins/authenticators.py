@@ -17,6 +17,8 @@ from .spec import ProviderSpec
 WRITTEN_ISSUERS = "krmkit.dev/authenticators"
 # The CEL for the owner of a CI job's repository: on GitLab, its top-level group.
 _OWNER = {"github": "claims.repository_owner", "gitlab": "claims.project_path.split('/')[0]"}
+# GitLab signs people in too. A job has these only as user_email and user_login.
+_OF_PEOPLE = ("email", "preferred_username", "nickname")
 _RESERVED = "system:"
 
 Authenticator = dict[str, object]
@@ -101,6 +103,9 @@ def _owner_rules(
         raise KrmError(
             f"{malformed[0]!r} is no owner's name; give an owner or a top-level group alone", at.at("owners")
         )
+    if provider.user.claim in _OF_PEOPLE:
+        problem = f"{provider.user.claim} is a claim of people, and only a CI job's token names an owner to admit"
+        raise KrmError(f"{problem}; give the provider allowAnyOwner: true, and no owners", at.at("usernameClaim"))
     for member, job in jobs.items():
         if spec.owners is None and job is None:
             problem = f"{provider.issuer} signs tokens for everyone, and this subject names no owner to admit"

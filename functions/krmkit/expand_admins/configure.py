@@ -189,6 +189,9 @@ class Configurator:
 
     def _consequence(self, server: APIServer, file: ConfigFile) -> str:
         done = f"the API server trusts {listing(self._wanted)}" if self._wanted else "the step's issuers are removed"
+        mounts = server.settings.each("volumeMounts") if server.pod is not None else []
+        if any(mount.get("subPath") and mount.get("mountPath") == server.flag(CONFIG_FLAG) for mount in mounts):
+            return f"{done} once it is restarted: a file that is mounted with subPath is never refreshed"
         if server.pod is not None:
             return f"{done}; a new flag restarts it, and it reloads a changed file by itself"
         if file.item is not server.item:

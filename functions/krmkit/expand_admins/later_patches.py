@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from krm_sdk import Results, View
+from krm_sdk import Results, View, parse_documents
 from krmkit.kube.mounts import clean_path
 from krmkit.kube.references import Index
 
@@ -13,10 +13,8 @@ _TEMPLATE_FIELDS = [
     f"/spec/template/spec/kubeadmConfigSpec/{field}/"
     for field in ("files", "clusterConfiguration/apiServer/extraArgs", "clusterConfiguration/apiServer/extraVolumes")
 ]
-# In a patch of the static pod: a flag that conflicts, or a list that is replaced whole.
-_UNDOES = rf"oidc-|{CONFIG_FLAG}|\bcommand\b(?!/)|/(volumes|volumeMounts|containers(/[0-9]+)?)(?![\w/])"
-# A JSON merge patch replaces every list that it names.
-_MERGE_UNDOES = r"\b(containers|volumes)\b"
+# The lists of the static pod that hold the flag and the mount, as a JSON patch names them.
+_POD_LISTS = r"/spec(/volumes|/containers(/0(/command|/volumeMounts)?)?)?"
 
 
 def warn_of_patches(server: APIServer, index: Index, results: Results) -> None:
@@ -37,6 +35,9 @@ def _warn_of_class_patches(index: Index, results: Results) -> None:
                 elif re.search(r"\boidc-(issuer-url|client-id)", edit.to_yaml()):
                     problem = f"the API server does not start with --oidc-* flags beside --{CONFIG_FLAG}"
                     results.warning(f"{problem}; replace this patch with a provider", edit)
+                elif re.search(rf"(?<![\w-]){CONFIG_FLAG}\b", edit.to_yaml()) and "extraArgs" in path:
+                    problem = f"this patch gives the API server another --{CONFIG_FLAG}, which overrules the step's"
+                    results.warning(f"{problem}; move that file, flag and mount into the template", edit)
 
 
 def _warn_of_pod_patches(kubeadm: View, results: Results) -> None:
@@ -49,6 +50,19 @@ def _warn_of_pod_patches(kubeadm: View, results: Results) -> None:
             continue
         if file.get("encoding") or (text := file.get_str("content")) is None:
             results.warning("this patch of the API server's pod was not read; give it as plain content", file)
-        elif re.search(_UNDOES, text) or ("+merge." in name and re.search(_MERGE_UNDOES, text)):
+        elif any(_undoes(patch, is_json_merge="+merge." in name) for patch in parse_documents(text)):
             problem = "this patch may take the authentication flag or mount from the API server, or conflict with it"
             results.warning(f"{problem}; use a provider, or apiServer's extraArgs and extraVolumes", file)
+
+
+def _undoes(patch: View, *, is_json_merge: bool) -> bool:
+    """Whether it adds a flag that conflicts, or replaces a whole list."""
+    leaves = patch.leaves()
+    if any(leaf.text.startswith(("--oidc-", f"--{CONFIG_FLAG}")) for leaf in leaves):
+        return True
+    if not patch.is_map():
+        return any(leaf.path[1:] == ("path",) and re.fullmatch(_POD_LISTS, leaf.text) for leaf in leaves)
+    if is_json_merge:
+        return patch.has("spec", "containers") or patch.has("spec", "volumes")
+    replaces = any(leaf.path[-1] == "$patch" and leaf.text == "replace" for leaf in leaves)
+    return replaces or bool(patch.find(f"spec.containers.[name={PROGRAM}].command"))

@@ -1,13 +1,13 @@
 """Makes sure that whoever is bound can log in: writes the providers into the API server, or checks that it has them."""
 
-from krm_sdk import KrmError, ResourceList, Results
+from krm_sdk import KrmError, KubeObject, ResourceList, Results
 from krmkit.engine.step import Step
 from krmkit.kube.references import Index
 from krmkit.trust.data_keys import Unreadable
 from krmkit.wording import listing
 
 from . import ci_jobs
-from .api_servers import APIServer, config_files
+from .api_servers import CONFIG_FLAG, APIServer, config_files, other_control_planes
 from .authenticators import Authenticator, make_authenticator
 from .configure import Configurator
 from .discovery import flag_providers, structured_providers
@@ -39,6 +39,8 @@ def ensure_logins(
     }
     for server in {server.item.identity: server for server in inputs.servers}.values() if unwritten else ():
         _review_trust(server, unwritten, inputs.objects, results)
+    for plane in other_control_planes(inputs.objects) if unwritten else ():
+        _review_by_text(plane, unwritten, results)
     for provider in providers.all:
         if provider.owners is not None or ci_jobs.may_send_ids(provider.issuer):
             _review_jobs(provider, _members_of(provider, members), results)
@@ -84,6 +86,14 @@ def _review_trust(server: APIServer, declared: dict[LazyLocation, Provider], ind
             results.warning(f"{name} {how}, so its users are locked out; {fix}", at)
 
 
+def _review_by_text(plane: KubeObject, declared: dict[LazyLocation, Provider], results: Results) -> None:
+    """Its kind's settings are not known, but one that trusts a provider names the issuer, or a file."""
+    for at, provider in declared.items():
+        if provider.issuer and not plane.may_contain(provider.issuer, CONFIG_FLAG):
+            problem = f"{plane.location} does not name {provider}, so its users may be locked out"
+            results.warning(f"{problem}; configureAPIServer cannot write this kind, so add the issuer there", at)
+
+
 def _difference(declared: Provider, actual: Provider) -> str:
     if declared.audiences and actual.audiences and set(declared.audiences).isdisjoint(actual.audiences):
         return f"the audiences {listing(actual.audiences)}"
@@ -91,6 +101,9 @@ def _difference(declared: Provider, actual: Provider) -> str:
         ours, theirs = declared.mapping(kind), actual.mapping(kind)
         if ours.in_use and theirs.claim == "":
             return "no groups claim"
+        # A declaration that names no claim has `sub` only by default.
+        if ours.claim and theirs.claim and ours.claim not in ("sub", theirs.claim):
+            return f"the {field} claim {theirs.claim}"
         if ours.in_use and None not in (ours.prefix, theirs.prefix) and ours.prefix != theirs.prefix:
             return f"the {field} prefix {theirs.prefix!r}"
     return ""
