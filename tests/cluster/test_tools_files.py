@@ -204,3 +204,26 @@ def test_a_range_that_the_k3s_control_plane_ignores_is_warned_of():
 def test_the_endpoint_is_read_from_the_object_that_cluster_api_copies_it_from(reference):
     text = capi("VSphereCluster", "{controlPlaneEndpoint: {host: 192.0.2.10, port: 443}}")
     assert read(text.replace("controlPlaneRef", reference)).endpoint == Endpoint("192.0.2.10", 443)
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec"),
+    [
+        ("KubeadmControlPlane", "{kubeadmConfigSpec: {files: [{content: 'clusterDNS: [10.2.0.53]'}]}}"),
+        (
+            "KubeadmControlPlane",
+            "{kubeadmConfigSpec: {files: [{content: '[{path: /clusterDNS, value: [10.2.0.53]}]'}]}}",
+        ),
+        ("TalosControlPlane", "{c: {strategicPatches: ['machine: {kubelet: {clusterDNS: [10.2.0.53]}}']}}"),
+        ("TalosControlPlane", "{c: {configPatches: [{path: /machine/kubelet/clusterDNS, value: [10.2.0.53]}]}}"),
+    ],
+)
+def test_the_dns_address_is_read_from_a_control_planes_files_and_patches(kind, spec):
+    assert networks(read(capi(kind, spec, blocks(["10.1.0.0/16"], ["10.2.0.0/16"]))))[2] == "10.2.0.53"
+
+
+def test_talos_lets_the_kubelets_extra_config_win():
+    patch = "machine: {kubelet: {clusterDNS: [10.96.0.11], extraConfig: {clusterDNS: [10.96.0.53]}}}"
+    assert networks(read(TALCONFIG + f"patches: ['{patch}']"))[2] == "10.96.0.53"
+    machine = f"{patch}\ncluster: {{network: {{podSubnets: [10.244.0.0/16], serviceSubnets: [10.96.0.0/12]}}}}"
+    assert networks(read(machine))[2] == "10.96.0.53"

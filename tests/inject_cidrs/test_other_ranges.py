@@ -178,6 +178,7 @@ def pools(first, last):
         ),
         config_map("kubevip", {"range-global": f"192.0.2.1-192.0.2.9,{first}-{last}"}),
         workload("ghcr.io/kube-vip/kube-vip:v1", name="vip", env={"address": first}),
+        workload("ghcr.io/kube-vip/kube-vip:v1", name="vip", args=["manager", f"--address={first}"]),
     ]
 
 
@@ -302,3 +303,48 @@ def test_a_flag_in_the_cluster_file_that_overrules_its_range_is_reported(tmp_pat
     assert inject(flannel(Network=POD4), clusterFile=str(file), pods=[POD4]).results == []
     file.write_text(definition % POD4)
     assert inject(flannel(Network=POD4), clusterFile=str(file), mode="check").results == []
+
+
+def beside_coredns():
+    application = argo("coredns")
+    wrapper = {"chart": "wrapper", "helm": {"valuesObject": {"cilium": {"ipv4NativeRoutingCIDR": OLD}}}}
+    application["spec"]["sources"] = [application["spec"].pop("source"), wrapper]
+    return application
+
+
+def post_rendered():
+    release = flux("cilium")
+    patch = f"- op: replace\n  path: /data/cluster-pool-ipv4-cidr\n  value: {OLD}\n"
+    release["spec"]["postRenderers"] = [{"kustomize": {"patches": [{"patch": patch}]}}]
+    return release
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        beside_coredns(),
+        post_rendered(),
+        flux("cilium", {"operator": {"extraArgs": [f"--cluster-pool-ipv4-cidr={OLD}"]}}),
+        flux("hcloud-cloud-controller-manager", {"args": {"cluster-cidr": OLD}}),
+        workload("quay.io/cilium/operator-generic:v1", args=[f"--cluster-pool-ipv4-cidr={OLD}"]),
+    ],
+    ids=["second source", "post-renderer", "chart's flags", "chart's map of flags", "flag"],
+)
+def test_a_known_addon_hides_no_setting_that_its_rules_do_not_read(holder):
+    spec = {"pods": [POD4], "services": [SVC4]}
+    injected = inject([holder], spec).text
+    assert f"and holds {OLD}, but the cluster's" in refusal(injected, spec, mode="check")
+    assert OLD not in follow_advice(injected, spec)
+
+
+def test_a_hash_in_a_string_starts_no_comment():
+    holder = config_map("c", {"a.json": json.dumps({"post": "to #ops", "allow": OLD}) + "\n"})
+    assert OLD not in follow_advice([*flannel(), holder], V4.spec)
+
+
+def test_a_target_may_not_overwrite_the_file_in_which_another_writes():
+    inner = {"select": {"name": "c"}, "fieldPath": "data.[a.json].x", "value": "pods"}
+    whole = {"select": {"name": "c"}, "fieldPath": "data.[a.json]", "template": '{"x": "{cluster.services}"}'}
+    for targets in ([inner, whole], [whole, inner]):
+        error = refusal([config_map("c", {"a.json": '{"x": "y"}'})], V4.spec, targets=targets)
+        assert "spec.targets[0] and spec.targets[1] write different" in error

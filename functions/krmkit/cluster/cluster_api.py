@@ -8,10 +8,21 @@ from krmkit.kube.references import Index
 
 from .k3s import DEFAULTS
 from .ranges import Ranges, ranges_at
-from .readers import Kind, Reader, dns_flags, field, fields, kubeadm_dns_addresses, ranges_in, ranges_or
+from .readers import (
+    Kind,
+    Reader,
+    dns_flags,
+    embedded_dns_addresses,
+    field,
+    fields,
+    kubeadm_dns_addresses,
+    ranges_in,
+    ranges_or,
+)
 
 _K3S, _RKE2 = "KThreesControlPlane", "RKE2ControlPlane"
 _NETWORK_FIELDS = "clusterCidr|serviceCidr|clusterDNS|clusterDomain|cluster-dns|podSubnet|serviceSubnet|dnsDomain"
+_DNS_WORDS = ("cluster-dns", "clusterDNS")
 _K3S_SERVER = "spec.kthreesConfigSpec.serverConfig"
 
 
@@ -84,14 +95,15 @@ def _dns_addresses(cluster: KubeObject, index: Index) -> list[View]:
     found: list[View] = []
     if (plane := _referenced(cluster, index, "controlPlaneRef")) and plane.kind in CONTROL_PLANES:
         found += CONTROL_PLANES[plane.kind].dns_addresses(plane, index)
-    elif plane and plane.may_contain("cluster-dns"):
-        found += _kubeadm_dns_addresses(plane.at("spec", "kubeadmConfigSpec"))
-    if any(template.may_contain("cluster-dns") for template in index.of_kind("KubeadmConfigTemplate")):
+    elif plane and plane.may_contain(*_DNS_WORDS):
+        found += _kubeadm_dns_addresses(plane.at("spec", "kubeadmConfigSpec")) + embedded_dns_addresses(plane)
+    if any(template.may_contain(*_DNS_WORDS) for template in index.of_kind("KubeadmConfigTemplate")):
         for workers in index.of_kind("MachineDeployment"):
             if workers.namespace == cluster.namespace and workers.get("spec", "clusterName") in cluster.names:
                 name = field(workers, "spec.template.spec.bootstrap.configRef.name").get_str(default="")
                 for template in index.referenced_by(workers, "KubeadmConfigTemplate", name):
                     found += _kubeadm_dns_addresses(field(template, "spec.template.spec"))
+                    found += embedded_dns_addresses(template)
     return found
 
 

@@ -1,11 +1,12 @@
 """What a kind of cluster definition is, and the readers that its row is made of."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
 
-from krm_sdk import KubeObject, Result, View
+from krm_sdk import KrmError, KubeObject, Result, View
 from krmkit.kube.references import Index
 
 from .addresses import require_final
@@ -60,6 +61,22 @@ def kubeadm_dns_addresses(documents: Iterable[View]) -> list[View]:
     maps = [document for document in documents if document.is_map()]
     flags = [place for config in maps for place in dns_flags(field(config, "nodeRegistration.kubeletExtraArgs"))]
     return flags + [config.at("clusterDNS") for config in maps]
+
+
+def embedded_dns_addresses(item: KubeObject) -> list[View]:
+    """From the kubelet's or the machine's config, or a patch of either, that a field holds as text. The last first."""
+    found: list[View] = []
+    for leaf in item.leaves("spec") if item.may_contain("clusterDNS") else ():
+        if leaf.path[-1] == "path" and leaf.text.endswith("/clusterDNS"):
+            found.append(item.at(*leaf.path[:-1], "value"))
+        elif "clusterDNS" in leaf.text:
+            with suppress(KrmError):
+                for view in item.embedded(*leaf.path).walk():
+                    if view.field_path[-1] == "clusterDNS":
+                        found.append(view)
+                    elif view.is_map() and str(view.get("path")).endswith("/clusterDNS"):
+                        found.append(view.at("value"))
+    return found[::-1]
 
 
 def same_file(item: KubeObject, index: Index, kind: str) -> list[KubeObject]:

@@ -17,6 +17,8 @@ _SETTINGS: dict[str, tuple[tuple[str, ...], str | None]] = {
     "serviceSubnets": (("cluster", "network", "serviceSubnets"), "KubeNetworkConfig"),
     "dnsDomain": (("cluster", "network", "dnsDomain"), "KubeNetworkConfig"),
     "clusterDNS": (("machine", "kubelet", "clusterDNS"), "KubeletConfig"),
+    # No patch holds this word, but each such patch holds the one above.
+    "extraConfig.clusterDNS": (("machine", "kubelet", "extraConfig", "clusterDNS"), None),
     "cluster-dns": (("machine", "kubelet", "extraArgs", "cluster-dns"), None),
     "controlPlane": (("cluster", "controlPlane", "endpoint"), None),
 }
@@ -34,7 +36,8 @@ def _machine_fields(path: str) -> Reader[list[View]]:
 def _dns_addresses(item: KubeObject, index: Index) -> list[View]:
     moved = [other.at("clusterDNS") for other in same_file(item, index, "KubeletConfig")]
     flag = _machine_fields("machine.kubelet.extraArgs.cluster-dns")(item, index)
-    return flag + moved + _machine_fields("machine.kubelet.clusterDNS")(item, index)
+    extra = _machine_fields("machine.kubelet.extraConfig.clusterDNS")(item, index)
+    return flag + extra + moved + _machine_fields("machine.kubelet.clusterDNS")(item, index)
 
 
 MACHINE = Kind(
@@ -144,7 +147,11 @@ TALHELPER = Kind(
     _talhelper_ranges("clusterSvcNets", "serviceSubnets", "10.96.0.0/12"),
     name="clusterName",
     domain=lambda config, _: [*_patched(config, "dnsDomain"), config.at("domain")],
-    dns_addresses=lambda config, _: _patched(config, "cluster-dns") + _patched(config, "clusterDNS"),
+    dns_addresses=lambda config, _: [
+        place
+        for setting in ("cluster-dns", "extraConfig.clusterDNS", "clusterDNS")
+        for place in _patched(config, setting)
+    ],
     version=fields("kubernetesVersion"),
     endpoint=lambda config, _: [*_patched(config, "controlPlane"), config.at("endpoint")][:1],
     unread=_unread_patches,

@@ -6,6 +6,7 @@ from ipaddress import ip_address
 
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.cluster import Address, UnknownValueError
+from krmkit.kube.flags import flags
 from krmkit.kube.workloads import containers, image_name, pod_spec
 
 from .editable import Editable, is_opted_out
@@ -117,6 +118,9 @@ def _pools(holder: Editable) -> Iterator[tuple[str, Editable]]:
                 for variable in container.each("env"):
                     if variable.get("name") in ("address", "vip_address"):
                         yield variable.get_text("value") or "", Editable(item, variable.at("value"), holder.changes)
+                for flag in flags(container):
+                    if flag.name in ("address", "vip"):
+                        yield flag.value or "", Editable(item, flag.word, holder.changes)
 
 
 def _check_span(what: str, text: str, at: Location, injection: Injection) -> None:

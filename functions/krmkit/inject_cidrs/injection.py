@@ -45,10 +45,14 @@ class Injection:
         self.addons: dict[str, list[KubeObject]] = {}
         # The objects that an addon's rules have seen to.
         self.claimed: set[KubeObject] = set()
+        # The same for Helm values, each with its path in the object that holds it.
+        self.claimed_values: dict[KubeObject, list[KeyPath]] = {}
         # The objects that may hold any range: they are for another cluster, or for an addon that has opted out.
         self.exempt: set[KubeObject] = set()
         # The fields that targets have set, each with the target and its value.
         self.written: dict[tuple[KubeObject, KeyPath], tuple[str, str]] = {}
+        # What holds those fields, each with one of the targets.
+        self.written_within: dict[tuple[KubeObject, KeyPath], str] = {}
         # The ConfigMaps that each recognised workload reads.
         self.mounts: dict[KubeObject, dict[KubeObject, None]] = {}
 

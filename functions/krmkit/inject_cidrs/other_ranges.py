@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import msgspec
 
@@ -29,6 +29,8 @@ class Setting(msgspec.Struct, frozen=True):
     addon: str
     purpose: Purpose
     may_be_wider: bool = False
+    # Whether its addon has rules, which set it wherever they claim.
+    has_rules: bool = True
 
 
 def check_other_ranges(injection: Injection, earlier: Iterable[FieldChange] = ()) -> None:
@@ -48,7 +50,7 @@ def check_replaced_ranges(injection: Injection, later: Iterable[FieldChange]) ->
     """Search a list again, for only those ranges that changes elsewhere have replaced since."""
     search = _Search(injection, list(later))
     known = _Search(injection, list(injection.changes)).replaced
-    search.settings = search.unruled = {}
+    search.settings = {}
     search.replaced = {text: what for text, what in search.replaced.items() if text not in known}
     if search.replaced:
         search.run()
@@ -59,16 +61,18 @@ class _Search:
         self.injection = injection
         self.settings: dict[str, Setting] = {}
         for addon in ADDONS:
-            self.settings |= {name: Setting(addon.name, "pods") for name in addon.pod_settings}
-            self.settings |= {name: Setting(addon.name, "pods", may_be_wider=True) for name in addon.routed_settings}
-            self.settings |= {name: Setting(addon.name, "services") for name in addon.service_settings}
-        # No rules see to these, even in an object that another addon has claimed.
-        without_rules = {addon.name for addon in ADDONS if not addon.rules}
-        self.unruled = {name: setting for name, setting in self.settings.items() if setting.addon in without_rules}
+            setting = partial(Setting, addon.name, has_rules=bool(addon.rules))
+            self.settings |= dict.fromkeys(addon.pod_settings, setting("pods"))
+            self.settings |= dict.fromkeys(addon.routed_settings, setting("pods", may_be_wider=True))
+            self.settings |= dict.fromkeys(addon.service_settings, setting("services"))
         self.replaced = self._replaced(changes)
 
     def run(self) -> None:
-        every, unruled = (tuple(name.split()[0] for name in table) for table in (self.settings, self.unruled))
+        every = tuple(name.split()[0] for name in self.settings)
+        # Rules have read a claimed object, but for a flag that they do not look for.
+        unread = tuple(
+            f"--{name}" if setting.has_rules else name for name, setting in self.settings.items() if " " not in name
+        )
         # Every spelling of a range has this in it.
         ranges = tuple(text[text.index("/") :] if ":" in text else text for text in self.replaced)
         secrets = set(self.injection.index.of_kind("Secret"))
@@ -77,7 +81,7 @@ class _Search:
         marks = (*_RANGE_MARKS, *(text for text in self.replaced if not any(mark in text for mark in _RANGE_MARKS)))
         for item in self.injection.items:
             if item not in schemas and (item in secrets or item.may_contain(*marks)):
-                has_setting = _may_hold(item, unruled if item in self.injection.claimed else every)
+                has_setting = _may_hold(item, unread if item in self.injection.claimed else every)
                 if has_setting or (ranges and _may_hold(item, ranges)):
                     with self.injection.collecting():
                         self._search(item, has_setting)
@@ -90,8 +94,7 @@ class _Search:
         # A check builds what a Kustomization's patches and variables go into, and judges that.
         has_setting = has_setting and not (self.injection.only_checks and item.kind == "Kustomization")
         replaced = {text: purpose for text, purpose in self.replaced.items() if not self._is_private_block(text, item)}
-        settings = self.unruled if item in self.injection.claimed else self.settings
-        report_ranges(item, settings if has_setting else {}, replaced, self.injection)
+        report_ranges(item, self.settings if has_setting else {}, replaced, self.injection)
 
     def _replaced(self, changes: list[FieldChange]) -> dict[str, Purpose]:
         """The ranges that an edit has taken out, each with what it stood for."""

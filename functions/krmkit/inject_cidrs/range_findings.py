@@ -40,7 +40,7 @@ def report_ranges(
     item: KubeObject, settings: dict[str, Setting], replaced: dict[str, Purpose], injection: Injection
 ) -> None:
     fields = list(_fields(item))
-    in_settings = _wrong_settings(fields, settings, injection)
+    in_settings = _wrong_settings(item, fields, settings, injection)
     for number, field in enumerate(fields):
         held = re.findall(CIDR, field.text) if replaced else []
         wrong = {text: _Wrong(purpose) for text in held if (purpose := replaced.get(usual_spelling(text)))}
@@ -63,11 +63,11 @@ def _fields(item: KubeObject) -> Iterator[_Field]:
             text = searchable(text) if item.kind == "Secret" and path[0] == "data" else text
             # Some JSON writers escape every slash.
             text = re.sub(r"\\/(?=[0-9])", "/", text)
-            yield _Field(path, re.sub(r"(?<!\S)#.*", "", text) if "\n" in text else text)
+            yield _Field(path, re.sub(r'("(?:[^"\\\n]|\\.)*+")|(?<!\S)#.*', r"\1", text) if "\n" in text else text)
 
 
 def _wrong_settings(
-    fields: list[_Field], settings: dict[str, Setting], injection: Injection
+    item: KubeObject, fields: list[_Field], settings: dict[str, Setting], injection: Injection
 ) -> dict[int, dict[str, _Wrong]]:
     """By the number of the field. The object is read as one text of keys and values, so every syntax looks alike."""
     whole, starts = _as_one_text(fields) if settings else ("", [])
@@ -76,8 +76,12 @@ def _wrong_settings(
         pattern = r"\b[^/]{0,300}?\b".join(map(re.escape, name.split()))
         for found in re.finditer(rf"(?:(?<![\w-])|(?<=--)){pattern}(?![\w-])((?:{_BETWEEN}{CIDR})+)", whole):
             for cidr in re.compile(CIDR).finditer(whole, *found.span(1)):
-                if network := network_in(cidr[0]):
-                    stated.append((bisect_right(starts, cidr.start()) - 1, name, cidr[0], network))
+                number, is_flag = bisect_right(starts, cidr.start()) - 1, whole.endswith("--", 0, found.start())
+                is_seen_to = (
+                    settings[name].has_rules and not is_flag and _is_claimed(item, fields[number].path, name, injection)
+                )
+                if not is_seen_to and (network := network_in(cidr[0])):
+                    stated.append((number, name, cidr[0], network))
     families = {cidr.family for ranges in injection.network.stated.values() for cidr in ranges}
     # Charts have a default for the family that is switched off.
     if any(network.version in families for *_, network in stated):
@@ -89,6 +93,13 @@ def _wrong_settings(
         if ours and not any(covers(own, network) or (setting.may_be_wider and covers(network, own)) for own in ours):
             wrong.setdefault(number, {})[text] = _Wrong(setting.purpose, f"{setting.addon}'s {name.split()[-1]}")
     return wrong
+
+
+def _is_claimed(item: KubeObject, path: KeyPath, name: str, injection: Injection) -> bool:
+    """Whether an addon's rules have read this setting. In Helm values, a name with dashes is a flag's."""
+    holders = injection.claimed_values.get(item, ())
+    is_in_values = any(held[: len(path)] == path[: len(held)] for held in holders)
+    return item in injection.claimed or (is_in_values and "-" not in name)
 
 
 def _as_one_text(fields: list[_Field]) -> tuple[str, list[int]]:

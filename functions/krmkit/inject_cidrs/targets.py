@@ -99,8 +99,14 @@ class _Writer:
         return bool(chosen)
 
     def _claim(self, item: KubeObject, place: View, text: str, part: tuple[str, ...] = ()) -> None:
-        other, its_text = self.injection.written.setdefault((item, place.field_path + part), (self.name, text))
-        if its_text != text:
+        path, written, within = place.field_path + part, self.injection.written, self.injection.written_within
+        other, its_text = written.setdefault((item, path), (self.name, text))
+        # A field and a part of it, such as one value in an embedded file, count as the same.
+        above = [(item, path[:depth]) for depth in range(len(path))]
+        overlapping = within.get((item, path)) or next((written[key][0] for key in above if key in written), None)
+        within.update(dict.fromkeys(above, self.name))
+        if its_text != text or overlapping:
+            other = overlapping or other
             fix = "keep one of them, with a template if the field takes both"
             raise KrmError(f"{other} and {self.name} write different values here; {fix}", place)
 
