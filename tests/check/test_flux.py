@@ -330,3 +330,19 @@ def test_a_folder_inside_a_work_tree_says_what_it_cannot_reach_and_keeps_to_gits
     for rule in ("repo/", "*"):
         write({".gitignore": rule})
         assert [error["file"] for error in check(krmkit, {}).errors] == ["age.key"]
+
+
+def test_each_cluster_is_read_through_the_source_beside_its_entry_point(krmkit):
+    files = {}
+    for name in ("a", "b"):
+        own = source("home", ignore=f"/*\n!/{name}\n")
+        entry = unit("cluster", f"./{name}/flux", sourceRef={"kind": "GitRepository", "name": "home"})
+        files |= {f"{name}/flux/config/cluster.yaml": own + entry, f"{name}/flux/c.yaml": config_map("c")}
+    report = check(krmkit, files)
+    assert (report.status, report.covered["units"], report.covered["objects"]) == (0, 2, 6)
+
+
+def test_a_folder_that_the_source_ignores_is_not_passed_in_silence(krmkit):
+    files = bootstrap() | {"clusters/prod/apps.yaml": unit("apps", "./apps"), "apps/deep/c.yaml": config_map("c")}
+    report = check(krmkit, files | {".sourceignore": "/*\n!/clusters\n"})
+    assert "ignore rules leave out all" in report.gaps["Kustomization/flux-system/apps"]

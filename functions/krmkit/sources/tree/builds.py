@@ -100,6 +100,8 @@ def _build(top: str, folder: str, additions: Additions, ignore: str, name_of: Ca
     fields = {**additions.fields, **({"components": components} if components else {})}
     entries = folder_entries(start, IgnoreRules(root, ignore))
     if not entries and not components:
+        if folder_entries(start, IgnoreRules(root, "!*")):
+            raise NotCovered("its source's ignore rules leave out all that its folder holds")
         return Contents([], [])
     try:
         built = build_kustomization(

@@ -50,7 +50,11 @@ def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str
         found = written[0] if len(written) == 1 else None
         if found is None and (written or name not in checkout.own_source_names):
             applied = find(kind, reference.get_str("namespace") or namespace, name)
-            found = applied.item if applied else next(iter(written), None)
+            # Each cluster may have one of this name, which it is bootstrapped with.
+            nearest = max(
+                written, key=lambda other: len(os.path.commonpath([other.source, declaration.file])), default=None
+            )
+            found = applied.item if applied else nearest
         if found is None:
             # Where the repository holds no source for itself, that was made outside it, as by Terraform.
             has_own = checkout.syncs or any(url_of(other) in urls for other in checkout.flux_sources)
