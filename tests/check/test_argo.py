@@ -211,3 +211,13 @@ def test_a_missing_folder_may_be_on_another_branch(krmkit, revision, status):
     apps = application("a", path="a", targetRevision="develop") + application("b", path="b", targetRevision=revision)
     report = check(krmkit, {"apps/all.yaml": apps, "a/c.yaml": config_map("c")})
     assert (report.status, "Application/argocd/b" in report.gaps) == (status, not status)
+
+
+def test_roots_that_install_one_chart_in_two_namespaces_share_a_cluster(krmkit):
+    files = {"cluster.yaml": definition("home"), "wiki/flannel.yaml": flannel()}
+    for name, resources in (("wiki", "[flannel.yaml]"), ("shop", "[]")):
+        files[f"argo/{name}/app.yaml"] = application(name, path=name)
+        files[f"{name}/kustomization.yaml"] = (
+            f"namespace: {name}\nresources: {resources}\nhelmCharts: [{{name: redis}}]\n"
+        )
+    assert check(krmkit, files).lines == [("wiki/flannel.yaml", f"podCidr: {WRONG}")]

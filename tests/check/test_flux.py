@@ -285,7 +285,8 @@ def test_many_units_in_one_file_are_no_tree_that_multiplies(krmkit):
 
 
 def instance(*operations):
-    patches = [{"target": {"kind": "Kustomization"}, "patch": yaml.safe_dump(list(operations))}] if operations else []
+    target = {"kind": "Kustomization", "name": "(flux-system|tenants)"}
+    patches = [{"target": target, "patch": yaml.safe_dump(list(operations))}] if operations else []
     spec = {"sync": {"url": URL, "path": "clusters/prod"}, "kustomize": {"patches": patches}}
     return {"clusters/prod/flux.yaml": manifest("fluxcd.controlplane.io/v1", "FluxInstance", "flux", spec=spec)}
 

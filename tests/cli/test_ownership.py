@@ -394,6 +394,17 @@ def test_what_only_another_clusters_plan_selects_goes_nowhere(krmkit):
     assert "a: [warning]" in promoted and "drops the addon debug" in promoted and "admins go on granting" in promoted
 
 
+@pytest.mark.parametrize("labels", [{"app": "x"}, {"app": "x", "krmkit.dev/cluster": "b"}])
+def test_another_clusters_plan_does_not_take_what_this_ones_chart_reads(krmkit, labels):
+    reading = CHART.replace("namespace: kube-system", "namespace: kube-system, valuesFrom: [{kind: Secret, name: v}]")
+    other = f"{CHART}, {{name: x, select: {{labels: {{app: x}}}}}}"
+    plans = plan_of(other, "staging", selector="env=staging") + plan_of(reading, selector="env=prod")
+    manifests = secret("v", labels=labels) + secret("w", labels={"app": "x"}, namespace="kube-system")
+    write({**PAIR, "s.yaml": manifests, "krmkit.yaml": plans}, "d")
+    assert krmkit(*FLEET).status == 0
+    assert {"b", "_shared"} & set(folders_of()["Secret/v"]) and folders_of()["Secret/w"] == ["a"]
+
+
 def test_an_absent_addons_manifests_never_reach_the_management_cluster(krmkit):
     write({**PAIR, "debug/b.yaml": BINDING, "krmkit.yaml": plan_of(f"{CHART}, {DEBUG}")}, "d")
     assert krmkit(*FLEET, "--strict").status == 0
@@ -434,6 +445,16 @@ def test_a_release_goes_to_the_cluster_whose_kubeconfig_it_uses(krmkit):
     names = ("HelmRelease/for-a", "HelmRelease/for-b", "HelmRepository/charts", "Secret/b")
     assert [found[name] for name in names] == [["a"], ["b"], ["_shared"], ["b"]]
 
+    write({"d/krmkit.yaml": plan_of(DEBUG.replace("{name: debug,", "{name: debug, state: absent,"))})
+    assert krmkit(*FLEET, "--strict").status == 0
+    assert "HelmRelease/for-a" not in folders_of()
+
+    # What a release for every cluster reads too stays with every cluster.
+    common = release("all").replace('"kubeConfig"', '"other"')
+    write({**PAIR, "r.yaml": addon.replace(release("b"), common)}, "plain")
+    assert krmkit("render", "plain", "--each-cluster", "-o", "unplanned").status == 0
+    assert [folders_of("unplanned")[name] for name in names[:3:2]] == [["a"], ["a", "b"]]
+
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
@@ -456,7 +477,8 @@ def test_a_paths_template_withholds_nothing_in_silence(krmkit):
     write({**PAIR, **addons, "keys/all.yaml": NAMESPACE + secret("a"), "krmkit.yaml": plan}, "d")
     assert krmkit(*FLEET).err.count("d/other fits an addon's path but is no cluster's") == 1
     assert (folders_of()["Secret/a"], folders_of()["Namespace/fleet"]) == (["a"], ["_shared"])
-    Path("d/other/dns.yaml").unlink()
+    for_prod = "{name: other, clusterSelector: env=prod, select: {path: other}}, {name: dns,"
+    write({"d/other/dns.yaml": DNS.replace("dns", "other"), "d/krmkit.yaml": plan.replace("{name: dns,", for_prod)})
     assert krmkit(*FLEET, "--strict").status == 0
 
 
@@ -471,6 +493,8 @@ def test_what_makes_a_clusters_secret_is_that_clusters(krmkit):
     write({**PAIR, "s.yaml": sealed + external}, "d")
     assert krmkit(*FLEET).status == 0
     assert (folders_of()["SealedSecret/a"], folders_of()["ExternalSecret/x"]) == (["a"], ["b"])
+    write({"d/krmkit.yaml": plan_of(CHART)})
+    assert krmkit(*FLEET, "-o", "planned", "--strict").status == 0
 
 
 def test_a_clusters_own_namespace_is_in_no_others_folder_and_does_not_leave_in_silence(krmkit):

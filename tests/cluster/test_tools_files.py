@@ -227,3 +227,9 @@ def test_talos_lets_the_kubelets_extra_config_win():
     assert networks(read(TALCONFIG + f"patches: ['{patch}']"))[2] == "10.96.0.53"
     machine = f"{patch}\ncluster: {{network: {{podSubnets: [10.244.0.0/16], serviceSubnets: [10.96.0.0/12]}}}}"
     assert networks(read(machine))[2] == "10.96.0.53"
+
+
+@pytest.mark.parametrize("address", ["NODE_IP", '"{{ ds.meta_data.local_ipv4 }}"'])
+def test_an_address_that_each_node_fills_in_is_not_the_dns_services(address):
+    spec = f"{{kubeadmConfigSpec: {{files: [{{content: 'clusterDNS: [{address}]'}}]}}}}"
+    assert networks(read(capi("KubeadmControlPlane", spec, blocks(["10.1.0.0/16"], ["10.2.0.0/16"]))))[2] == "10.2.0.10"

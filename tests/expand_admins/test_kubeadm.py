@@ -74,7 +74,8 @@ def test_a_patch_of_the_static_pod_gets_a_warning_if_it_undoes_the_wiring(name, 
     assert (is_wired and "--oidc-" not in pod) != undoes
 
 
-def test_a_patch_that_cannot_be_read_gets_a_warning():
-    file = {"path": "/patches/kube-apiserver.yaml", "contentFrom": {"secret": {"name": "a", "key": "b"}}}
+@pytest.mark.parametrize("given", [{"contentFrom": {"secret": {"name": "a", "key": "b"}}}, {"content": "a: {{ b }}"}])
+def test_a_patch_that_cannot_be_read_gets_a_warning(given):
+    file = {"path": "/patches/kube-apiserver.yaml", **given}
     plane = kubeadm_control_plane(joinConfiguration={"patches": {"directory": "/patches/"}}, files=[file])
     assert "was not read; give it as plain content" in only(expand(SPEC, plane).warnings)

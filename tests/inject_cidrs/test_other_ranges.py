@@ -348,3 +348,20 @@ def test_a_target_may_not_overwrite_the_file_in_which_another_writes():
     for targets in ([inner, whole], [whole, inner]):
         error = refusal([config_map("c", {"a.json": '{"x": "y"}'})], V4.spec, targets=targets)
         assert "spec.targets[0] and spec.targets[1] write different" in error
+
+
+def test_a_definition_can_opt_out_of_the_search(tmp_path):
+    cluster = capi(meta=SKIP)
+    cluster["spec"]["flags"] = {"cluster-cidr": "10.0.0.0/8"}
+    (file := tmp_path / "cluster.yaml").write_text(dump(cluster))
+    assert inject(flannel(Network=POD4), clusterFile=str(file), mode="check").results == []
+    assert inject([cluster, *flannel(Network=POD4)], mode="check").results == []
+
+
+def test_beside_a_releases_values_only_another_addons_setting_is_reported():
+    release = flux("flannel")
+    release["spec"]["valuesFrom"] = [{"kind": "ConfigMap", "name": "v", "valuesKey": "prod.yaml"}]
+    values = {"prod.yaml": f"podCidr: {POD4}\n", "staging.yaml": f"podCidr: {OLD}\n"}
+    assert inject([release, config_map("v", values)], pods=[POD4], mode="check").results == []
+    shared = config_map("v", values | {"proxy.yaml": f"clusterCIDR: {OLD}\n"})
+    assert "kube-proxy's clusterCIDR" in refusal([release, shared], pods=[POD4], mode="check")

@@ -86,6 +86,9 @@ def test_a_pointer_at_unrendered_sources_is_a_warning(krmkit, pointer, line):
         (".", "/*\n!/out\n", ["a", "draft", "old", "c"]),
         ("src", "*.draft.yaml\n/src/\n", ["a", "old"]),
         ("src", "/src/*\n!/src/a.yaml\n", ["a"]),
+        ("src", "/src/old/\n/src/\n", ["a", "draft"]),
+        ("src", "/src/*.yaml\n/src/old/\n", ["a", "draft", "old"]),
+        ("src", "/src/old/\n/src/a.yaml\n*.draft.yaml\n", []),
         ("tests", "/tests/deep/c.yaml\n", []),
     ],
 )
@@ -107,6 +110,8 @@ def test_a_resource_that_has_been_emptied_prunes_nothing(krmkit):
     write({"k/kustomization.yaml": "resources: [a.yaml, b.yaml, none.yaml]\n", "k/none.yaml": "# later\n"})
     write({"k/a.yaml": config_map("a") + config_map("gone"), "k/b.yaml": config_map("b")})
     assert krmkit("render", "k", "-o", "out").status == 0
+    # As 0.1 wrote it, with no notes.
+    write({"out/.krmkit-files": "# Format 1.\nconfigmap_a.yaml\nconfigmap_b.yaml\nconfigmap_gone.yaml\n"})
     write({"k/a.yaml": config_map("a")})
     assert krmkit("render", "k", "-o", "out").status == 0
     write({"k/b.yaml": ""})
@@ -129,3 +134,5 @@ def test_a_hashed_name_that_a_release_has_not_followed_is_warned_of(krmkit):
 def test_a_flux_kustomization_with_no_path_applies_the_root(krmkit):
     write({".git/HEAD": "", "src/sync.yaml": FLUX.replace("  path: ./apps\n", "")})
     assert "this applies ./ as it is written" in krmkit("render", "src").err
+    write({"src/sync.yaml": FLUX.replace("  path: ./apps\n", "").replace("flux-system", "tenant")})
+    assert "this applies" not in krmkit("render", "src").err

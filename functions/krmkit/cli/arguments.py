@@ -3,7 +3,8 @@
 import argparse
 
 from krmkit.sources.builds import DEFAULT_NAMESPACE, DEFAULT_RELEASE, HelmSettings
-from krmkit.sources.inputs import STEPS_FILE, Inputs
+from krmkit.sources.inputs import Inputs
+from krmkit.sources.plain_folder import STEPS_FILE
 
 _DESCRIPTIONS = {
     "render": "Run the steps over plain manifests, and print the result.",

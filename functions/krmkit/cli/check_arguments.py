@@ -5,7 +5,7 @@ import os
 
 from krmkit.commands.check import check_command
 from krmkit.output.reports import FORMATS
-from krmkit.sources.inputs import STEPS_FILE
+from krmkit.sources.plain_folder import STEPS_FILE
 
 
 def run_check(arguments: list[str]) -> int:

@@ -39,7 +39,7 @@ def require_final(text: str, at: Location) -> None:
 
 def read_address(text: str, at: Location) -> Address:
     require_final(text, at)
-    if not _is_address(text):
+    if not is_address(text):
         raise KrmError(f"{text!r} is not an IP address; write one such as 10.96.0.10", at)
     return ip_address(text)
 
@@ -59,7 +59,7 @@ def read_endpoint(text: str, at: Location, port: int = 6443) -> Endpoint:
         host, port = text.removeprefix("https://").removesuffix("/"), 443
     if parts := re.fullmatch(r"(?:\[(.+)\]|([^:]+))(?::([0-9]{1,5}))?", host):
         host, port = parts[1] or parts[2], int(parts[3] or port)
-    if not (_is_address(host) or _is_domain(host)) or not 0 < port < 65536:
+    if not (is_address(host) or _is_domain(host)) or not 0 < port < 65536:
         # Not quoted, since a URL can hold a password.
         raise KrmError("this is not an API endpoint; write one such as api.example.com:6443", at)
     return Endpoint(host, port)
@@ -69,7 +69,7 @@ def _is_domain(text: str) -> bool:
     return len(text) <= 254 and re.fullmatch(_DOMAIN, text.removesuffix(".")) is not None
 
 
-def _is_address(text: str) -> bool:
+def is_address(text: str) -> bool:
     try:
         ip_address(text)
     except ValueError:

@@ -45,11 +45,15 @@ class Audiences:
         self._labels = LabelIndex(definitions)
         self._selected: dict[str, frozenset[str]] = {}
         self._divided: dict[int, tuple[Collection[KubeObject], Divided[KubeObject], Results]] = {}
+        # The parts that are only deployed to a cluster, or read for that.
+        self.releases: set[KubeObject] = set()
         ownership = Ownership(items)
         owners: dict[KubeObject, set[str]] = {}
         links: dict[Link, set[str]] = {}
         for definition in definitions:
-            for part in ownership.parts_of(definition):
+            parts = ownership.parts_of(definition)
+            self.releases |= ownership.releases_among(parts, definition)
+            for part in parts:
                 owners.setdefault(part, set()).add(definition.name)
                 for link in (*ownership.links_from(part), Link(part.kind, part.name, part.namespace)):
                     links.setdefault(link._replace(namespace=link.namespace or "default"), set()).add(definition.name)

@@ -19,6 +19,7 @@ from .label_index import LabelIndex
 _COMMON = ("identityRef", "classRef")
 # Cluster API finds these Secrets by their name alone: the cluster's, and one of these.
 _SECRET_PURPOSES = ("ca", "etcd", "proxy", "sa", "apiserver-etcd-client", "kubeconfig")
+_DEPLOYING = ("HelmRelease", "Kustomization")
 
 
 class Link(NamedTuple):
@@ -40,7 +41,7 @@ def named_cluster(item: KubeObject) -> str | None:
 
 def deployed_to(item: KubeObject) -> str | None:
     """The Cluster API cluster whose kubeconfig a Flux object uses."""
-    if item.kind in ("HelmRelease", "Kustomization") and item.may_contain("-kubeconfig"):
+    if item.kind in _DEPLOYING and item.may_contain("-kubeconfig"):
         secret = item.get_str("spec", "kubeConfig", "secretRef", "name", default="")
         return secret.removesuffix("-kubeconfig") if secret.endswith("-kubeconfig") else None
     return None
@@ -79,6 +80,12 @@ class Ownership:
         return found
 
     @cached_property
+    def _read_by_all(self) -> set[Link]:
+        """What the Flux objects that are for no one cluster refer to."""
+        items = (item for kind in _DEPLOYING for item in self._index.of_kind(kind))
+        return {link for item in items if not deployed_to(item) for link in _flux_links(item)}
+
+    @cached_property
     def _secret_makers(self) -> dict[tuple[str, str], list[KubeObject]]:
         """What a controller turns into a Secret, by that Secret's namespace and name."""
         found: dict[tuple[str, str], list[KubeObject]] = {}
@@ -99,7 +106,21 @@ class Ownership:
         """
         cluster, aliases = definition.item, definition.aliases
         named = (item for name in aliases for item in self._members.get(name, ()) if is_beside(item, cluster))
-        parts = list(dict.fromkeys([cluster, *(item for item in named if common or named_cluster(item))]))
+        return self._with_targets(
+            [cluster, *(item for item in named if common or named_cluster(item))], aliases, common
+        )
+
+    def releases_among(self, parts: list[KubeObject], definition: Definition) -> set[KubeObject]:
+        """Those of a cluster's parts that only its Flux objects bring in, and that it can do without."""
+        if not (releases := [part for part in parts if deployed_to(part)]):
+            return set()
+        brought = set(self._with_targets(releases, definition.aliases, True))
+        return brought.difference(
+            self._with_targets([part for part in parts if part not in brought], definition.aliases, True)
+        )
+
+    def _with_targets(self, start: list[KubeObject], aliases: list[str], common: bool) -> list[KubeObject]:
+        parts = list(dict.fromkeys(start))
         seen = set(parts)
         for part in parts:
             for link in self.links_from(part, common=common):
@@ -114,7 +135,10 @@ class Ownership:
         """Whether or not the list has what they lead to."""
         if (part, common) not in self._links:
             kinds = self._kinds if common else {}
-            found = _flux_links(part) if deployed_to(part) else list(_links(part.get("spec"), common, kinds))
+            if deployed_to(part):
+                found = [link for link in _flux_links(part) if link not in self._read_by_all]
+            else:
+                found = list(_links(part.get("spec"), common, kinds))
             if part.is_kind("Cluster", group=CLUSTER_API):
                 found += [Link("Secret", f"{part.name}-{purpose}") for purpose in _SECRET_PURPOSES]
             self._links[part, common] = [link._replace(namespace=link.namespace or part.namespace) for link in found]
@@ -164,7 +188,8 @@ def items_of_cluster(items: list[KubeObject], name: str | None, at: Location) ->
 def _flux_links(item: KubeObject) -> list[Link]:
     """Without its GitRepository, which is most often the whole fleet's."""
     spec = {key: value for key, value in item.get_map("spec").items() if key not in FOR_WORKLOAD_CLUSTER}
-    return [link for link in _links(spec, True, {}) if link.kind != "GitRepository"]
+    links = (link for link in _links(spec, True, {}) if link.kind != "GitRepository")
+    return [link._replace(namespace=link.namespace or item.namespace) for link in links]
 
 
 def _links(value: object, common: bool, kinds: Mapping[str, str], field: str = "") -> Iterator[Link]:

@@ -9,7 +9,7 @@ import msgspec
 from krm_sdk import KrmError, KubeObject, Result, View
 from krmkit.kube.references import Index
 
-from .addresses import require_final
+from .addresses import is_address, require_final
 from .ranges import Network, Ranges, parse_ranges, ranges_at
 
 T = TypeVar("T")
@@ -76,7 +76,8 @@ def embedded_dns_addresses(item: KubeObject) -> list[View]:
                         found.append(view)
                     elif view.is_map() and str(view.get("path")).endswith("/clusterDNS"):
                         found.append(view.at("value"))
-    return found[::-1]
+    # What is filled in on each node is that node's own cache.
+    return [place for place in reversed(found) if all(is_address(leaf.text) for leaf in place.leaves())]
 
 
 def same_file(item: KubeObject, index: Index, kind: str) -> list[KubeObject]:

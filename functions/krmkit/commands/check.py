@@ -9,7 +9,8 @@ from krmkit.engine.failure import explain
 from krmkit.output.reports import FORMATS, Finding, Report
 from krmkit.output.terminal import progress, show
 from krmkit.root import Root
-from krmkit.sources.inputs import STEPS_FILE, Inputs
+from krmkit.sources.inputs import Inputs
+from krmkit.sources.plain_folder import STEPS_FILE
 from krmkit.sources.programs import find_program
 from krmkit.sources.tree.checkout import Checkout
 from krmkit.sources.tree.repository import Followed, Shape, config_to_write, follow

@@ -10,7 +10,8 @@ from krmkit.engine.run import Run
 from krmkit.engine.sieve import Sieve
 from krmkit.engine.step import Declaration, Step
 from krmkit.output.terminal import report, show
-from krmkit.sources.inputs import STEPS_FILE, Inputs
+from krmkit.sources.inputs import Inputs
+from krmkit.sources.plain_folder import STEPS_FILE
 
 
 def graph_command(inputs: Inputs, *, each_cluster: bool) -> int:

@@ -8,7 +8,8 @@ from krm_sdk import KrmError, Results
 from krmkit.output.terminal import report, show
 from krmkit.root import is_under
 from krmkit.sources.builds import HelmSettings
-from krmkit.sources.inputs import STEPS_FILE, Inputs
+from krmkit.sources.inputs import Inputs
+from krmkit.sources.plain_folder import STEPS_FILE
 
 from .destination import Rendered, Renderer
 

@@ -2,8 +2,9 @@
 
 import posixpath
 import re
+from contextlib import suppress
 
-from krm_sdk import Results, View, parse_documents
+from krm_sdk import Document, KrmError, Results, View, parse_documents
 from krmkit.kube.mounts import clean_path
 from krmkit.kube.references import Index
 
@@ -48,11 +49,19 @@ def _warn_of_pod_patches(kubeadm: View, results: Results) -> None:
         folder, name = posixpath.split(clean_path(file.get_str("path", default="")))
         if folder not in folders or not name.startswith(PROGRAM):
             continue
-        if file.get("encoding") or (text := file.get_str("content")) is None:
-            results.warning("this patch of the API server's pod was not read; give it as plain content", file)
-        elif any(_undoes(patch, is_json_merge="+merge." in name) for patch in parse_documents(text)):
+        if (patches := _documents(file)) is None:
+            problem = "this patch of the API server's pod was not read"
+            results.warning(f"{problem}; give it as plain content, with any template in quotes", file)
+        elif any(_undoes(patch, is_json_merge="+merge." in name) for patch in patches):
             problem = "this patch may take the authentication flag or mount from the API server, or conflict with it"
             results.warning(f"{problem}; use a provider, or apiServer's extraArgs and extraVolumes", file)
+
+
+def _documents(file: View) -> list[Document] | None:
+    with suppress(KrmError):
+        if not file.get("encoding") and (text := file.get_str("content")) is not None:
+            return parse_documents(text)
+    return None
 
 
 def _undoes(patch: View, *, is_json_merge: bool) -> bool:

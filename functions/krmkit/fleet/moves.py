@@ -26,6 +26,8 @@ class Moves:
             # A Namespace takes the clusters in it along.
             spaces = {item.namespace for item in defining.intersection(applied)}
             self._needed |= {("", "Namespace", "default", name) for name in spaces}
+        # One that leaves its own cluster's folder, and enters no other, is being uninstalled.
+        self._releases = {key_of(item): fleet.audiences.referring_to(item) for item in fleet.audiences.releases}
         self._clusters = set(fleet.clusters)
         self._shared = shared
         self._kinds = {kind.encode() for _, kind, _, _ in (*self._needed, *shared)}
@@ -56,4 +58,5 @@ class Moves:
         """No input may leave the shared folder. What only a removed cluster used may go with it."""
         if folder == SHARED:
             return key in self._needed or key in self._shared or key in self._in_input
-        return key in self._needed or (folder in self._clusters and key in self._shared)
+        is_needed = key in self._needed and folder not in self._releases.get(key, ())
+        return is_needed or (folder in self._clusters and key in self._shared)

@@ -45,8 +45,8 @@ class Injection:
         self.addons: dict[str, list[KubeObject]] = {}
         # The objects that an addon's rules have seen to.
         self.claimed: set[KubeObject] = set()
-        # The same for Helm values, each with its path in the object that holds it.
-        self.claimed_values: dict[KubeObject, list[KeyPath]] = {}
+        # The same for Helm values, each with its addon and its path in the object that holds it.
+        self.claimed_values: dict[KubeObject, list[tuple[str, KeyPath]]] = {}
         # The objects that may hold any range: they are for another cluster, or for an addon that has opted out.
         self.exempt: set[KubeObject] = set()
         # The fields that targets have set, each with the target and its value.

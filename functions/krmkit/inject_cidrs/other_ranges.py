@@ -123,15 +123,14 @@ class _Search:
         return still_holds or _may_hold(item, tuple(other for other in _PRIVATE if other != text))
 
     def _is_exempt(self, item: KubeObject) -> bool:
-        """Whether it only describes, will be generated again, or is about another cluster."""
-        if item.group == API_GROUP or item in self.injection.exempt:
+        """Whether it only describes, has opted out, will be generated again, or is about another cluster."""
+        if item.group == API_GROUP or item in self.injection.exempt or annotation_of(item, OPT_OUT):
             return True
         defines_cluster = is_definition(item) or (is_cluster_api(item) and not item.group.startswith("addons."))
         if defines_cluster or self.injection.is_cluster_file:
             return item not in self._own_parts
         step = self.injection.network.step
-        is_stale = generator_of(item) and step.caller.writes_in_place and not step.is_revisit
-        if is_stale or annotation_of(item, OPT_OUT):
+        if generator_of(item) and step.caller.writes_in_place and not step.is_revisit:
             return True
         return item.may_contain(*_CONTROL_PLANE) and _runs_control_plane(item)
 

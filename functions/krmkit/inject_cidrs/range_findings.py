@@ -78,7 +78,9 @@ def _wrong_settings(
             for cidr in re.compile(CIDR).finditer(whole, *found.span(1)):
                 number, is_flag = bisect_right(starts, cidr.start()) - 1, whole.endswith("--", 0, found.start())
                 is_seen_to = (
-                    settings[name].has_rules and not is_flag and _is_claimed(item, fields[number].path, name, injection)
+                    settings[name].has_rules
+                    and not is_flag
+                    and _is_claimed(item, fields[number].path, name, settings[name], injection)
                 )
                 if not is_seen_to and (network := network_in(cidr[0])):
                     stated.append((number, name, cidr[0], network))
@@ -95,10 +97,12 @@ def _wrong_settings(
     return wrong
 
 
-def _is_claimed(item: KubeObject, path: KeyPath, name: str, injection: Injection) -> bool:
+def _is_claimed(item: KubeObject, path: KeyPath, name: str, setting: Setting, injection: Injection) -> bool:
     """Whether an addon's rules have read this setting. In Helm values, a name with dashes is a flag's."""
     holders = injection.claimed_values.get(item, ())
-    is_in_values = any(held[: len(path)] == path[: len(held)] for held in holders)
+    is_in_values = any(held[: len(path)] == path[: len(held)] for _, held in holders)
+    # Beside an addon's values, another key with its settings is for another cluster's release.
+    is_in_values |= item.kind in ("ConfigMap", "Secret") and any(addon == setting.addon for addon, _ in holders)
     return item in injection.claimed or (is_in_values and "-" not in name)
 
 

@@ -67,7 +67,7 @@ def _configure(release: Release, addon: Addon, injection: Injection) -> None:
 def _configure_values(release: Release, addon: Addon, injection: Injection) -> None:
     values = release.values()
     for layer in values.layers:
-        injection.claimed_values.setdefault(layer.item, []).append(layer.view.field_path)
+        injection.claimed_values.setdefault(layer.item, []).append((addon.name, layer.view.field_path))
     # The distribution gives such a chart the cluster's ranges itself, so only what overrules them can be wrong.
     is_packaged = release.chart.name in addon.packaged_charts
     for layer in values.unread:

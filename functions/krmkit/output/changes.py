@@ -10,7 +10,8 @@ from krmkit.engine.marks import generator_of
 from krmkit.engine.outcome import Outcome
 from krmkit.record import EDITED, RECORD, UNKNOWN, Record, Version, checksum
 from krmkit.sops import CIPHERTEXT
-from krmkit.sources.inputs import STEPS_FILE, Inputs
+from krmkit.sources.inputs import IN_BUILD, Inputs
+from krmkit.sources.plain_folder import STEPS_FILE
 
 from .files import by_file, content_of
 from .folder import Existing, Folder, folders_above
@@ -196,7 +197,9 @@ class Comparison:
         record = self._folder.record
         removed = sum(change.content is None and change.before is not None for change in self._changes)
         for key, name in self._inputs.empty.items() if removed and not self._allow_empty else ():
-            if key not in record.empty_inputs and (record.has_notes or not key.endswith(STEPS_FILE)):
+            # A record with no notes cannot tell, and these have often been empty all along.
+            is_doubtful = not record.has_notes and (key.endswith(STEPS_FILE) or IN_BUILD in key)
+            if key not in record.empty_inputs and not is_doubtful:
                 problem = f"this input holds no manifest, and the render would remove {removed} of its files"
                 fix = "check what writes the input, or pass --allow-empty"
                 self._results.error(f"{problem}; {fix}", Location(file=name))

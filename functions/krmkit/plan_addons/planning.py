@@ -51,7 +51,7 @@ def build_plan(
     taken = {*target.objects, *(item for planned in addons for item in planned.originals)}
     withheld = {item: name for item, name in withheld.items() if item not in taken}
     spaces = {item.namespace for planned in addons for item in planned.workload} - {"", target.namespace}
-    others = leftovers({*taken, *withheld}, spaces, inputs, results)
+    others = leftovers({*taken, *withheld}, spaces, target.needs, inputs, results)
     refuse_once_absent(others, absent, history, results)
     others = [*target.objects, *others]
     return Plan(target, addons, absent, upgrading, others, withheld, verbatim, history, inputs.visible)

@@ -28,6 +28,7 @@ class SelectIndex:
         self.lacks_files = False
         # For each template that `claims` has tried, the files and folders that fit it.
         self.fitting: dict[str, list[str]] = {}
+        self._claimed_plainly: set[KubeObject] = set()
 
     def matching(self, selector: Select, at: Location, *, on_any_cluster: bool = False) -> list[KubeObject]:
         if selector.path is None:
@@ -50,7 +51,15 @@ class SelectIndex:
         for item in self._items if selectors else ():
             present.update(item.names, item.labels.items(), item.annotations.items())
         tried = (selectors[place] for place in sorted({place for found in present for place in filed.get(found, ())}))
-        return {item: name for name, selector in tried for item in self.matching(selector, at, on_any_cluster=True)}
+        claimed: dict[KubeObject, str] = {}
+        for name, selector in tried:
+            claimed |= dict.fromkeys(items := self.matching(selector, at, on_any_cluster=True), name)
+            self._claimed_plainly.update(() if is_template(str(selector.path)) else items)
+        return claimed
+
+    def is_claimed_plainly(self, path: str) -> bool:
+        """Whether `claims` has given all that is there to selectors with no template."""
+        return all(self._items[place] in self._claimed_plainly for place in self._by_path[path])
 
     def _keys_of(self, selector: Select) -> Sequence[object]:
         """An item that it matches has one of these as a path, name, label or annotation. None fits every item."""

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Set
+from contextlib import suppress
 from typing import NamedTuple
 
-from krm_sdk import KubeObject, Location, Results
+from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.cluster import management_groups
 from krmkit.engine.marks import GENERATED_BY, generator_of
 from krmkit.engine.step import Step
 from krmkit.kube import GITOPS_SUFFIXES
+from krmkit.kube.references import SECRET_MAKERS
 from krmkit.sops import ENCRYPT_DATA_ONLY, is_ciphertext
 from krmkit.wording import listing
 
@@ -60,26 +62,46 @@ def select(addons: ClusterAddons, target: Target, inputs: PlanInputs, step: Step
                 results.error(f"{addon.name} selects this object, but {other} has it; narrow one selector", item)
 
     taken = {*target.own_items, *target.needs, *(item for _, item in holders.values())}
-    rest = SelectIndex([item for item in inputs.deliverable if item not in taken], inputs, step)
+    read = _read_by_charts(addons, step)
+    free = (item for item in inputs.deliverable if item not in taken and not step.is_shared(item))
+    rest = SelectIndex([item for item in free if not (read and (item.kind, item.name) in read)], inputs, step)
     credentials = rest.claims(addons.credential_selectors, step.at("addons"))
     # A Secret beside the cluster may serve its infrastructure provider too.
     withheld = {item: name for item, name in credentials.items() if item.namespace != target.namespace}
     # A second plan of this cluster has yet to take its own.
-    if len(step.run.fleet_plans.get(step.run.cluster or "", ())) == 1:
-        withheld |= rest.claims(selectors_of_plans(step), step.at("addons"))
+    if (audiences := step.run.audiences) and len(step.run.fleet_plans.get(step.run.cluster or "", ())) == 1:
+        claimed = rest.claims(selectors_of_plans(step), step.at("addons"))
+        # Another cluster's plan never sees what is tied to this one.
+        withheld |= {item: name for item, name in claimed.items() if audiences.of_item(item, Results()) is None}
     withheld |= rest.claims(addons.varying_selectors, step.at("addons"))
     _warn_of_unclaimed(rest, step)
     return Selection(chosen, withheld)
 
 
+def _read_by_charts(addons: ClusterAddons, step: Step) -> set[tuple[str, str]]:
+    """The kind and name of each object that this cluster's charts need on the management cluster."""
+    found: set[tuple[str, str]] = set()
+    for addon, number, _ in addons.declared:
+        if addon.chart and addon.state != "absent":
+            sources = [(source.kind, source.name) for source in addon.chart.values_from]
+            for kind, name in [*sources, ("Secret", addon.chart.secret_ref or "")]:
+                with suppress(KrmError):
+                    found.add((kind, step.expand(name, step.at("addons", number, "chart"))))
+    return found - {("Secret", "")}
+
+
 def _warn_of_unclaimed(rest: SelectIndex, step: Step) -> None:
     """A path's template keeps every folder that fits it off the management cluster, also one that no cluster has."""
-    for template, paths in rest.fitting.items() if step.run.fleet else ():
+    if not (step.run.fleet and rest.fitting):
+        return
+    for template in rest.fitting:
         if (key := (_warn_of_unclaimed, template)) not in step.cache:
             step.cache[key] = {filled_for(definition, template, step) for definition in step.run.fleet}
-        if unclaimed := [os.path.relpath(path) for path in paths if path not in step.cache[key]]:
-            problem = f"{listing(sorted(unclaimed))} fits an addon's path but is no cluster's, so it goes nowhere"
-            step.run.fleet_results.warning(f"{problem}; select it in another addon, or move it", step.at("addons"))
+    real = [step.cache[_warn_of_unclaimed, template] for template in rest.fitting]
+    paths = {path for paths in rest.fitting.values() for path in paths if not any(path in one for one in real)}
+    if unclaimed := sorted(os.path.relpath(path) for path in paths if not rest.is_claimed_plainly(path)):
+        problem = f"{listing(unclaimed)} fits an addon's path but is no cluster's, so it goes nowhere"
+        step.run.fleet_results.warning(f"{problem}; select it in another addon, or move it", step.at("addons"))
 
 
 def _report_empty(selector: Select, visible: SelectIndex, step: Step, at: Location, results: Results) -> None:
@@ -129,7 +151,7 @@ def refuse_once_absent(others: list[KubeObject], absent: list[Planned], history:
 
 
 def leftovers(
-    taken: set[KubeObject], payload_namespaces: Set[str], inputs: PlanInputs, results: Results
+    taken: set[KubeObject], payload_namespaces: Set[str], needs: Set[KubeObject], inputs: PlanInputs, results: Results
 ) -> list[KubeObject]:
     """What no addon has is for the management cluster, unless an addon once had it."""
     others: list[KubeObject] = []
@@ -153,7 +175,9 @@ def leftovers(
         if item.is_kind("DaemonSet", group="apps"):
             problem = "no addon selects this DaemonSet, so it would run on the management cluster's nodes"
             results.warning(f"{problem}; if it is for the workload cluster, add it to an addon", item)
-    strays = [item for item in others if item.kind != "DaemonSet" and not _suits_management(item, payload_namespaces)]
+    strays = [
+        item for item in others if item.kind != "DaemonSet" and not _suits_management(item, payload_namespaces, needs)
+    ]
     if strays:
         results.warning(
             f"no addon selects {listing(item.location for item in strays)}, so they go to the management cluster; "
@@ -167,7 +191,9 @@ def _is_grant(item: KubeObject) -> bool:
     return generator_of(item) is not None and (item.kind.endswith("RoleBinding") or item.kind == "ServiceAccount")
 
 
-def _suits_management(item: KubeObject, payload_namespaces: Set[str]) -> bool:
+def _suits_management(item: KubeObject, payload_namespaces: Set[str], needs: Set[KubeObject]) -> bool:
     if item.kind in _MANAGEMENT_KINDS:
         return (item.name if item.kind == "Namespace" else item.namespace) not in payload_namespaces
+    if item.kind in SECRET_MAKERS:
+        return item in needs
     return item.group.endswith((*management_groups(), *GITOPS_SUFFIXES))

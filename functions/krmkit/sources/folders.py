@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 IGNORE_FILE = ".sourceignore"
 CHART_FILE = "Chart.yaml"
 _MOST_LEVELS = 100
+_ANY = "any name.yaml"
 # Those of Flux's default patterns (fluxcd/pkg, sourceignore) that can match a folder or a YAML file.
 _IGNORED_FOLDERS = {".git", ".github", ".circleci"}
 _IGNORED_FILES = {
@@ -46,12 +47,22 @@ class IgnoreRules:
                 return pattern.include
         return None
 
-    def reveal(self, top: str) -> None:
-        """Drop the patterns that hide whatever manifest is put in this folder."""
-        path = self._absolute(os.path.join(top, "any name.yaml"))
-        patterns = self._patterns_for(os.path.dirname(path))
-        kept = [(folder, pattern) for folder, pattern in patterns if not _matches(pattern, folder, path)]
-        self._patterns = {os.path.dirname(path): kept}
+    def reveal(self, top: str, files: list[str]) -> None:
+        """Drop the patterns that hide these files of a folder whatever their names are, if they hide them all.
+
+        Beside one that hides the whole folder, those for its subfolders are meant, and stay.
+        """
+        top = os.path.dirname(self._absolute(os.path.join(top, _ANY)))
+        patterns = self._patterns_for(top)
+
+        def hiding(folder: str) -> set[int]:
+            path = os.path.join(folder, _ANY)
+            return {number for number, (above, pattern) in enumerate(patterns) if _matches(pattern, above, path)}
+
+        by_folder = [hiding(folder) for folder in {os.path.dirname(self._absolute(file)) for file in files}]
+        whole = hiding(top) & hiding(os.path.join(top, "any folder"))
+        dropped = whole or (set().union(*by_folder) if all(by_folder) else set())
+        self._patterns = {top: [rule for number, rule in enumerate(patterns) if number not in dropped]}
 
     def _absolute(self, path: str) -> str:
         return os.path.join(self.root.resolve(os.path.dirname(path) or os.curdir), os.path.basename(path))

@@ -18,11 +18,12 @@ from krmkit.root import is_under, tenant_root
 
 from .builds import Build, BuildRequest, HelmSettings
 from .folders import CHART_FILE
-from .plain_folder import list_folder
+from .plain_folder import STEPS_FILE, list_folder
 from .pointers import warn_of_pointers
 from .review import Review
 
-STEPS_FILE = "krmkit.yaml"
+# In the key of an empty file, what comes between the build's key and the file's name.
+IN_BUILD = ">"
 
 
 class Inputs:
@@ -82,7 +83,7 @@ class Inputs:
         self.empty = {key: name for key, name in self.empty.items() if name not in filled}
         for build in builds:
             for file in _empty_files(build):
-                self.empty[f"{keys[build.folder]}/{os.path.relpath(file, build.folder)}"] = file
+                self.empty[f"{keys[build.folder]}{IN_BUILD}{os.path.relpath(file, build.folder)}"] = file
         self._mark_decrypted(paths)
         if builds:
             from .hashed_names import warn_of_stale_names

@@ -10,6 +10,7 @@ from krmkit.root import Root, is_under
 
 from .folders import CHART_FILE, IGNORE_FILE, IgnoreRules, walk
 
+STEPS_FILE = "krmkit.yaml"
 _SUFFIXES = (".yaml", ".yml", ".json")
 # Hidden names that get no warning: krmkit's own files, golden output, and the internals of a mounted volume.
 _NEVER_SOURCES = (".krmkit", ".expected", "..")
@@ -63,9 +64,10 @@ def _rules_for(top: str, output: str | None) -> IgnoreRules:
             for folder, _, names in os.walk(top)
             if folder == top or not (output and is_under(os.path.realpath(folder), output))
         )
-        files = (os.path.join(folder, name) for folder, names in folders for name in names)
-        if all(rules.ignores(file) for file in files if file.lower().endswith(_SUFFIXES)):
-            rules.reveal(top)
+        paths = (os.path.join(folder, name) for folder, names in folders for name in names)
+        files = [path for path in paths if path.lower().endswith(_SUFFIXES)]
+        if all(map(rules.ignores, files)):
+            rules.reveal(top, [file for file in files if rules.verdict(file) and not file.endswith(STEPS_FILE)])
         return rules
     return IgnoreRules(Root(top, exactly=True))
 

@@ -12,8 +12,9 @@ from krmkit.root import Root, is_under
 def warn_of_pointers(item: KubeObject, file: str, output: str | None, results: Results) -> None:
     """`file` is where the item is written, and `output` the real path of the output folder."""
     for path in _paths(item):
-        # Flux's default is the root.
-        if not (text := path.get_text() or "./" * (item.kind == "Kustomization")) or "\0" in text:
+        # Flux's default is the root, which any repository has: only the bootstrapped one is surely this.
+        is_bootstrapped = item.get("spec", "sourceRef", "name") == "flux-system"
+        if not (text := path.get_text() or "./" * is_bootstrapped) or "\0" in text:
             continue
         root = Root(os.path.dirname(file)).path
         folder = os.path.realpath(os.path.join(root, text.lstrip("/")))

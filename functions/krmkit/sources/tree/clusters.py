@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -15,7 +15,7 @@ from krmkit.kube import ARGO
 from .argo import destination_of
 from .checkout import Checkout, is_within
 from .flux import remote_cluster
-from .units import Applied
+from .units import Applied, Unit
 from .walk import Tree
 
 
@@ -127,11 +127,17 @@ def _collide(trees: Sequence[Tree]) -> bool:
         applied = [applied for unit in tree.units if not unit.cluster for applied in unit.objects]
         items = [member.item for member in (*applied, *(member for _, member in tree.loose))]
         names: set[tuple[str, ...]] = {item.identity for item in items if _is_installed_once(item)}
-        companions = (member.item for unit in tree.units if not unit.cluster for member in unit.companions)
-        for chart in (chart for item in companions if item.is_list("helmCharts") for chart in item.each("helmCharts")):
-            names.add(tuple(chart.get_text(key) or "" for key in ("name", "namespace", "releaseName")))
-        counts.update(names)
+        counts.update(names.union(*(_inflated_charts(unit) for unit in tree.units if not unit.cluster)))
     return any(count > 1 for count in counts.values())
+
+
+def _inflated_charts(unit: Unit) -> Iterator[tuple[str, ...]]:
+    """The namespace, chart and release of each of its kustomizations' `helmCharts`."""
+    default = unit.declared_by.item.get_text("spec", "destination", "namespace") if unit.declared_by else None
+    for item in (member.item for member in unit.companions if member.item.is_list("helmCharts")):
+        for chart in item.each("helmCharts"):
+            namespace = item.get_text("namespace") or chart.get_text("namespace") or default
+            yield namespace or "", chart.get_text("name") or "", chart.get_text("releaseName") or ""
 
 
 def _is_installed_once(item: KubeObject) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from krm_sdk import Document, KrmError, View
+from krmkit.sops.selector import matches
 
 from .checkout import BOOTSTRAP
 
@@ -21,7 +22,9 @@ def kustomization_of(instances: Iterable[View]) -> View:
 
 def _apply(patch: View, target: View, name: str, made: Document) -> None:
     aim = target if target.has() or not patch.is_map() else patch
-    if aim.get("kind") != "Kustomization" or (aim.get("name") or aim.get("metadata", "name") or name) != name:
+    kinds, names = aim.get_text("kind") or "", aim.get_text("name") or aim.get_text("metadata", "name") or name
+    # kustomize takes both for expressions that must match whole.
+    if not (matches(f"^(?:{kinds})$", "Kustomization") and matches(f"^(?:{names})$", name)):
         return
     if patch.is_map():
         made.update({("spec", key): patch.at("spec", key) for key in patch.keys("spec")})
