@@ -69,10 +69,8 @@ class _Search:
 
     def run(self) -> None:
         every = tuple(name.split()[0] for name in self.settings)
-        # Rules have read a claimed object, but for a flag that they do not look for.
-        unread = tuple(
-            f"--{name}" if setting.has_rules else name for name, setting in self.settings.items() if " " not in name
-        )
+        unruled = tuple(name for name, setting in self.settings.items() if not setting.has_rules)
+        flags = tuple(f"--{name}" for name in every)
         # Every spelling of a range has this in it.
         ranges = tuple(text[text.index("/") :] if ":" in text else text for text in self.replaced)
         secrets = set(self.injection.index.of_kind("Secret"))
@@ -81,7 +79,11 @@ class _Search:
         marks = (*_RANGE_MARKS, *(text for text in self.replaced if not any(mark in text for mark in _RANGE_MARKS)))
         for item in self.injection.items:
             if item not in schemas and (item in secrets or item.may_contain(*marks)):
-                has_setting = _may_hold(item, unread if item in self.injection.claimed else every)
+                if item in self.injection.claimed:
+                    # Its addon's rules have read it, but for a flag that they do not look for.
+                    has_setting = _may_hold(item, unruled) or _may_set_flag(item, flags)
+                else:
+                    has_setting = _may_hold(item, every)
                 if has_setting or (ranges and _may_hold(item, ranges)):
                     with self.injection.collecting():
                         self._search(item, has_setting)
@@ -155,6 +157,14 @@ def _runs_control_plane(item: KubeObject) -> bool:
 
 def _may_hold(item: KubeObject, words: tuple[str, ...]) -> bool:
     return item.may_contain(*words) or (item.kind == "Secret" and item.may_contain(*_encoded(words)))
+
+
+def _may_set_flag(item: KubeObject, flags: tuple[str, ...]) -> bool:
+    """Upstream's manifests name these flags in comments, and a search of each costs a fleet most of its time."""
+    if not _may_hold(item, flags):
+        return False
+    lines = (line for line in item.to_yaml().split("\n") if "--" in line and not line.lstrip().startswith("#"))
+    return item.kind == "Secret" or any(flag in line for line in lines for flag in flags)
 
 
 @lru_cache

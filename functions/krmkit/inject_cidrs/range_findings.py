@@ -53,13 +53,15 @@ def report_ranges(
 
 
 def _fields(item: KubeObject) -> Iterator[_Field]:
+    texts = {leaf.path: leaf.text for leaf in item.leaves()}
+    has_merges = any("<<" in path for path in texts)
     for view in item.walk():
         path = view.field_path
         if path[0] in ("status", "sops") or (key := str(path[-1])).endswith("last-applied-configuration"):
             continue
         if "/" in key and re.search(CIDR, key):
             yield _Field(path, key, is_key=True)
-        if not (view.is_map() or view.is_list()) and (text := view.get_text()):
+        if text := (view.get_text() if has_merges and not (view.is_map() or view.is_list()) else texts.get(path)):
             text = searchable(text) if item.kind == "Secret" and path[0] == "data" else text
             # Some JSON writers escape every slash.
             text = re.sub(r"\\/(?=[0-9])", "/", text)
