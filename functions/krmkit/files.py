@@ -7,6 +7,7 @@ from krm_sdk import KrmError, KubeObject, Location, parse_objects
 
 MAX_INPUT_BYTES = 128 * 2**20
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+STEPS_FILE = "krmkit.yaml"
 
 
 def read_bytes(path: str, *, limit: int = MAX_INPUT_BYTES, at: Location | None = None) -> bytes:

@@ -2,9 +2,9 @@
 
 import argparse
 
+from krmkit.files import STEPS_FILE
 from krmkit.sources.builds import DEFAULT_NAMESPACE, DEFAULT_RELEASE, HelmSettings
 from krmkit.sources.inputs import Inputs
-from krmkit.sources.plain_folder import STEPS_FILE
 
 _DESCRIPTIONS = {
     "render": "Run the steps over plain manifests, and print the result.",

@@ -4,8 +4,8 @@ import argparse
 import os
 
 from krmkit.commands.check import check_command
+from krmkit.files import STEPS_FILE
 from krmkit.output.reports import FORMATS
-from krmkit.sources.plain_folder import STEPS_FILE
 
 
 def run_check(arguments: list[str]) -> int:

@@ -6,11 +6,11 @@ from contextlib import chdir
 
 from krm_sdk import KrmError, Location, Result
 from krmkit.engine.failure import explain
+from krmkit.files import STEPS_FILE
 from krmkit.output.reports import FORMATS, Finding, Report
 from krmkit.output.terminal import progress, show
 from krmkit.root import Root
 from krmkit.sources.inputs import Inputs
-from krmkit.sources.plain_folder import STEPS_FILE
 from krmkit.sources.programs import find_program
 from krmkit.sources.tree.checkout import Checkout
 from krmkit.sources.tree.repository import Followed, Shape, config_to_write, follow

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from krm_sdk import Document, KrmError, KubeObject, Result
 from krmkit.kube.key_path import KeyPath
+from krmkit.kube.kustomization import NAME_HASH
 from krmkit.output.reports import Finding
 from krmkit.output.source_edits import edited_bytes, replace_files
 from krmkit.sops import CIPHERTEXT
@@ -32,8 +33,7 @@ _AppliedKey = tuple[str, ...]
 Look = Callable[[Checkout], tuple[Followed, list[Verdict]]]
 
 _ROUNDS = 8
-# What kustomize adds to a generated name, and changes with the content.
-_HASH = re.compile(r"-[bcdfghkmt2456789]{10}\b")
+_HASH = re.compile(rf"{NAME_HASH}\b")
 _BY_HAND = "correct it by hand"
 
 

@@ -9,9 +9,9 @@ from krmkit.engine.registry import FUNCTIONS
 from krmkit.engine.run import Run
 from krmkit.engine.sieve import Sieve
 from krmkit.engine.step import Declaration, Step
+from krmkit.files import STEPS_FILE
 from krmkit.output.terminal import report, show
 from krmkit.sources.inputs import Inputs
-from krmkit.sources.plain_folder import STEPS_FILE
 
 
 def graph_command(inputs: Inputs, *, each_cluster: bool) -> int:

@@ -5,11 +5,11 @@ from argparse import Namespace
 from contextlib import ExitStack
 
 from krm_sdk import KrmError, Results
+from krmkit.files import STEPS_FILE
 from krmkit.output.terminal import report, show
 from krmkit.root import is_under
 from krmkit.sources.builds import HelmSettings
 from krmkit.sources.inputs import Inputs
-from krmkit.sources.plain_folder import STEPS_FILE
 
 from .destination import Rendered, Renderer
 

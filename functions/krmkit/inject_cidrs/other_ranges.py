@@ -59,12 +59,7 @@ def check_replaced_ranges(injection: Injection, later: Iterable[FieldChange]) ->
 class _Search:
     def __init__(self, injection: Injection, changes: list[FieldChange]) -> None:
         self.injection = injection
-        self.settings: dict[str, Setting] = {}
-        for addon in ADDONS:
-            setting = partial(Setting, addon.name, has_rules=bool(addon.rules))
-            self.settings |= dict.fromkeys(addon.pod_settings, setting("pods"))
-            self.settings |= dict.fromkeys(addon.routed_settings, setting("pods", may_be_wider=True))
-            self.settings |= dict.fromkeys(addon.service_settings, setting("services"))
+        self.settings = _known_settings()
         self.replaced = self._replaced(changes)
 
     def run(self) -> None:
@@ -145,6 +140,17 @@ class _Search:
         from krmkit.cluster.ownership import Ownership
 
         return set(Ownership(cluster.among).parts_of(Definition(cluster.name, cluster.item), common=False))
+
+
+@lru_cache
+def _known_settings() -> dict[str, Setting]:
+    settings: dict[str, Setting] = {}
+    for addon in ADDONS:
+        setting = partial(Setting, addon.name, has_rules=bool(addon.rules))
+        settings |= dict.fromkeys(addon.pod_settings, setting("pods"))
+        settings |= dict.fromkeys(addon.routed_settings, setting("pods", may_be_wider=True))
+        settings |= dict.fromkeys(addon.service_settings, setting("services"))
+    return settings
 
 
 def _runs_control_plane(item: KubeObject) -> bool:

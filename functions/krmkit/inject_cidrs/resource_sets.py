@@ -58,15 +58,8 @@ def configure_resource_sets(injection: Injection, configure: Callable[[Injection
 
 
 def _holders(resource_set: KubeObject, injection: Injection) -> list[KubeObject]:
-    references = [
-        (entry.get_str("kind"), entry.get_str("name", default="")) for entry in resource_set.each("spec", "resources")
-    ]
-    found = (
-        injection.index.referenced_by(resource_set, kind, name)
-        for kind, name in references
-        if kind in ("ConfigMap", "Secret")
-    )
-    return list(dict.fromkeys(item for items in found for item in items))
+    listed = injection.index.listed_by(resource_set)
+    return list(dict.fromkeys(item for item in listed if item.kind in ("ConfigMap", "Secret")))
 
 
 def _configure_together(

@@ -13,3 +13,5 @@ CLUSTER_API_CONTROL_PLANES = "controlplane.cluster.x-k8s.io"
 GITOPS_SUFFIXES = ("fluxcd.io", ARGO)
 # What these fields of a Flux object's spec name is on the cluster that it deploys to.
 FOR_WORKLOAD_CLUSTER = ("values", "patches", "postRenderers", "healthChecks")
+# What `flux bootstrap` and a FluxInstance call the source and the Kustomization that they make.
+FLUX_BOOTSTRAP = "flux-system"

@@ -10,6 +10,8 @@ from krm_sdk import KrmError, KubeObject, View, parse_objects
 BEHAVIOR = "kustomize.config.k8s.io/behavior"
 NEEDS_HASH = "kustomize.config.k8s.io/needs-hash"
 ORIGIN = "config.kubernetes.io/origin"
+# What kustomize adds to a generated name, and changes with the content. It has no vowel, and none of 0, 1 and 3.
+NAME_HASH = "-[2456789bcdfghkmt]{10}"
 
 PathRole = Literal["kustomization", "resource", "component", "plugin", "patch", "generator input", "values", "setting"]
 

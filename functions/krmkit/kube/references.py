@@ -99,3 +99,9 @@ class Index:
         """What an object's reference leads to. A consumed source and its copy share a name: each goes with its like."""
         found = self.find(kind, name, namespace or referrer.namespace)
         return [item for item in found if item.is_local_config == referrer.is_local_config] or found
+
+    def listed_by(self, resource_set: KubeObject) -> Iterator[KubeObject]:
+        """The objects that a ClusterResourceSet names, which hold its manifests."""
+        for entry in resource_set.each("spec", "resources"):
+            kind, name = (entry.get_str(key, default="") for key in ("kind", "name"))
+            yield from self.referenced_by(resource_set, kind, name)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.engine.marks import generator_of
 from krmkit.engine.outcome import Outcome
+from krmkit.files import STEPS_FILE
 from krmkit.record import EDITED, RECORD, UNKNOWN, Record, Version, checksum
 from krmkit.sops import CIPHERTEXT
 from krmkit.sources.inputs import IN_BUILD, Inputs
-from krmkit.sources.plain_folder import STEPS_FILE
 
 from .files import by_file, content_of
 from .folder import Existing, Folder, folders_above

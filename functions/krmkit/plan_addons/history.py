@@ -1,5 +1,6 @@
 """What the render before this one delivered."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -73,9 +74,9 @@ class History:
         mark, step = generator_of(item) or "", self._step
         return mark == step.mark or (mark.startswith(f"{step.kind}/") and mark not in step.run.marks)
 
-    def held_by(self, addon: str) -> list[KubeObject]:
-        """What the addon's folders held."""
-        return [item for unit in self.units.get(addon, ()) for item in self.folders.get(unit.folder or "/", ())]
+    def held_by(self, units: Iterable[DeliveredPart]) -> list[KubeObject]:
+        """What their folders held."""
+        return [item for unit in units for item in self.folders.get(unit.folder or "/", ())]
 
     def version_of(self, cluster: str) -> str | None:
         items = self._outside_payloads

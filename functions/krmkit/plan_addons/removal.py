@@ -25,7 +25,7 @@ def warn_of_changes(plan: Plan, delivery: Delivery, spec: Spec, step: Step, resu
     for addon, units in plan.history.units.items():
         # Moved controllers are deleted with their unit, and a ClusterResourceSet's objects are compared one by one.
         left = [unit for unit in units if not unit.is_absent and _place_of(unit.item) not in kept]
-        effect = lasting_effect(item for unit in left for item in plan.history.folders.get(unit.folder or "/", ()))
+        effect = lasting_effect(plan.history.held_by(left))
         if left and addon not in declared:
             fix = "put it back with state: absent before you commit this"
             if left[0].item.kind == "ClusterResourceSet":

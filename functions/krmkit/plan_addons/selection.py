@@ -143,7 +143,11 @@ def warn_of_needs(planned: Planned, target: Target, results: Results) -> None:
 
 def refuse_once_absent(others: list[KubeObject], absent: list[Planned], history: History, results: Results) -> None:
     """Without its select, an absent addon's manifests would pass for the management cluster's."""
-    held = {item.identity: planned.name for planned in absent for item in history.held_by(planned.name)}
+    held = {
+        item.identity: planned.name
+        for planned in absent
+        for item in history.held_by(history.units.get(planned.name, ()))
+    }
     for item in others if held else ():
         if (addon := held.get(item.identity)) and item.kind != "Namespace":
             problem = f"this was part of {addon}, which is absent, and would now go to the management cluster"

@@ -4,9 +4,9 @@ import re
 
 from krm_sdk import KubeObject, Results
 from krmkit.kube import FLUX_HELM, FLUX_KUSTOMIZE
+from krmkit.kube.kustomization import NAME_HASH
 
-# kustomize's hashes have no vowel, and none of 0, 1 and 3.
-_HASHED = r"(.+)-[2456789bcdfghkmt]{10}"
+_HASHED = f"(.+){NAME_HASH}"
 _LISTS = {
     (FLUX_HELM, "HelmRelease"): ("spec", "valuesFrom"),
     (FLUX_KUSTOMIZE, "Kustomization"): ("spec", "postBuild", "substituteFrom"),

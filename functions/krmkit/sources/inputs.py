@@ -12,13 +12,13 @@ from krmkit.engine.declarations import is_foreign_step, is_step, read_steps
 from krmkit.engine.registry import API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY
 from krmkit.engine.run import Origin
 from krmkit.engine.step import Declaration
-from krmkit.files import MAX_INPUT_BYTES, kustomization_in, read_bytes
+from krmkit.files import MAX_INPUT_BYTES, STEPS_FILE, kustomization_in, read_bytes
 from krmkit.record import read_record
 from krmkit.root import is_under, tenant_root
 
 from .builds import Build, BuildRequest, HelmSettings
 from .folders import CHART_FILE
-from .plain_folder import STEPS_FILE, list_folder
+from .plain_folder import list_folder
 from .pointers import warn_of_pointers
 from .review import Review
 

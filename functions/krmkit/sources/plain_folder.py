@@ -1,16 +1,16 @@
 """Lists a PATH that is neither a kustomization nor a chart: as Flux would, with JSON files, and without hidden ones."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 
 from krm_sdk import KrmError, Location, Results
-from krmkit.files import kustomization_in, read_objects
+from krmkit.files import STEPS_FILE, kustomization_in, read_objects
 from krmkit.record import read_record
 from krmkit.root import Root, is_under
 
 from .folders import CHART_FILE, IGNORE_FILE, IgnoreRules, walk
 
-STEPS_FILE = "krmkit.yaml"
 _SUFFIXES = (".yaml", ".yml", ".json")
 # Hidden names that get no warning: krmkit's own files, golden output, and the internals of a mounted volume.
 _NEVER_SOURCES = (".krmkit", ".expected", "..")
@@ -59,17 +59,17 @@ def _rules_for(top: str, output: str | None) -> IgnoreRules:
     """The repository's rules, but for those that hide the whole folder from Flux, as for the sources of a render."""
     with suppress(KrmError):
         rules = IgnoreRules(Root(top))
-        folders = (
-            (folder, names)
-            for folder, _, names in os.walk(top)
-            if folder == top or not (output and is_under(os.path.realpath(folder), output))
-        )
-        paths = (os.path.join(folder, name) for folder, names in folders for name in names)
-        files = [path for path in paths if path.lower().endswith(_SUFFIXES)]
-        if all(map(rules.ignores, files)):
+        if all(map(rules.ignores, _manifest_files(top, output))):
+            files = _manifest_files(top, output)
             rules.reveal(top, [file for file in files if rules.verdict(file) and not file.endswith(STEPS_FILE)])
         return rules
     return IgnoreRules(Root(top, exactly=True))
+
+
+def _manifest_files(top: str, output: str | None) -> Iterator[str]:
+    for folder, _, names in os.walk(top):
+        if folder == top or not (output and is_under(os.path.realpath(folder), output)):
+            yield from (os.path.join(folder, name) for name in names if name.lower().endswith(_SUFFIXES))
 
 
 def _recorded(folder: str) -> set[str]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject, Results, View
-from krmkit.kube import ARGO, FLUX_KUSTOMIZE
+from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
 from krmkit.record import RECORD
 from krmkit.root import Root, is_under
 
@@ -13,7 +13,7 @@ def warn_of_pointers(item: KubeObject, file: str, output: str | None, results: R
     """`file` is where the item is written, and `output` the real path of the output folder."""
     for path in _paths(item):
         # Flux's default is the root, which any repository has: only the bootstrapped one is surely this.
-        is_bootstrapped = item.get("spec", "sourceRef", "name") == "flux-system"
+        is_bootstrapped = item.get("spec", "sourceRef", "name") == FLUX_BOOTSTRAP
         if not (text := path.get_text() or "./" * is_bootstrapped) or "\0" in text:
             continue
         root = Root(os.path.dirname(file)).path

@@ -18,13 +18,11 @@ _REMOVE_VALUE = "remove it, or use a value with no cloud rights"
 def resource_set_payloads(index: Index) -> Iterator[KubeObject]:
     """What the list's own ClusterResourceSets apply, as providers' templates deliver a cloud controller's Secret."""
     for resource_set in index.of_kind("ClusterResourceSet"):
-        for entry in resource_set.each("spec", "resources"):
-            kind, name = (entry.get_str(key, default="") for key in ("kind", "name"))
-            for holder in index.referenced_by(resource_set, kind, name):
-                for leaf in decoded_leaves(holder):
-                    if leaf.path[0] in ("data", "stringData"):
-                        with suppress(KrmError):
-                            yield from parse_objects(leaf.text, source=str(holder.at(*leaf.path).location))
+        for holder in index.listed_by(resource_set):
+            for leaf in decoded_leaves(holder):
+                if leaf.path[0] in ("data", "stringData"):
+                    with suppress(KrmError):
+                        yield from parse_objects(leaf.text, source=str(holder.at(*leaf.path).location))
 
 
 def check_no_leak(workload_items: list[KubeObject], credentials: list[str], results: Results) -> None:

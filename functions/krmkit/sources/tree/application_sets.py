@@ -17,8 +17,14 @@ _MAX_APPLICATIONS = 10_000
 # Ends the name under which a git generator's file is kept. No template can refer to it.
 _FILE = "|file"
 _FIELD = re.compile(r"\{\{-?\s*(.*?)\s*-?\}\}")
+
+
+def _normalized(name: str) -> str:
+    return re.sub(r"[^-a-z0-9.]", "-", name.lower())[:253].strip("-.")
+
+
 _PIPES: dict[str, Callable[[str], str]] = {
-    "normalize": lambda text: re.sub(r"[^-a-z0-9.]", "-", text.lower())[:253].strip("-."),
+    "normalize": _normalized,
     "lower": str.lower,
     "upper": str.upper,
     "quote": lambda text: f'"{text}"',
@@ -103,7 +109,7 @@ class _Generators:
             yield _path_parameters(name, folder)
         for file in chosen("files", self._checkout.files, False):
             filename = os.path.basename(file)
-            names = {f"{name}.filename": filename, f"{name}.filenameNormalized": _PIPES["normalize"](filename)}
+            names = {f"{name}.filename": filename, f"{name}.filenameNormalized": _normalized(filename)}
             names[name + _FILE] = file
             for document in parse_documents(read_file(file), source=file)[:1] or [KubeObject({})]:
                 for entry in document.each() if document.is_list() else [document]:
@@ -128,7 +134,7 @@ def _flat(values: View) -> Parameters:
 def _path_parameters(name: str, folder: str) -> Parameters:
     base = os.path.basename(folder)
     found = {name: folder, f"{name}.path": folder, f"{name}.basename": base}
-    found[f"{name}.basenameNormalized"] = _PIPES["normalize"](base)
+    found[f"{name}.basenameNormalized"] = _normalized(base)
     for number, segment in enumerate(folder.split("/")):
         found[f"{name}[{number}]"] = found[f"{name}.segments.{number}"] = segment
     return found

@@ -10,14 +10,12 @@ from functools import cached_property
 from krm_sdk import KrmError, KubeObject, View, parse_documents, parse_objects
 from krmkit.cluster import is_definition
 from krmkit.files import read_bytes
-from krmkit.kube import ARGO, FLUX_KUSTOMIZE, FLUX_SOURCES
+from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE, FLUX_SOURCES
 from krmkit.root import is_under
 
 from ..programs import run_program
 
 FLUX_OPERATOR = "fluxcd.controlplane.io"
-# What `flux bootstrap` and a FluxInstance call the source and the Kustomization that they make.
-BOOTSTRAP = "flux-system"
 # Nothing that declares a unit or a cluster is larger.
 _MAX_BYTES = 4 * 2**20
 
@@ -70,7 +68,7 @@ class Checkout:
                 self._scan(path)
         self.syncs = [instance.at("sync") for instance in self.instances]
         # The sources that stand for this repository, whether or not it holds them.
-        self.own_source_names = {BOOTSTRAP, *(sync.get_text("name") or BOOTSTRAP for sync in self.syncs)}
+        self.own_source_names = {FLUX_BOOTSTRAP, *(sync.get_text("name") or FLUX_BOOTSTRAP for sync in self.syncs)}
 
     @cached_property
     def visible_folders(self) -> list[str]:

@@ -41,17 +41,12 @@ def find_deliveries(
                     names = labels.matching(selector) if selector.requirements or kind == "HelmChartProxy" else []
                     selected = [targets[name] for name in names if _is_beside(item, targets[name].definition.item)]
                     yield ClusterAPIDelivery(
-                        cluster, [by_item[part] for part in (item, *_listed(item, index))], selected
+                        cluster, [by_item[part] for part in (item, *index.listed_by(item))], selected
                     )
 
 
 def _is_beside(item: KubeObject, cluster: KubeObject) -> bool:
     return item.namespace == cluster.namespace or not (item.namespace and cluster.namespace)
-
-
-def _listed(item: KubeObject, index: Index) -> Iterator[KubeObject]:
-    for entry in item.each("spec", "resources"):
-        yield from index.referenced_by(item, entry.get_str("kind", default=""), entry.get_str("name", default=""))
 
 
 def managed_fleet(

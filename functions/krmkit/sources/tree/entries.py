@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.files import kustomization_in
-from krmkit.kube import ARGO, FLUX_KUSTOMIZE
+from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
 
 from . import argo, flux
-from .checkout import BOOTSTRAP, Checkout, is_within, normal_path
+from .checkout import Checkout, is_within, normal_path
 from .overlays import Overlays
 from .own_urls import argo_sources
 from .units import Applied, Unit
@@ -123,7 +123,7 @@ def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
 
 
 def _bootstrapped(checkout: Checkout) -> Iterator[str]:
-    own = [item for item in checkout.declarations if item.group == FLUX_KUSTOMIZE and item.name == BOOTSTRAP]
+    own = [item for item in checkout.declarations if item.group == FLUX_KUSTOMIZE and item.name == FLUX_BOOTSTRAP]
     for path in checkout.files:
         if os.path.basename(path) == "gotk-sync.yaml" and "/." not in "/" + path:
             stated = [item for item in checkout.declarations if item.source == path and item.group == FLUX_KUSTOMIZE]

@@ -4,16 +4,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from krm_sdk import Document, KrmError, View
+from krmkit.kube import FLUX_BOOTSTRAP
 from krmkit.sops.selector import matches
-
-from .checkout import BOOTSTRAP
 
 
 def kustomization_of(instances: Iterable[View]) -> View:
     """Its spec, as far as the instances' own patches add to it."""
     made = Document()
     for instance in instances:
-        name = instance.get_text("sync", "name") or BOOTSTRAP
+        name = instance.get_text("sync", "name") or FLUX_BOOTSTRAP
         for entry in instance.each("kustomize", "patches"):
             with suppress(KrmError):
                 _apply(entry.embedded("patch"), entry.at("target"), name, made)

@@ -6,9 +6,9 @@ from contextlib import suppress
 from functools import lru_cache
 
 from krm_sdk import KrmError, KubeObject, View
-from krmkit.kube import FLUX_KUSTOMIZE
+from krmkit.kube import FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
 
-from .checkout import BOOTSTRAP, Checkout, normal_path, normal_url
+from .checkout import Checkout, normal_path, normal_url
 from .units import NotCovered
 
 
@@ -22,7 +22,7 @@ def own_urls(checkout: Checkout) -> set[str]:
     A fork or a copy has none that its manifests use. There it is the URL whose paths are found here most often.
     """
     known = checkout.remotes | {normal_url(sync.get_str("url", default="")) for sync in checkout.syncs}
-    known |= {url_of(source) for source in checkout.flux_sources if source.name == BOOTSTRAP}
+    known |= {url_of(source) for source in checkout.flux_sources if source.name == FLUX_BOOTSTRAP}
     used: set[str] = set()
     found: Counter[str] = Counter()
     for item in checkout.declarations:
