@@ -74,6 +74,8 @@ class Run(msgspec.Struct):
     # Reads what the output folder holds from the render before this one.
     previous_output: Callable[[], Sequence[KubeObject]] = tuple
     repository: Repository | None = None
+    # Whether a step may make only the edits that the repository states, and none that rests on a tool's default range.
+    stated_only: bool = False
     # How many processes a step may use. None for as many as there are CPUs.
     jobs: int | None = 1
     coverage: Coverage = msgspec.field(default_factory=Coverage)
