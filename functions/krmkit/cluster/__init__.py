@@ -8,7 +8,7 @@ from .cluster_api import CONTROL_PLANES, is_cluster_api
 from .definitions import Definition, choose_definition, find_definitions, is_definition
 from .description import DEFAULT_DOMAIN, Cluster, describe, describe_control_plane, dns_address_in
 from .facts import Fact, HasFacts, fact_values, fill_template, is_template, misspelt_placeholders
-from .kinds import definition_words, management_groups
+from .kinds import definition_words, looks_like_definition, management_groups
 from .ranges import Network, Range, Ranges, parse_ranges
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "is_cluster_api",
     "is_definition",
     "is_template",
+    "looks_like_definition",
     "management_groups",
     "misspelt_placeholders",
     "parse_ranges",

@@ -28,9 +28,14 @@ class Endpoint(msgspec.Struct, frozen=True):
         return f"https://[{self.host}]:{self.port}" if ":" in self.host else f"https://{self.host}:{self.port}"
 
 
+def is_unrendered(text: str) -> bool:
+    """Return whether the text holds a variable, or a Go or Jinja template, that another tool fills in."""
+    return any(mark in text for mark in ("${", "{{", "{%", "#{", "#%"))
+
+
 def require_final(text: str, at: Location) -> None:
     """Refuse text that another tool should have replaced by now."""
-    if "${" in text or "{{" in text:
+    if is_unrendered(text):
         problem = "the template was not substituted"
         raise UnknownValueError(f"{problem}; run `clusterctl generate` or envsubst first, or write the value", at)
     if is_ciphertext(text):

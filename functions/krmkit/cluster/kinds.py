@@ -1,11 +1,14 @@
 """Where each kind of cluster definition states its facts. A new kind is one row of `KINDS`."""
 
+import os
+import re
+
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube import CLUSTER_API
 from krmkit.kube.references import Index
 
 from . import cluster_api, k3s, talos
-from .addresses import UnknownValueError
+from .addresses import UnknownValueError, is_unrendered
 from .ranges import Ranges, ranges_at
 from .readers import Kind, Reader, field, fields, kubeadm_dns_addresses, ranges_in, ranges_or, same_file, text_of
 
@@ -187,6 +190,24 @@ def definition_words() -> list[str]:
         "disable:",
         *k3s.SERVER_FLAGS,
     ]
+
+
+def looks_like_definition(path: str, data: bytes) -> bool:
+    """Return whether a file that does not parse is named or worded like a definition, and is no template."""
+    if not path.endswith((".yaml", ".yml", ".json")):
+        return False
+    text = re.sub(r"(?m)^[ \t]*#.*", "", data.decode(errors="replace"))
+    if is_unrendered(text):
+        return False
+    if os.path.basename(path).startswith("talconfig."):
+        return True
+    top = dict(re.findall(r"""(?m)^([\w-]+)\+?:[ \t]*["']?([\w./-]*)""", text))
+    # The documents of a file are not told apart, so a kind may go with any of its API groups.
+    kinds, versions = (re.findall(rf"""(?m)^{key}:[ \t]*["']?([\w./-]+)""", text) for key in ("kind", "apiVersion"))
+    if any((kind, version.rpartition("/")[0]) in KINDS for kind in kinds for version in versions):
+        return True
+    is_machine = top.get("version") == "v1alpha1" and "machine" in top and "cluster" in top
+    return is_machine or (not kinds and not top.keys().isdisjoint((*talos.OWN_KEYS, *k3s.SERVER_FLAGS)))
 
 
 def management_groups() -> tuple[str, ...]:

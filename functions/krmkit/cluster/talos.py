@@ -22,6 +22,8 @@ _SETTINGS: dict[str, tuple[tuple[str, ...], str | None]] = {
     "cluster-dns": (("machine", "kubelet", "extraArgs", "cluster-dns"), None),
     "controlPlane": (("cluster", "controlPlane", "endpoint"), None),
 }
+# Top-level keys that only a talconfig.yaml has.
+OWN_KEYS = ("clusterPodNets", "clusterSvcNets")
 
 
 def _is_machine(item: KubeObject) -> bool:
