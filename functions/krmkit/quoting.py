@@ -1,0 +1,1 @@
+"""What a message may quote, and how text is made safe to print."""
