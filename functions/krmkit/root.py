@@ -1,15 +1,33 @@
 """The folder outside which no file is read."""
 
 import os
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
 
 from krm_sdk import KrmError, Location
 
 from .files import MAX_INPUT_BYTES, read_bytes
 
+# While `check` runs: the repository's real path, and the paths in it that git ignores.
+_repository: list[tuple[str, Set[str]]] = []
+
+
+@contextmanager
+def confined_to(folder: str, ignored: Set[str]) -> Iterator[None]:
+    """Make every `Root` this repository, without `.git` and the ignored paths, which start at the folder."""
+    _repository.append((os.path.realpath(folder), ignored))
+    try:
+        yield
+    finally:
+        _repository.pop()
+
 
 class Root:
     def __init__(self, start: str, *, exactly: bool = False) -> None:
         """`start` is the folder of a step or a kustomization, or with `exactly` the root itself."""
+        self._ignored: Set[str] | None = None
+        if _repository and not (exactly and os.path.realpath(start) != _repository[-1][0]):
+            (start, self._ignored), exactly = _repository[-1], True
         named = start if exactly else os.environ.get("KRMKIT_ROOT")
         self._advice = "move it inside" if exactly else "move it inside, or set KRMKIT_ROOT higher"
         if named and not exactly and not os.path.isdir(named):
@@ -18,7 +36,7 @@ class Root:
         self._folders: dict[str, str] = {}
 
     def resolve(self, path: str, at: Location | None = None) -> str:
-        """The real path, which lies under the root."""
+        """Return the real path, which lies under the root."""
         folder, name = os.path.split(path)
         try:
             if folder not in self._folders:
@@ -30,7 +48,17 @@ class Root:
             raise KrmError(f"cannot read {path}: not a file name", at) from None
         if not is_under(real, self.path):
             raise KrmError(f"{path} lies outside {self.path}; {self._advice}", at)
+        if hidden := next(filter(self.hides, (os.path.abspath(path), real)), None):
+            name = os.path.relpath(hidden, self.path)
+            raise KrmError(f"git would not commit {name}, so no manager can read it; commit it, or stop using it", at)
         return real
+
+    def hides(self, path: str) -> bool:
+        """Whether an absolute path is in `.git` or ignored by git, and this root leaves those out."""
+        if self._ignored is None or not is_under(path, self.path):
+            return False
+        parts = path[len(self.path) :].strip(os.sep).split(os.sep)
+        return ".git" in parts or any("/".join(parts[:depth]) in self._ignored for depth in range(1, len(parts) + 1))
 
     def read(self, path: str, at: Location | None = None, *, limit: int = MAX_INPUT_BYTES) -> bytes:
         real = self.resolve(path, at)

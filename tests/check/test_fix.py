@@ -101,13 +101,13 @@ CASES = {
     "variable in a document": (
         repository(
             {
-                "cni/a.yaml": NET_CONF.replace(WRONG, "${P}") + config_map("proxy", trusted="${P}"),
-                "clusters/prod/s.yaml": config_map("settings", P=WRONG),
+                "cni/a.yaml": NET_CONF.replace(WRONG, "${PODS}") + config_map("proxy", trusted="${PODS}"),
+                "clusters/prod/s.yaml": config_map("settings", PODS=WRONG),
             },
             **FROM_SETTINGS,
         ),
         "clusters/prod/s.yaml",
-        f"P: {WRONG}",
+        f"PODS: {WRONG}",
     ),
     "env file": (
         repository(

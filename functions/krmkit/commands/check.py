@@ -9,9 +9,9 @@ from krmkit.engine.failure import explain
 from krmkit.files import STEPS_FILE
 from krmkit.output.reports import FORMATS, Finding, Report
 from krmkit.output.terminal import progress, show
-from krmkit.root import Root
+from krmkit.root import Root, confined_to
 from krmkit.sources.inputs import Inputs
-from krmkit.sources.programs import find_program
+from krmkit.sources.programs import find_program, unwinding_on_signals
 from krmkit.sources.tree.checkout import Checkout
 from krmkit.sources.tree.repository import Followed, Shape, config_to_write, follow
 from krmkit.wording import listing
@@ -30,8 +30,10 @@ def check_command(options: Namespace) -> int:
             raise KrmError("this is not a folder; give the repository's root", Location(file=options.repo))
         configs = [os.path.relpath(os.path.abspath(name), os.path.realpath(options.repo)) for name in options.config]
         entries = [_from_root(entry, options.repo) for entry in options.entry]
-        with chdir(options.repo):
-            report = _check(configs, entries, options)
+        with unwinding_on_signals(), chdir(options.repo):
+            checkout = Checkout()
+            with confined_to(os.curdir, checkout.ignored):
+                report = _check(checkout, configs, entries, options)
     except (KrmError, OSError) as error:
         report = Report([Finding(result) for result in explain(error)])
     progress("")
@@ -47,7 +49,7 @@ def _from_root(entry: str, root: str) -> str:
     return entry
 
 
-def _check(configs: list[str], entries: list[str], options: Namespace) -> Report:
+def _check(checkout: Checkout, configs: list[str], entries: list[str], options: Namespace) -> Report:
     find_program("kustomize")
     if not configs and os.path.lexists(STEPS_FILE):
         Root(os.curdir, exactly=True).resolve(STEPS_FILE)
@@ -56,21 +58,26 @@ def _check(configs: list[str], entries: list[str], options: Namespace) -> Report
     require_checking_steps(inputs.steps)
     shape = Shape(entries, inputs.repository, inputs.context, wants_others=options.fix)
 
-    def look(checkout: Checkout) -> tuple[Followed, list[Verdict]]:
+    def look(checkout: Checkout, stated_only: bool = False) -> tuple[Followed, list[Verdict]]:
         followed = follow(checkout, shape, options.jobs, progress)
         require_checking_steps(inputs.steps, followed.clusters or None)
         verdicts = []
-        for verdict in judge(followed, inputs.steps, inputs.context):
+        for verdict in judge(followed, inputs.steps, inputs.context, stated_only=stated_only):
             progress(f"checked {verdict.cluster.name}")
             verdicts.append(verdict)
         return followed, verdicts
 
-    followed, verdicts = look(Checkout())
+    followed, verdicts = look(checkout)
     findings: list[Finding] = []
     if options.fix and any(verdict.corrected for verdict in verdicts):
         from .fix import fix, lost_warnings
 
-        findings, has_written = fix(followed, verdicts, look)
+        def look_at_copy(copy: Checkout) -> tuple[Followed, list[Verdict]]:
+            with confined_to(os.curdir, set()):
+                return look(copy, stated_only=True)
+
+        stated = list(judge(followed, inputs.steps, inputs.context, stated_only=True))
+        findings, has_written = fix(followed, verdicts, stated, look_at_copy)
         if has_written:
             earlier, (followed, verdicts) = verdicts, look(Checkout())
             findings += lost_warnings(earlier, followed, verdicts)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, suppress
@@ -13,28 +14,33 @@ from krm_sdk import Document, KrmError, KubeObject, Result
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.kustomization import NAME_HASH
 from krmkit.output.reports import Finding
-from krmkit.output.source_edits import edited_bytes, replace_files
+from krmkit.output.writer import Replacement, replace_files
+from krmkit.root import Root
 from krmkit.sops import CIPHERTEXT
 from krmkit.sources.provenance import parse_field
 from krmkit.sources.source_fields import TEXT, ParsedFiles
-from krmkit.sources.tree.checkout import Checkout, is_within
+from krmkit.sources.tree.checkout import Checkout
 from krmkit.sources.tree.corrections import Correction, Edit, changes_between, unset_variable, ways_to_write
-from krmkit.sources.tree.overlays import Overlays
 from krmkit.sources.tree.repository import Followed
 from krmkit.sources.tree.tracing import relocate
 from krmkit.sources.tree.units import Applied
+from krmkit.sources.tree.unverified import UnverifiedUsers
 from krmkit.wording import listing
 
 from .verdicts import Verdict
 
 # A cluster, a unit or file, and an object's kind, namespace and name.
 _AppliedKey = tuple[str, ...]
-# Follows the repository in the working directory, and runs the steps.
+# Follows the repository in the working directory, and runs the steps on its stated facts.
 Look = Callable[[Checkout], tuple[Followed, list[Verdict]]]
 
 _ROUNDS = 8
+_DEFAULT = "this value rests on a default of the cluster's tool; state the ranges in the cluster's definition"
 _HASH = re.compile(rf"{NAME_HASH}\b")
 _BY_HAND = "correct it by hand"
+# A variable of such a name is meant to hold a fact of the cluster, so its other uses are meant to follow it.
+_CLUSTER_VARIABLE = re.compile("pod|svc|service|cluster|dns|kube|k8s|cni|api", re.IGNORECASE)
+_LARGEST_UNREAD = 2**20
 
 
 class _Fix(msgspec.Struct, eq=False):
@@ -61,18 +67,30 @@ class _Fix(msgspec.Struct, eq=False):
         self.obstacle = self.obstacle or obstacle
 
 
-def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[list[Finding], bool]:
-    """Says what was and was not corrected, and whether any file was written."""
+def fix(
+    followed: Followed, verdicts: Sequence[Verdict], stated: Sequence[Verdict], look: Look
+) -> tuple[list[Finding], bool]:
+    """Return what was and was not corrected, and whether any file was written.
+
+    `stated` has the corrections that rest on no default, which are the only ones made.
+    """
     files = ParsedFiles()
     fixes = [
         _plan(verdict.cluster.name, applied, list(changes_between(applied.item.get(), wanted.get())), files)
-        for verdict in verdicts
+        for verdict in stated
         for applied, wanted in verdict.corrected.items()
     ]
-    _spare_unbuilt(fixes, followed)
+    _skip_unverifiable_edits(fixes, followed)
+    fixes += [
+        _Fix(whole.cluster.name, applied, list(changes_between(applied.item.get(), wanted.get())), [[]], _DEFAULT)
+        for whole, part in zip(verdicts, stated, strict=True)
+        for applied, wanted in whole.corrected.items()
+        if applied not in part.corrected
+    ]
     before = _by_key(followed)
     confirmed: set[_Fix] = set()
-    contents: dict[str, bytes] = {}
+    contents: dict[str, Replacement] = {}
+    after = before
     for _ in range(_ROUNDS):
         if not (trying := [one for one in fixes if all(one.options)]):
             break
@@ -81,16 +99,16 @@ def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[li
         rebuilt, judged = _rebuild(followed, edited, look)
         faults = dict(_faults(trying, before, _by_key(rebuilt))) or dict(_spoiled(trying, fixes, before, judged))
         if not faults:
-            confirmed, contents = set(trying), edited
+            confirmed, contents, after = set(trying), edited, _by_key(rebuilt)
             break
         for one, obstacle in faults.items():
             one.give_up(obstacle)
     try:
-        replace_files(contents)
-    except OSError as error:
+        replace_files(Root(os.curdir, exactly=True), list(contents.values()))
+    except KrmError as error:
         for one in confirmed:
-            one.obstacle = f"the files cannot be written ({error.strerror}); run it in a checkout that can"
-        confirmed, contents = set(), {}
+            one.obstacle = f"{error.results[0].location.file}: {error.results[0].message}"
+        confirmed, contents, after = set(), {}, before
 
     findings = []
     for one in fixes:
@@ -101,6 +119,11 @@ def fix(followed: Followed, verdicts: Sequence[Verdict], look: Look) -> tuple[li
         elif at:
             obstacle = one.obstacle or f"no edit was confirmed by a build; {_BY_HAND}"
             findings.append(Finding(Result("error", f"--fix changed nothing here: {obstacle}", at), one.cluster))
+    asked = {_key(one.cluster, one.applied) for one in confirmed}
+    for key, old in before.items() if contents else ():
+        if key not in asked and (changes := _real_changes(old, after[key])):
+            at = relocate(old, old.item.at(*changes[0].path).location, files)
+            findings.append(Finding(Result("info", "this changed too, since it takes a corrected value", at), key[0]))
     return findings, bool(contents)
 
 
@@ -142,19 +165,22 @@ def _has_ciphertext(file: str, files: ParsedFiles) -> bool:
     return any(CIPHERTEXT in text.to_yaml() for text in files.documents(file, TEXT))
 
 
-def _spare_unbuilt(fixes: list[_Fix], followed: Followed) -> None:
-    """No build can confirm an edit of a file that a broken unit uses too."""
-    overlays = Overlays(followed.checkout)
-    unbuilt = [unit for unit in (*followed.units, *followed.other_units) if not unit.is_built]
+def _skip_unverifiable_edits(fixes: list[_Fix], followed: Followed) -> None:
+    """Drop the edits of each file that something unbuilt may use too, and all edits if the checkout is in doubt."""
+    users, doubt = UnverifiedUsers(followed), ""
+    if broken := followed.results.get(""):
+        doubt = f"{broken[0].location.file} cannot be parsed, and may define this cluster; correct that file first"
+    elif followed.checkout.lacks_git:
+        doubt = "git is not on PATH, so the files that it ignores are not known; install git"
     for one in fixes:
         for file in sorted({edit.place.file for edits in one.options for edit in edits}):
-            if user := next((unit for unit in unbuilt if overlays.may_read(unit.folder, file)), None):
+            if doubt or (user := users.user_of(file)):
                 one.options = [[edit for edit in edits if edit.place.file != file] for edits in one.options]
-                problem = f"{user.name}, from {user.folder}, may use {file} too, and was not built"
-                one.obstacle = one.obstacle or f"{problem}; make it build, or {_BY_HAND}"
+                problem = doubt or f"{user} may use {file} too, and was not built; make it build, or {_BY_HAND}"
+                one.obstacle = one.obstacle or problem
 
 
-def _edit(fixes: list[_Fix]) -> dict[str, bytes] | None:
+def _edit(fixes: list[_Fix]) -> dict[str, Replacement] | None:
     """The new content of each file. None if a fix has had to give way."""
     files, done = ParsedFiles(), dict[object, tuple[_Fix, Edit]]()
     for one in fixes:
@@ -172,10 +198,10 @@ def _edit(fixes: list[_Fix]) -> dict[str, bytes] | None:
         except KrmError as error:
             one.give_up(f"{error.results[0].message}; {_BY_HAND}")
             return None
-    contents: dict[str, bytes] = {}
+    contents: dict[str, Replacement] = {}
     for file, place in {edit.place.file: edit.place for one in fixes for edit in one.edits}.items():
         try:
-            contents[file] = edited_bytes(file, *files.texts(file, place.document))
+            contents[file] = Replacement(file, *files.before_and_after(file, place.document))
         except KrmError as error:
             for one in fixes:
                 if any(edit.place.file == file for edit in one.edits):
@@ -184,19 +210,19 @@ def _edit(fixes: list[_Fix]) -> dict[str, bytes] | None:
     return contents
 
 
-def _rebuild(followed: Followed, contents: dict[str, bytes], look: Look) -> tuple[Followed, list[Verdict]]:
-    """Follow a copy of the repository that has the edits. Files that nothing reads are empty there."""
+def _rebuild(followed: Followed, contents: dict[str, Replacement], look: Look) -> tuple[Followed, list[Verdict]]:
+    """Follow a copy of the repository that has the edits. Large files that no build reads are empty there."""
     checkout, root = followed.checkout, os.getcwd()
     read = {file for unit in (*followed.units, *followed.other_units) for file in unit.files}
-    # The config may name a definition that git ignores, or that has any extension.
-    defining = (cluster.definition.file for cluster in followed.clusters if cluster.definition)
-    read.update(file for file in defining if is_within(os.path.abspath(file), root))
+    edited = {os.path.realpath(file): replacement.content for file, replacement in contents.items()}
     with tempfile.TemporaryDirectory(prefix="krmkit-") as scratch, chdir(scratch):
-        for file in dict.fromkeys([*checkout.files, *sorted(read)]):
+        for file in checkout.files:
             os.makedirs(os.path.dirname(file) or os.curdir, exist_ok=True)
-            with open(file, "wb") as copy, open(os.path.join(root, file), "rb") as original:
-                if file in read or file.lower().endswith((".yaml", ".yml", ".json", ".sourceignore")):
-                    copy.write(contents.get(os.path.relpath(os.path.realpath(original.name), root)) or original.read())
+            with open(file, "xb") as copy, open(real := os.path.realpath(os.path.join(root, file)), "rb") as original:
+                if real in edited:
+                    copy.write(edited[real])
+                elif file in read or file.endswith((".yaml", ".yml")) or os.path.getsize(real) <= _LARGEST_UNREAD:
+                    shutil.copyfileobj(original, copy)
         for link, target in checkout.folder_links.items():
             if not os.path.lexists(link):
                 os.makedirs(os.path.dirname(link) or os.curdir, exist_ok=True)
@@ -228,7 +254,9 @@ def _faults(
 ) -> Iterator[tuple[_Fix, str]]:
     """The fixes after which an object, in any cluster, is not what the steps asked for."""
     asked = {_key(one.cluster, one.applied): one for one in fixes}
-    asking = {one.cluster for one in fixes}
+    edits = [(one.cluster, edit) for one in fixes for edit in one.edits]
+    variables = [(cluster, edit.variable) for cluster, edit in edits if edit.variable]
+    asking = {cluster for cluster, _ in edits} - {at for at, name in variables if not _CLUSTER_VARIABLE.search(name)}
     carried: dict[KubeObject, set[KeyPath]] = {}
     for one in fixes:
         for carrier, path in (pair for edit in one.edits for pair in edit.place.carriers):
@@ -249,11 +277,16 @@ def _has_other_changes(old: Applied, new: Applied, expected: set[KeyPath], may_f
     """A field that takes a corrected variable may follow it, but only in a cluster that asked for a correction."""
     follows = may_follow and old.template and new.template
     return any(
-        not _same(change.old, change.new)
-        and expected.isdisjoint(change.path[:depth] for depth in range(len(change.path) + 1))
+        expected.isdisjoint(change.path[:depth] for depth in range(len(change.path) + 1))
         and not (follows and _get(old, change.path, True) == _get(new, change.path, True))
-        for change in changes_between(old.item.get(), new.item.get())
+        for change in _real_changes(old, new)
     )
+
+
+def _real_changes(old: Applied, new: Applied) -> list[Correction]:
+    if old.item.to_yaml() == new.item.to_yaml():
+        return []
+    return [change for change in changes_between(old.item.get(), new.item.get()) if not _same(change.old, change.new)]
 
 
 def _spoiled(

@@ -53,7 +53,9 @@ def require_checking_steps(steps: Sequence[Declaration], clusters: Sequence[Depl
     results.raise_if_failed()
 
 
-def judge(followed: Followed, steps: Sequence[Declaration], context: Sequence[KubeObject]) -> Iterator[Verdict]:
+def judge(
+    followed: Followed, steps: Sequence[Declaration], context: Sequence[KubeObject], *, stated_only: bool = False
+) -> Iterator[Verdict]:
     defined = [(cluster.name, cluster.definition) for cluster in followed.clusters if cluster.definition]
     defined += [(candidate.definition.name, candidate) for candidate in followed.unpaired if candidate.is_applied]
     fleet = [Definition(name, candidate.definition.item) for name, candidate in defined]
@@ -61,7 +63,7 @@ def judge(followed: Followed, steps: Sequence[Declaration], context: Sequence[Ku
     urls = own_urls(followed.checkout)
     files, repository = ParsedFiles(), Repository(os.curdir, (), lambda url: normal_url(url) in urls)
     for cluster in followed.clusters:
-        run = Run(Caller(only_checks=True), cluster.name, fleet, parts, repository=repository)
+        run = Run(Caller(only_checks=True), cluster.name, fleet, parts, repository=repository, stated_only=stated_only)
         yield _judge_cluster(cluster, run, steps, context, files)
 
 

@@ -108,8 +108,12 @@ class Step:
                 self._resources.warning(f"{text} stays as written; write {{cluster}} or {{cluster.FACT}}", at)
 
     def file(self, path: str, at: Location | None = None) -> str:
-        """Where a file that the step names is: its paths start from the file that holds it."""
-        return os.path.join(self.directory, self.expand(path, at))
+        """Return the path of a file that the step names, which must lie in the root. It starts at the step's folder."""
+        from krmkit.root import Root
+
+        path = os.path.join(self.directory, self.expand(path, at))
+        Root(self.directory).resolve(path, at)
+        return path
 
     def share(self, objects: Collection[KubeObject]) -> list[KubeObject]:
         """Those of these new objects that are for this cluster. A collection that is passed again costs only them."""

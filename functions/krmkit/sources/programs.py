@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from shutil import which
 from typing import IO, NamedTuple, TypeVar
@@ -26,6 +26,7 @@ _HOW_TO_GET = {
 }
 # It leads a process group, and ends it once the pipe from this process closes: even SIGKILL closes that.
 _WATCHDOG = ("/bin/sh", "-c", "read _; kill -s KILL 0")
+_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _running: set[int] = set()
 
 
@@ -89,31 +90,47 @@ def run_program(
 
 
 def in_parallel(work: Callable[[T], R], tasks: Iterable[T], jobs: int | None = None) -> list[R]:
-    """Each task's result, in order. An exception or an interrupt ends all the programs that are running."""
-    with _unwinding_on_signals(), ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
-        futures = [pool.submit(work, task) for task in tasks]
-        try:
-            return [future.result() for future in futures]
-        except BaseException:
-            started = [future for future in futures if not future.cancel()]
-            while wait(started, timeout=0.05).not_done:
-                for group in list(_running):
-                    _end(group)
-            raise
+    """Return each task's result, in order."""
+    with build_pool(jobs) as pool:
+        return list(pool.map(work, tasks))
 
 
 @contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
-    """Turn a request to end into an exit, so that children are collected and temporary folders removed."""
-    numbers = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
-    ours = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+def build_pool(jobs: int | None = None) -> Iterator[Executor]:
+    """Threads for builds. On leaving, even by a signal, their programs are ended and their folders removed."""
+    with unwinding_on_signals():
+        pool = ThreadPoolExecutor(jobs or os.cpu_count())
+        try:
+            yield pool
+        finally:
+            closing = threading.Thread(target=pool.shutdown, kwargs={"cancel_futures": True})
+            closing.start()
+            closing.join(0.01)
+            while closing.is_alive():
+                for group in list(_running):
+                    _end(group)
+                closing.join(0.05)
+
+
+@contextmanager
+def unwinding_on_signals() -> Iterator[None]:
+    """Turn the first request to end into an exit, and ignore later ones, so that tidying up can finish."""
+    numbers = _ENDING if threading.current_thread() is threading.main_thread() else ()
+    defaults = (signal.SIG_DFL, signal.default_int_handler)
+    ours = {number: handler for number in numbers if (handler := signal.getsignal(number)) in defaults}
+
+    def end(received: int, _: object) -> None:
+        for number in ours:
+            signal.signal(number, lambda *_: None)
+        sys.exit(128 + received)
+
     for number in ours:
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
+        signal.signal(number, end)
     try:
         yield
     finally:
-        for number in ours:
-            signal.signal(number, signal.SIG_DFL)
+        for number, handler in ours.items():
+            signal.signal(number, handler)
 
 
 @contextmanager

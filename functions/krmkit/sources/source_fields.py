@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import product
 from typing import Any, NamedTuple, TypeVar, cast
 
 from krm_sdk import Document, KrmError, KubeObject, View, decode_text, dump_objects, parse_documents
@@ -12,6 +13,7 @@ T = TypeVar("T")
 
 # In place of a document's number: the file as one string, or as a list of lines.
 TEXT, LINES = -1, -2
+_CODECS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 
 class ParsedFiles:
@@ -28,30 +30,39 @@ class ParsedFiles:
         return cast(T, self._facts[work_out, file])
 
     def documents(self, file: str, form: int = 0) -> list[Document]:
-        """Nothing for a file that cannot be read in that form."""
+        """Return the file's documents, or nothing if it cannot be read in that form."""
         if (file, form) not in self._opened:
             self._opened[file, form] = []
             with suppress(KrmError):
-                data = read_bytes(file)
-                if form < 0:
-                    text = decode_text(data)
-                    self._opened[file, form] = [KubeObject({"file": text if form == TEXT else text.split("\n")})]
-                else:
-                    self._opened[file, form] = parse_documents(data, source=file)
+                self._opened[file, form] = _parse(self.once(_content, file), file, form)
         return self._opened[file, form]
 
-    def texts(self, file: str, document: int) -> tuple[str, str]:
-        """What would be written for a file without the edits that were made here, and with them."""
-        form = min(document, 0)
+    def before_and_after(self, file: str, document: int) -> tuple[bytes, bytes]:
+        """Return the bytes that were read, and those with the edits made here, in the file's own encoding."""
+        data, form = self.once(_content, file), min(document, 0)
+        unedited, edited = _text(_parse(data, file, form), form), _text(self.documents(file, form), form)
+        edited = edited if unedited.endswith("\n") else edited.removesuffix("\n").removesuffix("\r")
+        for codec, mark in product(_CODECS, ("", "\ufeff")):
+            if (mark + unedited).encode(codec) == data:
+                return data, (mark + edited).encode(codec)
+        raise KrmError(f"writing {file} would change more than the value")
 
-        def text(documents: list[Document]) -> str:
-            if form == 0:
-                return dump_objects(documents)
-            return (
-                documents[0].get_str("file", default="") if form == TEXT else "\n".join(documents[0].get_list("file"))
-            )
 
-        return text(ParsedFiles().documents(file, form)), text(self.documents(file, form))
+def _content(file: str, _: ParsedFiles) -> bytes:
+    return read_bytes(file)
+
+
+def _parse(data: bytes, file: str, form: int) -> list[Document]:
+    if form == 0:
+        return parse_documents(data, source=file)
+    text = decode_text(data)
+    return [KubeObject({"file": text if form == TEXT else text.split("\n")})]
+
+
+def _text(documents: list[Document], form: int) -> str:
+    if form == 0:
+        return dump_objects(documents)
+    return documents[0].get_str("file", default="") if form == TEXT else "\n".join(documents[0].get_list("file"))
 
 
 class SourceField(NamedTuple):

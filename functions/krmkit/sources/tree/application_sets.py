@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import count
 
 from krm_sdk import KubeObject, View, parse_documents
 
 from .builds import read_file
 from .checkout import Checkout, normal_url
-from .units import Applied, NotCovered
+from .units import Applied, Budget, NotCovered
 
 Parameters = dict[str, str]
 _MAX_APPLICATIONS = 10_000
@@ -32,16 +33,18 @@ _PIPES: dict[str, Callable[[str], str]] = {
 }
 
 
-def applications_of(declaration: Applied, checkout: Checkout, urls: set[str], gaps: list[str]) -> Iterator[Applied]:
+def applications_of(
+    declaration: Applied, checkout: Checkout, urls: set[str], gaps: list[str], budget: Budget
+) -> Iterator[Applied]:
     """`gaps` gets the reason for each generator that cannot be followed."""
     item = declaration.item
     spec = item.at("spec")
     if spec.get("templatePatch"):
         raise NotCovered("its templatePatch is not evaluated")
-    numbers = count(1)
+    numbers, spend = count(1), partial(budget.spend, at=item)
     for generator in spec.each("generators"):
         try:
-            sets = _Generators(checkout, urls).parameters(generator, {})
+            sets = _Generators(checkout, urls, spend).parameters(generator, {})
         except NotCovered as reason:
             gaps.append(str(reason))
             continue
@@ -57,7 +60,7 @@ def applications_of(declaration: Applied, checkout: Checkout, urls: set[str], ga
                 }
             )
             templated = (leaf for leaf in made.leaves() if "{{" in leaf.text)
-            made.update({leaf.path: _rendered(leaf.text, parameters) for leaf in templated})
+            made.update({leaf.path: _rendered(leaf.text, parameters, spend) for leaf in templated})
             if "{{" in made.name:
                 # Units are told apart by their names.
                 made.name = f"{item.name}-{next(numbers)}"
@@ -67,7 +70,8 @@ def applications_of(declaration: Applied, checkout: Checkout, urls: set[str], ga
 
 
 class _Generators:
-    def __init__(self, checkout: Checkout, urls: set[str]) -> None:
+    def __init__(self, checkout: Checkout, urls: set[str], spend: Callable[[int], None]) -> None:
+        self._spend = spend
         self._checkout = checkout
         self._urls = urls
 
@@ -91,13 +95,16 @@ class _Generators:
         return combined
 
     def _git(self, settings: View, outer: Parameters) -> Iterator[Parameters]:
-        if normal_url(_rendered(settings.get_str("repoURL", default=""), outer)) not in self._urls:
+        if normal_url(_rendered(settings.get_str("repoURL", default=""), outer, self._spend)) not in self._urls:
             raise NotCovered("its git generator reads another repository")
         name = ".".join(filter(None, [settings.get_str("pathParamPrefix"), "path"]))
 
         def chosen(field: str, paths: list[str], by_segment: bool) -> Iterator[str]:
             rules = [
-                (_rendered(rule.get_str("path", default=""), outer), rule.get_bool("exclude", default=False))
+                (
+                    _rendered(rule.get_str("path", default=""), outer, self._spend),
+                    rule.get_bool("exclude", default=False),
+                )
                 for rule in settings.each(field)
             ]
             for path in paths if rules else ():
@@ -117,7 +124,7 @@ class _Generators:
 
     def _with_values(self, parameters: Parameters, settings: View) -> Parameters:
         values = _flat(settings.at("values"))
-        return parameters | {f"values.{key}": _rendered(text, parameters) for key, text in values.items()}
+        return parameters | {f"values.{key}": _rendered(text, parameters, self._spend) for key, text in values.items()}
 
 
 def _matches(pattern: str, path: str, by_segment: bool) -> bool:
@@ -140,7 +147,7 @@ def _path_parameters(name: str, folder: str) -> Parameters:
     return found
 
 
-def _rendered(text: str, parameters: Parameters) -> str:
+def _rendered(text: str, parameters: Parameters, spend: Callable[[int], None]) -> str:
     """Fill in `{{name}}`, `{{.name}}`, `{{index .name 1}}` and a few pipes. Anything else stays as written."""
 
     def value(field: re.Match[str]) -> str:
@@ -155,6 +162,7 @@ def _rendered(text: str, parameters: Parameters) -> str:
                 found = _PIPES[pipe](found)
             else:
                 return field[0]
-        return field[0] if found is None else str(found)
+        spend(len(found or ""))
+        return field[0] if found is None else found
 
     return _FIELD.sub(value, text)

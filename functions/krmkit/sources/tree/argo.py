@@ -11,8 +11,8 @@ from krm_sdk import KrmError, KubeObject, View, parse_objects
 from krmkit.files import kustomization_in
 
 from .builds import Additions, build_folder, chart_contents, read_file
-from .checkout import Checkout, is_within, normal_path, normal_url
-from .own_urls import argo_sources, require_this_revision, revision_of
+from .checkout import Checkout, is_within, normal_path, normal_url, revision_of
+from .own_urls import argo_sources, require_this_revision
 from .units import Applied, Contents, NotCovered, Unit
 
 _HERE = ("https://kubernetes.default.svc", "in-cluster", "")

@@ -39,6 +39,13 @@ class Additions(NamedTuple):
         return KubeObject(self._asdict()).to_yaml() if self.fields or self.components else ""
 
 
+class _CommittedFiles(IgnoreRules):
+    """Flux's ignore rules, on a checkout from which git's ignored files are absent."""
+
+    def ignores(self, path: str) -> bool:
+        return self.root.hides(os.path.abspath(path)) or super().ignores(path)
+
+
 def read_file(path: str) -> bytes:
     return Root(os.curdir, exactly=True).read(path, Location(file=path))
 
@@ -98,9 +105,9 @@ def _build(top: str, folder: str, additions: Additions, ignore: str, name_of: Ca
     components = [os.path.abspath(os.path.join(start, path)) for path in additions.components]
     components = [path for path in components if os.path.exists(path) or not additions.ignores_missing_components]
     fields = {**additions.fields, **({"components": components} if components else {})}
-    entries = folder_entries(start, IgnoreRules(root, ignore))
+    entries = folder_entries(start, _CommittedFiles(root, ignore))
     if not entries and not components:
-        if folder_entries(start, IgnoreRules(root, "!*")):
+        if folder_entries(start, _CommittedFiles(root, "!*")):
             raise NotCovered("its source's ignore rules leave out all that its folder holds")
         return Contents([], [])
     try:

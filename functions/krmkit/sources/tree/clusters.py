@@ -1,8 +1,8 @@
-"""Sorts the trees' objects into clusters, and pairs each cluster with its definition where that is certain."""
+"""Sorts the trees' objects into clusters, and finds the cluster definitions."""
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -204,29 +204,6 @@ def candidates_among(objects: Sequence[Applied], *, is_applied: bool = False) ->
         )
         for definition in definitions
     ]
-
-
-def pair(clusters: Sequence[DeployedCluster], candidates: Sequence[Candidate], doubtful: Collection[Candidate]) -> None:
-    """A definition is a cluster's if it has its name, is alone in its entry folder, or both are the only ones.
-
-    For the `doubtful`, which may well be another cluster's, only the name counts.
-    """
-    unpaired = [cluster for cluster in clusters if not cluster.is_settled]
-    free, names = free_among(candidates, clusters), {cluster.name for cluster in clusters}
-    by_alias: dict[str, list[Candidate]] = {}
-    for candidate in free:
-        for alias in candidate.definition.aliases:
-            by_alias.setdefault(alias, []).append(candidate)
-    others = [other for other in free if other not in doubtful and names.isdisjoint(other.definition.aliases)]
-    for cluster in unpaired:
-        entries = [entry for entry in cluster.entries if entry != "."]
-        inside = [other for entry in entries for other in others if is_within(other.file, entry)]
-        if len(fitting := by_alias.get(cluster.name) or inside) == 1:
-            cluster.definition = fitting[0]
-    real = [candidate for candidate in free if not candidate.is_for_tests and candidate not in doubtful]
-    rest = [cluster for cluster in clusters if cluster.entries or cluster.definition not in doubtful]
-    if len(rest) == len(real) == 1 and not rest[0].is_settled and rest[0].definition is None:
-        rest[0].definition = real[0]
 
 
 def free_among(candidates: Sequence[Candidate], clusters: Sequence[DeployedCluster]) -> list[Candidate]:

@@ -28,6 +28,8 @@ class Edit(NamedTuple):
     place: SourceField
     # None removes the field.
     value: Any
+    # The name of the variable that it redefines, if any.
+    variable: str = ""
 
     def apply(self, files: ParsedFiles) -> None:
         field, (*above, last) = self.place.view(files), self.place.paths[-1]
@@ -71,7 +73,7 @@ def ways_to_write(applied: Applied, change: Correction, files: ParsedFiles) -> l
         if holder.item.kind == "Secret" and path[0] == "data":
             return [[]]
         for edits in ways_to_write(holder, Correction(path, holder.item.get(path), value), files):
-            needs.append([edit._replace(place=edit.place.carried_by(holder.item, path)) for edit in edits])
+            needs.append([Edit(edit.place.carried_by(holder.item, path), edit.value, name) for edit in edits])
     return needs
 
 

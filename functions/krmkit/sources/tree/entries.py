@@ -41,7 +41,7 @@ def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
     walk.follow(trees + guessed)
     # Where an app of apps cannot be followed, its Applications are taken as they are written.
     closed = [unit.folder for tree in guessed for unit in tree.units if unit.name in tree.gaps and not unit.is_built]
-    read = {file for tree in guessed for file in (*tree.files, *_start_files(tree))}
+    read = files_read(guessed)
     behind = [item for item in candidates if item.group == ARGO and item.source not in read]
     guessed += (more := _trees_of([item for item in behind if any(is_within(item.source, top) for top in closed)]))
     walk.follow(more)
@@ -78,8 +78,8 @@ def _through_overlays(guessed: list[Tree], others: list[Tree], checkout: Checkou
     return [tree for tree in guessed if not read - tree.files >= set(_start_files(tree))] + entries
 
 
-def other_trees(checkout: Checkout, walk: Walk, given: Sequence[Tree]) -> list[Tree]:
-    """The trees of other clusters than those that the user named. One that alone has a named entry is not another."""
+def other_trees(checkout: Checkout, walk: Walk, given: Sequence[Tree]) -> tuple[list[Tree], set[Tree]]:
+    """Return the trees of the clusters that the user did not name, and the found trees of those that were named."""
     gaps = dict(checkout.gaps)
     found = found_trees(checkout, walk)
     checkout.gaps = gaps
@@ -93,12 +93,16 @@ def other_trees(checkout: Checkout, walk: Walk, given: Sequence[Tree]) -> list[T
     for named in given:
         if len(holders := [tree for tree in found if has(tree, named)]) == 1:
             same.add(holders[0])
-    return [tree for tree in found if tree not in same]
+    return [tree for tree in found if tree not in same], same
+
+
+def files_read(trees: Sequence[Tree]) -> set[str]:
+    return {file for tree in trees for file in (*tree.files, *_start_files(tree))}
 
 
 def unreached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, str]:
     """The files that declare units, or cannot be parsed, and that no tree has read."""
-    read = {file for tree in trees for file in (*tree.files, *_start_files(tree))}
+    read = files_read(trees)
     listed = {item.source for item in checkout.declarations if str(item.location) in checkout.gaps}
     gaps = {
         item.source: "no unit that was followed applies it"
@@ -124,12 +128,12 @@ def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
 
 def _bootstrapped(checkout: Checkout) -> Iterator[str]:
     own = [item for item in checkout.declarations if item.group == FLUX_KUSTOMIZE and item.name == FLUX_BOOTSTRAP]
+    first_in = {item.source: item for item in reversed(checkout.declarations) if item.group == FLUX_KUSTOMIZE}
     for path in checkout.files:
         if os.path.basename(path) == "gotk-sync.yaml" and "/." not in "/" + path:
-            stated = [item for item in checkout.declarations if item.source == path and item.group == FLUX_KUSTOMIZE]
             # In Flux's own examples it is an empty placeholder.
             around = os.path.dirname(os.path.dirname(path))
-            yield normal_path(stated[0].get_str("spec", "path") if stated else around)
+            yield normal_path(first_in[path].get_str("spec", "path") if path in first_in else around)
     for item in own:
         if is_within(item.source, folder := normal_path(item.get_str("spec", "path"))) and item.has("spec", "path"):
             yield folder

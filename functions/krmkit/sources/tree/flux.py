@@ -9,9 +9,9 @@ from krm_sdk import KrmError, KubeObject, View
 
 from .artifacts import artifact_files
 from .builds import Additions, build_artifact, build_folder
-from .checkout import Checkout, normal_path
+from .checkout import Checkout, normal_path, revision_of, url_of
 from .flux_instances import kustomization_of
-from .own_urls import require_this_revision, revision_of, url_of
+from .own_urls import require_this_revision
 from .units import Applied, NotCovered, Unit
 
 # What Flux adds to the folder's kustomization, by its name in each.
@@ -43,21 +43,21 @@ def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str
         raise NotCovered("a component's path has a variable whose value is not known here")
     recipe: list[object] = [folder, additions.key]
 
+    def shared_folder(other: KubeObject) -> int:
+        return len(os.path.commonpath([other.source, declaration.file]))
+
     def source(reference: View, namespace: str) -> tuple[bool, KubeObject | None]:
         kind, name = reference.get_str("kind", default=""), reference.get_str("name", default="")
-        written = [other for other in checkout.flux_sources if (other.kind, other.name) == (kind, name)]
+        written = checkout.flux_sources.get((kind, name), [])
         # A source that is written once is taken from there, so that the build need not wait for it.
         found = written[0] if len(written) == 1 else None
         if found is None and (written or name not in checkout.own_source_names):
             applied = find(kind, reference.get_str("namespace") or namespace, name)
             # Each cluster may have one of this name, which it is bootstrapped with.
-            nearest = max(
-                written, key=lambda other: len(os.path.commonpath([other.source, declaration.file])), default=None
-            )
-            found = applied.item if applied else nearest
+            found = applied.item if applied else max(written, key=shared_folder, default=None)
         if found is None:
             # Where the repository holds no source for itself, that was made outside it, as by Terraform.
-            has_own = checkout.syncs or any(url_of(other) in urls for other in checkout.flux_sources)
+            has_own = checkout.syncs or any(checkout.urls_of(*key) & urls for key in checkout.flux_sources)
             is_here = not has_own and folder != "." and os.path.isdir(folder)
             return name in checkout.own_source_names or is_here, None
         return url_of(found) in urls, found
@@ -106,7 +106,7 @@ def chart_folder(release: KubeObject, checkout: Checkout, urls: set[str]) -> str
     name, folder = chart.get_str("sourceRef", "name"), normal_path(chart.get_str("chart"))
     if chart.get_str("sourceRef", "kind") != "GitRepository" or not checkout.has_file(f"{folder}/Chart.yaml"):
         return None
-    written = {url_of(other) for other in checkout.flux_sources if other.name == name}
+    written = checkout.urls_of("GitRepository", name or "")
     return folder if name in checkout.own_source_names or written & urls else None
 
 

@@ -10,7 +10,7 @@ from krmkit.files import KUSTOMIZATIONS
 from krmkit.kube.kustomization import PathReference, references
 
 from .builds import read_file
-from .checkout import Checkout, is_within
+from .checkout import Checkout
 
 
 class Overlays:
@@ -38,7 +38,7 @@ class Overlays:
                     users.setdefault(path, set()).add(folder)
         return users
 
-    def _leading_to(self, files: Collection[str]) -> set[str]:
+    def leading_to(self, files: Collection[str]) -> set[str]:
         found: set[str] = set()
         paths = list(files)
         for path in paths:
@@ -46,12 +46,17 @@ class Overlays:
             found |= self._users.get(path, set())
         return found
 
-    def may_read(self, folder: str, file: str) -> bool:
-        return any(is_within(path, folder) for path in (file, *self._leading_to([file])))
+    def including(self, file: str) -> set[str]:
+        """Return the folders whose kustomizations lead to the file, but for those that only give it to Helm."""
+        return {
+            folder
+            for folder in self.leading_to([file])
+            if any(reference.role != "values" for reference in self._references[folder])
+        }
 
     def changing(self, files: Collection[str]) -> list[str]:
         """The outermost kustomizations that lead to these files, if there are several or one on the way patches."""
-        leading = self._leading_to(files)
+        leading = self.leading_to(files)
         outermost = sorted(folder for folder in leading if folder not in self._users and "/." not in "/" + folder)
         roles = {reference.role for folder in leading for reference in self._references[folder]}
         return outermost if len(outermost) > 1 or roles & {"patch", "component"} else []

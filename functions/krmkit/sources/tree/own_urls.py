@@ -8,7 +8,7 @@ from functools import lru_cache
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube import FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
 
-from .checkout import Checkout, normal_path, normal_url
+from .checkout import Checkout, normal_path, normal_url, revision_of
 from .units import NotCovered
 
 
@@ -22,7 +22,9 @@ def own_urls(checkout: Checkout) -> set[str]:
     A fork or a copy has none that its manifests use. There it is the URL whose paths are found here most often.
     """
     known = checkout.remotes | {normal_url(sync.get_str("url", default="")) for sync in checkout.syncs}
-    known |= {url_of(source) for source in checkout.flux_sources if source.name == FLUX_BOOTSTRAP}
+    known |= {
+        url for kind, name in checkout.flux_sources if name == FLUX_BOOTSTRAP for url in checkout.urls_of(kind, name)
+    }
     used: set[str] = set()
     found: Counter[str] = Counter()
     for item in checkout.declarations:
@@ -41,7 +43,7 @@ def own_urls(checkout: Checkout) -> set[str]:
 def _uses(item: KubeObject, checkout: Checkout) -> list[tuple[str, str]]:
     """Each URL that it reads, with a path in it."""
     if item.group == FLUX_KUSTOMIZE:
-        return [(url_of(source), normal_path(item.get_str("spec", "path"))) for source in _flux_sources(item, checkout)]
+        return [(url, normal_path(item.get_str("spec", "path"))) for url, _ in _flux_sources(item, checkout)]
     uses = []
     for source in argo_sources(item.at("spec", "template") if item.kind == "ApplicationSet" else item):
         paths = [source.get_str("path", default="").partition("{{")[0]]
@@ -64,15 +66,6 @@ def _referred_values(application: KubeObject, source: View) -> list[View]:
     return [file for file in files if file.get_str(default="").startswith(f"${name}/")]
 
 
-def url_of(source: KubeObject) -> str:
-    return normal_url(str(source.get("spec", "url", default="")))
-
-
-def revision_of(source: View) -> str:
-    """Of a Flux source, or of an Application's."""
-    return source.get_text("targetRevision") or "".join(leaf.text for leaf in source.leaves("spec", "ref"))
-
-
 def require_this_revision(revision: str, folder: str, checkout: Checkout) -> None:
     """A folder that is missing may be on another branch, if no folder that is taken from that revision is here."""
     if not os.path.isdir(folder) and revision.removeprefix("refs/heads/") not in _revisions_here(checkout):
@@ -84,16 +77,23 @@ def _revisions_here(checkout: Checkout) -> set[str]:
     found = {"", "HEAD", "main", "master"}
     for item in checkout.declarations:
         with suppress(KrmError):
-            uses: list[tuple[View, str | None]]
             if item.group == FLUX_KUSTOMIZE:
-                uses = [(source, item.get_str("spec", "path")) for source in _flux_sources(item, checkout)]
+                uses = [(revision, item.get_str("spec", "path")) for _, revision in _flux_sources(item, checkout)]
             else:
-                uses = [(source, source.get_str("path")) for source in argo_sources(item)]
-            found.update(revision_of(source) for source, path in uses if os.path.isdir(normal_path(path)))
+                uses = [(revision_of(source), source.get_str("path")) for source in argo_sources(item)]
+            found.update(revision for revision, path in uses if os.path.isdir(normal_path(path)))
     return {revision.removeprefix("refs/heads/") for revision in found}
 
 
-def _flux_sources(kustomization: KubeObject, checkout: Checkout) -> list[KubeObject]:
-    reference = kustomization.at("spec", "sourceRef")
-    wanted = reference.get_str("kind"), reference.get_str("name")
-    return [source for source in checkout.flux_sources if (source.kind, source.name) == wanted]
+def _flux_sources(kustomization: KubeObject, checkout: Checkout) -> set[tuple[str, str]]:
+    """Return the URL and revision of each source that the Kustomization may refer to."""
+    kind, name = (kustomization.get_str("spec", "sourceRef", key, default="") for key in ("kind", "name"))
+    return checkout.source_revisions.get((kind, name), set())
+
+
+def reads_only_others(item: KubeObject, checkout: Checkout, urls: set[str]) -> bool:
+    """Whether every source of a declaration is known to be another repository."""
+    with suppress(KrmError):
+        used = {url for url, _ in _uses(item, checkout)}
+        return bool(used) and used.isdisjoint(urls) and "{" not in "".join(used)
+    return False

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Results, View, load_config, parse_objects
 from krmkit.wording import listing
 
+from ..programs import build_pool
 from .builds import read_file
-from .checkout import Checkout, is_within
+from .checkout import Checkout, is_example
 from .clusters import (
     Candidate,
     DeployedCluster,
@@ -17,14 +17,17 @@ from .clusters import (
     find_candidates,
     free_among,
     name_clusters,
-    pair,
     sort_into_clusters,
 )
 from .deliveries import deliver, find_deliveries, managed_fleet
-from .entries import found_trees, given_tree, other_trees, unreached
+from .entries import files_read, found_trees, given_tree, other_trees, unreached
+from .pairing import pair
 from .settings import RepositorySpec
 from .units import Applied, Unit
 from .walk import Tree, Walk
+
+_UNUSED = "it defines none of the clusters that were followed"
+_DOUBTFUL = "it may be an example, or another cluster's; to use it, name it in a Repository config in krmkit.yaml"
 
 
 class Shape(NamedTuple):
@@ -50,6 +53,8 @@ class Followed(NamedTuple):
     # The clusters that were built and are not checked, and their units.
     others: list[DeployedCluster]
     other_units: list[Unit]
+    # The declarations that no build went through: those never reached, and those that could not be followed.
+    unfollowed: list[Applied]
 
 
 def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str], None]) -> Followed:
@@ -60,18 +65,16 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
         entries = [settings.entry] if isinstance(settings.entry, str) else settings.entry
         named += [(settings.name, given_tree(entry, place.at("entry").location, checkout)) for entry in entries]
     left_out: list[Tree] = []
-    pool = ThreadPoolExecutor(jobs)
-    try:
+    same: set[Tree] = set()
+    with build_pool(jobs) as pool:
         walk = Walk(checkout, pool, progress)
         if shape.entries or named:
             trees = [given_tree(entry, Location(field="--entry"), checkout) for entry in shape.entries]
             trees = list({tree.entry: tree for tree in trees}.values()) or [tree for _, tree in named]
             walk.follow(trees)
-            left_out = other_trees(checkout, walk, trees) if shape.wants_others else []
+            left_out, same = other_trees(checkout, walk, trees) if shape.wants_others else ([], set())
         else:
             trees = found_trees(checkout, walk)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
     by_entry = {tree.entry: name for name, tree in named}
     names = [name for name, _ in named]
     if shape.entries or not named:
@@ -97,8 +100,7 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
             )
     for cluster in clusters:
         cluster.is_settled = any(settings.name == cluster.name for settings, _ in stated)
-    neighbours = _of_neighbours(shape.entries, candidates, checkout)
-    pair(clusters, candidates, managed | neighbours)
+    doubtful = pair(clusters, candidates, managed, trees, checkout)
     deliver(deliveries, clusters)
 
     results: dict[str, Results] = {name: Results() for name in names}
@@ -108,29 +110,25 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
         gaps |= tree.gaps
     free = free_among(candidates, clusters)
     gaps |= {
-        f"{candidate.definition} in {candidate.file}": "it defines none of the clusters that were followed"
+        f"{candidate.definition} in {candidate.file}": _DOUBTFUL if candidate in doubtful else _UNUSED
         for candidate in free
     }
-    unpaired = [candidate for candidate in free if not candidate.is_for_tests and candidate not in neighbours]
+    unpaired = [candidate for candidate in free if not candidate.is_for_tests and candidate not in doubtful]
     others = sort_into_clusters(left_out, [f"at {tree.entry}" for tree in left_out])
     units, other_units = ([unit for tree in some for unit in tree.units] for some in (trees, left_out))
-    return Followed(checkout, clusters, units, results, gaps, unpaired, others, other_units)
-
-
-def _of_neighbours(entries: Sequence[str], candidates: Sequence[Candidate], checkout: Checkout) -> set[Candidate]:
-    """The definitions that are named or filed for a folder beside these entries, such as another cluster's."""
-    paths = [os.path.relpath(entry) for entry in entries]
-    names = {
-        os.path.relpath(item.source, above).split("/")[0]
-        for above in {os.path.dirname(path) for path in paths} - {""}
-        for item in checkout.declarations
-        if is_within(item.source, above) and not any(is_within(item.source, path) for path in paths)
-    }
-    return {one for one in candidates if not names.isdisjoint([*one.definition.aliases, *one.file.split("/")])}
+    read = files_read([*trees, *left_out, *same])
+    unfollowed = [Applied(item, item.source) for item in checkout.declarations if item.source not in read]
+    unfollowed += [declaration for tree in (*trees, *left_out) for declaration in tree.unfollowed]
+    for error in checkout.broken_definitions:
+        if error.location.file not in read and not is_example(error.location.file, [tree.entry for tree in trees]):
+            gaps.pop(error.location.file, None)
+            problem = f"this cluster definition cannot be parsed: {error.message}"
+            results.setdefault("", Results()).error(problem, error.location)
+    return Followed(checkout, clusters, units, results, gaps, unpaired, others, other_units, unfollowed)
 
 
 def _stated(file: str, name: str, candidates: Sequence[Candidate], at: View) -> Candidate:
-    path = os.path.normpath(file)
+    path = os.path.relpath(file)
     found = [candidate for candidate in candidates if candidate.file == path]
     if not found:
         try:

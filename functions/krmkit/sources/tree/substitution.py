@@ -9,6 +9,8 @@ _START = re.compile(r"\$\$|\$\{")
 _NAME = re.compile(r"\$\{(#?)(\w+)(:[-=?+]|=|:|,,?|\^\^?|/[/#%]?|##?|%%?|)")
 _DEFAULTS = (":-", ":=", ":?", ":+", "=")
 _MAX_DEPTH = 20
+# The API server takes no larger request, so Flux could not apply the object.
+MAX_FILLED = 3 * 2**20
 
 
 class BadExpression(ValueError):
@@ -42,10 +44,14 @@ def expressions(text: str) -> Iterator[Expression]:
 
 
 def substitute(text: str, value_of: Callable[[str], str | None]) -> str:
-    """`value_of` gives "" for a variable that is unset, and None for an unknown one, which is left as written."""
-    pieces, position = [], 0
+    """`value_of` gives "" for a variable that is unset, and None for an unknown one, which is left as written.
+
+    It raises OverflowError before the values come to more than MAX_FILLED.
+    """
+    pieces, position, size = [], 0, 0
     for expression in expressions(text):
         value = evaluate(expression, value_of)
+        _require_room(size := size + len(value or ""))
         pieces += [
             text[position : expression.start],
             text[expression.start : expression.end] if value is None else value,
@@ -62,11 +68,18 @@ def evaluate(expression: Expression, value_of: Callable[[str], str | None]) -> s
         return value
     arguments = []
     for argument in expression.arguments:
-        parts = [part if isinstance(part, str) else evaluate(part, value_of) for part in argument]
-        if None in parts:
-            return None
-        arguments.append("".join(map(str, parts)))
+        text = ""
+        for part in argument:
+            if (piece := part if isinstance(part, str) else evaluate(part, value_of)) is None:
+                return None
+            _require_room(len(text := text + piece))
+        arguments.append(text)
     return _apply(expression.operator, value, *arguments)
+
+
+def _require_room(size: int) -> None:
+    if size > MAX_FILLED:
+        raise OverflowError
 
 
 def _parse(text: str, start: int, depth: int) -> Expression:
@@ -117,6 +130,9 @@ def _apply(operator: str, value: str, first: str = "", second: str = "") -> str:
             if fnmatchcase(value[:length] if operator[0] == "#" else value[-length:], first):
                 return value[length:] if operator[0] == "#" else value[:-length]
         return value
+    if operator == "//":
+        _require_room(value.count(first) * len(second))
+        return value.replace(first, second)
     return {
         "length": str(len(value.encode())),
         ",": value[:1].lower() + value[1:],
@@ -124,7 +140,6 @@ def _apply(operator: str, value: str, first: str = "", second: str = "") -> str:
         "^": value[:1].upper() + value[1:],
         "^^": value.upper(),
         "/": value.replace(first, second, 1),
-        "//": value.replace(first, second),
         "/#": second + value.removeprefix(first) if value.startswith(first) else value,
         "/%": value.removesuffix(first) + second if value.endswith(first) else value,
     }.get(operator, value)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from krm_sdk import KubeObject
+from krm_sdk import KrmError, KubeObject
 from krmkit.kube.key_path import KeyPath
 
 
@@ -15,6 +15,21 @@ class NotCovered(Exception):
 
 class NotYet(Exception):
     """The unit needs an object that another one may still apply."""
+
+
+class Budget:
+    """Limits the text that variables and ApplicationSets add to a whole repository."""
+
+    LIMIT = 16 * 2**20
+
+    def __init__(self) -> None:
+        self._spent = 0
+
+    def spend(self, size: int, at: KubeObject) -> None:
+        self._spent += max(size, 0)
+        if size > 0 and self._spent > self.LIMIT:
+            problem = f"variables and templates add more than the limit of {self.LIMIT >> 20} MiB to this repository"
+            raise KrmError(f"{problem}; shorten their values", at)
 
 
 class Contents(NamedTuple):

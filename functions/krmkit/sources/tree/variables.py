@@ -6,8 +6,8 @@ from krm_sdk import KrmError, KubeObject
 from krmkit.encoded import from_base64
 from krmkit.sops import is_ciphertext
 
-from .substitution import BadExpression, substitute
-from .units import Applied, Variable, Variables
+from .substitution import MAX_FILLED, BadExpression, substitute
+from .units import Applied, Budget, Variable, Variables
 
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 _SECRET_FIELDS = ("data", "stringData")
@@ -43,7 +43,7 @@ def _variable(holder: Applied, *path: str | int) -> Variable:
     return Variable(None if is_ciphertext(text) else text.replace("\n", ""), holder, path)
 
 
-def fill_in(applied: Applied, variables: Variables) -> None:
+def fill_in(applied: Applied, variables: Variables, budget: Budget) -> None:
     """Substitute in the object's text, as Flux does. A Secret's values stay, so that a placeholder is seen as one."""
     template = applied.item
     if not template.may_contain("$") or "disabled" in (template.label(_OPT_OUT), template.annotation(_OPT_OUT)):
@@ -55,8 +55,12 @@ def fill_in(applied: Applied, variables: Variables) -> None:
         field = next((path for path, (start, end) in template.spans().items() if start <= error.position < end), ())
         fix = f"write $${{ for a literal one, or annotate the object {_OPT_OUT}: disabled"
         raise KrmError(f"Flux cannot read a ${{ here as a variable; {fix}", template.at(*field)) from None
+    except OverflowError:
+        problem = f"its variables come to more than the API server's limit of {MAX_FILLED >> 20} MiB"
+        raise KrmError(f"{problem}; shorten their values", template) from None
     if filled == text:
         return
+    budget.spend(len(filled) - len(text), template)
     try:
         item = KubeObject.parse(filled, source=template.source)
     except KrmError:

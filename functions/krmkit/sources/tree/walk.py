@@ -16,11 +16,11 @@ from ..provenance import kustomizations_among
 from .application_sets import applications_of
 from .argo import argo_units
 from .builds import chart_contents
-from .checkout import FLUX_OPERATOR, Checkout, declares_unit, normal_path
+from .checkout import FLUX_OPERATOR, Checkout, declares_unit, normal_path, url_of
 from .flux import chart_folder, flux_unit, remote_cluster
-from .own_urls import own_urls, url_of
+from .own_urls import own_urls
 from .tracing import relocate
-from .units import Applied, Contents, NotCovered, NotYet, Unit
+from .units import Applied, Budget, Contents, NotCovered, NotYet, Unit
 from .variables import fill_in, read_variables
 
 _LOOKED_UP = ("ConfigMap", "Secret", "GitRepository", "OCIRepository", "Bucket")
@@ -38,6 +38,8 @@ class Tree(msgspec.Struct, eq=False):
     loose: list[tuple[str, Applied]] = []
     results: Results = msgspec.field(default_factory=Results)
     gaps: dict[str, str] = {}
+    # The declarations that were reached, and not followed to the end.
+    unfollowed: list[Applied] = []
     # By cluster, kind, namespace and name.
     known: dict[tuple[str, str, str, str], Applied] = {}
     absent: set[tuple[str, str, str, str]] = set()
@@ -59,6 +61,7 @@ class Walk:
         self._queue: deque[Callable[[], None]] = deque()
         self._is_patient = True
         self._done = 0
+        self._budget = Budget()
         self._written = len(checkout.files) + len(checkout.declarations)
 
     def follow(self, trees: list[Tree]) -> None:
@@ -100,7 +103,9 @@ class Walk:
             yield
         except NotCovered as reason:
             tree.gaps[name] = str(reason)
+            tree.unfollowed += filter(None, [declaration])
         except KrmError as error:
+            tree.unfollowed += filter(None, [declaration])
             for result in error.results:
                 at = result.location
                 if declaration and at.file == declaration.item.source:
@@ -120,7 +125,7 @@ class Walk:
                 self._add(tree, flux_unit(declaration, home, self._checkout, self._urls, find))
             elif item.kind == "ApplicationSet":
                 gaps: list[str] = []
-                for application in applications_of(declaration, self._checkout, self._urls, gaps):
+                for application in applications_of(declaration, self._checkout, self._urls, gaps, self._budget):
                     tree.loose.append((home, application))
                     self._declare(tree, application, home)
                 if gaps:
@@ -206,6 +211,7 @@ class Walk:
                     self._add_chart(tree, unit, applied.item)
                 elif applied.item.is_kind("ResourceSet", group=FLUX_OPERATOR):
                     tree.gaps[str(applied.item.location)] = "what its templates make is not followed"
+                    tree.unfollowed.append(applied)
         self._done += 1
 
     def _add_chart(self, tree: Tree, unit: Unit, release: KubeObject) -> None:
@@ -248,7 +254,7 @@ class Walk:
         if unit.variables:
             for applied in objects:
                 with self._reporting(tree, unit.name, applied):
-                    fill_in(applied, unit.variables)
+                    fill_in(applied, unit.variables, self._budget)
 
     def _note(self, tree: Tree, cluster: str, applied: Applied) -> None:
         item = applied.item

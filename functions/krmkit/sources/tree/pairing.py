@@ -1,0 +1,83 @@
+"""Pairs each cluster with its definition, where the repository leaves no doubt."""
+
+import os
+from collections.abc import Collection, Sequence
+
+from .checkout import Checkout, is_example, is_within
+from .clusters import Candidate, DeployedCluster, free_among
+from .entries import files_read
+from .walk import Tree
+
+
+def pair(
+    clusters: Sequence[DeployedCluster],
+    candidates: Sequence[Candidate],
+    managed: Collection[Candidate],
+    trees: Sequence[Tree],
+    checkout: Checkout,
+) -> set[Candidate]:
+    """Give each cluster the definition that has its name, is alone in its entry folder, or is the only one.
+
+    The `managed` are Clusters of a fleet, which only their names can pair. Returns the definitions that seem to be
+    examples, or to belong to a cluster that was not followed.
+    """
+    entries = [entry for cluster in clusters for entry in cluster.entries]
+    names = {cluster.name for cluster in clusters}
+    free = free_among(candidates, clusters)
+    examples = {one for one in free if not one.is_applied and is_example(one.file, [*entries, *names])}
+    free = [one for one in free if one not in examples]
+    by_alias: dict[str, list[Candidate]] = {}
+    for candidate in free:
+        for alias in candidate.definition.aliases:
+            by_alias.setdefault(alias, []).append(candidate)
+    others = [one for one in free if one not in managed and names.isdisjoint(one.definition.aliases)]
+    for cluster in (cluster for cluster in clusters if not cluster.is_settled):
+        inside = [one for entry in cluster.entries if entry != "." for one in others if is_within(one.file, entry)]
+        if len(fitting := by_alias.get(cluster.name) or inside) == 1:
+            cluster.definition = fitting[0]
+
+    real = [one for one in free if not one.is_for_tests and one not in managed]
+    rest = [cluster for cluster in clusters if cluster.entries or cluster.definition not in managed]
+    if len(rest) != 1 or rest[0].is_settled or rest[0].definition:
+        return examples
+    foreign = {one for one in real if _is_filed_for_another(one, rest[0], checkout)}
+    if len(real) == 1 and (foreign or _has_second_cluster(entries, trees, checkout)):
+        return examples | set(real)
+    if len(real) == 1:
+        rest[0].definition = real[0]
+    return examples | foreign
+
+
+def _is_filed_for_another(candidate: Candidate, cluster: DeployedCluster, checkout: Checkout) -> bool:
+    """Whether a folder of the cluster's name has a neighbour with the definition's name, or its folder's."""
+    folders, aliases = set(checkout.visible_folders), candidate.definition.aliases
+    declaring = {os.path.dirname(item.source) for item in checkout.declarations}
+    for own in (folder for folder in folders if os.path.basename(folder) == cluster.name):
+        for name in {*aliases, *candidate.file.split("/")[:-1]} - {cluster.name}:
+            neighbour = os.path.join(os.path.dirname(own), name)
+            # talos/ beside kubernetes/ divides a repository by tool, and not by cluster.
+            is_by_tool = is_within(candidate.file, neighbour) and any(is_within(top, own) for top in cluster.entries)
+            if neighbour in folders and not (is_by_tool and neighbour not in declaring):
+                return True
+    return False
+
+
+def _has_second_cluster(entries: Sequence[str], trees: Sequence[Tree], checkout: Checkout) -> bool:
+    """Whether anything that was not followed points to another cluster."""
+    if any(not is_example(error.location.file, entries) for error in checkout.broken_definitions):
+        return True
+    if any(one.item.may_contain("clusters:", "kubeConfig") for tree in trees for one in tree.unfollowed):
+        return True
+    read = files_read(trees)
+    followed = {item.identity for item in checkout.declarations if item.source in read}
+    visited = {file.rsplit("/", up)[0] for file in read for up in range(file.count("/") + 1)}
+    parents = {entry.rsplit("/", up)[0] for entry in entries for up in range(1, entry.count("/") + 1)} | {""}
+    for item in checkout.declarations:
+        if item.source in read or is_example(item.source, entries):
+            continue
+        # The outermost folder around it, of which nothing was read.
+        parts = item.source.split("/")
+        apart = next((path for n in range(1, len(parts)) if (path := "/".join(parts[:n])) not in visited), None)
+        if apart and (os.path.dirname(apart) in parents or item.identity in followed):
+            return True
+    return False
