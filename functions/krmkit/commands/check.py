@@ -56,7 +56,7 @@ def _check(checkout: Checkout, configs: list[str], entries: list[str], options: 
         configs = [STEPS_FILE]
     inputs = Inputs([], configs)
     require_checking_steps(inputs.steps)
-    shape = Shape(entries, inputs.repository, inputs.context, wants_others=options.fix)
+    shape = Shape(entries, inputs.repository, inputs.context, wants_others=options.fix, top=os.getcwd())
 
     def look(checkout: Checkout, stated_only: bool = False) -> tuple[Followed, list[Verdict]]:
         followed = follow(checkout, shape, options.jobs, progress)

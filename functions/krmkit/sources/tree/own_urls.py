@@ -94,6 +94,6 @@ def _flux_sources(kustomization: KubeObject, checkout: Checkout) -> set[tuple[st
 def reads_only_others(item: KubeObject, checkout: Checkout, urls: set[str]) -> bool:
     """Whether every source of a declaration is known to be another repository."""
     with suppress(KrmError):
-        used = {url for url, _ in _uses(item, checkout)}
+        used = {url for url, _ in _uses(item, checkout) if url}
         return bool(used) and used.isdisjoint(urls) and "{" not in "".join(used)
     return False

@@ -39,6 +39,11 @@ class Shape(NamedTuple):
     context: Sequence[KubeObject] = ()
     # Whether to build the clusters that the user left out too, since they may share files with these.
     wants_others: bool = False
+    # The repository's real path, from which an absolute path in the config is taken, in a copy too.
+    top: str = "/"
+
+    def relative(self, path: str) -> str:
+        return os.path.relpath(os.path.realpath(path), self.top) if os.path.isabs(path) else os.path.normpath(path)
 
 
 class Followed(NamedTuple):
@@ -63,7 +68,10 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
     named: list[tuple[str, Tree]] = []
     for settings, place in stated:
         entries = [settings.entry] if isinstance(settings.entry, str) else settings.entry
-        named += [(settings.name, given_tree(entry, place.at("entry").location, checkout)) for entry in entries]
+        named += [
+            (settings.name, given_tree(shape.relative(entry), place.at("entry").location, checkout))
+            for entry in entries
+        ]
     left_out: list[Tree] = []
     same: set[Tree] = set()
     with build_pool(jobs) as pool:
@@ -96,7 +104,7 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
             raise KrmError(problem, place.at("name"))
         if settings.definition and settings.name in by_name:
             by_name[settings.name].definition = _stated(
-                settings.definition, settings.name, candidates, place.at("definition")
+                shape.relative(settings.definition), settings.name, candidates, place.at("definition")
             )
     for cluster in clusters:
         cluster.is_settled = any(settings.name == cluster.name for settings, _ in stated)
@@ -127,20 +135,19 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
     return Followed(checkout, clusters, units, results, gaps, unpaired, others, other_units, unfollowed)
 
 
-def _stated(file: str, name: str, candidates: Sequence[Candidate], at: View) -> Candidate:
-    path = os.path.relpath(file)
+def _stated(path: str, name: str, candidates: Sequence[Candidate], at: View) -> Candidate:
     found = [candidate for candidate in candidates if candidate.file == path]
     if not found:
         try:
             found = candidates_among([Applied(item, path) for item in parse_objects(read_file(path), source=path)])
         except KrmError as error:
-            raise KrmError(f"{error.results[0].message} ({file})", at) from None
+            raise KrmError(f"{error.results[0].message} ({path})", at) from None
     chosen = [candidate for candidate in found if name in candidate.definition.aliases] if len(found) > 1 else found
     if not found:
-        raise KrmError(f"{file} holds no cluster definition; `krmkit inject-cidrs --doc` lists the kinds", at)
+        raise KrmError(f"{path} holds no cluster definition; `krmkit inject-cidrs --doc` lists the kinds", at)
     if len(chosen) != 1:
         raise KrmError(
-            f"{file} defines {listing(one.definition for one in found)}; give the cluster one of those names", at
+            f"{path} defines {listing(one.definition for one in found)}; give the cluster one of those names", at
         )
     return chosen[0]
 
