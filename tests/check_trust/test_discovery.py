@@ -238,9 +238,12 @@ def test_cluster_api_passes_with_a_serving_ca_of_its_own():
     objects, config, set_flags = cluster_api("v1beta2")
     authorities = {suffix: make_ca("kubernetes") for suffix in ("ca", "proxy", "etcd")}
     objects += [tls(f"my-cluster-{suffix}", each, "default") for suffix, each in authorities.items()]
-    objects.append(tls("serving", make_leaf("api", issuer=ROOT, usages=[SERVER]), "default"))
+    serving_ca = make_ca("serving", issuer=authorities["ca"], usages=[SERVER])
+    objects.append(
+        tls("serving", make_leaf("api", issuer=serving_ca, usages=[SERVER]).with_chain(serving_ca), "default")
+    )
     config["files"] = [
-        {"path": "/etc/serving/ca.crt", "content": ROOT.cert_pem},
+        {"path": "/etc/serving/ca.crt", "content": serving_ca.cert_pem},
         {"path": f"{PKI}/serving.crt", "contentFrom": {"secret": {"name": "serving", "key": "tls.crt"}}},
     ]
     set_flags("apiServer", {"tls-cert-file": f"{PKI}/serving.crt"})

@@ -30,6 +30,12 @@ _OTHER_TOOLS = re.compile(
     r"Salted__|U2FsdGVk|\$ANSIBLE_VAULT;|age-encryption\.org/|-----BEGIN (?:AGE ENCRYPTED FILE|PGP MESSAGE)|\0GITCRYPT"
 )
 _MOST_NAMED = 5
+_UPDATE_KEYS = "run `sops updatekeys` on it in the folder of that config"
+# updatekeys keeps the data key, and a rotation before it would hand the new key to the removed recipient too.
+_ROTATE = (
+    ", then `sops rotate -i`, since an old commit gives a removed recipient the data key, "
+    "and then change the secrets that they could read"
+)
 
 
 def is_named_as_encrypted(path: str) -> bool:
@@ -146,16 +152,18 @@ class FileChecker:
         if not any(rule.groups):
             results.warning("this rule names no key, so its files' recipients were not checked; add them", rule.at)
             return
-        faults = []
+        faults, advice = [], _UPDATE_KEYS
         for number, (keys, wanted) in enumerate(zip_longest(file.metadata.groups, rule.groups), 1):
             group = f" in group {number}" if max(len(rule.groups), len(file.metadata.groups)) > 1 else ""
             missing, extra = differences(keys or [], wanted or set())
             faults += [f"lacks {listing(list(map(str, missing)), _MOST_NAMED)}{group}"] if missing else []
-            faults += [f"also has {listing(list(map(str, extra)), _MOST_NAMED)}{group}"] if extra else []
+            if extra:
+                faults.append(f"also has {listing(list(map(str, extra)), _MOST_NAMED)}{group}")
+                advice = _UPDATE_KEYS + _ROTATE
         if faults:
             where = f"{config.path}:{rule.at.location.line}"
             problem = f"its recipients differ from the rule at {where}: it {' and '.join(faults)}"
-            results.error(f"{problem}; run `sops updatekeys` on it in the folder of that config", at)
+            results.error(f"{problem}; {advice}", at)
 
 
 def _require_encrypted(parts: Sequence[SopsFile], text: str, at: Location, results: Results) -> None:

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from ipaddress import ip_network
 
+from krmkit.trust import kubeadm
 from krmkit.trust.certificates import Cert
 from krmkit.trust.chains import Pool
 from krmkit.trust.roles import API_SERVER, CONTROLLER_MANAGER, ETCD, Plane, Process, Role, Use
+from krmkit.trust.store import Store
 
 from .findings import Finding, about_use
 
@@ -23,6 +25,23 @@ def check_api_server(
     if (host := _host(url)) and not has_others:
         yield from _check_signer(client, authorities, servers, pool)
         yield from _check_name(f"{client} calls", server_name or host, servers)
+
+
+def check_kubeadm_clients(api_server: Process, plane: Plane, store: Store, pool: Pool) -> Iterator[Finding]:
+    """Check that the kubeconfigs of a KubeadmControlPlane verify a serving certificate that kubeadm did not issue."""
+    file = kubeadm.kubeconfig_authority(api_server.item)
+    authorities = store.read(file).heads
+    clients = f"the kubeconfigs of kubeadm and Cluster API trust only the first certificate of {file}"
+    fix = "have that CA sign the serving CA for server auth alone, and append the result to the server's file"
+    for use in plane.used_as(Role.API_SERVING):
+        if use.process is not api_server or (store.planned(use.file) and use.file not in store.links):
+            continue
+        certs = [*authorities, *use.content.heads]
+        if api_server.values("tls-sni-cert-key") or any(cert.x509 is None for cert in certs):
+            yield about_use("not-judged", use, f"{clients}, and whether they accept {use.file} is not known; {fix}")
+        elif not all(_is_verified(version, authorities, pool) for version in use.content.versions):
+            message = f"{clients}, so kubelets, the scheduler and the controller manager refuse {use.file}; {fix}"
+            yield about_use("serving-untrusted", use, message)
 
 
 def check_etcd(api_server: Process, plane: Plane, pool: Pool) -> Iterator[Finding]:
@@ -62,18 +81,23 @@ def check_pods(api_server: Process, plane: Plane) -> Iterator[Finding]:
 
 
 def _check_signer(client: str, authorities: Sequence[Cert], servers: list[Use], pool: Pool) -> Iterator[Finding]:
-    anchors = {form for cert in authorities for form in pool.forms(cert)}
-    for use in servers if anchors else ():
+    for use in servers if authorities else ():
         for version in use.content.versions:
             line = pool.ancestors([version[0], *authorities])
             # PEM on one side and only a plan on the other may yet be the same CA.
             is_known = (
                 not any(cert.problem for cert in line) and len({cert.is_planned for cert in line if not cert.twins}) < 2
             )
-            presented = {form for cert in version for form in (cert, *cert.twins)}
-            if is_known and not pool.chain(version[0], anchors, "server auth", presented):
+            if is_known and not _is_verified(version, authorities, pool):
                 message = f"{client} does not verify {version[0]} as a server; give it the CA that signed that"
                 yield about_use("serving-untrusted", use, message)
+
+
+def _is_verified(chain: Sequence[Cert], authorities: Sequence[Cert], pool: Pool) -> bool:
+    """Return whether a client that trusts these CAs accepts a server that presents this chain."""
+    anchors = {form for cert in authorities for form in pool.forms(cert)}
+    presented = {form for cert in chain for form in (cert, *cert.twins)}
+    return bool(pool.chain(chain[0], anchors, "server auth", presented))
 
 
 def _check_name(caller: str, host: str, servers: list[Use], doubt: str = "") -> Iterator[Finding]:

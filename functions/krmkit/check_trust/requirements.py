@@ -12,7 +12,7 @@ from krmkit.trust.kubeconfigs import certificates_in, current_entry
 from krmkit.trust.mounts import locate
 from krmkit.trust.roles import API_SERVER, CLIENT_SIGNERS, CONTROLLER_MANAGER, Meaning, Plane, Process, Role, Use
 
-from .connections import check_api_server, check_etcd, check_pods
+from .connections import check_api_server, check_etcd, check_kubeadm_clients, check_pods
 from .findings import Finding, about_use
 from .spec import Rule
 from .survey import Survey
@@ -56,6 +56,8 @@ def check_requirements(plane: Plane, survey: Survey) -> Iterator[Finding]:
                 yield from program.server_bundles()
                 yield from check_etcd(process, plane, survey.pool)
                 yield from check_pods(process, plane)
+                if process.container is None:
+                    yield from check_kubeadm_clients(process, plane, survey.store, survey.pool)
 
 
 class _Program:

@@ -13,8 +13,8 @@ from .spec import Rule
 class Tree:
     """Some anchors, and all that descends from them."""
 
-    def __init__(self, pool: Pool, anchors: Iterable[Cert]) -> None:
-        self.members = dict.fromkeys(pool.descendants(anchors))
+    def __init__(self, pool: Pool, anchors: Iterable[Cert], *, for_clients: bool) -> None:
+        self.members = dict.fromkeys(pool.descendants(anchors, for_clients=for_clients))
         self.by_name = {(cert.name, cert.is_planned): cert for cert in self.members if _has_one_form(cert)}
         self._meetings: dict[Tree, Cert | None] = {}
 
@@ -31,12 +31,12 @@ class Forest:
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        self._trees: dict[tuple[Cert, ...], Tree] = {}
+        self._trees: dict[tuple[tuple[Cert, ...], bool], Tree] = {}
 
-    def tree(self, anchors: Iterable[Cert]) -> Tree:
-        key = tuple(anchors)
+    def tree(self, anchors: Iterable[Cert], *, for_clients: bool = False) -> Tree:
+        key = tuple(anchors), for_clients
         if key not in self._trees:
-            self._trees[key] = Tree(self.pool, key)
+            self._trees[key] = Tree(self.pool, key[0], for_clients=for_clients)
         return self._trees[key]
 
 
@@ -63,7 +63,7 @@ class Family:
             how = f"both hold {same}" if same is anchor else f"{same} has the key of {anchor}"
             how = "they are the same file" if other.file == use.file else how
             edges: list[Edge] = [(same, use.file), (anchor, other.file)]
-        elif shared := self.tree.meeting(self._forest.tree(certs)):
+        elif shared := self.tree.meeting(self._forest.tree(certs, for_clients=True)):
             # One descends from the other, or a third CA is cross-signed by both.
             ours = self._forest.pool.lineage(shared, set(certs)) or [shared]
             theirs = self._forest.pool.lineage(shared, self.anchors) or [shared]

@@ -99,9 +99,17 @@ class Pool:
         """These certificates and all above them."""
         return _closure(certs, self.signers)
 
-    def descendants(self, certs: Iterable[Cert]) -> list[Cert]:
-        """These certificates and all below them, with each CA's other forms. A re-issued leaf joins nothing."""
-        return _closure(certs, lambda cert: [*(self.forms(cert) if cert.can_sign else ()), *self._signed.get(cert, ())])
+    def descendants(self, certs: Iterable[Cert], *, for_clients: bool = False) -> list[Cert]:
+        """Return these certificates and all below them, with each CA's other forms. A re-issued leaf joins nothing.
+
+        `for_clients` stops at a CA whose PEM forbids client auth, since no client can log in through that CA.
+        """
+
+        def below(signer: Cert) -> Iterable[Cert]:
+            yield from self.forms(signer) if signer.can_sign else ()
+            yield from (cert for cert in self._signed.get(signer, ()) if not (for_clients and _is_for_servers(cert)))
+
+        return _closure(certs, below)
 
     @cached_property
     def _grounded(self) -> set[Cert]:
@@ -114,6 +122,10 @@ class Pool:
             for signer in self.signers(cert):
                 signed[signer].append(cert)
         return signed
+
+
+def _is_for_servers(cert: Cert) -> bool:
+    return cert.is_ca and cert.x509 is not None and not cert.allows("client auth")
 
 
 def _closure(certs: Iterable[Cert], neighbours: Callable[[Cert], Iterable[Cert]]) -> list[Cert]:

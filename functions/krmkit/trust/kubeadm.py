@@ -1,5 +1,7 @@
 """The control plane that Cluster API's KubeadmControlPlane will have kubeadm start."""
 
+from functools import partial
+
 from krm_sdk import KubeObject, View
 from krmkit.kube.flags import kubeadm_flags
 from krmkit.kube.mounts import clean_path, kubeadm_host_path
@@ -56,16 +58,23 @@ def scope_of(item: KubeObject) -> str:
     return File(KIND, item.namespace, item.name).owner
 
 
+def kubeconfig_authority(item: KubeObject) -> File:
+    """Return the file whose first certificate is the only CA in the kubeconfigs of kubeadm and Cluster API."""
+    return _host_file(item, "ca.crt")
+
+
+def _host_file(item: KubeObject, path: str) -> File:
+    folder = item.get_str("spec", "kubeadmConfigSpec", "clusterConfiguration", "certificatesDir")
+    absolute = path if path.startswith("/") else f"{folder or '/etc/kubernetes/pki'}/{path}"
+    return File.on_host(clean_path(absolute), scope_of(item))
+
+
 def describe(item: KubeObject, cluster: str | None, store: Store) -> Plane:
     """Tells the store what the machines' files will hold. The plane's uses are still to be found."""
     name = scope_of(item)
     config = item.at("spec", "kubeadmConfigSpec")
     settings = config.at("clusterConfiguration")
-    folder = settings.get_str("certificatesDir") or "/etc/kubernetes/pki"
-
-    def file(path: str) -> File:
-        return File.on_host(clean_path(path if path.startswith("/") else f"{folder}/{path}"), name)
-
+    file = partial(_host_file, item)
     for entry in config.each("files"):
         _add_file(entry, file(entry.get_str("path", default="")), item.namespace, store)
     for path, suffix in _AUTHORITIES.items():
