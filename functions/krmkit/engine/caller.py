@@ -12,6 +12,10 @@ BUILD_ID = "kustomize.config.k8s.io/id"
 _INDENT_STYLE = "internal.config.kubernetes.io/seqindent"
 _FILE_ID = "internal.config.kubernetes.io/annotations-migration-resource-id"
 _IN_ALL_THREE = ".config.k"
+NO_INPUT = (
+    "works on the objects that it is given, and kustomize gave it none, as it does under `generators:`; "
+    "list its config under `transformers:`, in a kustomization that has resources"
+)
 
 
 class Caller(msgspec.Struct, frozen=True):
@@ -23,6 +27,8 @@ class Caller(msgspec.Struct, frozen=True):
     rebuilds_items: bool = False
     # After the steps it adds name hashes, corrects references, and refuses two objects of one name.
     finishes_build: bool = False
+    # It sent no objects, as kustomize does to a config under `generators:`.
+    gives_no_input: bool = False
     # It keeps no output, so a step reports as an error whatever it has to change.
     only_checks: bool = False
 
@@ -32,7 +38,15 @@ def caller_of(resources: ResourceList) -> Caller:
     marked = [item for item in resources.items if item.may_contain(_IN_ALL_THREE)]
     if _is_in_place(resources, marked):
         return Caller(honours_paths=True, writes_in_place=True)
-    return Caller(rebuilds_items=True, finishes_build=any(_has(item, BUILD_ID) for item in marked))
+    finishes_build = any(_has(item, BUILD_ID) for item in marked)
+    gives_no_input = not finishes_build and _holds_only_its_config(resources)
+    return Caller(rebuilds_items=True, finishes_build=finishes_build, gives_no_input=gives_no_input)
+
+
+def _holds_only_its_config(resources: ResourceList) -> bool:
+    """Return whether the list is what kustomize sends a function for which it has no objects."""
+    config, items = resources.function_config, resources.items
+    return config is not None and len(items) == 1 and items[0].identity == config.identity and _has(items[0], _FILE_ID)
 
 
 def _is_in_place(resources: ResourceList, marked: list[KubeObject]) -> bool:

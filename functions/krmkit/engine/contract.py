@@ -5,8 +5,10 @@ from typing import Generic, Protocol, TypeVar
 
 import msgspec
 
-from krm_sdk import KubeObject, Location, ResourceList
+from krm_sdk import KrmError, KubeObject, Location, ResourceList
 
+from .caller import NO_INPUT
+from .registry import API_GROUP, function_for
 from .step import Step
 
 S = TypeVar("S")
@@ -25,7 +27,7 @@ class Drawer(Protocol[S_contra]):
 
 class Implementation(msgspec.Struct, Generic[S], frozen=True):
     spec: type[S]
-    run: Runner[S]
+    runner: Runner[S]
     # A config that works, for `--help`.
     example: str
     graph: Drawer[S] | None = None
@@ -39,3 +41,9 @@ class Implementation(msgspec.Struct, Generic[S], frozen=True):
     addresses_management: bool = False
     # Whether a step runs once more at the end, for what later steps generate. See `Step.later_marks`.
     revisits: bool = False
+
+    def run(self, resources: ResourceList, spec: S, step: Step) -> None:
+        """Run one step. A step that needs input and was given none fails, since it would pass in silence."""
+        if step.caller.gives_no_input and (row := function_for(API_GROUP, step.kind)) and row.needs_input(spec):
+            raise KrmError(f"{step.kind} {NO_INPUT}", step.at())
+        self.runner(resources, spec, step)

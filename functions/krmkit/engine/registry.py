@@ -27,6 +27,14 @@ class Function(NamedTuple):
     reads_repository: bool = False
     # Whether it decrypts a build's inputs: values files, and its own or foreign configs under `generators`.
     decrypts: bool = False
+    # For a generator that otherwise only edits its input: the fields of its spec that it generates from.
+    generates_from: tuple[str, ...] = ()
+
+    def needs_input(self, spec: object) -> bool:
+        """Return whether a step with this spec has nothing to do but check or edit the objects that it is given."""
+        if self.generates_from:
+            return not any(getattr(spec, field) for field in self.generates_from)
+        return "generator" not in self.tags
 
     @property
     def publishes(self) -> bool:
@@ -59,6 +67,7 @@ FUNCTIONS = [
         foreign=(("viaduct.ai", "ksops"), ("goabout.com", "SopsSecretGenerator")),
         reads_repository=True,
         decrypts=True,
+        generates_from=("files", "secrets"),
     ),
     Function(
         "check-sops",

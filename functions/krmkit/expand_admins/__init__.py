@@ -3,6 +3,7 @@
 from msgspec import UNSET
 
 from krm_sdk import KrmError, ResourceList
+from krmkit.engine.caller import NO_INPUT
 from krmkit.engine.contract import Implementation
 from krmkit.engine.marks import consume
 from krmkit.engine.step import Step
@@ -44,6 +45,8 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     cluster = spec.cluster and step.expand(spec.cluster, step.at("cluster"))
     templates = Templates(step, cluster)
     spec = templates.fill(spec, at)
+    if step.caller.gives_no_input:
+        _refuse_what_needs_input(spec, step)
     inputs = read_inputs(step, cluster)
     if spec.configure_api_server:
         require_configurable(inputs, step.at("configureAPIServer"))
@@ -75,6 +78,16 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
         step.publish(resources, generated)
         for definition in taken.definitions:
             consume(definition)
+
+
+def _refuse_what_needs_input(spec: Spec, step: Step) -> None:
+    for index, provider in enumerate(spec.providers):
+        if provider.username_prefix is None and not (provider.username_claim or provider.rules):
+            problem = f"a provider with no usernamePrefix, usernameClaim or rules {NO_INPUT}"
+            raise KrmError(problem, step.at("providers", index))
+    for index, grant in enumerate(spec.grants or ()):
+        if grant.namespace_selector is not None:
+            raise KrmError(f"a namespaceSelector {NO_INPUT}", step.at("grants", index, "namespaceSelector"))
 
 
 IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, keeps_inventory=True)

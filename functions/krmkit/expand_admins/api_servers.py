@@ -20,6 +20,8 @@ _KUBEADM_SPECS = {
     "KubeadmControlPlane": ("spec", "kubeadmConfigSpec"),
     TEMPLATE: ("spec", "template", "spec", "kubeadmConfigSpec"),
 }
+# How the kinds of Cluster API's other providers, Kamaji, k0s, kind and Rancher end.
+_PLANE_KINDS = ("ControlPlane", "ControlPlaneTemplate", "Cluster", "ClusterClass", "ClusterConfig")
 # kubeadm mounts these at their own paths, beside the certificates' folder.
 _KUBEADM_MOUNTS = (
     "/etc/ssl/certs",
@@ -82,10 +84,9 @@ def api_servers_in(item: KubeObject) -> Iterator[APIServer]:
         yield APIServer(item, section, given, kubeadm=kubeadm)
 
 
-def other_control_planes(index: Index) -> list[KubeObject]:
-    """Cluster API's control planes that are not kubeadm's."""
-    planes = (item for item in index.items if item.kind.endswith("ControlPlane") and item.kind not in _KUBEADM_SPECS)
-    return [item for item in planes if item.group == CLUSTER_API_CONTROL_PLANES]
+def other_control_planes(items: list[KubeObject]) -> list[KubeObject]:
+    """Return the objects, other than kubeadm's, that may give an API server its flags."""
+    return [item for item in items if item.kind.endswith(_PLANE_KINDS) and item.kind not in _KUBEADM_SPECS]
 
 
 def config_files(server: APIServer, index: Index) -> list[ConfigFile]:

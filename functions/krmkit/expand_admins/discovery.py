@@ -2,31 +2,32 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 
 from krm_sdk import KubeObject, Results, View
 from krmkit.kube.names import name_in_cluster
 from krmkit.trust.data_keys import Unreadable
 
-from .api_servers import APIServer, config_files
+from .api_servers import CONFIG_FLAG, APIServer, config_files
 from .authenticators import admitted_owners, written_issuers
 from .grants import LazyLocation
 from .inputs import AccessInputs
 from .kyma import RUNTIME
-from .providers import Mapping, Provider, make_provider
+from .providers import Found, Mapping, Provider, make_provider
+from .server_files import UNFILLED, ServerFile, Unread
 from .spec import Rules
 
 _STRUCTURED = "AuthenticationConfiguration"
 _STRUCTURED_KIND = rf"""kind["']?\s*:\s*["']?{_STRUCTURED}\b"""
 _DOCUMENT_START = r"""(?:\s|#.*\n|---)*+(\{\s*)?["']?(apiVersion|kind|jwt|anonymous)["']?\s*:"""
 _RUNTIME_SERVER = ("spec", "shoot", "kubernetes", "kubeAPIServer")
-# The kubelet's, or a shell's.
-_VARIABLE = re.compile(r"\$[({\w]")
+_ISSUER_FLAG = "oidc-issuer-url"
+_UNSEEN_FILE = "names an authentication config that cannot be read from the input"
 
 
-def discover(inputs: AccessInputs, step: str, results: Results) -> list[Provider]:
-    """All but those that an earlier run of the step wrote, which its settings replace."""
+def discover(inputs: AccessInputs, step: str, results: Results) -> Found:
+    """Return the input's providers, but for those that an earlier run of the step wrote, and what could not be read."""
     found: list[Provider] = []
+    unread: list[Unread] = []
 
     def add(item: KubeObject, providers: Iterable[Provider]) -> None:
         own = written_issuers(item).get(step, ())
@@ -39,14 +40,46 @@ def discover(inputs: AccessInputs, step: str, results: Results) -> list[Provider
     for item in inputs.objects.of_kind("Runtime", group=RUNTIME[0]):
         _review_runtime(item.at(*_RUNTIME_SERVER, "oidcConfig"), results)
     for server in inputs.servers:
-        with results.collecting(), suppress(Unreadable):
+        with results.collecting():
             found += flag_providers(server)
             for entry in server.kubeadm.each("files") if server.kubeadm else ():
                 add(server.item, _embedded(entry.at("content")))
-            for file in config_files(server, inputs.objects):
-                if file.is_base64 or file.item.kind == "Secret":
-                    add(file.item, structured_providers(file.document))
-    return found
+            try:
+                for file in config_files(server, inputs.objects):
+                    if file.is_base64 or file.item.kind == "Secret":
+                        add(file.item, structured_providers(file.document))
+            except Unreadable:
+                unread.append(Unread(server.settings.location, _UNSEEN_FILE))
+    overriding = [part for file in inputs.server_files for part in _overriding_parts(file)]
+    for settings in inputs.server_files:
+        with results.collecting():
+            found += [_in_doubt(known, overriding[0]) if overriding else known for known in file_providers(settings)]
+        if settings.flags.get(CONFIG_FLAG) and settings.authentication is None:
+            unread.append(Unread(settings.item.location, _UNSEEN_FILE))
+    for provider in found:
+        if UNFILLED.search(provider.issuer):
+            unread.append(Unread(provider.at.location, "has an issuer that is encrypted or a variable"))
+    for plane in inputs.other_planes:
+        if plane.may_contain(_ISSUER_FLAG, "oidc-username-", "oidc-groups-", CONFIG_FLAG):
+            unread.append(Unread(plane.location, "has login settings in a form that is not read"))
+    return Found(found, [*overriding, *unread])
+
+
+def _overriding_parts(file: ServerFile) -> Iterator[Unread]:
+    yield from file.unread
+    if _ISSUER_FLAG not in file.flags and any(name.startswith(("oidc-user", "oidc-groups")) for name in file.flags):
+        yield Unread(file.item.location, f"has OIDC flags but no --{_ISSUER_FLAG}, so it is only a part of the config")
+
+
+def _in_doubt(provider: Provider, unread: Unread) -> Provider:
+    unknown = Mapping(None, None, doubt=str(unread))
+    return provider._replace(user=unknown, group=unknown)
+
+
+def file_providers(file: ServerFile) -> Iterator[Provider]:
+    yield from _flag_providers(file.flags, LazyLocation.of(file.item))
+    for provider in structured_providers(file.authentication) if file.authentication is not None else ():
+        yield _without_variables(provider)
 
 
 def _review_runtime(config: View, results: Results) -> None:
@@ -125,26 +158,38 @@ def _config_map(item: KubeObject) -> Iterator[Provider]:
 
 
 def flag_providers(server: APIServer) -> Iterator[Provider]:
-    if issuer := server.flag("oidc-issuer-url"):
-        values = dict(server.flags)
+    at = LazyLocation.of(server.settings if server.pod else server.settings.at("extraArgs"))
+    return _flag_providers(dict(server.flags), at)
+
+
+def _flag_providers(flags: dict[str, str], at: LazyLocation) -> Iterator[Provider]:
+    if issuer := flags.get(_ISSUER_FLAG):
         provider = make_provider(
             "flags",
-            LazyLocation.of(server.settings if server.pod else server.settings.at("extraArgs")),
+            at,
             issuer=issuer,
-            username_claim=values.get("oidc-username-claim"),
-            username_prefix=values.get("oidc-username-prefix"),
-            groups_claim=server.flag("oidc-groups-claim"),
-            groups_prefix=values.get("oidc-groups-prefix"),
-            audiences=[client] if (client := server.flag("oidc-client-id")) and not _VARIABLE.search(client) else [],
+            username_claim=flags.get("oidc-username-claim"),
+            username_prefix=flags.get("oidc-username-prefix"),
+            groups_claim=flags.get("oidc-groups-claim", ""),
+            groups_prefix=flags.get("oidc-groups-prefix"),
+            audiences=filter(None, [flags.get("oidc-client-id")]),
         )
-        yield provider._replace(user=_without_variables(provider.user), group=_without_variables(provider.group))
+        yield _without_variables(provider)
 
 
-def _without_variables(mapping: Mapping) -> Mapping:
-    # Under the flag rules, the default prefix depends on the claim.
-    if _VARIABLE.search(mapping.prefix or "") or (_VARIABLE.search(mapping.claim or "") and not mapping.written):
-        return Mapping(None, None, doubt="its flags take values from the pod's environment")
-    return mapping
+def _without_variables(provider: Provider) -> Provider:
+    """Return the provider with each value that is filled in later marked as unknown."""
+
+    def known(mapping: Mapping) -> Mapping:
+        has_claim = not UNFILLED.search(mapping.claim or "")
+        # Under the flag rules, the default prefix depends on the claim.
+        if UNFILLED.search(mapping.prefix or "") or not (has_claim or mapping.written):
+            why = "has settings that are encrypted, or take values from the environment"
+            return Mapping(None, None, doubt=str(Unread(provider.at.location, why)))
+        return mapping if has_claim else mapping._replace(claim=None)
+
+    audiences = () if any(map(UNFILLED.search, provider.audiences)) else provider.audiences
+    return provider._replace(user=known(provider.user), group=known(provider.group), audiences=audiences)
 
 
 _READERS: dict[tuple[str, str], Callable[[KubeObject], Iterator[Provider]]] = {

@@ -77,7 +77,8 @@ def _job(system: str, claim: str, provider: Provider | None, providers: Provider
 def _prefix(provider: Provider, kind: str, at: LazyLocation) -> str:
     mapping = provider.mapping(kind)
     if mapping.claim == "":
-        problem = f"{provider.at.location} has no groups claim, so no user of {provider} is in any group"
+        where = provider.at.location
+        problem = f"{str(where) or where.file} has no groups claim, so no user of {provider} is in any group"
         raise KrmError(f"{problem}; set one there, or list the users", at)
     if mapping.prefix is None:
         field = "usernamePrefix" if kind == "User" else "groupsPrefix"

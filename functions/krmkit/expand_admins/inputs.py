@@ -3,18 +3,25 @@
 from typing import NamedTuple
 
 from krm_sdk import KubeObject
+from krmkit.cluster import is_definition
 from krmkit.cluster.ownership import items_of_cluster
 from krmkit.engine.step import Step
 from krmkit.kube.references import Index
 
-from .api_servers import APIServer, api_servers_in
+from .api_servers import APIServer, api_servers_in, other_control_planes
+from .k3s import k3s_servers
 from .namespaces import Namespaces
+from .server_files import ServerFile
+from .talos import AUTHENTICATION_KIND, talos_servers
 
 
 class AccessInputs(NamedTuple):
     cluster: str | None
     objects: Index
     servers: list[APIServer]
+    server_files: list[ServerFile]
+    # Control planes and cluster definitions whose login settings are not read.
+    other_planes: list[KubeObject]
     # Those that may hold an AuthenticationConfiguration.
     config_maps: list[KubeObject]
     namespaces: Namespaces
@@ -27,10 +34,13 @@ def read_inputs(step: Step, cluster: str | None) -> AccessInputs:
     if inputs is None:
         items = items_of_cluster(step.inventory.resources.items, cluster, step.at("cluster"))
         bindable = (item for item in items if item.kind in ("ServiceAccount", "Role", "ClusterRole"))
+        tool_files = _tool_files(items, step.inventory.resources.items)
         inputs = AccessInputs(
             cluster,
             Index(items),
             [server for item in items for server in api_servers_in(item)],
+            [*k3s_servers(tool_files), *talos_servers(tool_files)],
+            other_control_planes(items),
             [
                 item
                 for item in items
@@ -43,3 +53,13 @@ def read_inputs(step: Step, cluster: str | None) -> AccessInputs:
         if not any(item.sensitive for item in items):
             step.inventory.values[AccessInputs, cluster] = inputs
     return inputs
+
+
+def _tool_files(ours: list[KubeObject], everything: list[KubeObject]) -> list[KubeObject]:
+    """Return the documents of k3s's and Talos's files, without those in the file of another cluster's definition."""
+    documents = [item for item in ours if item.kind in ("", AUTHENTICATION_KIND)]
+    if not documents or ours is everything:
+        return documents
+    theirs = {item.source for item in set(everything).difference(ours)}
+    theirs -= {item.source for item in ours if is_definition(item)}
+    return [item for item in documents if item.source not in theirs]

@@ -2,18 +2,20 @@
 
 from krm_sdk import KrmError, KubeObject, ResourceList, Results
 from krmkit.engine.step import Step
+from krmkit.kube import CLUSTER_API_CONTROL_PLANES
 from krmkit.kube.references import Index
 from krmkit.trust.data_keys import Unreadable
 from krmkit.wording import listing
 
 from . import ci_jobs
-from .api_servers import CONFIG_FLAG, APIServer, config_files, other_control_planes
+from .api_servers import CONFIG_FLAG, APIServer, config_files
 from .authenticators import Authenticator, make_authenticator
 from .configure import Configurator
-from .discovery import flag_providers, structured_providers
+from .discovery import file_providers, flag_providers, structured_providers
 from .grants import Grant, LazyLocation, Member
 from .inputs import AccessInputs, read_inputs
 from .providers import Provider, Providers
+from .server_files import UNFILLED, ServerFile
 from .spec import Spec
 
 
@@ -39,8 +41,10 @@ def ensure_logins(
     }
     for server in {server.item.identity: server for server in inputs.servers}.values() if unwritten else ():
         _review_trust(server, unwritten, inputs.objects, results)
-    for plane in other_control_planes(inputs.objects) if unwritten else ():
-        _review_by_text(plane, unwritten, results)
+    _review_files(inputs.server_files, unwritten, results)
+    for plane in inputs.other_planes:
+        if plane.kind.endswith("ControlPlane") and plane.group == CLUSTER_API_CONTROL_PLANES:
+            _review_by_text(plane, unwritten, results)
     for provider in providers.all:
         if provider.owners is not None or ci_jobs.may_send_ids(provider.issuer):
             _review_jobs(provider, _members_of(provider, members), results)
@@ -76,14 +80,32 @@ def _review_trust(server: APIServer, declared: dict[LazyLocation, Provider], ind
                 problem = f"cannot tell whether {name} trusts {provider}, nor can configureAPIServer see to it"
                 results.warning(f"{problem}: {doubt}", at)
             continue
-        same_issuer = [found for found in trusted if provider.issuer in ("", found.issuer)]
-        differences = [_difference(provider, found) for found in same_issuer]
-        if all(differences):
-            how = f"trusts {provider} with {differences[0]}" if differences else f"does not trust {provider}"
+        if how := _mismatch(provider, trusted):
             fix = (
                 "set configureAPIServer: true and give the provider its issuerURL and audiences, or correct the server"
             )
             results.warning(f"{name} {how}, so its users are locked out; {fix}", at)
+
+
+def _review_files(files: list[ServerFile], declared: dict[LazyLocation, Provider], results: Results) -> None:
+    """Warn once for each k3s, RKE2 or Talos config that was read whole and does not trust a provider as declared."""
+    warnings = []
+    for file in files if declared else ():
+        trusted = list(file_providers(file))
+        has_unseen_config = file.flags.get(CONFIG_FLAG) and file.authentication is None
+        if not (file.unread or has_unseen_config or any(UNFILLED.search(found.issuer) for found in trusted)):
+            mismatches = ((_mismatch(provider, trusted), at) for at, provider in declared.items())
+            warnings += [(f"{file.item.source or 'the server config'} {how}", at) for how, at in mismatches if how]
+    for problem, at in dict.fromkeys(warnings):
+        results.warning(f"{problem}, so its users may be locked out; correct that file, or the provider", at)
+
+
+def _mismatch(provider: Provider, trusted: list[Provider]) -> str:
+    """Say how a server that trusts these providers fails this one. Empty if it does not."""
+    differences = [_difference(provider, found) for found in trusted if provider.issuer in ("", found.issuer)]
+    if not differences:
+        return f"does not trust {provider}"
+    return f"trusts {provider} with {differences[0]}" if all(differences) else ""
 
 
 def _review_by_text(plane: KubeObject, declared: dict[LazyLocation, Provider], results: Results) -> None:

@@ -7,6 +7,7 @@ from krm_sdk import KrmError, Results
 
 from .ci_jobs import system_of
 from .grants import LazyLocation, Subject
+from .server_files import Unread
 from .spec import ProviderSpec, Rules, Spec
 
 
@@ -34,10 +35,14 @@ class Provider(NamedTuple):
     audiences: tuple[str, ...] = ()
     # The only owners whose CI jobs the server admits, where it is known to limit them.
     owners: frozenset[str] | None = None
-    # Whether Gardener's webhook checks its tokens, and not the API server.
-    is_webhook: bool = False
+    rules: Rules = "flags"
     # Whether this step writes it into the API server's configuration.
     is_written: bool = False
+
+    @property
+    def is_webhook(self) -> bool:
+        """Whether Gardener's webhook checks its tokens, and not the API server."""
+        return self.rules == "gardener"
 
     def __str__(self) -> str:
         return self.names[0] if self.names else self.issuer
@@ -48,6 +53,13 @@ class Provider(NamedTuple):
     def claimed_in(self, subject: Subject) -> str:
         """The subject's name without the prefix."""
         return subject.name.removeprefix(self.mapping(subject.kind).prefix or "")
+
+
+class Found(NamedTuple):
+    """The providers that the input defines, and the parts of it that may define more."""
+
+    providers: list[Provider]
+    unread: list[Unread]
 
 
 def make_provider(
@@ -70,7 +82,7 @@ def make_provider(
         user, group = _gardener(claim, username_prefix, names), _gardener(groups_claim, groups_prefix, names)
     else:
         user, group = _flags(claim, username_prefix, issuer), Mapping(groups_claim, groups_prefix or "", groups_prefix)
-    return Provider(names, issuer or "", user, group, at, tuple(audiences), is_webhook=rules == "gardener")
+    return Provider(names, issuer or "", user, group, at, tuple(audiences), rules=rules)
 
 
 def _flags(claim: str, prefix: str | None, issuer: str | None) -> Mapping:
@@ -94,7 +106,8 @@ def _gardener(claim: str | None, prefix: str | None, names: tuple[str, ...]) -> 
 class Providers:
     """Those that the step declares, by their place in its list, and those that the input defines."""
 
-    def __init__(self, settings: Spec, found: list[Provider], at: LazyLocation, results: Results) -> None:
+    def __init__(self, settings: Spec, discovered: Found, at: LazyLocation, results: Results) -> None:
+        found, unread = discovered
         self.at = at
         self.declared: dict[int, Provider] = {}
         taken: set[str | None] = set()
@@ -110,8 +123,12 @@ class Providers:
                 if settings.configure_api_server and provider.at == at.at(index):
                     problem = "configureAPIServer needs the audiences that this provider's tokens must be for"
                     raise KrmError(f"{problem}; add them, as in audiences: [kubernetes]", at.at(index))
+                if provider.at != at.at(index) or spec.rules:
+                    continue
+                if unread:
+                    self.declared[index] = _only_as_stated(provider, spec, unread[0])
                 # Beside providers that are defined, a bare issuer that matches none is most likely mistyped.
-                if found and provider.at == at.at(index) and spec.username_prefix is None and not spec.rules:
+                elif found and spec.username_prefix is None:
                     problem = f"the input defines no provider with this issuer{_known(found)}"
                     fix = "correct it, or confirm it with usernamePrefix or `rules: flags`"
                     results.warning(f"{problem}, so the flags' default prefix is used; {fix}", provider.at)
@@ -143,13 +160,14 @@ def _resolve(spec: ProviderSpec, found: list[Provider], at: LazyLocation) -> Pro
         agreeing = [known for known in candidates if not _disagreement(spec, known)]
         if not agreeing:
             field, actual = _disagreement(spec, candidates[0]) or ("", "")
-            problem = f"{candidates[0].at.location} has {actual!r} for this provider"
+            found_at = candidates[0].at.location
+            problem = f"{str(found_at) or found_at.file} has {actual!r} for this provider"
             raise KrmError(f"{problem}; leave the field out, or set `rules` to declare another provider", at.at(field))
         chosen = _one(agreeing, at)
         return chosen._replace(
             names=names + chosen.names,
             audiences=tuple(spec.audiences) or chosen.audiences,
-            user=_completed(chosen.user, spec.username_prefix, spec.username_claim),
+            user=_completed(chosen.user, _stated_user_prefix(spec, chosen.rules), spec.username_claim),
             group=_completed(chosen.group, spec.groups_prefix, None),
         )
     if not (spec.issuer_url or spec.username_prefix or spec.rules):
@@ -170,6 +188,24 @@ def _as_declared(spec: ProviderSpec, at: LazyLocation) -> Provider:
         groups_claim=spec.groups_claim,
         groups_prefix=spec.groups_prefix,
     )
+
+
+def _only_as_stated(provider: Provider, spec: ProviderSpec, unread: Unread) -> Provider:
+    """Return the provider without the flags' default prefixes, which the unread settings may replace."""
+    unknown = Mapping(None, None, doubt=str(unread))
+    return provider._replace(
+        user=_completed(unknown, _stated_user_prefix(spec, "flags"), spec.username_claim),
+        group=_completed(unknown, spec.groups_prefix, spec.groups_claim),
+    )
+
+
+def _stated_user_prefix(spec: ProviderSpec, rules: Rules) -> str | None:
+    """Return the prefix that the step's `usernamePrefix` stands for, or None if that depends on other settings."""
+    if rules == "structured" or spec.username_prefix is None:
+        return spec.username_prefix
+    if spec.username_prefix or spec.username_claim:
+        return _flags(spec.username_claim or "sub", spec.username_prefix, spec.issuer_url).prefix
+    return None
 
 
 def _to_write(spec: ProviderSpec, at: LazyLocation) -> Provider:
