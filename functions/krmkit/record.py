@@ -13,8 +13,11 @@ RECORD = ".krmkit-files"
 _HEADER = "# Files that `krmkit render` wrote here, and removes once it no longer renders them. Format 1, with notes."
 _NOTE = "#\t"
 _EMPTY = _NOTE + "empty input "
+_INPUT = _NOTE + "input "
 # The checksums of a file that was recorded without one, and of one that holds something of the user's.
 UNKNOWN, EDITED = "unknown", "edited"
+# In nanoseconds.
+_MILLISECOND, _STAMP = 1_000_000, 314_100
 
 
 class Version(NamedTuple):
@@ -36,9 +39,12 @@ class Record(NamedTuple):
     # The inputs that held no object, and so cannot have lost any since.
     empty_inputs: Set[str] = frozenset()
     has_notes: bool = True
+    # The paths that were rendered, relative to the folder.
+    inputs: Set[str] = frozenset()
 
     def to_bytes(self) -> bytes:
         lines = [_HEADER, *sorted(_EMPTY + name for name in self.empty_inputs if name.isprintable())]
+        lines += sorted(_INPUT + name for name in self.inputs if name.isprintable())
         for name in sorted(self.files):
             lines.append(name)
             for version in sorted(self.files[name]):
@@ -55,6 +61,19 @@ def checksum(data: bytes, *, is_decrypted: bool) -> str:
     return format(crc32(data.replace(b"\r", b"")), "08x")
 
 
+def stamp(path: str) -> None:
+    """Give a decrypted file a modification time that ends in known digits, which any edit changes.
+
+    This shows an edit as a checksum would, and says nothing of the content.
+    """
+    time = os.stat(path).st_mtime_ns // _MILLISECOND * _MILLISECOND + _STAMP
+    os.utime(path, ns=(time, time))
+
+
+def is_stamped(status: os.stat_result) -> bool:
+    return status.st_mtime_ns % _MILLISECOND == _STAMP
+
+
 def is_safe(name: str) -> bool:
     """Inside the folder, and no hidden file such as git's own."""
     return name.isprintable() and all(part and part[0] != "." for part in name.split("/"))
@@ -67,11 +86,13 @@ def read_record(folder: str) -> Record:
     with open(path, encoding="utf-8", errors="replace") as file:
         header, *lines = file.read().split("\n")
     files: dict[str, set[Version]] = {}
-    folders, empty_inputs = set(), set()
+    folders, empty_inputs, inputs = set(), set(), set()
     versions: set[Version] = set()
     for line in lines:
         if line.startswith(_EMPTY):
             empty_inputs.add(line.removeprefix(_EMPTY))
+        elif line.startswith(_INPUT):
+            inputs.add(line.removeprefix(_INPUT))
         elif line.startswith(_NOTE):
             value, *flags = line.removeprefix(_NOTE).split(" ")
             versions.add(Version(value, "decrypted" in flags, "in-place" in flags))
@@ -81,4 +102,4 @@ def read_record(folder: str) -> Record:
         elif not line.startswith(("<<<<<<<", "|||||||", "=======", ">>>>>>>")):
             versions = files.setdefault(line, set()) if is_safe(line) else set()
     known = {name: versions or {Version()} for name, versions in files.items()}
-    return Record(known, folders, empty_inputs, header.endswith(_HEADER))
+    return Record(known, folders, empty_inputs, header.endswith(_HEADER), inputs)

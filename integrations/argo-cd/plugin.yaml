@@ -23,7 +23,15 @@ spec:
 
       # Found by render, and not named with -c, it may not be a link out of KRMKIT_ROOT.
       [ -f krmkit.yaml ] || { echo "the Application's folder has no krmkit.yaml" >&2; exit 1; }
-      [ "${KRMKIT_ENABLE_HELM:-}" = true ] || exec krmkit render .
+
+      # Argo CD reads no subfolder by default, and leaving out one that is deployed would prune it. So the user says.
+      case "${ARGOCD_ENV_RECURSE:-}" in
+        true) subfolders=read ;;
+        false) subfolders=skip ;;
+        "") subfolders=refuse ;;
+        *) echo 'RECURSE in plugin.env must be "true" or "false"' >&2; exit 1 ;;
+      esac
+      [ "${KRMKIT_ENABLE_HELM:-}" = true ] || exec krmkit render . "--subfolders=$subfolders"
 
       # Outside Argo CD's own namespace, an Application's name is given as NAMESPACE_NAME.
       name="${ARGOCD_APP_NAME:-release-name}"
@@ -31,4 +39,4 @@ spec:
         "--helm-namespace=${ARGOCD_APP_NAMESPACE:-default}" \
         "--helm-kube-version=${KUBE_VERSION:-}" "--helm-api-versions=${KUBE_API_VERSIONS:-}"
       for file in ${ARGOCD_ENV_HELM_VALUES:-}; do set -- "$@" "--helm-values=$file"; done
-      exec krmkit render . "$@"
+      exec krmkit render . "--subfolders=$subfolders" "$@"

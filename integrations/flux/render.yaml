@@ -69,6 +69,10 @@ jobs:
     - name: Commit
       # --force, or a .gitignore could keep a rendered file from the cluster.
       run: |
+        if grep -rl --include=.krmkit-files '^#.* decrypted' "$RENDERED"; then
+          echo "these list decrypted files, which must not be committed; remove --write-plaintext" >&2
+          exit 1
+        fi
         git add --all --force -- "$RENDERED"
         if ! git diff --cached --quiet; then
           git -c user.name=krmkit -c user.email=krmkit@example.invalid commit -m "Render $(git rev-parse --short HEAD)"

@@ -5,6 +5,7 @@ import json
 import os
 import stat
 import subprocess
+import zlib
 from pathlib import Path
 
 import pytest
@@ -235,7 +236,8 @@ def test_an_edit_by_hand_is_kept_aside_but_new_line_endings_are_no_edit(krmkit, 
 
 
 def test_a_record_with_a_merge_conflict_keeps_both_sides(krmkit, rendered_once):
-    record = rendered_once[RECORD].replace("z.yaml\n", "<<<<<<< HEAD\nb.yaml\n=======\nz.yaml\n") + ">>>>>>> other\n"
+    ours = f"b.yaml\n#\t{zlib.crc32(config_map('b').encode()):08x}\n"
+    record = rendered_once[RECORD].replace("z.yaml\n", f"<<<<<<< HEAD\n{ours}=======\nz.yaml\n") + ">>>>>>> other\n"
     write({f"out/{RECORD}": record, "out/b.yaml": config_map("b")})
     assert krmkit("render", "d", "-o", "out").status == 0
     assert list(tree("out")) == [RECORD, "a.yaml", "z.yaml"]

@@ -46,7 +46,13 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("--diff", action="store_true", help="print what the steps changed, with secret values masked")
         add("--check", action="store_true", help="write nothing; print what would change in DIR, and fail if any would")
         add("--strict", action="store_true", help="fail on a warning too")
-        add("--allow-empty", action="store_true", help="let an input that holds no object remove files from DIR")
+        add("--allow-empty", action="store_true", help="remove objects from DIR even if their input is empty or unread")
+        add(
+            "--subfolders",
+            choices=("read", "skip", "refuse"),
+            default="read",
+            help="what to do with manifests in the subfolders of a plain folder (default: read)",
+        )
         add("--allow-moves", action="store_true", help="let an object leave a cluster's folder for another folder")
         add("--each-cluster", action="store_true", help="render once for every cluster, into DIR/CLUSTER")
         add(

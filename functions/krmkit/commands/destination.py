@@ -11,6 +11,7 @@ from krmkit.engine.outcome import Outcome
 from krmkit.engine.run import Run
 from krmkit.output.files import as_stream
 from krmkit.output.terminal import wants_colour
+from krmkit.output.whole_files import refuse_keyless_items
 from krmkit.sources.inputs import Inputs
 
 if TYPE_CHECKING:
@@ -64,11 +65,16 @@ class Renderer:
             return Rendered(results)
         text, staged, is_changed, known = "", None, False, len(results)
         with results.collecting():
+            if self.inputs.stepless:
+                from krmkit.output.leftovers import refuse_bindings_of_renamed_steps
+
+                refuse_bindings_of_renamed_steps(outcome, self.inputs)
             if options.diff:
                 from krmkit.output.diff import describe_changes
 
                 text = describe_changes(outcome, colour=self._colour, prefix=name and f"{name}: ")
             elif folder is None:
+                refuse_keyless_items(outcome, self.inputs)
                 text = as_stream(outcome.printed)
             if folder:
                 changes = self._compare(outcome, folder, rendered_apart)

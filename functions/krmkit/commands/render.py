@@ -28,6 +28,7 @@ def render_command(options: Namespace, helm: HelmSettings) -> int:
             helm=helm,
             jobs=options.jobs,
             allow_empty=options.allow_empty,
+            subfolders=options.subfolders,
         )
         warnings = Results(inputs.warnings)
         if not inputs.steps:

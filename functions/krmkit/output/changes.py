@@ -6,29 +6,19 @@ from itertools import count
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location
-from krmkit.engine.marks import generator_of
 from krmkit.engine.outcome import Outcome
-from krmkit.files import STEPS_FILE
 from krmkit.record import EDITED, RECORD, UNKNOWN, Record, Version, checksum
 from krmkit.sops import CIPHERTEXT
-from krmkit.sources.inputs import IN_BUILD, Inputs
+from krmkit.sources.inputs import Inputs
 
 from .files import by_file, content_of
-from .folder import Existing, Folder, folders_above
+from .folder import Existing, FileChange, Folder, folders_above
+from .leftovers import refuse_leftovers
+from .removals import Removals
+from .whole_files import refuse_keyless_items, require_one_data_key, require_rewritable
+from .writer import CHANGED_MEANWHILE
 
-
-class FileChange(NamedTuple):
-    name: str
-    before: Existing | None
-    # None if the file is removed.
-    content: bytes | None
-    items: list[KubeObject]
-    # The hidden file that keeps what the user had written into it.
-    copy: str = ""
-
-    @property
-    def is_decrypted(self) -> bool:
-        return any(item.sensitive for item in self.items)
+__all__ = ["Comparison", "FileChange", "FolderChanges"]
 
 
 class FolderChanges(NamedTuple):
@@ -39,8 +29,13 @@ class FolderChanges(NamedTuple):
 
     @property
     def changes_record(self) -> bool:
-        existing = self.folder.read(RECORD)
-        return existing is None or existing.content.replace(b"\r", b"") != self.record.to_bytes()
+        """Whether the record changes in more than the paths of the inputs, which may differ between machines."""
+        existing, record = self.folder.read(RECORD), self.record._replace(inputs=self.folder.record.inputs)
+        return existing is None or existing.content.replace(b"\r", b"") != record.to_bytes()
+
+    @property
+    def has_other_inputs(self) -> bool:
+        return bool(self.folder.record.inputs) and self.folder.record.inputs != self.record.inputs
 
     @property
     def is_needed(self) -> bool:
@@ -66,6 +61,8 @@ class Comparison:
         self._recorded: dict[str, Set[Version]] = {}
         self._removed: set[str] = set()
         self._usable: set[str] = set()
+        # The inputs in files that are rendered in place, and stay as they are.
+        self._untouched: set[KubeObject] = set()
 
     def changes(self, rendered_apart: Set[str] = frozenset()) -> FolderChanges:
         """`rendered_apart` are the subfolders that this run compares on their own."""
@@ -80,12 +77,24 @@ class Comparison:
         for name in sorted(rendered_apart):
             with self._results.collecting():
                 self._require_folder(name, Location())
-        self._refuse_empty_inputs()
-        self._refuse_leftovers()
+        if not self._allow_empty:
+            Removals(folder, self._changes, self._outcome.printed, self._inputs).refuse_if_unread(self._results)
+        refuse_leftovers(folder, self._files.keys(), self._outcome, self._inputs)
+        refuse_keyless_items(self._outcome, self._inputs, self._untouched)
         for change in self._changes:
             self._require_access(change.name)
-        record = Record(self._recorded, folder.subfolders, self._inputs.empty.keys())
+            if change.before and (path := self._path(change.name)) in self._inputs.read_by_others:
+                problem = "a build or a step reads this file, and the render would replace or remove it"
+                self._results.error(f"{problem}; write to another folder", Location(file=path))
+        record = Record(self._recorded, folder.subfolders, self._inputs.empty.keys(), inputs=self._input_names())
         return FolderChanges(folder, self._changes, record, self._inputs.is_in_place)
+
+    def _input_names(self) -> Set[str]:
+        if self._folder.is_subfolder:
+            return frozenset()
+        if self._inputs.is_in_place:
+            return self._folder.record.inputs
+        return {os.path.relpath(path, self._folder.path) for path in self._inputs.given}
 
     def _path(self, name: str) -> str:
         return os.path.join(self._folder.path, name)
@@ -102,7 +111,7 @@ class Comparison:
             problem = "another render wrote this, and a render in place would remove it"
             self._results.error(f"{problem}; write to another folder", Location(file=path))
         else:
-            self._changes.append(FileChange(name, existing, None, [], self._copy_for(name, existing)))
+            self._changes.append(FileChange(name, existing, None, [], self._copy_for(name, existing, b"")))
 
     def _is_lost_in_place(self, path: str, versions: Set[Version]) -> bool:
         """A render in place does not read a cluster's subfolder."""
@@ -123,11 +132,9 @@ class Comparison:
                 raise KrmError("-o would write decrypted data; pass --write-plaintext, or leave it encrypted", secret)
             if existing and CIPHERTEXT.encode() in existing.content and not existing.is_decrypted:
                 raise KrmError(f"plaintext would replace the encrypted file {path}; write to another folder", secret)
-        written = set(items) if is_input else set()
-        for original in self._inputs.files.get(path, ()):
-            if self._outcome.working_copies.get(original) not in written:
-                problem = f"writing {name} in place would lose this object, which is not printed"
-                raise KrmError(f"{problem}; write to another folder, or give it a file of its own", original)
+        if is_input:
+            content = self._in_place(name, items, existing, content)
+        require_one_data_key(name, items)
         is_same = existing is not None and existing.content == content
         if existing and not (is_owned or is_input or is_same):
             raise KrmError(f"{path} exists, and krmkit did not write it; move it away", items[0])
@@ -144,12 +151,37 @@ class Comparison:
         # Where case is ignored, the file may be one that is about to be removed under its old name.
         is_settled = is_same and (is_owned or is_input)
         if not is_settled or (existing and is_decrypted and existing.mode != 0o600):
-            copy = "" if is_same or (is_input and not is_mixed) else self._copy_for(name, existing)
+            copy = "" if is_same or (is_input and not is_mixed) else self._copy_for(name, existing, content)
             self._changes.append(FileChange(name, existing, content, items, copy))
 
-    def _copy_for(self, name: str, existing: Existing | None) -> str:
-        """The name under which an edited file is kept: hidden, and with an ending that no manager applies."""
-        if existing is None or not existing.is_edited:
+    def _in_place(self, name: str, items: list[KubeObject], existing: Existing | None, content: bytes) -> bytes:
+        """Return the new content of an input file, which is its own bytes if no step changed its objects."""
+        path, copies = self._path(name), self._outcome.working_copies
+        originals, data, written = self._inputs.files[path], self._inputs.contents[path], set(items)
+        if existing is None or existing.content != data:
+            raise KrmError(CHANGED_MEANWHILE, Location(file=path))
+        for original in originals:
+            if copies.get(original) not in written:
+                problem = f"writing {name} in place would lose this object, which is not printed"
+                raise KrmError(f"{problem}; write to another folder, or give it a file of its own", original)
+        if path not in self._inputs.regenerated:
+            added = written.difference(copies[original] for original in originals)
+            if not added and all(copies[original].to_yaml() == original.to_yaml() for original in originals):
+                self._untouched.update(originals)
+                return data
+            for original, item in copies.items() if added else ():
+                if item in added:
+                    problem = f"this would be appended to {path}, which is another input"
+                    raise KrmError(f"{problem}; rename one of the files, or write to another folder", original)
+        if content != data:
+            require_rewritable(data, path)
+        return content
+
+    def _copy_for(self, name: str, existing: Existing | None, content: bytes) -> str:
+        """Return the name under which an edited file is kept: hidden, and with an ending that no manager applies."""
+        if existing is None or not (existing.is_edited or existing.may_be_edited):
+            return ""
+        if existing.may_be_edited and existing.content.replace(b"\r", b"") == content.replace(b"\r", b""):
             return ""
         folder, base = os.path.split(name)
         for number in count(1):
@@ -157,8 +189,14 @@ class Comparison:
             kept = self._folder.read(copy)
             if (kept and kept.content == existing.content) or not os.path.lexists(self._path(copy)):
                 break
-        problem = f"this file was edited by hand, and a render undoes that, keeping a copy as {os.path.basename(copy)}"
-        self._results.warning(f"{problem}; make the change in the sources", Location(file=self._path(name)))
+        kept_as = f"keeping a {'decrypted ' * existing.is_decrypted}copy as {os.path.basename(copy)}"
+        at = Location(file=self._path(name))
+        if existing.is_edited:
+            problem = f"this file was edited by hand, and a render undoes that, {kept_as}"
+            self._results.warning(f"{problem}; make the change in the sources", at)
+        else:
+            report = self._results.warning if existing.is_decrypted else self._results.info
+            report(f"this file may have been edited by hand, so a render is {kept_as}; delete that if it was not", at)
         return copy
 
     def _require_folder(self, name: str, at: KubeObject | Location) -> None:
@@ -191,27 +229,3 @@ class Comparison:
         nearest = next(filter(os.path.isdir, map(self._path, [*folders_above(name), ""])), None)
         if nearest and not os.access(nearest, os.W_OK):
             self._results.error("cannot write: Permission denied; no file was changed", Location(file=nearest))
-
-    def _refuse_empty_inputs(self) -> None:
-        """An input that has lost all its objects is most likely what a failed command left."""
-        record = self._folder.record
-        removed = sum(change.content is None and change.before is not None for change in self._changes)
-        for key, name in self._inputs.empty.items() if removed and not self._allow_empty else ():
-            # A record with no notes cannot tell, and these have often been empty all along.
-            is_doubtful = not record.has_notes and (key.endswith(STEPS_FILE) or IN_BUILD in key)
-            if key not in record.empty_inputs and not is_doubtful:
-                problem = f"this input holds no manifest, and the render would remove {removed} of its files"
-                fix = "check what writes the input, or pass --allow-empty"
-                self._results.error(f"{problem}; {fix}", Location(file=name))
-
-    def _refuse_leftovers(self) -> None:
-        """An input stays on disk when a step prunes all that it holds, and would go on granting what was revoked."""
-        paths = self._inputs.files_in_output
-        printed = set(self._outcome.printed) if paths else set()
-        for path in paths:
-            name = os.path.relpath(path, self._folder.path)
-            for original in self._inputs.files[path] if name not in self._files and name[0] != "." else ():
-                item = self._outcome.working_copies.get(original)
-                if item and item not in printed and generator_of(item) and not item.is_local_config:
-                    problem = "its step no longer generates this object, but the file is yours"
-                    self._results.error(f"{problem}; delete the object there", original)

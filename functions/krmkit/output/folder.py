@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, parse_objects
-from krmkit.record import RECORD, UNKNOWN, Version, read_record
+from krmkit.record import RECORD, UNKNOWN, Version, is_stamped, read_record
 
 
 class Existing(NamedTuple):
@@ -17,12 +17,28 @@ class Existing(NamedTuple):
     is_decrypted: bool = False
     # It is in the record, but is not what a render wrote.
     is_edited: bool = False
+    # It is in the record, and nothing shows whether it is still what a render wrote.
+    may_be_edited: bool = False
 
     def objects(self, source: str) -> list[KubeObject]:
         objects = parse_objects(self.content, source=source)
         for item in objects:
             item.sensitive = self.is_decrypted
         return objects
+
+
+class FileChange(NamedTuple):
+    name: str
+    before: Existing | None
+    # None if the file is removed.
+    content: bytes | None
+    items: list[KubeObject]
+    # The hidden file that keeps what the user had written into it.
+    copy: str = ""
+
+    @property
+    def is_decrypted(self) -> bool:
+        return any(item.sensitive for item in self.items)
 
 
 class Folder:
@@ -32,6 +48,9 @@ class Folder:
         self.subfolders = subfolders
         self.record = read_record(path)
         self.owned = dict(self.record.files)
+        self.is_subfolder = False
+        # The paths that the folder was rendered from. For a cluster's folder, the fleet's record has them.
+        self.earlier_inputs = [os.path.normpath(os.path.join(path, name)) for name in sorted(self.record.inputs)]
         # The records of those other subfolders.
         self.nested_records: list[str] = []
         self._is_plain = {"": True}
@@ -49,6 +68,7 @@ class Folder:
         """One cluster's folder, with whatever this record lists in it."""
         folder = Folder(os.path.join(self.path, name))
         folder.own(self._handed_down.get(name, {}))
+        folder.is_subfolder, folder.earlier_inputs = True, folder.earlier_inputs or self.earlier_inputs
         return folder
 
     @cached_property
@@ -71,17 +91,19 @@ class Folder:
         """None unless it is a regular file, reached through no link."""
         path = os.path.join(self.path, name)
         try:
-            mode = os.lstat(path).st_mode
+            status = os.lstat(path)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        if not stat.S_ISREG(mode) or not self.is_plain(os.path.dirname(name)):
+        if not stat.S_ISREG(status.st_mode) or not self.is_plain(os.path.dirname(name)):
             return None
         with open(path, "rb") as file:
             content = file.read()
-        versions, mode = self.owned.get(name, frozenset()), stat.S_IMODE(mode)
+        versions, mode = self.owned.get(name, frozenset()), stat.S_IMODE(status.st_mode)
         # In a record with no notes, only the mode tells.
         is_decrypted = any(old.is_decrypted or (old.checksum == UNKNOWN and mode == 0o600) for old in versions)
-        return Existing(content, mode, is_decrypted, bool(versions) and not any(v.matches(content) for v in versions))
+        matching = [old for old in versions if old.matches(content)]
+        is_sure = any(old.checksum != UNKNOWN and (not old.is_decrypted or is_stamped(status)) for old in matching)
+        return Existing(content, mode, is_decrypted, bool(versions) and not matching, bool(matching) and not is_sure)
 
     @cached_property
     def objects(self) -> list[KubeObject]:

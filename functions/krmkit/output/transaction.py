@@ -12,19 +12,16 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
 from typing import NamedTuple
 
 from krm_sdk import KrmError, Location, Result
-from krmkit.record import RECORD, read_record
+from krmkit.record import RECORD, read_record, stamp
 
 from .changes import FolderChanges
 from .folder import folders_above
 from .terminal import report
+from .writer import ENDING_SIGNALS, STAGED, digest, flush, require_unchanged, signals_held, stage_file
 
-_STAGED = ".krmkit-staged-"
-_numbers = count()
-_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # A staged file, and its name in its folder.
 Move = tuple[str, str]
 
@@ -39,13 +36,15 @@ class Staged(NamedTuple):
     removed: list[str]
     # The new files, and their record.
     last: list[Move]
+    # The digest of each file that changes, as it was read. None for a new file.
+    read: dict[str, bytes | None]
 
 
 @contextmanager
 def locked(root: str) -> Iterator[None]:
     """Make the folder, and keep other renders out of it. What was staged but not committed goes at the end."""
     with ExitStack() as stack:
-        for number in _ENDING[1:]:
+        for number in ENDING_SIGNALS[1:]:
             # A cancelled CI job gets SIGTERM, and should tidy up as Ctrl-C does.
             if signal.getsignal(number) is signal.SIG_DFL:
                 signal.signal(number, lambda received, _: sys.exit(128 + received))
@@ -100,13 +99,13 @@ def _sweep(root: str) -> None:
     for folder, subfolders, names in () if record.has_notes else os.walk(root):
         subfolders[:] = [name for name in subfolders if name[0] != "."]
         for name in names:
-            if re.fullmatch(re.escape(_STAGED) + "[0-9]+-[0-9a-f]{8}", name):
+            if re.fullmatch(re.escape(STAGED) + "[0-9]+-[0-9a-f]{8}", name):
                 os.unlink(os.path.join(folder, name))
 
 
 def _discard_staged(folder: str) -> None:
     for name in os.listdir(folder) if os.path.isdir(folder) and not os.path.islink(folder) else ():
-        if name.startswith(_STAGED):
+        if name.startswith(STAGED):
             os.unlink(os.path.join(folder, name))
 
 
@@ -114,19 +113,11 @@ def stage(root: str, changes: FolderChanges) -> Staged:
     """Write the new files under hidden names in the root. Several processes may do so at once."""
     folder = changes.folder
 
-    def staged(name: str, data: bytes, mode: int | None = None) -> Move:
-        path = os.path.join(root, f"{_STAGED}{os.getpid()}.{next(_numbers)}")
-        try:
-            descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600)
-            with open(descriptor, "wb") as file:
-                file.write(data)
-                if mode is not None:
-                    os.fchmod(descriptor, mode)
-        except OSError as error:
-            at = Location(file=os.path.join(folder.path, name))
-            raise KrmError(f"cannot write: {error.strerror}; no file was changed", at) from None
-        return path, name
+    def staged(name: str, data: bytes, like: str | None, *, is_private: bool = False) -> Move:
+        shown, like = os.path.join(folder.path, name), like and os.path.join(folder.path, like)
+        return stage_file(root, data, like=like, shown=shown, is_private=is_private), name
 
+    old_record = RECORD if os.path.isfile(os.path.join(folder.path, RECORD)) else None
     first, last, final = [], [], changes.record
     both = dict(folder.owned)
     for name, versions in final.files.items():
@@ -135,26 +126,32 @@ def stage(root: str, changes: FolderChanges) -> Staged:
         files=both,
         folders=folder.record.folders | final.folders,
         empty_inputs=folder.record.empty_inputs & final.empty_inputs,
+        inputs=folder.record.inputs,
     )
     # With no file of ours there yet, nothing can be taken for the loss of an empty input.
     during = during if folder.owned or folder.record.folders else final
     if is_early := during != folder.record:
-        first.append(staged(RECORD, during.to_bytes()))
+        first.append(staged(RECORD, during.to_bytes(), old_record))
     for change in changes.files:
         if change.copy and change.before:
-            first.append(staged(change.copy, change.before.content, change.before.mode))
+            first.append(staged(change.copy, change.before.content, change.name))
         if change.content is not None:
-            mode = 0o600 if change.is_decrypted else change.before.mode if change.before else None
-            last.append(staged(change.name, change.content, mode))
+            like = change.name if change.before else None
+            last.append(staged(change.name, change.content, like, is_private=change.is_decrypted))
+            if change.is_decrypted:
+                stamp(last[-1][0])
     if final != during or (not is_early and changes.changes_record):
-        last.append(staged(RECORD, final.to_bytes()))
+        last.append(staged(RECORD, final.to_bytes(), old_record))
     # A file that is gone already may have left its folder behind.
     removed = [
         change.name
         for change in changes.files
         if change.content is None and (change.before or _is_gone(changes, change.name))
     ]
-    return Staged(folder.path, changes.is_needed, first, removed + folder.nested_records, last)
+    read: dict[str, bytes | None] = {change.name: None for change in changes.files if change.content is not None}
+    read |= {change.name: digest(change.before.content) for change in changes.files if change.before}
+    is_needed = changes.is_needed or changes.has_other_inputs
+    return Staged(folder.path, is_needed, first, removed + folder.nested_records, last, read)
 
 
 def _is_gone(changes: FolderChanges, name: str) -> bool:
@@ -164,17 +161,20 @@ def _is_gone(changes: FolderChanges, name: str) -> bool:
 
 def commit(root: Staged, subfolders: Sequence[Staged] = ()) -> None:
     """The root's record lists a subfolder before that has a file. A request to end waits until all is done."""
-    if not any(staged.is_needed for staged in (root, *subfolders)):
+    folders = [root, *subfolders]
+    if not any(staged.is_needed for staged in folders):
         return
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING)
-    try:
+    flush([path for staged in folders for path, _ in (*staged.first, *staged.last)])
+    for staged in folders:
+        for name, read in staged.read.items():
+            path = os.path.join(staged.folder, name)
+            require_unchanged(path, read, shown=path)
+    with signals_held():
         _begin(root)
         for staged in subfolders:
             _begin(staged)
             _move(staged.folder, staged.last)
         _move(root.folder, root.last)
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 def _begin(staged: Staged) -> None:
@@ -197,6 +197,10 @@ def _move(folder: str, moves: list[Move]) -> None:
             if error.errno != errno.EXDEV:
                 raise
             # The subfolder is a mount.
-            import shutil
-
-            shutil.move(path, os.path.join(folder, name))
+            target = os.path.join(folder, name)
+            with open(path, "rb") as file:
+                near = stage_file(os.path.dirname(target), file.read(), like=path, shown=target)
+            status = os.stat(path)
+            os.utime(near, ns=(status.st_atime_ns, status.st_mtime_ns))
+            flush([near])
+            os.replace(near, target)

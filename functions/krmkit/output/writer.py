@@ -16,6 +16,7 @@ from krm_sdk import KrmError, Location
 from krmkit.root import Root
 
 STAGED = ".krmkit-staged-"
+CHANGED_MEANWHILE = "this file changed while krmkit was running, so no file was written; run the command again"
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Beyond this many files, one flush of the file system is quicker than one for each.
 _MOST_FLUSHED_SINGLY = 32
@@ -104,8 +105,7 @@ def require_unchanged(path: str, read: bytes | None, *, shown: str) -> None:
             with open(path, "rb") as file:
                 found = digest(file.read())
     if found != read:
-        problem = "this file changed while krmkit was running, so no file was written"
-        raise KrmError(f"{problem}; run the command again", Location(file=shown))
+        raise KrmError(CHANGED_MEANWHILE, Location(file=shown))
 
 
 @contextmanager

@@ -4,11 +4,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_documents, parse_objects
 from krmkit.engine.declarations import is_foreign_step, is_step, read_steps
+from krmkit.engine.marks import generator_of
 from krmkit.engine.registry import API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY
 from krmkit.engine.run import Origin
 from krmkit.engine.step import Declaration
@@ -18,12 +20,15 @@ from krmkit.root import is_under, tenant_root
 
 from .builds import Build, BuildRequest, HelmSettings
 from .folders import CHART_FILE
-from .plain_folder import list_folder
+from .lists import items_of_encrypted_lists
+from .plain_folder import SUFFIXES, LeftOutFile, Subfolders, list_folder
 from .pointers import warn_of_pointers
 from .review import Review
+from .unfetched import left_out_by_sparse_checkout, unfetched_submodules
 
 # In the key of an empty file, what comes between the build's key and the file's name.
 IN_BUILD = ">"
+_FUNCTION_ANNOTATIONS = ("config.kubernetes.io/function", "config.k8s.io/function")
 
 
 class Inputs:
@@ -38,6 +43,7 @@ class Inputs:
         helm: HelmSettings | None = None,
         jobs: int | None = None,
         allow_empty: bool = False,
+        subfolders: Subfolders = "read",
     ) -> None:
         self.manifests: list[KubeObject] = []
         # The other documents of the `-c` files, which are never printed.
@@ -46,6 +52,16 @@ class Inputs:
         self.repository: KubeObject | None = None
         # Each file that was read, by its real path, with the objects that it holds.
         self.files: dict[str, list[KubeObject]] = {}
+        # The bytes that were read of each of those files that lies in the output folder.
+        self.contents: dict[str, bytes] = {}
+        # The real paths of the PATHs, or of the config files if there is no PATH. Pipes have none.
+        named = [name for name in paths or config_files if name != "-" and not _is_pipe(name)]
+        self.given = list(map(os.path.realpath, named))
+        self.left_out: list[LeftOutFile] = []
+        self.submodules: list[str] = []
+        self.in_encrypted_lists: list[KubeObject] = []
+        self._plain_folders: list[str] = []
+        self._subfolders = subfolders
         # The real paths of the files that an earlier render wrote, and some of whose objects this one makes again.
         # Each has the place of every object in it.
         self.regenerated: dict[str, dict[tuple[str, ...], int]] = {}
@@ -71,6 +87,7 @@ class Inputs:
         for name in beside:
             if os.path.realpath(name) not in self.files:
                 self._problems.warning("its steps are not run, since -c was given; add it with -c", Location(file=name))
+        self.marks = {step.mark for step in self.steps}
         for number, path in enumerate(paths, 1):
             with self._problems.collecting():
                 self._read_path(path, f"{number}:")
@@ -90,6 +107,9 @@ class Inputs:
 
             warn_of_stale_names(self.manifests, self._problems)
         self.files_in_output = [path for path in self.files if self._skip and is_under(path, self._skip)]
+        # The real paths of what builds read, and of the files that steps name.
+        self.read_by_others = set(map(os.path.realpath, _read_by(builds, self.steps))) if skip else set()
+        self.stepless = self._of_missing_steps()
         for item in self.manifests:
             with self._problems.collecting():
                 _check_manifest(item)
@@ -98,6 +118,23 @@ class Inputs:
         self._problems[:] = self.review.place(self._problems)
         self._problems.raise_if_failed()
         self.warnings = self._problems
+
+    @cached_property
+    def not_checked_out(self) -> list[str]:
+        """The manifest files of the plain folders that a sparse checkout leaves out."""
+        files = (file for folder in self._plain_folders for file in left_out_by_sparse_checkout(folder))
+        return [file for file in files if file.lower().endswith(SUFFIXES)]
+
+    def _of_missing_steps(self) -> dict[KubeObject, str]:
+        """Return each stored object, with its file, whose step is not here although another of its kind is."""
+        kinds = {step.function.kind for step in self.steps}
+        return {
+            item: path
+            for path, items in self.files.items()
+            for item in items
+            if (mark := generator_of(item)) and mark not in self.marks and mark.partition("/")[0] in kinds
+            if os.path.isfile(path)
+        }
 
     def _read_configs(self, names: list[str]) -> None:
         steps = []
@@ -150,7 +187,13 @@ class Inputs:
             self.empty[key] = path
         else:
             steps = os.path.join(path, STEPS_FILE)
-            names = [name for name in list_folder(path, self._skip, self._problems) if name != steps]
+            listing = list_folder(path, self._skip, self._problems, self._subfolders)
+            names = [name for name in listing.entries if name != steps]
+            self._plain_folders.append(path)
+            self.left_out += [file for file in listing.left_out if file.path != steps]
+            for relative in unfetched_submodules(path) if self._skip else ():
+                self.submodules.append(os.path.join(path, relative))
+                self.empty[key + relative] = self.submodules[-1]
             for name in names:
                 relative = os.path.relpath(name, path)
                 with self._problems.collecting():
@@ -166,9 +209,8 @@ class Inputs:
         """Whether any of it is input."""
         from .earlier_output import earlier_files
 
-        marks = {f"{step.function.kind}/{step.name}" for step in self.steps}
         before = len(self.manifests)
-        for name, objects, inputs in earlier_files(folder, self._read_file, self.manifests, marks, self._problems):
+        for name, objects, inputs in earlier_files(folder, self._read_file, self.manifests, self.marks, self._problems):
             if inputs != objects:
                 real = os.path.realpath(os.path.join(folder, name))
                 self.regenerated[real] = {item.identity: place for place, item in enumerate(objects)}
@@ -243,11 +285,15 @@ class Inputs:
         else:
             data = read_bytes(name)
         self.files[real] = self._parse(data, name)
+        if self._skip and is_under(real, self._skip):
+            self.contents[real] = data
         return self.files[real]
 
     def _parse(self, data: bytes, source: str) -> list[KubeObject]:
         self._spend(len(data), source)
-        return parse_objects(data, source=source)
+        objects = parse_objects(data, source=source)
+        self.in_encrypted_lists += items_of_encrypted_lists(objects, data, source)
+        return objects
 
     def _spend(self, size: int, source: str) -> None:
         self._budget -= size
@@ -264,6 +310,17 @@ def _empty_files(build: Build) -> Iterator[str]:
             with suppress(KrmError):
                 if not any(document.get() for document in parse_documents(read_bytes(file))):
                     yield file
+
+
+def _read_by(builds: list[Build], steps: list[Declaration]) -> Iterator[str]:
+    """Yield the folders and files of the builds, and the files that the steps' settings name."""
+    for build in builds:
+        yield from (build.folder, *build.files, *map(os.path.dirname, build.files))
+    for step in steps:
+        for leaf in step.settings.leaves() if step.settings and step.settings.has() else ():
+            # A generator's entry may be KEY=FILE.
+            if os.path.isfile(path := os.path.join(step.directory, leaf.text.rpartition("=")[2])):
+                yield path
 
 
 def _is_pipe(name: str) -> bool:
@@ -294,6 +351,9 @@ def _check_context(document: KubeObject) -> None:
     """A step with a mistyped apiVersion would be taken for context, and silently not run."""
     if not document.kind and any(key.lower() in ("kind", "apiversion") for key in document.keys()):
         raise KrmError("this document has no kind; check the spelling of apiVersion and kind", document)
+    if document.api_version == "builtin" or any(map(document.annotation, _FUNCTION_ANNOTATIONS)):
+        problem = "this is the config of another function, which krmkit does not run"
+        raise KrmError(f"{problem}; run that with kustomize or kpt, and remove it here", document)
     ours = document.kind.lower() in (row.kind.lower() for row in FUNCTIONS) or (
         document.kind == PIPELINE and not document.group
     )

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 from krm_sdk import KrmError, Location, Results
 from krmkit.files import STEPS_FILE, kustomization_in, read_objects
@@ -11,13 +13,35 @@ from krmkit.root import Root, is_under
 
 from .folders import CHART_FILE, IGNORE_FILE, IgnoreRules, walk
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+Subfolders = Literal["read", "skip", "refuse"]
+SUFFIXES = (".yaml", ".yml", ".json")
 # Hidden names that get no warning: krmkit's own files, golden output, and the internals of a mounted volume.
 _NEVER_SOURCES = (".krmkit", ".expected", "..")
 
 
-def list_folder(top: str, output: str | None, results: Results) -> list[str]:
-    """Its manifest files, and its subfolders that have a kustomization. `output` is the output folder's real path."""
+class LeftOutFile:
+    """A manifest file that is hidden or ignored."""
+
+    def __init__(self, path: str, top: str) -> None:
+        self.path = path
+        self.relative = os.path.relpath(path, top)
+
+    @cached_property
+    def names(self) -> set[tuple[str, str]]:
+        """The kind and name of each object in it. A link is not followed, since it may lead out of the root."""
+        with suppress(KrmError):
+            return set() if os.path.islink(self.path) else {(item.kind, item.name) for item in read_objects(self.path)}
+        return set()
+
+
+class Listing(NamedTuple):
+    # The manifest files, and the subfolders that have a kustomization.
+    entries: list[str]
+    left_out: list[LeftOutFile]
+
+
+def list_folder(top: str, output: str | None, results: Results, subfolders: Subfolders = "read") -> Listing:
+    """List what a render reads of the folder, and what it leaves out. `output` is the output folder's real path."""
     rules = _rules_for(top, output)
     # What an earlier render wrote further down or in place, which may be one cluster's secrets.
     rendered = _recorded(top) if os.path.realpath(top) == output else set()
@@ -27,13 +51,13 @@ def list_folder(top: str, output: str | None, results: Results) -> list[str]:
             return True
         if os.path.isdir(path):
             rendered.update(_recorded(path))
-            return os.path.realpath(path) == output
+            return subfolders == "skip" or os.path.realpath(path) == output
         return False
 
-    entries = []
-    for path in walk(top, rules, is_ours):
+    entries, found = [], walk(top, rules, is_ours)
+    for path in found:
         is_folder = os.path.isdir(path)
-        if not is_folder and (not path.lower().endswith(_SUFFIXES) or rules.verdict(path)):
+        if not is_folder and (not path.lower().endswith(SUFFIXES) or rules.verdict(path)):
             continue
         at = Location(file=path)
         if f"{os.sep}." in os.sep + path[len(top) :]:
@@ -52,7 +76,18 @@ def list_folder(top: str, output: str | None, results: Results) -> list[str]:
             raise KrmError(f"{problem}, and list it in {IGNORE_FILE}", Location(file=os.path.dirname(path)))
         else:
             entries.append(path)
-    return entries
+    if subfolders == "refuse":
+        _refuse_subfolders(top, entries, results)
+    unread = sorted(set(found).difference(entries))
+    return Listing(entries, [LeftOutFile(path, top) for path in unread if path.lower().endswith(SUFFIXES)])
+
+
+def _refuse_subfolders(top: str, entries: list[str], results: Results) -> None:
+    firsts = (os.path.join(top, os.path.relpath(path, top).split(os.sep)[0]) for path in entries)
+    for folder in filter(os.path.isdir, dict.fromkeys(firsts)):
+        problem = "this subfolder holds manifests, and nothing says whether they are to be deployed"
+        advice = 'under Argo CD, set RECURSE to "true" or "false" in the Application\'s plugin.env'
+        results.error(f"{problem}; {advice}, and elsewhere pass --subfolders read or skip", Location(file=folder))
 
 
 def _rules_for(top: str, output: str | None) -> IgnoreRules:
@@ -69,7 +104,7 @@ def _rules_for(top: str, output: str | None) -> IgnoreRules:
 def _manifest_files(top: str, output: str | None) -> Iterator[str]:
     for folder, _, names in os.walk(top):
         if folder == top or not (output and is_under(os.path.realpath(folder), output)):
-            yield from (os.path.join(folder, name) for name in names if name.lower().endswith(_SUFFIXES))
+            yield from (os.path.join(folder, name) for name in names if name.lower().endswith(SUFFIXES))
 
 
 def _recorded(folder: str) -> set[str]:
