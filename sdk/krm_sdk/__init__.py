@@ -6,7 +6,7 @@ from ._entry import chain, main, run
 from ._field_path import FieldPath
 from ._object import KubeObject, parse_objects
 from ._resource_list import ResourceList
-from ._results import KrmError, Location, Result, Results, Severity
+from ._results import KrmError, Location, Result, Results, Severity, one_line
 from ._selector import Selector
 from ._view import Leaf, Raw, View
 
@@ -32,6 +32,7 @@ __all__ = [
     "dump_objects",
     "load_config",
     "main",
+    "one_line",
     "parse_documents",
     "parse_objects",
     "run",

@@ -43,6 +43,11 @@ def locate(at: Place) -> Location:
     return at if isinstance(at, Location) else at.location
 
 
+def one_line(text: str) -> str:
+    """Return the text with unprintable characters escaped, so that it cannot forge a line or drive a terminal."""
+    return text if text.isprintable() else "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
 class Result(msgspec.Struct, frozen=True):
     severity: Severity
     message: str
@@ -59,10 +64,7 @@ class Result(msgspec.Struct, frozen=True):
             text = f"{subject}: {self.message}" + (f" ({source})" if source else "")
         else:
             text = f"{source}: {self.message}" if source else self.message
-        # Names come from users' files, and must not forge a line or drive a terminal.
-        if not text.isprintable():
-            text = "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
-        return f"[{self.severity}] {text}"
+        return f"[{self.severity}] {one_line(text)}"
 
     def to_dict(self) -> dict[str, Any]:
         """The form that the KRM function specification gives a result."""

@@ -83,7 +83,7 @@ def test_what_does_not_depend_on_a_secret_stays_visible(krmkit, sealed, way):
     done = krmkit("render", "m.yaml", *source, "-c", "s.yaml", "--diff")
     assert '+      "Network": "10.32.0.0/14"' in done.out
     assert "10.244.0.0/16 -> 10.32.0.0/14" in done.err
-    assert "spec.url: x -> (hidden)" in done.err
+    assert "spec.url: (hidden) -> (hidden)" in done.err
     assert MARKER not in done.out + done.err
 
 

@@ -26,13 +26,19 @@ _UNDER_KPT = (
     "left encrypted, since kpt may write plaintext over the source; to decrypt, run "
     "`KRMKIT_KPT_PLAINTEXT=1 kpt fn render --allow-exec -o unwrap`, or `krmkit render`"
 )
+_MAY_OVERWRITE = (
+    "KRMKIT_KPT_PLAINTEXT is set, so a render in place would overwrite the ciphertext with plaintext; "
+    "render with `-o unwrap`, and set the variable for that command alone"
+)
 _UNVERIFIED = "decrypted without checking the MAC, so a change to its file would go unnoticed; remove `mac: skip`"
 
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
-    if step.caller.writes_in_place and os.environ.get("KRMKIT_KPT_PLAINTEXT") != "1":
-        _leave_encrypted(resources, spec, step)
-        return
+    if step.caller.writes_in_place:
+        if os.environ.get("KRMKIT_KPT_PLAINTEXT") != "1":
+            _leave_encrypted(resources, spec, step)
+            return
+        resources.warning(_MAY_OVERWRITE)
     # A fleet's clusters share it, so that a file which serves them all is verified once.
     if Opener not in step.cache:
         step.cache[Opener] = Opener(verify=spec.mac == "verify", at=step.at("mac"))

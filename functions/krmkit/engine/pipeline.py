@@ -6,9 +6,11 @@ from contextlib import contextmanager
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, ResourceList, Result, Results, load_config
+from krmkit.quoting import escaped_result
 
 from .caller import caller_of
 from .declarations import is_foreign_step, is_step, read_steps, selectors_of
+from .handover import mark_for, read_marks, write_marks
 from .inventory import identity_of
 from .marks import generator_of, is_copy_of
 from .registry import API_VERSION, Function
@@ -139,7 +141,17 @@ def internal_error(error: BaseException) -> Result:
 
 def as_function(resources: ResourceList, function: Function | None = None) -> None:
     """Function mode. `function` is the one that the command line named, if it did."""
-    config = resources.function_config
+    with resources.collecting():
+        steps, run = _steps_of(resources.function_config, function), Run(caller_of(resources), jobs=None)
+        mark = mark_for(resources, run.caller)
+        read_marks(resources.items, run)
+        run_steps(resources, steps, run)
+        if mark:
+            write_marks(resources.items, run, mark)
+    resources.results = Results(map(escaped_result, resources.results))
+
+
+def _steps_of(config: KubeObject | None, function: Function | None) -> Sequence[Declaration]:
     if function and (config is None or config.is_kind("ConfigMap", group="")):
         spec = load_config(config, function.load().spec)
         name, selectors = (config and config.name) or "default", selectors_of([config] if config else [])
@@ -154,4 +166,4 @@ def as_function(resources: ResourceList, function: Function | None = None) -> No
             f"{found} does not say which function to run; give one of {API_VERSION} "
             "(see `krmkit list`), or name the function, as in `krmkit inject-cidrs`"
         )
-    run_steps(resources, steps, Run(caller_of(resources), jobs=None))
+    return steps

@@ -7,8 +7,8 @@ import msgspec
 
 from krm_sdk import Location, Result
 from krmkit.encoded import searchable
+from krmkit.quoting import HIDDEN
 
-HIDDEN = "(hidden)"
 _WORD = re.compile(r"""[^\s,;=()\[\]{}"'`]*[^\s,;=()\[\]{}"'`.:]""")
 _BASE64 = re.compile(r"[A-Za-z0-9+/][A-Za-z0-9+/\n]{7,}=*")
 _FIELD = re.compile(r'\.?[^.\[]+|\["[^"]*"\]|\[[^\]]*\]')

@@ -8,14 +8,18 @@ import msgspec
 
 from krm_sdk import KubeObject, Location, Result
 from krmkit.engine.run import Run
+from krmkit.quoting import ADDRESS, HIDDEN, SWITCH, quoted
+
+__all__ = ["ADDRESS", "FieldChange", "FieldChanges", "is_secret"]
 
 # What a message may show of a secret object: addresses, ranges and switches.
-ADDRESS = r"(\d{1,3}(\.\d{1,3}){3}|[0-9a-f:]*::[0-9a-f:]*)(/\d{1,3})?"
-_HARMLESS = rf'(--[a-z0-9-]+=)?(true|false|none|autodetect|[\["]*{ADDRESS}([", ]+{ADDRESS})*["\]]*|)'
+_HARMLESS = rf'(--[a-z0-9-]+=)?({SWITCH}|[\["]*{ADDRESS}([", ]+{ADDRESS})*["\]]*|)'
+# A word of a value, unless it names a flag, or a key at the start of a line or in JSON.
+_WORD = r"""(?P<name>(?<!\S)--[a-z0-9-]+=|^"?[\w.-]+"?:(?= )|(?<=[{,])"[\w.-]+":)|[^\s,"'\[\]{}]+"""
 
 
 class FieldChange(msgspec.Struct, frozen=True):
-    """None stands for absent."""
+    """A field's old and new value. Either is None if the field is absent."""
 
     location: Location
     old: Any
@@ -24,15 +28,26 @@ class FieldChange(msgspec.Struct, frozen=True):
 
     @property
     def shown(self) -> tuple[str, str]:
-        return _shown(self.old, self.secret)[1], _shown(self.new, self.secret)[1]
+        return self._shown(self.old), self._shown(self.new)
 
     def as_result(self, fix: str | None) -> Result:
         """With a `fix`, an error that asks for the change."""
-        (old, old_text), (new, new_text) = (_shown(value, self.secret) for value in (self.old, self.new))
+        old_text, new_text = self.shown
+        old, new = (None if HIDDEN in text else value for value, text in ((self.old, old_text), (self.new, new_text)))
         if fix:
             message = f"is {old_text}, but the cluster calls for {new_text}; {fix}"
             return Result("error", message, self.location, old, new)
         return Result("info", f"{old_text} -> {new_text}", self.location, old, new)
+
+    def _shown(self, value: Any) -> str:
+        """Return a value with each word hidden that the field held before, unless a message may quote it."""
+        if value is None:
+            return "(unset)"
+        text = _text(value)
+        if self.secret:
+            return (text or '""') if re.fullmatch(_HARMLESS, text) else HIDDEN
+        held = {word[0] for word in re.finditer(_WORD, _text(self.old)) if not word["name"]}
+        return re.sub(_WORD, lambda word: quoted(word[0]) if word[0] in held else word[0], text) or '""'
 
 
 class FieldChanges:
@@ -68,10 +83,5 @@ def is_secret(item: KubeObject) -> bool:
     return item.sensitive or item.kind == "Secret"
 
 
-def _shown(value: Any, secret: bool) -> tuple[Any, str]:
-    if value is None:
-        return None, "(unset)"
-    text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
-    if secret and not re.fullmatch(_HARMLESS, text):
-        return None, "(hidden)"
-    return value, text or '""'
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

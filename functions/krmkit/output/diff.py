@@ -2,23 +2,20 @@
 
 import os
 from collections.abc import Iterable, Set
-from typing import Any
 
 from krm_sdk import KrmError, KubeObject
 from krmkit.engine.marks import generator_of
 from krmkit.engine.outcome import Outcome
 from krmkit.engine.redaction import hide_names
-from krmkit.kube.key_path import KeyPath
+from krmkit.quoting import escaped, has_private_key
 from krmkit.record import RECORD
 from krmkit.sops import CIPHERTEXT
 
 from .changes import FileChange, FolderChanges
 from .line_diff import hunks
+from .masking import holds_secrets, masked
 
 _COLOURS = {"---": "1", "+++": "1", "@@": "36", "-": "31", "+": "32"}
-_NAMING = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
-_LAST_APPLIED = ("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
-_ABSENT = object()
 
 Pair = tuple[KubeObject | None, KubeObject | None]
 
@@ -51,9 +48,10 @@ def _file_hunks(change: FileChange, hidden: set[str]) -> list[str]:
     """A file with any secret in it is compared object by object, and its comments are left out."""
     try:
         old = change.before.objects(change.name) if change.before else []
-        if not any(map(_holds_secrets, (*old, *change.items))):
-            texts = (change.before.content if change.before else b"", change.content or b"")
-            return list(hunks(*(_split(text.decode(errors="replace")) for text in texts)))
+        contents = (change.before.content if change.before else b"", change.content or b"")
+        texts = [content.decode(errors="replace") for content in contents]
+        if not any(map(holds_secrets, (*old, *change.items))) and not any(map(has_private_key, texts)):
+            return list(hunks(*map(_split, texts)))
         twins = {item.identity: item for item in reversed(old)}
         pairs: list[Pair] = [(twins.pop(item.identity, None), item) for item in change.items]
         paired = {before for before, _ in pairs}
@@ -70,7 +68,7 @@ def _file_hunks(change: FileChange, hidden: set[str]) -> list[str]:
 
 
 def _shown(lines: Iterable[str], secret_names: Set[str], colour: bool) -> str:
-    lines = (_printable(hide_names(line, secret_names)) for line in lines)
+    lines = ("\t".join(map(escaped, hide_names(line, secret_names).split("\t"))) for line in lines)
     return "".join((_coloured(line) if colour else line) + "\n" for line in lines)
 
 
@@ -85,52 +83,17 @@ def _pairs(outcome: Outcome) -> list[Pair]:
     return pairs + [(source, None) for source in gone if source not in paired]
 
 
-def _holds_secrets(item: KubeObject | None) -> bool:
-    return item is not None and (item.sensitive or item.kind == "Secret" or item.may_contain(CIPHERTEXT))
-
-
 def _object_hunks(before: KubeObject | None, after: KubeObject | None) -> list[str]:
     old, new = ("" if item is None else item.to_yaml() for item in (before, after))
     if old == new:
         return []
-    if _holds_secrets(before) or _holds_secrets(after):
-        old, new = _masked(before, after, "hidden"), _masked(after, before, "hidden, new")
+    if any(item is not None and holds_secrets(item) for item in (before, after)):
+        old, new = masked(before, after, is_new=False), masked(after, before, is_new=True)
     return list(hunks(_split(old), _split(new)))
 
 
 def _split(text: str) -> list[str]:
     return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
-
-
-def _masked(item: KubeObject | None, other: KubeObject | None, changed: str) -> str:
-    """Rebuilt from values, since comments may be secret too. No hash or length: both help guessing."""
-    if item is None:
-        return ""
-
-    def mask(value: Any, twin: Any, path: KeyPath) -> Any:
-        if isinstance(value, dict):
-            twins = twin if isinstance(twin, dict) else {}
-            return {key: mask(below, twins.get(key, _ABSENT), (*path, key)) for key, below in value.items()}
-        if isinstance(value, list):
-            others = dict(enumerate(twin)) if isinstance(twin, list) else {}
-            return [mask(below, others.get(index, _ABSENT), (*path, index)) for index, below in enumerate(value)]
-        if isinstance(value, str) and CIPHERTEXT in value:
-            return "(encrypted)"
-        in_secret = item.kind == "Secret" and (path[0] in ("data", "stringData") or path == _LAST_APPLIED)
-        # What a decrypted object shares with its encrypted source was never secret.
-        is_public = value == twin and not (other and other.sensitive)
-        if in_secret or (item.sensitive and not is_public and path not in _NAMING):
-            return "(hidden)" if value == twin else f"({changed})"
-        return value
-
-    value = mask(item.get(), _ABSENT if other is None else other.get(), ())
-    if "sops" in value:
-        value["sops"] = "(encryption metadata)"
-    return KubeObject(value).to_yaml()
-
-
-def _printable(line: str) -> str:
-    return line if line.isprintable() else "".join(c if c.isprintable() or c == "\t" else repr(c)[1:-1] for c in line)
 
 
 def _coloured(line: str) -> str:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from krm_sdk import Location, Result
 from krmkit import __version__
+from krmkit.quoting import escaped, escaped_result
 
 
 class Finding(NamedTuple):
@@ -26,8 +27,8 @@ class Report(NamedTuple):
 
 
 def as_text(report: Report) -> str:
-    lines = [f"{clusters}{result}" for result, clusters in _merged(report)]
-    lines += [f"not covered: {_one_line(f'{what}: {why}')}" for what, why in report.not_covered]
+    lines = [f"{clusters}{escaped_result(result)}" for result, clusters in _merged(report)]
+    lines += _gaps(report)
     return "".join(f"{line}\n" for line in [*lines, _summary(report)])
 
 
@@ -43,18 +44,18 @@ def as_json(report: Report) -> str:
 def as_github(report: Report) -> str:
     """Workflow commands, which GitHub shows beside the lines of a pull request."""
 
-    def escaped(text: str, special: str = "") -> str:
-        return "".join(f"%{ord(char):02X}" if char in "%\r\n" + special else char for char in text)
+    def encoded(text: str, special: str = "") -> str:
+        return "".join(f"%{ord(char):02X}" if char in "%" + special else char for char in escaped(text))
 
     lines = []
     for result, clusters in _merged(report):
         fields = {"file": result.location.file, "line": result.location.line, "title": "krmkit"}
-        properties = ",".join(f"{key}={escaped(str(value), ':,')}" for key, value in fields.items() if value)
+        properties = ",".join(f"{key}={encoded(str(value), ':,')}" for key, value in fields.items() if value)
         command = "notice" if result.severity == "info" else result.severity
-        lines.append(f"::{command} {properties}::{escaped(clusters + _message(result))}")
+        lines.append(f"::{command} {properties}::{encoded(clusters + _message(result))}")
     # GitHub shows only ten notices, so these go to the log.
-    lines += [f"not covered: {_one_line(f'{what}: {why}')}" for what, why in report.not_covered]
-    return "".join(f"{line}\n" for line in [*lines, f"::notice title=krmkit::{escaped(_summary(report))}"])
+    lines += _gaps(report)
+    return "".join(f"{line}\n" for line in [*lines, f"::notice title=krmkit::{encoded(_summary(report))}"])
 
 
 def as_sarif(report: Report) -> str:
@@ -86,7 +87,7 @@ def _merged(report: Report) -> Iterator[tuple[Result, str]]:
     merged: dict[str, tuple[Result, list[str]]] = {}
     for result, cluster in report.findings:
         merged.setdefault(str(result), (result, []))[1].extend(filter(None, [cluster]))
-    return ((result, _one_line(", ".join(names)) + ": " if names else "") for result, names in merged.values())
+    return ((result, ", ".join(map(escaped, names)) + ": " if names else "") for result, names in merged.values())
 
 
 def _message(result: Result) -> str:
@@ -112,10 +113,17 @@ def _summary(report: Report) -> str:
     return f"{', '.join(found)}, {len(report.not_covered)} not covered. Covered {', '.join(covered)}."
 
 
-def _one_line(text: str) -> str:
-    """Names come from users' files, and must not forge a line."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+def _gaps(report: Report) -> list[str]:
+    return [f"not covered: {escaped(what)}: {escaped(why)}" for what, why in report.not_covered]
 
 
 def _json(value: Any) -> str:
-    return json.dumps(value, indent=2) + "\n"
+    return json.dumps(_escaped_values(value), indent=2) + "\n"
+
+
+def _escaped_values(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _escaped_values(below) for key, below in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_escaped_values, value))
+    return escaped(value) if isinstance(value, str) else value

@@ -5,10 +5,11 @@ import sys
 from collections.abc import Iterable
 
 from krm_sdk import KrmError, Result
+from krmkit.quoting import escaped, escaped_result
 
 
 def report(results: Iterable[Result], prefix: str = "") -> None:
-    if sys.stderr and (lines := "".join(f"{prefix}{result}\n" for result in results)):
+    if sys.stderr and (lines := "".join(f"{escaped(prefix)}{escaped_result(result)}\n" for result in results)):
         progress("")
         sys.stderr.write(lines)
 
@@ -16,7 +17,7 @@ def report(results: Iterable[Result], prefix: str = "") -> None:
 def progress(text: str) -> None:
     """Replace the line of progress, on a terminal only."""
     if sys.stderr and sys.stderr.isatty():
-        sys.stderr.write(f"\r\x1b[K{text}")
+        sys.stderr.write(f"\r\x1b[K{escaped(text)}")
         sys.stderr.flush()
 
 

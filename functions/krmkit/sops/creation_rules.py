@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from krm_sdk import Document, KrmError, View
 from krmkit.files import read_bytes
+from krmkit.quoting import HIDDEN, PUBLIC_KEY
 from krmkit.root import Root, is_under
 
 from .metadata import MasterKey
@@ -22,6 +23,15 @@ _FIELDS = {
     "azure_kv": ("azure_keyvault", "azure_keyvault"),
     "hc_vault": ("hc_vault_transit_uri", "hc_vault"),
 }
+_PUBLIC_FORMS = {
+    "age": PUBLIC_KEY,
+    "pgp": r"(0x)?[0-9A-Fa-f]{8,64}!?",
+    "kms": r"arn:aws[\w-]*:kms:.*",
+    "gcp_kms": r"projects/\S+",
+    "hckms": r"[a-z0-9-]+:[0-9a-f-]{36}",
+    "azure_kv": r"https://\S+",
+    "hc_vault": r"https?://\S+",
+}
 
 
 class Recipient(NamedTuple):
@@ -30,7 +40,10 @@ class Recipient(NamedTuple):
     name: str
 
     def __str__(self) -> str:
-        return f"{self.type} {self.name[:200]}"
+        """Name the key only if it has its type's public form: a private key may have been pasted in its place."""
+        name = " ".join(self.name.split(" ")[:2]) if self.name.startswith("ssh-") else self.name
+        is_public = re.fullmatch(_PUBLIC_FORMS[self.type], name, re.ASCII)
+        return f"{self.type} {name[:200] if is_public else HIDDEN}"
 
 
 class Rule(NamedTuple):

@@ -21,7 +21,9 @@ _HERE = ("https://kubernetes.default.svc", "in-cluster", "")
 def destination_of(application: KubeObject) -> str | None:
     """The name of the cluster that it is applied to, unless that is the one that holds the Application."""
     place = application.at("spec", "destination")
-    name = place.get_str("name") or place.get_str("server", default="").rstrip("/")
+    # A login or a query may hold a password.
+    server = re.sub(r"(?s)^(\w+://)?(?:.*@)?([^?#]*).*", r"\1\2", place.get_str("server", default=""))
+    name = place.get_str("name") or server.rstrip("/")
     return None if name in _HERE or name.startswith(_HERE[0]) else name.removeprefix("https://")
 
 
