@@ -66,13 +66,15 @@ jobs:
           echo "Flux reads only .yaml and .yml files; rename the sources of these" >&2
           exit 1
         fi
+    - name: Check that nothing was decrypted
+      run: |
+        if grep -rl --include=.krmkit-files '^#.* decrypted' "$RENDERED"; then
+          echo "these list decrypted files, which must not be published; remove --write-plaintext" >&2
+          exit 1
+        fi
     - name: Commit
       # --force, or a .gitignore could keep a rendered file from the cluster.
       run: |
-        if grep -rl --include=.krmkit-files '^#.* decrypted' "$RENDERED"; then
-          echo "these list decrypted files, which must not be committed; remove --write-plaintext" >&2
-          exit 1
-        fi
         git add --all --force -- "$RENDERED"
         if ! git diff --cached --quiet; then
           git -c user.name=krmkit -c user.email=krmkit@example.invalid commit -m "Render $(git rev-parse --short HEAD)"

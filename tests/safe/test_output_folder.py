@@ -187,9 +187,11 @@ def test_a_submodule_that_is_not_fetched_removes_nothing(render, refused, flags)
     commit("repo")
     git("clone", "repo", "clone")
     argv = ["clone/d", "-c", "steps.yaml", "-o", "clone/out", *flags]
-    assert "fetch this submodule" in refused(*argv)
+    for each in (argv, ["clone/d"], ["clone/d", "-o", "fresh"], ["clone/d/platform"]):
+        assert "clone/d/platform: this submodule is not fetched" in refused(*each)
+    assert render("clone/d", "--subfolders=skip").status == 0
     assert render(*argv, "--allow-empty").status == 0
-    Path("clone/d/a.yaml").write_text(config_map("b"))
+    write({"clone/.sourceignore": "platform/"})
     assert render(*argv).status == 0
 
 

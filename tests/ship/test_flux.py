@@ -180,6 +180,13 @@ def test_plaintext_is_not_published_even_by_a_runner_with_the_key(fleet, age_key
     assert not fleet.published().exists()
 
 
+def test_plaintext_is_not_published_even_if_the_render_may_write_it(fleet, age_key):
+    write(fleet.source, {"krmkit.yaml": step("DecryptSops")})
+    done = fleet.push(age_key.env | {"FLAGS": "--write-plaintext"})
+    assert (done.returncode, "must not be published" in done.stderr) == (1, True)
+    assert not fleet.published().exists()
+
+
 def test_the_install_step_puts_krmkit_on_the_path(tmp_path, checkout):
     env = {"RUNNER_TEMP": tmp_path, "GITHUB_PATH": tmp_path / "path", "KRMKIT_URL": checkout}
     run("bash", "-e", "-c", SCRIPTS[INSTALL], cwd=tmp_path, env=env, timeout=600)

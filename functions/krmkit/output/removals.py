@@ -58,8 +58,7 @@ class Removals:
             # A record with no notes cannot tell, and these have often been empty all along.
             is_doubtful = not record.has_notes and (key.endswith(STEPS_FILE) or IN_BUILD in key)
             if key not in record.empty_inputs and not is_doubtful and self._loss:
-                fix = "fetch this submodule" if name in self._inputs.submodules else "check what writes the input"
-                yield name, f"this input holds no manifest, and {self._loss}; {fix}, or {_FLAG}"
+                yield name, f"this input holds no manifest, and {self._loss}; check what writes the input, or {_FLAG}"
 
     def _left_out(self) -> Iterator[tuple[str, str]]:
         """A source that is ignored, or outside a sparse checkout, is not gone. One that was moved aside is."""

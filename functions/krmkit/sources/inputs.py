@@ -19,12 +19,12 @@ from krmkit.record import read_record
 from krmkit.root import is_under, tenant_root
 
 from .builds import Build, BuildRequest, HelmSettings
-from .folders import CHART_FILE
+from .folders import CHART_FILE, IGNORE_FILE
 from .lists import items_of_encrypted_lists
 from .plain_folder import SUFFIXES, LeftOutFile, Subfolders, list_folder
 from .pointers import warn_of_pointers
 from .review import Review
-from .unfetched import left_out_by_sparse_checkout, unfetched_submodules
+from .unfetched import left_out_by_sparse_checkout
 
 # In the key of an empty file, what comes between the build's key and the file's name.
 IN_BUILD = ">"
@@ -58,7 +58,6 @@ class Inputs:
         named = [name for name in paths or config_files if name != "-" and not _is_pipe(name)]
         self.given = list(map(os.path.realpath, named))
         self.left_out: list[LeftOutFile] = []
-        self.submodules: list[str] = []
         self.in_encrypted_lists: list[KubeObject] = []
         self._plain_folders: list[str] = []
         self._subfolders = subfolders
@@ -191,9 +190,9 @@ class Inputs:
             names = [name for name in listing.entries if name != steps]
             self._plain_folders.append(path)
             self.left_out += [file for file in listing.left_out if file.path != steps]
-            for relative in unfetched_submodules(path) if self._skip else ():
-                self.submodules.append(os.path.join(path, relative))
-                self.empty[key + relative] = self.submodules[-1]
+            for name in () if self._allow_empty else listing.unfetched:
+                problem = "this submodule is not fetched, so its manifests would be left out"
+                self._problems.error(f"{problem}; fetch it, or list it in {IGNORE_FILE}", Location(file=name))
             for name in names:
                 relative = os.path.relpath(name, path)
                 with self._problems.collecting():

@@ -12,6 +12,7 @@ from krmkit.record import read_record
 from krmkit.root import Root, is_under
 
 from .folders import CHART_FILE, IGNORE_FILE, IgnoreRules, walk
+from .unfetched import is_unfetched_submodule
 
 Subfolders = Literal["read", "skip", "refuse"]
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -38,6 +39,8 @@ class Listing(NamedTuple):
     # The manifest files, and the subfolders that have a kustomization.
     entries: list[str]
     left_out: list[LeftOutFile]
+    # The submodules that would be read if they were fetched.
+    unfetched: list[str]
 
 
 def list_folder(top: str, output: str | None, results: Results, subfolders: Subfolders = "read") -> Listing:
@@ -45,13 +48,20 @@ def list_folder(top: str, output: str | None, results: Results, subfolders: Subf
     rules = _rules_for(top, output)
     # What an earlier render wrote further down or in place, which may be one cluster's secrets.
     rendered = _recorded(top) if os.path.realpath(top) == output else set()
+    unfetched = [top] if is_unfetched_submodule(top) else []
+
+    def is_hidden(path: str) -> bool:
+        return f"{os.sep}." in os.sep + path[len(top) :]
 
     def is_ours(path: str) -> bool:
         if path in rendered or os.path.basename(path).startswith(_NEVER_SOURCES):
             return True
         if os.path.isdir(path):
             rendered.update(_recorded(path))
-            return subfolders == "skip" or os.path.realpath(path) == output
+            if subfolders == "skip" or os.path.realpath(path) == output:
+                return True
+            if is_unfetched_submodule(path) and not (is_hidden(path) or rules.ignores(os.path.join(path, "any.yaml"))):
+                unfetched.append(path)
         return False
 
     entries, found = [], walk(top, rules, is_ours)
@@ -60,7 +70,7 @@ def list_folder(top: str, output: str | None, results: Results, subfolders: Subf
         if not is_folder and (not path.lower().endswith(SUFFIXES) or rules.verdict(path)):
             continue
         at = Location(file=path)
-        if f"{os.sep}." in os.sep + path[len(top) :]:
+        if is_hidden(path):
             if is_folder or (not rules.ignores(path) and _holds_objects(path)):
                 problem = "Flux would apply this, but render reads nothing hidden"
                 results.warning(f"{problem}; rename it, or list it in {IGNORE_FILE}", at)
@@ -79,7 +89,7 @@ def list_folder(top: str, output: str | None, results: Results, subfolders: Subf
     if subfolders == "refuse":
         _refuse_subfolders(top, entries, results)
     unread = sorted(set(found).difference(entries))
-    return Listing(entries, [LeftOutFile(path, top) for path in unread if path.lower().endswith(SUFFIXES)])
+    return Listing(entries, [LeftOutFile(path, top) for path in unread if path.lower().endswith(SUFFIXES)], unfetched)
 
 
 def _refuse_subfolders(top: str, entries: list[str], results: Results) -> None:

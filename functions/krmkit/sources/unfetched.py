@@ -6,24 +6,17 @@ from contextlib import suppress
 
 from krm_sdk import KrmError
 from krmkit.files import read_bytes
-from krmkit.root import is_under
 
 
-def unfetched_submodules(folder: str) -> list[str]:
-    """Return the empty or missing submodules below the folder, relative to it."""
-    real, found = os.path.realpath(folder), []
-    # A submodule that is there may have submodules of its own.
-    owners = [real]
-    while not os.path.lexists(os.path.join(owners[-1], ".git")) and owners[-1] != os.path.dirname(owners[-1]):
-        owners.append(os.path.dirname(owners[-1]))
-    for owner in owners:
-        for path in _submodules_of(owner):
-            if is_under(path, real) and path not in owners:
-                if os.path.isdir(path) and set(os.listdir(path)) - {".git"}:
-                    owners.append(path)
-                else:
-                    found.append(os.path.relpath(path, real))
-    return found
+def is_unfetched_submodule(folder: str) -> bool:
+    """Whether the folder is empty, and the repository around it lists it as a submodule."""
+    real = owner = os.path.realpath(folder)
+    with suppress(OSError):
+        if set(os.listdir(real)) <= {".git"}:
+            while owner != (owner := os.path.dirname(owner)):
+                if real in _submodules_of(owner):
+                    return True
+    return False
 
 
 def _submodules_of(folder: str) -> list[str]:
