@@ -100,6 +100,9 @@ READ = {
 }
 UNREAD = {
     "k3s structured": {"config.yaml": k3s("authentication-config=/etc/auth.yaml")},
+    "k3s with flags on its command line": {"config.yaml": k3s()},
+    "machine with an unlisted patch": {"config.yaml": machine(None), "patches/oidc.yaml": patch(FLAGS)},
+    "talhelper with no flags": {"config.yaml": talconfig()},
     "k3s with no quotes": {"config.yaml": k3s(*WORDS[:2], {"oidc-username-prefix=oidc": None})},
     "k3s template": {"config.yaml": k3s(*WORDS, "oidc-username-prefix={{ prefix }}")},
     "k3s encrypted": {"config.yaml": k3s("ENC[AES256_GCM,data:AAAA,iv:AA==,tag:AA==,type:str]")},

@@ -213,6 +213,7 @@ def test_a_copy_of_a_moving_certificate_blocks_the_split():
     root = make_ca("root")
     admin = make_leaf("admin", issuer=root)
     objects = [*one_root_plane(), tls("root", root), tls("admin", admin)]
+    objects[-1]["metadata"]["annotations"] = {"config.kubernetes.io/local-config": "true"}
     assert split(objects, signers=SIGNERS, phase="split").errors == []
     assert "Secret/cp/conf value holds a copy" in refusal([*objects, secret("conf", {"value": kubeconfig(admin)})])
 

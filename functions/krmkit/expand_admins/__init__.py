@@ -82,7 +82,7 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
 
 def _refuse_what_needs_input(spec: Spec, step: Step) -> None:
     for index, provider in enumerate(spec.providers):
-        if provider.username_prefix is None and not (provider.username_claim or provider.rules):
+        if provider.leaves_names_to_input:
             problem = f"a provider with no usernamePrefix, usernameClaim or rules {NO_INPUT}"
             raise KrmError(problem, step.at("providers", index))
     for index, grant in enumerate(spec.grants or ()):

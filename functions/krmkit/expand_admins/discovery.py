@@ -62,7 +62,8 @@ def discover(inputs: AccessInputs, step: str, results: Results) -> Found:
     for plane in inputs.other_planes:
         if plane.may_contain(_ISSUER_FLAG, "oidc-username-", "oidc-groups-", CONFIG_FLAG):
             unread.append(Unread(plane.location, "has login settings in a form that is not read"))
-    return Found(found, [*overriding, *unread])
+    silent = [Unread(item.location, "does not name this issuer") for item in inputs.tool_definitions]
+    return Found(found, [*overriding, *unread], silent)
 
 
 def _overriding_parts(file: ServerFile) -> Iterator[Unread]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from krm_sdk import KubeObject
 from krmkit.cluster import is_definition
+from krmkit.cluster.kinds import kind_of
 from krmkit.cluster.ownership import items_of_cluster
 from krmkit.engine.step import Step
 from krmkit.kube.references import Index
@@ -20,6 +21,8 @@ class AccessInputs(NamedTuple):
     objects: Index
     servers: list[APIServer]
     server_files: list[ServerFile]
+    # Definitions of k3s, RKE2 and Talos. A command line or an unlisted patch can add logins to them.
+    tool_definitions: list[KubeObject]
     # Control planes and cluster definitions whose login settings are not read.
     other_planes: list[KubeObject]
     # Those that may hold an AuthenticationConfiguration.
@@ -40,6 +43,7 @@ def read_inputs(step: Step, cluster: str | None) -> AccessInputs:
             Index(items),
             [server for item in items for server in api_servers_in(item)],
             [*k3s_servers(tool_files), *talos_servers(tool_files)],
+            [item for item in items if (kind := kind_of(item)) and kind.tool in ("k3s", "Talos")],
             other_control_planes(items),
             [
                 item

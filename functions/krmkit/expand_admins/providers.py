@@ -60,6 +60,8 @@ class Found(NamedTuple):
 
     providers: list[Provider]
     unread: list[Unread]
+    # Server configs that were read, for a provider that is in none of them.
+    silent: list[Unread]
 
 
 def make_provider(
@@ -107,7 +109,7 @@ class Providers:
     """Those that the step declares, by their place in its list, and those that the input defines."""
 
     def __init__(self, settings: Spec, discovered: Found, at: LazyLocation, results: Results) -> None:
-        found, unread = discovered
+        found, unread, silent = discovered
         self.at = at
         self.declared: dict[int, Provider] = {}
         taken: set[str | None] = set()
@@ -125,8 +127,8 @@ class Providers:
                     raise KrmError(f"{problem}; add them, as in audiences: [kubernetes]", at.at(index))
                 if provider.at != at.at(index) or spec.rules:
                     continue
-                if unread:
-                    self.declared[index] = _only_as_stated(provider, spec, unread[0])
+                if doubts := unread or (silent if spec.leaves_names_to_input else []):
+                    self.declared[index] = _only_as_stated(provider, spec, doubts[0])
                 # Beside providers that are defined, a bare issuer that matches none is most likely mistyped.
                 elif found and spec.username_prefix is None:
                     problem = f"the input defines no provider with this issuer{_known(found)}"

@@ -76,6 +76,10 @@ class ProviderSpec(Config, frozen=True):
         list[str | Entry] | UnsetType | None, Meta(description="Bound to cluster-admin, with the prefix added.")
     ] = UNSET
 
+    @property
+    def leaves_names_to_input(self) -> bool:
+        return self.username_prefix is None and not (self.username_claim or self.rules)
+
 
 class Requirement(Config, frozen=True):
     """A condition on one label."""

@@ -15,6 +15,7 @@ def report_hazards(results: Results, pki: Pki, plan: Plan, spec: Spec, step: Ste
     _report_what_stays_with_root(results, pki, plan, spec)
     _warn_of_missing_servers(results, pki, plan, step)
     _report_changing_ca_files(results, pki, plan)
+    _report_old_secrets(results, pki, plan, spec)
     _report_name_clashes(results, pki, plan)
     _report_earlier_moves(results, pki, plan, spec, step)
 
@@ -170,6 +171,17 @@ def _report_name_clashes(results: Results, pki: Pki, plan: Plan) -> None:
         ]
         for at in places:
             results.error(f"the signer {signer.name} needs {secret.owner} for its key; rename the signer", at)
+
+
+def _report_old_secrets(results: Results, pki: Pki, plan: Plan, spec: Spec) -> None:
+    """Refuse a moving Certificate's Secret: applying it would put the root's certificate back."""
+    for item in plan.moves if spec.phase != "trust-both" else ():
+        cert = pki.store.plans[item]
+        if any(twin in pki.under_root for twin in cert.twins):
+            for secret in pki.store.holders(cert.file):
+                if not secret.is_local_config:
+                    problem = f"this would overwrite the reissued certificate of {item.name} with the root's"
+                    results.error(f"{problem}; remove it from the list, and keep it from being pruned", secret)
 
 
 def _report_earlier_moves(results: Results, pki: Pki, plan: Plan, spec: Spec, step: Step) -> None:
