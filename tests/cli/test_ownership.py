@@ -507,7 +507,7 @@ def test_a_clusters_own_namespace_is_in_no_others_folder_and_does_not_leave_in_s
     assert krmkit(*FLEET, "-o", "planned", "--strict").status == 0
     Path("d/b.yaml").unlink()
     refused = krmkit(*FLEET, "-o", "planned", "--strict")
-    assert refused.status == 1 and "Namespace/of-b leaves this folder" in refused.err
+    assert refused.status == 1 and "the cluster b is no longer defined" in refused.err
     assert krmkit(*FLEET, "-o", "planned", "--strict", "--allow-moves").status == 0
 
 

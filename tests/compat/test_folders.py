@@ -53,7 +53,10 @@ def test_what_is_no_longer_rendered_is_pruned_and_the_users_file_stays(enter, ca
     render(case)
     assert mine.read_text() == MINE
     assert ADMINS in text_of("out")
-    assert [name for name in (VIEWERS, "kube-dns", "c1-dns") if name in text_of("out")] == []
+    # A ClusterResourceSet cannot delete the binding, so it empties it.
+    emptied = [VIEWERS] if case == "crs" else []
+    assert [name for name in (VIEWERS, "kube-dns", "c1-dns") if name in text_of("out")] == emptied
+    assert "auditors" not in text_of("out")
 
 
 @pytest.mark.parametrize("case", ["fleet", "fleet-flux"])

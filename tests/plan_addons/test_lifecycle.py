@@ -247,5 +247,5 @@ def test_removing_the_last_grant_revokes_it(backend):
         manager.commit(output.folders)
         site.run(15 * MINUTE)
         assert [kind for kind, _ in site.workload].count("ClusterRoleBinding") == count
-    dropped = planned(backend, [chart("a")], previous=before).messages("warning")
-    assert "drops the addon vendor, which stays on the cluster, unmanaged, and the bindings" in dropped
+    dropped = planned(backend, [chart("a")], previous=before).errors
+    assert "drops the addon vendor, and its bindings vendor-cluster-admin-" in dropped

@@ -195,10 +195,9 @@ def test_an_addon_is_compared_only_with_the_items_that_may_be_its_own(monkeypatc
 def test_a_workload_clusters_administrators_never_land_in_the_management_folder():
     admins = make("krmkit.dev/v1", "ExpandAdmins", "admins", spec={"administrators": ["a@example.com"]})
     output = run_steps([admins, config("flux", [addon("a")])], [cluster(), payload("a")])
-    assert {obj["kind"] for obj in output.folders["management"]} == {"Kustomization"}
-    assert "which an earlier step made" in output.messages("warning")
+    assert "which an earlier step made" in output.errors
     emitted = run_steps([admins, config("flux", [addon("a")], emit="a")], [cluster(), payload("a")], to_folder=False)
-    assert names(emitted.objects) == ["ConfigMap/a"]
+    assert "which an earlier step made" in emitted.errors
 
 
 def test_emit_picks_the_management_objects_or_one_folder():

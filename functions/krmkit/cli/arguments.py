@@ -53,7 +53,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
             default="read",
             help="what to do with manifests in the subfolders of a plain folder (default: read)",
         )
-        add("--allow-moves", action="store_true", help="let an object leave a cluster's folder for another folder")
+        add("--allow-moves", action="store_true", help="let an object change folders, or a cluster's folder go")
         add("--each-cluster", action="store_true", help="render once for every cluster, into DIR/CLUSTER")
         add(
             "--shard",

@@ -1,6 +1,6 @@
 """Which clusters an object or a step is for: by its labels and selector, or else by what refers to it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from heapq import merge
 from typing import Generic, TypeVar
@@ -14,6 +14,7 @@ from krmkit.sops import is_ciphertext
 from .cluster_api import is_cluster_api
 from .definitions import Definition
 from .label_index import LabelIndex
+from .namespaces import cluster_namespaces
 from .ownership import Link, Ownership, is_beside, named_cluster
 
 T = TypeVar("T")
@@ -42,6 +43,9 @@ class Audiences:
     def __init__(self, definitions: Sequence[Definition], items: Sequence[KubeObject]) -> None:
         self._definitions = {definition.name: definition for definition in definitions}
         self._defined = {definition.item: definition.name for definition in definitions}
+        self.namespaces = cluster_namespaces(definitions)
+        # Reads what the last render wrote for the cluster of that name.
+        self.previous_output: Callable[[str], Sequence[KubeObject]] = lambda _: ()
         self._labels = LabelIndex(definitions)
         self._selected: dict[str, frozenset[str]] = {}
         self._divided: dict[int, tuple[Collection[KubeObject], Divided[KubeObject], Results]] = {}

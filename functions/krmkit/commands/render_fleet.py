@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Result, Results
+from krmkit.cluster.namespaces import protection_for
 from krmkit.engine.outcome import Outcome, defined_twice
 from krmkit.engine.run import SHARED, Run
 from krmkit.engine.workers import map_in_order, usable_cpus
@@ -35,11 +36,13 @@ class FleetRender:
         self._options = options = renderer.options
         self._jobs: int = options.jobs or usable_cpus()
         self._process = os.getpid()
+        self._cache: dict[object, object] = {}
         self._fleet = fleet = Fleet(renderer.inputs)
         part, parts = options.shard or (1, 1)
         self._names = fleet.clusters[part - 1 :: parts]
 
         self._root = renderer.root_folder({*fleet.clusters, SHARED})
+        fleet.audiences.previous_output = self._previous_output
         found = self._samples(sample_of(fleet))
         failed = {name for name, sent in found.items() if sent is None}
         if failed and failed.isdisjoint(self._names) and self._shares_nothing():
@@ -58,6 +61,7 @@ class FleetRender:
         """The output folder's own part, the shared folder's, and each cluster's."""
         shared = [SHARED] if self._shared.objects else []
         nothing = Outcome([], Results(self._renderer.inputs.review.place(self._fleet.results)), {})
+        self._warn_of_lost_clusters(nothing.results)
         whole = self._finish(nothing, self._root, "", rendered_apart=[*shared, *self._names])
         whole.results.raise_if_failed()
         report(whole.results)
@@ -89,18 +93,36 @@ class FleetRender:
             raise KrmError("the fleet failed, so no file was written")
         return [whole, *done.values()]
 
+    def _warn_of_lost_clusters(self, results: Results) -> None:
+        if not self._root or self._options.allow_moves:
+            return
+        for name in sorted(self._root.record.folders - {*self._fleet.clusters, SHARED}):
+            problem = f"the cluster {name} is no longer defined, so its folder is removed"
+            fix = "restore its name and apiVersion, or once the cluster is deleted render with --allow-moves"
+            results.warning(f"{problem}; {fix}", Location(file=os.path.join(self._options.output, name)))
+
+    def _previous_output(self, name: str) -> list[KubeObject]:
+        folder = self._folder(name)
+        return folder.objects if folder else []
+
     def _folder(self, name: str) -> "Folder | None":
         return self._root and self._root.subfolder(name)
 
     def _run(self, name: str, folder: "Folder | None") -> tuple[Outcome, Run]:
         fleet, run = self._fleet, self._renderer.new_run(folder)
         run.cluster, run.fleet, run.fleet_items, run.audiences = name, fleet.definitions, fleet.items, fleet.audiences
-        run.fleet_plans = fleet.plans
+        run.fleet_plans, run.fleet_cache = fleet.plans, self._cache
         if os.getpid() != self._process:
             # The other CPUs are busy with other clusters.
             run.jobs = 1
         shares = fleet.manifests.share(name), fleet.context.share(name), fleet.steps.share(name)
-        return self._renderer.inputs.review.run(*shares, run), run
+        outcome = self._renderer.inputs.review.run(*shares, run)
+        # A plan has done this for what it sends to the management cluster.
+        for item in outcome.printed if name not in fleet.plans else ():
+            if item.is_kind("Namespace", group="") and item.name in fleet.audiences.namespaces:
+                with outcome.results.collecting():
+                    item.update({("metadata", "annotations", key): text for key, text in protection_for(item).items()})
+        return outcome, run
 
     def _samples(self, names: list[str]) -> dict[str, Sample | None]:
         """None for a cluster that fails."""

@@ -49,6 +49,10 @@ def run_on_copies(
     kept = set(printed)
     for group in _duplicates(tuple(manifests)):
         _report_duplicates([item for item in group if working_copies[item] in kept], run, resources.results)
+    if run.previous_output():
+        from .last_render import compare_with_last_render
+
+        compare_with_last_render(resources, printed, run)
     return Outcome(printed, resources.results, working_copies, run.secret_names)
 
 

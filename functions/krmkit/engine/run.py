@@ -1,7 +1,7 @@
 """What the steps of one run share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -65,6 +65,8 @@ class Run(msgspec.Struct):
     audiences: "Audiences | None" = None
     # For each cluster, the steps that address the management cluster.
     fleet_plans: Mapping[str, Sequence["Declaration"]] = {}
+    # What steps have worked out about the whole fleet. The runs of all its clusters have the same one.
+    fleet_cache: dict[object, Any] = {}
     # The items that a step has said are for the management cluster.
     management: set[KubeObject] = set()
     # For what is true of the whole fleet: whichever clusters report it, it is shown once, without their names.

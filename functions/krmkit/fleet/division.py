@@ -4,13 +4,15 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
+from difflib import get_close_matches
 
 from krm_sdk import KrmError, KubeObject, Location, Results
-from krmkit.cluster import find_definitions, is_cluster_api
+from krmkit.cluster import find_definitions, is_cluster_api, is_definition
 from krmkit.cluster.audiences import Audience, Audiences, Divided
 from krmkit.cluster.ownership import Ownership
 from krmkit.engine.outcome import defined_twice
 from krmkit.engine.run import Origin
+from krmkit.kube import CLUSTER_API
 from krmkit.kube.cluster_labels import CLUSTER_LABELS, CLUSTER_SELECTOR, labelled_clusters
 from krmkit.sources.inputs import Inputs
 from krmkit.wording import listing
@@ -33,6 +35,7 @@ class Fleet:
             raise KrmError("--each-cluster found no cluster definition; add them to the input or a -c file")
         self.clusters = sorted({definition.name for definition in self.definitions})
         self._check_folders()
+        self._check_groups([*inputs.context, *inputs.manifests])
         self.results.raise_if_failed()
 
         # Each copy of a template repeats what has a fixed name there.
@@ -63,7 +66,8 @@ class Fleet:
             if step.function.load().addresses_management
         )
         self.plans = {name: found for name in self.clusters if (found := tuple(plans.share(name)))}
-        self._warn_of_unplanned()
+        self._report_unplanned()
+        self.results.raise_if_failed()
         self._warn_of_withheld()
         self._warn_of_unowned()
 
@@ -84,6 +88,15 @@ class Fleet:
                 self.results.error(f"{problem}; give it one of letters, digits, '.', '_' and '-'", item)
             elif (first := folders.setdefault(name.casefold(), item)) is not item:
                 self.results.error(f"it would share the folder {name} with {first.location}; rename one", item)
+
+    def _check_groups(self, items: Iterable[KubeObject]) -> None:
+        """Report a Cluster whose API group is nearly Cluster API's: it would become every other cluster's object."""
+        for item in items:
+            if item.kind == "Cluster" and item.group != CLUSTER_API and not is_definition(item):
+                # An apiVersion with no slash has no group.
+                stated = (item.group or item.api_version).lower()
+                if get_close_matches(stated, [CLUSTER_API], cutoff=0.8):
+                    self.results.error(f"this defines no cluster; did you mean the API group {CLUSTER_API}?", item)
 
     def _repeats(self, items: Iterable[KubeObject]) -> set[KubeObject]:
         """The second and later definitions of one object, which must be the same as the first."""
@@ -133,12 +146,15 @@ class Fleet:
         spaces = ((item, tenants.get(item.name, set())) for item in manifests if item.is_kind("Namespace", group=""))
         return {item: frozenset(names) for item, names in spaces if 0 < len(names) < len(self.clusters)}
 
-    def _warn_of_unplanned(self) -> None:
+    def _report_unplanned(self) -> None:
+        # These backends have no folders, so all of a cluster's output is applied to the management cluster.
+        backends = {getattr(plan.spec, "backend", None) for plans in self.plans.values() for plan in plans}
+        report = self.results.warning if backends.isdisjoint(("crs", "caaph")) else self.results.error
         for definition in self.definitions if self.plans else ():
             if definition.name not in self.plans:
                 kind = next(iter(self.plans.values()))[0].function.kind
                 problem = f"no {kind} step is for this cluster, so nothing delivers its addons"
-                self.results.warning(f"{problem}; widen a step's selector, or label the cluster", definition.item)
+                report(f"{problem}; widen a step's selector, or label the cluster", definition.item)
 
     def _warn_of_withheld(self) -> None:
         """A label or a selector decides, even against a reference."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Set
 from contextlib import suppress
 
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
+from krmkit.cluster.namespaces import missing_protection
 from krmkit.engine.run import SHARED
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.wording import listing
@@ -43,8 +44,9 @@ class Moves:
                     old += parse_objects(content)
         kept = set(map(key_of, after)) if old else set()
         gone = {key_of(item): str(item.location) for item in old if key_of(item) not in kept}
+        prunable = {key_of(item) for item in old if item.kind == "Namespace" and missing_protection(item)}
         leaving = {key: shown for key, shown in gone.items() if self._must_stay(key, name)}
-        spaces = [shown for key, shown in gone.items() if key[1] == "Namespace" and key not in leaving]
+        spaces = [shown for key, shown in gone.items() if key in prunable and key not in leaving]
         if spaces and name == SHARED:
             problem = f"{listing(spaces)} leaves this folder, and pruning it deletes any cluster that is still in it"
             results.warning(f"{problem}; keep it until the cluster is deleted, then render with --allow-moves", at)

@@ -17,6 +17,8 @@ from krmkit.cluster import (
     find_definitions,
     parse_ranges,
 )
+from krmkit.engine.last_render import ranges_in
+from krmkit.engine.run import Run
 from krmkit.engine.step import Step
 from krmkit.kube.references import Index
 from krmkit.wording import listing
@@ -41,9 +43,11 @@ class _Use(NamedTuple):
 class _Survey:
     """The overlaps of a whole fleet, worked out once, so that every shard says the same."""
 
-    def __init__(self, uses: list[_Use], unstated: list[str], spec: Spec, reserved: Sequence[Range]) -> None:
+    def __init__(self, uses: list[_Use], unstated: list[str], spec: Spec, reserved: Sequence[Range], run: Run) -> None:
         self.unstated = listing(unstated) if unstated else ""
         self._free = FreeRanges([*(use.network for use in uses), *(cidr.network for cidr in reserved)])
+        self._run = run
+        self._claims: dict[_Use, int] = {}
         self._offers: dict[_Use, Network | None] = {}
         # For each use in an overlap, that overlap: the use that may stay, and the one that should move.
         self.overlaps: dict[_Use, tuple[_Use, _Use]] = {}
@@ -54,12 +58,32 @@ class _Survey:
             if widest is None or not widest.network.overlaps(use.network):
                 widest = use
             elif widest.cluster != use.cluster:
-                self.overlaps[use] = widest, use
-                self.overlaps.setdefault(widest, (widest, use))
-                self.offer(use)
+                pair = (use, widest) if self._claim(use) > self._claim(widest) else (widest, use)
+                self.overlaps[use] = pair
+                self.overlaps.setdefault(widest, pair)
+                self.offer(pair[1])
+                if use.network == widest.network:
+                    widest = pair[0]
         for use in uses:
             if use.purpose != "nodes" and any(use.network.overlaps(cidr.network) for cidr in reserved):
                 self.offer(use)
+
+    def _claim(self, use: _Use) -> int:
+        """Return 2 if the cluster's last render had this range, 1 if it was rendered without it, and else 0."""
+        if use not in self._claims:
+            if self._run.audiences:
+                earlier = self._run.audiences.previous_output(use.cluster)
+            else:
+                earlier = self._run.previous_output()
+                if defined := find_definitions(earlier):
+                    earlier = [one.item for one in defined if one.name == use.cluster]
+            self._claims[use] = bool(earlier) + any(str(use.network) in ranges_in(item) for item in earlier)
+        return self._claims[use]
+
+    def advice(self, staying: _Use, moving: _Use) -> str:
+        is_guess = self._claim(staying) == self._claim(moving)
+        otherwise = f", or if {moving.cluster} already runs, move {staying.cluster} instead"
+        return f"give {moving.cluster} {self.offer(moving)}" + otherwise * is_guess
 
     def offer(self, use: _Use) -> str:
         if use not in self._offers:
@@ -83,7 +107,7 @@ def check_distinct(injection: Injection) -> None:
         uses, unstated = _uses(definitions, step.run.fleet_items or injection.items, spec, step)
         if not step.run.fleet:
             uses += [_Use(name, purpose, cidr.network) for purpose in PURPOSES for cidr in network.stated[purpose]]
-        survey = step.cache[_Survey] = _Survey(uses, unstated, spec, reserved)
+        survey = step.cache[_Survey] = _Survey(uses, unstated, spec, reserved, step.run)
     if len(step.run.fleet) > 1:
         for purpose in spec.distinct:
             if getattr(spec, purpose):
@@ -102,7 +126,7 @@ def check_distinct(injection: Injection) -> None:
             if overlap := survey.overlaps.get(use):
                 staying, moving = overlap
                 problem = f"{use} overlaps {staying if use == moving else moving}"
-                injection.results.error(f"{problem}; give {moving.cluster} {survey.offer(moving)}", cidr.location)
+                injection.results.error(f"{problem}; {survey.advice(staying, moving)}", cidr.location)
             for kept in reserved if purpose != "nodes" else ():
                 if kept.network.overlaps(cidr.network):
                     problem = f"the {purpose[:-1]} range {cidr} overlaps the reserved range {kept}"

@@ -14,6 +14,7 @@ from .order import in_order
 from .overrides import Declared, addons_of
 from .planning import build_plan
 from .removal import warn_of_changes
+from .revocation import refuse_lasting_bindings
 from .spec import Spec
 from .target import find_target
 
@@ -47,6 +48,8 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     if plan is None:
         return
     delivery = backends.load(spec.backend).deliver(plan, spec, step, results)
+    if not resources.failed:
+        refuse_lasting_bindings(plan, delivery, spec, step, results)
     if not resources.failed:
         warn_of_changes(plan, delivery, spec, step, results)
         lay_out(delivery, plan, spec, inputs, step, resources)

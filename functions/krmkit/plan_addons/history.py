@@ -1,11 +1,12 @@
 """What the render before this one delivered."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from krm_sdk import KubeObject
+from krm_sdk import KubeObject, parse_objects
 from krmkit.cluster import describe, find_definitions
+from krmkit.encoded import searchable
 from krmkit.engine.marks import generator_of
 from krmkit.engine.step import Step
 from krmkit.kube import ARGO, CLUSTER_API_ADDONS, FLUX_KUSTOMIZE
@@ -14,6 +15,10 @@ from .inputs import PlanInputs
 
 # On a manager's object that only uninstalls.
 STATE = "krmkit.dev/state"
+# The key under which a ClusterResourceSet's ConfigMap or Secret holds objects.
+HELD_KEY = "resources.yaml"
+# In place of an addon's name, for the ClusterResourceSet that empties revoked bindings.
+REVOKED = "krmkit-revoked"
 _PAYLOAD_FOLDERS = ("addons", "releases", "controllers", "secrets")
 _UNITS = {
     (FLUX_KUSTOMIZE, "Kustomization"),
@@ -36,6 +41,21 @@ class DeliveredPart(NamedTuple):
     def is_absent(self) -> bool:
         return self.item.annotation(STATE) == "absent"
 
+    @property
+    def is_for_workload(self) -> bool:
+        return self.item.has("spec", "kubeConfig") or self.item.has("spec", "destination", "name")
+
+
+def place_of(unit: KubeObject) -> tuple[str, str, bool]:
+    """Return a unit's kind, name and whether it is remote: one that turns to another cluster leaves its objects."""
+    return unit.kind, unit.name, unit.kind == "Kustomization" and unit.has("spec", "kubeConfig")
+
+
+def held_text(item: KubeObject) -> str:
+    """Return the manifests in a ClusterResourceSet's ConfigMap or Secret."""
+    text = item.get_str("data", HELD_KEY, default="") if item.kind in ("ConfigMap", "Secret") else ""
+    return searchable(text) if item.kind == "Secret" else text
+
 
 class History:
     def __init__(self, cluster: str, inputs: PlanInputs, step: Step) -> None:
@@ -44,7 +64,7 @@ class History:
     @cached_property
     def items(self) -> list[KubeObject]:
         """In place, the step's earlier output is in the list."""
-        return [*self._inputs.generated, *self._step.run.previous_output()]
+        return [*self._inputs.generated, *self._inputs.unmarked, *self._step.run.previous_output()]
 
     @cached_property
     def folders(self) -> dict[str, list[KubeObject]]:
@@ -77,6 +97,23 @@ class History:
     def held_by(self, units: Iterable[DeliveredPart]) -> list[KubeObject]:
         """What their folders held."""
         return [item for unit in units for item in self.folders.get(unit.folder or "/", ())]
+
+    def on_workload_cluster(self, word: str = "") -> Iterator[tuple[str, KubeObject, KubeObject]]:
+        """Yield each object that went to the workload cluster, after its addon and the manager's object.
+
+        A ClusterResourceSet's manifests are parsed only if they hold `word`.
+        """
+        holders = {(item.kind, item.name): item for item in self._outside_payloads}
+        for addon, units in self.units.items():
+            for unit in units:
+                if unit.is_for_workload:
+                    yield from ((addon, unit.item, item) for item in self.held_by([unit]))
+                for entry in unit.item.each("spec", "resources") if unit.item.kind == "ClusterResourceSet" else ():
+                    holder = holders.get((entry.get("kind"), entry.get("name")))
+                    if holder and word in (text := held_text(holder)):
+                        for item in parse_objects(text):
+                            item.sensitive = holder.sensitive
+                            yield addon, unit.item, item
 
     def version_of(self, cluster: str) -> str | None:
         items = self._outside_payloads

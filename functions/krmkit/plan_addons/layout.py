@@ -3,6 +3,7 @@
 import re
 
 from krm_sdk import KrmError, KubeObject, ResourceList, Results
+from krmkit.cluster.namespaces import protection_for
 from krmkit.engine.marks import GENERATED_BY, LOCAL_CONFIG
 from krmkit.engine.step import Step
 from krmkit.kube import KUSTOMIZE
@@ -24,6 +25,10 @@ def lay_out(
     if CLUSTER in delivery.folders:
         taken |= dict.fromkeys(plan.target.objects)
     others = [item for item in plan.others if item not in taken]
+    spaces = step.run.audiences.namespaces if step.run.audiences else {plan.target.namespace}
+    for item in plan.others:
+        if item.is_kind("Namespace", group="") and item.name in spaces:
+            delivery.annotations.setdefault(item, {}).update(protection_for(item))
 
     if not step.caller.honours_paths:
         chosen = _emitted_folder(delivery, spec, step, resources.results)
@@ -50,6 +55,7 @@ def lay_out(
             taken |= dict.fromkeys(others)
     else:
         generated = delivery.management
+        _annotate(others, others, delivery)
         step.for_management([*others, *generated])
 
     if step.caller.finishes_build:

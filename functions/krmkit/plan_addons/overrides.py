@@ -46,7 +46,11 @@ class _FleetAddons:
         self.overrides: dict[tuple[str, int], list[int]] = {}
         self.selectors: list[tuple[str, Select]] = []
         self.credentials: list[tuple[str, Select]] = []
-        self._index, self._step = LabelIndex(definitions), step
+        cache = step.run.fleet_cache if step.run.fleet else {}
+        if LabelIndex not in cache:
+            cache[LabelIndex] = LabelIndex(definitions)
+        self._index: LabelIndex = cache[LabelIndex]
+        self._step = step
         for number, addon in enumerate(spec.addons):
             if addon.cluster_selector is not None:
                 for name in self._matching(addon.cluster_selector, "addons", number):

@@ -34,8 +34,6 @@ def parts_of(planned: Planned) -> list[Part]:
 
 def emptied_parts(planned: Planned, plan: Plan) -> list[Part]:
     """An absent addon's parts as the last render had them. Moved controllers are left out: dropping deletes those."""
-    parts = []
-    for item, name, folder in plan.history.units.get(planned.name, ()):
-        is_for_workload = item.has("spec", "kubeConfig") or item.has("spec", "destination", "name")
-        parts.append(Part(name, folder or f"addons/{planned.name}", [], is_for_workload))
+    units = plan.history.units.get(planned.name, ())
+    parts = [Part(unit.part, unit.folder or f"addons/{planned.name}", [], unit.is_for_workload) for unit in units]
     return [part for part in parts if not part.is_moved and not part.name.endswith("-controller.secrets")]

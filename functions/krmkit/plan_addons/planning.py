@@ -12,9 +12,11 @@ from .order import Ordered, in_order
 from .overrides import ClusterAddons
 from .plan import Plan, Planned
 from .releases import remote_releases
-from .selection import leftovers, refuse_cluster_objects, refuse_once_absent, select, warn_of_needs
+from .revocation import mark_generated_bindings
+from .selection import refuse_cluster_objects, select, warn_of_needs
 from .spec import Spec
 from .target import Target
+from .unselected import Unselected
 from .upgrades import is_upgrading
 
 
@@ -46,13 +48,13 @@ def build_plan(
     if results.failed:
         return None
     for planned in addons:
+        mark_generated_bindings(planned)
         _warn_of_missing_namespaces(planned, results)
         warn_of_needs(planned, target, results)
     taken = {*target.objects, *(item for planned in addons for item in planned.originals)}
     withheld = {item: name for item, name in withheld.items() if item not in taken}
-    spaces = {item.namespace for planned in addons for item in planned.workload} - {"", target.namespace}
-    others = leftovers({*taken, *withheld}, spaces, target.needs, inputs, results)
-    refuse_once_absent(others, absent, history, results)
+    unselected = Unselected(addons + absent, target, history, spec, inputs, step)
+    others = unselected.for_management({*taken, *withheld}, results)
     others = [*target.objects, *others]
     return Plan(target, addons, absent, upgrading, others, withheld, verbatim, history, inputs.visible)
 

@@ -7,7 +7,7 @@ from krmkit.engine.step import Step
 from krmkit.wording import listing
 
 from .delivery import Delivery
-from .history import STATE
+from .history import REVOKED, STATE, place_of
 from .plan import Plan
 from .spec import Spec
 
@@ -19,12 +19,12 @@ _RELEASE_IDENTITY = {
 
 
 def warn_of_changes(plan: Plan, delivery: Delivery, spec: Spec, step: Step, results: Results) -> None:
-    declared = {planned.name for planned in plan.addons + plan.absent}
-    kept = set(map(_place_of, delivery.management))
+    declared = {planned.name for planned in plan.addons + plan.absent} | {REVOKED}
+    kept = set(map(place_of, delivery.management))
     at = step.at("addons")
     for addon, units in plan.history.units.items():
         # Moved controllers are deleted with their unit, and a ClusterResourceSet's objects are compared one by one.
-        left = [unit for unit in units if not unit.is_absent and _place_of(unit.item) not in kept]
+        left = [unit for unit in units if not unit.is_absent and place_of(unit.item) not in kept]
         effect = lasting_effect(plan.history.held_by(left))
         if left and addon not in declared:
             fix = "put it back with state: absent before you commit this"
@@ -43,11 +43,6 @@ def warn_of_changes(plan: Plan, delivery: Delivery, spec: Spec, step: Step, resu
             fix = "if an earlier commit dropped it, deliver it once more before you make it absent"
             results.info(f"{problem}, and a manager removes only what it applied; {fix}", at)
     _warn_of_reinstalls(plan, delivery, step, results)
-
-
-def _place_of(unit: KubeObject) -> tuple[str, bool]:
-    """Its name, and whether it is remote: a Kustomization that turns to another cluster leaves what it had applied."""
-    return unit.name, unit.kind == "Kustomization" and unit.has("spec", "kubeConfig")
 
 
 def lasting_effect(orphans: Iterable[KubeObject]) -> str:

@@ -40,13 +40,13 @@ class SelectIndex:
     def claims(self, selectors: list[tuple[str, Select]], at: Location) -> dict[KubeObject, str]:
         """What these addons' selectors match on any cluster. Only those that ask for something here are tried."""
         # The list is the same for every cluster of a fleet, and the entry keeps it alive.
-        if (key := (SelectIndex, id(selectors))) not in self._step.cache:
+        if (key := (SelectIndex, id(selectors))) not in (cache := self._step.run.fleet_cache):
             filed: dict[object, list[int]] = {}
             for place, (_, selector) in enumerate(selectors):
                 for wanted in self._keys_of(selector):
                     filed.setdefault(wanted, []).append(place)
-            self._step.cache[key] = filed, selectors, any(selector.path is not None for _, selector in selectors)
-        filed, _, has_paths = self._step.cache[key]
+            cache[key] = filed, selectors, any(selector.path is not None for _, selector in selectors)
+        filed, _, has_paths = cache[key]
         present: set[object] = {None, *(self._by_path if has_paths else ())}
         for item in self._items if selectors else ():
             present.update(item.names, item.labels.items(), item.annotations.items())

@@ -1,29 +1,22 @@
 """Divides the items among the addons."""
 
 import os
-from collections.abc import Set
 from contextlib import suppress
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Results
-from krmkit.cluster import management_groups
-from krmkit.engine.marks import GENERATED_BY, generator_of
+from krmkit.engine.marks import GENERATED_BY
 from krmkit.engine.step import Step
-from krmkit.kube import GITOPS_SUFFIXES
-from krmkit.kube.references import SECRET_MAKERS
 from krmkit.sops import ENCRYPT_DATA_ONLY, is_ciphertext
 from krmkit.wording import listing
 
 from .fleet_plans import filled_for, selectors_of_plans
-from .history import History
 from .inputs import PlanInputs
 from .overrides import ClusterAddons
 from .plan import Planned
 from .select_index import SelectIndex, as_list
 from .spec import Select
 from .target import Target
-
-_MANAGEMENT_KINDS = ("Namespace", "Secret", "ConfigMap")
 
 
 class Selection(NamedTuple):
@@ -95,9 +88,9 @@ def _warn_of_unclaimed(rest: SelectIndex, step: Step) -> None:
     if not (step.run.fleet and rest.fitting):
         return
     for template in rest.fitting:
-        if (key := (_warn_of_unclaimed, template)) not in step.cache:
-            step.cache[key] = {filled_for(definition, template, step) for definition in step.run.fleet}
-    real = [step.cache[_warn_of_unclaimed, template] for template in rest.fitting]
+        if (key := (_warn_of_unclaimed, template)) not in step.run.fleet_cache:
+            step.run.fleet_cache[key] = {filled_for(definition, template, step) for definition in step.run.fleet}
+    real = [step.run.fleet_cache[_warn_of_unclaimed, template] for template in rest.fitting]
     paths = {path for paths in rest.fitting.values() for path in paths if not any(path in one for one in real)}
     if unclaimed := sorted(os.path.relpath(path) for path in paths if not rest.is_claimed_plainly(path)):
         problem = f"{listing(unclaimed)} fits an addon's path but is no cluster's, so it goes nowhere"
@@ -139,65 +132,3 @@ def warn_of_needs(planned: Planned, target: Target, results: Results) -> None:
         if item in target.needs and item.kind != "Namespace" and item.identity in sent:
             problem = f"the cluster needs this on the management cluster, but {planned.name} takes it from there"
             results.warning(f"{problem}; narrow select", item)
-
-
-def refuse_once_absent(others: list[KubeObject], absent: list[Planned], history: History, results: Results) -> None:
-    """Without its select, an absent addon's manifests would pass for the management cluster's."""
-    held = {
-        item.identity: planned.name
-        for planned in absent
-        for item in history.held_by(history.units.get(planned.name, ()))
-    }
-    for item in others if held else ():
-        if (addon := held.get(item.identity)) and item.kind != "Namespace":
-            problem = f"this was part of {addon}, which is absent, and would now go to the management cluster"
-            results.error(f"{problem}; delete it, or keep the addon's select", item)
-
-
-def leftovers(
-    taken: set[KubeObject], payload_namespaces: Set[str], needs: Set[KubeObject], inputs: PlanInputs, results: Results
-) -> list[KubeObject]:
-    """What no addon has is for the management cluster, unless an addon once had it."""
-    others: list[KubeObject] = []
-    dropped: list[KubeObject] = []
-    grants: list[KubeObject] = []
-    for item in inputs.deliverable:
-        if item in taken or (item.is_local_config and inputs.other_plan_of(item)):
-            continue
-        (dropped if inputs.addon_of(item) else grants if _is_grant(item) else others).append(item)
-    if grants:
-        results.warning(
-            f"no addon selects {listing(item.location for item in grants)}, which an earlier step made, so the "
-            "plan does not deliver them; select them, and do not apply them to the management cluster"
-        )
-    if dropped:
-        results.warning(
-            f"no addon selects {listing(item.location for item in dropped)} any more, so they reach no cluster; "
-            "delete them, or remove their local-config and krmkit.dev/consumed-by annotations"
-        )
-    for item in others:
-        if item.is_kind("DaemonSet", group="apps"):
-            problem = "no addon selects this DaemonSet, so it would run on the management cluster's nodes"
-            results.warning(f"{problem}; if it is for the workload cluster, add it to an addon", item)
-    strays = [
-        item for item in others if item.kind != "DaemonSet" and not _suits_management(item, payload_namespaces, needs)
-    ]
-    if strays:
-        results.warning(
-            f"no addon selects {listing(item.location for item in strays)}, so they go to the management cluster; "
-            "if they are for the workload cluster, add them to an addon"
-        )
-    return others
-
-
-def _is_grant(item: KubeObject) -> bool:
-    """Among the management objects, these would make a workload cluster's administrators the whole fleet's."""
-    return generator_of(item) is not None and (item.kind.endswith("RoleBinding") or item.kind == "ServiceAccount")
-
-
-def _suits_management(item: KubeObject, payload_namespaces: Set[str], needs: Set[KubeObject]) -> bool:
-    if item.kind in _MANAGEMENT_KINDS:
-        return (item.name if item.kind == "Namespace" else item.namespace) not in payload_namespaces
-    if item.kind in SECRET_MAKERS:
-        return item in needs
-    return item.group.endswith((*management_groups(), *GITOPS_SUFFIXES))

@@ -97,13 +97,16 @@ def awaited_control_planes(control_plane: KubeObject | None, spec: Spec, step: S
     if not step.run.fleet:
         return [(control_plane.group, control_plane.kind)] if control_plane else []
     if _KEY not in step.cache:
-        orders = [addon.upgrade for addon in spec.addons]
-        is_awaited = "after" in (*orders, *(layer.upgrade for addon in spec.addons for layer in addon.overrides))
-        clusters = [definition.item for definition in step.run.fleet] if is_awaited else []
+        orders = [layer.upgrade for addon in spec.addons for layer in addon.overrides]
+        step.cache[_KEY] = "after" in (*orders, *(addon.upgrade for addon in spec.addons))
+    if not step.cache[_KEY]:
+        return []
+    if _KEY not in (cache := step.run.fleet_cache):
+        clusters = [definition.item for definition in step.run.fleet]
         referred = {item.get_str("spec", "controlPlaneRef", "kind") for item in clusters if item.group == CLUSTER_API}
         planes = (item for item in step.run.fleet_items if item.kind in referred)
-        step.cache[_KEY] = sorted({(item.group, item.kind) for item in planes})
-    kinds: list[tuple[str, str]] = step.cache[_KEY]
+        cache[_KEY] = sorted({(item.group, item.kind) for item in planes})
+    kinds: list[tuple[str, str]] = cache[_KEY]
     return kinds
 
 

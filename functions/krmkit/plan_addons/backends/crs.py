@@ -5,16 +5,20 @@ from typing import NamedTuple
 import msgspec
 
 from krm_sdk import KubeObject, Results, parse_objects
-from krmkit.encoded import searchable, to_base64
+from krmkit.encoded import to_base64
+from krmkit.engine.marks import GENERATED_BY
 from krmkit.engine.step import Step
 from krmkit.kube import CLUSTER_API_ADDONS
 from krmkit.kube.data_keys import keys_of
+from krmkit.kube.grants import REVOCABLE, is_revocable
 from krmkit.wording import listing
 
 from ..delivery import Delivery, object_name, refuse_encrypted
+from ..history import HELD_KEY, REVOKED, held_text
 from ..lock import digest
 from ..plan import Plan
 from ..removal import lasting_effect
+from ..revocation import emptied_bindings
 from ..spec import Spec
 from .cluster_api import NO_SUBSTITUTION, cluster_selector
 
@@ -23,7 +27,6 @@ _CHUNK_BYTES = 200_000
 _CLIENT_SIDE_BYTES = 260_000
 _OBJECT_BYTES = 1 << 20
 _MOST_CHUNKS = 100
-_KEY = "resources.yaml"
 # Objects are applied in order, and the others may need these.
 _FIRST = {"Namespace": 0, "CustomResourceDefinition": 1}
 
@@ -43,15 +46,20 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     # The management cluster serves the version that its Cluster is written in.
     version = plan.target.definition and plan.target.definition.item.version
     header = {"apiVersion": f"{CLUSTER_API_ADDONS}/{version}", "kind": "ClusterResourceSet"}
-    objects = []
+    objects = [item for planned in plan.addons for item in planned.management + planned.releases]
+    payloads_by_name = [(planned.name, planned.workload, step.at("addons", planned.number)) for planned in plan.addons]
+    # A ClusterResourceSet never deletes. These have one of their own, so that they outlast their addon.
+    revoked = emptied_bindings(plan)
     for planned in plan.addons:
-        objects += planned.management + planned.releases
-        at = step.at("addons", planned.number)
-        if not planned.originals:
+        is_generated = planned.addon.select and GENERATED_BY in planned.addon.select.annotations
+        # Only generated bindings are emptied, and only where the last output names them.
+        if not planned.originals and not (revoked or (is_generated and plan.history.items)):
             problem = "a ClusterResourceSet never deletes, so an empty addon revokes nothing"
-            results.error(f"{problem}; deliver each binding once with no subjects, then drop the addon", at)
-        owner = {"name": object_name(plan.target, planned.name, step), "namespace": plan.target.namespace}
-        for strategy, chunks in _holders_by_strategy(planned.workload, results).items():
+            fix = "deliver each binding once with no subjects, then drop the addon"
+            results.error(f"{problem}; {fix}", step.at("addons", planned.number))
+    for name, items, at in payloads_by_name + [(REVOKED, revoked, step.at("addons"))] * bool(revoked):
+        owner = {"name": object_name(plan.target, name, step), "namespace": plan.target.namespace}
+        for strategy, chunks in _holders_by_strategy(items, results).items():
             if len(chunks) > _MOST_CHUNKS:
                 problem = (
                     f"it needs {len(chunks)} ConfigMaps and Secrets, and a ClusterResourceSet takes {_MOST_CHUNKS}"
@@ -63,7 +71,7 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
                 settings = {"strategy": strategy, "clusterSelector": selector, "resources": references}
                 metadata = owner if strategy == "Reconcile" else {**owner, "name": f"{owner['name']}.once"}
                 objects += [step.marked({**header, "metadata": metadata, "spec": settings}), *holders]
-    _warn_of_what_stays(plan, objects, step, results)
+    _warn_of_what_stays(plan, objects, revoked, step, results)
     return Delivery(objects)
 
 
@@ -106,12 +114,15 @@ def _awaits_ca_bundle(item: KubeObject) -> bool:
     return any(not client.get("caBundle") for client in clients)
 
 
-def _warn_of_what_stays(plan: Plan, objects: list[KubeObject], step: Step, results: Results) -> None:
+def _warn_of_what_stays(
+    plan: Plan, objects: list[KubeObject], revoked: list[KubeObject], step: Step, results: Results
+) -> None:
     """Compare with the last render: a ClusterResourceSet deletes nothing, and ApplyOnce changes nothing."""
-    texts = {_held_text(item) for item in objects}
-    changed = [text for item in plan.history.items if step.owns(item) and (text := _held_text(item)) not in texts]
+    texts = {held_text(item) for item in objects}
+    changed = [text for item in plan.history.items if step.owns(item) and (text := held_text(item)) not in texts]
     earlier = [item for text in changed for item in parse_objects(text)]
     current = {item.identity: item for planned in plan.addons for item in planned.workload} if earlier else {}
+    current |= {item.identity: item for item in revoked}
     if left := [item for item in earlier if item.identity not in current]:
         names = listing(f"{item.kind}/{item.name}" for item in left)
         problem = f"a ClusterResourceSet never deletes, so {names} stay on the cluster{lasting_effect(left)}"
@@ -119,11 +130,6 @@ def _warn_of_what_stays(plan: Plan, objects: list[KubeObject], step: Step, resul
     for old in earlier:
         if (new := current.get(old.identity)) and _is_applied_once(new) and new.get("spec") != old.get("spec"):
             results.warning("this object is created once, so its change reaches no existing cluster; rename it", new)
-
-
-def _held_text(item: KubeObject) -> str:
-    text = item.get_str("data", _KEY, default="") if item.kind in ("ConfigMap", "Secret") else ""
-    return searchable(text) if item.kind == "Secret" else text
 
 
 def _chunks(items: list[KubeObject], results: Results) -> list[_Chunk]:
@@ -162,10 +168,11 @@ def _encoded_size(text: str, is_secret: bool) -> int:
 
 def _holder(chunk: _Chunk, owner: dict[str, str], suffix: str, step: Step) -> KubeObject:
     text = "".join(chunk.texts)
-    metadata = {**owner, "name": f"{owner['name']}.{suffix}", "annotations": NO_SUBSTITUTION}
-    body: dict[str, object] = {"data": {_KEY: text}}
+    annotations = NO_SUBSTITUTION | ({REVOCABLE: "true"} if any(map(is_revocable, chunk.items)) else {})
+    metadata = {**owner, "name": f"{owner['name']}.{suffix}", "annotations": annotations}
+    body: dict[str, object] = {"data": {HELD_KEY: text}}
     if chunk.is_secret:
-        body = {"type": "addons.cluster.x-k8s.io/resource-set", "data": {_KEY: to_base64(text)}}
+        body = {"type": "addons.cluster.x-k8s.io/resource-set", "data": {HELD_KEY: to_base64(text)}}
     kind = "Secret" if chunk.is_secret else "ConfigMap"
     holder = step.marked({"apiVersion": "v1", "kind": kind, "metadata": metadata, **body})
     holder.sensitive = any(item.sensitive for item in chunk.items)
