@@ -6,13 +6,14 @@ from collections.abc import Callable
 
 from krm_sdk import Results, parse_objects
 from krmkit.files import read_bytes
+from krmkit.quoting import HIDDEN
 
 from .builds import Build
+from .known_wording import only_known_words
 from .programs import Finished
 from .stage import Stage
 from .workspace import Workspace
 
-_HIDDEN = "(hidden)"
 _LONGEST = 2000
 # What kustomize wraps around a cause at each level of bases.
 _WRAPPERS = re.compile(
@@ -39,7 +40,6 @@ _HARMLESS = re.compile(
     r"'\w+'(?= is deprecated| instead)|'kustomize edit fix'|\[EXPERIMENTAL\]"
 )
 _QUOTED = re.compile(r"""[\[{"`'](.*[\]}"`']|.*)""")
-_WORD = re.compile(r"\w{3,}")
 _TEMPLATE_PLACE = re.compile(r"[\w./-]+/templates/[\w./-]+(:\d+)?")
 _SCHEMA_FAILURE = "values don't meet the specifications of the schema"
 _SCHEMA_PLACE = re.compile(r"(?m)^- at '[\w./-]*'(?:: missing propert\w+ [\w', .-]+$|: got \w+, want \w+$)?")
@@ -99,15 +99,13 @@ def of_helm(errors: str, work: Workspace) -> str:
 
 
 def without_values(said: str, work: Workspace) -> str:
-    """Hide all from the first quote or bracket to the last, and each word of a value that is known to be secret."""
+    """Hide all from the first quote or bracket to the last, and each other word that may be a value."""
     said = work.stage.unmirror(said)
     if not os.path.isabs(work.build.folder):
         said = said.replace(f" {os.getcwd()}{os.sep}", " ")
     # The same length, so that the span found in it holds for the message.
     disarmed = _HARMLESS.sub(lambda match: "_" * len(match[0]), said)
     if quoted := _QUOTED.search(disarmed):
-        said = said[: quoted.start()] + _HIDDEN + said[quoted.end() :]
-    paths = {word for file in work.build.files for word in _WORD.findall(file)}
-    secret = {word for text in work.secrets for word in _WORD.findall(text)} - paths
-    said = _WORD.sub(lambda word: _HIDDEN if word[0] in secret else word[0], said)
+        said = said[: quoted.start()] + HIDDEN + said[quoted.end() :]
+    said = only_known_words(said, work)
     return said if len(said) <= _LONGEST else f"{said[: _LONGEST // 2]} ... {said[-_LONGEST // 2 :]}"
