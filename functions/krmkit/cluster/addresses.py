@@ -6,6 +6,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 import msgspec
 
 from krm_sdk import KrmError, Location
+from krmkit.quoting import quoted
 from krmkit.sops import is_ciphertext
 
 Address = IPv4Address | IPv6Address
@@ -45,14 +46,14 @@ def require_final(text: str, at: Location) -> None:
 def read_address(text: str, at: Location) -> Address:
     require_final(text, at)
     if not is_address(text):
-        raise KrmError(f"{text!r} is not an IP address; write one such as 10.96.0.10", at)
+        raise KrmError(f"{quoted(text)!r} is not an IP address; write one such as 10.96.0.10", at)
     return ip_address(text)
 
 
 def read_domain(text: str, at: Location) -> str:
     require_final(text, at)
     if not _is_domain(text):
-        raise KrmError(f"{text!r} is not a DNS domain; write one such as cluster.local", at)
+        raise KrmError(f"{quoted(text)!r} is not a DNS domain; write one such as cluster.local", at)
     return text.removesuffix(".")
 
 

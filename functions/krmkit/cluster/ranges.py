@@ -6,6 +6,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 import msgspec
 
 from krm_sdk import KrmError, Location, View
+from krmkit.quoting import quoted
 
 from .addresses import UnknownValueError, require_final
 
@@ -66,7 +67,7 @@ def _network(text: str, at: Location) -> Network:
         network = ip_network(text, strict=False)
     except ValueError:
         fix = "give each range its own list entry" if "," in text else "write one such as 10.32.0.0/14 or fd00:10::/56"
-        raise KrmError(f"{text!r} is not a CIDR range; {fix}", at) from None
+        raise KrmError(f"{quoted(text)!r} is not a CIDR range; {fix}", at) from None
     if network.network_address != type(network.network_address)(address):
         raise KrmError(f"{text} has host bits set; use {network}", at)
     if isinstance(network, IPv6Network) and (mapped := network.network_address.ipv4_mapped):

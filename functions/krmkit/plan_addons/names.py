@@ -4,6 +4,7 @@ import re
 
 from krm_sdk import KrmError, Location
 from krmkit.kube.names import is_label, is_subdomain
+from krmkit.quoting import quoted
 
 
 def dns_label(text: str, at: Location, limit: int = 63) -> str:
@@ -21,5 +22,5 @@ def dns_name(text: str, at: Location) -> str:
 def read_version(text: str, at: Location) -> str:
     """With a leading `v`. What passes is safe inside CEL."""
     if not re.fullmatch(r"v?[0-9]{1,9}\.[0-9]{1,9}(\.[0-9]{1,9})?([-+][0-9A-Za-z.+-]+)?", text):
-        raise KrmError(f"{text!r} is not a Kubernetes version; write one such as v1.33.4", at)
+        raise KrmError(f"{quoted(text)!r} is not a Kubernetes version; write one such as v1.33.4", at)
     return "v" + text.removeprefix("v")

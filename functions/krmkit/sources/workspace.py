@@ -29,8 +29,9 @@ class Workspace(msgspec.Struct, frozen=True):
         """The real path of a file that the build reads."""
         real = self.resolve(path, at)
         if not os.path.isfile(real):
-            # What was meant as an inline patch may hold a secret.
-            name = "this entry" if any(mark in path for mark in "\n{") else self.build.name_of(path)
+            # What was meant as an inline patch, or as a generator's literal, may hold a secret.
+            may_be_value = role == "generator input" or any(mark in path for mark in "\n{")
+            name = "this entry" if may_be_value else self.build.name_of(path)
             problem = "is not a regular file" if os.path.exists(real) else "does not exist"
             raise KrmError(f"{name} {problem}; correct the entry, or remove it", at)
         self.build.files.setdefault(self.build.name_of(real), role)
