@@ -29,6 +29,7 @@ _GO_ID = re.compile(r'resid\.ResId\{.*?Kind:"([^"]*)".*?Name:"([^"]*)", Namespac
 # The words after which a quote holds a name.
 _NAMED = (
     "unknown field|find field|fieldPath|repeats the key|for path|merge patch|executing|function|include|"
+    "missing path:|var|"
     "(?:no|with) template|- at|(?:missing|additional) propert(?:y|ies)"
 )
 # Brackets and quotes that hold no value: parts of an object's id, field names, and places in a template.
@@ -84,7 +85,7 @@ def of_kustomize(errors: str, work: Workspace, *, has_charts: bool) -> str:
         return "a base is not cloned in a build that runs Helm; copy that base into the repository"
     advice = next((f"; {advice}" for symptom, advice in _ADVICE.items() if symptom in said), "")
     if has_charts:
-        said = re.sub(r" ?: unable to run: '.*", "", said)
+        said = re.sub(r" Use --debug flag.*| ?: unable to run: '.*", "", said)
     if "accumulateDirectory: " in said:
         # A component's error is quoted once more at each level.
         said = re.sub(r'\\*"', '"', re.sub(r'accumulateDirectory: \\*"|(\\*")+$', "", said))

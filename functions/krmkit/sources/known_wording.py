@@ -16,30 +16,31 @@ from .workspace import Workspace
 # The words of both programs' errors, and of the Go libraries and git below them.
 _WORDING = """
 a about above absolute access accumulating add additional address after alias allowed already ambiguous an anchor and
-annotation any api apiversion apply are args argument array as at authentication authority automatically bad base be
-been before behavior below bool both bound build builtin but by byte cached call can cannot certificate change character
-chart check checkout clone closed column command common compatible component config configmap configure configuring
-conflict conflicting connect connection constraint contain content context convert converting could couldn create
-creating current cycle data deadline decode decoding default defined definition delimiter denied dependencies dependency
-deprecated depth detected dial did different directive directory disabled do doc document does doesn don download
-duplicate edit either element empty encountered end entry env eof err error evaluate evaluating exactly exceeded
-exclusive executing execution exist exit expected experimental external fail failure false fatal fetch field fieldpath
-fieldspec file filter find fix flag float64 following for forbidden format found from function generator get git given
-go got group has have head helm host http https id illegal illegally image in include incompatible index input install
-instead int int64 integer interface into invalid is it item its json key kind kube kubernetes kubeversion kustomization
-kustomize label least length line list literal load loading local lock look lookup make malformed malformedyamlerror
-many map mapping mappingnode marshal match matching may meet merge merging metadata mismatch missing more multiple must
-mutually name namespace need negative network new nil no node nogrp nokind non noname nons not nothing nover null number
-object oci of on one only open operation option or origin out output outside parse parsing patch patchesjson6902
-patchesstrategicmerge path permission plugin please pointer possible previous properties property protocol pull range
-reached read reading ref reference referral refused registered registry release remote remove render repeat replace
-replacement replica repo repositories repository request require resolve resource result root run running same scalar
-scalarnode schema secret security select selector sequence sequencenode set should signed slice sm source spec
-specification specified specify start status strategic stream string struct such support sync syntax tag target tcp
-template test than that the there this timeout tls to token too transformer trouble true trying type unable unauthorized
-unclosed undefined unexpected unique unknown unmarshal unmarshaling unreachable unrecognized unspecified unsupported up
-update url use using valid validation value var version want warning was were when which while will with without wrong
-x509 yaml yml you your
+annotation any api apiversion apply are args argument array as associated at authentication authority automatically bad
+base be been before behavior below bool both bound build builtin but by byte cached call calling can cannot certificate
+change character chart check checkout clone closed column command common compatible component config configmap
+configmapgenerator configure configuring conflict conflicting connect connection constraint contain content context
+convert converting could couldn create creating current cycle data deadline decode decoding default defined definition
+delimiter denied dependencies dependency deprecated depth detected dial did different directive directory disabled do
+doc document does doesn don download duplicate edit either element empty encountered end entry env eof err error
+evaluate evaluating exactly exceeded exclusive executing execution exist exit expected experimental external fail
+failure false fatal fetch field fieldpath fieldspec file filter find fix flag float64 following for forbidden format
+found from function generator get git given go got gotpl group gvk has have head helm host http https id illegal
+illegally image in include incompatible index input install instead int int64 integer interface into invalid is it item
+iterate its json key kind known kube kubernetes kubeversion kustomization kustomize kv label least length line list
+literal load loader loading local lock look lookup make malformed malformedyamlerror many map mapped mapping mappingnode
+marshal match matching may meet merge merging metadata mismatch missing more multiple must mutually name namespace need
+negative network new nil no node nogrp nokind non noname nons not nothing nover null number object oci of on one only
+open operation option or origin out output outside over parse parsing patch patchesjson6902 patchesstrategicmerge
+patchtransformer path permission please plugin pointer possible previous properties property protocol pull range reached
+read reading ref reference referral refused registered registry release remote remove render repeat replace replacement
+replacementtransformer replica repo repositories repository request require resolve resource result root run running
+same scalar scalarnode schema secret secretgenerator security select selector sequence sequencenode set should signed
+slice sm source spec specification specified specify start status strategic stream string struct such support sync
+syntax tag target tcp template test testing than that the there this timeout tls to token too transformer trouble true
+trying type unable unauthorized unclosed undefined under unexpected unique unknown unmarshal unmarshaling unreachable
+unrecognized unspecified unsupported up update url use using valid validation value var version want warning was were
+when which while will with within without wrong x509 yaml yml you your
 """
 _WORD = re.compile(r"[^\W_]+")
 # An object as kustomize names it, a line of a template, a key in Helm's values, or a chart's address.
