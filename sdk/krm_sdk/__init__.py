@@ -1,7 +1,7 @@
 """Write KRM functions in Python. What a function does not change stays byte for byte."""
 
 from ._config import Config, config_kind, config_schema, load_config
-from ._document import Document, decode_text, dump_objects, parse_documents
+from ._document import Document, alias_growth, decode_text, dump_objects, parse_documents
 from ._entry import chain, main, run
 from ._field_path import FieldPath
 from ._object import KubeObject, parse_objects
@@ -25,6 +25,7 @@ __all__ = [
     "Selector",
     "Severity",
     "View",
+    "alias_growth",
     "chain",
     "config_kind",
     "config_schema",

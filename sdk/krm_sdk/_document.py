@@ -100,6 +100,26 @@ class Document(View):
         self._tell(())
         return self._document.text_at(0)
 
+    def to_portable_yaml(self) -> str:
+        """The values written anew, so that another YAML parser finds the same keys and strings.
+
+        It has no alias, merge key, tag or comment. Numbers and words such as `yes` keep their spelling.
+        A tag beyond JSON's types, such as `!!binary`, is an error.
+        """
+        from .yaml.portable import portable
+
+        return self._read((), portable) + "\n"
+
+
+def alias_growth(text: str, *, source: str = "") -> tuple[int, int]:
+    """How many nodes and characters the aliases of a YAML stream stand for. Past the parser's limits, both are huge."""
+    from .yaml import portable
+
+    try:
+        return portable.alias_growth(decode(text))
+    except YamlError as error:
+        raise unreadable(error, source or "<text>") from None
+
 
 def decode_text(data: bytes, *, source: str = "", errors: str = "strict") -> str:
     """UTF-8, UTF-16 or UTF-32 as text, without its byte-order mark. `errors` is as for `bytes.decode`."""

@@ -1,6 +1,8 @@
 """`render` gives what `kustomize build` gives with plugins on, for generated layouts."""
 
 import random
+import re
+from pathlib import Path
 
 import pytest
 import yaml
@@ -12,6 +14,8 @@ from tests.sources.samples import by_kustomize, chart, encrypted, ksops, objects
 
 BEHAVIOR, NEEDS_HASH = "kustomize.config.k8s.io/behavior", "kustomize.config.k8s.io/needs-hash"
 POD = "apiVersion: v1\nkind: Pod\nmetadata: {name: app}\nspec: {volumes: [{name: v, secret: {secretName: db}}]}\n"
+# The seeds of the layouts in which a merge by kustomize loses a key.
+LOSE_STRING_DATA = (1, 4)
 
 
 def generate_layout(seed, key):
@@ -60,9 +64,15 @@ def test_ksops_in_generated_layouts(krmkit, key, seed):
     generate_layout(seed, key)
     before = snapshot("src")
     done = krmkit("render", "src/top")
-    assert done.status == 0, done.err
-    assert done.out == by_kustomize("src/top")
-    assert "password: hunter2" in done.out
+    expected = by_kustomize("src/top")
+    if seed in LOSE_STRING_DATA:
+        assert (done.status, "drops all of its stringData" in done.err) == (1, True)
+        written = Path(re.search(r"src/\w+/db.enc.yaml", done.err)[0])
+        (merged,) = (item for item in objects(expected) if item["metadata"].get("annotations", {}).get("by"))
+        assert written.parent.name not in merged.get("stringData", {}) | merged.get("data", {})
+    else:
+        assert (done.status, done.out) == (0, expected), done.err
+        assert "password: hunter2" in done.out
     assert snapshot("src") == before
 
 

@@ -98,7 +98,7 @@ def test_a_schema_is_held_against_the_decrypted_values(krmkit, key, way):
     values = encrypt("password: hunter2\nport: 1\n", key)
     write({"src/secret.yaml": values, "src/charts/shop/values.schema.json": schema})
     errors = krmkit("render", *WAYS[way], "--enable-helm").err
-    assert "missing property 'host'" in errors
+    assert '"host" is a required property' in errors
     assert "at '/password'" in errors
     assert "/port" not in errors
     assert "hunter2" not in errors

@@ -22,8 +22,7 @@ _ADDED_ANNOTATIONS = {
     *("config.kubernetes.io/path", "config.kubernetes.io/index", "config.k8s.io/id", "kustomize.config.k8s.io/id"),
     *("internal.config.kubernetes.io/annotations-migration-resource-id", "internal.config.k8s.io/kpt-resource-id"),
 }
-_NO_METADATA = "it has encrypted values, but no sops metadata and no source file"
-_FROM_HELM = "(if Helm put them there, use `krmkit render CHART --enable-helm --helm-values FILE`)"
+FROM_HELM = "if Helm put it there, use `krmkit render CHART --enable-helm --helm-values FILE`"
 _ALTERED_OR_REWRITTEN = (
     "the MAC does not match, and its source file was not found. "
     "Either it was altered, or a tool such as kustomize has rewritten it"
@@ -91,7 +90,7 @@ class AsWritten:
             file: SopsFile = YamlFile([_as_in_its_file(item) for item in items], items[0])
             return _Group(file, [(items[entry.document], entry.path) for entry in file.entries], members)
         if not members[0].macs or members[0].ciphertexts:
-            raise self._unreachable(f"{_NO_METADATA} {_FROM_HELM}", items[0])
+            raise _without_metadata(members[0])
         file = _env_file(members[0])
         return _Group(file, [(items[0], entry.path) for entry in file.entries], members)
 
@@ -124,8 +123,7 @@ class WithoutMac:
             metadata = _env_file(encrypted).metadata
             found = {(key,): text for key, text in encrypted.env_ciphertexts.items()}
         else:
-            advice = "restore its sops block, or write the values anew and encrypt it"
-            raise KrmError(f"{_NO_METADATA} {_FROM_HELM}; {advice}", item)
+            raise _without_metadata(encrypted)
         block = metadata._replace(selector=Selector("encrypted_regex", "^")).to_block()
         first, *others = [_nested(keys_of(path), text) for path, text in found.items()] or [{}]
         file = YamlFile([KubeObject(first | {"sops": block}), *map(KubeObject, others)], item.location)
@@ -149,6 +147,13 @@ class FilesInside:
         for encrypted, files in holders:
             with results.collecting():
                 yield encrypted, Plaintext(files={path: self._opener.plaintext(file) for path, file in files.items()})
+
+
+def _without_metadata(encrypted: Encrypted) -> KrmError:
+    path = next(iter([*encrypted.ciphertexts, *(("data", key) for key in encrypted.env_ciphertexts)]), ())
+    problem = "this value is encrypted, but has no sops metadata and no source file"
+    advice = "otherwise restore its sops block, or keep its encrypted file in the kustomization, under KRMKIT_ROOT"
+    return KrmError(f"{problem}; {FROM_HELM}; {advice}", encrypted.item.at(*path))
 
 
 def _as_in_its_file(item: KubeObject) -> KubeObject:

@@ -6,7 +6,7 @@ from typing import Protocol
 from krm_sdk import KrmError, KubeObject, Results
 from krmkit.sops.objects import LEAVE_ENCRYPTED, SECRET_FIELDS, Encrypted, find_ciphertext, is_left_encrypted
 
-from .as_written import AsWritten, FilesInside, WithoutMac
+from .as_written import FROM_HELM, AsWritten, FilesInside, WithoutMac
 from .by_source_files import BySourceFiles
 from .keys.opener import Opener
 from .plaintext import Plaintext, put_plaintext
@@ -14,7 +14,8 @@ from .plaintext import Plaintext, put_plaintext
 # An encrypted Secret may hold an encrypted file, which may hold another.
 _MOST_LAYERS = 5
 _SPLICED = (
-    "this text has ciphertext inside it but no sops metadata, so it cannot be decrypted; restore the file, "
+    "this text has ciphertext inside it but no sops metadata, so it cannot be decrypted; "
+    f"{FROM_HELM}; otherwise restore the file, "
     f"remove what splices the value in, or annotate the object with `{LEAVE_ENCRYPTED}: disabled`"
 )
 

@@ -55,6 +55,11 @@ class PathReference(NamedTuple):
     # The data key that a generator gives to this file.
     key: str = ""
 
+    @property
+    def is_text_or_path(self) -> bool:
+        """Whether kustomize tries the entry as YAML, and then as a path."""
+        return self.field.rpartition(".")[2] in _TEXT_OR_PATH
+
 
 def references(config: View, *, is_builtin: bool = False) -> Iterator[PathReference]:
     present = {key.casefold() for key in config.keys()} if config.is_map() else set()

@@ -26,6 +26,8 @@ class NotFollowed(KrmError):
 class Options(NamedTuple):
     # Nothing outside it is read, even through a link.
     root: "Root | None" = None
+    # The files that the user has named on the command line, which may lie anywhere.
+    named_files: Sequence[str] = ()
     # Whether remote bases and charts are fetched.
     fetches: bool = False
     runs_helm: bool = False

@@ -24,12 +24,15 @@ def build_all(jobs: list[BuildRequest], helm: HelmSettings, at_once: int | None)
 
 
 def _build(job: BuildRequest, helm: HelmSettings) -> Build:
+    root, is_tenant = Root(job.folder), tenant_root(job.folder) is not None
     options = Options(
-        root=tenant_root(job.folder),
+        # Outside git, nothing says where the repository ends.
+        root=root if is_tenant or os.path.lexists(os.path.join(root.path, ".git")) else None,
+        named_files=() if is_tenant else helm.values,
         fetches=True,
         runs_helm=helm.is_enabled,
         decrypts=True,
-        loads_within=Root(job.folder) if job.is_subfolder else None,
+        loads_within=root if job.is_subfolder else None,
         kube_version=helm.kube_version,
         api_versions=helm.api_versions,
     )

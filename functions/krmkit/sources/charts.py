@@ -6,10 +6,12 @@ from krm_sdk import KrmError, KubeObject, Location, View, decode_text, parse_doc
 from krmkit.files import MAX_INPUT_BYTES, read_bytes
 from krmkit.sops import CIPHERTEXT, is_ciphertext
 
+from . import complaints
+from .aliases import AliasBudget
 from .builds import LeftOut, NotFollowed
 from .decryption import decrypt_file
 from .folders import CHART_FILE
-from .programs import find_program
+from .programs import Finished, find_program, run_program
 from .stage import Stage
 from .workspace import Workspace
 
@@ -34,6 +36,21 @@ def helm_environment(stage: Stage) -> dict[str, str]:
     }
 
 
+def run_helm(work: Workspace, arguments: list[str]) -> bytes:
+    stage, at = work.stage, Location(file=work.build.folder)
+
+    def run() -> Finished:
+        return run_program(["helm", *arguments], at, environment=helm_environment(stage), descriptors=stage.descriptors)
+
+    finished = run()
+    if finished.status == 0:
+        return finished.output
+    said = complaints.of_helm(complaints.without_plaintext(finished, run, stage), work)
+    if work.build.left_out:
+        raise NotFollowed(f"it does not render without what is encrypted: {said}", work.build.left_out[0].at)
+    raise KrmError(f"helm {arguments[0]} failed: {said}", at)
+
+
 def copy_chart(work: Workspace, chart: str, at: Location) -> None:
     """Copy a chart to the stage, where Helm may add its dependencies. An encrypted values.yaml keeps only its keys."""
     if not os.path.isfile(os.path.join(work.resolve(chart, at), CHART_FILE)):
@@ -48,18 +65,23 @@ def copy_chart(work: Workspace, chart: str, at: Location) -> None:
             path = os.path.join(folder, name)
             # Links can repeat a folder without end, so even an empty entry has a cost.
             budget -= 4096
+            if work.options.root and work.options.root.hides(path):
+                continue
             if os.path.isdir(path):
                 folders.append((path, (*above, real)))
             elif os.path.isfile(file := work.resolve(path, at)):
                 content = read_bytes(file, at=at)
                 budget -= len(content)
+                if name == VALUES_FILE:
+                    # Before anything here walks its values.
+                    AliasBudget().count(content, Location(file=work.build.name_of(path)))
                 if name == VALUES_FILE and is_encrypted_values(content):
                     if folder != chart:
                         raise KrmError("a subchart's values cannot be decrypted; move them to its parent's", at)
                     content = _keys_alone(content)
                 else:
                     work.chart_texts.append(content)
-                work.stage.write(path, content)
+                work.stage.copy(path, content)
             if budget < 0:
                 raise KrmError(f"this chart is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB", at)
 
@@ -91,6 +113,7 @@ def decrypted_values(work: Workspace, content: bytes, path: str) -> bytes:
     at = Location(file=work.build.name_of(path))
     if work.options.decrypts:
         work.decrypted_values.append((plaintext := decrypt_file(content, at), content))
+        work.aliases.count(plaintext, at)
         return plaintext
     work.build.left_out.append(LeftOut("values", at))
     return b""
@@ -111,11 +134,14 @@ def note_secret_names(work: Workspace, release: str = "") -> None:
         work.build.secret_names.update(filter(redactor.is_secret, {item.name, item.namespace, *keys}))
 
 
-def hold_values(work: Workspace, folder: str, plaintext: bytes, encrypted: bytes) -> str:
-    """Stage decrypted values in memory, and return their name in the folder."""
-    name = work.stage.new_name()
-    if work.options.decrypts:
-        work.stage.hold(os.path.join(folder, name), plaintext, encrypted)
+def stage_values(work: Workspace, content: bytes, encrypted: bytes | None = None) -> str:
+    """Stage a values file, in memory if it was decrypted, and return its path.
+
+    It gets a new name at the top of the stage, since Helm takes a comma in a path for the start of another path.
+    """
+    path = os.sep + work.stage.new_name()
+    if encrypted is not None and work.options.decrypts:
+        work.stage.hold(path, content, encrypted)
     else:
-        work.stage.write(os.path.join(folder, name), b"")
-    return name
+        work.stage.write(path, content)
+    return path

@@ -42,8 +42,6 @@ _HARMLESS = re.compile(
 )
 _QUOTED = re.compile(r"""[\[{"`'](.*[\]}"`']|.*)""")
 _TEMPLATE_PLACE = re.compile(r"[\w./-]+/templates/[\w./-]+(:\d+)?")
-_SCHEMA_FAILURE = "values don't meet the specifications of the schema"
-_SCHEMA_PLACE = re.compile(r"(?m)^- at '[\w./-]*'(?:: missing propert\w+ [\w', .-]+$|: got \w+, want \w+$)?")
 _ADVICE = {
     "already registered id": "remove one of the two; in a fleet, give each cluster's folder as a PATH of its own",
     "number of previous names": "a kind or name may be encrypted; list that file in a ksops or DecryptSops generator",
@@ -66,9 +64,6 @@ def without_plaintext(failed: Finished, run_again: Callable[[], Finished], stage
     """The errors of a failed run. A template can print a decrypted value in any form, so ciphertext is tried."""
     if not stage.holds_decrypted_values:
         return failed.errors
-    if _SCHEMA_FAILURE in failed.errors:
-        # Ciphertext would break the schema in other places.
-        return f"{_SCHEMA_FAILURE}: {' '.join(_SCHEMA_PLACE.findall(failed.errors))}"
     stage.swap_in_ciphertext()
     again = run_again()
     place, other = (match[0] if (match := _TEMPLATE_PLACE.search(run.errors)) else "" for run in (failed, again))

@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from krm_sdk import Document, KrmError, Location, View, parse_objects
+from krmkit.kube.kustomization import member
 
-from . import complaints
 from .builds import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Build, NotFollowed, Options
+from .chart_files import Release, check_releases, limit_aliases
 from .charts import (
     VALUES_FILE,
     copy_chart,
     decrypted_values,
-    helm_environment,
-    hold_values,
     is_encrypted_values,
     note_secret_names,
     require_helm,
+    run_helm,
+    stage_values,
 )
 from .folders import CHART_FILE
-from .programs import Finished, run_program
 from .stage import Stage
 from .workspace import Workspace
 
@@ -47,16 +47,15 @@ def build_chart(folder: str, options: Options, release: TemplateOptions) -> Buil
         chart = work.resolve(folder)
         copy_chart(work, chart, at)
         _add_dependencies(work, chart, ())
-        command = ["template", f"--namespace={release.namespace}"]
-        command += [f"--values={stage.mirror(file)}" for file in _stage_values(work, chart, release.values)]
+        flags = [f"--values={stage.mirror(file)}" for file in _stage_values(work, chart, release.values)]
+        flags += [f"--set={setting}" for setting in release.settings]
+        flags += [f"--set-string={setting}" for setting in release.string_settings]
+        flags += [f"--kube-version={options.kube_version}"] if options.kube_version else []
+        check_releases(work, [Release(chart, flags)])
+        command = ["template", f"--namespace={release.namespace}", *flags]
         command += ["--include-crds"] if release.includes_crds else []
-        command += [f"--set={setting}" for setting in release.settings]
-        command += [f"--set-string={setting}" for setting in release.string_settings]
-        command += [f"--kube-version={options.kube_version}"] if options.kube_version else []
         command += [f"--api-versions={version}" for version in options.api_versions]
-        # A schema may refer to a URL.
-        command += [] if options.fetches else ["--skip-schema-validation"]
-        output = _helm(work, [*command, "--", release.name, stage.mirror(chart)])
+        output = run_helm(work, [*command, "--", release.name, stage.mirror(chart)])
         is_sensitive = stage.holds_decrypted_values
     build.size = len(output)
     pieces = [b"", *_SOURCE_LINE.split(output)]
@@ -85,28 +84,29 @@ def _stage_values(work: Workspace, chart: str, values: Sequence[str | View]) -> 
         content = work.read(entry, "values") if isinstance(entry, str) else entry.to_yaml().encode()
         if isinstance(entry, str) and is_encrypted_values(content):
             plaintext = decrypted_values(work, content, os.path.abspath(entry))
-            names.append(hold_values(work, os.sep, plaintext, content))
+            names.append(stage_values(work, plaintext, content))
         else:
-            names.append(work.stage.new_name())
-            work.stage.write(os.sep + names[-1], content)
-    return [os.sep + name for name in names]
+            names.append(stage_values(work, content))
+    return names
 
 
 def _add_dependencies(work: Workspace, chart: str, above: tuple[str, ...]) -> None:
     """Have Helm put the dependencies that the chart lacks into its copy on the stage."""
-    file = os.path.join(chart, CHART_FILE)
-    description = Document.parse(work.read(file, "setting"), source=work.build.name_of(file))
     folder = os.path.join(chart, "charts")
-    present = os.listdir(folder) if os.path.isdir(folder) else []
+    present = os.listdir(work.resolve(folder)) if os.path.isdir(folder) else []
 
     def is_present(dependency: View) -> bool:
-        name = re.escape(dependency.get_text("name") or "")
-        return not dependency.get("repository") or any(re.fullmatch(rf"{name}(-v?\d.*\.tgz)?", x) for x in present)
+        name = re.escape(member(dependency, "name").get_text() or "")
+        is_listed = any(re.fullmatch(rf"{name}(-v?\d.*\.tgz)?", entry) for entry in present)
+        return is_listed or not member(dependency, "repository").get()
 
-    if all(map(is_present, description.each("dependencies"))):
+    dependencies = _dependencies(work, chart, (CHART_FILE, "requirements.yaml"))
+    if all(map(is_present, dependencies)):
         return
-    for number, dependency in enumerate(description.each("dependencies")):
-        repository = dependency.get_text("repository") or ""
+    # Helm takes the repositories from a lock file, where there is one.
+    dependencies += _dependencies(work, chart, ("Chart.lock", "requirements.lock"))
+    repositories = {member(dependency, "repository").get_text() or "": dependency for dependency in dependencies[::-1]}
+    for number, (repository, dependency) in enumerate(reversed(repositories.items())):
         if repository.startswith("file://"):
             entry = repository.removeprefix("file://")
             path = work.stage.join(chart, entry, dependency)
@@ -114,23 +114,20 @@ def _add_dependencies(work: Workspace, chart: str, above: tuple[str, ...]) -> No
                 raise KrmError("expected the relative path of a chart that does not depend on this one", dependency)
             copy_chart(work, path, dependency.location)
             _add_dependencies(work, path, (*above, chart))
+            limit_aliases(work, path)
         elif repository and not work.options.fetches:
             raise NotFollowed("this chart is remote, and is not fetched; copy it into charts/", dependency)
         elif repository.startswith(("http://", "https://")):
-            _helm(work, ["repo", "add", "--force-update", "--", f"dependency-{len(above)}-{number}", repository])
-    _helm(work, ["dependency", "build", "--skip-refresh", work.stage.mirror(chart)])
+            run_helm(work, ["repo", "add", "--force-update", "--", f"dependency-{len(above)}-{number}", repository])
+    limit_aliases(work, chart)
+    run_helm(work, ["dependency", "build", "--skip-refresh", work.stage.mirror(chart)])
 
 
-def _helm(work: Workspace, arguments: list[str]) -> bytes:
-    stage, at = work.stage, Location(file=work.build.folder)
-
-    def run() -> Finished:
-        return run_program(["helm", *arguments], at, environment=helm_environment(stage), descriptors=stage.descriptors)
-
-    finished = run()
-    if finished.status == 0:
-        return finished.output
-    said = complaints.of_helm(complaints.without_plaintext(finished, run, stage), work)
-    if work.build.left_out:
-        raise NotFollowed(f"it does not render without what is encrypted: {said}", work.build.left_out[0].at)
-    raise KrmError(f"helm {arguments[0]} failed: {said}", at)
+def _dependencies(work: Workspace, chart: str, names: tuple[str, ...]) -> list[View]:
+    """Return the dependencies in these files of a chart, and stage each file as it was read here."""
+    dependencies = []
+    for file in filter(os.path.isfile, (os.path.join(chart, name) for name in names)):
+        document = Document.parse(work.read(file, "setting"), source=work.build.name_of(file))
+        work.stage.write(file, document.to_portable_yaml().encode())
+        dependencies += member(document, "dependencies").each()
+    return dependencies

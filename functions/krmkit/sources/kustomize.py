@@ -11,8 +11,10 @@ from krmkit.kube.kustomization import ORIGIN, entries_of, member
 
 from . import complaints
 from .builds import Build, NotFollowed, Options
+from .chart_files import check_releases
 from .charts import helm_environment, note_secret_names
 from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
+from .merged_secrets import require_merges_kept_keys
 from .programs import Finished, find_program, run_program
 from .stage import Stage
 from .survey import Survey
@@ -52,17 +54,20 @@ def build_kustomization(
         if is_generated:
             fields["resources"] = [*map(os.path.abspath, entries), *fields.get("resources", ())]
         kustomization = survey.visit_top(top, fields, list(generators), is_generated=is_generated)
+        check_releases(work, survey.charts)
         metadata = [entry.get() for entry in entries_of(kustomization, "buildMetadata")]
         keeps_origins = _WITH_ORIGINS in metadata
         for added in ([] if keeps_origins else [_WITH_ORIGINS], []):
             member(kustomization, "buildMetadata").set(value=metadata + added)
-            stage.write(os.path.join(top, "kustomization.yaml"), kustomization.to_yaml().encode())
-            output = _run(work, top, has_charts=survey.has_charts)
+            stage.write(os.path.join(top, "kustomization.yaml"), kustomization.to_portable_yaml().encode())
+            output = _run(work, top, has_charts=bool(survey.charts))
             unhashed = _take_objects(output, work, survey, top, keeps_origins=keeps_origins)
             # A replacement that copies all annotations has copied the origin too, so the build must do without.
             if not (added and survey.copies_values and any(item.may_contain(ORIGIN) for item in build.objects)):
                 break
     note_secret_names(work)
+    if options.decrypts:
+        require_merges_kept_keys(build, survey.secret_generators, survey.generated)
     if unhashed:
         follow_hashed_names(build.objects, unhashed, build.warnings)
     return build

@@ -1,12 +1,15 @@
 """A private temporary folder that mirrors the files of one build, so that the repository is never written to."""
 
 import os
+import re
 import tempfile
 from contextlib import ExitStack, suppress
 from itertools import count
 from typing import BinaryIO, Self
 
 from krm_sdk import KrmError, View
+
+_OWN_NAME = re.compile(r"/\.krmkit-\d+(/|$)")
 
 
 class Stage(ExitStack):
@@ -23,6 +26,7 @@ class Stage(ExitStack):
         self.scratch = os.path.realpath(folder)
         self._tree = os.path.join(self.scratch, "tree")
         self._numbers = count()
+        self._written: set[str] = set()
         self._in_memory: list[tuple[BinaryIO, bytes | None]] = []
         return self
 
@@ -45,7 +49,7 @@ class Stage(ExitStack):
         """The path that kustomize makes of an entry: it drops `..` before it follows any link."""
         path = os.path.normpath(os.path.join(folder, entry))
         climbs_out = os.path.normpath(os.path.join(self.mirror(folder), entry)) != self.mirror(path).rstrip(os.sep)
-        if "\0" in entry or (climbs_out and not os.path.isabs(entry)):
+        if "\0" in entry or _OWN_NAME.search(path) or (climbs_out and not os.path.isabs(entry)):
             raise KrmError("this is not the path of a file; correct it", at)
         return path
 
@@ -56,11 +60,16 @@ class Stage(ExitStack):
         with suppress(FileExistsError):
             os.symlink(target, self._prepare(path))
 
+    def copy(self, path: str, content: bytes) -> None:
+        """Stage a file as the repository has it, unless krmkit has written its own version."""
+        if path not in self._written:
+            with open(self._cleared(path), "xb") as file:
+                file.write(content)
+
     def write(self, path: str, content: bytes) -> None:
-        staged = self._prepare(path)
-        with suppress(FileNotFoundError):
-            os.remove(staged)
-        with open(staged, "xb") as file:
+        """Stage krmkit's own version of a file. No link or copy replaces it."""
+        self._written.add(path)
+        with open(self._cleared(path), "xb") as file:
             file.write(content)
 
     def hold(self, path: str, plaintext: bytes, encrypted: bytes | None = None) -> None:
@@ -71,7 +80,8 @@ class Stage(ExitStack):
         file.write(plaintext)
         file.flush()
         self._in_memory.append((file, encrypted))
-        self.link(path, f"/dev/fd/{file.fileno()}")
+        self._written.add(path)
+        os.symlink(f"/dev/fd/{file.fileno()}", self._cleared(path))
 
     def swap_in_ciphertext(self) -> None:
         """Put the encrypted values files back, for a second run whose errors can be shown."""
@@ -81,6 +91,11 @@ class Stage(ExitStack):
                 file.truncate()
                 file.write(encrypted)
                 file.flush()
+
+    def _cleared(self, path: str) -> str:
+        with suppress(FileNotFoundError):
+            os.remove(staged := self._prepare(path))
+        return staged
 
     def _prepare(self, path: str) -> str:
         os.makedirs(os.path.dirname(staged := self.mirror(path)), exist_ok=True)

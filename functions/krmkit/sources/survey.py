@@ -1,10 +1,15 @@
-"""Follows a kustomization's references before kustomize does, and stages what they lead to."""
+"""Follows a kustomization's references before kustomize does, and stages what they lead to.
+
+kustomize gets each kustomization and plugin config written anew from the values that were judged here, so that no
+difference between the two YAML parsers can lead it elsewhere.
+"""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from krm_sdk import Document, KrmError, KubeObject, Location, View, parse_documents, parse_objects
+from krm_sdk import Document, KrmError, KubeObject, Location, View, dump_objects, parse_documents, parse_objects
 from krmkit.engine.declarations import is_step
 from krmkit.files import KUSTOMIZATIONS, kustomization_in, read_bytes
 from krmkit.kube.key_path import KeyPath
@@ -12,6 +17,7 @@ from krmkit.kube.kustomization import PathReference, entries_of, inline_objects,
 from krmkit.root import is_under
 
 from .builds import LeftOut, NotFollowed
+from .chart_files import Release
 from .decryption import is_decrypting_generator, run_generator
 from .generated import stage_components
 from .helm_charts import stage_chart
@@ -21,6 +27,10 @@ _MOST_LEVELS = 100
 _MOST_VISITS = 10_000
 _IDENTITY = ("apiVersion", "kind", "metadata")
 _CHART_PLUGIN = "HelmChartInflationGenerator"
+# kustomize tries a plugin's entry as YAML, and then as a path. No such path is a YAML map.
+_PLAIN_PATH = re.compile(r"[\w./@+ -]+")
+# And no file has a name this long, so a text that ends with it is no path.
+_NO_PATH = " " * 256
 
 
 class Survey:
@@ -32,10 +42,13 @@ class Survey:
         self._work = work
         self._build_configs = build_configs
         self._trail = above
-        # How many kustomizations kustomize reads for each folder: it reads a base again at every mention.
-        self._visits: dict[str, int] = {}
+        # The kustomizations, and the nodes and characters of aliases, in each folder: every mention is read again.
+        self._visits: dict[str, tuple[int, int, int]] = {}
         self._count = 0
-        self.has_charts = False
+        self.charts: list[Release] = []
+        # The name and behavior of each builtin Secret generator, and the objects that decrypting generators made.
+        self.secret_generators: list[tuple[str, str]] = []
+        self.generated: list[KubeObject] = []
         # The generator whose decrypted objects each added component holds, by the component's name.
         self.decrypted: dict[str, KubeObject] = {}
         self.decrypted_values: set[tuple[KeyPath, str]] = set()
@@ -59,6 +72,8 @@ class Survey:
             raise KrmError(f"{os.path.basename(found[1])} is beside it; keep one", Location(file=name))
         content = self._work.read(found[0], "kustomization", Location(file=name))
         kustomization = next(iter(parse_documents(content, source=name)), Document())
+        # Report what cannot be written anew now, at its line.
+        kustomization.to_portable_yaml()
         # Flux takes an empty one, and kustomize does not.
         if self._work.options.loads_within is None and all(
             key in _IDENTITY[:2] or kustomization.get(key) is None for key in kustomization.keys()
@@ -74,18 +89,18 @@ class Survey:
             raise KrmError(f"{name} has no kustomization; add one, or list its files", at)
         if len(self._trail) > _MOST_LEVELS:
             raise KrmError(f"kustomizations are nested deeper than the limit of {_MOST_LEVELS}", at)
-        before = self._count
-        if folder not in self._visits:
+        aliases = self._work.aliases
+        if folder in self._visits:
+            self._count += self._visits[folder][0]
+            aliases.add(*self._visits[folder][1:], at.location)
+        else:
+            count, nodes, characters = self._count, aliases.nodes, aliases.characters
             self._trail += (folder,)
-            written = self._read(folder)
-            edited = self._follow(written, folder, [])
+            edited = self._follow(self._read(folder), folder, [])
             self._trail = self._trail[:-1]
-            if edited.to_yaml() == written.to_yaml():
-                self._work.stage.link(file, file)
-            else:
-                self._work.stage.write(file, edited.to_yaml().encode())
-            self._visits[folder] = self._count - before + 1
-        self._count = before + self._visits[folder]
+            self._work.stage.write(file, edited.to_portable_yaml().encode())
+            self._count += 1
+            self._visits[folder] = self._count - count, aliases.nodes - nodes, aliases.characters - characters
         if self._count > _MOST_VISITS:
             raise KrmError(f"bases multiply here to more than the limit of {_MOST_VISITS:,}; split the build", at)
 
@@ -101,7 +116,7 @@ class Survey:
             elif reference.role in ("resource", "component"):
                 entries = self._resources(reference, folder, is_ours=is_ours)
             else:
-                self._file(reference, folder)
+                self._input(reference, folder, edited)
                 continue
             lists.setdefault(reference.field, []).extend(entries)
         if components := self._generate(generators, folder):
@@ -110,6 +125,7 @@ class Survey:
             if (listed := member(edited, field)).get() != entries and (listed.is_list() or listed.get() is None):
                 listed.set(value=entries)
         self._note_secrets(written, "secretGenerator", "literals")
+        self.secret_generators += map(_name_and_behavior, filter(View.is_map, entries_of(written, "secretGenerator")))
         self.copies_values |= bool(entries_of(written, "replacements") or entries_of(written, "vars"))
         if old := entries_of(written, "helmChartInflationGenerator"):
             raise NotFollowed("this old field is not followed; write it as helmCharts", old[0])
@@ -138,6 +154,18 @@ class Survey:
         needs_rewriting = real != path or (os.path.isabs(reference.entry) and (is_ours or os.path.isfile(path)))
         return [os.path.join(os.curdir, os.path.relpath(real, folder)) if needs_rewriting else reference.entry]
 
+    def _input(self, reference: PathReference, folder: str, edited: View) -> None:
+        """Stage a patch or another input. It gets a new name if kustomize could read its entry as something else."""
+        stage, entry = self._work.stage, reference.entry
+        if reference.is_inline or reference.is_text_or_path:
+            self._work.aliases.count(entry, reference.at.location)
+        if reference.is_inline and reference.is_text_or_path:
+            stage.write(os.path.join(folder, name := stage.new_name()), entry.encode())
+            edited.set(*reference.at.field_path, value=name)
+        elif (real := self._file(reference, folder)) and reference.key and _may_be_written_anew(real):
+            stage.link(os.path.join(folder, name := stage.new_name()), real)
+            edited.set(*reference.at.field_path, value=f"{reference.key}={name}")
+
     def _file(self, reference: PathReference, folder: str) -> str:
         """Stage a file, and return its real path. Empty if the entry is not a local file."""
         if reference.is_inline or self._is_fetched(reference, folder):
@@ -151,7 +179,9 @@ class Survey:
                 raise KrmError(f"{problem}; move this one there, or list a folder that has a kustomization", at)
             options.loads_within.resolve(real, at)
         self._work.stage.link(path, real)
-        if reference.role == "generator input" and not reference.key and not reference.field.startswith("configMap"):
+        if reference.role not in ("generator input", "values"):
+            self._work.read(real, reference.role, at)
+        elif reference.role == "generator input" and not reference.key and not reference.field.startswith("configMap"):
             self._work.secrets.append(read_bytes(real, at=at).decode(errors="replace"))
         return real
 
@@ -185,13 +215,22 @@ class Survey:
                 problem = f"{config.kind} is a plugin, and krmkit runs no program that a repository chooses"
                 advice = "pipe `kustomize build --enable-alpha-plugins --enable-exec` into `krmkit render -`"
                 raise NotFollowed(f"{problem}; {advice}", at)
-        if not is_built and [config.to_yaml() for config in kept] == [config.to_yaml() for config in written]:
-            return [reference.entry]
-        return [config.to_yaml() for config in kept]
+        texts = [config.to_portable_yaml() for config in kept]
+        if not (is_built or reference.is_inline) and len(kept) == len(written):
+            # The file keeps its name, which kustomize gives as the origin of what it generates.
+            path = self._work.stage.join(folder, reference.entry, reference.at)
+            if (
+                _PLAIN_PATH.fullmatch(entry := os.path.relpath(path, folder))
+                and os.path.basename(path) not in KUSTOMIZATIONS
+            ):
+                self._work.stage.write(path, "---\n".join(texts).encode())
+                return [entry]
+        return [text + _NO_PATH for text in texts]
 
     def _configs(self, reference: PathReference, folder: str) -> tuple[list[KubeObject], bool]:
         """The configs in an entry, and whether they had to be built."""
         if reference.is_inline:
+            self._work.aliases.count(reference.entry, reference.at.location)
             return inline_objects(reference.entry), False
         self._is_fetched(reference, folder)
         path = self._work.stage.join(folder, reference.entry, reference.at)
@@ -205,10 +244,14 @@ class Survey:
         return self._build_configs(real, self._trail), True
 
     def _builtin(self, config: KubeObject, folder: str) -> list[KubeObject]:
+        # Report what cannot be written anew now, at its line.
+        config.to_portable_yaml()
         edited = config.copy()
         for reference in references(config, is_builtin=True):
-            self._file(reference, folder)
+            self._input(reference, folder, edited)
         self._note_secrets(config, "literals")
+        if config.kind == "SecretGenerator":
+            self.secret_generators.append(_name_and_behavior(config))
         self.copies_values |= config.kind == "ReplacementTransformer"
         return [edited] if config.kind != _CHART_PLUGIN or self._chart(folder, config, config, edited) else []
 
@@ -217,8 +260,7 @@ class Survey:
         if self._work.options.leaves_out_charts and not self._work.options.runs_helm:
             self._work.build.left_out.append(LeftOut("chart", chart.location))
             return False
-        stage_chart(self._work, folder, chart, settings, edited)
-        self.has_charts = True
+        self.charts.append(stage_chart(self._work, folder, chart, settings, edited))
         return True
 
     def _generate(self, generators: list[KubeObject], folder: str) -> list[str]:
@@ -229,6 +271,8 @@ class Survey:
         components = []
         for config in generators:
             objects = run_generator(config, build.name_of(folder), build.warnings)
+            self._work.aliases.count(dump_objects(objects), config.location)
+            self.generated += objects
             for item in objects:
                 # A Secret that is made of several files has only its config for a source.
                 item.source = build.name_of(os.path.realpath(item.source or config.source))
@@ -244,6 +288,16 @@ class Survey:
         for literal in entries_of(config, *field):
             key, equals, value = str(literal.get()).partition("=")
             self._work.secrets.append(value if equals and key else key + value)
+
+
+def _name_and_behavior(generator: View) -> tuple[str, str]:
+    name = member(generator, "name").get_text() or generator.get_text("metadata", "name") or ""
+    return name, member(generator, "behavior").get_text() or "create"
+
+
+def _may_be_written_anew(file: str) -> bool:
+    """Return whether the file may be a kustomization, a plugin's config or a chart's file that the stage changes."""
+    return file.endswith((*KUSTOMIZATIONS, "values.schema.json", ".tgz")) or b"builtin" in read_bytes(file)
 
 
 def _merge(kustomization: View, fields: View) -> None:

@@ -8,6 +8,7 @@ from krm_sdk import KrmError, Location
 from krmkit.files import read_bytes
 from krmkit.kube.kustomization import PathRole
 
+from .aliases import AliasBudget
 from .builds import Build, Options
 from .stage import Stage
 
@@ -21,12 +22,17 @@ class Workspace(msgspec.Struct, frozen=True):
     # Each values file's plaintext and ciphertext, and the other files of the charts.
     decrypted_values: list[tuple[bytes, bytes]] = []
     chart_texts: list[bytes] = []
+    aliases: AliasBudget = msgspec.field(default_factory=AliasBudget)
 
     def resolve(self, path: str, at: Location | None = None) -> str:
-        return self.options.root.resolve(path, at) if self.options.root else os.path.realpath(path)
+        root = self.options.root
+        return root.resolve(path, at) if root and path not in self.options.named_files else os.path.realpath(path)
 
     def admit(self, path: str, role: PathRole, at: Location | None = None) -> str:
         """The real path of a file that the build reads."""
+        if role == "generator input" and not os.path.lexists(path):
+            # It may be a password that was meant for `literals`, so no message may quote it.
+            raise KrmError("this entry names a file that does not exist; correct it, or move it to literals", at)
         real = self.resolve(path, at)
         if not os.path.isfile(real):
             # What was meant as an inline patch, or as a generator's literal, may hold a secret.
@@ -38,4 +44,7 @@ class Workspace(msgspec.Struct, frozen=True):
         return real
 
     def read(self, path: str, role: PathRole, at: Location | None = None) -> bytes:
-        return read_bytes(self.admit(path, role, at), at=at)
+        """Return a YAML file that kustomize or Helm will parse, once its aliases have been counted."""
+        content = read_bytes(real := self.admit(path, role, at), at=at)
+        self.aliases.count(content, Location(file=self.build.name_of(real)))
+        return content
