@@ -461,7 +461,7 @@ def test_a_release_goes_to_the_cluster_whose_kubeconfig_it_uses(krmkit):
     [
         ("addons:", "kubeconfig: {name: '%s'}, addons:", "[error] PlanAddons/p spec.kubeconfig.name"),
         ("addons:", "apiEndpoint: '%s.example.com', addons:", "[error] PlanAddons/p spec.apiEndpoint"),
-        ("out/{cluster}", "out/%s", "[warning] PlanAddons/p spec.source.path"),
+        ("out/{cluster}", "out/%s", "[error] PlanAddons/p spec.source.path"),
     ],
 )
 def test_a_setting_that_names_one_cluster_must_differ(krmkit, old, new, message):

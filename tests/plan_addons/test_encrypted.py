@@ -95,6 +95,17 @@ def test_under_kpt_an_unmarked_copy_is_not_taken_for_a_source(tmp_path, age_key,
         assert "token-hunter2" in generate(tmp_path / "secrets/a", age_key).stdout
 
 
+@pytest.mark.parametrize("backend", ["flux", "argo"])
+def test_under_kpt_an_encrypted_source_that_loses_its_addon_is_refused(tmp_path, age_key, backend):
+    addons = [addon("b"), {"name": "a", "select": {"path": "a"}}]
+    files = {"all.yaml": [cluster(), payload("b")], "a/s.yaml": encrypted(age_key, secret("token", "x"))}
+    kpt_package(tmp_path, [config(backend, addons)], files)
+    kpt_render(tmp_path)
+    kpt_package(tmp_path, [config(backend, addons[:1])], {})
+    refused = kpt_render(tmp_path, check=False)
+    assert refused.returncode == 1 and "which was part of a" in refused.stderr
+
+
 def test_what_the_plugin_could_not_verify_is_refused(tmp_path, age_key):
     patch = {"patch": stream([make("v1", "Secret", "s", "fleet", type="example.com/other")])}
     files = {"krmkit.yaml": [config("argo", [addon("a")])], "all.yaml": [cluster(), payload("a")]}

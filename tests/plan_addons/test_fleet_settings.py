@@ -177,7 +177,9 @@ def test_a_fleet_selects_by_path_and_an_encrypted_file_keeps_its_mac(tmp_path, a
         chart("typo", clusterSelector="provider=hetzer"),
     ]
     files = {
-        "krmkit.yaml": [config("flux", addons, flux={"decryptionSecret": "keys"})],
+        "krmkit.yaml": [
+            config("flux", addons, flux={"decryptionSecret": "keys"}, source={"name": "fleet", "path": "out/{cluster}"})
+        ],
         "clusters.yaml": [STAGING, cluster(name="c2")],
         "addons/hcloud/deep/all.yaml": [unlabelled("ccm")],
         "addons/hcloud-2/all.yaml": [make("v1", "ConfigMap", "other", "fleet", labels={"krmkit.dev/cluster": "c2"})],

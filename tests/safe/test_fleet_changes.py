@@ -190,6 +190,10 @@ class TestClusters:
         mistyped = labelled_cluster("b").replace("cluster.x-k8s.io", group)
         assert "did you mean" in render({"krmkit.yaml": admins(), "b.yaml": mistyped}, status=1)
 
+    @pytest.mark.parametrize("backend", ["flux", "argo"])
+    def test_one_cluster_may_not_get_the_folder_of_another(self, render, backend):
+        assert "the same folder" in render({"krmkit.yaml": plan(backend, DNS).replace("{cluster}", "a")}, status=1)
+
     def test_two_plans_may_not_share_a_kubeconfig(self, render):
         steps = [plan("flux", DNS, name=name, kubeconfig={"name": "one"}) for name in "ab"]
         steps = [

@@ -45,7 +45,9 @@ def check_own_settings(spec: Spec, step: Step) -> None:
     if check_own_settings not in (cache := step.run.fleet_cache):
         cache[check_own_settings] = _same_settings(step)
     for path, problem in cache[check_own_settings].get(id(spec), {}).items():
-        report = step.run.fleet_results.warning if path == ("source", "path") else step.run.fleet_results.error
+        # The default folder is no cluster's, so the manager fails there and delivers nothing wrong.
+        is_default = path == ("source", "path") and spec.source and spec.source.path == "."
+        report = step.run.fleet_results.warning if is_default else step.run.fleet_results.error
         report(f"{problem}; put {{cluster}} in it", step.at(*path))
 
 
