@@ -29,7 +29,9 @@ _PUBLIC_PARAMETERS = ("ref", "version", "timeout", "submodules")
 
 def is_quotable(text: str) -> bool:
     """Return whether the text is an address, range, port, switch, version or public key, or a list of those."""
-    return all(re.fullmatch(_ONE, part.strip(), re.ASCII) for part in text.split(",") if part.strip())
+    # Most values are addresses, whose pattern alone is quicker to compile.
+    parts = filter(None, map(str.strip, text.split(",")))
+    return all(re.fullmatch(ADDRESS, part, re.ASCII) or re.fullmatch(_ONE, part, re.ASCII) for part in parts)
 
 
 def quoted(value: object) -> str:
@@ -43,7 +45,7 @@ def has_private_key(text: str) -> bool:
 
 def escaped(text: str) -> str:
     """Return the text as one printable line, without private keys and without the credentials of URLs."""
-    if "-" in text:
+    if any(word in text.upper() for word in ("AGE-", "-----BEGIN")):
         text = re.sub(_PRIVATE_KEY, HIDDEN, text)
     if "://" in text:
         text = re.sub(_URL_QUERY, _without_parameters, re.sub(_URL_LOGIN, HIDDEN, text))

@@ -118,7 +118,7 @@ def test_sarif_is_valid(krmkit):
 def test_a_file_name_cannot_forge_a_workflow_command(krmkit, sound):
     Path("repo/a,b\n::error::forged.sops.yaml").write_text("token: x\n")
     first, _ = krmkit("check", "repo", "--format", "github").out.splitlines()
-    assert first.startswith("::error file=a%2Cb%0A%3A%3Aerror%3A%3Aforged.sops.yaml,line=1,")
+    assert first.startswith("::error file=a%2Cb\\n%3A%3Aerror%3A%3Aforged.sops.yaml,line=1,")
 
 
 def test_progress_shows_on_a_terminal_only():

@@ -11,6 +11,8 @@ GENERATED_BY = "krmkit.dev/generated-by"
 # The mark of the step that made the object local-config and put a copy in its place, with any `/PART` of its own.
 CONSUMED_BY = "krmkit.dev/consumed-by"
 LOCAL_CONFIG = "config.kubernetes.io/local-config"
+# Tells a later function that an item is decrypted. `name` and `namespace` follow, if they were made from secrets.
+DECRYPTED_MARK = "krmkit-decrypted"
 
 
 def annotation_of(item: KubeObject, key: str) -> str | None:

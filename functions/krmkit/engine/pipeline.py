@@ -10,9 +10,8 @@ from krmkit.quoting import escaped_result
 
 from .caller import caller_of
 from .declarations import is_foreign_step, is_step, read_steps, selectors_of
-from .handover import mark_for, read_marks, write_marks
 from .inventory import identity_of
-from .marks import generator_of, is_copy_of
+from .marks import DECRYPTED_MARK, generator_of, is_copy_of
 from .registry import API_VERSION, Function
 from .run import Run
 from .secrecy import Secrecy
@@ -143,11 +142,17 @@ def as_function(resources: ResourceList, function: Function | None = None) -> No
     """Function mode. `function` is the one that the command line named, if it did."""
     with resources.collecting():
         steps, run = _steps_of(resources.function_config, function), Run(caller_of(resources), jobs=None)
-        mark = mark_for(resources, run.caller)
-        read_marks(resources.items, run)
+        received = list(resources.items)
+        if any(item.may_contain(DECRYPTED_MARK) for item in received):
+            from .handover import read_marks
+
+            read_marks(received, run)
         run_steps(resources, steps, run)
-        if mark:
-            write_marks(resources.items, run, mark)
+        if any(item.sensitive for item in resources.items):
+            from .handover import mark_for, write_marks
+
+            if mark := mark_for(received, run.caller):
+                write_marks(resources.items, run, mark)
     resources.results = Results(map(escaped_result, resources.results))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from krm_sdk import KrmError, Location
-from krmkit.sops.creation_rules import Recipient
 from krmkit.sops.formats.file import Opened, SopsFile
 from krmkit.sops.metadata import Metadata
 from krmkit.wording import listing
@@ -120,6 +119,8 @@ class Opener:
 
 
 def _listing(file: SopsFile) -> str:
+    from krmkit.sops.creation_rules import Recipient
+
     groups = file.metadata.groups
     names = [str(Recipient(key.type, key.name)) for group in groups for key in group]
     quorum = f", in {len(groups)} groups of which {file.metadata.threshold} must open" if len(groups) > 1 else ""
