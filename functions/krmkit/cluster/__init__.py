@@ -6,10 +6,11 @@
 from .addresses import Address, Endpoint, UnknownValueError, read_address, read_domain, read_endpoint, require_final
 from .cluster_api import CONTROL_PLANES, is_cluster_api
 from .definitions import Definition, choose_definition, find_definitions, is_definition
-from .description import DEFAULT_DOMAIN, Cluster, describe, describe_control_plane, dns_address_in
+from .description import DEFAULT_DOMAIN, Cluster, StatedAddress, describe, describe_control_plane, dns_address_in
 from .facts import Fact, HasFacts, fact_values, fill_template, is_template, misspelt_placeholders
 from .kinds import definition_words, looks_like_definition, management_groups
 from .ranges import Network, Range, Ranges, parse_ranges
+from .reading import Reading
 
 __all__ = [
     "CONTROL_PLANES",
@@ -23,6 +24,8 @@ __all__ = [
     "Network",
     "Range",
     "Ranges",
+    "Reading",
+    "StatedAddress",
     "UnknownValueError",
     "choose_definition",
     "definition_words",

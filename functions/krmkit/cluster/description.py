@@ -9,7 +9,7 @@ import msgspec
 from krm_sdk import KrmError, KubeObject, Location, Result, View
 from krmkit.kube.references import Index
 
-from .addresses import Address, Endpoint, read_address, read_domain, read_endpoint
+from .addresses import Address, Endpoint, UnknownValueError, read_address, read_domain, read_endpoint
 from .cluster_api import CONTROL_PLANES
 from .definitions import Definition
 from .kinds import kind_of
@@ -25,7 +25,7 @@ class StatedAddress(NamedTuple):
 
 
 class Cluster(msgspec.Struct, frozen=True):
-    """Each fact is read when asked for, and raises `KrmError` then if it is malformed.
+    """Each fact is read when asked for, and raises `KrmError` then if it is malformed or unknown.
 
     So a fault in a field that the caller does not need stops nothing. Ranges that are not stated are empty.
     """
@@ -72,17 +72,35 @@ class Cluster(msgspec.Struct, frozen=True):
 
     @property
     def stated_dns_addresses(self) -> list[StatedAddress]:
-        return next(self.kubelets_dns_addresses(), [])
+        """The DNS Service's address in each family for which the kubelets are given one. They must agree."""
+        groups = list(self.kubelets_dns_addresses())
+        agreed: dict[int, StatedAddress] = {}
+        for stated in (stated for group in groups for stated in group):
+            first = agreed.setdefault(stated.address.version, stated)
+            _require_same(stated, first.address)
+        if agreed and not all(groups):
+            for cidr in self.services[:1]:
+                if cidr.family in agreed:
+                    _require_same(agreed[cidr.family], dns_address_in(cidr, self))
+        return list(agreed.values())
 
     def kubelets_dns_addresses(self) -> Iterator[list[StatedAddress]]:
-        """For each group of kubelets, the first address of each family. A link-local one is a cache on the node."""
-        for place in self._kind.dns_addresses(self.item, self._index):
+        """For each group of kubelets, the first address of each family, or none if it keeps the default.
+
+        A link-local address is a cache on the node, so a group with no other says nothing of the DNS Service.
+        """
+        for places in self._kind.kubelets(self.item, self._index):
+            has_cache = False
             found: dict[int, StatedAddress] = {}
-            for entry in place.each() if place.is_list() else [place]:
-                for text in filter(None, (text_of(entry) or "").rpartition("=")[2].split(",")):
-                    if not (address := read_address(text.strip(), entry.location)).is_link_local:
-                        found.setdefault(address.version, StatedAddress(address, entry.location))
-            if found:
+            for place in places:
+                for stated in _addresses_at(place):
+                    if stated.address.is_link_local:
+                        has_cache = True
+                    else:
+                        found.setdefault(stated.address.version, stated)
+                if found:
+                    break
+            if found or not has_cache:
                 yield list(found.values())
 
     @property
@@ -115,13 +133,20 @@ class Cluster(msgspec.Struct, frozen=True):
         """Warnings of settings that another part of the definition overrules."""
         return self._kind.conflicts(self.item, self._index)
 
-    @property
-    def unread(self) -> list[Result]:
-        """Warnings of the parts of the definition that could not be read."""
-        return self._kind.unread(self.item, self._index)
-
     def _first(self, read: Reader[list[View]]) -> View | None:
         return next((place for place in read(self.item, self._index) if place.get() not in (None, "")), None)
+
+
+def _addresses_at(place: View) -> Iterator[StatedAddress]:
+    for entry in place.each() if place.is_list() else [place]:
+        for text in filter(None, (text_of(entry) or "").rpartition("=")[2].split(",")):
+            yield StatedAddress(read_address(text.strip(), entry.location), entry.location)
+
+
+def _require_same(stated: StatedAddress, other: Address) -> None:
+    if stated.address != other:
+        problem = f"the kubelets disagree on the DNS address: these have {stated.address}, and others {other}"
+        raise UnknownValueError(f"{problem}; give all of them the same", stated.location)
 
 
 def describe(definition: Definition, items: Sequence[KubeObject] | Index) -> Cluster:

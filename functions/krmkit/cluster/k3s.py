@@ -1,12 +1,14 @@
-"""The config.yaml of a k3s or RKE2 server, whose keys are the server's flags."""
+"""The config.yaml of a k3s or RKE2 server, whose keys are the server's flags, and its drop-ins."""
 
 import os
+import re
 
-from krm_sdk import KubeObject, Result, View
+from krm_sdk import KubeObject, Location, View
 from krmkit.kube.references import Index
 
-from .ranges import Ranges, parse_ranges
-from .readers import Kind, Reader, dns_flags, fields
+from .parts import documents_in, is_yaml_or_template, read_part, unread
+from .ranges import Ranges, default_ranges, parse_ranges
+from .readers import Kind, Reader, dns_flags, text_of
 
 # By the family of the node's first address.
 DEFAULTS = {"pods": {4: "10.42.0.0/16", 6: "fd00:42::/56"}, "services": {4: "10.43.0.0/16", 6: "fd00:43::/112"}}
@@ -21,36 +23,59 @@ _COMPONENTS = ("traefik", "servicelb", "local-storage", "rke2-")
 _RKE2_CNIS = ("calico", "canal", "cilium", "flannel", "multus", "none")
 
 
-def _values(config: KubeObject, flag: str) -> list[View]:
+def _values(config: View, flag: str) -> list[View]:
     """A flag's value may be a list, and `flag+` adds to it."""
     places = [config.at(key) for key in (flag, f"{flag}+") if config.get(key)]
     return [value for place in places for value in (place.each() if place.is_list() else [place])]
 
 
-def _parts(config: KubeObject, flag: str) -> list[tuple[str, View]]:
-    return [(part.strip(), value) for value in _values(config, flag) for part in (value.get_text() or "").split(",")]
+def _layers(config: KubeObject, flag: str) -> list[View]:
+    """Return config.yaml and the files of config.yaml.d, in the server's order. `config` may be any one of them."""
+    folder = os.path.dirname(config.source)
+    main = folder.removesuffix(".d") if folder.endswith((".yaml.d", ".yml.d")) else config.source
+    if not (main and os.path.isdir(folder := f"{main}.d")):
+        return [config]
+    try:
+        names = sorted(name for name in os.listdir(folder) if is_yaml_or_template(name) and not name.endswith(".json"))
+    except OSError as error:
+        raise unread(Location(file=folder), str(error.strerror), "make it readable") from None
+    layers: list[View] = []
+    for path in filter(os.path.lexists, [main, *(os.path.join(folder, name) for name in names)]):
+        at = Location(file=path)
+        layers += [config] if path == config.source else documents_in(read_part(path, config, at), path, flag, at)[:1]
+    return [layer for layer in layers if layer.is_map()]
+
+
+def _merged(config: KubeObject, flag: str) -> list[View]:
+    """Return a flag's values: a later file replaces them, unless it writes `flag+`."""
+    values: list[View] = []
+    for layer in _layers(config, flag):
+        values = ([] if layer.has(flag) else values) + _values(layer, flag)
+    return values
+
+
+def _parts(values: list[View]) -> list[tuple[str, Location]]:
+    return [(part.strip(), value.location) for value in values for part in (text_of(value) or "").split(",")]
 
 
 def _ranges(flag: str, purpose: str) -> Reader[Ranges]:
     def read(config: KubeObject, _: Index) -> Ranges:
-        if parts := _parts(config, flag):
-            return parse_ranges((text, value.location) for text, value in parts)
-        family = 6 if any(":" in address for address, _ in _parts(config, "node-ip")[:1]) else 4
-        return parse_ranges([(DEFAULTS[purpose][family], config.at(flag).location)])
+        if values := _merged(config, flag):
+            return parse_ranges(_parts(values))
+        family = 6 if any(":" in address for address, _ in _parts(_merged(config, "node-ip")[:1])[:1]) else 4
+        return default_ranges(DEFAULTS[purpose][family], config.at(flag).location)
 
     return read
 
 
-def _dns_addresses(config: KubeObject, _: Index) -> list[View]:
-    given = [place for word in _values(config, "kubelet-arg") for place in dns_flags(word)]
-    return [*given, config.at("cluster-dns")]
-
-
-def _unread_drop_ins(config: KubeObject, _: Index) -> list[Result]:
-    if not (config.source and os.path.isdir(folder := f"{config.source}.d")):
-        return []
-    problem = f"the files in {folder} may change the cluster's networks, and were not read"
-    return [Result("warning", f"{problem}; make a copy with their settings merged in, and use that", config.location)]
+def _kubelets(config: KubeObject, _: Index) -> list[list[View]]:
+    words = _merged(config, "kubelet-arg")
+    given = [place for word in words for place in dns_flags(word)]
+    for word in () if given else words:
+        if re.match("-*config(-dir)?=", str(word.get())):
+            raise unread(word, "the kubelet's own config is on the node", "add cluster-dns to kubelet-arg")
+    # Each entry of `cluster-dns` is for one family.
+    return [[*given[::-1], place] for place in _merged(config, "cluster-dns")] or [given[::-1]]
 
 
 def _is_server_config(item: KubeObject) -> bool:
@@ -66,9 +91,8 @@ def _is_server_config(item: KubeObject) -> bool:
 SERVER_CONFIG = Kind(
     _ranges("cluster-cidr", "pods"),
     _ranges("service-cidr", "services"),
-    domain=fields("cluster-domain"),
-    dns_addresses=_dns_addresses,
-    unread=_unread_drop_ins,
+    domain=lambda config, _: _merged(config, "cluster-domain")[-1:],
+    kubelets=_kubelets,
     tool="k3s",
     recognises=_is_server_config,
 )

@@ -9,8 +9,11 @@ from krmkit.kube.references import Index
 
 from . import cluster_api, k3s, talos
 from .addresses import UnknownValueError, is_unrendered
+from .parts import documents_in, unread
 from .ranges import Ranges, ranges_at
-from .readers import Kind, Reader, field, fields, kubeadm_dns_addresses, ranges_in, ranges_or, same_file, text_of
+from .readers import Kind, Reader, all_kubelets, field, fields, kubeadm_flags, ranges_in, ranges_or, same_file, text_of
+
+_NODE_CONFIGS = ("InitConfiguration", "JoinConfiguration")
 
 
 def _of_families(ranges: Ranges, families: list[int], purpose: str, at: View) -> Ranges:
@@ -18,7 +21,7 @@ def _of_families(ranges: Ranges, families: list[int], purpose: str, at: View) ->
     for family in families:
         if ranges and all(cidr.family != family for cidr in ranges):
             problem = f"the cluster has IPv{family}, but states no IPv{family} range for {purpose}"
-            raise UnknownValueError(f"{problem}; list all its ranges in the step's spec.{purpose}", at)
+            raise UnknownValueError(f"{problem}; list all its ranges", at)
     return tuple(sorted(ranges, key=lambda each: families[:1] != [each.family])) if families else ranges
 
 
@@ -55,11 +58,11 @@ def _kind_ranges(key: str, purpose: str, ipv4: str, ipv6: str) -> Reader[Ranges]
     defaults = {"ipv4": ipv4, "ipv6": ipv6, "dual": f"{ipv4} {ipv6}"}
 
     def read(item: KubeObject, _: Index) -> Ranges:
-        place = item.at("networking", "ipFamily")
-        family = place.get_str() or "ipv4"
+        place = field(item, "networking.ipFamily")
+        family = text_of(place) or "ipv4"
         if family not in defaults:
             raise KrmError("expected ipv4, ipv6 or dual", place)
-        ranges = ranges_or(item.at("networking", key), defaults[family])
+        ranges = ranges_or([*_kind_networking(item, key), item.at("networking", key)][0], defaults[family])
         _of_families(ranges, {"ipv6": [6], "dual": [4, 6]}.get(family, []), purpose, place)
         return ranges
 
@@ -68,9 +71,9 @@ def _kind_ranges(key: str, purpose: str, ipv4: str, ipv6: str) -> Reader[Ranges]
 
 def _k0s_ranges(key: str, purpose: str, default: str) -> Reader[Ranges]:
     def read(item: KubeObject, _: Index) -> Ranges:
-        ranges = ranges_or(item.at("spec", "network", key), default)
+        ranges = ranges_or(field(item, f"spec.network.{key}"), default)
         dual = field(item, "spec.network.dualStack")
-        if not dual.get_bool("enabled"):
+        if not (text_of(field(dual, "enabled")) and dual.get_bool("enabled")):
             return ranges
         families = [6, 4] if text_of(field(item, "spec.network.primaryAddressFamily")) == "IPv6" else [4, 6]
         return _of_families(ranges + ranges_at(dual.at("IPv6" + key)), families, purpose, dual)
@@ -78,32 +81,74 @@ def _k0s_ranges(key: str, purpose: str, default: str) -> Reader[Ranges]:
     return read
 
 
-def _kubelet_dns_addresses(item: KubeObject, index: Index) -> list[View]:
-    kinds = ("InitConfiguration", "JoinConfiguration", "KubeletConfiguration")
-    return kubeadm_dns_addresses(config for kind in kinds for config in same_file(item, index, kind))
+def _kubeadm_groups(documents: list[View]) -> list[list[View]]:
+    """Return a group of kubelets for each init or join configuration. A flag overrules the kubelet's file."""
+    files = [one.at("clusterDNS") for one in reversed(documents) if one.get("kind") == "KubeletConfiguration"]
+    groups = []
+    for config in (one for one in documents if one.get("kind") in _NODE_CONFIGS):
+        flags = [place for place in kubeadm_flags(config) if place.get()]
+        if not flags and (folder := field(config, "patches.directory")).get():
+            raise unread(folder, "kubeadm's patches are on the node", "add cluster-dns to kubeletExtraArgs")
+        groups.append(flags + files)
+    return groups or [files]
 
 
-def _kind_dns_addresses(item: KubeObject, _: Index) -> list[View]:
-    patches = (patch for holder in (*item.each("nodes"), item) for patch in holder.each("kubeadmConfigPatches"))
-    return kubeadm_dns_addresses(patch.embedded() for patch in patches if "dns" in patch.get_str(default="").lower())
+def _kubeadm_kubelets(item: KubeObject, index: Index) -> list[list[View]]:
+    kinds = (*_NODE_CONFIGS, "KubeletConfiguration")
+    return _kubeadm_groups([config for kind in kinds for config in same_file(item, index, kind)])
 
 
-def _eks_dns_addresses(item: KubeObject, _: Index) -> list[View]:
-    paths = ("kubeletExtraConfig.clusterDNS", "clusterDNS")
-    return [field(group, path) for group in item.each("nodeGroups") for path in paths]
+def _kind_patches(holders: list[View], word: str) -> list[View]:
+    """Return the merge patches of kubeadm's configuration that `word` matches."""
+    for patch in (patch for holder in holders for patch in holder.each("kubeadmConfigPatchesJSON6902")):
+        if re.search(word, patch.to_yaml()):
+            raise unread(patch, "kind's JSON patches are not applied here", "move it to kubeadmConfigPatches")
+    found = []
+    for patch in (patch for holder in holders for patch in holder.each("kubeadmConfigPatches")):
+        text = patch.get_str(default="")
+        if documents_in(text, str(patch.location), word, patch.location) and re.search(word, text):
+            found.append(patch.embedded())
+    return found
+
+
+def _kind_networking(item: KubeObject, key: str) -> list[View]:
+    """Return where patches overrule a key of `networking`, the last first."""
+    places = (field(patch, f"networking.{key}") for patch in _kind_patches([item, *item.each("nodes")[:1]], key))
+    return [place for place in places if place.get()][::-1]
+
+
+def _kind_kubelets(item: KubeObject, _: Index) -> list[list[View]]:
+    nodes = [[item, node] for node in item.each("nodes")] or [[item]]
+    return [group for holders in nodes for group in _kubeadm_groups(_kind_patches(holders, "clusterDNS|cluster-dns"))]
+
+
+def _k0s_kubelets(item: KubeObject, _: Index) -> list[list[View]]:
+    """A worker that names no profile gets the one called default."""
+    profiles = {one.get("name"): [field(one, "values.clusterDNS")] for one in item.each("spec", "workerProfiles")}
+    return [profiles.pop("default", []), *profiles.values()]
+
+
+def _eks_kubelets(item: KubeObject, _: Index) -> list[list[View]]:
+    groups = item.each("nodeGroups") + item.each("managedNodeGroups")
+    for script in (group.at("overrideBootstrapCommand") for group in groups):
+        if re.search("dns-cluster-ip|cluster-dns|clusterDNS", script.get_str(default="")):
+            raise unread(script, "it names the kubelet's DNS address in a script", "state it in clusterDNS")
+    return [[field(group, path) for path in ("kubeletExtraConfig.clusterDNS", "clusterDNS")] for group in groups]
 
 
 def _eks_vpc(item: KubeObject, _: Index) -> Ranges:
     """eksctl's default holds only for a VPC that it creates."""
-    exists = item.get("vpc", "id") or item.get("vpc", "subnets")
+    exists = field(item, "vpc.id").get() or item.get("vpc", "subnets")
     return ranges_or(item.at("vpc", "cidr"), "" if exists else "192.168.0.0/16")
 
 
 def _eks_services(item: KubeObject, index: Index) -> Ranges:
     """EKS assigns an IPv6 range itself, and picks whichever of two IPv4 ranges is clear of the VPC."""
     network = item.at("kubernetesNetworkConfig")
-    if network.get_str("ipFamily", default="").lower() == "ipv6":
+    if (text_of(field(network, "ipFamily")) or "").lower() == "ipv6":
         return ranges_at(network.at("serviceIPv6CIDR"))
+    if stated := ranges_at(network.at("serviceIPv4CIDR")):
+        return stated
     defaults = ["172.20.0.0/16" if str(vpc).startswith("10.") else "10.100.0.0/16" for vpc in _eks_vpc(item, index)]
     return ranges_or(network.at("serviceIPv4CIDR"), "".join(defaults[:1]))
 
@@ -138,7 +183,7 @@ KINDS = {
         ranges_in("networking.serviceSubnet", default="10.96.0.0/12"),
         name="clusterName",
         domain=fields("networking.dnsDomain"),
-        dns_addresses=_kubelet_dns_addresses,
+        kubelets=_kubeadm_kubelets,
         endpoint=fields("controlPlaneEndpoint"),
         version=fields("kubernetesVersion"),
     ),
@@ -146,13 +191,14 @@ KINDS = {
         _kind_ranges("podSubnet", "pods", "10.244.0.0/16", "fd00:10:244::/56"),
         _kind_ranges("serviceSubnet", "services", "10.96.0.0/16", "fd00:10:96::/112"),
         name="name",
-        dns_addresses=_kind_dns_addresses,
+        domain=lambda item, _: _kind_networking(item, "dnsDomain"),
+        kubelets=_kind_kubelets,
     ),
     ("TenantControlPlane", "kamaji.clastix.io"): Kind(
         ranges_in("spec.networkProfile.podCidrs", "spec.networkProfile.podCidr"),
         ranges_in("spec.networkProfile.serviceCidrs", "spec.networkProfile.serviceCidr"),
         domain=fields("spec.networkProfile.clusterDomain"),
-        dns_addresses=fields("spec.networkProfile.dnsServiceIPs"),
+        kubelets=all_kubelets("spec.networkProfile.dnsServiceIPs"),
         endpoint=fields("spec.networkProfile.address", "spec.networkProfile.port"),
         is_on_management=True,
         version=fields("spec.kubernetes.version"),
@@ -162,6 +208,7 @@ KINDS = {
         _k0s_ranges("serviceCIDR", "services", "10.96.0.0/12"),
         domain=fields("spec.network.clusterDomain"),
         endpoint=fields("spec.api.externalAddress", "spec.api.port"),
+        kubelets=_k0s_kubelets,
         dns_offset=lambda services: 2 if services.num_addresses <= 8 else 10,
     ),
     ("ClusterConfig", "eksctl.io"): Kind(
@@ -169,7 +216,7 @@ KINDS = {
         ranges_in(),
         _eks_services,
         _eks_vpc,
-        dns_addresses=_eks_dns_addresses,
+        kubelets=_eks_kubelets,
         version=fields("metadata.version"),
         has_flat_network=True,
     ),

@@ -16,6 +16,8 @@ Network = IPv4Network | IPv6Network
 class Range(msgspec.Struct, frozen=True):
     network: Network
     location: Location
+    # Whether it is a tool's default, which the definition does not state.
+    is_default: bool = False
 
     @property
     def family(self) -> int:
@@ -43,6 +45,11 @@ def parse_ranges(texts: Iterable[tuple[str, Location]]) -> Ranges:
         kind = UnknownValueError if all(isinstance(error, UnknownValueError) for error in errors) else KrmError
         raise kind.from_results(result for error in errors for result in error.results)
     return tuple(ranges)
+
+
+def default_ranges(texts: str, at: Location) -> Ranges:
+    """Return a tool's default ranges, which are joined by spaces. `at` is where the definition could state others."""
+    return tuple(Range(ip_network(text), at, is_default=True) for text in texts.split())
 
 
 def ranges_at(field: View) -> Ranges:

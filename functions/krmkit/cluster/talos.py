@@ -1,162 +1,218 @@
 """Talos: a machine's config, which may have several documents, and talhelper's talconfig.yaml with its patches."""
 
 import os
+import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Result, View, decode_text, parse_documents
-from krmkit.files import read_bytes
+import msgspec
+
+from krm_sdk import KubeObject, View
 from krmkit.kube.references import Index
 
+from .addresses import UnknownValueError
+from .parts import unread
 from .ranges import Ranges, ranges_at
-from .readers import Kind, Reader, field, fields, ranges_in, ranges_or, same_file
+from .readers import Kind, Reader, fields, ranges_or, same_file
+from .talos_patches import (
+    DNS,
+    DOMAIN,
+    ENDPOINT,
+    NAME,
+    PODS,
+    SERVICES,
+    Edit,
+    Setting,
+    edits_in,
+    files_beside,
+    listed_patch,
+    places_in,
+)
 
-# By a word that a patch of it holds: each setting's path in the main document, and the kind of the document that
-# newer releases move it to.
-_SETTINGS: dict[str, tuple[tuple[str, ...], str | None]] = {
-    "podSubnets": (("cluster", "network", "podSubnets"), "KubeNetworkConfig"),
-    "serviceSubnets": (("cluster", "network", "serviceSubnets"), "KubeNetworkConfig"),
-    "dnsDomain": (("cluster", "network", "dnsDomain"), "KubeNetworkConfig"),
-    "clusterDNS": (("machine", "kubelet", "clusterDNS"), "KubeletConfig"),
-    # No patch holds this word, but each such patch holds the one above.
-    "extraConfig.clusterDNS": (("machine", "kubelet", "extraConfig", "clusterDNS"), None),
-    "cluster-dns": (("machine", "kubelet", "extraArgs", "cluster-dns"), None),
-    "controlPlane": (("cluster", "controlPlane", "endpoint"), None),
-}
-# Top-level keys that only a talconfig.yaml has.
+# Top-level keys that only a talconfig.yaml has, and the others that it may have.
 OWN_KEYS = ("clusterPodNets", "clusterSvcNets")
+_OTHER_KEYS = {
+    "clusterName", "talosVersion", "kubernetesVersion", "endpoint", "domain", "allowSchedulingOnMasters",
+    "allowSchedulingOnControlPlanes", "additionalMachineCertSans", "additionalApiServerCertSans", "cniConfig",
+    "patches", "nodes", "imageFactory", "controlPlane", "worker", "inlineManifests", "metadata", "sops",
+}  # fmt: skip
 
 
 def _is_machine(item: KubeObject) -> bool:
     return item.is_map("cluster") and (item.has("cluster", "network") or item.has("cluster", "controlPlane"))
 
 
-def _machine_fields(path: str) -> Reader[list[View]]:
-    """In the main document of the definition's file."""
-    return lambda item, index: [field(other, path) for other in same_file(item, index, "") if _is_machine(other)]
+def _stated(documents: list[View], setting: Setting) -> list[View]:
+    return places_in(edits_in(documents, setting))
 
 
-def _dns_addresses(item: KubeObject, index: Index) -> list[View]:
-    moved = [other.at("clusterDNS") for other in same_file(item, index, "KubeletConfig")]
-    flag = _machine_fields("machine.kubelet.extraArgs.cluster-dns")(item, index)
-    extra = _machine_fields("machine.kubelet.extraConfig.clusterDNS")(item, index)
-    return flag + extra + moved + _machine_fields("machine.kubelet.clusterDNS")(item, index)
+def _own_documents(item: KubeObject, index: Index) -> list[View]:
+    """Return the documents of the definition's file, but not those that define another cluster."""
+    kinds = ("", "KubeClusterConfig", "KubeletConfig")
+    others = [other for kind in kinds for other in same_file(item, index, kind) if other is not item]
+    return [*(other for other in others if item.kind or not _is_machine(other)), item]
 
 
-MACHINE = Kind(
-    ranges_in("cluster.network.podSubnets"),
-    ranges_in("cluster.network.serviceSubnets"),
-    name="cluster.clusterName",
-    domain=fields("cluster.network.dnsDomain"),
-    dns_addresses=_dns_addresses,
-    endpoint=fields("cluster.controlPlane.endpoint"),
-    tool="Talos",
-    recognises=_is_machine,
-)
-NETWORK_CONFIG = Kind(
-    ranges_in("podSubnets"),
-    ranges_in("serviceSubnets"),
-    domain=fields("dnsDomain"),
-    dns_addresses=_dns_addresses,
-    endpoint=lambda item, index: _machine_fields("cluster.controlPlane.endpoint")(item, index)[:1],
-)
+def _related_files(own: list[View], item: KubeObject, setting: Setting) -> Iterator[list[View]]:
+    """Yield the files nearby that may be patches of this config, or the configs of the cluster's other machines."""
+
+    def value(documents: list[View], wanted: Setting) -> object:
+        return next((place.get() for place in _stated(documents, wanted)), None)
+
+    for documents in files_beside(item, setting):
+        name = value(documents, NAME)
+        # Two files with no name, each with its own pod range, are two clusters' files.
+        is_rival = not value(own, NAME) and value(own, PODS) and value(documents, PODS) not in (None, value(own, PODS))
+        if not (name != value(own, NAME) if name and value(own, NAME) else is_rival):
+            yield documents
 
 
-def _patch_holders(config: KubeObject) -> list[View]:
-    """In the order in which they are applied, with the workers' first: the control plane's settings count most."""
-    return [config.at("worker"), config.at("controlPlane"), *config.each("nodes"), config]
+def _machine_field(setting: Setting) -> Reader[list[View]]:
+    """Nothing says which patches talosctl is given, so one nearby with another value makes the setting unknown."""
 
-
-def _patch_entries(config: KubeObject) -> list[View]:
-    return [entry for holder in _patch_holders(config) for entry in holder.each("patches")]
-
-
-def _read_patch(entry: View, config: KubeObject) -> list[View]:
-    """Its documents, if it bears on the networks. `@FILE` is read only from inside the folder of talconfig.yaml."""
-    text = entry.get_str(default="")
-    if not text.startswith("@"):
-        if not any(word in text for word in _SETTINGS):
-            return []
-        return list(parse_documents(text, source=str(entry.location))) if "---" in text else [entry.embedded()]
-    folder = os.path.dirname(config.source)
-    path = os.path.normpath(os.path.join(folder, text[1:].strip()))
-    if not config.source or not os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), "")):
-        raise KrmError("a patch's file is read only from inside the folder of talconfig.yaml", entry)
-    text = decode_text(read_bytes(path, at=entry.location), source=path)
-    return list(parse_documents(text, source=path)) if any(word in text for word in _SETTINGS) else []
-
-
-def _edits(config: KubeObject, setting: str) -> Iterator[tuple[View, str, str]]:
-    """What the patches do to a setting, in order: the value, and for one entry of a list, its index and the op."""
-    path, kind = _SETTINGS[setting]
-    for entry in _patch_entries(config):
-        try:
-            patches = _read_patch(entry, config)
-        except KrmError:
-            continue
-        for patch in patches:
-            if patch.is_map():
-                yield patch.at(setting) if kind and patch.get("kind") == kind else patch.at(*path), "", ""
-            for operation in patch.each() if patch.is_list() else ():
-                above = tuple(operation.get_str("path", default="").split("/")[1:])
-                if path[: len(above)] == above:
-                    yield operation.at("value", *path[len(above) :]), "", ""
-                elif above[:-1] == path:
-                    yield operation.at("value"), above[-1], operation.get_str("op", default="")
-
-
-def _patched(config: KubeObject, setting: str) -> list[View]:
-    """The places in which patches state a setting, the last patch first."""
-    return [place for place, _, _ in _edits(config, setting) if place.get()][::-1]
-
-
-def _talhelper_ranges(key: str, setting: str, default: str) -> Reader[Ranges]:
-    def read(config: KubeObject, _: Index) -> Ranges:
-        edits = [edit for edit in _edits(config, setting) if edit[0].get() or edit[1]]
-        # Only the last whole list counts, with the edits after it.
-        start = max((number for number, (_, index, _) in enumerate(edits) if not index), default=-1)
-        ranges = list(ranges_or(edits[start][0] if start >= 0 else config.at(key), default))
-        for value, index, operation in edits[start + 1 :]:
-            position = int(index) if index.isdecimal() else len(ranges)
-            if operation in ("add", "replace", "remove"):
-                ranges[position : position + (operation != "add")] = ranges_at(value)
-        return tuple(ranges)
+    def read(item: KubeObject, index: Index) -> list[View]:
+        own = _own_documents(item, index)
+        places = _stated(own, setting)[:1]
+        # A range or an endpoint that the config leaves out is never assumed, but its domain is.
+        for documents in _related_files(own, item, setting) if places or setting is DOMAIN else ():
+            for edit in edits_in(documents, setting):
+                if edit.value.get() != (places[0].get() if places else None):
+                    problem = f"this differs from {item.source}, and it is not known which of them is applied"
+                    raise UnknownValueError(f"{problem}; write the same in both", edit.value)
+        return places
 
     return read
 
 
-def _unread_patches(config: KubeObject, _: Index) -> list[Result]:
-    found = []
-    for entry in _patch_entries(config):
-        try:
-            _read_patch(entry, config)
-        except KrmError as error:
-            problem = f"this patch may change the cluster's networks, and was not read: {error.results[0].message}"
-            found.append(Result("warning", problem, entry.location))
-    for patch in (holder.at(key) for holder in _patch_holders(config) for key in ("inlinePatch", "configPatches")):
-        if any(word in str(patch.get()) for word in _SETTINGS):
-            problem = "only talhelper before 2.0 applies this, which may change the cluster's networks"
-            found.append(Result("warning", f"{problem}; move it to patches", patch.location))
-    return found
+def _machine_ranges(setting: Setting) -> Reader[Ranges]:
+    return lambda item, index: next(map(ranges_at, _machine_field(setting)(item, index)), ())
+
+
+def _kubelet_groups(places: list[list[View]]) -> list[list[View]]:
+    """From the places of each setting in DNS. Patches may add to a list, so all that state it must agree."""
+    stated = [found for found in places if found]
+    return [[place, *(found[0] for found in stated[1:])] for place in stated[0]] if stated else [[]]
+
+
+def _machine_kubelets(item: KubeObject, index: Index) -> list[list[View]]:
+    own = _own_documents(item, index)
+    # The last two settings have one word.
+    files = [own, *(documents for setting in DNS[:2] for documents in _related_files(own, item, setting))]
+    groups = [_kubelet_groups([_stated(documents, setting) for setting in DNS]) for documents in files]
+    return groups[0] + [group for found in groups[1:] for group in found if group]
+
+
+NETWORK_CONFIG = Kind(
+    _machine_ranges(PODS),
+    _machine_ranges(SERVICES),
+    domain=_machine_field(DOMAIN),
+    kubelets=_machine_kubelets,
+    endpoint=_machine_field(ENDPOINT),
+)
+MACHINE = msgspec.structs.replace(NETWORK_CONFIG, name=NAME.path, tool="Talos", recognises=_is_machine)
+
+
+class _Nodes(NamedTuple):
+    """Nodes of a talconfig.yaml that get the same patches, with what lists those, in the order of applying."""
+
+    is_control_plane: bool
+    holders: tuple[View, ...]
+
+
+def _node_groups(config: KubeObject) -> list[_Nodes]:
+    """The control plane's come first. A file that lists no such node is taken to have one."""
+    roles = {True: config.at("controlPlane"), False: config.at("worker")}
+    groups: dict[object, _Nodes] = {}
+    for node in config.each("nodes"):
+        role = node.get("controlPlane") or False
+        for is_control_plane in [role] if isinstance(role, bool) else roles:
+            overrides = node.get("overridePatches") is True
+            holders = (node, config) if overrides else (roles[is_control_plane], node, config)
+            own = [node.get(key) for key in ("patches", "inlinePatch", "configPatches")]
+            groups.setdefault((is_control_plane, overrides, str(own)), _Nodes(is_control_plane, holders))
+    found = sorted(groups.values(), key=lambda nodes: not nodes.is_control_plane)
+    if not found and config.get("worker"):
+        found.append(_Nodes(False, (roles[False], config)))
+    return found if found and found[0].is_control_plane else [_Nodes(True, (roles[True], config)), *found]
+
+
+def _edits(nodes: _Nodes, config: KubeObject, setting: Setting) -> list[Edit]:
+    for patch in (holder.at(key) for holder in nodes.holders for key in ("inlinePatch", "configPatches")):
+        if re.search(setting.word, str(patch.get())):
+            raise unread(patch, "only talhelper before 2.0 applies it", "move it to patches")
+    entries = (entry for holder in nodes.holders for entry in holder.each("patches"))
+    return [edit for entry in entries for edit in edits_in(listed_patch(entry, config, setting), setting)]
+
+
+def _edits_by_group(config: KubeObject, setting: Setting) -> list[list[Edit]]:
+    """For a setting of the whole cluster: the control plane's edits, and those of workers that have any."""
+    found = [(nodes, _edits(nodes, config, setting)) for nodes in _node_groups(config)]
+    return [edits for nodes, edits in found if edits or nodes.is_control_plane]
+
+
+def _require_agreement(values: list[object], setting: Setting, config: KubeObject) -> None:
+    if any(value != values[0] for value in values):
+        problem = f"the patches give the nodes different values of {setting.path}"
+        raise UnknownValueError(f"{problem}; set it once, for all nodes", config)
+
+
+def _talhelper_ranges(key: str, setting: Setting, default: str) -> Reader[Ranges]:
+    def patched(config: KubeObject, edits: list[Edit]) -> Ranges:
+        # Only the last whole list counts, with the edits after it.
+        start = max((number for number, edit in enumerate(edits) if not edit.position), default=-1)
+        ranges = list(ranges_or(edits[start].value if start >= 0 else config.at(key), default))
+        for value, index, operation in edits[start + 1 :]:
+            position = int(index) if index.isdecimal() else len(ranges)
+            ranges[position : position + (operation != "add")] = ranges_at(value)
+        return tuple(ranges)
+
+    def read(config: KubeObject, _: Index) -> Ranges:
+        found = [patched(config, edits) for edits in _edits_by_group(config, setting)]
+        _require_agreement([[cidr.network for cidr in ranges] for ranges in found], setting, config)
+        return found[0]
+
+    return read
+
+
+def _talhelper_field(key: str, setting: Setting) -> Reader[list[View]]:
+    def read(config: KubeObject, _: Index) -> list[View]:
+        found = [edits[-1].value if edits else config.at(key) for edits in _edits_by_group(config, setting)]
+        _require_agreement([place.get() for place in found], setting, config)
+        return found[:1]
+
+    return read
+
+
+def _talhelper_kubelets(config: KubeObject, _: Index) -> list[list[View]]:
+    return [
+        group
+        for nodes in _node_groups(config)
+        for group in _kubelet_groups([places_in(_edits(nodes, config, setting)) for setting in DNS])
+    ]
 
 
 def _is_talconfig(item: KubeObject) -> bool:
-    has_own_key = any(map(item.has, ("talosVersion", "clusterPodNets", "clusterSvcNets")))
-    return item.has("clusterName") and (has_own_key or (item.has("endpoint") and item.is_list("nodes")))
+    """Other tools' files, such as topf.yaml, have some of its keys too, and ranges elsewhere."""
+    if not item.has("clusterName"):
+        return False
+    if any(map(item.has, OWN_KEYS)):
+        return True
+    if not (item.has("talosVersion") or (item.has("endpoint") and item.is_list("nodes"))):
+        return False
+    has_own_nodes = not item.is_list("nodes") or all(
+        node.is_map() and node.has("hostname") for node in item.each("nodes")
+    )
+    return "talconfig" in os.path.basename(item.source) or (has_own_nodes and _OTHER_KEYS.issuperset(item.keys()))
 
 
 TALHELPER = Kind(
-    _talhelper_ranges("clusterPodNets", "podSubnets", "10.244.0.0/16"),
-    _talhelper_ranges("clusterSvcNets", "serviceSubnets", "10.96.0.0/12"),
+    _talhelper_ranges("clusterPodNets", PODS, "10.244.0.0/16"),
+    _talhelper_ranges("clusterSvcNets", SERVICES, "10.96.0.0/12"),
     name="clusterName",
-    domain=lambda config, _: [*_patched(config, "dnsDomain"), config.at("domain")],
-    dns_addresses=lambda config, _: [
-        place
-        for setting in ("cluster-dns", "extraConfig.clusterDNS", "clusterDNS")
-        for place in _patched(config, setting)
-    ],
+    domain=_talhelper_field("domain", DOMAIN),
+    kubelets=_talhelper_kubelets,
     version=fields("kubernetesVersion"),
-    endpoint=lambda config, _: [*_patched(config, "controlPlane"), config.at("endpoint")][:1],
-    unread=_unread_patches,
+    endpoint=_talhelper_field("endpoint", ENDPOINT),
     tool="Talos",
     recognises=_is_talconfig,
 )

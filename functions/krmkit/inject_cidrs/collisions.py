@@ -66,14 +66,16 @@ def _check_kubelets(injection: Injection) -> None:
     if network.cluster is None or not network.stated["services"]:
         return
     try:
-        stated = network.cluster.stated_dns_addresses
-        if stated and not network.given_dns:
-            for addresses in network.cluster.kubelets_dns_addresses():
-                for address, at in addresses:
-                    network.require_service_address(address, at)
+        for addresses in () if network.given_dns else network.cluster.kubelets_dns_addresses():
+            for address, at in addresses:
+                network.require_service_address(address, at)
+        stated = network.kubelets_dns_addresses
+    except UnknownValueError as error:
+        for result in () if network.given_dns else error.results:
+            injection.cannot_tell(result.message, result.location)
+        return
     except KrmError as error:
-        if not isinstance(error, UnknownValueError):
-            injection.needs_hand_edit(error.results[0].message, error.results[0].location)
+        injection.needs_hand_edit(error.results[0].message, error.results[0].location)
         return
     for address, at in stated if network.given_dns else ():
         is_a_service = any(address in cidr.network for cidr in network.stated["services"])

@@ -114,4 +114,9 @@ class Injection:
         fix = "correct it, or " + ("run with --fix" if self.only_checks else "render without mode: check")
         # --fix never edits an encrypted file.
         for_secret = "correct it, with `sops edit` where it is encrypted" if self.only_checks else fix
-        return findings + [change.as_result(for_secret if change.secret else fix) for change in self.changes]
+        for change in self.changes:
+            if self.only_checks and self.network.holds_default(change.new):
+                findings.append(change.as_result("correct it, or state the range, which is only the tool's default"))
+            else:
+                findings.append(change.as_result(for_secret if change.secret else fix))
+        return findings

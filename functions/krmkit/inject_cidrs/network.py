@@ -1,9 +1,11 @@
 """The cluster's networks: its definition, with the step's settings laid over it, checked as a whole."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from ipaddress import ip_interface, ip_network
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -16,6 +18,8 @@ from krmkit.cluster import (
     Network,
     Range,
     Ranges,
+    Reading,
+    StatedAddress,
     UnknownValueError,
     choose_definition,
     describe,
@@ -32,6 +36,7 @@ from krmkit.files import read_objects
 from .gaps import report_gaps
 from .spec import Spec
 
+T = TypeVar("T")
 Purpose = Literal["pods", "services", "nodes"]
 PURPOSES: tuple[Purpose, ...] = ("pods", "services", "nodes")
 
@@ -39,15 +44,33 @@ PURPOSES: tuple[Purpose, ...] = ("pods", "services", "nodes")
 CIDR = r"(?:(?<![0-9.])(?:[0-9]{1,3}\.){3}[0-9]{1,3}|(?<![\w:])[0-9a-fA-F]{1,4}:[0-9a-fA-F:]{1,37})/[0-9]{1,3}(?![0-9])"
 
 
-class ClusterNetwork(msgspec.Struct, frozen=True):
+class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
     """`who` is the addon that asks, for the message if the cluster does not say."""
 
-    stated: dict[Purpose, Ranges]
+    readings: dict[Purpose, Reading[Ranges]]
     cluster: Cluster | None
     given_domain: str | None
     given_dns: Address | None
     given_endpoint: Endpoint | None
     step: Step
+
+    @cached_property
+    def stated(self) -> dict[Purpose, Ranges]:
+        """The ranges that an edit may rest on. Empty where they are unknown."""
+        return {purpose: () if self.is_unknown(purpose) else self.readings[purpose].value for purpose in PURPOSES}
+
+    def is_unknown(self, purpose: Purpose) -> bool:
+        """Whether the ranges are unknown, or are a default in a run that takes only what is stated."""
+        basis = self.readings[purpose].basis
+        return basis == "unknown" or (basis == "defaulted" and self.step.run.stated_only)
+
+    def holds_default(self, value: object) -> bool:
+        """Whether a value holds a tool's default range, or an address that follows from one."""
+        defaults = [cidr for reading in self.readings.values() for cidr in reading.value if cidr.is_default]
+        words = set(re.findall("[0-9a-f.:/]+", str(value)))
+        if defaults and self._kubelets.basis == "stated":
+            words -= {str(address) for address, _ in self._kubelets.value}
+        return any(covers(cidr.network, held) for cidr in defaults for held in map(network_in, words) if held)
 
     @property
     def is_known(self) -> bool:
@@ -55,6 +78,7 @@ class ClusterNetwork(msgspec.Struct, frozen=True):
         return self.cluster is not None or any(self.stated.values())
 
     def ranges(self, purpose: Purpose, who: str) -> Ranges:
+        self.readings[purpose].require()
         if not self.stated[purpose]:
             raise self.unstated(f"{purpose[:-1]} range", purpose, who)
         return self.stated[purpose]
@@ -74,16 +98,42 @@ class ClusterNetwork(msgspec.Struct, frozen=True):
         return found
 
     def families(self, who: str) -> set[int]:
-        return {cidr.family for cidr in self.stated["pods"] or self.stated["services"] or self.ranges("pods", who)}
+        services = () if self.is_unknown("pods") else self.stated["services"]
+        return {cidr.family for cidr in self.stated["pods"] or services or self.ranges("pods", who)}
+
+    def _read(self, setting: str, read: Callable[[Cluster], T], empty: T) -> Reading[T]:
+        """Return a fact of the definition, which is empty if the tool's default holds."""
+        return Reading.of(
+            lambda: read(self.cluster) if self.cluster else empty,
+            empty=empty,
+            is_default=lambda value: not value,
+            advice=_advice(setting, self.step),
+        )
+
+    @cached_property
+    def _domain(self) -> Reading[str | None]:
+        return self._read("serviceDomain", lambda cluster: cluster.stated_domain, None)
+
+    @cached_property
+    def _endpoint(self) -> Reading[Endpoint | None]:
+        return self._read("endpoint", lambda cluster: cluster.endpoint, None)
+
+    @cached_property
+    def _kubelets(self) -> Reading[list[StatedAddress]]:
+        return self._read("dnsAddress", lambda cluster: cluster.stated_dns_addresses, [])
+
+    @property
+    def kubelets_dns_addresses(self) -> list[StatedAddress]:
+        return self._kubelets.require()
 
     @property
     def domain(self) -> str | None:
         """None if nobody states it: an addon's own setting is then the better guess."""
-        return self.given_domain or (self.cluster.stated_domain if self.cluster else None)
+        return self.given_domain or self._domain.require()
 
     @property
     def endpoint(self) -> Endpoint | None:
-        return self.given_endpoint or (self.cluster.endpoint if self.cluster else None)
+        return self.given_endpoint or self._endpoint.require()
 
     # With `endpoint`, these are the facts that targets ask for.
     @property
@@ -116,15 +166,19 @@ class ClusterNetwork(msgspec.Struct, frozen=True):
 
     @property
     def service_domain(self) -> str:
+        if not self.domain and self.step.run.stated_only:
+            raise self.unstated("DNS domain", "serviceDomain", "An addon")
         return self.domain or DEFAULT_DOMAIN
 
     def dns_addresses(self, who: str) -> list[Address]:
         """One for each family of services, the primary first."""
-        if self.given_dns and not self.stated["services"]:
-            return [self.given_dns]
+        given = [StatedAddress(self.given_dns, self.step.at("dnsAddress"))] if self.given_dns else None
+        given = given or self.kubelets_dns_addresses
+        if given and not self.stated["services"] and (self.given_dns or self.is_unknown("services")):
+            for address, at in given if self.readings["services"].value else ():
+                self.require_service_address(address, at)
+            return [address for address, _ in given]
         services = self.ranges("services", who)
-        stated = self.cluster.stated_dns_addresses if self.cluster and not self.given_dns else []
-        given = [(self.given_dns, self.step.at("dnsAddress"))] if self.given_dns else stated
         found: dict[int, Address] = {}
         for address, at in given:
             self.require_service_address(address, at)
@@ -136,7 +190,7 @@ class ClusterNetwork(msgspec.Struct, frozen=True):
         return sorted(found.values(), key=lambda address: address.version != primary)
 
     def require_service_address(self, dns_address: Address, at: Location) -> None:
-        services = self.stated["services"]
+        services = self.readings["services"].value
         if not any(dns_address in cidr.network for cidr in services):
             usual = dns_address_in(min(services, key=lambda cidr: cidr.family != dns_address.version), self.cluster)
             problem = f"the DNS address {dns_address} is outside the service range {joined(services)}"
@@ -201,14 +255,12 @@ def read_network(items: list[KubeObject], spec: Spec, step: Step, warnings: Resu
         step.run.coverage.lacks_definition = True
 
     results = Results()
-    stated: dict[Purpose, Ranges] = dict.fromkeys(PURPOSES, ())
+    readings: dict[Purpose, Reading[Ranges]] = {}
     for purpose in PURPOSES:
-        given = [(text, step.at(purpose, number)) for number, text in enumerate(getattr(spec, purpose))]
         with results.collecting():
-            try:
-                stated[purpose] = parse_ranges(given) if given or cluster is None else getattr(cluster, purpose)
-            except UnknownValueError as error:
-                results += report_gaps(error.results, step)
+            readings[purpose] = _read_ranges(purpose, cluster, spec, step)
+            results += report_gaps(readings[purpose].reasons, step)
+    stated = {purpose: readings[purpose].value if purpose in readings else () for purpose in PURPOSES}
     domain = dns = endpoint = None
     with results.collecting():
         domain = read_domain(spec.service_domain, step.at("serviceDomain")) if spec.service_domain else None
@@ -220,12 +272,25 @@ def read_network(items: list[KubeObject], spec: Spec, step: Step, warnings: Resu
     _check_families(stated["pods"], stated["services"], results)
     results.raise_if_failed()
     if cluster and not (spec.pods and spec.services):
-        results += report_gaps(cluster.unread, step)
         # A fault in a field that nothing needs stops nothing.
         with suppress(KrmError):
             results += cluster.conflicts
     warnings += results
-    return ClusterNetwork(stated, cluster, domain, dns, endpoint, step)
+    return ClusterNetwork(readings, cluster, domain, dns, endpoint, step)
+
+
+def _read_ranges(purpose: Purpose, cluster: Cluster | None, spec: Spec, step: Step) -> Reading[Ranges]:
+    given = [(text, step.at(purpose, number)) for number, text in enumerate(getattr(spec, purpose))]
+    return Reading[Ranges].of(
+        lambda: parse_ranges(given) if given or cluster is None else getattr(cluster, purpose),
+        empty=(),
+        is_default=lambda ranges: any(cidr.is_default for cidr in ranges),
+        advice=_advice(purpose, step),
+    )
+
+
+def _advice(setting: str, step: Step) -> str:
+    return f"set spec.{setting} in the {step.kind} step"
 
 
 def _cluster(items: list[KubeObject], spec: Spec, step: Step) -> Cluster | None:

@@ -30,7 +30,8 @@ def configure(container: Container, injection: Injection) -> None:
     configs = _config_maps(container)
     for config_map in configs:
         if not is_opted_out(config_map.item):
-            configure_config_map(config_map, injection)
+            with injection.collecting():
+                configure_config_map(config_map, injection)
     is_alone = any(
         _replaces_proxy(config_map.get("data", "kube-proxy-replacement"))
         and not config_map.get("data", "k8s-api-server-urls")
@@ -71,6 +72,12 @@ def configure_config_map(config_map: Editable, injection: Injection) -> None:
 
 def configure_values(values: HelmValues, injection: Injection) -> None:
     _check_hidden_settings(values)
+    with injection.collecting():
+        _range_values(values, injection)
+    _endpoint_values(values, injection)
+
+
+def _range_values(values: HelmValues, injection: Injection) -> None:
     is_cloud = any(values.is_on(cloud, "enabled") for cloud in ("eni", "azure", "alibabacloud"))
     ipam = "eni" if is_cloud else values.get("ipam", "mode", default="cluster-pool")
     is_native = (
@@ -101,6 +108,9 @@ def configure_values(values: HelmValues, injection: Injection) -> None:
         if families == {6} and _is_at_least(values.chart.version, 18) is False:
             problem = "before 1.18, Cilium cannot tunnel without IPv4"
             injection.needs_hand_edit(f"{problem}; upgrade it, or set routingMode to native", values.location)
+
+
+def _endpoint_values(values: HelmValues, injection: Injection) -> None:
     host, port = ("k8sServiceHost",), ("k8sServicePort",)
     if values.get(*host):
         endpoint.update_fields(values, host, port, NAME, injection)

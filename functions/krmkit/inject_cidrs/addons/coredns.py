@@ -51,7 +51,8 @@ def configure_objects(services: list[KubeObject], addon: Addon, injection: Injec
 def configure_values(values: HelmValues, injection: Injection) -> None:
     if not values.is_on("isClusterService", default=True):
         return
-    _service(values.at("service"), injection)
+    with injection.collecting():
+        _service(values.at("service"), injection)
     if not (values.get("servers") or values.only_stated) and injection.network.domain not in (None, DEFAULT_DOMAIN):
         problem = f"the chart's default servers answer for {DEFAULT_DOMAIN}, not {injection.network.domain}"
         raise KrmError(f"{problem}, and Helm cannot patch a list; copy `servers` into these values", values)
@@ -67,7 +68,9 @@ def _rename(zones: str, injection: Injection) -> tuple[str, str] | None:
     # CoreDNS fills in {$NAME} itself; kubeadm's and upstream's templates have other placeholders.
     if not names or names[0].startswith("{$"):
         return None
-    domain = injection.network.domain or (None if re.fullmatch("[a-z0-9.-]+", names[0]) else DEFAULT_DOMAIN)
+    domain = injection.network.domain or (
+        None if re.fullmatch("[a-z0-9.-]+", names[0]) else injection.network.service_domain
+    )
     return (names[0], domain) if domain and domain not in names else None
 
 
@@ -88,6 +91,11 @@ def _service(spec: Editable, injection: Injection) -> None:
     if policy == "SingleStack":
         del addresses[1:]
     spec.set("clusterIP", value=str(addresses[0]))
+    if injection.network.is_unknown("services"):
+        # The Service's families are unknown too.
+        if spec.get("clusterIPs"):
+            spec.set("clusterIPs", 0, value=str(addresses[0]))
+        return
     if len(addresses) > 1 or spec.get("clusterIPs"):
         spec.set("clusterIPs", value=[str(address) for address in addresses])
     if spec.get("ipFamilies"):

@@ -107,7 +107,9 @@ def _corefile(text: str, old: _Listening, new: _Listening, dns: Address, is_ipvs
             return _swapped(code, {redirect: str(dns)}) if redirect else code
         return _swapped(code, swaps)
 
-    text = corefile.edit_lines(text, edit).replace(_DOMAIN, injection.network.domain or DEFAULT_DOMAIN)
+    text = corefile.edit_lines(text, edit)
+    if _DOMAIN in text:
+        text = text.replace(_DOMAIN, injection.network.service_domain)
     if injection.network.domain and zones and zones[0] != _DOMAIN and injection.network.domain not in zones:
         return corefile.rename_domain(text, zones[0], injection.network.domain)
     return text
