@@ -16,13 +16,13 @@ spec:
 """
 
 
-def test_k3s_drop_ins_are_named(krmkit):  # noqa: F811
+def test_k3s_drop_ins_are_read(krmkit):  # noqa: F811
     write({"m.yaml": FLANNEL, "config.yaml": "cluster-cidr: 10.42.0.0/16\n"})
     write({"s.yaml": step("InjectCIDRs", "{clusterFile: config.yaml}")})
     assert krmkit("render", "m.yaml", "-c", "s.yaml", "--strict").status == 0
     write({"config.yaml.d/50.yaml": "cluster-cidr: 10.77.0.0/16\n"})
     done = krmkit("render", "m.yaml", "-c", "s.yaml", "--strict")
-    assert (done.status, "the files in config.yaml.d may change" in done.err) == (1, True)
+    assert (done.status, "10.77.0.0/16" in done.out) == (0, True), done.err
 
 
 def test_a_cluster_class_that_patches_the_networks_is_named(krmkit):  # noqa: F811
@@ -30,7 +30,7 @@ def test_a_cluster_class_that_patches_the_networks_is_named(krmkit):  # noqa: F8
     for field, status in (("tlsSan", 0), ("clusterCidr", 1)):
         write({"m.yaml": FLANNEL, "s.yaml": steps + CLASS.replace("PATH", field)})
         done = krmkit("render", "m.yaml", "-c", "s.yaml", "--strict")
-        assert (done.status, "this patch may change the cluster's networks" in done.err) == (status, bool(status))
+        assert (done.status, "a ClusterClass is not applied here" in done.err) == (status, bool(status))
 
 
 def test_a_pool_in_metallbs_config_map_is_checked(krmkit):  # noqa: F811

@@ -13,7 +13,7 @@ from .readers import field
 
 
 class Setting(NamedTuple):
-    """Its path in the main document, and the kind of the document that holds it from Talos 1.14, with its path there."""
+    """A Talos setting: its path in the main document, and its document kind and path from Talos 1.14."""
 
     path: str
     kind: str
