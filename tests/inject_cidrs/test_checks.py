@@ -111,7 +111,8 @@ def test_several_clusters_need_a_choice():
     assert inject(objects, cluster="c2").changes == {"Network": "10.64.0.0/16"}
 
 
-def test_a_file_that_the_step_names_takes_the_place_of_the_list(tmp_path):
+def test_a_file_that_the_step_names_takes_the_place_of_the_list(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "kind.yaml").write_text(
         "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nnetworking: {podSubnet: 10.8.0.0/16}\n"
     )

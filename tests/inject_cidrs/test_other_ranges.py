@@ -295,7 +295,8 @@ def test_a_range_that_a_merge_key_brings_in_is_found():
     ],
     ids=["k3s", "talhelper", "kubeadm"],
 )
-def test_a_flag_in_the_cluster_file_that_overrules_its_range_is_reported(tmp_path, definition):
+def test_a_flag_in_the_cluster_file_that_overrules_its_range_is_reported(tmp_path, monkeypatch, definition):
+    monkeypatch.chdir(tmp_path)
     file = tmp_path / "cluster.yaml"
     file.write_text(definition % OLD + "---\n" + dump(thing(podCidr="192.0.2.0/24")))
     error = refusal(flannel(Network=POD4), clusterFile=str(file), mode="check")
@@ -350,7 +351,8 @@ def test_a_target_may_not_overwrite_the_file_in_which_another_writes():
         assert "spec.targets[0] and spec.targets[1] write different" in error
 
 
-def test_a_definition_can_opt_out_of_the_search(tmp_path):
+def test_a_definition_can_opt_out_of_the_search(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     cluster = capi(meta=SKIP)
     cluster["spec"]["flags"] = {"cluster-cidr": "10.0.0.0/8"}
     (file := tmp_path / "cluster.yaml").write_text(dump(cluster))
