@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, View
+from krmkit.cluster import is_definition
 from krmkit.encoded import searchable
 from krmkit.kube.key_path import KeyPath
 
@@ -84,6 +85,8 @@ def _wrong_settings(
                     and not is_flag
                     and _is_claimed(item, fields[number].path, name, settings[name], injection)
                 )
+                # A k3s or RKE2 server's own setting was read with its drop-ins, which may overrule it.
+                is_seen_to |= fields[number].path[0] == name and not item.kind and is_definition(item)
                 if not is_seen_to and (network := network_in(cidr[0])):
                     stated.append((number, name, cidr[0], network))
     families = {cidr.family for ranges in injection.network.stated.values() for cidr in ranges}
