@@ -83,7 +83,7 @@ def test_empty_input_fails_since_kpt_would_delete_every_file(krmkit):
 
 
 def test_a_fault_of_ours_shows_no_traceback_and_no_value(krmkit, monkeypatch):
-    broken = msgspec.structs.replace(inject_cidrs.IMPLEMENTATION, run=lambda *_: int("hunter2"))
+    broken = msgspec.structs.replace(inject_cidrs.IMPLEMENTATION, runner=lambda *_: int("hunter2"))
     monkeypatch.setattr(inject_cidrs, "IMPLEMENTATION", broken)
     done = krmkit(stdin=resource_list(step("InjectCIDRs")))
     assert done.status == 1
