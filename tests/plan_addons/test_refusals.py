@@ -93,7 +93,7 @@ def test_a_password_in_a_repository_is_refused_and_not_repeated():
 def test_one_run_reports_every_problem():
     addons = [addon("a", "nope", onDelete="before"), addon("empty"), addon("b") | {"select": {"name": "a"}}]
     errors = planned("flux", addons, [cluster(), payload("a")], upgradingFrom="soon").errors
-    for part in ["cannot delete", "no addon is named", "matches no object", "in two addons, a and b", "'soon'"]:
+    for part in ["cannot delete", "no addon is named", "matches no object", "in two addons, a and b", "upgradingFrom"]:
         assert part in errors
 
 

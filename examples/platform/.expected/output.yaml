@@ -2,7 +2,7 @@
 # [info] Service/kube-system/kube-dns spec.clusterIP: 10.96.0.10 -> 10.128.0.10 (./addons/dns.yaml:9)
 # [info] Pipeline/c1 spec.steps[4].spec.phase: once every API server has loaded the new bundle, delete the ConfigMap kube-system/extension-apiserver-authentication, which keeps the old root until then (./krmkit.yaml:22)
 # [info] Pipeline/c1 spec.steps[5].spec: the pods' bundle authenticates no client (client certificates: 1, client bundles: 1) (./krmkit.yaml:23)
-# [warning] no addon selects Issuer/c1/self-signed, Certificate/c1/root-ca, Issuer/c1/root-ca, Certificate/c1/serving, Certificate/c1/controller-manager and 5 more, so they go to the management cluster; if they are for the workload cluster, add them to an addon
+# [warning] no addon selects Issuer/c1/self-signed, Certificate/c1/root-ca, Issuer/c1/root-ca, Certificate/c1/serving, Certificate/c1/controller-manager and 5 more, so they go to the management cluster; add them to an addon, or if that is meant annotate them krmkit.dev/placement: management
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
@@ -367,6 +367,7 @@ metadata:
   namespace: c1
   annotations:
     kustomize.toolkit.fluxcd.io/substitute: disabled
+    krmkit.dev/revocable: "true"
     krmkit.dev/generated-by: PlanAddons/c1
   labels:
     app.kubernetes.io/managed-by: krmkit
@@ -381,6 +382,7 @@ data:
         app.kubernetes.io/managed-by: krmkit
       annotations:
         krmkit.dev/generated-by: ExpandAdmins/c1
+        krmkit.dev/revocable: "true"
     roleRef:
       apiGroup: rbac.authorization.k8s.io
       kind: ClusterRole
@@ -402,6 +404,7 @@ data:
         app.kubernetes.io/managed-by: krmkit
       annotations:
         krmkit.dev/generated-by: SplitTrust/c1
+        krmkit.dev/revocable: "true"
     roleRef:
       apiGroup: rbac.authorization.k8s.io
       kind: Role
