@@ -67,7 +67,8 @@ class Document(View):
         return path
 
     def _locate(self, path: Path, line: int | None = None) -> Location:
-        return Location(field=field_path(path), file=self.source, line=line or self._document.line_of(path))
+        line = line or self._document.line_of(path)
+        return Location(field=field_path(path), file=self.source, line=line, paths=(path,))
 
     def _holder_kind(self) -> str:
         """`ConfigMap` or `Secret`, if it is one."""

@@ -64,7 +64,8 @@ class Embedded:
         outer = self._field.location
         inner = field_path(path)
         field = outer.field + ("." if inner[:1] not in ("", "[") else "") + inner
-        return msgspec.structs.replace(outer, field=field + (f" (its line {line})" if line else ""))
+        field += f" (its line {line})" if line else ""
+        return msgspec.structs.replace(outer, field=field, paths=(*outer.paths, path), inner_line=line)
 
 
 def _to_base64(text: str) -> str:

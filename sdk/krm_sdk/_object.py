@@ -71,6 +71,7 @@ class KubeObject(Document):
             file=file,
             index=int(index) if file and index.isdecimal() and len(index) < 10 else None,
             line=(line or self._document.line_of(path)) if self.source else None,
+            paths=(path,),
         )
 
     def __repr__(self) -> str:
@@ -89,8 +90,8 @@ class KubeObject(Document):
             twin.strip_orchestrator_annotations()
         return twin
 
-    def _become(self, other: "KubeObject") -> None:
-        """Take another object's text, so that a re-render gives what a first render would."""
+    def become(self, other: "KubeObject") -> None:
+        """Take another object's text. This object keeps its file, its place and the orchestrator's annotations."""
         kept = {key: text for key, text in self._look(_ANNOTATIONS, _texts).items() if _kinds.is_bookkeeping(key)}
         old, self._document = self._document, other._document.copy()
         if not old.listed and not old.lead.endswith("---"):

@@ -147,7 +147,7 @@ class ResourceList:
                     self.items.append(new)
                     listed.add(new)
                 continue
-            old._become(new)
+            old.become(new)
 
     def remove(self, *objects: KubeObject) -> None:
         gone = set(objects)

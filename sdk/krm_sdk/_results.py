@@ -5,13 +5,14 @@ from contextlib import contextmanager
 from typing import Any, Literal, Protocol, Self
 
 import msgspec
+from msgspec.structs import astuple
 
 from .yaml.errors import Path, YamlError
 
 Severity = Literal["error", "warning", "info"]
 
 
-class Location(msgspec.Struct, frozen=True, kw_only=True):
+class Location(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     """An object, a field of it and the file that it came from; empty where unknown."""
 
     api_version: str = ""
@@ -22,6 +23,17 @@ class Location(msgspec.Struct, frozen=True, kw_only=True):
     file: str = ""
     index: int | None = None
     line: int | None = None
+    # The keys that lead to `field`. Each path after the first lies in the document that the string before it holds.
+    paths: tuple[Path, ...] = ()
+    # The line within that string, if the fault is in a text.
+    inner_line: int | None = None
+
+    def __eq__(self, other: object) -> bool:
+        """Compare what messages show. `paths` and `inner_line` only spell out `field`."""
+        return isinstance(other, Location) and astuple(self)[:-2] == astuple(other)[:-2]
+
+    def __hash__(self) -> int:
+        return hash(astuple(self)[:-2])
 
     def __str__(self) -> str:
         subject = "/".join(filter(None, [self.kind, self.namespace, self.name]))
@@ -55,6 +67,13 @@ class Result(msgspec.Struct, frozen=True):
     current_value: Any = None
     proposed_value: Any = None
     tags: dict[str, str] = {}
+    # The end of the message, which says what to do, if it was given apart.
+    advice: str = ""
+
+    @property
+    def problem(self) -> str:
+        """The message without its advice."""
+        return self.message.removesuffix(f"; {self.advice}") if self.advice else self.message
 
     def __str__(self) -> str:
         """One line, for someone who reads a failed pipeline's log."""
@@ -95,9 +114,10 @@ def _present(values: dict[str, Any]) -> dict[str, Any]:
 class KrmError(Exception):
     """Stops a function with error results in place of a traceback."""
 
-    def __init__(self, message: str, at: Place = None) -> None:
-        super().__init__(message)
-        self.results = [Result("error", message, locate(at))]
+    def __init__(self, message: str, at: Place = None, *, advice: str = "") -> None:
+        """`advice` says what to do. It is added to the message, after a semicolon."""
+        super().__init__(message := f"{message}; {advice}" if advice else message)
+        self.results = [Result("error", message, locate(at), advice=advice)]
 
     @classmethod
     def from_results(cls, results: Iterable[Result]) -> Self:
@@ -161,4 +181,5 @@ def field_path(path: Path) -> str:
 
 
 def unreadable(error: YamlError, file: str) -> KrmError:
-    return KrmError(error.problem, Location(file=file, line=error.line, field=field_path(error.path or ())))
+    path = error.path or ()
+    return KrmError(error.problem, Location(file=file, line=error.line, field=field_path(path), paths=(path,)))

@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 141
     except Exception as error:
-        from krmkit.engine.failure import explain
+        from krmkit.failure import explain
         from krmkit.output.terminal import report
 
         report(explain(error))

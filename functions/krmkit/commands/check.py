@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import chdir
 
 from krm_sdk import KrmError, Location, Result
-from krmkit.engine.failure import explain
+from krmkit.failure import explain
 from krmkit.files import STEPS_FILE
 from krmkit.output.reports import FORMATS, Finding, Report
 from krmkit.output.terminal import progress, show

@@ -92,7 +92,7 @@ class Renderer:
                     staged = stage(self._root, changes)
         results[known:] = self.inputs.review.place(results[known:])
         if outcome.secret_names:
-            from krmkit.engine.redaction import without_names
+            from krmkit.redaction import without_names
 
             results[known:] = without_names(results[known:], outcome.secret_names)
         return Rendered(results, text, staged, is_changed)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, ResourceList, Result, Results, load_config
+from krmkit.failure import internal_error
 from krmkit.quoting import escaped_result
 
 from .caller import caller_of
@@ -44,7 +45,7 @@ def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -
     else:
         sieve.finish()
     if run.secret_names:
-        from .redaction import without_names
+        from krmkit.redaction import without_names
 
         resources.results = without_names(resources.results, run.secret_names)
 
@@ -126,16 +127,6 @@ def _generated_definition(item: KubeObject) -> object:
     from krmkit.cluster import is_definition
 
     return item.identity if generator_of(item) and is_definition(item) else None
-
-
-def internal_error(error: BaseException) -> Result:
-    """Names the place of a fault of ours, but not its message, which may quote a secret."""
-    trace = error.__traceback__
-    places = []
-    while trace:
-        places.append(f"{trace.tb_frame.f_globals.get('__name__')}:{trace.tb_lineno}")
-        trace = trace.tb_next
-    return Result("error", f"internal error: {type(error).__name__} in {' < '.join(places[:-4:-1])}; please report it")
 
 
 def as_function(resources: ResourceList, function: Function | None = None) -> None:

@@ -60,7 +60,7 @@ class Secrecy:
         blind_run = msgspec.structs.replace(run, publishers=publishers, coverage=Coverage(), fleet_results=Results())
         run_step(blind, blind_step, blind_run)
 
-        from .redaction import Redactor
+        from krmkit.redaction import Redactor
 
         public += [] if step.settings is None else [step.settings.to_yaml()]
         public += [result.message for result in blind.results]

@@ -68,7 +68,7 @@ def _serve(work: Callable[[int], object], connection: "Connection") -> NoReturn:
     import select
     import threading
 
-    from .failure import explain
+    from krmkit.failure import explain
 
     def end_with_the_command() -> None:
         hang_up = select.poll()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Set
 from krm_sdk import KrmError, KubeObject
 from krmkit.engine.marks import generator_of
 from krmkit.engine.outcome import Outcome
-from krmkit.engine.redaction import hide_names
+from krmkit.redaction import hide_names
 from krmkit.quoting import escaped, has_private_key
 from krmkit.record import RECORD
 from krmkit.sops import CIPHERTEXT

@@ -123,7 +123,7 @@ def note_secret_names(work: Workspace, release: str = "") -> None:
     """Note the names and keys that a chart has made of decrypted values, so that no diff or message shows them."""
     if not work.decrypted_values:
         return
-    from krmkit.engine.redaction import Redactor
+    from krmkit.redaction import Redactor
 
     plaintexts, encrypted = zip(*work.decrypted_values, strict=True)
     secrets = [leaf.text for text in plaintexts for document in parse_documents(text) for leaf in document.leaves()]

@@ -1,0 +1,123 @@
+"""What rules are run on: a cluster's objects, and the repository around them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar, cast
+
+import msgspec
+
+from krm_sdk import KubeObject, Location
+from krmkit.root import Root
+
+from .finding import Finding
+from .gap import Gap
+from .resource import Resource, Unit
+from .settings import Settings
+
+T = TypeVar("T")
+
+
+class Fleet(NamedTuple):
+    """The definitions of all clusters, for rules that compare one cluster with the others."""
+
+    # Each cluster's name, with the object that defines it.
+    definitions: Sequence[tuple[str, KubeObject]] = ()
+    # The objects among which those definitions find their parts.
+    items: Sequence[KubeObject] = ()
+    # Reads what the output folder holds for this cluster, from the render before this one.
+    previous_output: Callable[[], Sequence[KubeObject]] = tuple
+
+
+class Repository(msgspec.Struct, eq=False, kw_only=True):
+    """A Flux or Argo CD repository that was followed. Its paths start at its root."""
+
+    root: Root
+    # Every file that git would commit, whether or not a unit builds it.
+    files: Sequence[str] = ()
+    clusters: Sequence["Cluster"] = ()
+    units: Sequence[Unit] = ()
+    # Returns whether a URL stands for this repository.
+    is_own_url: Callable[[str], bool] = lambda _: False
+    # What could not be followed, where that belongs to no cluster.
+    gaps: list[Gap] = []
+    # The syntax error of each file that looks like a cluster definition.
+    broken_definitions: list[Finding] = []
+    # The files of definitions that may be those of the clusters that have none.
+    spare_definitions: list[str] = []
+
+
+class Cluster(msgspec.Struct, eq=False, dict=True):
+    """The objects of one cluster. A function's flat list is one too, and so is a whole repository, with no objects."""
+
+    name: str = ""
+    # What is applied to it.
+    resources: list[Resource] = []
+    # What rules read besides, as local config: its definition, values files, and what other clusters hold for it.
+    companions: list[Resource] = []
+    # The resources that define other clusters, as on a management cluster.
+    other_definitions: set[Resource] = set()
+    # None for a flat list, of which it is not known what else the cluster gets, nor what its manager does.
+    repository: Repository | None = None
+    # Where its units start. Empty for a cluster that units reach through a kubeconfig or a destination.
+    entries: list[str] = []
+    units: list[Unit] = []
+    # The file of its definition, if it was paired with one.
+    definition_file: str = ""
+    # Whether it has no use for a definition, or the config says that it has none.
+    needs_no_definition: bool = False
+    # The errors of its units' builds, and what could not be followed.
+    failures: list[Finding] = []
+    gaps: list[Gap] = []
+    # Each unit that was declared again, with that second declaration's unit, which was not followed.
+    repeats: list[tuple[Unit, Unit]] = []
+    fleet: Fleet = Fleet()
+    settings: Settings = msgspec.field(default_factory=Settings)
+    # The files to judge as they lie on disk, and the root within which they are read, if there is one.
+    files: Sequence[str] = ()
+    root: Root | None = None
+    # Returns the `sops.source_files.SourceFiles` that a resource was built from.
+    source_files: Callable[[Resource], Any] = lambda _: None
+    # For each topic in which a rule really compared something, the things to name in the summary.
+    checked: dict[str, set[str]] = {}
+
+    @cached_property
+    def seen(self) -> list[Resource]:
+        """The companions and the resources, without other clusters' definitions."""
+        return [*self.companions, *(one for one in self.resources if one not in self.other_definitions)]
+
+    @cached_property
+    def items(self) -> list[KubeObject]:
+        return [resource.item for resource in self.seen]
+
+    def once(self, read: Callable[["Cluster"], T]) -> T:
+        """Return what a reader makes of this cluster. The rules that share a reader share its result."""
+        known = vars(self).setdefault("_read", {})
+        if read not in known:
+            known[read] = read(self)
+        return cast(T, known[read])
+
+    def note_checked(self, topic: str, *names: str) -> None:
+        self.checked.setdefault(topic, set()).update(names)
+
+    def resource_at(self, at: Location) -> Resource | None:
+        """Return the resource that a location lies in."""
+        return self._by_place.get((at.file, at.kind, at.namespace, at.name))
+
+    def resource_of(self, item: KubeObject) -> Resource:
+        """Return a resource from the same file and build as this object, which may be a copy."""
+        return self._by_source.get(item.source) or Resource(item, item.source)
+
+    def may_hold_variables(self, item: KubeObject) -> bool:
+        """Return whether a `${VAR}` in the object may yet be filled in by its manager."""
+        unit = self.resource_of(item).unit if self.repository else None
+        # Where the decryption is not known, neither is what else the manager does.
+        return self.repository is not None and not (unit and unit.variables is None and unit.is_decrypted is not None)
+
+    @cached_property
+    def _by_place(self) -> Mapping[tuple[str, str, str, str], Resource]:
+        places = ((one.item.location, one) for one in (*self.companions, *self.resources))
+        return {(at.file, at.kind, at.namespace, at.name): resource for at, resource in places}
+
+    @cached_property
+    def _by_source(self) -> Mapping[str, Resource]:
+        return {resource.item.source: resource for resource in (*self.companions, *self.resources)}

@@ -1,0 +1,34 @@
+"""The ways in which a user accepts a finding."""
+
+import msgspec
+
+from krm_sdk import KrmError, KubeObject, Location
+
+# For each topic, the annotation whose value `skip` takes an object out of it.
+SKIP_ANNOTATIONS = {"networks": "krmkit.dev/inject-cidrs", "secrets": "krmkit.dev/check-sops"}
+
+
+class Excuse(msgspec.Struct, frozen=True, kw_only=True):
+    """Accepts the findings of a rule or a topic: all of them, or those in some files, or those about one name."""
+
+    rule: str
+    # Globs. `*` also matches `/`, and a folder stands for all that it holds.
+    paths: tuple[str, ...] = ()
+    name: str = ""
+    reason: str = ""
+    # Where the user wrote it.
+    at: Location = Location()
+
+
+def skip_advice(topic: str, what: str = "it") -> str:
+    return f"annotate {what} `{SKIP_ANNOTATIONS[topic]}: skip`"
+
+
+def is_skipped(item: KubeObject, topic: str) -> bool:
+    """Return whether the object has the topic's `skip` annotation."""
+    key = SKIP_ANNOTATIONS.get(topic)
+    value = item.annotation(key) if key and item.may_contain(key) else None
+    # A wholly encrypted object has the annotation's value encrypted too.
+    if key and value is not None and value != "skip" and not value.startswith("ENC["):
+        raise KrmError("the only value is skip", item.at("metadata", "annotations", key), advice="remove it to opt in")
+    return value is not None

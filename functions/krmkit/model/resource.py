@@ -1,0 +1,80 @@
+"""An object as its manager applies it, and the unit that builds it."""
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from krm_sdk import KubeObject
+from krmkit.kube.key_path import KeyPath
+
+
+class Resource(msgspec.Struct, eq=False):
+    """An object after patches and substitution, with where it comes from."""
+
+    item: KubeObject
+    # The file in which it is written. Empty if that is not known.
+    file: str
+    # None for an object that is taken as it is written, such as an entry point or a cluster definition.
+    unit: "Unit | None" = None
+    # The object before its variables were filled in, if it has any.
+    template: KubeObject | None = None
+    # The ApplicationSet that made it, and the files from which that set's git generators took its parameters.
+    made_from: "Resource | None" = None
+    parameter_files: tuple[str, ...] = ()
+
+    @property
+    def build(self) -> str:
+        """The folder of the kustomization or chart that rewrote it. Empty if it was read as it stands."""
+        return self.unit.folder if self.unit and self.unit.is_kustomized else ""
+
+
+class Variable(NamedTuple):
+    """A variable of Flux's `postBuild`, and the field that defines it."""
+
+    # None if it is encrypted.
+    value: str | None
+    holder: Resource
+    path: KeyPath
+
+
+class Variables(NamedTuple):
+    """All the variables of one Flux Kustomization."""
+
+    defined: dict[str, Variable]
+    # Whether a source that is not in the repository may define more.
+    is_open: bool
+
+    def value_of(self, name: str) -> str | None:
+        """Return a variable's value: empty if it is unset, and None if it is unknown."""
+        return self.defined[name].value if name in self.defined else None if self.is_open else ""
+
+
+class Unit(msgspec.Struct, eq=False, kw_only=True):
+    """One build: an entry folder, a Flux Kustomization, or one source of an Application."""
+
+    name: str
+    folder: str
+    # The remote cluster that it is applied to. Empty for the cluster of its entry point.
+    cluster: str = ""
+    # Units with equal recipes have equal builds.
+    recipe: Hashable = None
+    declared_by: Resource | None = None
+    # Whether its manager decrypts it. None if that is not known.
+    is_decrypted: bool | None = None
+    is_kustomized: bool = True
+    variables: Variables | None = None
+    resources: list[Resource] = []
+    # Values files and the like, which rules read and no manager applies.
+    companions: list[Resource] = []
+    # Every file that its build read, and the kustomizations among those, the outermost first.
+    files: list[str] = []
+    kustomizations: list[str] = []
+    is_built: bool = False
+
+    def ancestors(self) -> Iterator["Unit"]:
+        """Yield the unit that applies this one's declaration, and so on up to an entry point."""
+        unit = self
+        while unit.declared_by and unit.declared_by.unit:
+            unit = unit.declared_by.unit
+            yield unit
