@@ -5,13 +5,14 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from krm_sdk import Config, ResourceList, Result, Results
+from krm_sdk import Config, ResourceList
 from krmkit.engine.contract import Implementation
+from krmkit.engine.item_sources import ItemSources
 from krmkit.engine.step import Step
+from krmkit.model.excuse import Excuse
+from krmkit.model.settings import Settings
 from krmkit.root import Root
-
-from .files import FileChecker
-from .items import ItemChecker
+from krmkit.rules.runner import run_rules
 
 __all__ = ["IMPLEMENTATION"]
 
@@ -31,38 +32,20 @@ class Spec(Config, frozen=True):
     ] = []
 
 
+def excuses(spec: Spec, settings: Settings) -> list[Excuse]:
+    globs = ((number, os.path.join(settings.directory, glob)) for number, glob in enumerate(spec.ignore))
+    return [Excuse(rule="secrets", paths=(glob,), at=settings.at("ignore", number)) for number, glob in globs]
+
+
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
-    repository = step.run.repository
-    if FileChecker not in step.cache:
-        named_root = repository.root if repository else os.environ.get("KRMKIT_ROOT")
-        root = Root(named_root, exactly=True) if named_root else None
-        step.cache[FileChecker] = FileChecker(root, [os.path.join(step.directory, glob) for glob in spec.ignore])
-    files: FileChecker = step.cache[FileChecker]
-    items = ItemChecker(step, files)
-    in_files, in_items = Results(), Results()
-    for item in resources.items:
-        with in_items.collecting():
-            items.check(item, in_items)
-    if repository is None:
-        for path in items.source_files():
-            in_files += files.check(path)
-    else:
-        for path in repository.files:
-            in_files += files.check(os.path.normpath(os.path.join(repository.root, path)), with_secrets=True)
-    step.run.coverage.encrypted_files.update(files.encrypted)
-    step.run.coverage.gaps.update(files.gaps)
-    resources.results.extend(_one_for_each_value([*in_files, *in_items]))
+    sources, cluster = ItemSources(step, whole=False), step.as_cluster()
+    cluster.root = Root(named, exactly=True) if (named := os.environ.get("KRMKIT_ROOT")) else None
+    cluster.resources = [sources.resource_of(item) for item in resources.items]
+    cluster.source_files = sources.finder.files_of
+    met = dict.fromkeys(map(cluster.source_files, cluster.resources))
+    cluster.files = list({name: None for files in met for name in files.names})
+    outcome = run_rules(cluster, ["secrets"], excuses=excuses(spec, step.config), trace=sources.trace)
+    resources.results += outcome.to_results()
 
 
-def _one_for_each_value(results: list[Result]) -> list[Result]:
-    """A value can be at fault both in its file and in the object built from it. Keep the first of the gravest."""
-    kept: dict[object, Result] = {}
-    for result in results:
-        at = result.location
-        key = (at.file, at.line, at.field) if at.line and at.field else str(result)
-        if key not in kept or (result.severity == "error" and kept[key].severity != "error"):
-            kept[key] = result
-    return list(kept.values())
-
-
-IMPLEMENTATION = Implementation(Spec, run, EXAMPLE)
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, excuses=excuses)

@@ -4,20 +4,18 @@ from collections import defaultdict
 
 from krmkit.mermaid import label
 from krmkit.trust.certificates import Cert, File
+from krmkit.rules.runner import Outcome
+from krmkit.trust.control_planes import ControlPlanes, Edge
 from krmkit.trust.roles import CLIENT_BUNDLES, Role
-
-from .findings import WARNINGS, Edge
-from .survey import Survey
-from .verdict import Verdict
 
 _ERROR, _TOLERATED = "stroke:#d1242f,stroke-width:3px", "stroke:#bf8700,stroke-width:2px"
 
 
-def draw(survey: Survey, verdict: Verdict) -> str:
+def draw(found: ControlPlanes, outcome: Outcome) -> str:
     roles: dict[Cert | File, dict[str, None]] = defaultdict(dict)
     edges: dict[Edge, str] = {}
     certs: list[Cert] = []
-    for use in (use for plane in survey.planes for use in plane.uses if use.meaning.required):
+    for use in (use for plane in found.planes for use in plane.uses if use.meaning.required):
         if use.role in (Role.PODS, *CLIENT_BUNDLES):
             roles[use.file][use.role.value] = None
             edges |= {(cert, use.file): "is in" for cert in use.content.certs}
@@ -27,13 +25,14 @@ def draw(survey: Survey, verdict: Verdict) -> str:
                 roles[cert][use.role.value.removeprefix("the ")] = None
                 certs.append(cert)
     marks: dict[Edge, dict[str, bool]] = defaultdict(dict)
-    for finding, reason in verdict.findings:
-        for edge in finding.edges:
-            marks[edge][finding.rule + (" (exempt)" if reason else "")] = not reason and finding.rule not in WARNINGS
+    for finding, excuse in (*((finding, None) for finding in outcome.findings), *outcome.excused):
+        name = finding.rule.partition("/")[2] + (" (exempt)" if excuse else "")
+        for edge in finding.related:
+            marks[edge][name] = not excuse and finding.severity == "error"
             certs.append(edge[0])
-    for cert in survey.pool.ancestors(certs):
+    for cert in found.pool.ancestors(certs):
         roles.setdefault(cert, {})
-        edges |= {(cert, signer): "signed by" for signer in survey.pool.signers(cert) if signer is not cert}
+        edges |= {(cert, signer): "signed by" for signer in found.pool.signers(cert) if signer is not cert}
     for edge, rules in marks.items():
         is_absence = any("untrusted" in rule for rule in rules)
         edges.setdefault(edge, "is not trusted by" if is_absence else "is in")

@@ -6,7 +6,7 @@ from krm_sdk import KrmError, KubeObject
 from krmkit.encoded import is_utf8, to_base64, to_text
 from krmkit.kube.key_path import KeyPath
 from krmkit.sops.formats.yaml_file import clear_comment
-from krmkit.sops.objects import ENV_METADATA, NOT_A_STRING, Encrypted, takes_only_strings
+from krmkit.sops.objects import ENV_METADATA, NOT_A_STRING, QUOTE_IT, Encrypted, takes_only_strings
 from krmkit.sops.values import Comment, Value
 
 # kpt copies the comments back onto an object that still has these.
@@ -47,7 +47,7 @@ def require_strings(item: KubeObject, paths: list[KeyPath]) -> None:
     """Refuse the numbers and booleans at these paths where only a string will do. sops has lost their spelling."""
     wrong = [path for path in paths if takes_only_strings(item, path) and not item.is_local_config]
     if wrong:
-        raise KrmError.from_results(KrmError(NOT_A_STRING, item.at(*path)).results[0] for path in wrong)
+        raise KrmError.from_results(KrmError(NOT_A_STRING, item.at(*path), advice=QUOTE_IT).results[0] for path in wrong)
 
 
 def _editable(value: Value, item: KubeObject, path: KeyPath) -> Value:

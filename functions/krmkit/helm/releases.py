@@ -9,7 +9,7 @@ from typing import NamedTuple
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube.references import Index
 
-from . import RELEASE_KINDS
+from krmkit.kube import RELEASE_KINDS
 from .sources import ValueSources
 from .values import Layer, Values, parse_set_path
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from krm_sdk import KubeObject, View
 from krmkit.engine.marks import consumer_of, generator_of
-from krmkit.helm import RELEASE_KINDS
+from krmkit.kube import RELEASE_KINDS
 from krmkit.known_addons import ADDONS, Addon, addon_of_chart, addon_of_image
 from krmkit.kube import GITOPS_SUFFIXES
 from krmkit.kube.references import pod_references

@@ -3,7 +3,7 @@
 from krm_sdk import KubeObject, ResourceList, Results
 from krmkit.engine.marks import consumer_of, generator_of
 from krmkit.engine.step import Step
-from krmkit.helm import RELEASE_KINDS
+from krmkit.kube import RELEASE_KINDS
 from krmkit.kube.references import Index
 
 from .discovery import require_addon

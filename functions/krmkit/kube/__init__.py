@@ -15,3 +15,15 @@ GITOPS_SUFFIXES = ("fluxcd.io", ARGO)
 FOR_WORKLOAD_CLUSTER = ("values", "patches", "postRenderers", "healthChecks")
 # What `flux bootstrap` and a FluxInstance call the source and the Kustomization that they make.
 FLUX_BOOTSTRAP = "flux-system"
+# The API group of each kind that wraps a Helm release.
+RELEASE_KINDS = {
+    "HelmRelease": FLUX_HELM,
+    "Application": ARGO,
+    "ApplicationSet": ARGO,
+    "HelmChartProxy": CLUSTER_API_ADDONS,
+    "HelmChart": "helm.cattle.io",
+    "HelmChartConfig": "helm.cattle.io",
+    # A kustomization may leave out its kind and its API version.
+    "Kustomization": KUSTOMIZE,
+    "": "",
+}

@@ -77,6 +77,10 @@ class Cluster(msgspec.Struct, eq=False, dict=True):
     root: Root | None = None
     # Returns the `sops.source_files.SourceFiles` that a resource was built from.
     source_files: Callable[[Resource], Any] = lambda _: None
+    # Whether the manager gets these objects as they are, and not the files that they were built from.
+    is_prebuilt: bool = False
+    # What a DecryptSops step reported of it.
+    decryption: list[Finding | Gap] = []
     # For each topic in which a rule really compared something, the things to name in the summary.
     checked: dict[str, set[str]] = {}
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject
-from krmkit.check_sops.files import is_named_as_encrypted
+from krmkit.sops.scan import is_named_as_encrypted
 from krmkit.encoded import searchable
 from krmkit.kube.key_path import KeyPath
 from krmkit.quoting import PUBLIC_KEY, has_private_key

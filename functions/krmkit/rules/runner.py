@@ -12,6 +12,7 @@ from krmkit.model.excuse import Excuse
 from krmkit.model.finding import Finding, attempt
 from krmkit.model.gap import Gap
 from krmkit.model.resource import Resource
+from krmkit.sops import is_ciphertext
 
 from .registry import Rule, rule_named, select_rules
 from .suppression import Suppression
@@ -31,6 +32,11 @@ class Outcome(msgspec.Struct):
         self.findings += other.findings
         self.gaps += other.gaps
         self.excused += other.excused
+
+    def unused(self, excuses: Iterable[Excuse]) -> list[Excuse]:
+        """Return those of the excuses that accept no finding."""
+        used = {(excuse.rule, excuse.paths, name) for found, excuse in self.excused for name in (*found.names, "")}
+        return [excuse for excuse in excuses if (excuse.rule, excuse.paths, excuse.name) not in used]
 
     def to_results(self) -> list[Result]:
         """Return the findings and the gaps, as a function reports them."""
@@ -93,6 +99,9 @@ def _run(rule: Rule, cluster: Cluster, trace: Tracer | None) -> Iterator[Finding
 def _completed(found: Finding | Gap, rule: Rule, cluster: Cluster, trace: Tracer | None) -> Finding | Gap:
     resource = cluster.resource_at(found.at)
     at = trace(resource, found.at) if resource and trace else found.at
+    if at.file and is_ciphertext(at.kind):
+        # A wholly encrypted object has no name worth showing.
+        at = Location(file=at.file, line=at.line, field=at.field)
     if isinstance(found, Gap):
         is_about_step = at.kind == cluster.settings.kind != ""
         what = f"the cluster's {rule.id.partition('/')[0]}" if is_about_step and not found.what else found.what

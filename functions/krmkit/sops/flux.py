@@ -7,27 +7,29 @@ from krmkit.kube.key_path import KeyPath
 
 from . import ENCRYPT_DATA_ONLY
 from .formats.file import keys_of
-from .objects import find_encrypted
+from .objects import Encrypted, find_encrypted
 from .selector import Selector, selectors_in
 
 
-def require_flux_can_decrypt(item: KubeObject, added: Iterable[KeyPath] = ()) -> None:
-    """Raise unless Flux can decrypt the object once it has clear values at `added`."""
+def why_flux_cannot_decrypt(found: Encrypted, added: Iterable[KeyPath] = ()) -> str:
+    """Return why Flux cannot use an object's sops block once the object has clear values at `added`, if it cannot."""
+    if not found.has_block:
+        return ""
+    selector = next(iter(selectors_in(found.item.get_map("sops"))), Selector())
+    if selector.reads_comments:
+        return f"Flux drops comments before it decrypts, so {selector.name} selects other values"
+    has_encrypted_name = any(path[0] in ("apiVersion", "kind", "metadata") for path in found.ciphertexts)
+    if has_encrypted_name or any(selector.encrypts(keys_of(path)) for path in added):
+        return "Flux decrypts only objects whose kind and metadata are left in the clear"
+    return ""
+
+
+def require_flux_can_decrypt(item: KubeObject, added: Iterable[KeyPath]) -> None:
     if (found := find_encrypted(item)) is None:
         return
-    if not found.has_block:
-        # A whole file in a value brings its own key. A bare value does not.
-        if found.ciphertexts or found.env:
-            problem = "its values are encrypted, but it has no sops block"
-            raise KrmError(f"{problem}; write it as a manifest, and {ENCRYPT_DATA_ONLY}", item)
-        return
-    selector = next(iter(selectors_in(item.get_map("sops"))), Selector())
-    if selector.reads_comments:
-        problem = f"Flux drops comments before it decrypts, so {selector.name} selects other values"
-    elif any(path[0] in ("apiVersion", "kind", "metadata") for path in found.ciphertexts) or any(
-        selector.encrypts(keys_of(path)) for path in added
-    ):
-        problem = "Flux decrypts only objects whose kind and metadata are left in the clear"
-    else:
-        return
-    raise KrmError(f"{problem}; {ENCRYPT_DATA_ONLY}", item.at("sops"))
+    # A whole file in a value brings its own key. A bare value does not.
+    if not found.has_block and (found.ciphertexts or found.env):
+        advice = f"write it as a manifest, and {ENCRYPT_DATA_ONLY}"
+        raise KrmError("its values are encrypted, but it has no sops block", item, advice=advice)
+    if problem := why_flux_cannot_decrypt(found, added):
+        raise KrmError(problem, item.at("sops"), advice=ENCRYPT_DATA_ONLY)

@@ -16,9 +16,8 @@ LEAVE_ENCRYPTED = "kustomize.toolkit.fluxcd.io/decrypt"
 # How the keys of a dotenv file's metadata start.
 ENV_METADATA = "sops_"
 SECRET_FIELDS = ("data", "stringData")
-NOT_A_STRING = (
-    "this was encrypted as a number or a boolean, but the field takes only strings; put it in quotes with `sops edit`"
-)
+NOT_A_STRING = "this was encrypted as a number or a boolean, but the field takes only strings"
+QUOTE_IT = "put it in quotes with `sops edit`"
 _STRING_MAPS = {"Secret": SECRET_FIELDS, "ConfigMap": ("data", "binaryData")}
 
 

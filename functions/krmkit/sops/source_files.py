@@ -12,7 +12,7 @@ from krmkit.files import kustomization_in, read_bytes
 from krmkit.kube.kustomization import PathReference, entries_of, references
 from krmkit.root import Root
 
-from . import CIPHERTEXT, is_ciphertext, may_hide_ciphertext
+from . import CIPHERTEXT, has_sops_block, is_ciphertext, may_hide_ciphertext
 from .formats import decode, read_manifests, read_parts
 from .formats.file import NotEncrypted, SopsFile
 from .objects import LEAVE_ENCRYPTED, find_encrypted
@@ -102,6 +102,19 @@ class SourceFiles:
 
     def find(self, ciphertext: str) -> list[Occurrence]:
         return [occurrence for source in self.holders(ciphertext) for occurrence in source.occurrences(ciphertext)]
+
+    def data_keys(self, ciphertext: str) -> set[str]:
+        """Return the data key of each file that has this ciphertext, as it is encrypted for each recipient."""
+        files = (occurrence.file for occurrence in self.find(ciphertext))
+        return {key.fields["enc"] for file in files for group in file.metadata.groups for key in group}
+
+    def has_encrypted_manifest(self, item: KubeObject) -> bool:
+        """Return whether a file that is no patch holds this object encrypted, under a part of its built name."""
+        texts = (source.text for source in self.all if source.field != "patches.path" and item.kind in source.text)
+        with suppress(KrmError):
+            documents = (document for text in texts for document in parse_objects(text))
+            return any(one.kind == item.kind and one.name in item.name and has_sops_block(one) for one in documents)
+        return False
 
     def add_file(self, path: str, root: Root | None, field: str = "", item: KubeObject | None = None) -> None:
         """Give no root only for a file that the user has named. `item` is an object that was read from it."""

@@ -16,7 +16,8 @@ CERT_MANAGER = "cert-manager.io"
 TRUST_MANAGER = "trust.cert-manager.io"
 DEFAULT_NAMESPACE = "cert-manager"
 TRUST_NAMESPACE = "krmkit.dev/trust-namespace"
-ON_THE_NODE = "is a file that no object in the list holds; mount it from one, or see check-trust's spec.hostFiles"
+ON_THE_NODE = "is a file that no object in the list holds"
+MOUNT_IT = "mount it from one, or see check-trust's spec.hostFiles"
 _GROUPS = {"Certificate": CERT_MANAGER, "Issuer": CERT_MANAGER, "ClusterIssuer": CERT_MANAGER, "Bundle": TRUST_MANAGER}
 _KEY_USAGES = {
     *("signing", "digital signature", "content commitment", "key encipherment", "key agreement"),

@@ -15,7 +15,7 @@ from ..values import Comment, Value, is_comment, timestamp
 from .file import Altered, Entry, Opened, SopsFile, location_of, not_encrypted
 from .yaml_printer import ReadComment, print_document
 
-JOINED = "If you joined it with other documents, move those to files of their own"
+JOINED = "if you joined it with other documents, move those to files of their own"
 
 
 def parse_yaml(text: str, at: Location) -> list[KubeObject]:
@@ -69,7 +69,7 @@ class YamlFile(SopsFile):
         except KrmError as error:
             raise _placed(error, location_of(at)) from None
         if block is None and any(document.has("sops") for document in documents):
-            raise Altered(f"its first document has no sops metadata, so sops refuses the file. {JOINED}", at)
+            raise Altered(f"its first document has no sops metadata, so sops refuses the file; {JOINED}", at)
         if block is None:
             raise not_encrypted(at)
         super().__init__(at, read_metadata(block, at), entries)
@@ -87,7 +87,7 @@ class YamlFile(SopsFile):
         return location_of(self.documents[entry.document].at(*entry.path) if entry else self.documents[0])
 
     def more_advice(self) -> str:
-        return f". {JOINED}" if len({str(document.get("sops")) for document in self.documents}) > 1 else ""
+        return f"; {JOINED}" if len({str(document.get("sops")) for document in self.documents}) > 1 else ""
 
     def comments_over(self, entry: Entry) -> list[str]:
         document = self.documents[entry.document]

@@ -1,53 +1,88 @@
-"""Gathers what is to be judged: the discovered roles, and those that the spec names."""
+"""Reads a cluster's control planes for the `access` rules: the roles that flags show, and those that a spec names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location
-from krmkit.engine.step import Step
+from msgspec.structs import replace
+
+from krm_sdk import KrmError, Location
 from krmkit.kube.mounts import clean_path
-from krmkit.trust.all_certificates import read_all_certificates
-from krmkit.trust.certificates import Cert, Content, File
-from krmkit.trust.chains import Pool
-from krmkit.trust.data_keys import Unreadable
-from krmkit.trust.discovery import find_planes, open_store
-from krmkit.trust.kubeconfigs import kubeconfig_clients
-from krmkit.trust.roles import CLIENT_BUNDLES, Meaning, Plane, Role, Use
-from krmkit.trust.store import Store
+from krmkit.model.cluster import Cluster
+from krmkit.model.finding import Finding
+from krmkit.model.settings import Settings
 
-from .spec import Reference, Spec
+from .all_certificates import read_all_certificates
+from .certificates import Cert, Content, File
+from .chains import Pool
+from .check_spec import Reference, Spec
+from .data_keys import Unreadable
+from .discovery import find_planes, open_store
+from .kubeconfigs import kubeconfig_clients
+from .roles import CLIENT_BUNDLES, Meaning, Plane, Role, Use
+from .store import Store
+
+# From a certificate to its signer, or to a bundle.
+Edge = tuple[Cert, Cert | File]
 
 
-class Survey(NamedTuple):
-    items: list[KubeObject]
+class ControlPlanes(NamedTuple):
     planes: list[Plane]
     store: Store
     pool: Pool
     # The clients of every kubeconfig in the list, mounted or not.
     kubeconfigs: dict[Cert, Use]
+    # The same, by their namespace.
+    nearby: dict[str, list[tuple[Cert, Use]]]
+
+    def about_file(
+        self, file: File, problem: str, advice: str, at: Location | None, flag: str = "", edges: Sequence[Edge] = ()
+    ) -> Finding:
+        """Return a finding that an exemption accepts by naming this file."""
+        at = at or Location()
+        if at.paths and at.paths[-1][-2:-1] in (("command",), ("args",)):
+            # The flag says which argument is meant, and the line where it is.
+            at = replace(at, field=at.field.rpartition("[")[0])
+        # With and without the kind and namespace, and as it was before kustomize renamed it.
+        names = [file.name, *(name for item in self.store.holders(file) for name in item.names)] if file.kind else []
+        forms = (form for name in names for form in (name, f"{file.kind}/{name}", file._replace(name=name).owner))
+        return Finding(
+            problem=problem,
+            advice=advice,
+            at=at,
+            names=tuple(dict.fromkeys([file.owner, *forms])),
+            flags=(flag,) if flag else (),
+            related=tuple(edges),
+        )
+
+    def about(self, use: Use, problem: str, advice: str, edges: Sequence[Edge] = ()) -> Finding:
+        """Return a finding at where a file's certificates come from, or else at the flag that asks for them."""
+        return self.about_file(use.file, problem, advice, use.content.at or use.at, use.flag, edges)
 
 
-def survey(items: list[KubeObject], spec: Spec, step: Step) -> Survey:
+def control_planes(cluster: Cluster) -> ControlPlanes:
+    items, settings = cluster.items, cluster.settings
+    spec = settings.spec_of(Spec)
     store = open_store(items, spec.trust_namespace, spec.cluster_resource_namespace)
     host_files = {
-        clean_path(path): _file(reference, "tls.crt", spec.namespace, store, step.at("hostFiles", path))
+        clean_path(path): _file(reference, "tls.crt", spec.namespace, store, settings.at("hostFiles", path))
         for path, reference in spec.host_files.items()
     }
     planes = find_planes(items, store, host_files) if spec.discover else []
     planes = [plane for plane in planes if spec.namespace in (None, plane.namespace)]
-    references = list(_references(spec, step))
+    references = list(_references(spec, settings))
     if len(planes) > 1 and (references or host_files):
         raise KrmError(
             f"references describe one control plane, but the list has {len(planes)}, such as those of "
-            f"{planes[0].name} and {planes[1].name}; choose one with spec.namespace, or set spec.discover to false",
-            step.at(),
+            f"{planes[0].name} and {planes[1].name}",
+            settings.at(),
+            advice="choose one with spec.namespace, or set spec.discover to false",
         )
     if not planes and not references:
         raise KrmError(
             "nothing to check: found no kube-apiserver, kube-controller-manager or KubeadmControlPlane"
-            + (f" in namespace {spec.namespace}" if spec.namespace else "")
-            + "; add the control plane to the list, or give spec.serviceAccountBundle and spec.clientCertificates",
-            step.at(),
+            + (f" in namespace {spec.namespace}" if spec.namespace else ""),
+            settings.at(),
+            advice="add the control plane to the list, or give spec.serviceAccountBundle and spec.clientCertificates",
         )
     planes = planes or [Plane("the spec", spec.namespace or "", [], [])]
     if spec.service_account_bundle:
@@ -58,12 +93,15 @@ def survey(items: list[KubeObject], spec: Spec, step: Step) -> Survey:
         file = _file(reference, "ca.crt" if is_bundle else "tls.crt", home, store, at)
         planes[0].uses.append(Use(meaning, file, _content(meaning, file, at, store), at))
     kubeconfigs = read_all_certificates(store)
-    return Survey(items, planes, store, Pool(store.certs), kubeconfigs if spec.discover else {})
+    found = ControlPlanes(planes, store, Pool(store.certs), kubeconfigs if spec.discover else {}, {})
+    for cert, use in found.kubeconfigs.items():
+        found.nearby.setdefault(use.file.namespace, []).append((cert, use))
+    return found
 
 
-def _references(spec: Spec, step: Step) -> Iterator[tuple[Meaning, Reference, Location]]:
+def _references(spec: Spec, settings: Settings) -> Iterator[tuple[Meaning, Reference, Location]]:
     if spec.service_account_bundle:
-        yield Meaning(Role.PODS), spec.service_account_bundle, step.at("serviceAccountBundle")
+        yield Meaning(Role.PODS), spec.service_account_bundle, settings.at("serviceAccountBundle")
     for field, role, references in (
         ("clientCertificates", Role.CLIENT, spec.client_certificates),
         ("clientBundles", Role.CLIENT_TRUST, spec.client_bundles),
@@ -73,7 +111,7 @@ def _references(spec: Spec, step: Step) -> Iterator[tuple[Meaning, Reference, Lo
         ("servingCertificates", Role.API_SERVING, spec.serving_certificates),
     ):
         for number, reference in enumerate(references):
-            yield Meaning(role), reference, step.at(field, number)
+            yield Meaning(role), reference, settings.at(field, number)
 
 
 def _file(reference: Reference, key: str, home: str | None, store: Store, at: Location) -> File:

@@ -5,16 +5,12 @@ from collections.abc import Iterator
 
 from krm_sdk import KubeObject, View
 from krmkit.encoded import from_base64
-from krmkit.helm import RELEASE_KINDS
+from krmkit.kube import RELEASE_KINDS
 from krmkit.kube.key_path import KeyPath
-from krmkit.sops import is_ciphertext
-from krmkit.sops.formats import decode, is_encrypted_file
-from krmkit.sops.objects import ENV_METADATA, SECRET_FIELDS
 
-from .opt_out import OPT_OUT_HINT
-
-IN_THE_CLEAR = f"this value is not encrypted; encrypt its file with sops, or if it is no secret {OPT_OUT_HINT}"
-PRIVATE_KEY = "a private {} key stands here in the clear; replace the key, and remove it from the repository"
+from . import is_ciphertext
+from .formats import decode, is_encrypted_file
+from .objects import ENV_METADATA, SECRET_FIELDS
 
 # What something else fills in: Flux or envsubst, a template, Argo CD's Vault plugin, and references to a secret store.
 _PLACEHOLDER = re.compile(
@@ -59,8 +55,10 @@ def clear_values(secret: View) -> Iterator[tuple[KeyPath, str]]:
                 yield (field, key), text
 
 
-def clear_values_in_release(item: KubeObject) -> Iterator[tuple[KeyPath, str]]:
-    """The same for each whole Secret among a Helm release's values, as under a chart's `extraObjects`."""
+def clear_values_in(item: KubeObject) -> Iterator[tuple[KeyPath, str]]:
+    """Yield the clear values of a Secret, or of each whole Secret among a Helm release's values."""
+    if item.is_kind("Secret", group=""):
+        yield from clear_values(item)
     if item.kind in RELEASE_KINDS and item.may_contain("Secret") and item.may_contain("stringData", "data"):
         for leaf in item.leaves("spec"):
             if leaf.path[-1] == "kind" and leaf.text == "Secret" and "<<" not in leaf.path:

@@ -7,9 +7,6 @@ from msgspec import Meta
 
 from krm_sdk import Config
 
-WarningRule = Literal[
-    "allows-client", "unknown-issuer", "not-judged", "no-allowed-names", "unpublished", "expiry", "incomplete"
-]
 Rule = Literal[
     "shared-ca",
     "client-verifies",
@@ -26,7 +23,13 @@ Rule = Literal[
     "serving-name",
     "bad-flags",
     "unresolved",
-    WarningRule,
+    "allows-client",
+    "unknown-issuer",
+    "not-judged",
+    "no-allowed-names",
+    "unpublished",
+    "expiry",
+    "incomplete",
 ]
 Text = Annotated[str, Meta(pattern=r"\S")]
 # kustomize turns an unquoted date into a timestamp.

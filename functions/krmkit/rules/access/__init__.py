@@ -1,0 +1,1 @@
+"""Who can log in to a cluster: its certificates, their signers, and the flags that name them."""

@@ -1,0 +1,22 @@
+from krmkit.sops.objects import LEAVE_ENCRYPTED
+from krmkit.sops.scan import encrypted_resources
+from krmkit.rules import Cluster, Finding, Found, rule
+
+_ADVICE = (
+    "give its Flux Kustomization `decryption: {provider: sops}`, with a secretRef to the key, "
+    "or under Argo CD load its file with a generator such as ksops; "
+    f"if it is to stay encrypted, annotate it with `{LEAVE_ENCRYPTED}: disabled`"
+)
+
+
+@rule("secrets/no-decryption", severity="error")
+def no_decryption(cluster: Cluster) -> Found:
+    """An object is encrypted, but the unit that applies it does not decrypt.
+
+    Flux refuses the object, and Argo CD applies the ciphertext. Give the Flux Kustomization
+    `decryption: {provider: sops}`, or under Argo CD load the file with a generator such as ksops.
+    """
+    for resource, _ in cluster.once(encrypted_resources):
+        if resource.unit and resource.unit.is_decrypted is False:
+            problem = "this is encrypted, but what applies it has no `decryption`"
+            yield Finding(problem=problem, advice=_ADVICE, at=resource.item.location)

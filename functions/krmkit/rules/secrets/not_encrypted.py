@@ -1,0 +1,63 @@
+import os
+import re
+
+from krmkit.sops import has_sops_block, is_ciphertext, is_encrypted
+from krmkit.sops.creation_rules import CONFIG_NAME
+from krmkit.sops.formats.yaml_file import JOINED, YamlFile, parse_yaml
+from krmkit.sops.scan import (
+    OPERATORS_KINDS,
+    ScannedFile,
+    is_named_as_encrypted,
+    resources_without_files,
+    scanned_files,
+    written_resources,
+)
+from krmkit.rules import Cluster, Finding, Found, attempt, rule
+
+# How the files of openssl, Ansible Vault, age, PGP and git-crypt start.
+_OTHER_TOOLS = re.compile(
+    r"Salted__|U2FsdGVk|\$ANSIBLE_VAULT;|age-encryption\.org/|-----BEGIN (?:AGE ENCRYPTED FILE|PGP MESSAGE)|\0GITCRYPT"
+)
+
+
+@rule("secrets/not-encrypted", severity="error")
+def not_encrypted(cluster: Cluster) -> Found:
+    """A file is named as encrypted, but is not.
+
+    The names are `NAME.sops`, `NAME.enc` and `NAME.encrypted`, with one more extension or none. Such a file was usually
+    committed after `sops decrypt -i`. Run `sops encrypt -i` on it, and change its secrets. A `SopsSecret` must be
+    encrypted under any name.
+    """
+    for file in cluster.once(scanned_files):
+        yield from attempt(_in_file(file)) if file.is_named and not file.damage else ()
+    for resource in cluster.once(resources_without_files):
+        if is_named_as_encrypted(resource.file) and not is_encrypted(resource.item):
+            problem = "its file is named as encrypted, but this is not"
+            advice = "encrypt the file with `sops encrypt -i`, or rename it"
+            yield Finding(problem=problem, advice=advice, at=resource.item.location)
+    for resource in written_resources(cluster):
+        item = resource.item
+        if item.kind in OPERATORS_KINDS and not is_named_as_encrypted(resource.file) and not is_encrypted(item):
+            advice = "run `sops encrypt -i` on its file"
+            yield Finding(problem=f"a {item.kind} must be encrypted", advice=advice, at=item.location)
+
+
+def _in_file(file: ScannedFile) -> Found:
+    if not file.parts:
+        if file.text.strip() and not (_OTHER_TOOLS.match(file.text) and ".sops" not in os.path.basename(file.path)):
+            advice = "run `sops encrypt -i` on it, or rename it"
+            yield Finding(problem="this file is named as encrypted, but is not", advice=advice, at=file.at)
+        return
+    documents = parse_yaml(file.text, file.at) if isinstance(file.parts[0], YamlFile) else []
+    for document in documents:
+        if not has_sops_block(document):
+            problem = "this document is not encrypted, though its file is named so"
+            yield Finding(problem=problem, advice=JOINED, at=document.location)
+    values = [entry.value for part in file.parts for entry in part.entries if entry.value not in (None, "")]
+    # A Secret's values are judged one by one.
+    if values and not any(map(is_ciphertext, values)) and not any(item.kind == "Secret" for item in documents):
+        yield Finding(
+            problem=f"its {file.parts[0].metadata.selector.name} selects nothing, so no value is encrypted",
+            advice=f"decrypt it, correct the selector in {CONFIG_NAME}, and encrypt it again",
+            at=file.at,
+        )

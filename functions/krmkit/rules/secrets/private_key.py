@@ -1,0 +1,37 @@
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from krm_sdk import KrmError, Location
+from krmkit.sops.clear_values import clear_values_in, private_keys
+from krmkit.sops.scan import resources_without_files, scanned_files, written_resources
+from krmkit.rules import Cluster, Finding, Found, rule
+
+
+@rule("secrets/private-key", severity="error")
+def private_key(cluster: Cluster) -> Found:
+    """A private age or PGP key is in the repository in the clear.
+
+    It opens every file that is encrypted for it. Replace the key, rotate those files, and change their secrets.
+    The key is found in any file, and in a Secret's base64.
+    """
+    items = [resource.item for resource in written_resources(cluster)]
+    for file in cluster.once(scanned_files):
+        for kind, line in private_keys(file.text):
+            above = [item.location for item in file.objects if item.kind and (item.location.line or 1) <= line]
+            yield _finding(kind, replace(above[-1] if above else file.at, line=line))
+        for item in file.objects if file.has_secret and cluster.repository else ():
+            items += [item] if item.has("data") else []
+    for item in items:
+        # secrets/clear-value reports an object that cannot be read.
+        with suppress(KrmError):
+            for path, text in clear_values_in(item):
+                yield from (_finding(kind, item.at(*path).location) for kind, _ in private_keys(text))
+    for item in (resource.item for resource in cluster.once(resources_without_files)):
+        for leaf in item.leaves() if item.may_contain("AGE-SECRET-KEY-", "PRIVATE") else ():
+            yield from (_finding(kind, item.at(*leaf.path).location) for kind, _ in private_keys(leaf.text))
+
+
+def _finding(kind: str, at: Location) -> Finding:
+    advice = "replace the key, and remove it from the repository"
+    return Finding(problem=f"a private {kind} key stands here in the clear", advice=advice, at=at)

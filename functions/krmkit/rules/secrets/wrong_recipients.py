@@ -1,0 +1,70 @@
+import os
+from itertools import zip_longest
+
+from krm_sdk import Location
+from krmkit.sops import is_encrypted
+from krmkit.sops.creation_rules import CONFIG_NAME, SopsConfigs, differences
+from krmkit.sops.formats.file import SopsFile
+from krmkit.sops.formats.yaml_file import YamlFile
+from krmkit.sops.scan import ScannedFile, resources_without_files, scanned_files
+from krmkit.wording import listing
+from krmkit.rules import Cluster, Finding, Found, Gap, attempt, rule
+
+_UPDATE_KEYS = "run `sops updatekeys` on it in the folder of that config"
+# updatekeys keeps the data key, and a rotation before it would hand the new key to the removed recipient too.
+_ROTATE = (
+    ", then `sops rotate -i`, since an old commit gives a removed recipient the data key, "
+    "and then change the secrets that they could read"
+)
+
+
+@rule("secrets/wrong-recipients", severity="error")
+def wrong_recipients(cluster: Cluster) -> Found:
+    """A file is encrypted for other keys than `.sops.yaml` gives it.
+
+    A missing recipient cannot open the file, and an extra one still can. The file is compared as `sops updatekeys`
+    would compare it in the file's folder: with the first matching rule of the nearest config.
+
+    Run `sops updatekeys FILE`. After removing a recipient, also run `sops rotate -i FILE` and change the secrets:
+    `updatekeys` keeps the data key, which the recipient can take from an old commit.
+    """
+    configs = cluster.settings.cache.setdefault(SopsConfigs, SopsConfigs(cluster.root))
+    for file in cluster.once(scanned_files):
+        for part in file.parts:
+            yield from attempt(_compare(file, part, configs, cluster))
+    if any(is_encrypted(resource.item) for resource in cluster.once(resources_without_files)):
+        problem = "recipients were not checked, since the files are out of reach"
+        yield Finding(problem=problem, advice="run this in their folder", severity="info")
+
+
+def _compare(file: ScannedFile, part: SopsFile, configs: SopsConfigs, cluster: Cluster) -> Found:
+    config = configs.nearest(os.path.dirname(file.path) or os.curdir)
+    if config is None and cluster.repository and SopsConfigs.is_above(cluster.repository.root.path):
+        why = f"the {CONFIG_NAME} for it lies outside the checked folder"
+        yield Gap(what=f"the recipients of {file.path}", why=why, at=file.at)
+    if config is None or not config.has_rules:
+        return
+    if isinstance(part, YamlFile):
+        at = Location(file=file.path, line=part.documents[0].at("sops").location.line)
+    else:
+        at = Location(file=file.path, line=file.line_of(r'sops_\w+=|\[sops\]|"sops"\s*:'))
+    if (wanted := config.rule_for(file.path)) is None:
+        problem = f"no creation rule of {config.path} matches this file, so its recipients were not checked"
+        yield Finding(problem=problem, advice="add a rule for it", at=at, severity="warning")
+        return
+    if not any(wanted.groups):
+        problem = "this rule names no key, so its files' recipients were not checked"
+        yield Finding(problem=problem, advice="add them", at=wanted.at.location, severity="warning")
+        return
+    faults, advice = [], _UPDATE_KEYS
+    for number, (keys, recipients) in enumerate(zip_longest(part.metadata.groups, wanted.groups), 1):
+        group = f" in group {number}" if max(len(wanted.groups), len(part.metadata.groups)) > 1 else ""
+        missing, extra = differences(keys or [], recipients or set())
+        faults += [f"lacks {listing(missing)}{group}"] if missing else []
+        if extra:
+            faults.append(f"also has {listing(extra)}{group}")
+            advice = _UPDATE_KEYS + _ROTATE
+    if faults:
+        where = f"{config.path}:{wanted.at.location.line}"
+        problem = f"its recipients differ from the rule at {where}: it {' and '.join(faults)}"
+        yield Finding(problem=problem, advice=advice, at=at)
