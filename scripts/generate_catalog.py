@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from krm_sdk import KubeObject, config_schema
-from krmkit.decrypt_sops.keys.policy import Policy
-from krmkit.engine.declarations import PipelineSpec
-from krmkit.engine.registry import API_GROUP, API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY, Function
-from krmkit.sources.tree.settings import RepositorySpec
+from krmkit.steps.decrypt_sops.keys.policy import Policy
+from krmkit.steps.engine.declarations import PipelineSpec
+from krmkit.steps.engine.registry import API_GROUP, API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY, Function
+from krmkit.load.config import RepositorySpec
 
 Json = dict[str, Any]
 

@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from krm_sdk import KubeObject, ResourceList, parse_objects, run
-from krmkit.engine.pipeline import as_function
-from krmkit.engine.registry import function_named
+from krmkit.steps.engine.pipeline import as_function
+from krmkit.steps.engine.registry import function_named
 from tests.rigs.tools import REPOSITORY
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "40"))

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from krmkit.kube.workloads import image_name
+from .kube.workloads import image_name
 
 
 class Addon(msgspec.Struct, frozen=True):

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Set
 import msgspec
 
 from krm_sdk import Location, Result
-from krmkit.encoded import searchable
-from krmkit.quoting import HIDDEN
+from .encoded import searchable
+from .quoting import HIDDEN
 
 _WORD = re.compile(r"""[^\s,;=()\[\]{}"'`]*[^\s,;=()\[\]{}"'`.:]""")
 _BASE64 = re.compile(r"[A-Za-z0-9+/][A-Za-z0-9+/\n]{7,}=*")

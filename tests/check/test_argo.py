@@ -2,7 +2,7 @@
 
 import pytest
 
-from krmkit.sources.tree.checkout import Checkout
+from krmkit.load.checkout import Checkout
 from tests.check.harness import PODS, URL, WRONG, application, check, config_map, definition, flannel, manifest
 
 NET_CONF = config_map("kube-flannel-cfg") + f'  net-conf.json: |\n    {{\n      "Network": "{WRONG}"\n    }}\n'

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from krmkit.sources.tree.substitution import BadExpression, substitute
+from krmkit.load.flux.substitution import BadExpression, substitute
 from tests.check.harness import (
     PODS,
     URL,

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from krm_sdk import KubeObject, ResourceList, parse_objects
-from krmkit.engine.caller import Caller
-from krmkit.engine.declarations import read_steps
-from krmkit.engine.pipeline import run_steps
-from krmkit.engine.run import Origin, Repository, Run
+from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.declarations import read_steps
+from krmkit.steps.engine.pipeline import run_steps
+from krmkit.steps.engine.run import Origin, Repository, Run
 from tests.decrypt_sops.harness import PASSWORD
 
 

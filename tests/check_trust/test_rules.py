@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from krmkit import check_trust
+from krmkit.steps import check_trust
 from krmkit.trust import pem
 from tests.rigs.pki import CLIENT, SERVER, make_ca, make_leaf
 from tests.trust.harness import (

@@ -111,7 +111,7 @@ def test_jobs_change_neither_the_output_nor_the_messages(krmkit, bad):
 
 WORKERS = """
 import os, sys, time
-from krmkit.engine.workers import map_in_order
+from krmkit.steps.engine.workers import map_in_order
 def work(number):
     if number:
         os.write(1, b"%d\\n" % os.getpid())

@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from krm_sdk import KubeObject, ResourceList, parse_objects
-from krmkit import inject_cidrs
-from krmkit.engine.registry import FUNCTIONS
+from krmkit import networks as inject_cidrs
+from krmkit.steps.engine.registry import FUNCTIONS
 from tests.cli.samples import FLANNEL, cluster, step
 from tests.rigs.tools import run
 
@@ -100,7 +100,7 @@ def test_wrong_usage_exits_with_2(krmkit, argv):
 
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.name)
 def test_each_function_is_listed_and_explains_itself(krmkit, function):
-    from krmkit.engine.declarations import read_steps
+    from krmkit.steps.engine.declarations import read_steps
 
     assert f"{function.name:<15}{function.kind}" in krmkit("list").out
     example = krmkit(function.name, "--help").out.partition("MANIFESTS`\n\n")[2]
@@ -117,5 +117,5 @@ def test_the_example_in_the_help_works(tmp_path):
 def test_a_run_imports_no_other_function():
     done = run("krmkit", stdin=resource_list(step("InjectCIDRs")), env={"PYTHONVERBOSE": "1"})
     imported = {line.split("'")[1] for line in done.stderr.splitlines() if line.startswith("import '")}
-    assert "krmkit.inject_cidrs" in imported
-    assert not imported & {"krmkit.decrypt_sops", "krmkit.expand_admins", "cryptography", "argparse", "subprocess"}
+    assert "krmkit.steps.inject_cidrs" in imported
+    assert not imported & {"krmkit.steps.decrypt_sops", "krmkit.steps.expand_admins", "cryptography", "argparse", "subprocess"}

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from krmkit.output.line_diff import hunks
+from krmkit.report.line_diff import hunks
 from tests.cli.samples import FLANNEL, cluster, config_map, step, tree, write
 from tests.cli.test_output import strip_notes
 from tests.rigs.sops import encrypt

@@ -3,7 +3,7 @@
 import pytest
 
 from krm_sdk import KrmError, Location, parse_objects
-from krmkit.cluster import Endpoint, choose_definition, describe, find_definitions, parse_ranges, read_endpoint
+from krmkit.definitions import Endpoint, choose_definition, describe, find_definitions, parse_ranges, read_endpoint
 from tests.rigs.upstream import upstream, upstream_names
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from krm_sdk import KrmError, Location, parse_objects
-from krmkit.cluster import Endpoint, UnknownValueError, choose_definition, definition_words, describe, find_definitions
+from krmkit.definitions import Endpoint, GapError, choose_definition, definition_words, describe, find_definitions
 from tests.cluster.test_cluster import KUBEADM, TALOS, read
 
 TALCONFIG = "clusterName: home\nkubernetesVersion: v1.35.1\nendpoint: https://192.0.2.5:6443\nnodes: []\n"
@@ -165,7 +165,7 @@ def test_a_talhelper_patch_may_move_the_endpoint():
 
 def test_a_patch_that_only_an_old_talhelper_applies_makes_the_range_unknown():
     patch = "{cluster: {network: {podSubnets: [10.50.0.0/16]}}}"
-    with pytest.raises(UnknownValueError, match="only talhelper before 2"):
+    with pytest.raises(GapError, match="only talhelper before 2"):
         _ = read(TALCONFIG + f"controlPlane: {{inlinePatch: {patch}}}").pods
     moved = read(TALCONFIG + f"controlPlane: {{patches: ['{patch}']}}")
     assert networks(moved)[0] == "10.50.0.0/16"
@@ -176,7 +176,7 @@ def test_a_kubeadm_control_plane_that_states_other_networks_makes_them_unknown()
     plane = "{kubeadmConfigSpec: {clusterConfiguration: {networking: {podSubnet: 10.1.0.0/16, serviceSubnet: %s}}}}"
     network = blocks(["10.1.0.0/16"], ["10.2.0.0/16"])
     assert networks(read(capi("KubeadmControlPlane", plane % "10.2.0.0/16", network)))[1] == "10.2.0.0/16"
-    with pytest.raises(UnknownValueError, match="serviceSubnet: this differs"):
+    with pytest.raises(GapError, match="serviceSubnet: this differs"):
         _ = read(capi("KubeadmControlPlane", plane % "10.3.0.0/16", network)).services
 
 
@@ -194,7 +194,7 @@ def test_a_range_that_the_k3s_control_plane_ignores_is_warned_of():
     assert "pods.cidrBlocks: the control plane ignores this, and uses 10.42.0.0/16" in str(warning)
     advised = "{kthreesConfigSpec: {serverConfig: {clusterCidr: 10.45.0.0/16}}}"
     assert read(capi("KThreesControlPlane", advised, blocks(["10.45.0.0/16"], []))).conflicts == []
-    with pytest.raises(UnknownValueError, match="is not in the list"):
+    with pytest.raises(GapError, match="is not in the list"):
         _ = read(capi("KThreesControlPlane", "{}").partition("---")[0]).pods
 
 

@@ -9,11 +9,11 @@ import yaml
 
 import krm_sdk
 from krm_sdk import KubeObject, ResourceList, dump_objects, parse_objects
-from krmkit.engine.caller import Caller
-from krmkit.engine.outcome import run_on_copies as render_inputs
-from krmkit.engine.pipeline import as_function
-from krmkit.engine.run import Run
-from krmkit.sources.inputs import Inputs
+from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.outcome import run_on_copies as render_inputs
+from krmkit.steps.engine.pipeline import as_function
+from krmkit.steps.engine.run import Run
+from krmkit.steps.inputs import Inputs
 from tests.rigs.sops import SECRET_DATA_ONLY, encrypt
 from tests.rigs.tools import run
 

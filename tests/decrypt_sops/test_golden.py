@@ -1,7 +1,7 @@
 import yaml
 
 from krm_sdk.testing import assert_golden, golden_cases
-from krmkit.engine.pipeline import as_function
+from krmkit.steps.engine.pipeline import as_function
 from tests.rigs.tools import REPOSITORY
 
 CASES = REPOSITORY / "testdata/decrypt-sops"

@@ -8,12 +8,12 @@ import pytest
 import yaml
 
 from krm_sdk import KubeObject, parse_objects
-from krmkit import decrypt_sops
-from krmkit.decrypt_sops.keys.cipher import Cipher
-from krmkit.engine.caller import Caller
-from krmkit.engine.declarations import read_steps
-from krmkit.engine.outcome import run_on_copies as render_objects
-from krmkit.engine.run import Origin, Run
+from krmkit.steps import decrypt_sops
+from krmkit.steps.decrypt_sops.keys.cipher import Cipher
+from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.declarations import read_steps
+from krmkit.steps.engine.outcome import run_on_copies as render_objects
+from krmkit.steps.engine.run import Origin, Run
 from tests.decrypt_sops.harness import (
     PASSWORD,
     Outcome,
@@ -373,7 +373,7 @@ def test_a_fleet_verifies_a_shared_file_once(key, monkeypatch, as_items):
 
 
 def test_many_files_give_the_same_objects_and_errors_on_any_number_of_cores(key, monkeypatch):
-    monkeypatch.setattr("krmkit.decrypt_sops.manifests._BATCH", 2)
+    monkeypatch.setattr("krmkit.steps.decrypt_sops.manifests._BATCH", 2)
     for number in range(12):
         seal(f"s/{number:02}.yaml", secret(f"s{number}", of=str(number)), key)
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from krm_sdk import KrmError, Location, parse_objects
-from krmkit.decrypt_sops import IMPLEMENTATION
+from krmkit.steps.decrypt_sops import IMPLEMENTATION
 from tests.decrypt_sops.harness import (
     PASSWORD,
     call,

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from krm_sdk import Config
-from krmkit.engine import registry
-from krmkit.engine.contract import Implementation
+from krmkit.steps.engine import registry
+from krmkit.steps.engine.contract import Implementation
 from tests.cli.samples import FLANNEL, cluster, config_map, step, tree, write
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import run

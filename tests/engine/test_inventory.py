@@ -1,5 +1,5 @@
 from krm_sdk import KubeObject, ResourceList
-from krmkit.engine.inventory import Inventory
+from krmkit.steps.engine.inventory import Inventory
 
 
 def test_groups_follow_the_list_and_each_item_is_read_once():

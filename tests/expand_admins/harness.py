@@ -6,8 +6,8 @@ import re
 import yaml
 
 import krm_sdk
-from krmkit.engine.pipeline import as_function
-from krmkit.engine.registry import function_named
+from krmkit.steps.engine.pipeline import as_function
+from krmkit.steps.engine.registry import function_named
 from tests.harness import Printed
 
 GITHUB = "https://token.actions.githubusercontent.com"

@@ -2,9 +2,9 @@ import yaml
 
 from krm_sdk import dump_objects
 from krm_sdk.testing import assert_golden, golden_cases
-from krmkit.engine.pipeline import as_function
-from krmkit.engine.registry import function_named
-from krmkit.expand_admins import EXAMPLE
+from krmkit.steps.engine.pipeline import as_function
+from krmkit.steps.engine.registry import function_named
+from krmkit.steps.expand_admins import EXAMPLE
 from tests.expand_admins.harness import Outcome, run_config
 from tests.rigs.pages import follow_page
 from tests.rigs.tools import REPOSITORY

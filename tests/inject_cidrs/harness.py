@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import yaml
 
 from krm_sdk import KubeObject, ResourceList, dump_objects, parse_objects, run
-from krmkit.engine.caller import Caller
-from krmkit.engine.declarations import read_steps
-from krmkit.engine.pipeline import as_function, run_steps
-from krmkit.engine.run import Run
+from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.declarations import read_steps
+from krmkit.steps.engine.pipeline import as_function, run_steps
+from krmkit.steps.engine.run import Run
 from tests.harness import Printed
 from tests.rigs.apiserver import load_objects
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from krmkit import known_addons
-from krmkit.cluster.kinds import KINDS
-from krmkit.inject_cidrs.spec import Spec, Target
+from krmkit.definitions.kinds import KINDS
+from krmkit.networks.spec import Spec, Target
 from tests.inject_cidrs.harness import DUAL, DUAL6, MIXES, SVC4, SVC6, V4, V6, inject
 from tests.inject_cidrs.samples import CHARTS, MANIFESTS, UPSTREAM, Text, flux
 from tests.rigs.apiserver import ApiError, ApiServer, load_objects

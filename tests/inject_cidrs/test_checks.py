@@ -3,8 +3,8 @@
 import pytest
 
 from krm_sdk import KubeObject, ResourceList, parse_objects, run
-from krmkit.engine.pipeline import as_function
-from krmkit.engine.registry import function_named
+from krmkit.steps.engine.pipeline import as_function
+from krmkit.steps.engine.registry import function_named
 from tests.inject_cidrs.harness import POD4, POD6, SVC4, SVC6, V4, capi, dump, flannel, inject, obj, refusal, workload
 from tests.inject_cidrs.samples import corpus, flux
 from tests.rigs.upstream import upstream

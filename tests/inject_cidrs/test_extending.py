@@ -3,8 +3,8 @@
 import sys
 
 from krmkit import known_addons
-from krmkit.cluster.kinds import KINDS
-from krmkit.cluster.readers import Kind, fields, ranges_in
+from krmkit.definitions.kinds import KINDS
+from krmkit.definitions.readers import Kind, fields, ranges_in
 from tests.harness import files
 from tests.inject_cidrs.harness import POD4, dump, flannel, obj
 from tests.plan_addons.harness import addon, chart, cluster, planned
@@ -51,8 +51,8 @@ def test_a_new_kind_of_cluster_says_in_its_row_that_a_plan_applies_it(monkeypatc
 
 WITH_A_NEW_KIND = """\
 from krmkit.cli import main
-from krmkit.cluster.kinds import KINDS
-from krmkit.cluster.readers import Kind, ranges_in
+from krmkit.definitions.kinds import KINDS
+from krmkit.definitions.readers import Kind, ranges_in
 
 KINDS["Island", "example.com"] = Kind(ranges_in("spec.pods"), ranges_in("spec.services"))
 main()

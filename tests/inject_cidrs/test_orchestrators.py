@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from krm_sdk.testing import assert_golden, golden_cases
-from krmkit.engine.pipeline import as_function
+from krmkit.steps.engine.pipeline import as_function
 from tests.harness import files
 from tests.inject_cidrs.harness import DNS4, DNS6, POD4, POD6, V4, capi, dump, flannel, inject, obj, workload
 from tests.inject_cidrs.samples import every_origin
@@ -134,6 +134,6 @@ def test_bystanders_are_not_parsed():
 def test_only_the_listed_addons_code_is_loaded():
     script = (
         "import sys; from tests.inject_cidrs.harness import *; inject(flannel(), V4.spec); "
-        "print(*[name for name in sys.modules if name.startswith('krmkit.inject_cidrs.addons.')])"
+        "print(*[name for name in sys.modules if name.startswith('krmkit.networks.addons.')])"
     )
-    assert run(sys.executable, "-c", script, cwd=REPOSITORY).stdout.split() == ["krmkit.inject_cidrs.addons.flannel"]
+    assert run(sys.executable, "-c", script, cwd=REPOSITORY).stdout.split() == ["krmkit.networks.addons.flannel"]

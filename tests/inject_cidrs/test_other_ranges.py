@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from krm_sdk import KubeObject, ResourceList, run
-from krmkit.engine.pipeline import as_function
+from krmkit.steps.engine.pipeline import as_function
 from tests.inject_cidrs.harness import (
     DUAL,
     MIXES,

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from krm_sdk import KrmError, KubeObject, Location
-from krmkit.cluster import fill_template
+from krmkit.definitions import fill_template
 from krmkit.kube.flags import flags, program_of, switch
 from krmkit.kube.labels import parse_selector, read_selector
 from krmkit.kube.references import Index

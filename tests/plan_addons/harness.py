@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import yaml
 
 from krm_sdk import KubeObject, ResourceList, dump_objects, parse_objects
-from krmkit.engine import pipeline
-from krmkit.engine.caller import Caller
-from krmkit.engine.declarations import read_steps
-from krmkit.engine.run import Run
+from krmkit.steps.engine import pipeline
+from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.declarations import read_steps
+from krmkit.steps.engine.run import Run
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import run
 

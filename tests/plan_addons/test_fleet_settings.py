@@ -4,11 +4,11 @@ import pytest
 import yaml
 
 from krm_sdk import KubeObject, ResourceList
-from krmkit.cluster import find_definitions
-from krmkit.engine import pipeline
-from krmkit.engine.caller import Caller
-from krmkit.engine.declarations import read_steps
-from krmkit.engine.run import Run
+from krmkit.definitions import find_definitions
+from krmkit.steps.engine import pipeline
+from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.declarations import read_steps
+from krmkit.steps.engine.run import Run
 from krmkit.kube.labels import LabelMatcher
 from tests.plan_addons.harness import (
     NEW,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from krmkit.plan_addons import EXAMPLE
+from krmkit.steps.plan_addons import EXAMPLE
 from tests.plan_addons.harness import (
     NEW,
     OLD,

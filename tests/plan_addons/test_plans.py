@@ -8,8 +8,8 @@ import yaml
 
 from krm_sdk import KubeObject, ResourceList, Selector, dump_objects, parse_objects, run
 from krm_sdk.testing import assert_golden, golden_cases
-from krmkit.engine.pipeline import as_function
-from krmkit.plan_addons import EXAMPLE
+from krmkit.steps.engine.pipeline import as_function
+from krmkit.steps.plan_addons import EXAMPLE
 from tests.plan_addons.harness import (
     NEW,
     OLD,

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from krmkit.output import transaction
+from krmkit.write import transaction
 from tests.cli.conftest import krmkit  # noqa: F401
 from tests.cli.samples import ENCRYPTED, FLANNEL, KEY_FILE, PASSWORD, cluster, config_map, step, tree, write
 from tests.rigs.sops import SECRET_DATA_ONLY, encrypt

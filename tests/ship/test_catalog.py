@@ -8,7 +8,7 @@ import pytest
 import yaml
 from jsonschema import Draft7Validator
 
-from krmkit.engine.registry import FUNCTIONS
+from krmkit.steps.engine.registry import FUNCTIONS
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import REPOSITORY, kpt_render, kustomize_build, run
 from tests.ship.expected import assert_expected

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from krmkit.engine.registry import FUNCTIONS
+from krmkit.steps.engine.registry import FUNCTIONS
 from tests.rigs.apiserver import load_objects
 from tests.rigs.processes import Daemon
 from tests.rigs.tools import REPOSITORY, kpt_render, kustomize_build, run

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from krmkit.engine.registry import FUNCTIONS
+from krmkit.steps.engine.registry import FUNCTIONS
 from tests.rigs.tools import REPOSITORY, kustomize_build, require, run
 
 pytestmark = pytest.mark.xdist_group("install")

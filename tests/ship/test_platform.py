@@ -6,7 +6,7 @@ import json
 import pytest
 import yaml
 
-from krmkit.engine.registry import FUNCTIONS
+from krmkit.steps.engine.registry import FUNCTIONS
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import REPOSITORY, run
 from tests.ship import samples

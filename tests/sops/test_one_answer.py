@@ -5,7 +5,7 @@ import yaml
 
 import krm_sdk
 from krm_sdk import KubeObject, ResourceList, dump_objects, parse_objects
-from krmkit.engine.pipeline import as_function
+from krmkit.steps.engine.pipeline import as_function
 from tests.plan_addons.harness import addon, cluster, config, stream
 from tests.rigs.sops import decrypt, encrypt
 

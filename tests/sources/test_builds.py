@@ -6,9 +6,9 @@ import pytest
 
 from krm_sdk import Document, KrmError
 from krmkit.root import Root
-from krmkit.sources.builds import NotFollowed, Options
-from krmkit.sources.kustomize import build_kustomization
-from krmkit.sources.provenance import SourceLines
+from krmkit.load.builds import GapError, Options
+from krmkit.load.kustomize.build import build_kustomization
+from krmkit.load.kustomize.fields import SourceLines
 from tests.cli.samples import config_map, step, write
 from tests.sources.samples import chart, ksops, stand_in
 
@@ -94,11 +94,11 @@ def test_fields_are_added_to_the_folders_own_kustomization_as_flux_adds_them():
         ("resources: [pipe.yaml]", KrmError, "not a regular file"),
         ("resources: [.]", KrmError, "includes itself"),
         ("resources: [../twice/0]", KrmError, "bases multiply"),
-        ("resources: ['git@git.example:org/repo']", NotFollowed, "remote"),
-        ("components: [github.com/example/repo]", NotFollowed, "remote"),
-        ("patches: [{path: 'HTTPS://files.example/p.yaml'}]", NotFollowed, "remote"),
-        ("helmCharts: [{name: shop}]", NotFollowed, "--enable-helm"),
-        ("validators: ['{apiVersion: example.com/v1, kind: Mine, metadata: {name: m}}']", NotFollowed, "is a plugin"),
+        ("resources: ['git@git.example:org/repo']", GapError, "remote"),
+        ("components: [github.com/example/repo]", GapError, "remote"),
+        ("patches: [{path: 'HTTPS://files.example/p.yaml'}]", GapError, "remote"),
+        ("helmCharts: [{name: shop}]", GapError, "--enable-helm"),
+        ("validators: ['{apiVersion: example.com/v1, kind: Mine, metadata: {name: m}}']", GapError, "is a plugin"),
     ],
 )
 def test_a_bounded_build_is_refused_before_kustomize_runs(monkeypatch, tmp_path, fields, error, message):
@@ -123,7 +123,7 @@ def test_without_a_key_or_helm_the_rest_is_built():
         ("generator", "repo/app/g.yaml", 1),
         ("chart", "repo/app/kustomization.yaml", 3),
     ]
-    with pytest.raises(NotFollowed, match="does not build without this"):
+    with pytest.raises(GapError, match="does not build without this"):
         build({"patches": [{"patch": PATCH}]}, leaves_out_charts=True)
 
 

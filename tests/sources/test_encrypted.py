@@ -88,7 +88,7 @@ def test_a_generators_file_is_verified_under_the_tenants_policy(krmkit, key, sho
 
 
 def test_a_value_that_a_replacement_copies_counts_as_decrypted(krmkit, shop):
-    from krmkit.sources.inputs import Inputs
+    from krmkit.steps.inputs import Inputs
 
     assert [item.sensitive for item in Inputs(["src"], []).manifests] == [False, True]
     copy = (

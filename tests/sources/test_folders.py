@@ -3,7 +3,7 @@
 import pytest
 
 from krmkit.root import Root
-from krmkit.sources.folders import IgnoreRules, folder_entries
+from krmkit.load.folders import IgnoreRules, folder_entries
 from tests.cli.samples import config_map, tree, write
 from tests.sources.samples import objects
 

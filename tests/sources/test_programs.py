@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from krm_sdk import KrmError
-from krmkit.sources.programs import run_program
+from krmkit.load.programs import run_program
 from tests.cli.samples import config_map, write
 from tests.sources.samples import objects, stand_in
 

@@ -6,7 +6,7 @@ import json
 import yaml
 
 import krm_sdk
-from krmkit.engine.pipeline import as_function
+from krmkit.steps.engine.pipeline import as_function
 from tests.harness import Printed
 from tests.rigs import pki
 

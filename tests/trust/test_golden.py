@@ -1,5 +1,5 @@
 from krm_sdk.testing import assert_golden, golden_cases
-from krmkit.engine.pipeline import as_function
+from krmkit.steps.engine.pipeline import as_function
 from tests.rigs.pages import follow_page
 from tests.rigs.tools import REPOSITORY
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from krmkit import __version__
-from krmkit.engine.registry import function_named
+from krmkit.steps.engine.registry import function_named
 
 from . import usage
 
@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
         status = 141
     except Exception as error:
         from krmkit.failure import explain
-        from krmkit.output.terminal import report
+        from krmkit.report.terminal import report
 
         report(explain(error))
         status = 1
@@ -76,13 +76,13 @@ def _dispatch(arguments: list[str]) -> int:  # noqa: RET503
         return 2
 
     import krm_sdk
-    from krmkit.engine.pipeline import as_function
+    from krmkit.steps.engine.pipeline import as_function
 
     krm_sdk.main(lambda resources: as_function(resources, function), argv=[])
 
 
 def _show(text: str) -> int:
-    from krmkit.output.terminal import show
+    from krmkit.report.terminal import show
 
     show(text)
     return 0

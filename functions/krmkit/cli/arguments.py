@@ -3,8 +3,8 @@
 import argparse
 
 from krmkit.files import STEPS_FILE
-from krmkit.sources.builds import DEFAULT_NAMESPACE, DEFAULT_RELEASE, HelmSettings
-from krmkit.sources.inputs import Inputs
+from krmkit.load.builds import DEFAULT_NAMESPACE, DEFAULT_RELEASE, HelmSettings
+from krmkit.steps.inputs import Inputs
 
 _DESCRIPTIONS = {
     "render": "Run the steps over plain manifests, and print the result.",

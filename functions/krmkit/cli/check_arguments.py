@@ -5,7 +5,7 @@ import os
 
 from krmkit.commands.check import check_command
 from krmkit.files import STEPS_FILE
-from krmkit.output.reports import FORMATS
+from krmkit.report.formats import FORMATS
 
 
 def run_check(arguments: list[str]) -> int:

@@ -4,7 +4,7 @@ import sys
 
 import krm_sdk
 from krm_sdk import KubeObject, ResourceList, dump_objects, parse_objects
-from krmkit.engine.pipeline import as_function
+from krmkit.steps.engine.pipeline import as_function
 from krmkit.files import MAX_INPUT_BYTES, read_bytes
 
 

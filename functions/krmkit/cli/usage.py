@@ -1,6 +1,6 @@
 """The command's help."""
 
-from krmkit.engine.registry import FUNCTIONS, PIPELINE, Function, function_named
+from krmkit.steps.engine.registry import FUNCTIONS, PIPELINE, Function, function_named
 
 HELP = """\
 krmkit renders a cluster's facts into what runs on it.

@@ -7,13 +7,13 @@ from contextlib import chdir
 from krm_sdk import KrmError, Location, Result
 from krmkit.failure import explain
 from krmkit.files import STEPS_FILE
-from krmkit.output.reports import FORMATS, Finding, Report
-from krmkit.output.terminal import progress, show
+from krmkit.report.formats import FORMATS, Finding, Report
+from krmkit.report.terminal import progress, show
 from krmkit.root import Root, confined_to
-from krmkit.sources.inputs import Inputs
-from krmkit.sources.programs import find_program, unwinding_on_signals
-from krmkit.sources.tree.checkout import Checkout
-from krmkit.sources.tree.repository import Followed, Shape, config_to_write, follow
+from krmkit.steps.inputs import Inputs
+from krmkit.load.programs import find_program, unwinding_on_signals
+from krmkit.load.checkout import Checkout
+from krmkit.load.repository import Followed, Shape, config_to_write, follow
 from krmkit.wording import listing
 
 from .verdicts import Verdict, judge, judge_files, require_checking_steps
@@ -70,7 +70,7 @@ def _check(checkout: Checkout, configs: list[str], entries: list[str], options: 
     followed, verdicts = look(checkout)
     findings: list[Finding] = []
     if options.fix and any(verdict.corrected for verdict in verdicts):
-        from .fix import fix, lost_warnings
+        from krmkit.write.fix import fix, lost_warnings
 
         def look_at_copy(copy: Checkout) -> tuple[Followed, list[Verdict]]:
             with confined_to(os.curdir, set()):

@@ -6,18 +6,18 @@ from collections.abc import Callable, Set
 from typing import TYPE_CHECKING, NamedTuple
 
 from krm_sdk import Results
-from krmkit.engine.caller import Caller
-from krmkit.engine.outcome import Outcome
-from krmkit.engine.run import Run
-from krmkit.output.files import as_stream
-from krmkit.output.terminal import wants_colour
-from krmkit.output.whole_files import refuse_keyless_items
-from krmkit.sources.inputs import Inputs
+from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.outcome import Outcome
+from krmkit.steps.engine.run import Run
+from krmkit.write.files import as_stream
+from krmkit.report.terminal import wants_colour
+from krmkit.write.whole_files import refuse_keyless_items
+from krmkit.steps.inputs import Inputs
 
 if TYPE_CHECKING:
-    from krmkit.output.changes import FolderChanges
-    from krmkit.output.folder import Folder
-    from krmkit.output.transaction import Staged
+    from krmkit.write.changes import FolderChanges
+    from krmkit.write.folder import Folder
+    from krmkit.write.transaction import Staged
 
 
 class Rendered(NamedTuple):
@@ -39,7 +39,7 @@ class Renderer:
     def root_folder(self, subfolders: Set[str] = frozenset()) -> "Folder | None":
         if not self._root:
             return None
-        from krmkit.output.folder import Folder
+        from krmkit.write.folder import Folder
 
         return Folder(self._root, subfolders=subfolders)
 
@@ -66,11 +66,11 @@ class Renderer:
         text, staged, is_changed, known = "", None, False, len(results)
         with results.collecting():
             if self.inputs.stepless:
-                from krmkit.output.leftovers import refuse_bindings_of_renamed_steps
+                from krmkit.write.leftovers import refuse_bindings_of_renamed_steps
 
                 refuse_bindings_of_renamed_steps(outcome, self.inputs)
             if options.diff:
-                from krmkit.output.diff import describe_changes
+                from krmkit.report.diff import describe_changes
 
                 text = describe_changes(outcome, colour=self._colour, prefix=name and f"{name}: ")
             elif folder is None:
@@ -81,13 +81,13 @@ class Renderer:
                 if review:
                     review(changes, results)
                 if options.check:
-                    from krmkit.output.diff import describe_folder
+                    from krmkit.report.diff import describe_folder
 
                     shown = os.path.join(options.output, name)
                     text = describe_folder(changes, shown, outcome.secret_names, colour=self._colour)
                     is_changed = changes.is_needed
                 elif not results.failed:
-                    from krmkit.output.transaction import stage
+                    from krmkit.write.transaction import stage
 
                     staged = stage(self._root, changes)
         results[known:] = self.inputs.review.place(results[known:])
@@ -98,7 +98,7 @@ class Renderer:
         return Rendered(results, text, staged, is_changed)
 
     def _compare(self, outcome: Outcome, folder: "Folder", rendered_apart: Set[str]) -> "FolderChanges":
-        from krmkit.output.changes import Comparison
+        from krmkit.write.changes import Comparison
 
         # A check writes nothing, so it needs no leave to write plaintext.
         plaintext = self.options.write_plaintext or self.options.check

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from krm_sdk import KrmError, KubeObject, ResourceList, Results
-from krmkit.engine.caller import Caller
-from krmkit.engine.pipeline import run_steps
-from krmkit.engine.registry import FUNCTIONS
-from krmkit.engine.run import Run
-from krmkit.engine.sieve import Sieve
-from krmkit.engine.step import Declaration, Step
+from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.pipeline import run_steps
+from krmkit.steps.engine.registry import FUNCTIONS
+from krmkit.steps.engine.run import Run
+from krmkit.steps.engine.cluster_filter import Sieve
+from krmkit.steps.engine.step import Declaration, Step
 from krmkit.files import STEPS_FILE
-from krmkit.output.terminal import report, show
-from krmkit.sources.inputs import Inputs
+from krmkit.report.terminal import report, show
+from krmkit.steps.inputs import Inputs
 
 
 def graph_command(inputs: Inputs, *, each_cluster: bool) -> int:
@@ -21,7 +21,7 @@ def graph_command(inputs: Inputs, *, each_cluster: bool) -> int:
     caller = Caller(honours_paths=True)
     parts = {"": ([*inputs.context, *inputs.manifests], inputs.steps, Run(caller, origins=inputs.origins))}
     if each_cluster:
-        from krmkit.fleet.division import Fleet
+        from krmkit.steps.fleet.division import Fleet
 
         fleet = Fleet(inputs)
         parts = {

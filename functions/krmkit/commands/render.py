@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 from krm_sdk import KrmError, Results
 from krmkit.files import STEPS_FILE
-from krmkit.output.terminal import report, show
+from krmkit.report.terminal import report, show
 from krmkit.root import is_under
-from krmkit.sources.builds import HelmSettings
-from krmkit.sources.inputs import Inputs
+from krmkit.load.builds import HelmSettings
+from krmkit.steps.inputs import Inputs
 
 from .destination import Rendered, Renderer
 
@@ -44,7 +44,7 @@ def render_command(options: Namespace, helm: HelmSettings) -> int:
         if options.strict and any(result.severity == "warning" for result in said):
             raise KrmError("--strict fails on the warnings above")
         if staged := [part.staged for part in parts if part.staged]:
-            from krmkit.output.transaction import commit
+            from krmkit.write.transaction import commit
 
             commit(staged[0], staged[1:])
     if any(part.is_changed for part in parts):
@@ -56,7 +56,7 @@ def render_command(options: Namespace, helm: HelmSettings) -> int:
 
 def _lock(stack: ExitStack, root: str, options: Namespace) -> None:
     if not options.check:
-        from krmkit.output.transaction import locked
+        from krmkit.write.transaction import locked
 
         stack.enter_context(locked(root))
 

@@ -6,21 +6,21 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Result, Results
-from krmkit.cluster.namespaces import protection_for
-from krmkit.engine.outcome import Outcome, defined_twice
-from krmkit.engine.run import SHARED, Run
-from krmkit.engine.workers import map_in_order, usable_cpus
-from krmkit.fleet.division import Fleet, ObjectKey
-from krmkit.fleet.moves import Moves
-from krmkit.fleet.shared import Sample, Shared, is_private, sample, sample_of
-from krmkit.output.terminal import progress, report
+from krmkit.definitions.namespaces import protection_for
+from krmkit.steps.engine.outcome import Outcome, defined_twice
+from krmkit.steps.engine.run import SHARED, Run
+from krmkit.steps.engine.workers import map_in_order, usable_cpus
+from krmkit.steps.fleet.division import Fleet, ObjectKey
+from krmkit.steps.fleet.moves import Moves
+from krmkit.steps.fleet.shared import Sample, Shared, is_private, sample, sample_of
+from krmkit.report.terminal import progress, report
 from krmkit.wording import listing
 
 from .destination import Rendered, Renderer
 
 if TYPE_CHECKING:
-    from krmkit.output.changes import FolderChanges
-    from krmkit.output.folder import Folder
+    from krmkit.write.changes import FolderChanges
+    from krmkit.write.folder import Folder
 
 
 class _Cluster(NamedTuple):

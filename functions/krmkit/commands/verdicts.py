@@ -7,21 +7,21 @@ from typing import NamedTuple
 import msgspec
 
 from krm_sdk import KubeObject, Location, ResourceList, Result, Results, load_config
-from krmkit.cluster import CONTROL_PLANES, Definition, is_definition
-from krmkit.engine.caller import Caller
-from krmkit.engine.pipeline import run_steps
-from krmkit.engine.registry import FUNCTIONS
-from krmkit.engine.run import Coverage, Origin, Repository, Run
-from krmkit.engine.step import Declaration
+from krmkit.definitions import CONTROL_PLANES, Definition, is_definition
+from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.pipeline import run_steps
+from krmkit.steps.engine.registry import FUNCTIONS
+from krmkit.steps.engine.run import Coverage, Origin, Repository, Run
+from krmkit.steps.engine.step import Declaration
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.labels import parse_selector
-from krmkit.sources.source_fields import ParsedFiles
-from krmkit.sources.tree.checkout import normal_url
-from krmkit.sources.tree.clusters import DeployedCluster
-from krmkit.sources.tree.own_urls import own_urls
-from krmkit.sources.tree.repository import Followed
-from krmkit.sources.tree.tracing import relocate
-from krmkit.sources.tree.units import Applied
+from krmkit.load.source_fields import ParsedFiles
+from krmkit.load.checkout import normal_url
+from krmkit.load.clusters import DeployedCluster
+from krmkit.load.own_urls import own_urls
+from krmkit.load.repository import Followed
+from krmkit.load.trace import relocate
+from krmkit.load.planned_units import Applied
 
 _GENERATES = (
     "this step generates objects, which `check` cannot compare with a repository; "

@@ -7,9 +7,9 @@ import msgspec
 import yaml
 
 from krm_sdk import KubeObject, Location, Results, dump_objects, parse_objects
-from krmkit.cluster import Endpoint, describe, find_definitions
-from krmkit.plan_addons.placement import check_no_copy, check_no_leak, place
-from krmkit.plan_addons.spec import Addon
+from krmkit.definitions import Endpoint, describe, find_definitions
+from krmkit.steps.plan_addons.placement import check_no_copy, check_no_leak, place
+from krmkit.steps.plan_addons.spec import Addon
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import run
 from tests.rigs.upstream import upstream

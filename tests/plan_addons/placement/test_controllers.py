@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from krm_sdk import KubeObject
-from krmkit.cluster import Endpoint
+from krmkit.definitions import Endpoint
 from tests.plan_addons.placement.harness import KUBECONFIG, Driver, capi_cluster, make, of_kind, one, placed, workload
 
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from krm_sdk import KubeObject, Results
-from krmkit.plan_addons.placement import check_no_leak
+from krmkit.steps.plan_addons.placement import check_no_leak
 from tests.plan_addons.placement.harness import TOKEN, Driver, as_items, make, of_kind, one, secret, workload
 from tests.rigs import sops
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from krmkit.cluster import Endpoint
+from krmkit.definitions import Endpoint
 from tests.plan_addons.placement.advised import UPSTREAM, place_driver
 from tests.plan_addons.placement.harness import DRIVERS, KUBECONFIG, Driver, make, of_kind, one, place_upstream, secret
 from tests.rigs import pki

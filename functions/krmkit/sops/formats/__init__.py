@@ -5,7 +5,7 @@ import re
 from krm_sdk import KrmError, KubeObject, Location, View, decode_text
 from krmkit.encoded import to_text
 
-from .. import CIPHERTEXT, has_sops_block
+from krmkit.sops import CIPHERTEXT, has_sops_block
 from .file import MAX_FILE_BYTES, Altered, SopsFile
 from .yaml_file import YamlFile, parse_yaml
 

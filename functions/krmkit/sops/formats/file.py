@@ -10,7 +10,7 @@ from krm_sdk import KrmError, Location, View
 from krmkit.encoded import to_bytes
 from krmkit.kube.key_path import KeyPath
 
-from .. import is_ciphertext
+from krmkit.sops import is_ciphertext
 from ..metadata import Metadata
 from ..values import PARTS, Comment, Value, is_comment
 

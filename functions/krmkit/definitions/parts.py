@@ -1,0 +1,49 @@
+"""Reads the patches and drop-ins of a cluster definition. One that cannot be read makes a fact unknown."""
+
+import os
+import re
+
+from krm_sdk import KrmError, KubeObject, Location, View, decode_text, parse_documents
+from krmkit.root import Root
+from krmkit.sops import is_ciphertext
+
+from .addresses import GapError, is_unrendered
+
+# A line that a template or a variable fills with keys of its own, and not one that only steers the template.
+_ANY_KEYS = r"(?m)^[ \t]*(\$\{|\{%-?\s*include|\{\{(?!-?\s*(if|else|end|range|with|/\*|\$\w+\s*:?=)))"
+
+
+def unread(at: Location | View, why: str, fix: str = "write the setting in plain YAML") -> GapError:
+    """Return the error for a part of a definition that could set the fact that is asked for."""
+    return GapError(f"this may change the cluster's networks, and was not read: {why}; {fix}", at)
+
+
+def is_yaml_or_template(name: str) -> bool:
+    return re.search(r"(?i)\.(ya?ml|json|patch)(\.(j2|jinja2?|tpl|tmpl|gotmpl|tftpl))?$", name) is not None
+
+
+def read_part(path: str, definition: KubeObject, at: Location) -> str:
+    """Return the text of a file that belongs to the definition."""
+    try:
+        return decode_text(Root(os.path.dirname(definition.source) or os.curdir).read(path, at), source=path)
+    except KrmError as error:
+        why, _, fix = error.results[0].message.partition("; ")
+        raise unread(at, why, fix or "make it readable") from None
+
+
+def documents_in(text: str, source: str, word: str, at: Location) -> list[View]:
+    """Return a part's documents. A text that cannot be parsed has none, unless it could set what `word` matches."""
+    try:
+        documents: list[View] | None = list(parse_documents(text, source=source))
+    except KrmError:
+        documents = None
+    for document in documents or ():
+        # sops puts a file that it does not parse under `data`.
+        if is_ciphertext(document.get("data") if document.is_map() else document.get()):
+            raise unread(at, "it is encrypted")
+    if documents is not None and all(one.is_map() or one.is_list() or one.get() is None for one in documents):
+        return documents
+    code = re.sub(r"(?m)^[ \t]*#.*", "", text)
+    if re.search(word, code) or re.search(_ANY_KEYS, code):
+        raise unread(at, "it is a template" if is_unrendered(code) else "it is not valid YAML")
+    return []

@@ -1,0 +1,82 @@
+"""Address ranges that remember where they were written."""
+
+from collections.abc import Iterable
+from ipaddress import IPv4Network, IPv6Network, ip_network
+
+import msgspec
+
+from krm_sdk import KrmError, Location, View
+from krmkit.quoting import quoted
+
+from .addresses import GapError, require_final
+
+Network = IPv4Network | IPv6Network
+
+
+class Range(msgspec.Struct, frozen=True):
+    network: Network
+    location: Location
+    # Whether it is a tool's default, which the definition does not state.
+    is_default: bool = False
+
+    @property
+    def family(self) -> int:
+        """4 or 6."""
+        return self.network.version
+
+    def __str__(self) -> str:
+        return str(self.network)
+
+
+# In the cluster's own order: the first is of the primary family.
+Ranges = tuple[Range, ...]
+
+
+def parse_ranges(texts: Iterable[tuple[str, Location]]) -> Ranges:
+    """The error names every bad one."""
+    ranges: list[Range] = []
+    errors: list[KrmError] = []
+    for text, at in texts:
+        try:
+            ranges.append(Range(_network(text, at), at))
+        except KrmError as error:
+            errors.append(error)
+    if errors:
+        kind = GapError if all(isinstance(error, GapError) for error in errors) else KrmError
+        raise kind.from_results(result for error in errors for result in error.results)
+    return tuple(ranges)
+
+
+def default_ranges(texts: str, at: Location) -> Ranges:
+    """Return a tool's default ranges, which are joined by spaces. `at` is where the definition could state others."""
+    return tuple(Range(ip_network(text), at, is_default=True) for text in texts.split())
+
+
+def ranges_at(field: View) -> Ranges:
+    """From a comma-joined string, or a list of strings or of maps with a `cidr`."""
+    value = field.get()
+    if value is None or value == "":
+        return ()
+    if isinstance(value, str):
+        require_final(value, field.location)
+        return parse_ranges((part.strip(), field.location) for part in value.split(","))
+    entries = (entry.at("cidr") if isinstance(entry.get(), dict) else entry for entry in field.each())
+    return parse_ranges((str(entry.get(default="")), entry.location) for entry in entries)
+
+
+def _network(text: str, at: Location) -> Network:
+    require_final(text, at)
+    address, _, prefix = text.partition("/")
+    try:
+        # Python also takes netmasks, zones and bare addresses, which no addon does.
+        if not prefix.isdecimal() or "%" in address:
+            raise ValueError
+        network = ip_network(text, strict=False)
+    except ValueError:
+        fix = "give each range its own list entry" if "," in text else "write one such as 10.32.0.0/14 or fd00:10::/56"
+        raise KrmError(f"{quoted(text)!r} is not a CIDR range; {fix}", at) from None
+    if network.network_address != type(network.network_address)(address):
+        raise KrmError(f"{text} has host bits set; use {network}", at)
+    if isinstance(network, IPv6Network) and (mapped := network.network_address.ipv4_mapped):
+        raise KrmError(f"{text} is IPv4 written as IPv6; use {mapped}/{network.prefixlen - 96}", at)
+    return network

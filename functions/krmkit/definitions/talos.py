@@ -1,0 +1,205 @@
+"""Talos: a machine's config, which may have several documents, and talhelper's talconfig.yaml with its patches."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from krm_sdk import KubeObject, View
+from krmkit.kube.references import Index
+
+from .addresses import GapError
+from .parts import unread
+from .ranges import Ranges, ranges_at
+from .readers import Kind, Reader, fields, ranges_or, same_file
+from .talos_patches import DNS, DOMAIN, ENDPOINT, NAME, PODS, SERVICES, Edit, Setting, edits_in, files_beside, listed_patch, places_in
+
+# Top-level keys that only a talconfig.yaml has, and the others that it may have.
+OWN_KEYS = ("clusterPodNets", "clusterSvcNets")
+_OTHER_KEYS = {
+    "clusterName", "talosVersion", "kubernetesVersion", "endpoint", "domain", "allowSchedulingOnMasters",
+    "allowSchedulingOnControlPlanes", "additionalMachineCertSans", "additionalApiServerCertSans", "cniConfig",
+    "patches", "nodes", "imageFactory", "controlPlane", "worker", "inlineManifests", "metadata", "sops",
+}  # fmt: skip
+
+
+def _is_machine(item: KubeObject) -> bool:
+    return item.is_map("cluster") and (item.has("cluster", "network") or item.has("cluster", "controlPlane"))
+
+
+def _stated(documents: list[View], setting: Setting) -> list[View]:
+    return places_in(edits_in(documents, setting))
+
+
+def _own_documents(item: KubeObject, index: Index) -> list[View]:
+    """Return the documents of the definition's file, but not those that define another cluster."""
+    kinds = ("", "KubeClusterConfig", "KubeletConfig")
+    others = [other for kind in kinds for other in same_file(item, index, kind) if other is not item]
+    return [*(other for other in others if item.kind or not _is_machine(other)), item]
+
+
+def _related_files(own: list[View], item: KubeObject, setting: Setting) -> Iterator[list[View]]:
+    """Yield the files nearby that may be patches of this config, or the configs of the cluster's other machines."""
+
+    def value(documents: list[View], wanted: Setting) -> object:
+        return next((place.get() for place in _stated(documents, wanted)), None)
+
+    for documents in files_beside(item, setting):
+        name = value(documents, NAME)
+        # Two files with no name, each with its own pod range, are two clusters' files.
+        is_rival = not value(own, NAME) and value(own, PODS) and value(documents, PODS) not in (None, value(own, PODS))
+        if not (name != value(own, NAME) if name and value(own, NAME) else is_rival):
+            yield documents
+
+
+def _machine_field(setting: Setting) -> Reader[list[View]]:
+    """Nothing says which patches talosctl is given, so one nearby with another value makes the setting unknown."""
+
+    def read(item: KubeObject, index: Index) -> list[View]:
+        own = _own_documents(item, index)
+        places = _stated(own, setting)[:1]
+        # A range or an endpoint that the config leaves out is never assumed, but its domain is.
+        for documents in _related_files(own, item, setting) if places or setting is DOMAIN else ():
+            for edit in edits_in(documents, setting):
+                if edit.value.get() != (places[0].get() if places else None):
+                    problem = f"this differs from {item.source}, and it is not known which of them is applied"
+                    raise GapError(f"{problem}; write the same in both", edit.value)
+        return places
+
+    return read
+
+
+def _machine_ranges(setting: Setting) -> Reader[Ranges]:
+    return lambda item, index: next(map(ranges_at, _machine_field(setting)(item, index)), ())
+
+
+def _kubelet_groups(places: list[list[View]]) -> list[list[View]]:
+    """From the places of each setting in DNS. Patches may add to a list, so all that state it must agree."""
+    stated = [found for found in places if found]
+    return [[place, *(found[0] for found in stated[1:])] for place in stated[0]] if stated else [[]]
+
+
+def _machine_kubelets(item: KubeObject, index: Index) -> list[list[View]]:
+    own = _own_documents(item, index)
+    # The last two settings have one word.
+    files = [own, *(documents for setting in DNS[:2] for documents in _related_files(own, item, setting))]
+    groups = [_kubelet_groups([_stated(documents, setting) for setting in DNS]) for documents in files]
+    return groups[0] + [group for found in groups[1:] for group in found if group]
+
+
+NETWORK_CONFIG = Kind(
+    _machine_ranges(PODS),
+    _machine_ranges(SERVICES),
+    domain=_machine_field(DOMAIN),
+    kubelets=_machine_kubelets,
+    endpoint=_machine_field(ENDPOINT),
+)
+MACHINE = msgspec.structs.replace(NETWORK_CONFIG, name=NAME.path, tool="Talos", recognises=_is_machine)
+
+
+class _Nodes(NamedTuple):
+    """Nodes of a talconfig.yaml that get the same patches, with what lists those, in the order of applying."""
+
+    is_control_plane: bool
+    holders: tuple[View, ...]
+
+
+def _node_groups(config: KubeObject) -> list[_Nodes]:
+    """The control plane's come first. A file that lists no such node is taken to have one."""
+    roles = {True: config.at("controlPlane"), False: config.at("worker")}
+    groups: dict[object, _Nodes] = {}
+    for node in config.each("nodes"):
+        role = node.get("controlPlane") or False
+        for is_control_plane in [role] if isinstance(role, bool) else roles:
+            overrides = node.get("overridePatches") is True
+            holders = (node, config) if overrides else (roles[is_control_plane], node, config)
+            own = [node.get(key) for key in ("patches", "inlinePatch", "configPatches")]
+            groups.setdefault((is_control_plane, overrides, str(own)), _Nodes(is_control_plane, holders))
+    found = sorted(groups.values(), key=lambda nodes: not nodes.is_control_plane)
+    if not found and config.get("worker"):
+        found.append(_Nodes(False, (roles[False], config)))
+    return found if found and found[0].is_control_plane else [_Nodes(True, (roles[True], config)), *found]
+
+
+def _edits(nodes: _Nodes, config: KubeObject, setting: Setting) -> list[Edit]:
+    for patch in (holder.at(key) for holder in nodes.holders for key in ("inlinePatch", "configPatches")):
+        if re.search(setting.word, str(patch.get())):
+            raise unread(patch, "only talhelper before 2.0 applies it", "move it to patches")
+    entries = (entry for holder in nodes.holders for entry in holder.each("patches"))
+    return [edit for entry in entries for edit in edits_in(listed_patch(entry, config, setting), setting)]
+
+
+def _edits_by_group(config: KubeObject, setting: Setting) -> list[list[Edit]]:
+    """For a setting of the whole cluster: the control plane's edits, and those of workers that have any."""
+    found = [(nodes, _edits(nodes, config, setting)) for nodes in _node_groups(config)]
+    return [edits for nodes, edits in found if edits or nodes.is_control_plane]
+
+
+def _require_agreement(values: list[object], setting: Setting, config: KubeObject) -> None:
+    if any(value != values[0] for value in values):
+        problem = f"the patches give the nodes different values of {setting.path}"
+        raise GapError(f"{problem}; set it once, for all nodes", config)
+
+
+def _talhelper_ranges(key: str, setting: Setting, default: str) -> Reader[Ranges]:
+    def patched(config: KubeObject, edits: list[Edit]) -> Ranges:
+        # Only the last whole list counts, with the edits after it.
+        start = max((number for number, edit in enumerate(edits) if not edit.position), default=-1)
+        ranges = list(ranges_or(edits[start].value if start >= 0 else config.at(key), default))
+        for value, index, operation in edits[start + 1 :]:
+            position = int(index) if index.isdecimal() else len(ranges)
+            ranges[position : position + (operation != "add")] = ranges_at(value)
+        return tuple(ranges)
+
+    def read(config: KubeObject, _: Index) -> Ranges:
+        found = [patched(config, edits) for edits in _edits_by_group(config, setting)]
+        _require_agreement([[cidr.network for cidr in ranges] for ranges in found], setting, config)
+        return found[0]
+
+    return read
+
+
+def _talhelper_field(key: str, setting: Setting) -> Reader[list[View]]:
+    def read(config: KubeObject, _: Index) -> list[View]:
+        found = [edits[-1].value if edits else config.at(key) for edits in _edits_by_group(config, setting)]
+        _require_agreement([place.get() for place in found], setting, config)
+        return found[:1]
+
+    return read
+
+
+def _talhelper_kubelets(config: KubeObject, _: Index) -> list[list[View]]:
+    return [
+        group
+        for nodes in _node_groups(config)
+        for group in _kubelet_groups([places_in(_edits(nodes, config, setting)) for setting in DNS])
+    ]
+
+
+def _is_talconfig(item: KubeObject) -> bool:
+    """Other tools' files, such as topf.yaml, have some of its keys too, and ranges elsewhere."""
+    if not item.has("clusterName"):
+        return False
+    if any(map(item.has, OWN_KEYS)):
+        return True
+    if not (item.has("talosVersion") or (item.has("endpoint") and item.is_list("nodes"))):
+        return False
+    has_own_nodes = not item.is_list("nodes") or all(
+        node.is_map() and node.has("hostname") for node in item.each("nodes")
+    )
+    return "talconfig" in os.path.basename(item.source) or (has_own_nodes and _OTHER_KEYS.issuperset(item.keys()))
+
+
+TALHELPER = Kind(
+    _talhelper_ranges("clusterPodNets", PODS, "10.244.0.0/16"),
+    _talhelper_ranges("clusterSvcNets", SERVICES, "10.96.0.0/12"),
+    name="clusterName",
+    domain=_talhelper_field("domain", DOMAIN),
+    kubelets=_talhelper_kubelets,
+    version=fields("kubernetesVersion"),
+    endpoint=_talhelper_field("endpoint", ENDPOINT),
+    tool="Talos",
+    recognises=_is_talconfig,
+)

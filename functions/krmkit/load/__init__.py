@@ -1,0 +1,1 @@
+"""Turns files into clusters, whose objects know their file and line."""

@@ -1,0 +1,1 @@
+"""What Argo CD builds: its Applications and ApplicationSets."""

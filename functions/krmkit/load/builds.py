@@ -1,0 +1,96 @@
+"""What a build by kustomize or Helm may do, and what comes of it."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import msgspec
+
+from krm_sdk import KrmError, KubeObject, Location, Results
+from krmkit.steps.engine.run import Origin
+
+if TYPE_CHECKING:
+    from krmkit.kube.kustomization import PathRole
+    from krmkit.root import Root
+
+
+# Helm's own.
+DEFAULT_RELEASE = "release-name"
+DEFAULT_NAMESPACE = "default"
+
+
+class GapError(KrmError):
+    """The build needs what the options rule out: the network, Helm, a plugin or a key. It may well be sound."""
+
+
+class Options(NamedTuple):
+    # Nothing outside it is read, even through a link.
+    root: "Root | None" = None
+    # The files that the user has named on the command line, which may lie anywhere.
+    named_files: Sequence[str] = ()
+    # Whether remote bases and charts are fetched.
+    fetches: bool = False
+    runs_helm: bool = False
+    # Without Helm, a kustomization's charts are left out, in place of stopping its build.
+    leaves_out_charts: bool = False
+    # So are remote bases, where they are not fetched.
+    leaves_out_remote: bool = False
+    # Otherwise ksops generators and encrypted values files are left out, and listed in `Build.left_out`.
+    decrypts: bool = False
+    # If set, a kustomization may read files beside its own folder, as under Flux, within this root.
+    loads_within: "Root | None" = None
+    # What charts are told of the cluster.
+    kube_version: str = ""
+    api_versions: Sequence[str] = ()
+
+
+class HelmSettings(NamedTuple):
+    """What the command line says of Helm. The release and its values are for a PATH that is a chart."""
+
+    is_enabled: bool = False
+    release: str = DEFAULT_RELEASE
+    namespace: str = DEFAULT_NAMESPACE
+    values: Sequence[str] = ()
+    kube_version: str = ""
+    api_versions: Sequence[str] = ()
+
+
+class BuildRequest(NamedTuple):
+    """A kustomization or chart that `render` has met."""
+
+    folder: str
+    # Whether it was found in a plain folder, where Flux would lift kustomize's load restriction.
+    is_subfolder: bool
+    # More generators for its kustomization.
+    generators: Sequence[KubeObject]
+
+
+class LeftOut(NamedTuple):
+    what: Literal["generator", "values", "chart", "remote"]
+    at: Location
+
+
+class Build(msgspec.Struct):
+    """Files are named from the working directory if the build's entries were, and otherwise by their real paths."""
+
+    folder: str
+    objects: list[KubeObject] = []
+    # By `KubeObject.source`.
+    origins: dict[str, Origin] = {}
+    # Every file that it read.
+    files: dict[str, "PathRole"] = {}
+    # Of its output, in bytes.
+    size: int = 0
+    left_out: list[LeftOut] = []
+    # The names and keys that were made of decrypted values.
+    secret_names: set[str] = set()
+    warnings: Results = msgspec.field(default_factory=Results)
+
+    def name_of(self, path: str) -> str:
+        return path if os.path.isabs(self.folder) else os.path.relpath(path)
+
+    def add(self, item: KubeObject, file: str, program: str) -> None:
+        """Keep an object that `program` made of this file."""
+        item.source = f"<{program} {self.folder}>{file}"
+        self.origins[item.source] = Origin(file, self.folder)
+        self.objects.append(item)

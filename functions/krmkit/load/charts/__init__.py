@@ -1,0 +1,1 @@
+"""Stages Helm charts and renders them."""

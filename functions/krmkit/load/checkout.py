@@ -1,0 +1,212 @@
+"""One pass over the repository, which is the working directory, for what no build would lead to."""
+
+import os
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from shutil import which
+
+from krm_sdk import KrmError, KubeObject, Result, View, parse_documents, parse_objects
+from krmkit.definitions import is_definition, looks_like_definition
+from krmkit.files import read_bytes
+from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE, FLUX_SOURCES
+from krmkit.root import is_under
+
+from .programs import run_program
+
+FLUX_OPERATOR = "fluxcd.controlplane.io"
+# Nothing that declares a unit or a cluster is larger.
+_MAX_BYTES = 4 * 2**20
+_EXAMPLE = re.compile(
+    r"(?i)(?<![a-z])(?:examples?|samples?|templates?|skeleton|archived?|backup|old)(?![a-z])"
+    r"|(?<![^/])(?:docs?|documentation|tests?|testdata|fixtures|e2e|demos?|tutorials?)(?=/|$)"
+)
+
+
+def declares_unit(item: KubeObject) -> bool:
+    return item.is_kind("Kustomization", group=FLUX_KUSTOMIZE) or (
+        item.kind in ("Application", "ApplicationSet") and item.group == ARGO
+    )
+
+
+def is_within(path: str, folder: str) -> bool:
+    return folder == os.curdir or is_under(path, folder)
+
+
+def normal_path(path: str | None) -> str:
+    """From the root, whether it is written `./a`, `/a` or `a/`."""
+    return os.path.normpath((path or ".").lstrip("/") or ".")
+
+
+def normal_url(url: str) -> str:
+    """Host and path, which are the same over HTTPS and SSH."""
+    bare = re.sub(r"^(\w+://)?([^@/]+@)?", "", url.strip().lower())
+    return re.sub(r":(\d+/|/)?", "/", bare, count=1).rstrip("/").removesuffix(".git")
+
+
+def url_of(source: KubeObject) -> str:
+    return normal_url(str(source.get("spec", "url", default="")))
+
+
+def revision_of(source: View) -> str:
+    """Return the revision that a Flux source, or an Application's source, asks for."""
+    return source.get_text("targetRevision") or "".join(leaf.text for leaf in source.leaves("spec", "ref"))
+
+
+def is_example(path: str, entries: Iterable[str] = ()) -> bool:
+    """Whether a file's path marks it as an example, a fixture or an archive, and no entry's path has that word."""
+    used = {word for entry in entries for word in _EXAMPLE.findall(entry)}
+    return not used.issuperset(_EXAMPLE.findall(path))
+
+
+class Checkout:
+    def __init__(self, remotes: set[str] | None = None) -> None:
+        """`remotes` are for a copy, which has none of its own, and holds nothing that git ignores."""
+        # What could not be read, and why.
+        self.gaps: dict[str, str] = {}
+        self.remotes = set(map(normal_url, _remotes())) if remotes is None else remotes
+        self.ignored = _ignored_in("") if remotes is None else set()
+        self.lacks_git = os.path.lexists(".git") and not which("git")
+        if self.lacks_git:
+            self.gaps[".gitignore"] = "git is not on PATH, so the files that it ignores were not passed over"
+        # Each link to a folder of the repository, with that folder.
+        self.folder_links: dict[str, str] = {}
+        self.files = list(self._walk(""))
+        # As they are written, before any build.
+        self.declarations: list[KubeObject] = []
+        # By kind and name.
+        self.flux_sources: dict[tuple[str, str], list[KubeObject]] = {}
+        # The settings of each FluxInstance that has a `sync`.
+        self.instances: list[View] = []
+        # Every document of each file that holds a cluster definition.
+        self.definition_files: dict[str, list[KubeObject]] = {}
+        self.unreadable: dict[str, str] = {}
+        # The syntax error of each file that looks like a cluster definition.
+        self.broken_definitions: list[Result] = []
+        # The text of each template, or file that does not parse, which may declare units.
+        self.unparsed: dict[str, str] = {}
+        self.has_argo_plugin = self.patches_decryption = False
+        charts = tuple(path.removesuffix("Chart.yaml") + "templates/" for path in self.files if _is_chart(path))
+        for path in self.files:
+            is_yaml = path.lower().endswith((".yaml", ".yml", ".json"))
+            if is_yaml and "/." not in "/" + path and os.path.getsize(path) <= _MAX_BYTES:
+                self._scan(path, is_template=path.startswith(charts))
+        self.syncs = [instance.at("sync") for instance in self.instances]
+        # The sources that stand for this repository, whether or not it holds them.
+        self.own_source_names = {FLUX_BOOTSTRAP, *(sync.get_text("name") or FLUX_BOOTSTRAP for sync in self.syncs)}
+
+    @cached_property
+    def visible_folders(self) -> list[str]:
+        """Those that hold a file at any depth, in order."""
+        folders = {file.rsplit("/", up)[0] for file in self.files for up in range(1, file.count("/") + 1)}
+        return sorted(path for path in folders if "/." not in "/" + path)
+
+    @cached_property
+    def source_revisions(self) -> dict[tuple[str, str], set[tuple[str, str]]]:
+        """The distinct URLs and revisions of the Flux sources of each kind and name."""
+        return {key: {(url_of(one), revision_of(one)) for one in same} for key, same in self.flux_sources.items()}
+
+    def urls_of(self, kind: str, name: str) -> set[str]:
+        return {url for url, _ in self.source_revisions.get((kind, name), ())}
+
+    def has_file(self, path: str) -> bool:
+        return self.below(path) == [path]
+
+    def below(self, folder: str) -> list[str]:
+        """The files in a folder, at any depth. The walk leaves them sorted by the parts of their paths."""
+        parts = [] if folder == os.curdir else folder.split("/")
+
+        def lead(path: str) -> list[str]:
+            return path.split("/")[: len(parts)]
+
+        return self.files[bisect_left(self.files, parts, key=lead) : bisect_right(self.files, parts, key=lead)]
+
+    def _walk(self, folder: str) -> Iterator[str]:
+        """Leaves out what git ignores, such as a developer's own key."""
+        for entry in sorted(os.scandir(folder or "."), key=lambda entry: entry.name):
+            path = os.path.join(folder, entry.name)
+            if entry.name == ".git" or path in self.ignored:
+                continue
+            if entry.is_symlink() and not is_within(os.path.realpath(path), os.getcwd()):
+                self.gaps[path] = "it is a link out of the repository"
+            elif os.path.exists(path) and not os.access(path, os.R_OK):
+                self.gaps[path] = "it may not be read"
+            elif entry.is_dir(follow_symlinks=False):
+                # A submodule has ignore rules of its own.
+                self.ignored |= _ignored_in(path) if os.path.lexists(f"{path}/.git") else set()
+                yield from self._walk(path)
+            elif os.path.isdir(path):
+                self.folder_links[path] = os.path.relpath(os.path.realpath(path))
+            elif os.path.isfile(path):
+                yield path
+
+    def _scan(self, path: str, *, is_template: bool) -> None:
+        data = read_bytes(path)
+        if b"kustomize.toolkit.fluxcd.io/" in data or b"argoproj.io/" in data:
+            self.unparsed[path] = data.decode(errors="replace")
+        if is_template:
+            return
+        self.has_argo_plugin |= b"ConfigManagementPlugin" in data
+        self.patches_decryption |= b"/spec/decryption" in data
+        try:
+            items = parse_objects(data, source=path)
+        except KrmError:
+            # Ansible's lists and other tools' templates lie beside the manifests.
+            try:
+                parse_documents(data, source=path)
+            except KrmError as error:
+                if looks_like_definition(path, data):
+                    self.broken_definitions.append(error.results[0])
+                if not re.search(rb"\{[{%]", data) and not path.endswith(".json"):
+                    self.unreadable[path] = f"line {error.results[0].location.line}: {error.results[0].message}"
+            return
+        self.unparsed.pop(path, None)
+        for item in items:
+            with suppress(KrmError):
+                if declares_unit(item):
+                    self.declarations.append(item)
+                elif item.kind.endswith("Repository") and item.group == FLUX_SOURCES:
+                    self.flux_sources.setdefault((item.kind, item.name), []).append(item)
+                elif is_definition(item):
+                    self.definition_files[path] = items
+                elif item.may_contain("sync"):
+                    self.instances += _flux_instances(item)
+
+
+def _is_chart(path: str) -> bool:
+    return os.path.basename(path) == "Chart.yaml"
+
+
+def _flux_instances(item: KubeObject) -> list[View]:
+    """The spec of a FluxInstance, which is often in the values of its chart."""
+    if item.is_kind("FluxInstance", group=FLUX_OPERATOR):
+        places = [item.at("spec")]
+    elif item.may_contain("instance"):
+        places = [item.at("spec", "values", "instance"), item.at("instance")]
+    else:
+        return []
+    return [
+        place for place in places if place.is_map("sync") and place.get_str("sync", "url") and place.has("sync", "path")
+    ]
+
+
+def _ignored_in(folder: str) -> set[str]:
+    """Return the files and folders of one work tree that git ignores."""
+    listed = _git("-C", folder or ".", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return {os.path.join(folder, path.rstrip("/")) for path in listed}
+
+
+def _remotes() -> list[str]:
+    """A folder inside a work tree has none: its paths are not those that the remote has."""
+    return _git("config", "-z", "--get-regexp", r"^remote\..*\.url$", part=1) if os.path.lexists(".git") else []
+
+
+def _git(*arguments: str, part: int = 0) -> list[str]:
+    """The records that git prints, or one line of each. Nothing where this is no work tree, or there is no git."""
+    try:
+        done = run_program(["git", "-c", "core.fsmonitor=false", "-c", "safe.directory=*", *arguments])
+    except KrmError:
+        return []
+    return [record.split("\n", part)[-1] for record in os.fsdecode(done.output).split("\0") if record]

@@ -1,0 +1,211 @@
+"""Sorts the trees' objects into clusters, and finds the cluster definitions."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import msgspec
+
+from krm_sdk import KrmError, KubeObject
+from krmkit.definitions import Definition, describe, find_definitions
+from krmkit.definitions.ownership import Ownership
+from krmkit.kube import ARGO
+
+from .argo.units import destination_of
+from .checkout import Checkout, is_within
+from .flux.units import remote_cluster
+from .planned_units import Applied, Unit
+from .walk import Tree
+
+
+class DeployedCluster(msgspec.Struct, eq=False):
+    name: str
+    # Empty for one that units reach through a kubeconfig or a destination.
+    entries: list[str] = []
+    objects: list[Applied] = []
+    # What the steps see besides: values files, and what units of other clusters hold for this one.
+    companions: list[Applied] = []
+    definition: "Candidate | None" = None
+    # Whether the config lists it, so that having no definition is meant.
+    is_settled: bool = False
+    # Whether it stands for clusters that the repository does not name.
+    is_unknown: bool = False
+
+    @property
+    def is_only_a_hub(self) -> bool:
+        """Whether it holds nothing but Argo CD's declarations for other clusters."""
+        items = (applied.item for applied in self.objects)
+        installs = any(item.group != ARGO or item.may_contain("chart", "helm") for item in items)
+        return bool(self.entries) and not (installs or self.companions or self.definition)
+
+
+class Candidate(msgspec.Struct, eq=False):
+    """A cluster definition, with the objects that complete it."""
+
+    definition: Definition
+    file: str
+    parts: list[Applied]
+    # Whether a unit applies it, as on a management cluster.
+    is_applied: bool = False
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.file, str(self.definition)
+
+    @property
+    def is_for_tests(self) -> bool:
+        """A kind cluster is usually there for the repository's own tests."""
+        return self.definition.item.group == "kind.x-k8s.io"
+
+
+def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[DeployedCluster]:
+    """`names` has the cluster of each tree."""
+    clusters: dict[str, DeployedCluster] = {}
+
+    def cluster_named(name: str) -> DeployedCluster:
+        return clusters.setdefault(name, DeployedCluster(name))
+
+    for tree, home in zip(trees, names, strict=True):
+        cluster_named(home).entries.append(tree.entry)
+    for tree, home in zip(trees, names, strict=True):
+        placed = [(unit.cluster, applied) for unit in tree.units for applied in unit.objects] + tree.loose
+        for holder, applied in placed:
+            item = applied.item
+            # A release is checked with the cluster that it is installed on.
+            if item.is_kind("Application", group=ARGO):
+                cluster_named(destination_of(item) or holder or home).objects.append(applied)
+            elif item.kind == "HelmRelease" and (remote := remote_cluster(item)):
+                cluster_named(remote).objects.append(applied)
+                sources = (
+                    (holder, entry.get_str("kind", default=""), item.namespace, entry.get_str("name", default=""))
+                    for entry in item.each("spec", "valuesFrom")
+                )
+                cluster_named(remote).companions += [tree.known[key] for key in sources if key in tree.known]
+            elif not item.is_kind("ApplicationSet", group=ARGO):
+                cluster_named(holder or home).objects.append(applied)
+        for unit in tree.units:
+            cluster_named(unit.cluster or home).companions += unit.companions
+    for cluster in clusters.values():
+        cluster.companions = list(
+            {applied.item.source + applied.item.name: applied for applied in cluster.companions}.values()
+        )
+    return list(clusters.values())
+
+
+def name_clusters(trees: Sequence[Tree], *, merge: bool) -> list[str]:
+    """Each tree is a cluster, named by what sets its path apart. With `merge`, Argo CD's roots may share one."""
+    folders = [os.path.dirname(tree.entry) if os.path.isfile(tree.entry) else tree.entry for tree in trees]
+    # Files of one folder that are trees of their own are told apart by their names.
+    counts = Counter(folders)
+    folders = [
+        os.path.splitext(tree.entry)[0] if counts[folder] > 1 and tree.entry != folder else folder
+        for tree, folder in zip(trees, folders, strict=True)
+    ]
+    argo = [tree for tree in trees if all(isinstance(root, Applied) and root.item.group == ARGO for root in tree.start)]
+    if merge and argo and not _collide(argo):
+        others = [folder for tree, folder in zip(trees, folders, strict=True) if tree not in argo]
+        shared = os.path.commonpath([folder for tree, folder in zip(trees, folders, strict=True) if tree in argo])
+        folders = [
+            (others[0] if len(others) == 1 else shared) if tree in argo else folder
+            for tree, folder in zip(trees, folders, strict=True)
+        ]
+    paths = {folder: [part for part in folder.split("/") if part not in ("", ".")] for folder in folders}
+    while len(paths) > 1 and all(len(parts) > 1 for parts in paths.values()):
+        ends = [end for end in (0, -1) if len({parts[end] for parts in paths.values()}) == 1]
+        if not ends:
+            break
+        for parts in paths.values():
+            parts.pop(ends[0])
+    return ["-".join(paths[folder] if len(paths) > 1 else paths[folder][-1:]) or "default" for folder in folders]
+
+
+def _collide(trees: Sequence[Tree]) -> bool:
+    """Whether two of them install something of one name, which they could not on one cluster."""
+    counts: Counter[tuple[str, ...]] = Counter()
+    for tree in trees:
+        applied = [applied for unit in tree.units if not unit.cluster for applied in unit.objects]
+        items = [member.item for member in (*applied, *(member for _, member in tree.loose))]
+        names: set[tuple[str, ...]] = {item.identity for item in items if _is_installed_once(item)}
+        counts.update(names.union(*(_inflated_charts(unit) for unit in tree.units if not unit.cluster)))
+    return any(count > 1 for count in counts.values())
+
+
+def _inflated_charts(unit: Unit) -> Iterator[tuple[str, ...]]:
+    """The namespace, chart and release of each of its kustomizations' `helmCharts`."""
+    default = unit.declared_by.item.get_text("spec", "destination", "namespace") if unit.declared_by else None
+    for item in (member.item for member in unit.companions if member.item.is_list("helmCharts")):
+        for chart in item.each("helmCharts"):
+            namespace = item.get_text("namespace") or chart.get_text("namespace") or default
+            yield namespace or "", chart.get_text("name") or "", chart.get_text("releaseName") or ""
+
+
+def _is_installed_once(item: KubeObject) -> bool:
+    """Two roots of one cluster may share a ConfigMap, or a workload's name if the Application gives its namespace."""
+    if item.kind in ("Application", "DaemonSet", "Installation"):
+        return True
+    return item.kind in ("HelmRelease", "HelmChart", "Deployment", "StatefulSet") and bool(item.namespace)
+
+
+def find_candidates(checkout: Checkout, clusters: Sequence[DeployedCluster]) -> list[Candidate]:
+    """Every definition, as a unit builds it or else as it is written. Those that say the same count once."""
+    found: list[Candidate] = []
+    for cluster in clusters:
+        found += candidates_among(cluster.objects, is_applied=True)
+    built = {candidate.file for candidate in found}
+    read = {file for cluster in clusters for applied in cluster.objects if applied.unit for file in applied.unit.files}
+    for file, items in checkout.definition_files.items():
+        if file not in built and file not in read:
+            found += candidates_among([Applied(item, file) for item in items])
+    return _distinct(found, {cluster.name for cluster in clusters})
+
+
+def _distinct(candidates: Sequence[Candidate], clusters: set[str]) -> list[Candidate]:
+    """Without the patches of a definition, and with one of those that say the same of one cluster."""
+    # The folders of the tools' own files that name their cluster, as a talconfig.yaml does.
+    whole = {
+        (other.definition.kind_name, os.path.dirname(other.file) or ".")
+        for other in candidates
+        if other.definition.name and not other.definition.item.kind
+    }
+    distinct: dict[object, Candidate] = {}
+    for candidate in candidates:
+        definition = candidate.definition
+        is_fragment = not (definition.name or definition.item.kind)
+        if is_fragment and any(tool == definition.kind_name and is_within(candidate.file, top) for tool, top in whole):
+            continue
+        key: object = candidate
+        with suppress(KrmError):
+            facts = describe(definition, [part.item for part in candidate.parts])
+            if is_fragment and not (facts.pods or facts.services):
+                continue
+            # Two clusters often have a tool's default name and ranges.
+            is_clear = len(clusters) == 1 or not clusters.isdisjoint(definition.aliases)
+            folder = "" if is_clear else os.path.dirname(candidate.file)
+            ranges = (tuple(map(str, ranges)) for ranges in (facts.pods, facts.services))
+            key = folder, definition.item.namespace, definition.name, *ranges
+        distinct.setdefault(key, candidate)
+    return list(distinct.values())
+
+
+def candidates_among(objects: Sequence[Applied], *, is_applied: bool = False) -> list[Candidate]:
+    by_item = {applied.item: applied for applied in objects}
+    definitions = find_definitions(by_item)
+    ownership, defining = Ownership(list(by_item)), {definition.item for definition in definitions}
+
+    def parts_of(definition: Definition) -> list[KubeObject]:
+        if is_applied:
+            return ownership.parts_of(definition)
+        return [item for item in by_item if item is definition.item or item not in defining]
+
+    return [
+        Candidate(
+            definition, by_item[definition.item].file, [by_item[item] for item in parts_of(definition)], is_applied
+        )
+        for definition in definitions
+    ]
+
+
+def free_among(candidates: Sequence[Candidate], clusters: Sequence[DeployedCluster]) -> list[Candidate]:
+    taken = {cluster.definition.identity for cluster in clusters if cluster.definition}
+    return [candidate for candidate in candidates if candidate.identity not in taken]

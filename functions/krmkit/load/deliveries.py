@@ -1,0 +1,82 @@
+"""Moves what Cluster API delivers from the management cluster, which only holds it, to the clusters that it selects."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from krm_sdk import KrmError, KubeObject
+from krmkit.definitions import Definition, is_cluster_api
+from krmkit.definitions.label_index import LabelIndex
+from krmkit.kube import CLUSTER_API_ADDONS
+from krmkit.kube.labels import read_selector
+from krmkit.kube.references import Index
+
+from .clusters import Candidate, DeployedCluster
+from .planned_units import Applied
+
+
+class ClusterAPIDelivery(NamedTuple):
+    holder: DeployedCluster
+    # A ClusterResourceSet or a HelmChartProxy, and then the ConfigMaps and Secrets that it lists.
+    objects: list[Applied]
+    selected: list[Candidate]
+
+
+def find_deliveries(
+    clusters: Sequence[DeployedCluster], candidates: Sequence[Candidate]
+) -> Iterator[ClusterAPIDelivery]:
+    targets = {
+        str(candidate.definition): candidate for candidate in candidates if is_cluster_api(candidate.definition.item)
+    }
+    labels = LabelIndex(Definition(name, candidate.definition.item) for name, candidate in targets.items())
+    for cluster in clusters:
+        by_item = {applied.item: applied for applied in cluster.objects}
+        index = Index(list(by_item))
+        for kind in ("ClusterResourceSet", "HelmChartProxy"):
+            for item in index.of_kind(kind, group=CLUSTER_API_ADDONS):
+                # The steps report one that cannot be read.
+                with suppress(KrmError):
+                    selector = read_selector(item.at("spec", "clusterSelector"))
+                    # An empty selector matches every cluster for a proxy, and none for a set.
+                    names = labels.matching(selector) if selector.requirements or kind == "HelmChartProxy" else []
+                    selected = [targets[name] for name in names if _is_beside(item, targets[name].definition.item)]
+                    yield ClusterAPIDelivery(
+                        cluster, [by_item[part] for part in (item, *index.listed_by(item))], selected
+                    )
+
+
+def _is_beside(item: KubeObject, cluster: KubeObject) -> bool:
+    return item.namespace == cluster.namespace or not (item.namespace and cluster.namespace)
+
+
+def managed_fleet(
+    deliveries: Sequence[ClusterAPIDelivery], clusters: Sequence[DeployedCluster], candidates: Sequence[Candidate]
+) -> set[Candidate]:
+    """The Clusters that are managed from here: once any is given addons, all that are applied."""
+    remote = {cluster.name for cluster in clusters if not cluster.entries}
+    applied = {one for one in candidates if one.is_applied and is_cluster_api(one.definition.item)}
+    addressed = {candidate for delivery in deliveries for candidate in delivery.selected}
+    addressed |= {candidate for candidate in applied if not remote.isdisjoint(candidate.definition.aliases)}
+    return addressed | applied if addressed or deliveries else set()
+
+
+def deliver(deliveries: Sequence[ClusterAPIDelivery], clusters: list[DeployedCluster]) -> None:
+    """Each selected definition gets a cluster. What selects none is kept apart, so that no range is taken for its."""
+    defined = {cluster.definition.identity: cluster for cluster in clusters if cluster.definition}
+    names = {cluster.name for cluster in clusters}
+    moved: dict[DeployedCluster, set[Applied]] = {}
+    for delivery in deliveries:
+        moved.setdefault(delivery.holder, set()).update(delivery.objects)
+    for holder, objects in moved.items():
+        holder.objects = [applied for applied in holder.objects if applied not in objects]
+    for delivery in deliveries:
+        for candidate in delivery.selected:
+            if candidate.identity not in defined:
+                definition = candidate.definition
+                name = str(definition) if definition.name in names else definition.name
+                names.add(name)
+                clusters.append(defined.setdefault(candidate.identity, DeployedCluster(name, definition=candidate)))
+            defined[candidate.identity].objects += delivery.objects
+        if not delivery.selected:
+            name = f"what {delivery.objects[0].item.location} selects"
+            clusters.append(DeployedCluster(name, objects=delivery.objects, is_settled=True, is_unknown=True))

@@ -1,0 +1,185 @@
+"""Finds where a repository's trees start."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from krm_sdk import KrmError, KubeObject, Location
+from krmkit.files import kustomization_in
+from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
+
+from .argo import units as argo
+from .flux import units as flux
+from .checkout import Checkout, is_within, normal_path
+from .kustomize.graph import Overlays
+from .own_urls import argo_sources
+from .planned_units import Applied, Unit
+from .walk import Tree, Walk
+
+
+def given_tree(entry: str, at: Location, checkout: Checkout) -> Tree:
+    """For a folder or a file that the user names."""
+    path = os.path.relpath(entry)
+    if not os.path.exists(path) or not is_within(os.path.realpath(path), os.getcwd()):
+        raise KrmError(f"the repository has no {entry}; give a folder or a file, from its root", at)
+    below = [item for item in checkout.declarations if is_within(item.source, path)]
+    if os.path.isfile(path):
+        if not below:
+            raise KrmError(f"{entry} holds no Flux Kustomization, Application or ApplicationSet; give its folder", at)
+        return Tree(path, [Applied(item, path) for item in below])
+    if kustomization_in(path) or {item.group for item in below} != {ARGO}:
+        return Tree(path, [flux.entry_unit(path, checkout)])
+    deeper = [Applied(item, item.source) for item in _outermost(below) if _folder(item) != path]
+    return Tree(path, [argo.entry_unit(path, checkout), *deeper])
+
+
+def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
+    """Follow what Flux was bootstrapped from, and else the declarations that nothing applies."""
+    trees = [Tree(folder, [flux.entry_unit(folder, checkout)]) for folder in dict.fromkeys(_bootstrapped(checkout))]
+    # Beside a bootstrapped tree, a Kustomization that nothing applies has been switched off.
+    candidates = [item for item in checkout.declarations if not (trees and item.group == FLUX_KUSTOMIZE)]
+    guessed = _trees_of(candidates)
+    walk.follow(trees + guessed)
+    # Where an app of apps cannot be followed, its Applications are taken as they are written.
+    closed = [unit.folder for tree in guessed for unit in tree.units if unit.name in tree.gaps and not unit.is_built]
+    read = files_read(guessed)
+    behind = [item for item in candidates if item.group == ARGO and item.source not in read]
+    guessed += (more := _trees_of([item for item in behind if any(is_within(item.source, top) for top in closed)]))
+    walk.follow(more)
+    # A base that an overlay applies looks like an entry point until the overlay is built.
+    readers: dict[str, list[Tree]] = {}
+    for tree in trees + guessed:
+        for file in tree.files:
+            readers.setdefault(file, []).append(tree)
+    above = {tree: {other for file in _start_files(tree) for other in readers.get(file, ())} for tree in guessed}
+    dropped: set[Tree] = set()
+    for tree in reversed(guessed):
+        if any(other not in dropped or tree not in above.get(other, ()) for other in above[tree] - {tree}):
+            dropped.add(tree)
+    # One that is for another repository is listed as not covered, and is no cluster.
+    for tree in guessed:
+        if tree not in dropped and not tree.units and not tree.results:
+            checkout.gaps |= tree.gaps
+            dropped.add(tree)
+    return trees + _through_overlays([tree for tree in guessed if tree not in dropped], trees, checkout, walk)
+
+
+def _through_overlays(guessed: list[Tree], others: list[Tree], checkout: Checkout, walk: Walk) -> list[Tree]:
+    """Declarations that overlays patch are applied through those, so each overlay is an entry in their place."""
+    overlays = Overlays(checkout)
+    applied = {unit.folder for tree in guessed + others for unit in tree.units}
+    folders = (folder for tree in guessed for folder in overlays.changing(_start_files(tree)))
+    entries = [
+        Tree(folder, [flux.entry_unit(folder, checkout)]) for folder in dict.fromkeys(folders) if folder not in applied
+    ]
+    walk.follow(entries)
+    entries = [tree for tree in entries if any(unit.is_built for unit in tree.units)]
+    read = {file for tree in entries for file in tree.files}
+    # One that applies its own declarations is a cluster's entry as it is written.
+    return [tree for tree in guessed if not read - tree.files >= set(_start_files(tree))] + entries
+
+
+def other_trees(checkout: Checkout, walk: Walk, given: Sequence[Tree]) -> tuple[list[Tree], set[Tree]]:
+    """Return the trees of the clusters that the user did not name, and the found trees of those that were named."""
+    gaps = dict(checkout.gaps)
+    found = found_trees(checkout, walk)
+    checkout.gaps = gaps
+
+    def has(tree: Tree, other: Tree) -> bool:
+        starts = _start_files(other)
+        folders = {tree.entry, *(unit.folder for unit in tree.units)}
+        return other.entry in folders or (bool(starts) and {*tree.files, *_start_files(tree)}.issuperset(starts))
+
+    same = {tree for tree in found if any(has(named, tree) for named in given)}
+    for named in given:
+        if len(holders := [tree for tree in found if has(tree, named)]) == 1:
+            same.add(holders[0])
+    return [tree for tree in found if tree not in same], same
+
+
+def files_read(trees: Sequence[Tree]) -> set[str]:
+    return {file for tree in trees for file in (*tree.files, *_start_files(tree))}
+
+
+def unreached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, str]:
+    """The files that declare units, or cannot be parsed, and that no tree has read."""
+    read = files_read(trees)
+    listed = {item.source for item in checkout.declarations if str(item.location) in checkout.gaps}
+    gaps = {
+        item.source: "no unit that was followed applies it"
+        for item in checkout.declarations
+        if item.source not in listed
+    }
+    gaps |= {path: f"it cannot be parsed ({why})" for path, why in checkout.unreadable.items()}
+    return {path: why for path, why in gaps.items() if path not in read}
+
+
+def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
+    """One for each folder that has outermost declarations, or for each file where two declare the same thing."""
+    roots = _outermost(declarations)
+    counts = Counter((_folder(item), item.identity) for item in roots)
+    split = {folder for (folder, _), count in counts.items() if count > 1}
+    groups: dict[str, list[Unit | Applied]] = {}
+    for item in roots:
+        groups.setdefault(item.source if _folder(item) in split else _folder(item), []).append(
+            Applied(item, item.source)
+        )
+    return [Tree(_entry_of(place, start), start) for place, start in groups.items()]
+
+
+def _bootstrapped(checkout: Checkout) -> Iterator[str]:
+    own = [item for item in checkout.declarations if item.group == FLUX_KUSTOMIZE and item.name == FLUX_BOOTSTRAP]
+    first_in = {item.source: item for item in reversed(checkout.declarations) if item.group == FLUX_KUSTOMIZE}
+    for path in checkout.files:
+        if os.path.basename(path) == "gotk-sync.yaml" and "/." not in "/" + path:
+            # In Flux's own examples it is an empty placeholder.
+            around = os.path.dirname(os.path.dirname(path))
+            yield normal_path(first_in[path].get_str("spec", "path") if path in first_in else around)
+    for item in own:
+        if is_within(item.source, folder := normal_path(item.get_str("spec", "path"))) and item.has("spec", "path"):
+            yield folder
+    for sync in checkout.syncs:
+        if os.path.isdir(folder := normal_path(sync.get_str("path"))):
+            yield folder
+        else:
+            checkout.gaps[f"{sync.location.file} {sync.location.field}"] = f"the repository has no folder {folder}"
+
+
+def _outermost(declarations: list[KubeObject]) -> list[KubeObject]:
+    """Those that lie in no folder that another one applies, unless each lies in the other's."""
+    appliers: dict[str, list[KubeObject]] = {}
+    for item in declarations:
+        for folder in _folders_applied(item):
+            appliers.setdefault(folder, []).append(item)
+
+    def above(item: KubeObject) -> list[KubeObject]:
+        parts = item.source.split("/")
+        return [other for n in range(len(parts)) for other in appliers.get("/".join(parts[:n]) or ".", ())]
+
+    return [
+        item
+        for item in declarations
+        # A patch has the kind, but no source.
+        if (item.has("spec", "sourceRef") or item.has("spec", "destination") or item.has("spec", "generators"))
+        and all(item in above(other) for other in above(item))
+    ]
+
+
+def _folders_applied(item: KubeObject) -> list[str]:
+    """The root is left out, since that is also the path of most sources in other repositories."""
+    sources = [item.at("spec")] if item.group == FLUX_KUSTOMIZE else argo_sources(item)
+    return [folder for source in sources if (folder := normal_path(str(source.get("path", default="")))) != "."]
+
+
+def _folder(item: KubeObject) -> str:
+    return os.path.dirname(item.source) or "."
+
+
+def _entry_of(folder: str, start: list[Unit | Applied]) -> str:
+    """What `--entry` would be given for it: the file, if there is only one."""
+    files = {member.file for member in start if isinstance(member, Applied)}
+    return files.pop() if len(files) == 1 else folder
+
+
+def _start_files(tree: Tree) -> list[str]:
+    return [member.file for member in tree.start if isinstance(member, Applied)]

@@ -1,0 +1,1 @@
+"""What Flux builds: its units, artifacts and variables."""

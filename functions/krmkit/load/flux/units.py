@@ -1,0 +1,129 @@
+"""The unit that a Flux Kustomization declares."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from krm_sdk import KrmError, KubeObject, View
+
+from .artifacts import artifact_files
+from ..unit_builds import Additions, build_artifact, build_folder
+from ..checkout import Checkout, normal_path, revision_of, url_of
+from .instances import kustomization_of
+from ..own_urls import require_this_revision
+from ..planned_units import Applied, NotCovered, Unit
+
+# What Flux adds to the folder's kustomization, by its name in each.
+_ADDED = {
+    "targetNamespace": "namespace",
+    **{field: field for field in ("namePrefix", "nameSuffix", "patches", "images")},
+    **{field: field for field in ("patchesStrategicMerge", "patchesJson6902")},
+}
+# Given a kind, a namespace and a name.
+Finder = Callable[[str, str, str], Applied | None]
+
+
+def remote_cluster(item: KubeObject) -> str | None:
+    """The cluster that a Kustomization's or a HelmRelease's `kubeConfig` leads to, by its Secret's name."""
+    config = item.at("spec", "kubeConfig")
+    name = config.get_str("secretRef", "name") or config.get_str("configMapRef", "name")
+    return name and (name.removesuffix("-kubeconfig").removeprefix("kubeconfig-") or name)
+
+
+def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str], find: Finder) -> Unit:
+    """`home` is the cluster that holds the Kustomization, and `urls` are this repository's."""
+    item = declaration.item
+    spec = item.at("spec")
+    folder = normal_path(spec.get_str("path"))
+    if "${" in folder:
+        raise NotCovered("its path has a variable whose value is not known here")
+    additions = _additions(spec)
+    if any("${" in path for path in additions.components):
+        raise NotCovered("a component's path has a variable whose value is not known here")
+    recipe: list[object] = [folder, additions.key]
+
+    def shared_folder(other: KubeObject) -> int:
+        return len(os.path.commonpath([other.source, declaration.file]))
+
+    def source(reference: View, namespace: str) -> tuple[bool, KubeObject | None]:
+        kind, name = reference.get_str("kind", default=""), reference.get_str("name", default="")
+        written = checkout.flux_sources.get((kind, name), [])
+        # A source that is written once is taken from there, so that the build need not wait for it.
+        found = written[0] if len(written) == 1 else None
+        if found is None and (written or name not in checkout.own_source_names):
+            applied = find(kind, reference.get_str("namespace") or namespace, name)
+            # Each cluster may have one of this name, which it is bootstrapped with.
+            found = applied.item if applied else max(written, key=shared_folder, default=None)
+        if found is None:
+            # Where the repository holds no source for itself, that was made outside it, as by Terraform.
+            has_own = checkout.syncs or any(checkout.urls_of(*key) & urls for key in checkout.flux_sources)
+            is_here = not has_own and folder != "." and os.path.isdir(folder)
+            return name in checkout.own_source_names or is_here, None
+        return url_of(found) in urls, found
+
+    reference = spec.at("sourceRef")
+    if reference.get_str("kind") == "ExternalArtifact":
+        name = reference.get_str("name", default="")
+        generator = find("ExternalArtifact", reference.get_str("namespace") or item.namespace, name)
+        if generator is None:
+            raise NotCovered(f"no ArtifactGenerator in the repository makes its source, {name}")
+        settings, namespace = generator.item.at("spec"), generator.item.namespace
+        aliases = {entry.get_str("alias"): entry for entry in settings.each("sources")}
+        artifact = next(entry for entry in settings.each("artifacts") if entry.get_str("name") == name)
+        try:
+            files = artifact_files(
+                artifact, checkout.files, lambda to: to in aliases and source(aliases[to], namespace)[0]
+            )
+        except KrmError as error:
+            raise KrmError(f"its artifact {name} cannot be made: {error.results[0].message}", reference) from None
+        build = partial(build_artifact, files, folder, additions)
+        recipe += files.items()
+    else:
+        is_ours, found = source(reference, item.namespace)
+        if not is_ours:
+            raise NotCovered("its source is another repository" if found else "its source is not in the repository")
+        if found and found.get("spec", "include"):
+            raise NotCovered("its source includes other repositories")
+        require_this_revision(revision_of(found) if found else "", folder, checkout)
+        ignore = found.get_str("spec", "ignore", default="") if found else ""
+        build = partial(build_folder, folder, additions, ignore)
+        recipe.append(ignore)
+    return Unit(
+        str(item.location),
+        remote_cluster(item) or home,
+        folder,
+        build,
+        tuple(recipe),
+        declaration,
+        is_decrypted=spec.get("decryption") is not None,
+    )
+
+
+def chart_folder(release: KubeObject, checkout: Checkout, urls: set[str]) -> str | None:
+    """The folder of a HelmRelease's chart, if that is in this repository."""
+    chart = release.at("spec", "chart", "spec")
+    name, folder = chart.get_str("sourceRef", "name"), normal_path(chart.get_str("chart"))
+    if chart.get_str("sourceRef", "kind") != "GitRepository" or not checkout.has_file(f"{folder}/Chart.yaml"):
+        return None
+    written = checkout.urls_of("GitRepository", name or "")
+    return folder if name in checkout.own_source_names or written & urls else None
+
+
+def entry_unit(folder: str, checkout: Checkout) -> Unit:
+    """A folder that Flux is bootstrapped from. Its Kustomization is usually in it, and then takes its place."""
+    instances = [one for one in checkout.instances if normal_path(one.get_str("sync", "path")) == folder]
+    spec = kustomization_of(instances)
+    additions = _additions(spec)
+    is_decrypted: bool | None = spec.get("decryption") is not None
+    # An overlay may patch the instance, and its variables are not filled in.
+    if not instances or spec.has("postBuild") or (checkout.patches_decryption and not is_decrypted):
+        is_decrypted = None
+    build = partial(build_folder, folder, additions)
+    return Unit(folder, "", folder, build, (folder, additions.key, ""), is_decrypted=is_decrypted)
+
+
+def _additions(spec: View) -> Additions:
+    fields: dict[str, Any] = {name: spec.at(field) for field, name in _ADDED.items() if spec.get(field)}
+    components = [str(path) for path in spec.get_list("components")]
+    return Additions(fields, components, spec.get_bool("ignoreMissingComponents", default=False))

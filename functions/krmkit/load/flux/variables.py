@@ -1,0 +1,72 @@
+"""The variables of a Flux Kustomization's `postBuild`, and an object with them filled in."""
+
+from collections.abc import Callable
+
+from krm_sdk import KrmError, KubeObject
+from krmkit.encoded import from_base64
+from krmkit.sops import is_ciphertext
+
+from .substitution import MAX_FILLED, BadExpression, substitute
+from ..planned_units import Applied, Budget, Variable, Variables
+
+_OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
+_SECRET_FIELDS = ("data", "stringData")
+
+
+def read_variables(kustomization: Applied, find: Callable[[str, str], Applied | None]) -> Variables | None:
+    """None if Flux substitutes nothing. `find` gives the ConfigMap or Secret of a name, if the repository has it."""
+    settings = kustomization.item.at("spec", "postBuild")
+    defined: dict[str, Variable] = {}
+    is_open = False
+    for reference in settings.each("substituteFrom"):
+        holder = find(reference.get_str("kind", default=""), reference.get_str("name", default=""))
+        if holder is None:
+            is_open = True
+            continue
+        for field in _SECRET_FIELDS:
+            defined |= {key: _variable(holder, field, key) for key in holder.item.keys(field)}
+    defined |= {
+        key: _variable(kustomization, *settings.field_path, "substitute", key) for key in settings.keys("substitute")
+    }
+    return Variables(defined, is_open) if defined or is_open else None
+
+
+def _variable(holder: Applied, *path: str | int) -> Variable:
+    text = holder.item.get_text(*path) or ""
+    if is_ciphertext(text):
+        return Variable(None, holder, path)
+    if holder.item.kind == "Secret" and path[0] == "data":
+        try:
+            text = from_base64(text).decode()
+        except ValueError:
+            return Variable(None, holder, path)
+    return Variable(None if is_ciphertext(text) else text.replace("\n", ""), holder, path)
+
+
+def fill_in(applied: Applied, variables: Variables, budget: Budget) -> None:
+    """Substitute in the object's text, as Flux does. A Secret's values stay, so that a placeholder is seen as one."""
+    template = applied.item
+    if not template.may_contain("$") or "disabled" in (template.label(_OPT_OUT), template.annotation(_OPT_OUT)):
+        return
+    text = template.to_yaml()
+    try:
+        filled = substitute(text, variables.value_of)
+    except BadExpression as error:
+        field = next((path for path, (start, end) in template.spans().items() if start <= error.position < end), ())
+        fix = f"write $${{ for a literal one, or annotate the object {_OPT_OUT}: disabled"
+        raise KrmError(f"Flux cannot read a ${{ here as a variable; {fix}", template.at(*field)) from None
+    except OverflowError:
+        problem = f"its variables come to more than the API server's limit of {MAX_FILLED >> 20} MiB"
+        raise KrmError(f"{problem}; shorten their values", template) from None
+    if filled == text:
+        return
+    budget.spend(len(filled) - len(text), template)
+    try:
+        item = KubeObject.parse(filled, source=template.source)
+    except KrmError:
+        raise KrmError(
+            "this is no longer YAML once its variables are filled in; quote their values", template
+        ) from None
+    if template.kind == "Secret":
+        item.update({(field,): template.at(field) for field in _SECRET_FIELDS if template.has(field)})
+    applied.item, applied.template = item, template

@@ -1,0 +1,1 @@
+"""Follows kustomizations, builds them, and traces a built field to its source."""

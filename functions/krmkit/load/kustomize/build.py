@@ -1,0 +1,167 @@
+"""Builds with kustomize, plugins off, on a stage that mirrors the repository."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache, partial
+from typing import Any
+
+from krm_sdk import Document, KrmError, KubeObject, Location, parse_objects
+from krmkit.files import kustomization_in
+from krmkit.kube.kustomization import ORIGIN, entries_of, member
+
+from krmkit.load import tool_errors as complaints
+from ..builds import Build, GapError, Options
+from ..charts.files import check_releases
+from ..charts.staging import helm_environment, note_secret_names
+from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
+from .merged_secrets import require_merges_kept_keys
+from ..programs import Finished, find_program, run_program
+from ..stage import Stage
+from .staging import Survey
+from ..workspace import Workspace
+
+_WITH_ORIGINS = "originAnnotations"
+_PLAIN_MAKERS = ("file", "ConfigMapGenerator", "SecretGenerator")
+# kustomize drops local-config objects at the end of a build, but not from a folder of plugin configs.
+_KEEP_LOCAL = {"commonAnnotations": {"config.kubernetes.io/local-config": "false"}}
+
+
+def build_kustomization(
+    entries: Sequence[str],
+    options: Options,
+    fields: Mapping[str, Any] | None = None,
+    *,
+    folder: str | None = None,
+    generators: Sequence[KubeObject] = (),
+    above: tuple[str, ...] = (),
+) -> Build:
+    """Build files, and folders that have a kustomization. It may be called from many threads.
+
+    A single folder is built by its own kustomization. The entries of `folder`, or of the folder that holds them all,
+    are listed in a generated one. `fields` are added to the one or the other, as Flux adds them, with any path in them
+    absolute; so are `generators`.
+    """
+    is_generated = len(entries) != 1 or folder not in (None, entries[0]) or not kustomization_in(entries[0])
+    if folder is None:
+        folder = os.path.commonpath([os.path.dirname(entry) for entry in entries]) if is_generated else entries[0]
+    build = Build(folder or os.curdir)
+    find_program("kustomize", Location(file=build.folder))
+    with Stage() as stage:
+        work = Workspace(options, stage, build)
+        survey = Survey(work, partial(_build_configs, work), above)
+        top = work.resolve(build.folder)
+        fields = dict(fields or {})
+        if is_generated:
+            fields["resources"] = [*map(os.path.abspath, entries), *fields.get("resources", ())]
+        kustomization = survey.visit_top(top, fields, list(generators), is_generated=is_generated)
+        check_releases(work, survey.charts)
+        metadata = [entry.get() for entry in entries_of(kustomization, "buildMetadata")]
+        keeps_origins = _WITH_ORIGINS in metadata
+        for added in ([] if keeps_origins else [_WITH_ORIGINS], []):
+            member(kustomization, "buildMetadata").set(value=metadata + added)
+            stage.write(os.path.join(top, "kustomization.yaml"), kustomization.to_portable_yaml().encode())
+            output = _run(work, top, has_charts=bool(survey.charts))
+            unhashed = _take_objects(output, work, survey, top, keeps_origins=keeps_origins)
+            # A replacement that copies all annotations has copied the origin too, so the build must do without.
+            if not (added and survey.copies_values and any(item.may_contain(ORIGIN) for item in build.objects)):
+                break
+    note_secret_names(work)
+    if options.decrypts:
+        require_merges_kept_keys(build, survey.secret_generators, survey.generated)
+    if unhashed:
+        follow_hashed_names(build.objects, unhashed, build.warnings)
+    return build
+
+
+def _take_objects(
+    output: bytes, work: Workspace, survey: Survey, top: str, *, keeps_origins: bool
+) -> dict[KubeObject, str]:
+    """Give each object its file, mark those with decrypted data, and remove the annotations that told of both.
+
+    Returns the Secrets whose names were hashed, with the names that their generators gave them.
+    """
+    build, has_secret_values = work.build, work.stage.holds_decrypted_values
+    build.objects, build.size = [], len(output)
+    spreads_secrets = survey.copies_values and (has_secret_values or bool(survey.decrypted))
+    name_of = cache(lambda path: build.name_of(os.path.realpath(os.path.join(top, path))) if path else "")
+    unhashed = {}
+    for item in parse_objects(output, source=f"<kustomize build {build.folder}>"):
+        path, maker = _parse_origin(item.annotation(ORIGIN) or "")
+        file = name_of(path)
+        # An object whose origin a patch has erased may have come from a chart.
+        item.sensitive = spreads_secrets or (has_secret_values and maker not in _PLAIN_MAKERS)
+        if survey.decrypted and (encrypted := item.annotation(DECRYPTED_FROM)):
+            if keeps_origins and (config := survey.decrypted.get(os.path.basename(os.path.dirname(path)))):
+                item.set_annotation(ORIGIN, _generator_origin(config, top))
+            item.sensitive, file = True, encrypted
+            if item.is_kind("Secret", group="") and (name := item.annotation(UNHASHED_NAME)):
+                unhashed[item] = name
+        elif survey.decrypted and maker != "file":
+            # A patch that erases the annotations takes the mark and the origin with it.
+            item.sensitive |= any((leaf.path, leaf.text) in survey.decrypted_values for leaf in item.leaves())
+        if survey.decrypted and item.may_contain(DECRYPTED_FROM):
+            remove_marks(item)
+        if not keeps_origins:
+            item.remove_annotation(ORIGIN)
+        build.add(item, file if file in build.files else "", "kustomize build")
+    return unhashed
+
+
+def _generator_origin(config: KubeObject, top: str) -> str:
+    """The origin that kustomize gives to a plugin's objects."""
+    maker = {"apiVersion": config.api_version, "kind": config.kind, "name": config.name, "namespace": config.namespace}
+    known = {key: text for key, text in maker.items() if text}
+    return KubeObject({"configuredIn": os.path.relpath(config.source, top), "configuredBy": known}).to_yaml()
+
+
+def _build_configs(work: Workspace, folder: str, above: tuple[str, ...]) -> list[KubeObject]:
+    options = work.options._replace(fetches=False, runs_helm=False, leaves_out_charts=False, decrypts=False)
+    inner = build_kustomization([work.build.name_of(folder)], options, _KEEP_LOCAL, above=above)
+    if inner.left_out:
+        raise GapError("an encrypted plugin config is not followed; list it in the clear", inner.left_out[0].at)
+    work.build.files |= {file: "plugin" for file in inner.files if file not in work.build.files}
+    return inner.objects
+
+
+def _run(work: Workspace, top: str, *, has_charts: bool) -> bytes:
+    options, stage, at = work.options, work.stage, Location(file=work.build.folder)
+    # The survey has applied the restriction, which kustomize would hold against every link on the stage.
+    command = ["kustomize", "build", "--load-restrictor=LoadRestrictionsNone", stage.mirror(top)]
+    environment = {"TMPDIR": stage.scratch, "GIT_TERMINAL_PROMPT": "0"}
+    if has_charts:
+        command += ["--enable-helm", f"--helm-command={find_program('helm', at)}"]
+        command += [f"--helm-kube-version={options.kube_version}"] if options.kube_version else []
+        command += [f"--helm-api-versions={version}" for version in options.api_versions]
+        environment |= helm_environment(stage)
+    # A cloned base has not been surveyed, and could pass Helm the name of a program.
+    if has_charts or not options.fetches:
+        environment["GIT_ALLOW_PROTOCOL"] = "none"
+    elif options.root:
+        environment["GIT_ALLOW_PROTOCOL"] = "https:http:ssh"
+
+    def run() -> Finished:
+        return run_program(command, at, environment=environment, descriptors=stage.descriptors)
+
+    finished = run()
+    if finished.status == 0:
+        for line in dict.fromkeys(finished.errors.splitlines() if not stage.holds_decrypted_values else ()):
+            work.build.warnings.warning(f"kustomize: {complaints.without_values(line.lstrip('# '), work)}", at)
+        return finished.output
+    complaints.raise_if_malformed(work.build)
+    said = complaints.of_kustomize(complaints.without_plaintext(finished, run, stage), work, has_charts=has_charts)
+    if work.build.left_out:
+        raise GapError(f"it does not build without this, which is left out: {said}", work.build.left_out[0].at)
+    raise KrmError(f"kustomize build failed: {said}", at)
+
+
+@lru_cache(maxsize=256)
+def _parse_origin(annotation: str) -> tuple[str, str]:
+    """The path from the top kustomization, and `file` or the kind of generator. Both are empty if unknown."""
+    try:
+        origin = Document.parse(annotation)
+        if path := origin.get_text("path"):
+            return "" if origin.has("repo") else path, "file"
+        path = "" if origin.has("repo") else origin.get_text("configuredIn") or ""
+        return path, origin.get_text("configuredBy", "kind") or ""
+    except KrmError:
+        return "", ""

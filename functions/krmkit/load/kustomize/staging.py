@@ -1,0 +1,326 @@
+"""Follows a kustomization's references before kustomize does, and stages what they lead to.
+
+kustomize gets each kustomization and plugin config written anew from the values that were judged here, so that no
+difference between the two YAML parsers can lead it elsewhere.
+"""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from krm_sdk import Document, KrmError, KubeObject, Location, View, dump_objects, parse_documents, parse_objects
+from krmkit.steps.engine.declarations import is_step
+from krmkit.files import KUSTOMIZATIONS, kustomization_in, read_bytes
+from krmkit.kube.key_path import KeyPath
+from krmkit.kube.kustomization import PathReference, entries_of, inline_objects, is_remote, member, references
+from krmkit.root import is_under
+
+from ..builds import LeftOut, GapError
+from ..charts.files import Release
+from krmkit.steps.inputs.decryption import is_decrypting_generator, run_generator
+from .generated import stage_components
+from ..charts.in_kustomization import stage_chart
+from ..workspace import Workspace
+
+_MOST_LEVELS = 100
+_MOST_VISITS = 10_000
+_IDENTITY = ("apiVersion", "kind", "metadata")
+_CHART_PLUGIN = "HelmChartInflationGenerator"
+# kustomize tries a plugin's entry as YAML, and then as a path. No such path is a YAML map.
+_PLAIN_PATH = re.compile(r"[\w./@+ -]+")
+# And no file has a name this long, so a text that ends with it is no path.
+_NO_PATH = " " * 256
+
+
+class Survey:
+    """`build_configs` builds a folder that is listed as a plugin, and is given the folders that lead to it."""
+
+    def __init__(
+        self, work: Workspace, build_configs: Callable[[str, tuple[str, ...]], list[KubeObject]], above: tuple[str, ...]
+    ) -> None:
+        self._work = work
+        self._build_configs = build_configs
+        self._trail = above
+        # The kustomizations, and the nodes and characters of aliases, in each folder: every mention is read again.
+        self._visits: dict[str, tuple[int, int, int]] = {}
+        self._count = 0
+        self.charts: list[Release] = []
+        # The name and behavior of each builtin Secret generator, and the objects that decrypting generators made.
+        self.secret_generators: list[tuple[str, str]] = []
+        self.generated: list[KubeObject] = []
+        # The generator whose decrypted objects each added component holds, by the component's name.
+        self.decrypted: dict[str, KubeObject] = {}
+        self.decrypted_values: set[tuple[KeyPath, str]] = set()
+        # Whether a value can be copied from one object to another.
+        self.copies_values = False
+
+    def visit_top(
+        self, folder: str, fields: Mapping[str, Any], generators: list[KubeObject], *, is_generated: bool
+    ) -> Document:
+        """The top kustomization with the fields and generators added. It is the caller's to stage."""
+        self._trail += (folder,)
+        edited = self._follow(Document() if is_generated else self._read(folder), folder, generators)
+        if fields:
+            _merge(edited, self._follow(KubeObject(dict(fields)), folder, [], is_ours=True))
+        return edited
+
+    def _read(self, folder: str) -> Document:
+        found = [path for name in KUSTOMIZATIONS if os.path.isfile(path := os.path.join(folder, name))]
+        name = self._work.build.name_of(found[0])
+        if len(found) > 1:
+            raise KrmError(f"{os.path.basename(found[1])} is beside it; keep one", Location(file=name))
+        content = self._work.read(found[0], "kustomization", Location(file=name))
+        kustomization = next(iter(parse_documents(content, source=name)), Document())
+        # Report what cannot be written anew now, at its line.
+        kustomization.to_portable_yaml()
+        # Flux takes an empty one, and kustomize does not.
+        if self._work.options.loads_within is None and all(
+            key in _IDENTITY[:2] or kustomization.get(key) is None for key in kustomization.keys()
+        ):
+            raise KrmError("this kustomization is empty; give it `resources: []` at least", Location(file=name))
+        return kustomization
+
+    def _visit(self, folder: str, at: View) -> None:
+        name = self._work.build.name_of(folder)
+        if folder in self._trail:
+            raise KrmError(f"{name} includes itself through this entry; remove one entry of the cycle", at)
+        if not (file := kustomization_in(folder)):
+            raise KrmError(f"{name} has no kustomization; add one, or list its files", at)
+        if len(self._trail) > _MOST_LEVELS:
+            raise KrmError(f"kustomizations are nested deeper than the limit of {_MOST_LEVELS}", at)
+        aliases = self._work.aliases
+        if folder in self._visits:
+            self._count += self._visits[folder][0]
+            aliases.add(*self._visits[folder][1:], at.location)
+        else:
+            count, nodes, characters = self._count, aliases.nodes, aliases.characters
+            self._trail += (folder,)
+            edited = self._follow(self._read(folder), folder, [])
+            self._trail = self._trail[:-1]
+            self._work.stage.write(file, edited.to_portable_yaml().encode())
+            self._count += 1
+            self._visits[folder] = self._count - count, aliases.nodes - nodes, aliases.characters - characters
+        if self._count > _MOST_VISITS:
+            raise KrmError(f"bases multiply here to more than the limit of {_MOST_VISITS:,}; split the build", at)
+
+    def _follow(
+        self, written: Document, folder: str, generators: list[KubeObject], *, is_ours: bool = False
+    ) -> Document:
+        """Stage all that a kustomization refers to, and return it as kustomize must read it."""
+        edited = written.copy()
+        lists: dict[str, list[str]] = {}
+        for reference in references(written):
+            if reference.role == "plugin":
+                entries = self._plugins(reference, folder, generators)
+            elif reference.role in ("resource", "component"):
+                entries = self._resources(reference, folder, is_ours=is_ours)
+            else:
+                self._input(reference, folder, edited)
+                continue
+            lists.setdefault(reference.field, []).extend(entries)
+        if components := self._generate(generators, folder):
+            lists["components"] = components + lists.get("components", [])
+        for field, entries in lists.items():
+            if (listed := member(edited, field)).get() != entries and (listed.is_list() or listed.get() is None):
+                listed.set(value=entries)
+        self._note_secrets(written, "secretGenerator", "literals")
+        self.secret_generators += map(_name_and_behavior, filter(View.is_map, entries_of(written, "secretGenerator")))
+        self.copies_values |= bool(entries_of(written, "replacements") or entries_of(written, "vars"))
+        if old := entries_of(written, "helmChartInflationGenerator"):
+            raise GapError("this old field is not followed; write it as helmCharts", old[0])
+        for chart in entries_of(written, "helmCharts"):
+            if not self._chart(folder, chart, member(written, "helmGlobals"), edited):
+                member(edited, "helmCharts").set(value=[])
+        return edited
+
+    def _resources(self, reference: PathReference, folder: str, *, is_ours: bool) -> list[str]:
+        """What takes the place of one entry."""
+        try:
+            if self._is_fetched(reference, folder):
+                return [reference.entry]
+        except GapError:
+            if not self._work.options.leaves_out_remote:
+                raise
+            self._work.build.left_out.append(LeftOut("remote", reference.at.location))
+            return []
+        path = self._work.stage.join(folder, reference.entry, reference.at)
+        if os.path.isdir(path):
+            real = self._work.resolve(path, reference.at.location)
+            self._visit(real, reference.at)
+        else:
+            self._file(reference, folder)
+            real = path
+        needs_rewriting = real != path or (os.path.isabs(reference.entry) and (is_ours or os.path.isfile(path)))
+        return [os.path.join(os.curdir, os.path.relpath(real, folder)) if needs_rewriting else reference.entry]
+
+    def _input(self, reference: PathReference, folder: str, edited: View) -> None:
+        """Stage a patch or another input. It gets a new name if kustomize could read its entry as something else."""
+        stage, entry = self._work.stage, reference.entry
+        if reference.is_inline or reference.is_text_or_path:
+            self._work.aliases.count(entry, reference.at.location)
+        if reference.is_inline and reference.is_text_or_path:
+            stage.write(os.path.join(folder, name := stage.new_name()), entry.encode())
+            edited.set(*reference.at.field_path, value=name)
+        elif (real := self._file(reference, folder)) and reference.key and _may_be_written_anew(real):
+            stage.link(os.path.join(folder, name := stage.new_name()), real)
+            edited.set(*reference.at.field_path, value=f"{reference.key}={name}")
+
+    def _file(self, reference: PathReference, folder: str) -> str:
+        """Stage a file, and return its real path. Empty if the entry is not a local file."""
+        if reference.is_inline or self._is_fetched(reference, folder):
+            return ""
+        at, options = reference.at.location, self._work.options
+        path = self._work.stage.join(folder, reference.entry, reference.at)
+        real = self._work.admit(path, reference.role, at)
+        if not is_under(real, folder):
+            if options.loads_within is None:
+                problem = "kustomize reads only the files in or below a kustomization's folder"
+                raise KrmError(f"{problem}; move this one there, or list a folder that has a kustomization", at)
+            options.loads_within.resolve(real, at)
+        self._work.stage.link(path, real)
+        if reference.role not in ("generator input", "values"):
+            self._work.read(real, reference.role, at)
+        elif reference.role == "generator input" and not reference.key and not reference.field.startswith("configMap"):
+            self._work.secrets.append(read_bytes(real, at=at).decode(errors="replace"))
+        return real
+
+    def _is_fetched(self, reference: PathReference, folder: str) -> bool:
+        entry = reference.entry
+        is_url = entry.lower().startswith(("http:", "https:"))
+        may_clone = reference.role in ("resource", "component", "plugin") and is_remote(entry)
+        if not is_url and (not may_clone or os.path.isfile(os.path.join(folder, entry))):
+            return False
+        if not self._work.options.fetches or reference.role == "plugin":
+            raise GapError("this entry is remote, and is not fetched; copy it into the repository", reference.at)
+        return True
+
+    def _plugins(self, reference: PathReference, folder: str, generators: list[KubeObject]) -> list[str]:
+        """What takes the place of one entry. The generators that krmkit runs itself are added to `generators`."""
+        written, is_built = self._configs(reference, folder)
+        kept = []
+        for config in written:
+            at = config.location if config.source and not is_built else reference.at.location
+            if config.api_version == "builtin" and not config.has("items"):
+                kept += self._builtin(config, folder)
+            elif reference.field == "generators" and is_decrypting_generator(config):
+                config.source = at.file
+                generators.append(config)
+            elif is_step(config):
+                advice = "move this step to krmkit.yaml, where it sees the finished build"
+                raise GapError(f"kustomize's plugins are off in this build; {advice}", at)
+            elif is_decrypting_generator(config):
+                raise KrmError(f"{config.kind} is a generator; list it under generators", at)
+            else:
+                problem = f"{config.kind} is a plugin, and krmkit runs no program that a repository chooses"
+                advice = "pipe `kustomize build --enable-alpha-plugins --enable-exec` into `krmkit render -`"
+                raise GapError(f"{problem}; {advice}", at)
+        texts = [config.to_portable_yaml() for config in kept]
+        if not (is_built or reference.is_inline) and len(kept) == len(written):
+            # The file keeps its name, which kustomize gives as the origin of what it generates.
+            path = self._work.stage.join(folder, reference.entry, reference.at)
+            if (
+                _PLAIN_PATH.fullmatch(entry := os.path.relpath(path, folder))
+                and os.path.basename(path) not in KUSTOMIZATIONS
+            ):
+                self._work.stage.write(path, "---\n".join(texts).encode())
+                return [entry]
+        return [text + _NO_PATH for text in texts]
+
+    def _configs(self, reference: PathReference, folder: str) -> tuple[list[KubeObject], bool]:
+        """The configs in an entry, and whether they had to be built."""
+        if reference.is_inline:
+            self._work.aliases.count(reference.entry, reference.at.location)
+            return inline_objects(reference.entry), False
+        self._is_fetched(reference, folder)
+        path = self._work.stage.join(folder, reference.entry, reference.at)
+        if not os.path.isdir(path):
+            real = self._file(reference, folder)
+            return parse_objects(read_bytes(real), source=self._work.build.name_of(real)), False
+        real = self._work.resolve(path, reference.at.location)
+        if real in self._trail or not kustomization_in(real):
+            # Reports which of the two it is.
+            self._visit(real, reference.at)
+        return self._build_configs(real, self._trail), True
+
+    def _builtin(self, config: KubeObject, folder: str) -> list[KubeObject]:
+        # Report what cannot be written anew now, at its line.
+        config.to_portable_yaml()
+        edited = config.copy()
+        for reference in references(config, is_builtin=True):
+            self._input(reference, folder, edited)
+        self._note_secrets(config, "literals")
+        if config.kind == "SecretGenerator":
+            self.secret_generators.append(_name_and_behavior(config))
+        self.copies_values |= config.kind == "ReplacementTransformer"
+        return [edited] if config.kind != _CHART_PLUGIN or self._chart(folder, config, config, edited) else []
+
+    def _chart(self, folder: str, chart: View, settings: View, edited: View) -> bool:
+        """Stage a chart. False if it is left out."""
+        if self._work.options.leaves_out_charts and not self._work.options.runs_helm:
+            self._work.build.left_out.append(LeftOut("chart", chart.location))
+            return False
+        self.charts.append(stage_chart(self._work, folder, chart, settings, edited))
+        return True
+
+    def _generate(self, generators: list[KubeObject], folder: str) -> list[str]:
+        build = self._work.build
+        if not self._work.options.decrypts:
+            build.left_out += [LeftOut("generator", config.location) for config in generators]
+            return []
+        components = []
+        for config in generators:
+            objects = run_generator(config, build.name_of(folder), build.warnings)
+            self._work.aliases.count(dump_objects(objects), config.location)
+            self.generated += objects
+            for item in objects:
+                # A Secret that is made of several files has only its config for a source.
+                item.source = build.name_of(os.path.realpath(item.source or config.source))
+                build.files.setdefault(item.source, "generator input")
+                leaves = [leaf for leaf in item.leaves() if leaf.path[0] not in _IDENTITY]
+                self._work.secrets.extend(leaf.text for leaf in leaves)
+                self.decrypted_values.update((leaf.path, leaf.text) for leaf in leaves if leaf.path != ("type",))
+            components += (names := stage_components(objects, folder, self._work.stage))
+            self.decrypted |= dict.fromkeys(names, config)
+        return components
+
+    def _note_secrets(self, config: View, *field: str) -> None:
+        for literal in entries_of(config, *field):
+            key, equals, value = str(literal.get()).partition("=")
+            self._work.secrets.append(value if equals and key else key + value)
+
+
+def _name_and_behavior(generator: View) -> tuple[str, str]:
+    name = member(generator, "name").get_text() or generator.get_text("metadata", "name") or ""
+    return name, member(generator, "behavior").get_text() or "create"
+
+
+def _may_be_written_anew(file: str) -> bool:
+    """Return whether the file may be a kustomization, a plugin's config or a chart's file that the stage changes."""
+    return file.endswith((*KUSTOMIZATIONS, "values.schema.json", ".tgz")) or b"builtin" in read_bytes(file)
+
+
+def _merge(kustomization: View, fields: View) -> None:
+    """Add fields as Flux and `kustomize edit` do: a list grows, an image is updated, and anything else is replaced."""
+    for key in fields.keys():
+        field, new = member(kustomization, key), fields.at(key)
+        if field.is_map() and new.is_map():
+            field.update({(name,): new.at(name) for name in new.keys()})
+        elif key == "images" and field.is_list():
+            for image in new.each():
+                _set_image(field, image)
+        elif field.is_list() and new.is_list():
+            field.set(value=[*field.each(), *new.each()])
+        else:
+            field.set(value=new)
+
+
+def _set_image(images: View, new: View) -> None:
+    old = next((image for image in images.each() if image.get("name") == new.get("name")), None)
+    if old is None:
+        images.append(value=new)
+        return
+    if new.get("newName"):
+        old.set("newName", value=new.at("newName"))
+    if new.get("newTag") or new.get("digest"):
+        old.update({(key,): new.at(key) for key in ("newTag", "digest")})

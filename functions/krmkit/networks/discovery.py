@@ -1,0 +1,154 @@
+"""Finds the addons in a set of manifests, and hands each to its module. Other objects are not parsed."""
+
+import os
+from collections.abc import Iterable
+
+from krm_sdk import KubeObject, View
+from krmkit.kube.marks import consumer_of, generator_of
+from krmkit.kube import RELEASE_KINDS
+from krmkit.known_addons import ADDONS, Addon, addon_of_chart, addon_of_image
+from krmkit.kube import GITOPS_SUFFIXES
+from krmkit.kube.references import pod_references
+from krmkit.kube.workloads import WORKLOAD_KINDS, pod_spec
+
+from .addons import image_words, rules_of
+from .container import Container
+from .editable import OPT_OUT_HINT, Editable, is_opted_out
+from .injection import Injection
+
+# Each word is a pass over each object, and Deployments are many. These work in one only on the host's network.
+_NODE_AGENTS = ("calico", "flannel", "ip-masq-agent", "k8s-dns-node-cache", "kindnetd", "kube-router")
+# Charts put these on pod templates so that pods restart when their config changes.
+_CHECKSUMS = ("checksum/config", "cilium.io/cilium-configmap-checksum")
+
+
+def configure_addons(injection: Injection, *, embedded: bool = False) -> None:
+    running = _configure_workloads(injection)
+    _configure_lone_config_maps(injection, [addon for addon in ADDONS if addon not in running])
+    _configure_objects(injection)
+    if releases := _mentioning(injection, RELEASE_KINDS):
+        from .releases import configure_releases
+
+        configure_releases(releases, injection)
+    if not embedded and (
+        injection.index.of_kind("ClusterResourceSet") or _mentioning(injection, ["Secret"], ("resource-set",))
+    ):
+        from .resource_sets import configure_resource_sets
+
+        configure_resource_sets(injection, lambda inner: configure_addons(inner, embedded=True))
+    if not injection.is_check:
+        _refresh_checksums(injection)
+    if not injection.only_checks:
+        _check_local_config(injection)
+        _warn_of_folders(injection)
+
+
+def require_addon(injection: Injection) -> None:
+    if not injection.addons and not injection.spec.targets and injection.network.is_known:
+        fix = "list its manifests, or name its fields in spec.targets"
+        injection.cannot_tell(f"found no addon to configure; {fix}", injection.network.step.at())
+
+
+def _mentioning(injection: Injection, kinds: Iterable[str], words: tuple[str, ...] = ()) -> list[KubeObject]:
+    return [item for kind in kinds for item in injection.index.of_kind(kind) if not words or item.may_contain(*words)]
+
+
+def _configure_workloads(injection: Injection) -> set[Addon]:
+    running = set()
+    words = tuple(image_words())
+    hints = (*(word for word in words if word not in _NODE_AGENTS), "hostNetwork")
+    deployments = [item for item in _mentioning(injection, ["Deployment"], hints) if item.may_contain(*words)]
+    for item in _mentioning(injection, sorted(WORKLOAD_KINDS - {"Deployment"}), words) + deployments:
+        with injection.collecting():
+            pod = pod_spec(item)
+            if pod is None:
+                continue
+            for view in pod.each("containers"):
+                if (addon := addon_of_image(str(view.get("image", default="")))) and addon.rules:
+                    running.add(addon)
+                    injection.claimed.add(item)
+                    with injection.collecting():
+                        if injection.takes(item, addon):
+                            rules_of(addon).configure(Container(injection, item, pod, view), injection)
+                        else:
+                            _leave_config_maps(item, pod, injection)
+    return running
+
+
+def _leave_config_maps(workload: KubeObject, pod: View, injection: Injection) -> None:
+    for reference in pod_references(pod):
+        injection.exempt.update(injection.index.referenced_by(workload, reference.kind, reference.name))
+
+
+def _configure_lone_config_maps(injection: Injection, addons: list[Addon]) -> None:
+    """Without a workload to follow, only upstream's name tells what a ConfigMap is for."""
+    by_name = {name: addon for addon in addons for name in addon.config_maps}
+    for item in _mentioning(injection, ["ConfigMap"], tuple(by_name)):
+        with injection.collecting():
+            addon = next((by_name[name] for name in item.names if name in by_name), None)
+            if addon and injection.takes(item, addon):
+                rules_of(addon).configure_config_map(injection.edit(item), injection)
+
+
+def _configure_objects(injection: Injection) -> None:
+    for addon in ADDONS:
+        if addon.kind and (items := _mentioning(injection, [addon.kind], (addon.kind_hint,))):
+            with injection.collecting():
+                rules_of(addon).configure_objects(items, addon, injection)
+
+
+def _refresh_checksums(injection: Injection) -> None:
+    for workload, config_maps in injection.mounts.items():
+        if any(held in injection.changes.edited for held in config_maps) and workload.may_contain(*_CHECKSUMS):
+            with injection.collecting():
+                annotations = injection.edit(workload).at("spec", "template", "metadata", "annotations")
+                _refresh_checksum(annotations, list(config_maps))
+
+
+def _refresh_checksum(annotations: Editable, config_maps: list[KubeObject]) -> None:
+    from hashlib import sha256
+
+    # Sorted, so that kustomize and kpt arrive at the same sum.
+    content = sorted((key, str(text)) for config_map in config_maps for key, text in config_map.get_map("data").items())
+    for name in _CHECKSUMS:
+        if annotations.get(name) is not None:
+            annotations.set(name, value=sha256(ascii(content).encode()).hexdigest())
+
+
+def _check_local_config(injection: Injection) -> None:
+    """A local-config addon is a source for plan-addons, and must stay current; on its own it reaches no cluster."""
+    unseen = [item for item in injection.changes.edited if item.is_local_config]
+    if not unseen:
+        return
+    for workload, config_maps in injection.mounts.items():
+        for item in config_maps:
+            if item in injection.changes.edited and item.is_local_config and not workload.is_local_config:
+                problem = f"{workload.location} needs this change, but a local-config object never reaches the cluster"
+                injection.results.error(f"{problem}; make it an ordinary manifest", item.location)
+    for item in unseen:
+        if not consumer_of(item):
+            injection.results.warning(
+                "this is local-config: the change reaches a cluster only if a later step emits it", item.location
+            )
+
+
+def _warn_of_folders(injection: Injection) -> None:
+    """A Flux Kustomization or an Argo CD Application may name an addon's folder, whose files the list lacks."""
+    for item in _mentioning(injection, ["Kustomization", "Application"], ("path",)):
+        with injection.collecting():
+            if not item.group.endswith(GITOPS_SUFFIXES) or generator_of(item) or is_opted_out(item):
+                continue
+            for source in (item.at("spec"), item.at("spec", "source"), *item.each("spec", "sources")):
+                for folder in source.get_str("path", default="").split("/"):
+                    if (addon := addon_of_chart(folder)) and not _is_listed(addon, folder, item, injection):
+                        problem = f"this folder seems to hold {addon.name}, and is not followed"
+                        fix = f"list its manifests, or leave it to `krmkit check` and {OPT_OUT_HINT}"
+                        injection.cannot_tell(f"{problem}; {fix}", source.at("path").location)
+
+
+def _is_listed(addon: Addon, folder: str, pointer: KubeObject, injection: Injection) -> bool:
+    """Whether the list has the addon from a folder of that name, as far as items tell where they come from."""
+    origins = [injection.network.step.run.origin_of(item) for item in injection.addons.get(addon.name, ())]
+    is_own = pointer in injection.addons.get(addon.name, ())
+    paths = (os.path.abspath(origin.file) if origin.file else folder for origin in origins)
+    return not addon.rules or is_own or any(folder in path.split(os.sep) for path in paths)

@@ -1,0 +1,180 @@
+"""Ranges that no addon's rules reach: a replaced one that lives on, and a known setting in an unknown object."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property, lru_cache, partial
+
+import msgspec
+
+from krm_sdk import KubeObject
+from krmkit.definitions import Definition, is_cluster_api, is_definition
+from krmkit.encoded import to_base64
+from krmkit.kube.marks import annotation_of, generator_of
+from krmkit.steps.engine.registry import API_GROUP
+from krmkit.known_addons import ADDONS
+
+from .changes import FieldChange
+from .editable import OPT_OUT
+from .injection import Injection
+from .network import CIDR, Purpose, covers, network_in, usual_spelling
+
+# Nearly every range has one of these in it. Each word is a pass over each object, so they come before any other.
+_RANGE_MARKS = ("0/", "::/")
+_PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
+# These programs define a cluster's ranges, and in a manifest that is most often a hosted cluster.
+_CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager")
+
+
+class Setting(msgspec.Struct, frozen=True):
+    addon: str
+    purpose: Purpose
+    may_be_wider: bool = False
+    # Whether its addon has rules, which set it wherever they claim.
+    has_rules: bool = True
+
+
+def check_other_ranges(injection: Injection, earlier: Iterable[FieldChange] = ()) -> None:
+    """`earlier` are changes to the list that these manifests are embedded in, or were generated for."""
+    _Search(injection, [*earlier, *injection.changes]).run()
+
+
+def check_cluster_file(injection: Injection) -> None:
+    """Search a definition that is outside the list, since a flag in it can overrule its own ranges."""
+    if injection.spec.cluster_file and (cluster := injection.network.cluster):
+        outside = Injection(list(cluster.among), injection.network, injection.spec, is_cluster_file=True)
+        outside.results, outside.gaps = injection.results, injection.gaps
+        check_other_ranges(outside)
+
+
+def check_replaced_ranges(injection: Injection, later: Iterable[FieldChange]) -> None:
+    """Search a list again, for only those ranges that changes elsewhere have replaced since."""
+    search = _Search(injection, list(later))
+    known = _Search(injection, list(injection.changes)).replaced
+    search.settings = {}
+    search.replaced = {text: what for text, what in search.replaced.items() if text not in known}
+    if search.replaced:
+        search.run()
+
+
+class _Search:
+    def __init__(self, injection: Injection, changes: list[FieldChange]) -> None:
+        self.injection = injection
+        self.settings = _known_settings()
+        self.replaced = self._replaced(changes)
+
+    def run(self) -> None:
+        every = tuple(name.split()[0] for name in self.settings)
+        unruled = tuple(name for name, setting in self.settings.items() if not setting.has_rules)
+        flags = tuple(f"--{name}" for name in every)
+        # Every spelling of a range has this in it.
+        ranges = tuple(text[text.index("/") :] if ":" in text else text for text in self.replaced)
+        secrets = set(self.injection.index.of_kind("Secret"))
+        # These only describe, and are the largest objects by far.
+        schemas = set(self.injection.index.of_kind("CustomResourceDefinition"))
+        marks = (*_RANGE_MARKS, *(text for text in self.replaced if not any(mark in text for mark in _RANGE_MARKS)))
+        for item in self.injection.items:
+            if item not in schemas and (item in secrets or item.may_contain(*marks)):
+                if item in self.injection.claimed:
+                    # Its addon's rules have read it, but for a flag that they do not look for.
+                    has_setting = _may_hold(item, unruled) or _may_set_flag(item, flags)
+                else:
+                    has_setting = _may_hold(item, every)
+                if has_setting or (ranges and _may_hold(item, ranges)):
+                    with self.injection.collecting():
+                        self._search(item, has_setting)
+
+    def _search(self, item: KubeObject, has_setting: bool) -> None:
+        if self._is_exempt(item):
+            return
+        from .range_findings import report_ranges
+
+        # A check builds what a Kustomization's patches and variables go into, and judges that.
+        has_setting = has_setting and not (self.injection.only_checks and item.kind == "Kustomization")
+        replaced = {text: purpose for text, purpose in self.replaced.items() if not self._is_private_block(text, item)}
+        report_ranges(item, self.settings if has_setting else {}, replaced, self.injection)
+
+    def _replaced(self, changes: list[FieldChange]) -> dict[str, Purpose]:
+        """The ranges that an edit has taken out, each with what it stood for."""
+        stated = self.injection.network.stated
+        purposes = {cidr.network: purpose for purpose, ranges in stated.items() for cidr in ranges}
+        found: dict[str, Purpose] = {}
+        for change in changes:
+            if change.old is None or not (old := re.findall(CIDR, str(change.old))):
+                continue
+            new = [network for text in re.findall(CIDR, str(change.new)) if (network := network_in(text))]
+            named = [
+                setting.purpose for name, setting in self.settings.items() if name.split()[0] in change.location.field
+            ]
+            meant = [purposes[network] for network in new if network in purposes] if new else named
+            for number, text in enumerate(old if meant else ()):
+                if (network := network_in(text)) and network not in purposes and network not in new:
+                    found.setdefault(usual_spelling(text), meant[number if len(meant) == len(old) else 0])
+        return found
+
+    def _is_private_block(self, text: str, item: KubeObject) -> bool:
+        """Two addons' defaults are whole private blocks, which an allow-list may hold for its own reasons."""
+        if text not in _PRIVATE:
+            return False
+        block = network_in(text)
+        still_holds = any(covers(block, cidr.network) for cidr in self.injection.network.stated[self.replaced[text]])
+        return still_holds or _may_hold(item, tuple(other for other in _PRIVATE if other != text))
+
+    def _is_exempt(self, item: KubeObject) -> bool:
+        """Whether it only describes, has opted out, will be generated again, or is about another cluster."""
+        if item.group == API_GROUP or item in self.injection.exempt or annotation_of(item, OPT_OUT):
+            return True
+        defines_cluster = is_definition(item) or (is_cluster_api(item) and not item.group.startswith("addons."))
+        if defines_cluster or self.injection.is_cluster_file:
+            return item not in self._own_parts
+        step = self.injection.network.step
+        if generator_of(item) and step.caller.writes_in_place and not step.is_revisit:
+            return True
+        return item.may_contain(*_CONTROL_PLANE) and _runs_control_plane(item)
+
+    @cached_property
+    def _own_parts(self) -> set[KubeObject]:
+        """Empty if the step overrules the definition, whose ranges are then wrong on purpose."""
+        cluster, spec = self.injection.network.cluster, self.injection.spec
+        if cluster is None or spec.pods or spec.services:
+            return set()
+        from krmkit.definitions.ownership import Ownership
+
+        return set(Ownership(cluster.among).parts_of(Definition(cluster.name, cluster.item), common=False))
+
+
+@lru_cache
+def _known_settings() -> dict[str, Setting]:
+    settings: dict[str, Setting] = {}
+    for addon in ADDONS:
+        setting = partial(Setting, addon.name, has_rules=bool(addon.rules))
+        settings |= dict.fromkeys(addon.pod_settings, setting("pods"))
+        settings |= dict.fromkeys(addon.routed_settings, setting("pods", may_be_wider=True))
+        settings |= dict.fromkeys(addon.service_settings, setting("services"))
+    return settings
+
+
+def _runs_control_plane(item: KubeObject) -> bool:
+    from krmkit.kube.flags import program_of
+    from krmkit.kube.workloads import containers, pod_spec
+
+    pod = pod_spec(item)
+    return pod is not None and any(program_of(container, _CONTROL_PLANE) for container in containers(pod))
+
+
+def _may_hold(item: KubeObject, words: tuple[str, ...]) -> bool:
+    return item.may_contain(*words) or (item.kind == "Secret" and item.may_contain(*_encoded(words)))
+
+
+def _may_set_flag(item: KubeObject, flags: tuple[str, ...]) -> bool:
+    """Upstream's manifests name these flags in comments, and a search of each costs a fleet most of its time."""
+    if not _may_hold(item, flags):
+        return False
+    lines = (line for line in item.to_yaml().split("\n") if "--" in line and not line.lstrip().startswith("#"))
+    return item.kind == "Secret" or any(flag in line for line in lines for flag in flags)
+
+
+@lru_cache
+def _encoded(words: tuple[str, ...]) -> list[str]:
+    """What base64 makes of each word, at each of its three alignments."""
+    parts = (word[skip:] for word in words for skip in range(3))
+    return [to_base64(part[: len(part) // 3 * 3]) for part in parts]

@@ -1,1 +1,0 @@
-"""Where a run ends: the output folder, diffs, reports and the terminal."""

@@ -1,0 +1,1 @@
+"""What the commands print: reports in each format, and masked diffs."""

@@ -1,0 +1,1 @@
+"""The KRM functions, the engine that runs them as steps, and fleets."""

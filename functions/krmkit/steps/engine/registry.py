@@ -1,0 +1,109 @@
+"""The functions, by name and kind. A new function is one row here, and its package is imported only when it runs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from .contract import Implementation
+
+API_GROUP = "krmkit.dev"
+API_VERSION = f"{API_GROUP}/v1"
+PIPELINE = "Pipeline"
+# The config that tells `krmkit check` a repository's clusters. It is no step.
+REPOSITORY = "Repository"
+
+
+class Function(NamedTuple):
+    name: str
+    kind: str
+    summary: str
+    # For the catalog.
+    tags: tuple[str, ...] = ("mutator",)
+    # Other tools' configs that it takes as they are, each an API group and a kind.
+    foreign: tuple[tuple[str, str], ...] = ()
+    # Whether `krmkit check` runs it where no step of its kind is given.
+    checks_by_default: bool = False
+    # Whether it judges a repository's files as well as objects.
+    reads_repository: bool = False
+    # Whether it decrypts a build's inputs: values files, and its own or foreign configs under `generators`.
+    decrypts: bool = False
+    # For a generator that otherwise only edits its input: the fields of its spec that it generates from.
+    generates_from: tuple[str, ...] = ()
+
+    def needs_input(self, spec: object) -> bool:
+        """Return whether a step with this spec has nothing to do but check or edit the objects that it is given."""
+        if self.generates_from:
+            return not any(getattr(spec, field) for field in self.generates_from)
+        return "generator" not in self.tags
+
+    @property
+    def publishes(self) -> bool:
+        """Whether generating objects is its job. One that brings secrets into the list generates none of its own."""
+        return "generator" in self.tags and "secrets" not in self.tags
+
+    @property
+    def package(self) -> str:
+        return "krmkit.steps." + self.name.replace("-", "_")
+
+    def load(self) -> "Implementation[Any]":
+        implementation: Implementation[Any] = import_module(self.package).IMPLEMENTATION
+        return implementation
+
+
+FUNCTIONS = [
+    Function(
+        "inject-cidrs",
+        "InjectCIDRs",
+        "Addons inherit the cluster's networks.",
+        ("mutator", "network"),
+        checks_by_default=True,
+    ),
+    Function("expand-admins", "ExpandAdmins", "Administrator lists become bindings.", ("generator", "rbac")),
+    Function(
+        "decrypt-sops",
+        "DecryptSops",
+        "SOPS data is decrypted and verified.",
+        ("mutator", "generator", "secrets"),
+        foreign=(("viaduct.ai", "ksops"), ("goabout.com", "SopsSecretGenerator")),
+        reads_repository=True,
+        decrypts=True,
+        generates_from=("files", "secrets"),
+    ),
+    Function(
+        "check-sops",
+        "CheckSops",
+        "Finds secrets in the clear, and encrypted data that cannot be opened.",
+        ("validator", "secrets"),
+        checks_by_default=True,
+        reads_repository=True,
+    ),
+    Function(
+        "plan-addons",
+        "PlanAddons",
+        "Addons follow the cluster's lifecycle, through your addon manager.",
+        ("mutator", "generator", "addons"),
+    ),
+    Function(
+        "check-trust", "CheckTrust", "Proves that the pods' CA bundle authenticates no client.", ("validator", "pki")
+    ),
+    Function(
+        "split-trust",
+        "SplitTrust",
+        "Moves client certificates to signers of their own.",
+        ("mutator", "generator", "pki"),
+    ),
+]
+
+
+def function_named(name: str) -> Function | None:
+    return next((function for function in FUNCTIONS if function.name == name), None)
+
+
+def decrypting_function() -> Function:
+    (function,) = (row for row in FUNCTIONS if row.decrypts)
+    return function
+
+
+def function_for(group: str, kind: str) -> Function | None:
+    """The function that takes a config of this kind, its own or another tool's."""
+    return next((row for row in FUNCTIONS if (group, kind) in ((API_GROUP, row.kind), *row.foreign)), None)

@@ -1,0 +1,182 @@
+"""One use of a function: its settings, its cluster, and the one way in which it generates objects."""
+
+import os
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from krm_sdk import KrmError, KubeObject, Location, ResourceList, View
+
+from .inventory import Inventory, identity_of
+from krmkit.kube.marks import GENERATED_BY, MANAGED_BY, generator_of
+from .registry import Function
+from .run import Run
+
+if TYPE_CHECKING:
+    from krmkit.definitions import Cluster, HasFacts
+
+
+class Declaration(msgspec.Struct, frozen=True, eq=False):
+    """A step as the user wrote it, checked and ready to run on any cluster."""
+
+    function: Function
+    name: str
+    spec: Any
+    settings: View | None = None
+    # Where its paths start.
+    directory: str = ""
+    # The clusters that its labels, and its Pipeline's, tie it to.
+    clusters: frozenset[str] = frozenset()
+    # Its cluster selector, and its Pipeline's.
+    selectors: tuple[View, ...] = ()
+    # For what the function works out once and uses for every cluster of a fleet.
+    cache: dict[object, Any] = {}
+    # The marks of the later steps whose output it will revisit, and whether this is that second visit.
+    later_marks: frozenset[str] = frozenset()
+    is_revisit: bool = False
+
+    @property
+    def mark(self) -> str:
+        return f"{self.function.kind}/{self.name}"
+
+
+class Step:
+    """A declaration that is running on one list."""
+
+    def __init__(self, declaration: Declaration, resources: ResourceList, run: Run) -> None:
+        self.kind = declaration.function.kind
+        self.name = declaration.name
+        self.mark = declaration.mark
+        self.directory = declaration.directory
+        # As written, for values that must be copied as they are.
+        self.settings = declaration.settings
+        self.cache = declaration.cache
+        # If there are any, the step runs again after the steps of these marks, with `is_revisit` set.
+        self.later_marks = declaration.later_marks
+        self.is_revisit = declaration.is_revisit
+        self.run = run
+        self.caller = run.caller
+        self._resources = resources
+        self.inventory = (
+            run.inventory if run.inventory and run.inventory.resources is resources else Inventory(resources)
+        )
+        self._clusters: dict[str | None, Cluster | None] = {}
+        self._misspelt: set[tuple[str, Location]] = set()
+
+    def at(self, *path: str | int) -> Location:
+        """The place of one of the step's settings, for a message."""
+        if self.settings is None:
+            return Location(kind=self.kind, field=".".join(map(str, ["spec", *path])))
+        return self.settings.at(*path).location
+
+    def cluster(self, name: str | None = None) -> "Cluster | None":
+        """The cluster that the step's setting `cluster` names, or else the list's only one."""
+        from krmkit.definitions import choose_definition, describe
+
+        if name not in self._clusters:
+            items, at = self._resources.items, self.at("cluster")
+            definition = choose_definition(items, name and self.expand(name, at), at)
+            self._clusters[name] = describe(definition, items) if definition else None
+        return self._clusters[name]
+
+    def expand(self, text: str, at: Location | None = None, *, cluster: "HasFacts | None" = None) -> str:
+        """Fill in a template with the facts of this cluster, or else of the list's only one."""
+        if "{" not in text:
+            return text
+        from krmkit.definitions import fact_values, fill_template
+
+        self.check_spelling(text, at or self.at())
+
+        def value_of(fact: str) -> list[str]:
+            if fact == "name" and self.run.cluster is not None:
+                return [self.run.cluster]
+            if (described := cluster or self.cluster()) is None:
+                problem = "this template needs a cluster definition, and the list has none"
+                raise KrmError(f"{problem}; add one, or write the value", at or self.at())
+            return fact_values(described, fact, at or self.at())
+
+        return fill_template(text, value_of)
+
+    def check_spelling(self, template: str, at: Location) -> None:
+        """Warn, once, of what will stay in a template as written though it is nearly a placeholder."""
+        from krmkit.definitions import misspelt_placeholders
+
+        for text in misspelt_placeholders(template):
+            if (text, at) not in self._misspelt:
+                self._misspelt.add((text, at))
+                self._resources.warning(f"{text} stays as written; write {{cluster}} or {{cluster.FACT}}", at)
+
+    def file(self, path: str, at: Location | None = None) -> str:
+        """Return the path of a file that the step names, which must lie in the root. It starts at the step's folder."""
+        from krmkit.root import Root
+
+        path = os.path.join(self.directory, self.expand(path, at))
+        Root(self.directory).resolve(path, at)
+        return path
+
+    def share(self, objects: Collection[KubeObject]) -> list[KubeObject]:
+        """Those of these new objects that are for this cluster. A collection that is passed again costs only them."""
+        if self.run.audiences is None or self.run.cluster is None:
+            return list(objects)
+        return self.run.audiences.share(objects, self.run.cluster, self.run.fleet_results)
+
+    def is_shared(self, item: KubeObject) -> bool:
+        """Whether several clusters of the fleet refer to the item."""
+        return self.run.audiences is not None and len(self.run.audiences.referring_to(item)) > 1
+
+    def for_management(self, items: Iterable[KubeObject]) -> None:
+        """Say that these go to the management cluster, which needs only once what several clusters send it."""
+        self.run.management.update(items)
+
+    def owns(self, item: KubeObject) -> bool:
+        """Whether an earlier run of this step generated the item."""
+        return generator_of(item) == self.mark
+
+    def marked(self, value: dict[str, object]) -> KubeObject:
+        """A new object that already bears the step's mark, which is quicker than adding it later."""
+        metadata = value["metadata"]
+        assert isinstance(metadata, dict)
+        labels = {**metadata.get("labels", {}), MANAGED_BY: "krmkit"}
+        annotations = {**metadata.get("annotations", {}), GENERATED_BY: self.mark}
+        return KubeObject({**value, "metadata": {**metadata, "labels": labels, "annotations": annotations}})
+
+    def publish(self, resources: ResourceList, objects: Iterable[KubeObject]) -> None:
+        """Make these all that the step has generated: mark them, upsert them, and prune the rest of its own.
+
+        Call it once, even with nothing. Someone else's object of the same identity is an error.
+        """
+        if self.mark in self.run.publishers:
+            problem = f"two {self.kind} steps are named {self.name}, so each would prune the other's objects"
+            raise KrmError(f"{problem}; give each its own metadata.name", self.at())
+        self.run.publishers.add(self.mark)
+
+        wanted: dict[tuple[object, ...], KubeObject] = {}
+        for new in objects:
+            new.update(
+                {
+                    ("metadata", "labels", MANAGED_BY): "krmkit",
+                    ("metadata", "annotations", GENERATED_BY): self.mark,
+                }
+            )
+            if wanted.setdefault(_key(new), new) is not new:
+                resources.error(f"{self.mark} would generate this object twice; rename one of its sources", new)
+        own = self.inventory.grouped(generator_of).get(self.mark, ())
+        by_kind = {kind: self.inventory.grouped(identity_of, kind) for kind in {new.kind for new in wanted.values()}}
+        for key, new in wanted.items():
+            for item in by_kind[new.kind].get(new.identity, ()):
+                if _key(item) == key and not self.owns(item):
+                    owner = item.annotation(GENERATED_BY)
+                    whose = f"{owner} generated it" if owner else "krmkit did not generate it"
+                    resources.error(f"{self.mark} would replace this object, but {whose}; rename one of them", item)
+        if not resources.failed:
+            kept = ResourceList(item for item in own if _key(item) in wanted)
+            count = len(kept.items)
+            if count < len(own):
+                resources.remove(*set(own).difference(kept.items))
+            kept.upsert(*wanted.values())
+            resources.items += kept.items[count:]
+
+
+def _key(item: KubeObject) -> tuple[object, ...]:
+    return *item.identity, item.is_local_config

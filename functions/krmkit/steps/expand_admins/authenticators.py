@@ -1,0 +1,142 @@
+"""Turns a provider into a JWT authenticator of the API server, and records which step wrote which."""
+
+import json
+import re
+
+import msgspec
+
+from krm_sdk import KrmError, KubeObject, View
+from krmkit.kube.marks import annotation_of
+
+from . import ci_jobs
+from .grants import LazyLocation, Member
+from .providers import Provider
+from .spec import ProviderSpec
+
+# On the object that holds a configuration: the issuers that each step has written into it, as JSON.
+WRITTEN_ISSUERS = "krmkit.dev/authenticators"
+# The CEL for the owner of a CI job's repository: on GitLab, its top-level group.
+_OWNER = {"github": "claims.repository_owner", "gitlab": "claims.project_path.split('/')[0]"}
+# GitLab signs people in too. A job has these only as user_email and user_login.
+_OF_PEOPLE = ("email", "preferred_username", "nickname")
+_RESERVED = "system:"
+
+Authenticator = dict[str, object]
+
+
+def make_authenticator(
+    spec: ProviderSpec, provider: Provider, members: list[Member], at: LazyLocation
+) -> Authenticator:
+    """`members` are the provider's subjects. Prefixes are written out, so that they are the bindings' own."""
+    mappings = {"username": provider.user, **({"groups": provider.group} if provider.group.claim else {})}
+    checks = []
+    for field, mapping in mappings.items():
+        setting = at.at(f"{field}Prefix")
+        if mapping.prefix is None:
+            raise KrmError(f"this prefix cannot be worked out: {mapping.doubt}; state it", setting)
+        if mapping.prefix.startswith(_RESERVED):
+            raise KrmError(f"names that start with {_RESERVED} are Kubernetes' own; choose another prefix", setting)
+        checks.append(_refusal_of_system_names(field, mapping.prefix, members))
+    rules: list[dict[str, str]] = [
+        {"claim": name, "requiredValue": value} for name, value in spec.required_claims.items()
+    ]
+    rules += _owner_rules(spec, provider, members, at)
+    return {
+        "issuer": _issuer(spec, at),
+        **({"claimValidationRules": rules} if rules else {}),
+        "claimMappings": {
+            field: {"claim": mapping.claim, "prefix": mapping.prefix} for field, mapping in mappings.items()
+        },
+        "userValidationRules": checks,
+    }
+
+
+def _issuer(spec: ProviderSpec, at: LazyLocation) -> dict[str, object]:
+    if not re.fullmatch(r"https://([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d+)?(/[^?#]*)?", spec.issuer_url or ""):
+        raise KrmError("the API server needs the issuer's address, with no user, query or fragment", at.at("issuerURL"))
+    if (url := spec.issuer_url) and ci_jobs.is_public(url) and url != (exact := url.rstrip("/").lower()):
+        raise KrmError(
+            f"the API server compares this with each token's issuer exactly; write {exact}", at.at("issuerURL")
+        )
+    audiences = list(dict.fromkeys(spec.audiences))
+    issuer: dict[str, object] = {"url": spec.issuer_url, "audiences": audiences}
+    if len(audiences) > 1:
+        issuer["audienceMatchPolicy"] = "MatchAny"
+    if spec.certificate_authority is not None:
+        from krmkit.trust.pem import is_bundle
+
+        if not is_bundle(spec.certificate_authority):
+            raise KrmError("expected PEM certificates, with no key; paste the CA's", at.at("certificateAuthority"))
+        issuer["certificateAuthority"] = spec.certificate_authority
+    return issuer
+
+
+def _refusal_of_system_names(field: str, prefix: str, members: list[Member]) -> dict[str, str]:
+    """Refuse such a claim behind the prefix too, unless the step binds one, as for another cluster's accounts."""
+    starts = [_RESERVED]
+    if prefix and not any(member.subject.name.startswith(prefix + _RESERVED) for member in members):
+        starts.append(prefix + _RESERVED)
+    name = "user.username" if field == "username" else "group"
+    test = " && ".join(f"!{name}.startsWith({json.dumps(start, ensure_ascii=False)})" for start in starts)
+    if field == "username":
+        return {"expression": test, "message": f"a token cannot claim a {_RESERVED} name"}
+    return {"expression": f"user.groups.all(group, {test})", "message": f"a token cannot claim a {_RESERVED} group"}
+
+
+def _owner_rules(
+    spec: ProviderSpec, provider: Provider, members: list[Member], at: LazyLocation
+) -> list[dict[str, str]]:
+    """Admit only the named owners' jobs, where the issuer is a public one or has nothing but CI jobs bound."""
+    if spec.allow_any_owner:
+        if spec.owners is not None:
+            raise KrmError("give owners or allowAnyOwner, not both", at.at("owners"))
+        return []
+    jobs = {member: ci_jobs.owner_of(provider.claimed_in(member.subject)) for member in members}
+    systems = {job.system for job in jobs.values() if job}
+    system = ci_jobs.system_of(provider.issuer) or (systems.pop() if len(systems) == 1 else None)
+    if spec.owners is None and not ci_jobs.is_public(provider.issuer) and not (jobs and all(jobs.values()) and system):
+        return []
+    if system is None:
+        problem = "only GitHub's and GitLab's tokens name an owner"
+        raise KrmError(f"{problem}; list a github or gitlab entry, or use requiredClaims", at.at("owners"))
+    if malformed := [owner for owner in spec.owners or () if not re.fullmatch(r"[\w.+-]+", owner, re.ASCII)]:
+        raise KrmError(
+            f"{malformed[0]!r} is no owner's name; give an owner or a top-level group alone", at.at("owners")
+        )
+    if provider.user.claim in _OF_PEOPLE:
+        problem = f"{provider.user.claim} is a claim of people, and only a CI job's token names an owner to admit"
+        raise KrmError(f"{problem}; give the provider allowAnyOwner: true, and no owners", at.at("usernameClaim"))
+    for member, job in jobs.items():
+        if spec.owners is None and job is None:
+            problem = f"{provider.issuer} signs tokens for everyone, and this subject names no owner to admit"
+            raise KrmError(f"{problem}; give the provider owners, or allowAnyOwner: true", member.at)
+        if spec.owners is not None and job and job.owner not in spec.owners:
+            raise KrmError(f"the API server would refuse this job; add {job.owner} to the provider's owners", member.at)
+    owners = sorted({job.owner for job in jobs.values() if job} if spec.owners is None else set(spec.owners))
+    return [{"expression": f"{_OWNER[system]} in {json.dumps(owners)}", "message": "this owner is not admitted"}]
+
+
+def admitted_owners(authenticator: View) -> frozenset[str] | None:
+    """The owners of a rule that `make_authenticator` wrote, if it has one."""
+    for rule in authenticator.each("claimValidationRules"):
+        owner, _, listed = rule.get_str("expression", default="").partition(" in ")
+        if owner in _OWNER.values() and re.fullmatch(r"""\[[\w", .+-]*\]""", listed):
+            return frozenset(re.findall(r"[\w.+-]+", listed))
+    return None
+
+
+def written_issuers(item: KubeObject) -> dict[str, list[str]]:
+    """By the name of the step."""
+    try:
+        return msgspec.json.decode(annotation_of(item, WRITTEN_ISSUERS) or "{}", type=dict[str, list[str]])
+    except msgspec.DecodeError:
+        at = item.at("metadata", "annotations", WRITTEN_ISSUERS)
+        raise KrmError("expected a JSON map from a step's name to its issuers; restore it", at) from None
+
+
+def record_issuers(item: KubeObject, step: str, issuers: list[str]) -> None:
+    record = {name: [url for url in urls if url not in issuers] for name, urls in written_issuers(item).items()}
+    if record := {name: urls for name, urls in (record | {step: issuers}).items() if urls}:
+        item.set_annotation(WRITTEN_ISSUERS, json.dumps(record, sort_keys=True))
+    else:
+        item.remove_annotation(WRITTEN_ISSUERS)

@@ -1,0 +1,207 @@
+"""Keeps the step's authenticators in each API server's configuration, and leaves all others as they are."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from krm_sdk import KrmError, KubeObject, Location, ResourceList
+from krmkit.definitions import describe, find_definitions
+from krmkit.kube.marks import consumer_of, generator_of
+from krmkit.steps.engine.step import Step
+from krmkit.sops import has_sops_block
+from krmkit.trust.data_keys import Unreadable
+from krmkit.wording import listing
+
+from .api_servers import CONFIG_FLAG, TEMPLATE, APIServer, ConfigFile, config_files
+from .authenticators import Authenticator, record_issuers, written_issuers
+from .inputs import AccessInputs
+from .later_patches import warn_of_patches
+from .wiring import PATH, unwire, wire
+
+_MOST_AUTHENTICATORS = 64
+_PROVIDER_FIELDS = {
+    "oidc-issuer-url": "issuerURL",
+    "oidc-username-claim": "usernameClaim",
+    "oidc-username-prefix": "usernamePrefix",
+    "oidc-groups-claim": "groupsClaim",
+    "oidc-groups-prefix": "groupsPrefix",
+}
+# The minor versions of Kubernetes that first serve each.
+_V1BETA1, _V1 = 30, 34
+
+
+def require_configurable(inputs: AccessInputs, at: Location) -> None:
+    servers = inputs.servers
+    if not servers:
+        problem = "the list has no KubeadmControlPlane, template of one, or kube-apiserver workload to configure"
+        raise KrmError(f"{problem}; add the control plane, or remove this field", at)
+    clusters = find_definitions(inputs.objects.of_kind("Cluster"))
+    if len(clusters) > 1 and len({server.item.identity for server in servers}) > 1:
+        problem = f"the list has the control planes of several clusters ({listing(clusters)})"
+        raise KrmError(f"{problem}; choose one with spec.cluster, or use `krmkit render --each-cluster`", at)
+    for server in servers:
+        if given := list(dict.fromkeys(f"--{name}" for name, _ in server.flags if name.startswith("oidc-"))):
+            problem = f"the API server does not start with {', '.join(given)} beside --{CONFIG_FLAG}"
+            instead = f", and declare the provider {_provider_of(server)}" if server.flag("oidc-issuer-url") else ""
+            raise KrmError(f"{problem}; remove them{instead}", server.settings)
+        gates = ",".join(value for name, value in server.flags if name == "feature-gates")
+        if re.search(r"StructuredAuthenticationConfiguration\s*=\s*[fF0]", gates):
+            raise KrmError(
+                "--feature-gates turns StructuredAuthenticationConfiguration off; remove that", server.settings
+            )
+
+
+def _provider_of(server: APIServer) -> str:
+    """The declaration that gives the same users the same names as the --oidc-* flags."""
+    provider: dict[str, object] = {
+        field: value for flag, field in _PROVIDER_FIELDS.items() if (value := server.flag(flag))
+    }
+    provider["audiences"] = [server.flag("oidc-client-id") or "kubernetes"]
+    pairs = (value.partition("=") for name, value in server.flags if name == "oidc-required-claim")
+    if claims := {name.strip(): value.strip() for name, _, value in pairs}:
+        provider["requiredClaims"] = claims
+    authority = server.flag("oidc-ca-file")
+    return json.dumps(provider) + (f", with the PEM of {authority} as its certificateAuthority" if authority else "")
+
+
+class Configurator:
+    """`wanted` has the step's authenticators by their issuers. With none, it removes those of an earlier run."""
+
+    def __init__(
+        self, wanted: Mapping[str, Authenticator], resources: ResourceList, inputs: AccessInputs, step: Step
+    ) -> None:
+        self._wanted = wanted
+        self._resources = resources
+        self._inputs = inputs
+        self._step = step
+
+    def configure(self, servers: list[APIServer]) -> None:
+        # Files are found before any is edited: servers may share one, as a plan's copy does with its source.
+        found = [(server, self._files_of(server)) for server in servers]
+        added: dict[object, KubeObject] = {}
+        for server, files in found:
+            if files or self._wanted:
+                with self._resources.collecting():
+                    self._configure(server, files, added)
+                self._step.inventory.forget()
+
+    def _files_of(self, server: APIServer) -> list[ConfigFile]:
+        """Those that the step has to edit."""
+        try:
+            files = config_files(server, self._inputs.objects)
+        except Unreadable as problem:
+            if self._wanted:
+                raise KrmError(f"the authentication configuration {problem}", server.settings) from None
+            return []
+        return [file for file in files if self._wanted or self._step.name in written_issuers(file.item)]
+
+    def _configure(self, server: APIServer, files: list[ConfigFile], added: dict[object, KubeObject]) -> None:
+        before = {item: item.to_yaml() for item in (server.item, *(file.item for file in files))}
+        is_ours = not files or server.flag(CONFIG_FLAG) == PATH
+        if not files:
+            files = [wire(server, self._step.mark)]
+            self._add_holder(files[0].item, server, added)
+        version = self._api_version(server) if self._wanted else None
+        for item in (server.item, *(file.item for file in files)) if self._wanted else ():
+            if item.is_local_config and not consumer_of(item):
+                raise KrmError(
+                    "this must change, but is local config and never applied; move it to the manifests", item
+                )
+        for file in files:
+            self._write(file, server)
+            if version and is_ours:
+                file.document.set("apiVersion", value=version)
+            elif version and version.endswith("beta1") and str(file.document.get("apiVersion")).endswith("/v1"):
+                self._resources.warning(f"only Kubernetes 1.{_V1} and later serve this; write {version}", file.field)
+        if is_ours and all(file.document.keys() == ["apiVersion", "kind"] for file in files):
+            self._resources.remove(
+                *(file.item for file in files if file.item is not server.item and generator_of(file.item))
+            )
+            unwire(server)
+        changed = [item for item, text in before.items() if item.to_yaml() != text]
+        for item in filter(has_sops_block, changed):
+            problem = "this must change, but is encrypted, and sops refuses a file that was edited"
+            raise KrmError(f"{problem}; put a DecryptSops step before this one, or keep its secrets elsewhere", item)
+        if changed:
+            self._resources.info(self._consequence(server, files[0]), server.item)
+        if self._wanted:
+            warn_of_patches(server, self._inputs.objects, self._resources.results)
+
+    def _add_holder(self, holder: KubeObject, server: APIServer, added: dict[object, KubeObject]) -> None:
+        if holder is not server.item and added.setdefault(holder.identity, holder) is holder:
+            for taken in self._inputs.objects.find(holder.kind, holder.name, holder.namespace, group=""):
+                raise KrmError(
+                    "configureAPIServer needs this name for the API server's file; rename or remove it", taken
+                )
+            self._resources.items.append(holder)
+
+    def _write(self, file: ConfigFile, server: APIServer) -> None:
+        config, record = file.document, written_issuers(file.item)
+        missing = dict(self._wanted)
+        for entry in reversed(config.each("jwt")):
+            url = entry.get_str("issuer", "url", default="")
+            if url in record.get(self._step.name, ()):
+                if url in missing:
+                    entry.set(value=missing.pop(url))
+                else:
+                    entry.remove()
+            elif url in self._wanted:
+                writer = next((f"the step {name}" for name, urls in record.items() if url in urls), "someone else")
+                fix = "remove it here, or leave out the provider's audiences to use it as it is"
+                raise KrmError(
+                    f"{writer} wrote this authenticator for {url}, and an issuer can have only one; {fix}", entry
+                )
+        for authenticator in missing.values():
+            config.append("jwt", value=authenticator)
+        if not config.get("jwt"):
+            config.remove("jwt")
+        record_issuers(file.item, self._step.name, list(self._wanted))
+        if len(config.each("jwt")) > _MOST_AUTHENTICATORS:
+            raise KrmError(f"the API server takes at most {_MOST_AUTHENTICATORS} issuers; remove some", file.field)
+        for name, value in server.flags:
+            if name == "service-account-issuer" and value in self._wanted:
+                problem = f"{value} is the API server's --service-account-issuer, so it cannot be a provider too"
+                raise KrmError(f"{problem}; remove the provider", server.settings)
+
+    def _api_version(self, server: APIServer) -> str:
+        """The newest that the server reads. A template must suit every cluster of the fleet that may share it."""
+        if server.pod is None:
+            stated = [server.item.get_str("spec", "version")]
+        else:
+            stated = [
+                server.settings.get_str("image", default="").partition("@")[0].rpartition("/")[2].partition(":")[2]
+            ]
+        clusters = self._inputs.objects.of_kind("Cluster")
+        minors = _minors(stated) or _minors([describe(found, clusters).version for found in find_definitions(clusters)])
+        if not minors:
+            problem = (
+                f"the Kubernetes version is not in the list, so this gets v1beta1, which needs 1.{_V1BETA1} or later"
+            )
+            self._resources.warning(f"{problem}; add the Cluster, or give the image a version's tag", server.item)
+        elif min(minors) < _V1BETA1:
+            problem = f"Kubernetes 1.{min(minors)} has no structured authentication that is on by default"
+            raise KrmError(
+                f"{problem}; upgrade to 1.{_V1BETA1}, or use --oidc-* flags and no configureAPIServer", server.item
+            )
+        if minors and server.item.kind == TEMPLATE:
+            minors += _minors([cluster.item.get_str("spec", "topology", "version") for cluster in self._step.run.fleet])
+        return "apiserver.config.k8s.io/" + ("v1" if min(minors, default=0) >= _V1 else "v1beta1")
+
+    def _consequence(self, server: APIServer, file: ConfigFile) -> str:
+        done = f"the API server trusts {listing(self._wanted)}" if self._wanted else "the step's issuers are removed"
+        mounts = server.settings.each("volumeMounts") if server.pod is not None else []
+        if any(mount.get("subPath") and mount.get("mountPath") == server.flag(CONFIG_FLAG) for mount in mounts):
+            return f"{done} once it is restarted: a file that is mounted with subPath is never refreshed"
+        if server.pod is not None:
+            return f"{done}; a new flag restarts it, and it reloads a changed file by itself"
+        if file.item is not server.item:
+            return (
+                f"{done} once its machines are replaced; a changed Secret rolls no control plane, so roll it yourself"
+            )
+        rolls = f"{done}; applying a change to this rolls the control plane: Cluster API replaces each of its machines"
+        immutable = ", and a template cannot be changed, so give it a new name, in its ClusterClass too"
+        return rolls + (immutable if server.item.kind == TEMPLATE else "")
+
+
+def _minors(versions: list[str | None]) -> list[int]:
+    return [int(found[1]) for version in versions if (found := re.match(r"v?1\.(\d{1,3})\b", version or ""))]
