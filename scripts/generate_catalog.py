@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from krm_sdk import KubeObject, config_schema
+from krmkit.load.config import RepositorySpec
 from krmkit.steps.decrypt_sops.keys.policy import Policy
 from krmkit.steps.engine.declarations import PipelineSpec
 from krmkit.steps.engine.registry import API_GROUP, API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY, Function
-from krmkit.load.config import RepositorySpec
 
 Json = dict[str, Any]
 
@@ -88,7 +88,7 @@ def metadata(function: Function) -> Json:
         "image": IMAGE.format(function.name),
         "description": function.summary,
         "tags": list(function.tags),
-        "sourceURL": f"functions/krmkit/{function.name.replace('-', '_')}",
+        "sourceURL": f"functions/krmkit/steps/{function.name.replace('-', '_')}",
         "examplePackageURLs": [path for path in examples(function) if (CATALOG.parent / path / "Kptfile").exists()],
     }
 

@@ -4,6 +4,6 @@ description: Finds secrets in the clear, and encrypted data that cannot be opene
 tags:
 - validator
 - secrets
-sourceURL: functions/krmkit/check_sops
+sourceURL: functions/krmkit/steps/check_sops
 examplePackageURLs:
 - catalog/check-sops/examples/kpt

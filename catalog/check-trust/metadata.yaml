@@ -4,6 +4,6 @@ description: Proves that the pods' CA bundle authenticates no client.
 tags:
 - validator
 - pki
-sourceURL: functions/krmkit/check_trust
+sourceURL: functions/krmkit/steps/check_trust
 examplePackageURLs:
 - catalog/check-trust/examples/kpt

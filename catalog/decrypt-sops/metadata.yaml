@@ -5,6 +5,6 @@ tags:
 - mutator
 - generator
 - secrets
-sourceURL: functions/krmkit/decrypt_sops
+sourceURL: functions/krmkit/steps/decrypt_sops
 examplePackageURLs:
 - catalog/decrypt-sops/examples/kpt

@@ -4,6 +4,6 @@ description: Administrator lists become bindings.
 tags:
 - generator
 - rbac
-sourceURL: functions/krmkit/expand_admins
+sourceURL: functions/krmkit/steps/expand_admins
 examplePackageURLs:
 - catalog/expand-admins/examples/kpt

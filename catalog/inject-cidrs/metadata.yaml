@@ -4,6 +4,6 @@ description: Addons inherit the cluster's networks.
 tags:
 - mutator
 - network
-sourceURL: functions/krmkit/inject_cidrs
+sourceURL: functions/krmkit/steps/inject_cidrs
 examplePackageURLs:
 - catalog/inject-cidrs/examples/kpt

@@ -5,6 +5,6 @@ tags:
 - mutator
 - generator
 - addons
-sourceURL: functions/krmkit/plan_addons
+sourceURL: functions/krmkit/steps/plan_addons
 examplePackageURLs:
 - catalog/plan-addons/examples/kpt

@@ -5,6 +5,6 @@ tags:
 - mutator
 - generator
 - pki
-sourceURL: functions/krmkit/split_trust
+sourceURL: functions/krmkit/steps/split_trust
 examplePackageURLs:
 - catalog/split-trust/examples/kpt

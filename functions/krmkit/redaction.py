@@ -6,6 +6,7 @@ from collections.abc import Iterable, Set
 import msgspec
 
 from krm_sdk import Location, Result
+
 from .encoded import searchable
 from .quoting import HIDDEN
 
@@ -29,7 +30,10 @@ class Redactor:
         return not self._secret.isdisjoint(_pieces(text))
 
     def result(self, result: Result) -> Result:
-        return Result(result.severity, _WORD.sub(self._word, result.message), self._location(result.location))
+        return Result(result.severity, self.text(result.message), self.location(result.location))
+
+    def text(self, message: str) -> str:
+        return _WORD.sub(self._word, message)
 
     def _word(self, word: re.Match[str]) -> str:
         if word[0].casefold() in self._public:
@@ -42,7 +46,7 @@ class Redactor:
         is_field = all(key[:1].isalpha() and key in self._public for key in part.split("."))
         return len(part) > 6 and re.search(r"\d", part) is not None and part not in self._public and not is_field
 
-    def _location(self, at: Location) -> Location:
+    def location(self, at: Location) -> Location:
         """The field is cut where it enters a decrypted value."""
         field = ""
         for key in _FIELD.findall(at.field):

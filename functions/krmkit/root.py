@@ -1,64 +1,105 @@
 """The folder outside which no file is read."""
 
 import os
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from krm_sdk import KrmError, Location
 
-from .files import MAX_INPUT_BYTES, read_bytes
+from .files import KUSTOMIZATIONS, MAX_INPUT_BYTES, read_bytes
 
-# While `check` runs: the repository's real path, and the paths in it that git ignores.
-_repository: list[tuple[str, Set[str]]] = []
+# While `check` runs: the repository.
+_repository: list["Root"] = []
 
 
 @contextmanager
-def confined_to(folder: str, ignored: Set[str]) -> Iterator[None]:
-    """Make every `Root` this repository, without `.git` and the ignored paths, which start at the folder."""
-    _repository.append((os.path.realpath(folder), ignored))
+def confined_to(repository: "Root") -> Iterator[None]:
+    """Make this the root of the readers that find their own, such as those of a definition's patches."""
+    _repository.append(repository)
     try:
         yield
     finally:
         _repository.pop()
 
 
+def active_repository() -> "Root | None":
+    return _repository[-1] if _repository else None
+
+
 class Root:
+    """A folder, with the paths in it that may be read. Relative paths start at `base`."""
+
     def __init__(self, start: str, *, exactly: bool = False) -> None:
         """`start` is the folder of a step or a kustomization, or with `exactly` the root itself."""
-        self._ignored: Set[str] | None = None
-        if _repository and not (exactly and os.path.realpath(start) != _repository[-1][0]):
-            (start, self._ignored), exactly = _repository[-1], True
+        self.base: str = os.getcwd()
+        # The paths that git ignores, if this root leaves those out, and `.git` with them.
+        self.ignored: set[str] | None = None
+        if _repository and not exactly:
+            outer = _repository[-1]
+            start, exactly, self.base, self.ignored = outer.path, True, outer.base, outer.ignored
         named = start if exactly else os.environ.get("KRMKIT_ROOT")
         self._advice = "move it inside" if exactly else "move it inside, or set KRMKIT_ROOT higher"
         if named and not exactly and not os.path.isdir(named):
             raise KrmError(f"KRMKIT_ROOT is {named}, which is not a folder")
-        self.path = os.path.realpath(named) if named else _default(os.path.realpath(start))
+        self.path: str = os.path.realpath(named) if named else _default(os.path.realpath(start))
         self._folders: dict[str, str] = {}
+
+    @classmethod
+    def of_repository(cls, folder: str) -> "Root":
+        """Return the root of a repository, at which its paths start. The caller fills in what git ignores."""
+        root = cls(folder, exactly=True)
+        root.base, root.ignored = root.path, set()
+        return root
+
+    def absolute(self, path: str) -> str:
+        return os.path.normpath(os.path.join(self.base, path))
+
+    def real_name(self, path: str) -> str:
+        """Return a path from the base, with its links followed."""
+        return os.path.relpath(os.path.realpath(os.path.join(self.base, path)), self.base)
+
+    def has(self, path: str) -> bool:
+        return os.path.lexists(os.path.join(self.base, path))
+
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(os.path.join(self.base, path))
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(os.path.join(self.base, path))
+
+    def contains(self, path: str) -> bool:
+        """Return whether a path lies in the root once its links are followed."""
+        return is_under(os.path.realpath(os.path.join(self.base, path)), self.path)
+
+    def kustomization_in(self, folder: str) -> str | None:
+        return next(filter(self.is_file, (os.path.join(folder, name) for name in KUSTOMIZATIONS)), None)
 
     def resolve(self, path: str, at: Location | None = None) -> str:
         """Return the real path, which lies under the root."""
         folder, name = os.path.split(path)
         try:
             if folder not in self._folders:
-                self._folders[folder] = os.path.realpath(folder)
+                self._folders[folder] = os.path.realpath(os.path.join(self.base, folder))
             real = os.path.join(self._folders[folder], name)
             if name in ("", ".", "..") or os.path.islink(real):
                 real = os.path.realpath(real)
         except ValueError:
             raise KrmError(f"cannot read {path}: not a file name", at) from None
         if not is_under(real, self.path):
-            raise KrmError(f"{path} lies outside {self.path}; {self._advice}", at)
-        if hidden := next(filter(self.hides, (os.path.abspath(path), real)), None):
+            raise KrmError(f"{path} lies outside {self.path}", at, advice=f"{self._advice}")
+        if hidden := next(filter(self.hides, (self.absolute(path), real)), None):
             name = os.path.relpath(hidden, self.path)
-            raise KrmError(f"git would not commit {name}, so no manager can read it; commit it, or stop using it", at)
+            raise KrmError(
+                f"git would not commit {name}, so no manager can read it", at, advice="commit it, or stop using it"
+            )
         return real
 
     def hides(self, path: str) -> bool:
         """Whether an absolute path is in `.git` or ignored by git, and this root leaves those out."""
-        if self._ignored is None or not is_under(path, self.path):
+        if self.ignored is None or not is_under(path, self.path):
             return False
         parts = path[len(self.path) :].strip(os.sep).split(os.sep)
-        return ".git" in parts or any("/".join(parts[:depth]) in self._ignored for depth in range(1, len(parts) + 1))
+        return ".git" in parts or any("/".join(parts[:depth]) in self.ignored for depth in range(1, len(parts) + 1))
 
     def read(self, path: str, at: Location | None = None, *, limit: int = MAX_INPUT_BYTES) -> bytes:
         real = self.resolve(path, at)
@@ -77,11 +118,11 @@ class Root:
             found = [below for path in found if os.path.isdir(path) for below in self._matches(path, part, at)]
         files = sorted({path.removeprefix("./") for path in found if os.path.isfile(path)})
         if not files:
-            raise KrmError(f"no file matches {pattern}; correct it, or remove it", at)
+            raise KrmError(f"no file matches {pattern}", at, advice="correct it, or remove it")
         return files
 
     def _matches(self, folder: str, part: str, at: Location) -> list[str]:
-        from fnmatch import fnmatchcase
+        from .globs import matches_by_segment
 
         if set(part).isdisjoint("*?["):
             return [os.path.join(folder, part)]
@@ -91,7 +132,7 @@ class Root:
         except OSError as error:
             raise KrmError(f"cannot list {folder}: {error.strerror}", at) from None
         if part != "**":
-            return [os.path.join(folder, entry.name) for entry in entries if fnmatchcase(entry.name, part)]
+            return [os.path.join(folder, entry.name) for entry in entries if matches_by_segment(part, entry.name)]
         found = [folder]
         for entry in entries:
             path = os.path.join(folder, entry.name)

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from krm_sdk import KubeObject, ResourceList, parse_objects
+from krmkit.model.resource import Origin
 from krmkit.steps.engine.caller import Caller
 from krmkit.steps.engine.declarations import read_steps
 from krmkit.steps.engine.pipeline import run_steps
-from krmkit.steps.engine.run import Origin, Repository, Run
+from krmkit.steps.engine.run import Repository, Run
 from tests.decrypt_sops.harness import PASSWORD
 
 

@@ -118,4 +118,10 @@ def test_a_run_imports_no_other_function():
     done = run("krmkit", stdin=resource_list(step("InjectCIDRs")), env={"PYTHONVERBOSE": "1"})
     imported = {line.split("'")[1] for line in done.stderr.splitlines() if line.startswith("import '")}
     assert "krmkit.steps.inject_cidrs" in imported
-    assert not imported & {"krmkit.steps.decrypt_sops", "krmkit.steps.expand_admins", "cryptography", "argparse", "subprocess"}
+    assert not imported & {
+        "krmkit.steps.decrypt_sops",
+        "krmkit.steps.expand_admins",
+        "cryptography",
+        "argparse",
+        "subprocess",
+    }

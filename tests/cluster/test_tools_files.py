@@ -5,7 +5,8 @@ import json
 import pytest
 
 from krm_sdk import KrmError, Location, parse_objects
-from krmkit.definitions import Endpoint, GapError, choose_definition, definition_words, describe, find_definitions
+from krmkit.definitions import Endpoint, choose_definition, definition_words, describe, find_definitions
+from krmkit.model.gap import GapError
 from tests.cluster.test_cluster import KUBEADM, TALOS, read
 
 TALCONFIG = "clusterName: home\nkubernetesVersion: v1.35.1\nendpoint: https://192.0.2.5:6443\nnodes: []\n"

@@ -9,11 +9,11 @@ import pytest
 import yaml
 
 from krm_sdk import KrmError, Location
+from krmkit.sops.formats import decode, read_file
+from krmkit.sops.metadata import flatten, read_flat_metadata, read_metadata
 from krmkit.steps.decrypt_sops.env_files import read_env
 from krmkit.steps.decrypt_sops.keys.age import AgeKeys
 from krmkit.steps.decrypt_sops.keys.cipher import Cipher
-from krmkit.sops.formats import decode, read_file
-from krmkit.sops.metadata import flatten, read_flat_metadata, read_metadata
 from tests.decrypt_sops.harness import call, encrypt_by_rule, secret, write
 from tests.decrypt_sops.samples import GENERATORS, SELECTORS, SUFFIXES, alter
 from tests.rigs.sops import SECRET_DATA_ONLY, encrypt

@@ -8,12 +8,13 @@ import pytest
 import yaml
 
 from krm_sdk import KubeObject, parse_objects
+from krmkit.model.resource import Origin
 from krmkit.steps import decrypt_sops
 from krmkit.steps.decrypt_sops.keys.cipher import Cipher
 from krmkit.steps.engine.caller import Caller
 from krmkit.steps.engine.declarations import read_steps
 from krmkit.steps.engine.outcome import run_on_copies as render_objects
-from krmkit.steps.engine.run import Origin, Run
+from krmkit.steps.engine.run import Run
 from tests.decrypt_sops.harness import (
     PASSWORD,
     Outcome,

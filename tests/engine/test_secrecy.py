@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from krm_sdk import parse_objects
+from krmkit.report.diff import describe_changes
 from krmkit.steps.engine.caller import Caller
 from krmkit.steps.engine.declarations import is_step, read_steps
 from krmkit.steps.engine.outcome import run_on_copies
 from krmkit.steps.engine.registry import FUNCTIONS
 from krmkit.steps.engine.run import Run
-from krmkit.report.diff import describe_changes
 from tests.cli.samples import FLANNEL, cluster, config_map, step, tree, write
 from tests.rigs.sops import encrypt
 from tests.rigs.tools import REPOSITORY

@@ -9,11 +9,11 @@ import pytest
 import yaml
 
 from krm_sdk import KubeObject, ResourceList, parse_objects
+from krmkit.networks.free_ranges import FreeRanges
 from krmkit.steps.engine.caller import Caller
 from krmkit.steps.engine.declarations import read_steps
 from krmkit.steps.engine.pipeline import run_steps
 from krmkit.steps.engine.run import Run
-from krmkit.networks.free_ranges import FreeRanges
 from tests.inject_cidrs.harness import POD4, SVC4, capi, dump, flannel, inject, obj, refusal
 from tests.rigs.tools import run
 

@@ -5,11 +5,11 @@ import yaml
 
 from krm_sdk import KubeObject, ResourceList
 from krmkit.definitions import find_definitions
+from krmkit.kube.labels import LabelMatcher
 from krmkit.steps.engine import pipeline
 from krmkit.steps.engine.caller import Caller
 from krmkit.steps.engine.declarations import read_steps
 from krmkit.steps.engine.run import Run
-from krmkit.kube.labels import LabelMatcher
 from tests.plan_addons.harness import (
     NEW,
     OLD,

@@ -5,10 +5,11 @@ import os
 import pytest
 
 from krm_sdk import Document, KrmError
-from krmkit.root import Root
-from krmkit.load.builds import GapError, Options
+from krmkit.load.builds import Options
 from krmkit.load.kustomize.build import build_kustomization
 from krmkit.load.kustomize.fields import SourceLines
+from krmkit.model.gap import GapError
+from krmkit.root import Root
 from tests.cli.samples import config_map, step, write
 from tests.sources.samples import chart, ksops, stand_in
 

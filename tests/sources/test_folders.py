@@ -2,8 +2,8 @@
 
 import pytest
 
-from krmkit.root import Root
 from krmkit.load.folders import IgnoreRules, folder_entries
+from krmkit.root import Root
 from tests.cli.samples import config_map, tree, write
 from tests.sources.samples import objects
 

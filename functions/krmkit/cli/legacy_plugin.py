@@ -4,8 +4,8 @@ import sys
 
 import krm_sdk
 from krm_sdk import KubeObject, ResourceList, dump_objects, parse_objects
-from krmkit.steps.engine.pipeline import as_function
 from krmkit.files import MAX_INPUT_BYTES, read_bytes
+from krmkit.steps.engine.pipeline import as_function
 
 
 def run_legacy_plugin(config_file: str) -> int:

@@ -6,13 +6,13 @@ from collections.abc import Callable, Set
 from typing import TYPE_CHECKING, NamedTuple
 
 from krm_sdk import Results
+from krmkit.report.terminal import wants_colour
 from krmkit.steps.engine.caller import Caller
 from krmkit.steps.engine.outcome import Outcome
 from krmkit.steps.engine.run import Run
-from krmkit.write.files import as_stream
-from krmkit.report.terminal import wants_colour
-from krmkit.write.whole_files import refuse_keyless_items
 from krmkit.steps.inputs import Inputs
+from krmkit.write.files import as_stream
+from krmkit.write.whole_files import refuse_keyless_items
 
 if TYPE_CHECKING:
     from krmkit.write.changes import FolderChanges
@@ -90,7 +90,7 @@ class Renderer:
                     from krmkit.write.transaction import stage
 
                     staged = stage(self._root, changes)
-        results[known:] = self.inputs.review.place(results[known:])
+        results[known:] = self.inputs.built.place(results[known:])
         if outcome.secret_names:
             from krmkit.redaction import without_names
 

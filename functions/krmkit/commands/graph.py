@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from krm_sdk import KrmError, KubeObject, ResourceList, Results
+from krmkit.files import STEPS_FILE
+from krmkit.report.terminal import report, show
 from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.cluster_filter import ClusterFilter
 from krmkit.steps.engine.pipeline import run_steps
 from krmkit.steps.engine.registry import FUNCTIONS
 from krmkit.steps.engine.run import Run
-from krmkit.steps.engine.cluster_filter import Sieve
 from krmkit.steps.engine.step import Declaration, Step
-from krmkit.files import STEPS_FILE
-from krmkit.report.terminal import report, show
 from krmkit.steps.inputs import Inputs
 
 
@@ -36,7 +36,7 @@ def graph_command(inputs: Inputs, *, each_cluster: bool) -> int:
     charts, failed = [], False
     for name, (items, steps, run) in parts.items():
         drawn, results = _draw(items, steps, run)
-        report((result for result in inputs.review.place(results) if result.severity != "info"), name and f"{name}: ")
+        report((result for result in inputs.built.place(results) if result.severity != "info"), name and f"{name}: ")
         charts += [f"%% {name}\n{chart}" if name else chart for chart in drawn]
         failed |= results.failed
     if not failed:
@@ -49,7 +49,7 @@ def _draw(items: list[KubeObject], steps: Sequence[Declaration], run: Run) -> tu
     resources = ResourceList(item.copy() for item in items)
     charts: list[str] = []
     waiting: list[Declaration] = []
-    for step in Sieve(resources, run).steps(steps):
+    for step in ClusterFilter(resources, run).steps(steps):
         if (draw := step.function.load().graph) is None:
             waiting.append(step)
             continue

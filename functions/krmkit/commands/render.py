@@ -6,9 +6,9 @@ from contextlib import ExitStack
 
 from krm_sdk import KrmError, Results
 from krmkit.files import STEPS_FILE
+from krmkit.load.builds import HelmSettings
 from krmkit.report.terminal import report, show
 from krmkit.root import is_under
-from krmkit.load.builds import HelmSettings
 from krmkit.steps.inputs import Inputs
 
 from .destination import Rendered, Renderer
@@ -36,7 +36,7 @@ def render_command(options: Namespace, helm: HelmSettings) -> int:
         report(warnings)
         if root and not reads_output:
             _lock(lock, root, options)
-        with inputs.review.placing():
+        with inputs.built.placing():
             parts = _render(Renderer(inputs, options))
         said = [*warnings, *(result for part in parts for result in part.results)]
         if options.check:
@@ -68,7 +68,7 @@ def _render(renderer: Renderer) -> list[Rendered]:
 
         return FleetRender(renderer).render()
     inputs, folder = renderer.inputs, renderer.root_folder()
-    outcome = inputs.review.run(inputs.manifests, inputs.context, inputs.steps, renderer.new_run(folder))
+    outcome = inputs.built.run(inputs.manifests, inputs.context, inputs.steps, renderer.new_run(folder))
     rendered = renderer.finish(outcome, folder)
     rendered.results.raise_if_failed()
     report(rendered.results)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Result, Results
 from krmkit.definitions.namespaces import protection_for
+from krmkit.report.terminal import progress, report
 from krmkit.steps.engine.outcome import Outcome, defined_twice
 from krmkit.steps.engine.run import SHARED, Run
 from krmkit.steps.engine.workers import map_in_order, usable_cpus
 from krmkit.steps.fleet.division import Fleet, ObjectKey
 from krmkit.steps.fleet.moves import Moves
 from krmkit.steps.fleet.shared import Sample, Shared, is_private, sample, sample_of
-from krmkit.report.terminal import progress, report
 from krmkit.wording import listing
 
 from .destination import Rendered, Renderer
@@ -60,7 +60,7 @@ class FleetRender:
     def render(self) -> list[Rendered]:
         """The output folder's own part, the shared folder's, and each cluster's."""
         shared = [SHARED] if self._shared.objects else []
-        nothing = Outcome([], Results(self._renderer.inputs.review.place(self._fleet.results)), {})
+        nothing = Outcome([], Results(self._renderer.inputs.built.place(self._fleet.results)), {})
         self._warn_of_lost_clusters(nothing.results)
         whole = self._finish(nothing, self._root, "", rendered_apart=[*shared, *self._names])
         whole.results.raise_if_failed()
@@ -80,7 +80,7 @@ class FleetRender:
                 progress(f"{number}/{len(self._names)} {name}")
                 of_fleet |= {str(result): result for result in cluster.fleet_results}
         progress("")
-        report(placed := self._renderer.inputs.review.place(of_fleet.values()))
+        report(placed := self._renderer.inputs.built.place(of_fleet.values()))
         whole.results.extend(placed)
         if failed := [name for name in self._names if done[name].results.failed]:
             count = f"{len(failed)} of {len(self._names)}"
@@ -116,7 +116,7 @@ class FleetRender:
             # The other CPUs are busy with other clusters.
             run.jobs = 1
         shares = fleet.manifests.share(name), fleet.context.share(name), fleet.steps.share(name)
-        outcome = self._renderer.inputs.review.run(*shares, run)
+        outcome = self._renderer.inputs.built.run(*shares, run)
         # A plan has done this for what it sends to the management cluster.
         for item in outcome.printed if name not in fleet.plans else ():
             if item.is_kind("Namespace", group="") and item.name in fleet.audiences.namespaces:

@@ -3,10 +3,10 @@
 `ownership`, `label_index` and `audiences` are imported by their own names, since only fleets need them.
 """
 
-from .addresses import Address, Endpoint, GapError, read_address, read_domain, read_endpoint, require_final
+from .addresses import Address, Endpoint, read_address, read_domain, read_endpoint, require_final
 from .cluster_api import CONTROL_PLANES, is_cluster_api
 from .definitions import Definition, choose_definition, find_definitions, is_definition
-from .description import DEFAULT_DOMAIN, Cluster, StatedAddress, describe, describe_control_plane, dns_address_in
+from .description import DEFAULT_DOMAIN, Description, StatedAddress, describe, describe_control_plane, dns_address_in
 from .facts import Fact, HasFacts, fact_values, fill_template, is_template, misspelt_placeholders
 from .kinds import definition_words, looks_like_definition, management_groups
 from .ranges import Network, Range, Ranges, parse_ranges
@@ -16,8 +16,8 @@ __all__ = [
     "CONTROL_PLANES",
     "DEFAULT_DOMAIN",
     "Address",
-    "Cluster",
     "Definition",
+    "Description",
     "Endpoint",
     "Fact",
     "HasFacts",
@@ -26,7 +26,6 @@ __all__ = [
     "Ranges",
     "Reading",
     "StatedAddress",
-    "GapError",
     "choose_definition",
     "definition_words",
     "describe",

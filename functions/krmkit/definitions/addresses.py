@@ -6,16 +6,13 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 import msgspec
 
 from krm_sdk import KrmError, Location
+from krmkit.model.gap import GapError
 from krmkit.quoting import quoted
 from krmkit.sops import is_ciphertext
 
 Address = IPv4Address | IPv6Address
 
 _DOMAIN = r"[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?(\.[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?)*"
-
-
-class GapError(KrmError):
-    """A value cannot be known from the input: it is a variable or ciphertext, or it is stated elsewhere."""
 
 
 class Endpoint(msgspec.Struct, frozen=True):
@@ -38,22 +35,22 @@ def require_final(text: str, at: Location) -> None:
     """Refuse text that another tool should have replaced by now."""
     if is_unrendered(text):
         problem = "the template was not substituted"
-        raise GapError(f"{problem}; run `clusterctl generate` or envsubst first, or write the value", at)
+        raise GapError(problem, at, advice="run `clusterctl generate` or envsubst first, or write the value")
     if is_ciphertext(text):
-        raise GapError("the value is still encrypted; run decrypt-sops first", at)
+        raise GapError("the value is still encrypted", at, advice="run decrypt-sops first")
 
 
 def read_address(text: str, at: Location) -> Address:
     require_final(text, at)
     if not is_address(text):
-        raise KrmError(f"{quoted(text)!r} is not an IP address; write one such as 10.96.0.10", at)
+        raise KrmError(f"{quoted(text)!r} is not an IP address", at, advice="write one such as 10.96.0.10")
     return ip_address(text)
 
 
 def read_domain(text: str, at: Location) -> str:
     require_final(text, at)
     if not _is_domain(text):
-        raise KrmError(f"{quoted(text)!r} is not a DNS domain; write one such as cluster.local", at)
+        raise KrmError(f"{quoted(text)!r} is not a DNS domain", at, advice="write one such as cluster.local")
     return text.removesuffix(".")
 
 
@@ -67,7 +64,7 @@ def read_endpoint(text: str, at: Location, port: int = 6443) -> Endpoint:
         host, port = parts[1] or parts[2], int(parts[3] or port)
     if not (is_address(host) or _is_domain(host)) or not 0 < port < 65536:
         # Not quoted, since a URL can hold a password.
-        raise KrmError("this is not an API endpoint; write one such as api.example.com:6443", at)
+        raise KrmError("this is not an API endpoint", at, advice="write one such as api.example.com:6443")
     return Endpoint(host, port)
 
 

@@ -111,12 +111,12 @@ class Audiences:
     ) -> Audience:
         if len(claims) > 1:
             names = " and ".join(_shown(name, at) for name in sorted(claims))
-            raise KrmError(f"it belongs to both {names}; correct its cluster labels", at)
+            raise KrmError(f"it belongs to both {names}", at, advice="correct its cluster labels")
         for name in claims - self._definitions.keys():
             # Dropping it quietly would turn a typing error into a missing object.
             field = "spec" if isinstance(at, KubeObject) and name not in labelled_clusters(at) else "label"
             problem = f"its {field} names the cluster '{_shown(name, at)}', which is not defined"
-            raise KrmError(f"{problem}; correct the {field}, or add the definition", at)
+            raise KrmError(problem, at, advice=f"correct the {field}, or add the definition")
         audience = frozenset(claims) if claims else None
         for selector in selectors:
             selected = self._select(selector, at)
@@ -135,7 +135,7 @@ class Audiences:
             except KrmError:
                 if _shown(text, at) == text:
                     raise
-                raise KrmError("this is not a label selector; write one such as env=prod", selector) from None
+                raise KrmError("this is not a label selector", selector, advice="write one such as env=prod") from None
         return self._selected[text]
 
 

@@ -5,8 +5,8 @@ import re
 from krm_sdk import KubeObject, Result, View
 from krmkit.kube import CLUSTER_API
 from krmkit.kube.references import Index
+from krmkit.model.gap import GapError
 
-from .addresses import GapError
 from .k3s import DEFAULTS
 from .parts import unread
 from .ranges import Ranges, ranges_at
@@ -98,7 +98,7 @@ def _require_no_conflict(cluster: KubeObject, index: Index, fact: str, value: ob
         place = field(plane, f"spec.kubeadmConfigSpec.clusterConfiguration.networking.{key}")
         if place.get_str(default="").replace(" ", "") not in ("", value):
             problem = "this differs from the Cluster, and the release of Cluster API decides which of them holds"
-            raise GapError(f"{problem}; state it only in the Cluster's spec.clusterNetwork", place)
+            raise GapError(problem, place, advice="state it only in the Cluster's spec.clusterNetwork")
 
 
 def _ranges(purpose: str) -> Reader[Ranges]:

@@ -1,8 +1,7 @@
 """Finds the cluster definitions in a list, and picks one."""
 
 from collections.abc import Iterable
-
-import msgspec
+from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.kube.cluster_labels import CLUSTER_LABELS, labelled_clusters
@@ -16,7 +15,7 @@ from .readers import field
 _LISTED = 20
 
 
-class Definition(msgspec.Struct, frozen=True):
+class Definition(NamedTuple):
     """An object that defines a cluster. `name` is empty if it has none."""
 
     name: str
@@ -77,7 +76,7 @@ def choose_definition(items: Iterable[KubeObject], name: str | None, at: Locatio
     ] or chosen
     if len(chosen) > 1:
         fix = f"{name} fits them all, so write one as it is listed here" if name else "set spec.cluster to one of them"
-        raise KrmError(f"found {len(chosen)} cluster definitions: {listing(chosen, _LISTED)}; {fix}", at)
+        raise KrmError(f"found {len(chosen)} cluster definitions: {listing(chosen, _LISTED)}", at, advice=fix)
     if name and not chosen:
         raise KrmError(not_found(name, found), at)
     return chosen[0] if chosen else None

@@ -8,8 +8,9 @@ import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, Result, View
 from krmkit.kube.references import Index
+from krmkit.model.gap import GapError
 
-from .addresses import Address, Endpoint, GapError, read_address, read_domain, read_endpoint
+from .addresses import Address, Endpoint, read_address, read_domain, read_endpoint
 from .cluster_api import CONTROL_PLANES
 from .definitions import Definition
 from .kinds import kind_of
@@ -24,7 +25,7 @@ class StatedAddress(NamedTuple):
     location: Location
 
 
-class Cluster(msgspec.Struct, frozen=True):
+class Description(msgspec.Struct, frozen=True):
     """Each fact is read when asked for, and raises `KrmError` then if it is malformed or unknown.
 
     So a fault in a field that the caller does not need stops nothing. Ranges that are not stated are empty.
@@ -146,29 +147,29 @@ def _addresses_at(place: View) -> Iterator[StatedAddress]:
 def _require_same(stated: StatedAddress, other: Address) -> None:
     if stated.address != other:
         problem = f"the kubelets disagree on the DNS address: these have {stated.address}, and others {other}"
-        raise GapError(f"{problem}; give all of them the same", stated.location)
+        raise GapError(problem, stated.location, advice="give all of them the same")
 
 
-def describe(definition: Definition, items: Sequence[KubeObject] | Index) -> Cluster:
+def describe(definition: Definition, items: Sequence[KubeObject] | Index) -> Description:
     """`items` may hold objects that the definition refers to, such as its control plane."""
     kind = kind_of(definition.item) or CONTROL_PLANES.get(definition.item.kind)
     if kind is None:
         raise KrmError("this is not a cluster definition", definition.item)
     index = items if isinstance(items, Index) else Index(items)
-    return Cluster(definition.name, definition.item.namespace, definition.item, kind, index)
+    return Description(definition.name, definition.item.namespace, definition.item, kind, index)
 
 
-def describe_control_plane(items: Sequence[KubeObject]) -> Cluster | None:
+def describe_control_plane(items: Sequence[KubeObject]) -> Description | None:
     """For a list with no definition: its only k3s or RKE2 control plane, which has network settings of its own."""
     planes = [item for item in items if item.kind in CONTROL_PLANES]
     return describe(Definition(planes[0].name, planes[0]), items) if len(planes) == 1 else None
 
 
-def dns_address_in(services: Range, cluster: Cluster | None) -> Address:
+def dns_address_in(services: Range, cluster: Description | None) -> Address:
     """The address that installers give to the DNS Service, and that the kubelet hands to pods."""
     network = services.network
     offset = cluster._kind.dns_offset(network) if cluster else 10
     if offset >= network.num_addresses:
         fix = f"use a /{network.max_prefixlen - 4} or larger"
-        raise KrmError(f"{services} is too small to hold the DNS address, its tenth; {fix}", services.location)
+        raise KrmError(f"{services} is too small to hold the DNS address, its tenth", services.location, advice=fix)
     return network[offset]

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import Literal, Protocol, get_args
 
 from krm_sdk import KrmError, Location
+from krmkit.model.gap import GapError
 
-from .addresses import Address, Endpoint, GapError, require_final
+from .addresses import Address, Endpoint, require_final
 from .ranges import Ranges
 
 Fact = Literal[
@@ -52,12 +53,16 @@ def fact_values(cluster: HasFacts, fact: str, at: Location) -> list[str]:
     if name == "labels" and part:
         values = [cluster.labels.get(part)]
     elif fact not in get_args(Fact):
-        raise KrmError(f"a cluster has no fact {fact!r}; use one of {', '.join(get_args(Fact))}, or labels.KEY", at)
+        raise KrmError(
+            f"a cluster has no fact {fact!r}", at, advice=f"use one of {', '.join(get_args(Fact))}, or labels.KEY"
+        )
     elif name in ("pods", "services", "nodes"):
         ranges: Ranges = getattr(cluster, name)
         values = [*(ranges[:1] if part == "primary" else (one for one in ranges if part in ("", f"ipv{one.family}")))]
         if ranges and not values:
-            raise KrmError(f"the cluster has no IPv{part[-1]} range for {name}; use {name} or {name}.primary", at)
+            raise KrmError(
+                f"the cluster has no IPv{part[-1]} range for {name}", at, advice=f"use {name} or {name}.primary"
+            )
     elif name == "endpoint":
         values = [cluster.endpoint and getattr(cluster.endpoint, part or "url")]
     elif name == "apiAddress":
@@ -67,9 +72,7 @@ def fact_values(cluster: HasFacts, fact: str, at: Location) -> list[str]:
             getattr(cluster, {"dnsAddress": "dns_address", "serviceDomain": "service_domain"}.get(name, name)) or None
         ]
     if not values or values[0] is None:
-        raise GapError(
-            f"no definition states the {fact} of the cluster {cluster.name}".rstrip() + "; add it there", at
-        )
+        raise GapError(f"no definition states the {fact} of the cluster {cluster.name}".rstrip() + "; add it there", at)
     texts = list(map(str, values))
     require_final(texts[0], at)
     return texts

@@ -5,6 +5,7 @@ import re
 
 from krm_sdk import KubeObject, Location, View
 from krmkit.kube.references import Index
+from krmkit.root import Root
 
 from .parts import documents_in, is_yaml_or_template, read_part, unread
 from .ranges import Ranges, default_ranges, parse_ranges
@@ -33,14 +34,16 @@ def _layers(config: KubeObject, flag: str) -> list[View]:
     """Return config.yaml and the files of config.yaml.d, in the server's order. `config` may be any one of them."""
     folder = os.path.dirname(config.source)
     main = folder.removesuffix(".d") if folder.endswith((".yaml.d", ".yml.d")) else config.source
-    if not (main and os.path.isdir(folder := f"{main}.d")):
+    root = Root(folder or os.curdir)
+    if not (main and root.is_folder(folder := f"{main}.d")):
         return [config]
     try:
-        names = sorted(name for name in os.listdir(folder) if is_yaml_or_template(name) and not name.endswith(".json"))
+        listed = os.listdir(root.absolute(folder))
+        names = sorted(name for name in listed if is_yaml_or_template(name) and not name.endswith(".json"))
     except OSError as error:
         raise unread(Location(file=folder), str(error.strerror), "make it readable") from None
     layers: list[View] = []
-    for path in filter(os.path.lexists, [main, *(os.path.join(folder, name) for name in names)]):
+    for path in filter(root.has, [main, *(os.path.join(folder, name) for name in names)]):
         at = Location(file=path)
         layers += [config] if path == config.source else documents_in(read_part(path, config, at), path, flag, at)[:1]
     return [layer for layer in layers if layer.is_map()]

@@ -6,11 +6,10 @@ import re
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube import CLUSTER_API
 from krmkit.kube.references import Index
+from krmkit.model.gap import GapError
 
-from . import cluster_api
-from . import k3s
-from . import talos
-from .addresses import GapError, is_unrendered
+from . import cluster_api, k3s, talos
+from .addresses import is_unrendered
 from .parts import documents_in, unread
 from .ranges import Ranges, ranges_at
 from .readers import Kind, Reader, all_kubelets, field, fields, kubeadm_flags, ranges_in, ranges_or, same_file, text_of
@@ -23,7 +22,7 @@ def _of_families(ranges: Ranges, families: list[int], purpose: str, at: View) ->
     for family in families:
         if ranges and all(cidr.family != family for cidr in ranges):
             problem = f"the cluster has IPv{family}, but states no IPv{family} range for {purpose}"
-            raise GapError(f"{problem}; list all its ranges", at)
+            raise GapError(problem, at, advice="list all its ranges")
     return tuple(sorted(ranges, key=lambda each: families[:1] != [each.family])) if families else ranges
 
 

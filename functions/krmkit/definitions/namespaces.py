@@ -33,5 +33,5 @@ def protection_for(namespace: KubeObject) -> dict[str, str]:
     missing = missing_protection(namespace)
     if missing and has_sops_block(namespace):
         problem = "this Namespace holds clusters, and cannot be annotated against pruning in an encrypted file"
-        raise KrmError(f"{problem}; move it to a file that is not encrypted", namespace)
+        raise KrmError(problem, namespace, advice="move it to a file that is not encrypted")
     return missing

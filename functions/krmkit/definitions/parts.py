@@ -4,10 +4,11 @@ import os
 import re
 
 from krm_sdk import KrmError, KubeObject, Location, View, decode_text, parse_documents
+from krmkit.model.gap import GapError
 from krmkit.root import Root
 from krmkit.sops import is_ciphertext
 
-from .addresses import GapError, is_unrendered
+from .addresses import is_unrendered
 
 # A line that a template or a variable fills with keys of its own, and not one that only steers the template.
 _ANY_KEYS = r"(?m)^[ \t]*(\$\{|\{%-?\s*include|\{\{(?!-?\s*(if|else|end|range|with|/\*|\$\w+\s*:?=)))"
@@ -15,7 +16,7 @@ _ANY_KEYS = r"(?m)^[ \t]*(\$\{|\{%-?\s*include|\{\{(?!-?\s*(if|else|end|range|wi
 
 def unread(at: Location | View, why: str, fix: str = "write the setting in plain YAML") -> GapError:
     """Return the error for a part of a definition that could set the fact that is asked for."""
-    return GapError(f"this may change the cluster's networks, and was not read: {why}; {fix}", at)
+    return GapError(f"this may change the cluster's networks, and was not read: {why}", at, advice=fix)
 
 
 def is_yaml_or_template(name: str) -> bool:
@@ -27,8 +28,7 @@ def read_part(path: str, definition: KubeObject, at: Location) -> str:
     try:
         return decode_text(Root(os.path.dirname(definition.source) or os.curdir).read(path, at), source=path)
     except KrmError as error:
-        why, _, fix = error.results[0].message.partition("; ")
-        raise unread(at, why, fix or "make it readable") from None
+        raise unread(at, error.results[0].problem, error.results[0].advice or "make it readable") from None
 
 
 def documents_in(text: str, source: str, word: str, at: Location) -> list[View]:

@@ -1,16 +1,20 @@
 """Address ranges that remember where they were written."""
 
+import re
 from collections.abc import Iterable
 from ipaddress import IPv4Network, IPv6Network, ip_network
 
 import msgspec
 
-from krm_sdk import KrmError, Location, View
+from krm_sdk import KrmError, KubeObject, Location, View
+from krmkit.model.gap import GapError
 from krmkit.quoting import quoted
 
-from .addresses import GapError, require_final
+from .addresses import require_final
 
 Network = IPv4Network | IPv6Network
+# A range in any text.
+CIDR = r"(?:(?<![0-9.])(?:[0-9]{1,3}\.){3}[0-9]{1,3}|(?<![\w:])[0-9a-fA-F]{1,4}:[0-9a-fA-F:]{1,37})/[0-9]{1,3}(?![0-9])"
 
 
 class Range(msgspec.Struct, frozen=True):
@@ -74,9 +78,14 @@ def _network(text: str, at: Location) -> Network:
         network = ip_network(text, strict=False)
     except ValueError:
         fix = "give each range its own list entry" if "," in text else "write one such as 10.32.0.0/14 or fd00:10::/56"
-        raise KrmError(f"{quoted(text)!r} is not a CIDR range; {fix}", at) from None
+        raise KrmError(f"{quoted(text)!r} is not a CIDR range", at, advice=fix) from None
     if network.network_address != type(network.network_address)(address):
-        raise KrmError(f"{text} has host bits set; use {network}", at)
+        raise KrmError(f"{text} has host bits set", at, advice=f"use {network}")
     if isinstance(network, IPv6Network) and (mapped := network.network_address.ipv4_mapped):
-        raise KrmError(f"{text} is IPv4 written as IPv6; use {mapped}/{network.prefixlen - 96}", at)
+        raise KrmError(f"{text} is IPv4 written as IPv6", at, advice=f"use {mapped}/{network.prefixlen - 96}")
     return network
+
+
+def ranges_in(item: KubeObject) -> set[str]:
+    """Return the address ranges anywhere in an object's text."""
+    return set(re.findall(CIDR, item.to_yaml()))

@@ -5,9 +5,8 @@ from typing import Generic, Literal, TypeVar
 
 import msgspec
 
-from krm_sdk import Result
-
-from .addresses import GapError
+from krm_sdk import KrmError, Result
+from krmkit.model.gap import GapError
 
 T = TypeVar("T")
 
@@ -25,8 +24,10 @@ class Reading(msgspec.Struct, Generic[T], frozen=True):
         try:
             value = read()
         except GapError as error:
-            reasons = (msgspec.structs.replace(one, message=f"{one.message}, or {advice}") for one in error.results)
-            return cls(empty, "unknown", tuple(reasons))
+            reasons = (
+                KrmError(one.problem, one.location, advice=f"{one.advice}, or {advice}") for one in error.results
+            )
+            return cls(empty, "unknown", tuple(reason.results[0] for reason in reasons))
         return cls(value, "defaulted" if is_default(value) else "stated")
 
     def require(self) -> T:

@@ -9,12 +9,25 @@ import msgspec
 
 from krm_sdk import KubeObject, View
 from krmkit.kube.references import Index
+from krmkit.model.gap import GapError
 
-from .addresses import GapError
 from .parts import unread
 from .ranges import Ranges, ranges_at
 from .readers import Kind, Reader, fields, ranges_or, same_file
-from .talos_patches import DNS, DOMAIN, ENDPOINT, NAME, PODS, SERVICES, Edit, Setting, edits_in, files_beside, listed_patch, places_in
+from .talos_patches import (
+    DNS,
+    DOMAIN,
+    ENDPOINT,
+    NAME,
+    PODS,
+    SERVICES,
+    Edit,
+    Setting,
+    edits_in,
+    files_beside,
+    listed_patch,
+    places_in,
+)
 
 # Top-level keys that only a talconfig.yaml has, and the others that it may have.
 OWN_KEYS = ("clusterPodNets", "clusterSvcNets")
@@ -65,7 +78,7 @@ def _machine_field(setting: Setting) -> Reader[list[View]]:
             for edit in edits_in(documents, setting):
                 if edit.value.get() != (places[0].get() if places else None):
                     problem = f"this differs from {item.source}, and it is not known which of them is applied"
-                    raise GapError(f"{problem}; write the same in both", edit.value)
+                    raise GapError(problem, edit.value, advice="write the same in both")
         return places
 
     return read
@@ -140,7 +153,7 @@ def _edits_by_group(config: KubeObject, setting: Setting) -> list[list[Edit]]:
 def _require_agreement(values: list[object], setting: Setting, config: KubeObject) -> None:
     if any(value != values[0] for value in values):
         problem = f"the patches give the nodes different values of {setting.path}"
-        raise GapError(f"{problem}; set it once, for all nodes", config)
+        raise GapError(problem, config, advice="set it once, for all nodes")
 
 
 def _talhelper_ranges(key: str, setting: Setting, default: str) -> Reader[Ranges]:

@@ -99,10 +99,10 @@ def listed_patch(entry: View, config: KubeObject, setting: Setting) -> list[View
 
 def files_beside(config: KubeObject, setting: Setting) -> Iterator[list[View]]:
     """Yield the documents of each other file that names the setting, in a config's folder and in folders of patches."""
-    if not os.path.isfile(config.source):
+    root = Root(os.path.dirname(config.source) or os.curdir)
+    if not root.is_file(config.source):
         return
-    top = os.path.dirname(os.path.abspath(config.source))
-    root = Root(top)
+    top = os.path.dirname(source := root.absolute(config.source))
     while top != root.path and re.fullmatch(_PATCH_FOLDER, os.path.basename(top)):
         top = os.path.dirname(top)
     for path in (*_files_under(top, root), *_files_under(os.path.join(os.path.dirname(top), "patches"), root)):
@@ -112,8 +112,8 @@ def files_beside(config: KubeObject, setting: Setting) -> Iterator[list[View]]:
             # It is no part of the repository.
             continue
         is_talos = re.search(rf"(?m)^\W*(machine|cluster)\W*:|/(machine|cluster)/|{setting.kind}\b", text)
-        if is_talos and re.search(setting.word, text) and not os.path.samefile(path, config.source):
-            shown = path if os.path.isabs(config.source) else os.path.relpath(path)
+        if is_talos and re.search(setting.word, text) and not os.path.samefile(path, source):
+            shown = path if os.path.isabs(config.source) else os.path.relpath(path, root.base)
             yield documents_in(text, shown, setting.word, Location(file=shown))
 
 

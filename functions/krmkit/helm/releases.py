@@ -7,11 +7,11 @@ from functools import partial
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, View
+from krmkit.kube import RELEASE_KINDS
 from krmkit.kube.references import Index
 
-from krmkit.kube import RELEASE_KINDS
 from .sources import ValueSources
-from .values import Layer, Values, parse_set_path
+from .values import Layer, Values, parse_set_path, unread_layer
 
 
 class Chart(NamedTuple):
@@ -159,12 +159,14 @@ def _argo_release(item: KubeObject, spec: View, source: View, chart: Chart, sour
             layers.append(sources.from_file(item, entry, path if sources.may_hold(url) else None))
         inline = Layer(item, helm.embedded("values") if is_text else helm.at("valuesObject"))
         layers.append(inline)
-        for key, unread in (("parameters", ""), ("fileParameters", "this value comes from a file; set it inline")):
-            for entry in helm.each(key):
-                layers.append(Layer(item, entry.at("value"), parse_set_path(entry.get_str("name", default="")), unread))
+        for entry in helm.each("parameters"):
+            layers.append(Layer(item, entry.at("value"), parse_set_path(entry.get_str("name", default=""))))
+        for entry in helm.each("fileParameters"):
+            keys = parse_set_path(entry.get_str("name", default=""))
+            layers.append(unread_layer(item, entry.at("value"), "this value comes from a file", "set it inline", keys))
         if "helm" in item.get_str("spec", "templatePatch", default=""):
-            problem = "this patch may set values, and is not read; set network values in the template"
-            layers.append(Layer(item, item.at("spec", "templatePatch"), unread=problem))
+            why, advice = "this patch may set values, and is not read", "set network values in the template"
+            layers.append(unread_layer(item, item.at("spec", "templatePatch"), why, advice))
         return Values(layers, inline)
 
     is_template = item.kind == "ApplicationSet" and is_text and _has_actions_outside_strings(helm.at("values"))
@@ -215,7 +217,7 @@ def _helm_controller(item: KubeObject, sources: ValueSources) -> Iterator[Releas
     def values() -> Values:
         layers: list[Layer] = []
         if not charts:
-            layers.append(Layer(item, item, unread="the HelmChart that this configures is not in the list; list it"))
+            layers.append(unread_layer(item, item, "the HelmChart that this configures is not in the list", "list it"))
         for holder in [item, *configs[:1]] if charts else [item]:
             inline = Layer(holder, holder.embedded("spec", "valuesContent"))
             layers.append(inline)

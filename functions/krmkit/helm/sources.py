@@ -10,7 +10,7 @@ from krmkit.kube.key_path import KeyPath
 from krmkit.kube.references import Index
 from krmkit.sops import is_ciphertext, is_encrypted
 
-from .values import Layer
+from .values import Layer, unread_layer
 
 
 class ValueSources:
@@ -44,12 +44,8 @@ class ValueSources:
         """`path` is None for a file that is not in the repository."""
         if path is not None and (item := self.file(path)):
             return Layer(item, item)
-        fix = "set" if path is None else "list it, or set"
-        return Layer(
-            release,
-            reference,
-            unread=f"this file is not in the list, so its values are not read; {fix} network values inline",
-        )
+        advice = f"{'set' if path is None else 'list it, or set'} network values inline"
+        return unread_layer(release, reference, "this file is not in the list, so its values are not read", advice)
 
     def from_key(
         self,
@@ -67,16 +63,18 @@ class ValueSources:
             raise KrmError("expected ConfigMap or Secret", reference.at("kind"))
         if not (found := self.index.referenced_by(release, kind, name)):
             problem = f"{kind}/{name} is not in the list, so its values are not read"
-            return [Layer(release, reference, path, f"{problem}; list it")]
+            return [unread_layer(release, reference, problem, "list it", path)]
         holder = found[0]
         if (stated := field_of(holder, key)) is None:
             if is_optional:
                 return []
-            raise KrmError(f"{holder.location} has no key {key}; add it, or name the key with the values", reference)
+            raise KrmError(
+                f"{holder.location} has no key {key}", reference, advice="add it, or name the key with the values"
+            )
         field, is_base64 = stated
         if is_ciphertext(field.get()) or (kind == "Secret" and is_encrypted(holder)):
-            problem = f"the values in {kind}/{name} are still encrypted; run decrypt-sops first"
-            return [Layer(release, reference, path, problem)]
+            problem = f"the values in {kind}/{name} are still encrypted"
+            return [unread_layer(release, reference, problem, "run decrypt-sops first", path)]
         if path:
             return [Layer(holder, field, path, is_base64=is_base64)]
         document = field.embedded(base64=is_base64)
@@ -84,5 +82,5 @@ class ValueSources:
             document.keys()
         except KrmError:
             # A parser's complaint can quote the text.
-            raise KrmError("expected a YAML map of Helm values; correct it", field) from None
+            raise KrmError("expected a YAML map of Helm values", field, advice="correct it") from None
         return [Layer(holder, document)]

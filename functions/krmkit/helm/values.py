@@ -7,6 +7,7 @@ from krm_sdk import KrmError, KubeObject, View
 from krmkit.encoded import from_base64, to_base64, to_text
 from krmkit.kube.key_path import Key, KeyPath
 from krmkit.kube.scalars import as_text, value_of
+from krmkit.model.gap import Gap
 
 
 class Layer(NamedTuple):
@@ -17,7 +18,7 @@ class Layer(NamedTuple):
     view: View
     path: KeyPath = ()
     # Why it cannot be read, and what to do about that.
-    unread: str = ""
+    unread: Gap | None = None
     # The rest is for one value. Managers differ in which commas they escape before Helm splits at them.
     is_base64: bool = False
     takes_commas: bool = True
@@ -32,7 +33,7 @@ class Layer(NamedTuple):
         try:
             text = to_text(from_base64(text)) if self.is_base64 else text
         except ValueError:
-            raise KrmError("expected base64; encode it, or use stringData", self.view) from None
+            raise KrmError("expected base64", self.view, advice="encode it, or use stringData") from None
         if text.startswith("{") and text.endswith("}") and "{{" not in text:
             return text[1:-1].split(",")
         if re.fullmatch("0|[1-9][0-9]{0,17}", text):
@@ -136,3 +137,8 @@ def _assigned(holder: Any, path: KeyPath, value: Any) -> Any:
         return entries
     fields = holder if isinstance(holder, dict) else {}
     return fields | {key: _assigned(fields.get(key), below, value)}
+
+
+def unread_layer(item: KubeObject, view: View, why: str, advice: str, path: KeyPath = ()) -> Layer:
+    """Return a layer whose values cannot be read."""
+    return Layer(item, view, path, Gap(why=why, advice=advice, at=view.location))

@@ -1,6 +1,7 @@
 """What Kubernetes objects mean: containers and their flags, references, label selectors and names."""
 
 # The API groups of the tools that build and deliver objects. They are here, so that they cost no import.
+API_GROUP = "krmkit.dev"
 FLUX_KUSTOMIZE = "kustomize.toolkit.fluxcd.io"
 FLUX_HELM = "helm.toolkit.fluxcd.io"
 FLUX_SOURCES = "source.toolkit.fluxcd.io"
@@ -27,3 +28,5 @@ RELEASE_KINDS = {
     "Kustomization": KUSTOMIZE,
     "": "",
 }
+# The group and kind of other tools' kustomize generators that decrypt SOPS files.
+FOREIGN_GENERATORS = (("viaduct.ai", "ksops"), ("goabout.com", "SopsSecretGenerator"))

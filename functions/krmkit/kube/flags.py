@@ -42,7 +42,7 @@ class Flag(msgspec.Struct, frozen=True):
         """What `word` would hold with this value."""
         if self.in_script and not re.fullmatch(r"[\w.,:/=@-]+", value):
             problem = f"--{self.name} is in a shell script, which would misread its value"
-            raise KrmError(f"{problem}; move it to args", self.word)
+            raise KrmError(problem, self.word, advice="move it to args")
         return self.prefix + value + self.suffix
 
 

@@ -82,7 +82,7 @@ def member(config: View, name: str) -> View:
     """A field in whatever case it is written: kustomize takes `Resources` for `resources`."""
     keys = [key for key in config.keys() if key.casefold() == name.casefold()]
     if len(keys) > 1:
-        raise KrmError(f"this repeats {keys[0]}; remove one", config.at(keys[1]))
+        raise KrmError(f"this repeats {keys[0]}", config.at(keys[1]), advice="remove one")
     return config.at(keys[0] if keys else name)
 
 

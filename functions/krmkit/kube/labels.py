@@ -65,7 +65,9 @@ def parse_selector(text: str, at: View | Location) -> LabelMatcher:
     found, position = [], 0
     while text.strip() and position < len(text):
         if (term := re.compile(_TERM).match(text, position)) is None:
-            raise KrmError(f"{text!r} is not a label selector; write one such as env=prod,zone in (a, b),!canary", at)
+            raise KrmError(
+                f"{text!r} is not a label selector", at, advice="write one such as env=prod,zone in (a, b),!canary"
+            )
         if operator := term["sign"] or term["word"]:
             values = (term["value"],) if term["sign"] else tuple(map(str.strip, term["values"].split(",")))
             if operator in ("<", ">") and not _is_number(values[0]):
@@ -94,10 +96,10 @@ def requirement(key: str, operator: str, values: Sequence[str], at: View | Locat
         raise KrmError(f"{operator} {'takes no values' if values else 'needs at least one value'}", at)
     fix = "use up to 63 letters, digits, '-', '_' and '.'"
     if not is_label_key(key):
-        raise KrmError(f"{key!a} cannot be a label's key; {fix}, after any DNS prefix", at)
+        raise KrmError(f"{key!a} cannot be a label's key", at, advice=f"{fix}, after any DNS prefix")
     for value in values:
         if not is_label_value(value):
-            raise KrmError(f"{value!a} cannot be a label's value, so no object has it; {fix}", at)
+            raise KrmError(f"{value!a} cannot be a label's value, so no object has it", at, advice=fix)
     return Requirement(key, operator, tuple(values))
 
 

@@ -23,6 +23,8 @@ class PodReference(msgspec.Struct, frozen=True):
     holder: View
     key: str = "name"
     pulls_images: bool = False
+    # Under `envFrom`: what stands before each key in its variable's name.
+    prefix: str = ""
 
     @property
     def name(self) -> str:
@@ -36,10 +38,18 @@ def pod_references(pod: View) -> Iterator[PodReference]:
     for container in containers(pod):
         for variable in container.each("env"):
             yield from _among(variable.at("valueFrom"), _ENV)
-        for source in container.each("envFrom"):
-            yield from _among(source, _ENV_FROM)
+        yield from env_from(container)
     for volume in pod.each("volumes"):
         yield from volume_references(volume)
+
+
+def env_from(container: View) -> list[PodReference]:
+    """Return the Secrets and ConfigMaps whose keys all become variables. A later one overrules an earlier one."""
+    return [
+        msgspec.structs.replace(reference, prefix=source.get_str("prefix", default=""))
+        for source in container.each("envFrom")
+        for reference in _among(source, _ENV_FROM)
+    ]
 
 
 def volume_references(volume: View) -> Iterator[PodReference]:

@@ -42,7 +42,7 @@ class AliasBudget:
         self.characters += characters
         if self.nodes > _MOST_NODES or self.characters > _MOST_CHARACTERS:
             limit = f"{_MOST_NODES:,} values or {_MOST_CHARACTERS >> 20} MiB in a build, or 100 times a document's size"
-            raise KrmError(f"aliases expand past the limit of {limit}; use fewer of them", at)
+            raise KrmError(f"aliases expand past the limit of {limit}", at, advice="use fewer of them")
 
 
 def _with_aliases(content: bytes | str) -> str:

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import msgspec
 
-from krm_sdk import KrmError, KubeObject, Location, Results
-from krmkit.steps.engine.run import Origin
+from krm_sdk import KubeObject, Location, Results
+from krmkit.model.gap import Gap
+from krmkit.model.resource import Origin
 
 if TYPE_CHECKING:
     from krmkit.kube.kustomization import PathRole
@@ -19,8 +20,14 @@ DEFAULT_RELEASE = "release-name"
 DEFAULT_NAMESPACE = "default"
 
 
-class GapError(KrmError):
-    """The build needs what the options rule out: the network, Helm, a plugin or a key. It may well be sound."""
+class Decrypter(Protocol):
+    """Opens the encrypted inputs of a build. The command passes it in, since it runs a step."""
+
+    def generate(self, config: KubeObject, folder: str, warnings: Results) -> list[KubeObject]:
+        """Return what a decrypting generator makes for the kustomization in this folder."""
+
+    def decrypt_file(self, content: bytes, at: Location) -> bytes:
+        """Return the verified plaintext of the file at this location."""
 
 
 class Options(NamedTuple):
@@ -35,8 +42,8 @@ class Options(NamedTuple):
     leaves_out_charts: bool = False
     # So are remote bases, where they are not fetched.
     leaves_out_remote: bool = False
-    # Otherwise ksops generators and encrypted values files are left out, and listed in `Build.left_out`.
-    decrypts: bool = False
+    # Without one, ksops generators and encrypted values files are left out, and listed in `Build.left_out`.
+    decrypter: Decrypter | None = None
     # If set, a kustomization may read files beside its own folder, as under Flux, within this root.
     loads_within: "Root | None" = None
     # What charts are told of the cluster.
@@ -65,11 +72,6 @@ class BuildRequest(NamedTuple):
     generators: Sequence[KubeObject]
 
 
-class LeftOut(NamedTuple):
-    what: Literal["generator", "values", "chart", "remote"]
-    at: Location
-
-
 class Build(msgspec.Struct):
     """Files are named from the working directory if the build's entries were, and otherwise by their real paths."""
 
@@ -81,7 +83,9 @@ class Build(msgspec.Struct):
     files: dict[str, "PathRole"] = {}
     # Of its output, in bytes.
     size: int = 0
-    left_out: list[LeftOut] = []
+    left_out: list[Gap] = []
+    # The kustomizations whose charts were left out.
+    with_charts: list[str] = []
     # The names and keys that were made of decrypted values.
     secret_names: set[str] = set()
     warnings: Results = msgspec.field(default_factory=Results)

@@ -6,24 +6,26 @@ from krm_sdk import KrmError, Location
 from krmkit.files import kustomization_in, read_bytes
 from krmkit.root import Root, tenant_root
 
-from .builds import Build, BuildRequest, HelmSettings, Options
-from .charts.staging import VALUES_FILE, is_encrypted_values
+from .builds import Build, BuildRequest, Decrypter, HelmSettings, Options
 from .charts.build import TemplateOptions, build_chart
+from .charts.staging import VALUES_FILE, is_encrypted_values
 from .kustomize.build import build_kustomization
 from .programs import in_parallel
 
 
-def build_all(jobs: list[BuildRequest], helm: HelmSettings, at_once: int | None) -> list[Build | KrmError]:
+def build_all(
+    jobs: list[BuildRequest], helm: HelmSettings, decrypter: Decrypter, at_once: int | None
+) -> list[Build | KrmError]:
     def attempt(job: BuildRequest) -> Build | KrmError:
         try:
-            return _build(job, helm)
+            return _build(job, helm, decrypter)
         except KrmError as error:
             return error
 
     return in_parallel(attempt, jobs, at_once)
 
 
-def _build(job: BuildRequest, helm: HelmSettings) -> Build:
+def _build(job: BuildRequest, helm: HelmSettings, decrypter: Decrypter) -> Build:
     root, is_tenant = Root(job.folder), tenant_root(job.folder) is not None
     options = Options(
         # Outside git, nothing says where the repository ends.
@@ -31,7 +33,7 @@ def _build(job: BuildRequest, helm: HelmSettings) -> Build:
         named_files=() if is_tenant else helm.values,
         fetches=True,
         runs_helm=helm.is_enabled,
-        decrypts=True,
+        decrypter=decrypter,
         loads_within=root if job.is_subfolder else None,
         kube_version=helm.kube_version,
         api_versions=helm.api_versions,

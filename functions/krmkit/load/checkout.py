@@ -1,4 +1,4 @@
-"""One pass over the repository, which is the working directory, for what no build would lead to."""
+"""Lists a repository's files, and scans them for what no build would lead to."""
 
 import os
 import re
@@ -8,12 +8,14 @@ from contextlib import suppress
 from functools import cached_property
 from shutil import which
 
-from krm_sdk import KrmError, KubeObject, Result, View, parse_documents, parse_objects
+from krm_sdk import KrmError, KubeObject, Location, Result, View, parse_documents, parse_objects
 from krmkit.definitions import is_definition, looks_like_definition
 from krmkit.files import read_bytes
 from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE, FLUX_SOURCES
-from krmkit.root import is_under
+from krmkit.model.gap import Gap
+from krmkit.root import Root, is_under
 
+from .kustomize.graph import KustomizationGraph
 from .programs import run_program
 
 FLUX_OPERATOR = "fluxcd.controlplane.io"
@@ -62,15 +64,16 @@ def is_example(path: str, entries: Iterable[str] = ()) -> bool:
 
 
 class Checkout:
-    def __init__(self, remotes: set[str] | None = None) -> None:
+    def __init__(self, folder: str, remotes: set[str] | None = None) -> None:
         """`remotes` are for a copy, which has none of its own, and holds nothing that git ignores."""
-        # What could not be read, and why.
-        self.gaps: dict[str, str] = {}
-        self.remotes = set(map(normal_url, _remotes())) if remotes is None else remotes
-        self.ignored = _ignored_in("") if remotes is None else set()
-        self.lacks_git = os.path.lexists(".git") and not which("git")
+        self.root = root = Root.of_repository(folder)
+        # What could not be read, by its path or name.
+        self.gaps: dict[str, Gap] = {}
+        self.remotes = set(map(normal_url, _remotes(root))) if remotes is None else remotes
+        self._ignored = root.ignored = _ignored_in(root, "") if remotes is None else set()
+        self.lacks_git = root.has(".git") and not which("git")
         if self.lacks_git:
-            self.gaps[".gitignore"] = "git is not on PATH, so the files that it ignores were not passed over"
+            self.note_gap(".gitignore", "git is not on PATH, so the files that it ignores were not passed over")
         # Each link to a folder of the repository, with that folder.
         self.folder_links: dict[str, str] = {}
         self.files = list(self._walk(""))
@@ -82,7 +85,7 @@ class Checkout:
         self.instances: list[View] = []
         # Every document of each file that holds a cluster definition.
         self.definition_files: dict[str, list[KubeObject]] = {}
-        self.unreadable: dict[str, str] = {}
+        self.unreadable: dict[str, Result] = {}
         # The syntax error of each file that looks like a cluster definition.
         self.broken_definitions: list[Result] = []
         # The text of each template, or file that does not parse, which may declare units.
@@ -91,7 +94,7 @@ class Checkout:
         charts = tuple(path.removesuffix("Chart.yaml") + "templates/" for path in self.files if _is_chart(path))
         for path in self.files:
             is_yaml = path.lower().endswith((".yaml", ".yml", ".json"))
-            if is_yaml and "/." not in "/" + path and os.path.getsize(path) <= _MAX_BYTES:
+            if is_yaml and "/." not in "/" + path and os.path.getsize(root.absolute(path)) <= _MAX_BYTES:
                 self._scan(path, is_template=path.startswith(charts))
         self.syncs = [instance.at("sync") for instance in self.instances]
         # The sources that stand for this repository, whether or not it holds them.
@@ -107,6 +110,16 @@ class Checkout:
     def source_revisions(self) -> dict[tuple[str, str], set[tuple[str, str]]]:
         """The distinct URLs and revisions of the Flux sources of each kind and name."""
         return {key: {(url_of(one), revision_of(one)) for one in same} for key, same in self.flux_sources.items()}
+
+    @cached_property
+    def graph(self) -> KustomizationGraph:
+        return KustomizationGraph(self.root, self.files)
+
+    def note_gap(self, path: str, why: str) -> None:
+        self.gaps[path] = Gap(what=path, why=why, at=Location(file=path))
+
+    def read(self, path: str) -> bytes:
+        return self.root.read(path, Location(file=path))
 
     def urls_of(self, kind: str, name: str) -> set[str]:
         return {url for url, _ in self.source_revisions.get((kind, name), ())}
@@ -125,25 +138,25 @@ class Checkout:
 
     def _walk(self, folder: str) -> Iterator[str]:
         """Leaves out what git ignores, such as a developer's own key."""
-        for entry in sorted(os.scandir(folder or "."), key=lambda entry: entry.name):
+        for entry in sorted(os.scandir(self.root.absolute(folder)), key=lambda entry: entry.name):
             path = os.path.join(folder, entry.name)
-            if entry.name == ".git" or path in self.ignored:
+            if entry.name == ".git" or path in self._ignored:
                 continue
-            if entry.is_symlink() and not is_within(os.path.realpath(path), os.getcwd()):
-                self.gaps[path] = "it is a link out of the repository"
-            elif os.path.exists(path) and not os.access(path, os.R_OK):
-                self.gaps[path] = "it may not be read"
+            if entry.is_symlink() and not self.root.contains(path):
+                self.note_gap(path, "it is a link out of the repository")
+            elif os.path.exists(entry.path) and not os.access(entry.path, os.R_OK):
+                self.note_gap(path, "it may not be read")
             elif entry.is_dir(follow_symlinks=False):
                 # A submodule has ignore rules of its own.
-                self.ignored |= _ignored_in(path) if os.path.lexists(f"{path}/.git") else set()
+                self._ignored |= _ignored_in(self.root, path) if self.root.has(f"{path}/.git") else set()
                 yield from self._walk(path)
-            elif os.path.isdir(path):
-                self.folder_links[path] = os.path.relpath(os.path.realpath(path))
-            elif os.path.isfile(path):
+            elif os.path.isdir(entry.path):
+                self.folder_links[path] = self.root.real_name(path)
+            elif os.path.isfile(entry.path):
                 yield path
 
     def _scan(self, path: str, *, is_template: bool) -> None:
-        data = read_bytes(path)
+        data = read_bytes(self.root.absolute(path))
         if b"kustomize.toolkit.fluxcd.io/" in data or b"argoproj.io/" in data:
             self.unparsed[path] = data.decode(errors="replace")
         if is_template:
@@ -160,7 +173,7 @@ class Checkout:
                 if looks_like_definition(path, data):
                     self.broken_definitions.append(error.results[0])
                 if not re.search(rb"\{[{%]", data) and not path.endswith(".json"):
-                    self.unreadable[path] = f"line {error.results[0].location.line}: {error.results[0].message}"
+                    self.unreadable[path] = error.results[0]
             return
         self.unparsed.pop(path, None)
         for item in items:
@@ -192,21 +205,21 @@ def _flux_instances(item: KubeObject) -> list[View]:
     ]
 
 
-def _ignored_in(folder: str) -> set[str]:
+def _ignored_in(root: Root, folder: str) -> set[str]:
     """Return the files and folders of one work tree that git ignores."""
-    listed = _git("-C", folder or ".", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    listed = _git(root.absolute(folder), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     return {os.path.join(folder, path.rstrip("/")) for path in listed}
 
 
-def _remotes() -> list[str]:
+def _remotes(root: Root) -> list[str]:
     """A folder inside a work tree has none: its paths are not those that the remote has."""
-    return _git("config", "-z", "--get-regexp", r"^remote\..*\.url$", part=1) if os.path.lexists(".git") else []
+    return _git(root.path, "config", "-z", "--get-regexp", r"^remote\..*\.url$", part=1) if root.has(".git") else []
 
 
-def _git(*arguments: str, part: int = 0) -> list[str]:
+def _git(folder: str, *arguments: str, part: int = 0) -> list[str]:
     """The records that git prints, or one line of each. Nothing where this is no work tree, or there is no git."""
     try:
-        done = run_program(["git", "-c", "core.fsmonitor=false", "-c", "safe.directory=*", *arguments])
+        done = run_program(["git", "-C", folder, "-c", "core.fsmonitor=false", "-c", "safe.directory=*", *arguments])
     except KrmError:
         return []
     return [record.split("\n", part)[-1] for record in os.fsdecode(done.output).split("\0") if record]

@@ -6,38 +6,53 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from krm_sdk import KrmError, KubeObject
-from krmkit.definitions import Definition, describe, find_definitions
+from krmkit.definitions import CONTROL_PLANES, Definition, describe, find_definitions, is_definition
 from krmkit.definitions.ownership import Ownership
 from krmkit.kube import ARGO
+from krmkit.model.cluster import Cluster
+from krmkit.model.resource import Resource, Unit
 
 from .argo.units import destination_of
 from .checkout import Checkout, is_within
 from .flux.units import remote_cluster
-from .planned_units import Applied, Unit
 from .walk import Tree
 
 
-class DeployedCluster(msgspec.Struct, eq=False):
-    name: str
-    # Empty for one that units reach through a kubeconfig or a destination.
-    entries: list[str] = []
-    objects: list[Applied] = []
-    # What the steps see besides: values files, and what units of other clusters hold for this one.
-    companions: list[Applied] = []
+class DeployedCluster(Cluster, eq=False):
+    """A cluster, with what pairs it with its definition."""
+
     definition: "Candidate | None" = None
     # Whether the config lists it, so that having no definition is meant.
     is_settled: bool = False
-    # Whether it stands for clusters that the repository does not name.
-    is_unknown: bool = False
+    # `is_only_a_hub`, as it was before it was settled.
+    is_hub: bool = False
 
     @property
     def is_only_a_hub(self) -> bool:
         """Whether it holds nothing but Argo CD's declarations for other clusters."""
-        items = (applied.item for applied in self.objects)
+        items = (applied.item for applied in self.resources)
         installs = any(item.group != ARGO or item.may_contain("chart", "helm") for item in items)
         return bool(self.entries) and not (installs or self.companions or self.definition)
+
+    def settle(self, context: Sequence[KubeObject]) -> None:
+        """Give it its definition's parts and the config's other documents as companions, and set other clusters' apart."""
+        parts, applied = self.definition.parts if self.definition else [], set(self.resources)
+        others = [*self.resources, *self.companions, *(Resource(item, item.source) for item in context)]
+        defining = {part.item for part in parts}
+        theirs = {one for one in others if is_definition(one.item)}
+        # With no definition, a lone control plane would be taken for one.
+        theirs |= {one for one in others if theirs and one.item.kind in CONTROL_PLANES}
+        self.other_definitions = {one for one in theirs if one.item not in defining}
+        rest = (one for one in others if one.item not in defining and one not in theirs)
+        self.needs_no_definition = self.is_settled or self.is_only_a_hub
+        self.is_hub = self.is_only_a_hub
+        self.definition_file = self.definition.file if self.definition else ""
+        self.companions = [
+            replace(one, item=one.item.as_local_config()) for one in (*parts, *rest) if one not in applied
+        ]
 
 
 class Candidate(msgspec.Struct, eq=False):
@@ -45,7 +60,7 @@ class Candidate(msgspec.Struct, eq=False):
 
     definition: Definition
     file: str
-    parts: list[Applied]
+    parts: list[Resource]
     # Whether a unit applies it, as on a management cluster.
     is_applied: bool = False
 
@@ -67,25 +82,30 @@ def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[Depl
         return clusters.setdefault(name, DeployedCluster(name))
 
     for tree, home in zip(trees, names, strict=True):
-        cluster_named(home).entries.append(tree.entry)
+        cluster = cluster_named(home)
+        cluster.entries.append(tree.entry)
+        cluster.failures += tree.failures
+        cluster.gaps += tree.gaps.values()
+        cluster.repeats += tree.repeats
     for tree, home in zip(trees, names, strict=True):
-        placed = [(unit.cluster, applied) for unit in tree.units for applied in unit.objects] + tree.loose
+        placed = [(unit.cluster, applied) for unit in tree.units for applied in unit.resources] + tree.loose
         for holder, applied in placed:
             item = applied.item
             # A release is checked with the cluster that it is installed on.
             if item.is_kind("Application", group=ARGO):
-                cluster_named(destination_of(item) or holder or home).objects.append(applied)
+                cluster_named(destination_of(item) or holder or home).resources.append(applied)
             elif item.kind == "HelmRelease" and (remote := remote_cluster(item)):
-                cluster_named(remote).objects.append(applied)
+                cluster_named(remote).resources.append(applied)
                 sources = (
                     (holder, entry.get_str("kind", default=""), item.namespace, entry.get_str("name", default=""))
                     for entry in item.each("spec", "valuesFrom")
                 )
                 cluster_named(remote).companions += [tree.known[key] for key in sources if key in tree.known]
             elif not item.is_kind("ApplicationSet", group=ARGO):
-                cluster_named(holder or home).objects.append(applied)
+                cluster_named(holder or home).resources.append(applied)
         for unit in tree.units:
             cluster_named(unit.cluster or home).companions += unit.companions
+            cluster_named(unit.cluster or home).units.append(unit)
     for cluster in clusters.values():
         cluster.companions = list(
             {applied.item.source + applied.item.name: applied for applied in cluster.companions}.values()
@@ -93,16 +113,18 @@ def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[Depl
     return list(clusters.values())
 
 
-def name_clusters(trees: Sequence[Tree], *, merge: bool) -> list[str]:
+def name_clusters(trees: Sequence[Tree], checkout: Checkout, *, merge: bool) -> list[str]:
     """Each tree is a cluster, named by what sets its path apart. With `merge`, Argo CD's roots may share one."""
-    folders = [os.path.dirname(tree.entry) if os.path.isfile(tree.entry) else tree.entry for tree in trees]
+    folders = [os.path.dirname(tree.entry) if checkout.root.is_file(tree.entry) else tree.entry for tree in trees]
     # Files of one folder that are trees of their own are told apart by their names.
     counts = Counter(folders)
     folders = [
         os.path.splitext(tree.entry)[0] if counts[folder] > 1 and tree.entry != folder else folder
         for tree, folder in zip(trees, folders, strict=True)
     ]
-    argo = [tree for tree in trees if all(isinstance(root, Applied) and root.item.group == ARGO for root in tree.start)]
+    argo = [
+        tree for tree in trees if all(isinstance(root, Resource) and root.item.group == ARGO for root in tree.start)
+    ]
     if merge and argo and not _collide(argo):
         others = [folder for tree, folder in zip(trees, folders, strict=True) if tree not in argo]
         shared = os.path.commonpath([folder for tree, folder in zip(trees, folders, strict=True) if tree in argo])
@@ -124,7 +146,7 @@ def _collide(trees: Sequence[Tree]) -> bool:
     """Whether two of them install something of one name, which they could not on one cluster."""
     counts: Counter[tuple[str, ...]] = Counter()
     for tree in trees:
-        applied = [applied for unit in tree.units if not unit.cluster for applied in unit.objects]
+        applied = [applied for unit in tree.units if not unit.cluster for applied in unit.resources]
         items = [member.item for member in (*applied, *(member for _, member in tree.loose))]
         names: set[tuple[str, ...]] = {item.identity for item in items if _is_installed_once(item)}
         counts.update(names.union(*(_inflated_charts(unit) for unit in tree.units if not unit.cluster)))
@@ -151,12 +173,14 @@ def find_candidates(checkout: Checkout, clusters: Sequence[DeployedCluster]) -> 
     """Every definition, as a unit builds it or else as it is written. Those that say the same count once."""
     found: list[Candidate] = []
     for cluster in clusters:
-        found += candidates_among(cluster.objects, is_applied=True)
+        found += candidates_among(cluster.resources, is_applied=True)
     built = {candidate.file for candidate in found}
-    read = {file for cluster in clusters for applied in cluster.objects if applied.unit for file in applied.unit.files}
+    read = {
+        file for cluster in clusters for applied in cluster.resources if applied.unit for file in applied.unit.files
+    }
     for file, items in checkout.definition_files.items():
         if file not in built and file not in read:
-            found += candidates_among([Applied(item, file) for item in items])
+            found += candidates_among([Resource(item, file) for item in items])
     return _distinct(found, {cluster.name for cluster in clusters})
 
 
@@ -188,7 +212,7 @@ def _distinct(candidates: Sequence[Candidate], clusters: set[str]) -> list[Candi
     return list(distinct.values())
 
 
-def candidates_among(objects: Sequence[Applied], *, is_applied: bool = False) -> list[Candidate]:
+def candidates_among(objects: Sequence[Resource], *, is_applied: bool = False) -> list[Candidate]:
     by_item = {applied.item: applied for applied in objects}
     definitions = find_definitions(by_item)
     ownership, defining = Ownership(list(by_item)), {definition.item for definition in definitions}

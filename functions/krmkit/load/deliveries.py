@@ -10,15 +10,15 @@ from krmkit.definitions.label_index import LabelIndex
 from krmkit.kube import CLUSTER_API_ADDONS
 from krmkit.kube.labels import read_selector
 from krmkit.kube.references import Index
+from krmkit.model.resource import Resource
 
 from .clusters import Candidate, DeployedCluster
-from .planned_units import Applied
 
 
 class ClusterAPIDelivery(NamedTuple):
     holder: DeployedCluster
     # A ClusterResourceSet or a HelmChartProxy, and then the ConfigMaps and Secrets that it lists.
-    objects: list[Applied]
+    objects: list[Resource]
     selected: list[Candidate]
 
 
@@ -30,7 +30,7 @@ def find_deliveries(
     }
     labels = LabelIndex(Definition(name, candidate.definition.item) for name, candidate in targets.items())
     for cluster in clusters:
-        by_item = {applied.item: applied for applied in cluster.objects}
+        by_item = {applied.item: applied for applied in cluster.resources}
         index = Index(list(by_item))
         for kind in ("ClusterResourceSet", "HelmChartProxy"):
             for item in index.of_kind(kind, group=CLUSTER_API_ADDONS):
@@ -64,11 +64,11 @@ def deliver(deliveries: Sequence[ClusterAPIDelivery], clusters: list[DeployedClu
     """Each selected definition gets a cluster. What selects none is kept apart, so that no range is taken for its."""
     defined = {cluster.definition.identity: cluster for cluster in clusters if cluster.definition}
     names = {cluster.name for cluster in clusters}
-    moved: dict[DeployedCluster, set[Applied]] = {}
+    moved: dict[DeployedCluster, set[Resource]] = {}
     for delivery in deliveries:
         moved.setdefault(delivery.holder, set()).update(delivery.objects)
     for holder, objects in moved.items():
-        holder.objects = [applied for applied in holder.objects if applied not in objects]
+        holder.resources = [applied for applied in holder.resources if applied not in objects]
     for delivery in deliveries:
         for candidate in delivery.selected:
             if candidate.identity not in defined:
@@ -76,7 +76,7 @@ def deliver(deliveries: Sequence[ClusterAPIDelivery], clusters: list[DeployedClu
                 name = str(definition) if definition.name in names else definition.name
                 names.add(name)
                 clusters.append(defined.setdefault(candidate.identity, DeployedCluster(name, definition=candidate)))
-            defined[candidate.identity].objects += delivery.objects
+            defined[candidate.identity].resources += delivery.objects
         if not delivery.selected:
             name = f"what {delivery.objects[0].item.location} selects"
-            clusters.append(DeployedCluster(name, objects=delivery.objects, is_settled=True, is_unknown=True))
+            clusters.append(DeployedCluster(name, resources=delivery.objects, is_settled=True, is_unknown=True))

@@ -5,31 +5,34 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from krm_sdk import KrmError, KubeObject, Location
-from krmkit.files import kustomization_in
 from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
+from krmkit.model.gap import Gap
+from krmkit.model.resource import Resource
 
 from .argo import units as argo
-from .flux import units as flux
 from .checkout import Checkout, is_within, normal_path
-from .kustomize.graph import Overlays
+from .flux import units as flux
 from .own_urls import argo_sources
-from .planned_units import Applied, Unit
+from .planned_units import PlannedUnit
 from .walk import Tree, Walk
 
 
 def given_tree(entry: str, at: Location, checkout: Checkout) -> Tree:
     """For a folder or a file that the user names."""
-    path = os.path.relpath(entry)
-    if not os.path.exists(path) or not is_within(os.path.realpath(path), os.getcwd()):
-        raise KrmError(f"the repository has no {entry}; give a folder or a file, from its root", at)
+    root = checkout.root
+    path = os.path.relpath(root.absolute(entry), root.path)
+    if not (root.is_file(path) or root.is_folder(path)) or not root.contains(path):
+        raise KrmError(f"the repository has no {entry}", at, advice="give a folder or a file, from its root")
     below = [item for item in checkout.declarations if is_within(item.source, path)]
-    if os.path.isfile(path):
+    if root.is_file(path):
         if not below:
-            raise KrmError(f"{entry} holds no Flux Kustomization, Application or ApplicationSet; give its folder", at)
-        return Tree(path, [Applied(item, path) for item in below])
-    if kustomization_in(path) or {item.group for item in below} != {ARGO}:
+            raise KrmError(
+                f"{entry} holds no Flux Kustomization, Application or ApplicationSet", at, advice="give its folder"
+            )
+        return Tree(path, [Resource(item, path) for item in below])
+    if root.kustomization_in(path) or {item.group for item in below} != {ARGO}:
         return Tree(path, [flux.entry_unit(path, checkout)])
-    deeper = [Applied(item, item.source) for item in _outermost(below) if _folder(item) != path]
+    deeper = [Resource(item, item.source) for item in _outermost(below) if _folder(item) != path]
     return Tree(path, [argo.entry_unit(path, checkout), *deeper])
 
 
@@ -58,7 +61,7 @@ def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
             dropped.add(tree)
     # One that is for another repository is listed as not covered, and is no cluster.
     for tree in guessed:
-        if tree not in dropped and not tree.units and not tree.results:
+        if tree not in dropped and not tree.units and not tree.failures:
             checkout.gaps |= tree.gaps
             dropped.add(tree)
     return trees + _through_overlays([tree for tree in guessed if tree not in dropped], trees, checkout, walk)
@@ -66,9 +69,8 @@ def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
 
 def _through_overlays(guessed: list[Tree], others: list[Tree], checkout: Checkout, walk: Walk) -> list[Tree]:
     """Declarations that overlays patch are applied through those, so each overlay is an entry in their place."""
-    overlays = Overlays(checkout)
     applied = {unit.folder for tree in guessed + others for unit in tree.units}
-    folders = (folder for tree in guessed for folder in overlays.changing(_start_files(tree)))
+    folders = (folder for tree in guessed for folder in checkout.graph.changing(_start_files(tree)))
     entries = [
         Tree(folder, [flux.entry_unit(folder, checkout)]) for folder in dict.fromkeys(folders) if folder not in applied
     ]
@@ -101,17 +103,16 @@ def files_read(trees: Sequence[Tree]) -> set[str]:
     return {file for tree in trees for file in (*tree.files, *_start_files(tree))}
 
 
-def unreached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, str]:
-    """The files that declare units, or cannot be parsed, and that no tree has read."""
-    read = files_read(trees)
-    listed = {item.source for item in checkout.declarations if str(item.location) in checkout.gaps}
-    gaps = {
-        item.source: "no unit that was followed applies it"
-        for item in checkout.declarations
-        if item.source not in listed
+def unreached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, Gap]:
+    """Return the files that declare units, or cannot be parsed, and that no tree has read."""
+    known = files_read(trees) | {item.source for item in checkout.declarations if str(item.location) in checkout.gaps}
+    places = [(item.location, "no unit that was followed applies it") for item in reversed(checkout.declarations)]
+    places += [(error.location, f"it cannot be parsed ({error.message})") for error in checkout.unreadable.values()]
+    return {
+        at.file: Gap(what=at.file, why=why, at=at)
+        for at, why in sorted(places, key=lambda one: one[0].file)
+        if at.file not in known
     }
-    gaps |= {path: f"it cannot be parsed ({why})" for path, why in checkout.unreadable.items()}
-    return {path: why for path, why in gaps.items() if path not in read}
 
 
 def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
@@ -119,10 +120,10 @@ def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
     roots = _outermost(declarations)
     counts = Counter((_folder(item), item.identity) for item in roots)
     split = {folder for (folder, _), count in counts.items() if count > 1}
-    groups: dict[str, list[Unit | Applied]] = {}
+    groups: dict[str, list[PlannedUnit | Resource]] = {}
     for item in roots:
         groups.setdefault(item.source if _folder(item) in split else _folder(item), []).append(
-            Applied(item, item.source)
+            Resource(item, item.source)
         )
     return [Tree(_entry_of(place, start), start) for place, start in groups.items()]
 
@@ -139,10 +140,13 @@ def _bootstrapped(checkout: Checkout) -> Iterator[str]:
         if is_within(item.source, folder := normal_path(item.get_str("spec", "path"))) and item.has("spec", "path"):
             yield folder
     for sync in checkout.syncs:
-        if os.path.isdir(folder := normal_path(sync.get_str("path"))):
+        if checkout.root.is_folder(folder := normal_path(sync.get_str("path"))):
             yield folder
         else:
-            checkout.gaps[f"{sync.location.file} {sync.location.field}"] = f"the repository has no folder {folder}"
+            what = f"{sync.location.file} {sync.location.field}"
+            checkout.gaps[what] = Gap(
+                what=what, why=f"the repository has no folder {folder}", at=sync.at("path").location
+            )
 
 
 def _outermost(declarations: list[KubeObject]) -> list[KubeObject]:
@@ -175,11 +179,11 @@ def _folder(item: KubeObject) -> str:
     return os.path.dirname(item.source) or "."
 
 
-def _entry_of(folder: str, start: list[Unit | Applied]) -> str:
+def _entry_of(folder: str, start: list[PlannedUnit | Resource]) -> str:
     """What `--entry` would be given for it: the file, if there is only one."""
-    files = {member.file for member in start if isinstance(member, Applied)}
+    files = {member.file for member in start if isinstance(member, Resource)}
     return files.pop() if len(files) == 1 else folder
 
 
 def _start_files(tree: Tree) -> list[str]:
-    return [member.file for member in tree.start if isinstance(member, Applied)]
+    return [member.file for member in tree.start if isinstance(member, Resource)]

@@ -92,7 +92,7 @@ def _parse(text: str, file: str) -> Iterator["Pattern"]:
         try:
             pattern = GitIgnoreBasicPattern(line)
         except ValueError:
-            raise KrmError("not a gitignore pattern; correct it", Location(file=file, line=number)) from None
+            raise KrmError("not a gitignore pattern", Location(file=file, line=number), advice="correct it") from None
         if pattern.include is not None:
             yield pattern
 

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube import FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
+from krmkit.model.gap import GapError
 
 from .checkout import Checkout, normal_path, normal_url, revision_of
-from .planned_units import NotCovered
 
 
 def argo_sources(application: View) -> list[View]:
@@ -33,7 +33,7 @@ def own_urls(checkout: Checkout) -> set[str]:
         except KrmError:
             continue
         used.update(url for url, _ in uses)
-        found.update(url for url, path in uses if path != "." and os.path.isdir(path))
+        found.update(url for url, path in uses if path != "." and checkout.root.is_folder(path))
     is_bootstrapped = any(os.path.basename(path) == "gotk-sync.yaml" for path in checkout.files)
     if known & used or checkout.syncs or is_bootstrapped:
         return known
@@ -68,8 +68,8 @@ def _referred_values(application: KubeObject, source: View) -> list[View]:
 
 def require_this_revision(revision: str, folder: str, checkout: Checkout) -> None:
     """A folder that is missing may be on another branch, if no folder that is taken from that revision is here."""
-    if not os.path.isdir(folder) and revision.removeprefix("refs/heads/") not in _revisions_here(checkout):
-        raise NotCovered(f"its folder is not in this checkout, and its revision is {revision}")
+    if not checkout.root.is_folder(folder) and revision.removeprefix("refs/heads/") not in _revisions_here(checkout):
+        raise GapError(f"its folder is not in this checkout, and its revision is {revision}")
 
 
 @lru_cache(maxsize=1)
@@ -81,7 +81,7 @@ def _revisions_here(checkout: Checkout) -> set[str]:
                 uses = [(revision, item.get_str("spec", "path")) for _, revision in _flux_sources(item, checkout)]
             else:
                 uses = [(revision_of(source), source.get_str("path")) for source in argo_sources(item)]
-            found.update(revision for revision, path in uses if os.path.isdir(normal_path(path)))
+            found.update(revision for revision, path in uses if checkout.root.is_folder(normal_path(path)))
     return {revision.removeprefix("refs/heads/") for revision in found}
 
 

@@ -39,7 +39,7 @@ class Finished(NamedTuple):
 def find_program(name: str, at: Location | None = None) -> str:
     if path := which(name):
         return os.path.abspath(path)
-    raise KrmError(f"this needs {name}, which is not on PATH; {_HOW_TO_GET.get(name, 'install it')}", at)
+    raise KrmError(f"this needs {name}, which is not on PATH", at, advice=f"{_HOW_TO_GET.get(name, 'install it')}")
 
 
 def run_program(
@@ -76,10 +76,10 @@ def run_program(
                 status = process.wait(max(deadline - time.monotonic(), 1))
             except subprocess.TimeoutExpired:
                 problem = f"{name} did not finish within {seconds:g} s"
-                raise KrmError(f"{problem}; if it needs longer, raise KRMKIT_BUILD_TIMEOUT", at) from None
+                raise KrmError(problem, at, advice="if it needs longer, raise KRMKIT_BUILD_TIMEOUT") from None
             except OverflowError:
                 problem = f"{name} printed more than the limit of {limit >> 20} MiB"
-                raise KrmError(f"{problem}; split the build", at) from None
+                raise KrmError(problem, at, advice="split the build") from None
             finally:
                 process.kill()
     if status < 0:

@@ -4,18 +4,31 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, Results, View, load_config, parse_objects
+from krm_sdk import KrmError, KubeObject, Location, View, load_config, parse_objects
+from krmkit.definitions import Definition
+from krmkit.model.cluster import Fleet, Repository
+from krmkit.model.finding import Finding
+from krmkit.model.gap import Gap
+from krmkit.model.resource import Resource, Unit
+from krmkit.root import confined_to
 from krmkit.wording import listing
 
-from .programs import build_pool
-from .unit_builds import read_file
-from .checkout import Checkout, is_example
-from .clusters import Candidate, DeployedCluster, candidates_among, find_candidates, free_among, name_clusters, sort_into_clusters
+from .checkout import Checkout, is_example, normal_url
+from .clusters import (
+    Candidate,
+    DeployedCluster,
+    candidates_among,
+    find_candidates,
+    free_among,
+    name_clusters,
+    sort_into_clusters,
+)
+from .config import RepositorySpec
 from .deliveries import deliver, find_deliveries, managed_fleet
 from .entries import files_read, found_trees, given_tree, other_trees, unreached
+from .kustomize.source_finder import SourceFinder
 from .pairing import pair
-from .config import RepositorySpec
-from .planned_units import Applied, Unit
+from .programs import build_pool
 from .walk import Tree, Walk
 
 _UNUSED = "it defines none of the clusters that were followed"
@@ -41,20 +54,23 @@ class Shape(NamedTuple):
 class Followed(NamedTuple):
     checkout: Checkout
     clusters: list[DeployedCluster]
-    units: list[Unit]
-    # By cluster.
-    results: dict[str, Results]
-    gaps: dict[str, str]
-    # The definitions that may be those of the clusters that have none.
-    unpaired: list[Candidate]
+    repository: Repository
+    # The URLs that stand for it.
+    urls: set[str]
     # The clusters that were built and are not checked, and their units.
     others: list[DeployedCluster]
     other_units: list[Unit]
     # The declarations that no build went through: those never reached, and those that could not be followed.
-    unfollowed: list[Applied]
+    unfollowed: list[Resource]
 
 
 def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str], None]) -> Followed:
+    """Build every unit of a repository, and sort their objects into clusters."""
+    with confined_to(checkout.root):
+        return _follow(checkout, shape, jobs, progress)
+
+
+def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str], None]) -> Followed:
     listed = shape.config.each("spec", "clusters") if shape.config else []
     stated = list(zip(load_config(shape.config, RepositorySpec).clusters, listed, strict=True))
     named: list[tuple[str, Tree]] = []
@@ -78,11 +94,11 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
     by_entry = {tree.entry: name for name, tree in named}
     names = [name for name, _ in named]
     if shape.entries or not named:
-        derived = name_clusters(trees, merge=not shape.entries)
+        derived = name_clusters(trees, checkout, merge=not shape.entries)
         names = [by_entry.get(tree.entry, name) for tree, name in zip(trees, derived, strict=True)]
     clusters = sort_into_clusters(trees, names)
 
-    candidates = candidates_among([Applied(item, item.source) for item in shape.context])
+    candidates = candidates_among([Resource(item, item.source) for item in shape.context])
     candidates = candidates or find_candidates(checkout, clusters)
     by_name = {cluster.name: cluster for cluster in clusters}
     deliveries = list(find_deliveries(clusters, candidates))
@@ -96,62 +112,68 @@ def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str]
             raise KrmError(problem, place.at("name"))
         if settings.definition and settings.name in by_name:
             by_name[settings.name].definition = _stated(
-                shape.relative(settings.definition), settings.name, candidates, place.at("definition")
+                shape.relative(settings.definition), settings.name, candidates, checkout, place.at("definition")
             )
     for cluster in clusters:
         cluster.is_settled = any(settings.name == cluster.name for settings, _ in stated)
     doubtful = pair(clusters, candidates, managed, trees, checkout)
     deliver(deliveries, clusters)
 
-    results: dict[str, Results] = {name: Results() for name in names}
-    gaps = checkout.gaps | unreached(checkout, trees)
-    for tree, name in zip(trees, names, strict=True):
-        results[name] += tree.results
-        gaps |= tree.gaps
-    free = free_among(candidates, clusters)
-    gaps |= {
-        f"{candidate.definition} in {candidate.file}": _DOUBTFUL if candidate in doubtful else _UNUSED
-        for candidate in free
-    }
+    gaps, free = checkout.gaps | unreached(checkout, trees), free_among(candidates, clusters)
+    for one in free:
+        what = f"{one.definition} in {one.file}"
+        gaps[what] = Gap(what=what, why=_DOUBTFUL if one in doubtful else _UNUSED, at=Location(file=one.file, line=1))
     unpaired = [candidate for candidate in free if not candidate.is_for_tests and candidate not in doubtful]
-    others = sort_into_clusters(left_out, [f"at {tree.entry}" for tree in left_out])
-    units, other_units = ([unit for tree in some for unit in tree.units] for some in (trees, left_out))
     read = files_read([*trees, *left_out, *same])
-    unfollowed = [Applied(item, item.source) for item in checkout.declarations if item.source not in read]
+    broken = [
+        error
+        for error in checkout.broken_definitions
+        if error.location.file not in read and not is_example(error.location.file, [tree.entry for tree in trees])
+    ]
+    repository = Repository(
+        root=checkout.root,
+        files=checkout.files,
+        clusters=clusters,
+        units=[unit for tree in trees for unit in tree.units],
+        is_own_url=lambda url: normal_url(url) in walk.urls,
+        gaps=[gap for path, gap in gaps.items() if all(path != error.location.file for error in broken)],
+        broken_definitions=[Finding.of(error) for error in broken],
+        # A management cluster applies the definitions of others, so those raise no doubt.
+        spare_definitions=list(dict.fromkeys(one.file for one in unpaired if not one.is_applied)),
+    )
+    fleet, finder = _fleet(clusters, unpaired), SourceFinder(whole=False)
+    for cluster in clusters:
+        cluster.settle(shape.context)
+        cluster.repository, cluster.root, cluster.fleet = repository, checkout.root, fleet
+        cluster.source_files = finder.files_of
+    others = sort_into_clusters(left_out, [f"at {tree.entry}" for tree in left_out])
+    unfollowed = [Resource(item, item.source) for item in checkout.declarations if item.source not in read]
     unfollowed += [declaration for tree in (*trees, *left_out) for declaration in tree.unfollowed]
-    for error in checkout.broken_definitions:
-        if error.location.file not in read and not is_example(error.location.file, [tree.entry for tree in trees]):
-            gaps.pop(error.location.file, None)
-            problem = f"this cluster definition cannot be parsed: {error.message}"
-            results.setdefault("", Results()).error(problem, error.location)
-    return Followed(checkout, clusters, units, results, gaps, unpaired, others, other_units, unfollowed)
+    other_units = [unit for tree in left_out for unit in tree.units]
+    return Followed(checkout, clusters, repository, walk.urls, others, other_units, unfollowed)
 
 
-def _stated(path: str, name: str, candidates: Sequence[Candidate], at: View) -> Candidate:
+def _fleet(clusters: Sequence[DeployedCluster], unpaired: Sequence[Candidate]) -> Fleet:
+    defined = [(cluster.name, cluster.definition) for cluster in clusters if cluster.definition]
+    defined += [(candidate.definition.name, candidate) for candidate in unpaired if candidate.is_applied]
+    parts = dict.fromkeys(part.item for _, candidate in defined for part in candidate.parts)
+    return Fleet([Definition(name, candidate.definition.item) for name, candidate in defined], list(parts))
+
+
+def _stated(path: str, name: str, candidates: Sequence[Candidate], checkout: Checkout, at: View) -> Candidate:
     found = [candidate for candidate in candidates if candidate.file == path]
     if not found:
         try:
-            found = candidates_among([Applied(item, path) for item in parse_objects(read_file(path), source=path)])
+            found = candidates_among([Resource(item, path) for item in parse_objects(checkout.read(path), source=path)])
         except KrmError as error:
             raise KrmError(f"{error.results[0].message} ({path})", at) from None
     chosen = [candidate for candidate in found if name in candidate.definition.aliases] if len(found) > 1 else found
     if not found:
-        raise KrmError(f"{path} holds no cluster definition; `krmkit inject-cidrs --doc` lists the kinds", at)
+        raise KrmError(f"{path} holds no cluster definition", at, advice="`krmkit inject-cidrs --doc` lists the kinds")
     if len(chosen) != 1:
         raise KrmError(
-            f"{path} defines {listing(one.definition for one in found)}; give the cluster one of those names", at
+            f"{path} defines {listing(one.definition for one in found)}",
+            at,
+            advice="give the cluster one of those names",
         )
     return chosen[0]
-
-
-def config_to_write(followed: Followed) -> str:
-    """A `Repository` on one line, with a definition still to be chosen for each cluster that has none."""
-    clusters = []
-    for cluster in (cluster for cluster in followed.clusters if not cluster.is_unknown):
-        entries = cluster.entries[0] if len(cluster.entries) == 1 else f"[{', '.join(cluster.entries)}]"
-        fields = [f"name: {cluster.name}", *([f"entry: {entries}"] if cluster.entries else [])]
-        clusters.append(
-            f"{{{', '.join(fields)}, definition: {cluster.definition.file if cluster.definition else 'FILE'}}}"
-        )
-    head = "apiVersion: krmkit.dev/v1, kind: Repository, metadata: {name: repository}"
-    return f"{{{head}, spec: {{clusters: [{', '.join(clusters)}]}}}}"

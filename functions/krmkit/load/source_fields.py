@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from krm_sdk import Document, KrmError, KubeObject, View, decode_text, dump_objects, parse_documents
 from krmkit.files import read_bytes
 from krmkit.kube.key_path import KeyPath
+from krmkit.root import Root
 
 T = TypeVar("T")
 
@@ -19,7 +20,8 @@ _CODECS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 class ParsedFiles:
     """The files that a build read, as documents, each parsed once."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: Root | None = None) -> None:
+        self.root = root
         self._opened: dict[tuple[str, int], list[Document]] = {}
         self._facts: dict[tuple[object, str], Any] = {}
 
@@ -48,8 +50,8 @@ class ParsedFiles:
         raise KrmError(f"writing {file} would change more than the value")
 
 
-def _content(file: str, _: ParsedFiles) -> bytes:
-    return read_bytes(file)
+def _content(file: str, files: ParsedFiles) -> bytes:
+    return files.root.read(file) if files.root else read_bytes(file)
 
 
 def _parse(data: bytes, file: str, form: int) -> list[Document]:

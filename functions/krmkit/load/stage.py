@@ -22,7 +22,7 @@ class Stage(ExitStack):
             folder = self.enter_context(tempfile.TemporaryDirectory(prefix="krmkit-", dir=parent))
         except OSError as error:
             problem = f"a build needs a temporary folder, and cannot make one in {parent}: {error.strerror}"
-            raise KrmError(f"{problem}; set TMPDIR to a writable folder") from None
+            raise KrmError(problem, advice="set TMPDIR to a writable folder") from None
         self.scratch = os.path.realpath(folder)
         self._tree = os.path.join(self.scratch, "tree")
         self._numbers = count()
@@ -50,7 +50,7 @@ class Stage(ExitStack):
         path = os.path.normpath(os.path.join(folder, entry))
         climbs_out = os.path.normpath(os.path.join(self.mirror(folder), entry)) != self.mirror(path).rstrip(os.sep)
         if "\0" in entry or _OWN_NAME.search(path) or (climbs_out and not os.path.isabs(entry)):
-            raise KrmError("this is not the path of a file; correct it", at)
+            raise KrmError("this is not the path of a file", at, advice="correct it")
         return path
 
     def new_name(self) -> str:
@@ -75,7 +75,9 @@ class Stage(ExitStack):
     def hold(self, path: str, plaintext: bytes, encrypted: bytes | None = None) -> None:
         """Give a file content that stays in memory. `encrypted` is for `swap_in_ciphertext`."""
         if not hasattr(os, "memfd_create"):
-            raise KrmError("only Linux can hand decrypted data to a build without writing it to disk; run the image")
+            raise KrmError(
+                "only Linux can hand decrypted data to a build without writing it to disk", advice="run the image"
+            )
         file = self.enter_context(open(os.memfd_create("krmkit"), "wb"))  # noqa: SIM115
         file.write(plaintext)
         file.flush()

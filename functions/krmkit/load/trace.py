@@ -1,49 +1,76 @@
-"""Traces a field of an applied object on through what its manager added: variables, patches and generators."""
+"""Traces a field of a built object to its file and line, through builds, patches, generators and variables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from krm_sdk import Document, KrmError, Location
 from krmkit.kube.key_path import KeyPath
+from krmkit.model.resource import Resource, Unit
 
-from .kustomize.fields import Built, Mirror, at_first, in_patch, is_for, parse_field, value_of
-from .source_fields import ParsedFiles, SourceField
 from .flux.substitution import BadExpression, expressions
-from .planned_units import Applied
+from .kustomize.fields import Built, Mirror, in_manifest, in_patch, is_for, names_before, value_of
+from .source_fields import ParsedFiles, SourceField
 
-# In a Flux Kustomization, and in an Application.
-_PATCHES = ("spec.patches.*", "spec.source.kustomize.patches.*", "spec.sources.*.kustomize.patches.*")
+# Where a Flux Kustomization, and an Application, add to what kustomize does.
+_ADDITIONS = ("spec", "spec.source.kustomize", "spec.sources.*.kustomize")
 
 
-def relocate(applied: Applied, at: Location, files: ParsedFiles | None = None) -> Location:
-    """A result's place on an object, with the file and line that the field's value comes from."""
-    files = files or ParsedFiles()
-    path: KeyPath = ()
-    inner: KeyPath = ()
+def trace(resource: Resource, at: Location, files: ParsedFiles) -> Location:
+    """Return a place in an object, with the file and line that the field's value comes from."""
+    path, inner, *_ = [*at.paths, (), ()]
+    is_in_place = True
     with suppress(KrmError):
-        path, inner = parse_field(applied.item, at.field)
-        applied, path, inner = _through_variables(applied, path, inner)
-    at = replace(at, file=applied.file, line=1, index=None)
-    return at_first(at, source_fields(applied, path, files, loosely=True), inner, files)
+        holder, path, inner = _through_variables(resource, path, inner, at.inner_line)
+        resource, is_in_place = holder, holder is resource
+    at = replace(at, file=resource.file, line=1, index=None)
+    with suppress(KrmError):
+        for field in source_fields(resource, path, files, loosely=True):
+            at = replace(at, file=field.file, line=field.line(files))
+            if at.inner_line and is_in_place:
+                return replace(at, line=field.line_within(at.inner_line, files))
+            return replace(at, line=field.inside().at(*inner).line(files)) if inner else at
+    return at
+
+
+def trace_among(
+    resource: Resource, names: Sequence[str], kustomizations: list[str], at: Location, files: ParsedFiles
+) -> Location:
+    """As `trace`, for an object that comes from one of these files. If none has it, the place stays as it is."""
+    resource = replace(resource, unit=Unit(name="", folder="", kustomizations=kustomizations))
+    built = _built(resource, files)
+    for file in [resource.file] if resource.file in names else names:
+        if any(in_manifest(built._replace(file=file), files, by_name_only=True)):
+            return trace(replace(resource, file=file), at, files)
+    return at
 
 
 def source_fields(
-    applied: Applied, path: KeyPath, files: ParsedFiles, *, loosely: bool = False
+    resource: Resource, path: KeyPath, files: ParsedFiles, *, loosely: bool = False
 ) -> Iterator[SourceField]:
     """As `Built.fields`, for the object before its variables were filled in."""
-    if applied.made_from:
-        return _in_application_set(applied, applied.made_from, path, files, loosely)
-    built = Built(applied.template or applied.item, applied.file, applied.unit.kustomizations if applied.unit else ())
-    return built.fields(path, files, _managers_patches(applied, path, files), loosely=loosely)
+    if resource.made_from:
+        return _in_application_set(resource, resource.made_from, path, files, loosely)
+    built = _built(resource, files)
+    return built.fields(path, files, _managers_patches(resource, built, path, files), loosely=loosely)
 
 
-def _managers_patches(applied: Applied, path: KeyPath, files: ParsedFiles) -> Iterator[Mirror]:
-    built, declaration = applied.template or applied.item, applied.unit.declared_by if applied.unit else None
+def _built(resource: Resource, files: ParsedFiles) -> Built:
+    item, unit = resource.template or resource.item, resource.unit
+    kustomizations = unit.kustomizations if unit else []
+    renamers = (
+        [one for path in _ADDITIONS for one in unit.declared_by.item.find(path)] if unit and unit.declared_by else []
+    )
+    renamers += [document for file in kustomizations for document in files.documents(file)[:1]]
+    return Built(item, resource.file, kustomizations, names_before(item, renamers))
+
+
+def _managers_patches(resource: Resource, built: Built, path: KeyPath, files: ParsedFiles) -> Iterator[Mirror]:
+    declaration = resource.unit.declared_by if resource.unit else None
     if declaration is None or not path:
         return
-    for entry in reversed([entry for field in _PATCHES for entry in declaration.item.find(field)]):
+    for entry in reversed([entry for field in _ADDITIONS for entry in declaration.item.find(f"{field}.patches.*")]):
         if is_for(entry, built) and entry.has("patch"):
             carried = (*entry.field_path, "patch")
             for field in source_fields(declaration, carried, files):
@@ -51,7 +78,7 @@ def _managers_patches(applied: Applied, path: KeyPath, files: ParsedFiles) -> It
 
 
 def _in_application_set(
-    applied: Applied, maker: Applied, path: KeyPath, files: ParsedFiles, loosely: bool
+    applied: Resource, maker: Resource, path: KeyPath, files: ParsedFiles, loosely: bool
 ) -> Iterator[SourceField]:
     wanted, written = applied.item.at(*path), maker.item.at("spec", "template", *path)
     fields = [written]
@@ -66,7 +93,9 @@ def _in_application_set(
             yield source.carried_by(maker.item, field.field_path)
 
 
-def _through_variables(applied: Applied, path: KeyPath, inner: KeyPath) -> tuple[Applied, KeyPath, KeyPath]:
+def _through_variables(
+    applied: Resource, path: KeyPath, inner: KeyPath, inner_line: int | None = None
+) -> tuple[Resource, KeyPath, KeyPath]:
     """The definition of the variable that gives a field its value, or else the field itself."""
     variables = applied.unit.variables if applied.unit else None
     if applied.template is None or variables is None:
@@ -78,7 +107,9 @@ def _through_variables(applied: Applied, path: KeyPath, inner: KeyPath) -> tuple
     if field.is_map() or (written != path and field.is_list()):
         return applied, path, inner
     text = " ".join(leaf.text for leaf in field.leaves() if len(leaf.path) <= 1)
-    if inner:
+    if inner_line:
+        text = "".join(text.split("\n")[inner_line - 1 : inner_line])
+    elif inner:
         line = Document.parse(applied.item.get_str(*path, default=""), source="-").at(*inner)
         count = len(line.leaves()) + 1 if line.is_list() else int(line.has() and not line.is_map())
         text = "\n".join(text.split("\n")[(line.location.line or 1) - 1 :][:count])

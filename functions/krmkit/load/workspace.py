@@ -32,14 +32,16 @@ class Workspace(msgspec.Struct, frozen=True):
         """The real path of a file that the build reads."""
         if role == "generator input" and not os.path.lexists(path):
             # It may be a password that was meant for `literals`, so no message may quote it.
-            raise KrmError("this entry names a file that does not exist; correct it, or move it to literals", at)
+            raise KrmError(
+                "this entry names a file that does not exist", at, advice="correct it, or move it to literals"
+            )
         real = self.resolve(path, at)
         if not os.path.isfile(real):
             # What was meant as an inline patch, or as a generator's literal, may hold a secret.
             may_be_value = role == "generator input" or any(mark in path for mark in "\n{")
             name = "this entry" if may_be_value else self.build.name_of(path)
             problem = "is not a regular file" if os.path.exists(real) else "does not exist"
-            raise KrmError(f"{name} {problem}; correct the entry, or remove it", at)
+            raise KrmError(f"{name} {problem}", at, advice="correct the entry, or remove it")
         self.build.files.setdefault(self.build.name_of(real), role)
         return real
 

@@ -24,8 +24,8 @@ class Fleet(NamedTuple):
     definitions: Sequence[tuple[str, KubeObject]] = ()
     # The objects among which those definitions find their parts.
     items: Sequence[KubeObject] = ()
-    # Reads what the output folder holds for this cluster, from the render before this one.
-    previous_output: Callable[[], Sequence[KubeObject]] = tuple
+    # Reads what the last render wrote for the cluster of that name.
+    previous_output: Callable[[str], Sequence[KubeObject]] = lambda _: ()
 
 
 class Repository(msgspec.Struct, eq=False, kw_only=True):
@@ -44,6 +44,8 @@ class Repository(msgspec.Struct, eq=False, kw_only=True):
     broken_definitions: list[Finding] = []
     # The files of definitions that may be those of the clusters that have none.
     spare_definitions: list[str] = []
+    # As `Cluster.checked`, for the rules that read its files.
+    checked: dict[str, set[str]] = {}
 
 
 class Cluster(msgspec.Struct, eq=False, dict=True):
@@ -65,6 +67,8 @@ class Cluster(msgspec.Struct, eq=False, dict=True):
     definition_file: str = ""
     # Whether it has no use for a definition, or the config says that it has none.
     needs_no_definition: bool = False
+    # Whether it stands for clusters that the repository does not name.
+    is_unknown: bool = False
     # The errors of its units' builds, and what could not be followed.
     failures: list[Finding] = []
     gaps: list[Gap] = []
@@ -79,6 +83,8 @@ class Cluster(msgspec.Struct, eq=False, dict=True):
     source_files: Callable[[Resource], Any] = lambda _: None
     # Whether the manager gets these objects as they are, and not the files that they were built from.
     is_prebuilt: bool = False
+    # Whether an edit may rest only on what the repository states, and not on a tool's default range.
+    stated_only: bool = False
     # What a DecryptSops step reported of it.
     decryption: list[Finding | Gap] = []
     # For each topic in which a rule really compared something, the things to name in the summary.
@@ -93,19 +99,31 @@ class Cluster(msgspec.Struct, eq=False, dict=True):
     def items(self) -> list[KubeObject]:
         return [resource.item for resource in self.seen]
 
+    @property
+    def is_whole_repository(self) -> bool:
+        return self.repository is not None and not self.name
+
     def once(self, read: Callable[["Cluster"], T]) -> T:
         """Return what a reader makes of this cluster. The rules that share a reader share its result."""
-        known = vars(self).setdefault("_read", {})
-        if read not in known:
-            known[read] = read(self)
-        return cast(T, known[read])
+        if read not in self._known:
+            self._known[read] = read(self)
+        return cast(T, self._known[read])
+
+    def provide(self, read: Callable[["Cluster"], T], value: T) -> None:
+        """Have the rules get this value in place of the reader's own."""
+        self._known[read] = value
 
     def note_checked(self, topic: str, *names: str) -> None:
         self.checked.setdefault(topic, set()).update(names)
 
     def resource_at(self, at: Location) -> Resource | None:
         """Return the resource that a location lies in."""
-        return self._by_place.get((at.file, at.kind, at.namespace, at.name))
+        if at.kind not in self._known:
+            resources = (one for one in (*self.companions, *self.resources) if one.item.may_contain(at.kind))
+            places = ((one.item.location, one) for one in resources)
+            self._known[at.kind] = {(own.file, own.kind, own.namespace, own.name): one for own, one in places}
+        found: Resource | None = self._known[at.kind].get((at.file, at.kind, at.namespace, at.name))
+        return found
 
     def resource_of(self, item: KubeObject) -> Resource:
         """Return a resource from the same file and build as this object, which may be a copy."""
@@ -118,9 +136,8 @@ class Cluster(msgspec.Struct, eq=False, dict=True):
         return self.repository is not None and not (unit and unit.variables is None and unit.is_decrypted is not None)
 
     @cached_property
-    def _by_place(self) -> Mapping[tuple[str, str, str, str], Resource]:
-        places = ((one.item.location, one) for one in (*self.companions, *self.resources))
-        return {(at.file, at.kind, at.namespace, at.name): resource for at, resource in places}
+    def _known(self) -> dict[object, Any]:
+        return {}
 
     @cached_property
     def _by_source(self) -> Mapping[str, Resource]:

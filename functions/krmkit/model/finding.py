@@ -6,15 +6,15 @@ from typing import Any, NamedTuple, Self
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, Result, Severity
+from krmkit.model.gap import GapError
 
-from .gap import Gap, GapError
+from .gap import Gap
 from .resource import Resource
 
 
 class Edit(NamedTuple):
     """The correction of one field."""
 
-    item: KubeObject
     # A copy of the object with all of its corrections, which hold only together.
     corrected: KubeObject
     # The field's old and new value, as messages may show them.
@@ -37,7 +37,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     flags: tuple[str, ...] = ()
     # For a chart: the pairs of things that it connects.
     related: tuple[tuple[Any, Any], ...] = ()
-    # A rule sets these only where they differ from its own.
+    # The runner fills these in. A rule sets the first two only where they differ from its own.
     severity: Severity | None = None
     rule: str = ""
     cluster: str = ""
@@ -60,7 +60,8 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
         if self.topic == "secrets" and at.line and at.field:
             # One value can break several rules, in its file and in the object that is built from it.
             return self.cluster, at.file, at.line, at.field
-        return self.cluster, at.file, at.line, str(at), self.problem
+        # Two objects of one name each need their edit.
+        return self.cluster, at.file, at.line, str(at), self.problem, self.edit and self.resource
 
     @property
     def message(self) -> str:

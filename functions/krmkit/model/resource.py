@@ -9,6 +9,15 @@ from krm_sdk import KubeObject
 from krmkit.kube.key_path import KeyPath
 
 
+class Origin(NamedTuple):
+    """Where the objects of one source come from, in a run of steps."""
+
+    # The file in which they are written. Empty if there is none, as for stdin.
+    file: str
+    # The kustomization or chart folder whose build rewrote them. Empty if they were read as they stand.
+    build: str = ""
+
+
 class Resource(msgspec.Struct, eq=False):
     """An object after patches and substitution, with where it comes from."""
 
@@ -71,6 +80,11 @@ class Unit(msgspec.Struct, eq=False, kw_only=True):
     files: list[str] = []
     kustomizations: list[str] = []
     is_built: bool = False
+
+    @property
+    def lineage(self) -> str:
+        """The names of the units that lead to this one, from the entry point down."""
+        return " -> ".join(unit.name for unit in reversed([self, *self.ancestors()]))
 
     def ancestors(self) -> Iterator["Unit"]:
         """Yield the unit that applies this one's declaration, and so on up to an entry point."""

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from krm_sdk import KubeObject, Location, Result
-from krmkit.steps.engine.run import Run
+from krm_sdk import KubeObject, Location
+from krmkit.model.cluster import Cluster
+from krmkit.model.finding import Edit
+from krmkit.model.gap import Gap
 from krmkit.quoting import ADDRESS, HIDDEN, SWITCH, quoted
-
-__all__ = ["ADDRESS", "FieldChange", "FieldChanges", "is_secret"]
 
 # What a message may show of a secret object: addresses, ranges and switches.
 _HARMLESS = rf'(--[a-z0-9-]+=)?({SWITCH}|[\["]*{ADDRESS}([", ]+{ADDRESS})*["\]]*|)'
@@ -21,23 +22,16 @@ _WORD = r"""(?P<name>(?<!\S)--[a-z0-9-]+=|^"?[\w.-]+"?:(?= )|(?<=[{,])"[\w.-]+":
 class FieldChange(msgspec.Struct, frozen=True):
     """A field's old and new value. Either is None if the field is absent."""
 
+    item: KubeObject
     location: Location
     old: Any
     new: Any
     secret: bool
 
     @property
-    def shown(self) -> tuple[str, str]:
-        return self._shown(self.old), self._shown(self.new)
-
-    def as_result(self, fix: str | None) -> Result:
-        """With a `fix`, an error that asks for the change."""
-        old_text, new_text = self.shown
-        old, new = (None if HIDDEN in text else value for value, text in ((self.old, old_text), (self.new, new_text)))
-        if fix:
-            message = f"is {old_text}, but the cluster calls for {new_text}; {fix}"
-            return Result("error", message, self.location, old, new)
-        return Result("info", f"{old_text} -> {new_text}", self.location, old, new)
+    def edit(self) -> Edit:
+        old, new = shown = self._shown(self.old), self._shown(self.new)
+        return Edit(self.item, shown, (None if HIDDEN in old else self.old, None if HIDDEN in new else self.new))
 
     def _shown(self, value: Any) -> str:
         """Return a value with each word hidden that the field held before, unless a message may quote it."""
@@ -51,12 +45,12 @@ class FieldChange(msgspec.Struct, frozen=True):
 
 
 class FieldChanges:
-    def __init__(self, run: Run) -> None:
-        self.origin_of = run.origin_of
-        # The caller keeps no output, so any object may be edited.
-        self.only_checks = run.caller.only_checks
-        # The fields that were left because their values are not known, each with the reason.
-        self.unknown: dict[Location, str] = {}
+    """The fields that the addons' modules have changed in their copies, and those that they could not judge."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.may_hold_variables = cluster.may_hold_variables
+        # The fields that were left because their values are not known.
+        self.unknown: dict[Location, Gap] = {}
         self._changes: dict[tuple[KubeObject, object], FieldChange] = {}
         self.edited: dict[KubeObject, None] = {}
 
@@ -65,18 +59,22 @@ class FieldChanges:
 
     def add(self, item: KubeObject, location: Location, old: Any, new: Any, label: str = "") -> None:
         """`label` is a more readable way to write the field."""
+        self.edited[item] = None
         # A target may overrule an addon's setting: only the net change counts.
         if earlier := self._changes.pop((item, location.field), None):
             old = earlier.old
         if old != new or type(old) is not type(new):
-            shown = msgspec.structs.replace(location, field=label or location.field)
-            self._changes[item, location.field] = FieldChange(shown, old, new, is_secret(item))
+            shown = replace(location, field=label or location.field)
+            self._changes[item, location.field] = FieldChange(item, shown, old, new, is_secret(item))
 
-    def adopt(self, inner: "FieldChanges", relocate: Callable[[Location], Location]) -> None:
-        """Take over the changes to manifests that are embedded in other objects."""
-        self.unknown |= {relocate(at): reason for at, reason in inner.unknown.items()}
+    def adopt(
+        self, inner: "FieldChanges", holders: dict[str, KubeObject], place: Callable[[Location], Location]
+    ) -> None:
+        """Take over the changes to manifests that are embedded in other objects, which `holders` has by source."""
+        self.unknown |= {place(at): replace(gap, at=place(at)) for at, gap in inner.unknown.items()}
         for key, change in inner._changes.items():
-            self._changes[key] = msgspec.structs.replace(change, location=relocate(change.location))
+            self.edited[holder := holders[change.item.source]] = None
+            self._changes[key] = replace(change, item=holder, location=place(change.location))
 
 
 def is_secret(item: KubeObject) -> bool:

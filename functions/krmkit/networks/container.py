@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, View
-from krmkit.definitions import GapError
 from krmkit.kube.flags import Flag, command_line, flags, scripts, switch
-from krmkit.kube.references import volume_references
+from krmkit.kube.references import env_from, volume_references
 from krmkit.kube.scalars import as_text
 from krmkit.kube.workloads import containers
+from krmkit.model.gap import GapError
 
 from .editable import OPT_OUT_HINT, Editable, is_opted_out
 from .injection import Injection
@@ -40,11 +40,13 @@ class Container:
         index = self._env_index(name)
         if index is not None and not self._entries()[index].get("valueFrom"):
             value = self._entries()[index].get("value")
-            is_unknown = self.fields.at("env", index, "value").is_unknown(value)
+            is_unknown = self.fields.at("env", index, "value").is_unknown(value, must_change=False)
             return UNKNOWN if is_unknown else "" if value is None else as_text(value)
         if places := self.env_sources(name):
             value = places[0].get()
-            return None if value is None else UNKNOWN if places[0].is_unknown(value) else as_text(value)
+            return (
+                None if value is None else UNKNOWN if places[0].is_unknown(value, must_change=False) else as_text(value)
+            )
         return None if index is None else UNKNOWN
 
     def env_sources(self, name: str) -> list[Editable]:
@@ -77,7 +79,9 @@ class Container:
                 problem = f"{name} must be {value or 'unset'}, but comes from something that is not in the list"
                 fix = f"list that, give it a plain value, or {OPT_OUT_HINT}"
                 if index is not None and self._entries()[index].get("valueFrom") and not self.env_sources(name):
-                    self.injection.cannot_tell(f"{problem}; {fix}", at.at(index).location, "error")
+                    self.injection.cannot_tell(problem, at.at(index).location, advice=fix, blocks=True)
+                for place in self.env_sources(name) or [self.fields.at("env", index or 0, "value")]:
+                    place.is_unknown(place.view.get_text())
                 continue
             if places := self.env_sources(name):
                 for place in places:
@@ -85,7 +89,6 @@ class Container:
                         place.set(value=value or "")
                 continue
             location = at.at(len(entries) if index is None else index, "value").location
-            self.fields.claim(location)
             self.injection.changes.add(self.item, location, old, value, f"{at.location.field}[name={name}].value")
             if index is None:
                 entries.append({"name": name, "value": value})
@@ -122,7 +125,9 @@ class Container:
         # A flag that is repeated, once for each range, stays so.
         parts = value.split(",") if len(uses) > 1 else [value]
         if len(parts) != len(uses):
-            raise KrmError(f"--{name} is given {len(uses)} times, but must become {value}; give it once", uses[1].word)
+            raise KrmError(
+                f"--{name} is given {len(uses)} times, but must become {value}", uses[1].word, advice="give it once"
+            )
         for number, part in enumerate(parts):
             use = self.uses_of(name)[number]
             word = Editable(self.item, use.word, self.injection.changes)
@@ -158,7 +163,7 @@ class Container:
 
     def missing(self, content: str) -> KrmError:
         problem = f"this container's ConfigMap with {content} is not in the list"
-        return GapError(f"{problem}; list it, or for this workload, {OPT_OUT_HINT}", self.fields)
+        return GapError(problem, self.fields, advice=f"list it, or for this workload, {OPT_OUT_HINT}")
 
     def config_maps_named(self, name: str | None) -> list[Editable]:
         found = self.injection.index.referenced_by(self.item, "ConfigMap", name) if name else []
@@ -168,8 +173,7 @@ class Container:
     @cached_property
     def _env_from(self) -> list[tuple[str, str | None]]:
         """Each prefix with its ConfigMap's name, the one that counts first."""
-        sources = reversed(self.fields.view.each("envFrom"))
-        return [(source.get_str("prefix", default=""), source.get_str("configMapRef", "name")) for source in sources]
+        return [(one.prefix, one.name) for one in reversed(env_from(self.fields.view)) if one.kind == "ConfigMap"]
 
     def _entries(self) -> list[Any]:
         if self._env is None:
@@ -183,7 +187,7 @@ class Container:
 
     def _add_flag(self, word: str) -> None:
         if shell_scripts := scripts(self.fields.view):
-            raise KrmError(f"cannot add {word} to a shell script; add it yourself", shell_scripts[0][0])
+            raise KrmError(f"cannot add {word} to a shell script", shell_scripts[0][0], advice="add it yourself")
         self.fields.append(
             "command" if self.fields.get("command") and not self.fields.get("args") else "args", value=word
         )

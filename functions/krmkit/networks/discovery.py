@@ -1,25 +1,36 @@
 """Finds the addons in a set of manifests, and hands each to its module. Other objects are not parsed."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from krm_sdk import KubeObject, View
-from krmkit.kube.marks import consumer_of, generator_of
-from krmkit.kube import RELEASE_KINDS
 from krmkit.known_addons import ADDONS, Addon, addon_of_chart, addon_of_image
-from krmkit.kube import GITOPS_SUFFIXES
+from krmkit.kube import GITOPS_SUFFIXES, RELEASE_KINDS
+from krmkit.kube.marks import generator_of
 from krmkit.kube.references import pod_references
 from krmkit.kube.workloads import WORKLOAD_KINDS, pod_spec
+from krmkit.model.cluster import Cluster
 
 from .addons import image_words, rules_of
 from .container import Container
 from .editable import OPT_OUT_HINT, Editable, is_opted_out
 from .injection import Injection
+from .network import cluster_network
 
 # Each word is a pass over each object, and Deployments are many. These work in one only on the host's network.
 _NODE_AGENTS = ("calico", "flannel", "ip-masq-agent", "k8s-dns-node-cache", "kindnetd", "kube-router")
 # Charts put these on pod templates so that pods restart when their config changes.
 _CHECKSUMS = ("checksum/config", "cilium.io/cilium-configmap-checksum")
+
+
+def injection_of(cluster: Cluster) -> Injection:
+    """Run the addons' modules and the step's targets on copies of all of a cluster's objects."""
+    network = cluster.once(cluster_network)
+    injection = Injection(network.copies.items, network)
+    configure_addons(injection)
+    configure_targets(injection)
+    require_addon(injection)
+    return injection
 
 
 def configure_addons(injection: Injection, *, embedded: bool = False) -> None:
@@ -36,17 +47,24 @@ def configure_addons(injection: Injection, *, embedded: bool = False) -> None:
         from .resource_sets import configure_resource_sets
 
         configure_resource_sets(injection, lambda inner: configure_addons(inner, embedded=True))
-    if not injection.is_check:
+    if injection.spec.mode == "inject":
         _refresh_checksums(injection)
-    if not injection.only_checks:
-        _check_local_config(injection)
-        _warn_of_folders(injection)
+    if injection.repository is None:
+        _note_unfollowed_folders(injection)
+
+
+def configure_targets(injection: Injection, may_miss: Collection[int] = ()) -> None:
+    """`may_miss` has the numbers of the targets that need not select anything here."""
+    if injection.spec.targets and injection.network.is_known:
+        from .targets import apply_targets
+
+        apply_targets(injection, may_miss)
 
 
 def require_addon(injection: Injection) -> None:
     if not injection.addons and not injection.spec.targets and injection.network.is_known:
-        fix = "list its manifests, or name its fields in spec.targets"
-        injection.cannot_tell(f"found no addon to configure; {fix}", injection.network.step.at())
+        advice = "list its manifests, or name its fields in spec.targets"
+        injection.cannot_tell("found no addon to configure", injection.network.step.at(), advice=advice)
 
 
 def _mentioning(injection: Injection, kinds: Iterable[str], words: tuple[str, ...] = ()) -> list[KubeObject]:
@@ -115,24 +133,7 @@ def _refresh_checksum(annotations: Editable, config_maps: list[KubeObject]) -> N
             annotations.set(name, value=sha256(ascii(content).encode()).hexdigest())
 
 
-def _check_local_config(injection: Injection) -> None:
-    """A local-config addon is a source for plan-addons, and must stay current; on its own it reaches no cluster."""
-    unseen = [item for item in injection.changes.edited if item.is_local_config]
-    if not unseen:
-        return
-    for workload, config_maps in injection.mounts.items():
-        for item in config_maps:
-            if item in injection.changes.edited and item.is_local_config and not workload.is_local_config:
-                problem = f"{workload.location} needs this change, but a local-config object never reaches the cluster"
-                injection.results.error(f"{problem}; make it an ordinary manifest", item.location)
-    for item in unseen:
-        if not consumer_of(item):
-            injection.results.warning(
-                "this is local-config: the change reaches a cluster only if a later step emits it", item.location
-            )
-
-
-def _warn_of_folders(injection: Injection) -> None:
+def _note_unfollowed_folders(injection: Injection) -> None:
     """A Flux Kustomization or an Argo CD Application may name an addon's folder, whose files the list lacks."""
     for item in _mentioning(injection, ["Kustomization", "Application"], ("path",)):
         with injection.collecting():
@@ -143,12 +144,12 @@ def _warn_of_folders(injection: Injection) -> None:
                     if (addon := addon_of_chart(folder)) and not _is_listed(addon, folder, item, injection):
                         problem = f"this folder seems to hold {addon.name}, and is not followed"
                         fix = f"list its manifests, or leave it to `krmkit check` and {OPT_OUT_HINT}"
-                        injection.cannot_tell(f"{problem}; {fix}", source.at("path").location)
+                        injection.cannot_tell(problem, source.at("path").location, advice=fix)
 
 
 def _is_listed(addon: Addon, folder: str, pointer: KubeObject, injection: Injection) -> bool:
     """Whether the list has the addon from a folder of that name, as far as items tell where they come from."""
-    origins = [injection.network.step.run.origin_of(item) for item in injection.addons.get(addon.name, ())]
+    origins = [injection.network.subject.resource_of(item) for item in injection.addons.get(addon.name, ())]
     is_own = pointer in injection.addons.get(addon.name, ())
     paths = (os.path.abspath(origin.file) if origin.file else folder for origin in origins)
     return not addon.rules or is_own or any(folder in path.split(os.sep) for path in paths)

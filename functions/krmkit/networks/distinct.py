@@ -1,25 +1,33 @@
-"""`distinct` and `reserved`: ranges that another cluster, or something outside the clusters, already has."""
+"""Compares the ranges of a whole fleet, for the step's `distinct` and `reserved`."""
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject
-from krmkit.definitions import Cluster, Definition, Network, Range, describe, fact_values, fill_template, find_definitions, parse_ranges
-from krmkit.steps.engine.last_render import ranges_in
-from krmkit.steps.engine.run import Run
-from krmkit.steps.engine.step import Step
+from krm_sdk import KrmError
+from krmkit.definitions import (
+    Definition,
+    Description,
+    Network,
+    Range,
+    describe,
+    fact_values,
+    fill_template,
+    find_definitions,
+    parse_ranges,
+)
+from krmkit.definitions.ranges import ranges_in
 from krmkit.kube.references import Index
+from krmkit.model.cluster import Cluster
 from krmkit.wording import listing
 
 from .free_ranges import FreeRanges
-from .injection import Injection
-from .network import PURPOSES, Purpose, cluster_in_file
+from .network import PURPOSES, ClusterNetwork, Purpose, cluster_in_file, cluster_network
 from .spec import Spec
 
 
-class _Use(NamedTuple):
+class Use(NamedTuple):
     """A range, and the cluster that has it."""
 
     cluster: str
@@ -30,17 +38,19 @@ class _Use(NamedTuple):
         return f"the {self.purpose[:-1]} range {self.network} of {self.cluster}"
 
 
-class _Survey:
+class FleetRanges:
     """The overlaps of a whole fleet, worked out once, so that every shard says the same."""
 
-    def __init__(self, uses: list[_Use], unstated: list[str], spec: Spec, reserved: Sequence[Range], run: Run) -> None:
-        self.unstated = listing(unstated) if unstated else ""
+    def __init__(self, uses: list[Use], unstated: list[str], cluster: Cluster) -> None:
+        spec = cluster.settings.spec_of(Spec)
+        reserved = parse_ranges((text, cluster.settings.at("reserved", n)) for n, text in enumerate(spec.reserved))
+        self.reserved, self.unstated = reserved, listing(unstated)
         self._free = FreeRanges([*(use.network for use in uses), *(cidr.network for cidr in reserved)])
-        self._run = run
-        self._claims: dict[_Use, int] = {}
-        self._offers: dict[_Use, Network | None] = {}
+        self._previous_output = cluster.fleet.previous_output
+        self._claims: dict[Use, int] = {}
+        self._offers: dict[Use, Network | None] = {}
         # For each use in an overlap, that overlap: the use that may stay, and the one that should move.
-        self.overlaps: dict[_Use, tuple[_Use, _Use]] = {}
+        self.overlaps: dict[Use, tuple[Use, Use]] = {}
         compared = [use for use in uses if use.purpose in spec.distinct]
         # Ranges nest or are apart, so in this order only the widest so far can hold the next.
         widest = None
@@ -58,24 +68,19 @@ class _Survey:
             if use.purpose != "nodes" and any(use.network.overlaps(cidr.network) for cidr in reserved):
                 self.offer(use)
 
-    def _claim(self, use: _Use) -> int:
+    def _claim(self, use: Use) -> int:
         """Return 2 if the cluster's last render had this range, 1 if it was rendered without it, and else 0."""
         if use not in self._claims:
-            if self._run.audiences:
-                earlier = self._run.audiences.previous_output(use.cluster)
-            else:
-                earlier = self._run.previous_output()
-                if defined := find_definitions(earlier):
-                    earlier = [one.item for one in defined if one.name == use.cluster]
+            earlier = self._previous_output(use.cluster)
             self._claims[use] = bool(earlier) + any(str(use.network) in ranges_in(item) for item in earlier)
         return self._claims[use]
 
-    def advice(self, staying: _Use, moving: _Use) -> str:
+    def advice(self, staying: Use, moving: Use) -> str:
         is_guess = self._claim(staying) == self._claim(moving)
         otherwise = f", or if {moving.cluster} already runs, move {staying.cluster} instead"
         return f"give {moving.cluster} {self.offer(moving)}" + otherwise * is_guess
 
-    def offer(self, use: _Use) -> str:
+    def offer(self, use: Use) -> str:
         if use not in self._offers:
             self._offers[use] = self._free.take_after(use.network)
         offer = self._offers[use]
@@ -86,72 +91,45 @@ class _Survey:
         )
 
 
-def check_distinct(injection: Injection) -> None:
-    spec, network, step = injection.spec, injection.network, injection.network.step
-    reserved = parse_ranges((text, step.at("reserved", number)) for number, text in enumerate(spec.reserved))
-    name = network.name or "this cluster"
-    if not step.run.fleet or (survey := step.cache.get(_Survey)) is None:
-        definitions = step.run.fleet or [
-            other for other in find_definitions(injection.items) if not other.answers_to(name)
-        ]
-        uses, unstated = _uses(definitions, step.run.fleet_items or injection.items, spec, step)
-        if not step.run.fleet:
-            uses += [_Use(name, purpose, cidr.network) for purpose in PURPOSES for cidr in network.stated[purpose]]
-        survey = step.cache[_Survey] = _Survey(uses, unstated, spec, reserved, step.run)
-    if len(step.run.fleet) > 1:
-        for purpose in spec.distinct:
-            if getattr(spec, purpose):
-                problem = (
-                    f"distinct compares the {purpose[:-1]} ranges of the clusters' definitions, which this replaces"
-                )
-                injection.results.error(f"{problem}; state them in each definition", step.at(purpose))
-    if spec.distinct and injection.only_checks and not step.run.fleet:
-        injection.cannot_tell("the other clusters' definitions were not at hand", step.at("distinct"))
-    if survey.unstated:
-        problem = f"one of these is not compared for {survey.unstated}, whose definition lacks it"
-        injection.cannot_tell(f"{problem}; state it there, unencrypted", step.at("distinct"))
-    for purpose in PURPOSES:
-        for cidr in network.stated[purpose]:
-            use = _Use(name, purpose, cidr.network)
-            if overlap := survey.overlaps.get(use):
-                staying, moving = overlap
-                problem = f"{use} overlaps {staying if use == moving else moving}"
-                injection.results.error(f"{problem}; {survey.advice(staying, moving)}", cidr.location)
-            for kept in reserved if purpose != "nodes" else ():
-                if kept.network.overlaps(cidr.network):
-                    problem = f"the {purpose[:-1]} range {cidr} overlaps the reserved range {kept}"
-                    injection.results.error(f"{problem}; use {survey.offer(use)}", cidr.location)
+def fleet_ranges(cluster: Cluster) -> FleetRanges:
+    """Return every cluster's ranges: those of the fleet, or else those of the list's definitions."""
+    network, fleet, cache = cluster.once(cluster_network), cluster.fleet, cluster.settings.cache
+    if not fleet.definitions or FleetRanges not in cache:
+        others = [one for one in find_definitions(cluster.items) if not one.answers_to(own_name(network))]
+        index = Index(fleet.items or cluster.items)
+        uses: list[Use] = []
+        unstated = []
+        for definition in [Definition(*pair) for pair in fleet.definitions] or others:
+            uses += (found := list(_uses_of(definition, index, network)))
+            if not {use.purpose for use in found}.issuperset(cluster.settings.spec_of(Spec).distinct):
+                unstated.append(definition.name)
+        cache[FleetRanges] = FleetRanges(uses + ([] if fleet.definitions else own_uses(network)), unstated, cluster)
+    ranges: FleetRanges = cache[FleetRanges]
+    return ranges
 
 
-def _uses(
-    definitions: Sequence[Definition], items: Sequence[KubeObject], spec: Spec, step: Step
-) -> tuple[list[_Use], list[str]]:
-    """Every cluster's ranges, and the clusters that lack one of those that must be distinct."""
-    index = Index(items)
-    uses: list[_Use] = []
-    unstated = []
-    for definition in definitions:
-        found = list(_uses_of(definition, index, spec, step))
-        uses += found
-        if not {use.purpose for use in found}.issuperset(spec.distinct):
-            unstated.append(definition.name)
-    return uses, unstated
+def own_name(network: ClusterNetwork) -> str:
+    return network.name or "this cluster"
 
 
-def _uses_of(definition: Definition, index: Index, spec: Spec, step: Step) -> Iterator[_Use]:
+def own_uses(network: ClusterNetwork) -> list[Use]:
+    return [Use(own_name(network), purpose, cidr.network) for purpose in PURPOSES for cidr in network.stated[purpose]]
+
+
+def _uses_of(definition: Definition, index: Index, network: ClusterNetwork) -> Iterator[Use]:
     for purpose in PURPOSES:
         # A range that cannot be read fails its own cluster's render.
         with suppress(KrmError):
-            cluster = _described(definition, index, spec, step)
-            yield from [_Use(definition.name, purpose, cidr.network) for cidr in getattr(cluster, purpose)]
+            ranges: Sequence[Range] = getattr(_described(definition, index, network), purpose)
+            yield from [Use(definition.name, purpose, cidr.network) for cidr in ranges]
 
 
-def _described(definition: Definition, index: Index, spec: Spec, step: Step) -> Cluster:
-    cluster = describe(definition, index)
-    if not (spec.cluster_file and step.run.fleet):
+def _described(definition: Definition, index: Index, network: ClusterNetwork) -> Description:
+    cluster, step, spec = describe(definition, index), network.step, network.step.config.spec_of(Spec)
+    if not (spec.cluster_file and network.subject.fleet.definitions):
         return cluster
     path, name = (
         fill_template(text or "", lambda fact: fact_values(cluster, fact, step.at()))
         for text in (spec.cluster_file, spec.cluster)
     )
-    return cluster_in_file(os.path.join(step.directory, path), name or None, step)
+    return cluster_in_file(os.path.join(step.config.directory, path), name or None, step)

@@ -6,16 +6,16 @@ from typing import Any
 import msgspec
 
 from krm_sdk import FieldPath, KrmError, KubeObject, Location, View
-from krmkit.definitions import GapError
-from krmkit.kube.marks import LOCAL_CONFIG, annotation_of
 from krmkit.kube.key_path import Key, KeyPath
 from krmkit.kube.scalars import value_of
+from krmkit.model.excuse import is_skipped, skip_advice
+from krmkit.model.gap import Gap, GapError
 from krmkit.sops import CIPHERTEXT, is_ciphertext, is_encrypted
 
-from .changes import FieldChange, FieldChanges, is_secret
+from .changes import FieldChanges, is_secret
 
-OPT_OUT = "krmkit.dev/inject-cidrs"
-OPT_OUT_HINT = f"annotate it `{OPT_OUT}: skip`"
+OPT_OUT_HINT = skip_advice("networks")
+_ENCRYPTED = "it is encrypted"
 
 
 class Editable:
@@ -39,7 +39,7 @@ class Editable:
     def find(self, path: FieldPath, *, create: bool, becomes: str) -> list["Editable"]:
         views = self.view.find(path, create=create, becomes=becomes)
         if not views and is_encrypted(self.item):
-            raise _still_encrypted(self.location)
+            raise still_encrypted(self.location)
         return [Editable(self.item, view, self.changes) for view in views]
 
     def embedded(self, *path: Key, base64: bool = False) -> "Editable":
@@ -50,7 +50,7 @@ class Editable:
                 document.get()
             except KrmError:
                 # A parser's complaint can quote the text.
-                raise KrmError("expected JSON or YAML; correct it", self.view.at(*path)) from None
+                raise KrmError("expected JSON or YAML", self.view.at(*path), advice="correct it") from None
         return Editable(self.item, document, self.changes)
 
     def each(self, *path: Key) -> list["Editable"]:
@@ -62,7 +62,7 @@ class Editable:
     def get(self, *path: Key, default: Any = None) -> Any:
         value = self._read(path)
         if isinstance(value, str) and self._why_unknown(value):
-            self.at(*path).is_unknown(value)
+            self.at(*path).is_unknown(value, must_change=False)
         return default if value is None else value
 
     def text(self, *path: Key) -> str:
@@ -70,21 +70,29 @@ class Editable:
         if not isinstance(text, str | None):
             text = self.at(*path).view.get_str()
         if is_ciphertext(text):
-            raise _still_encrypted(self.at(*path).location)
+            raise still_encrypted(self.at(*path).location)
         return text or ""
 
-    def is_unknown(self, value: Any) -> bool:
-        """Whether this value of the field is another tool's to fill in. If so, it is noted as not checked."""
-        if reason := self._why_unknown(str(value)):
-            self.changes.unknown[self.location] = reason
-        return bool(reason)
+    def is_unknown(self, value: Any, *, must_change: bool = True) -> bool:
+        """Return whether this value of the field is another tool's to fill in, and if so note it as not checked."""
+        if gap := self.gap_for(value, must_change=must_change):
+            earlier = self.changes.unknown.get(gap.at)
+            self.changes.unknown[gap.at] = earlier if earlier and earlier.blocks else gap
+        return gap is not None
+
+    def gap_for(self, value: Any, *, must_change: bool = False) -> Gap | None:
+        if (why := self._why_unknown(str(value))) == _ENCRYPTED:
+            return Gap(
+                why=why, advice=f"run decrypt-sops first, or {OPT_OUT_HINT}", at=self.location, blocks=must_change
+            )
+        return Gap(why=why, at=self.location) if why else None
 
     def _why_unknown(self, text: str) -> str:
         if "{{" in text and self.item.kind == "ApplicationSet" and not self.is_targeted:
             return "a generator fills this in, so it is left as it is, and not checked"
-        if self.changes.only_checks and "${" in text and not self.changes.origin_of(self.item).is_literal:
+        if "${" in text and self.changes.may_hold_variables(self.item):
             return "it holds a variable whose value is not known"
-        return "it is encrypted" if self.changes.only_checks and CIPHERTEXT in text else ""
+        return _ENCRYPTED if CIPHERTEXT in text else ""
 
     def is_on(self, *path: Key, default: bool = False) -> bool:
         """A switch, written as a boolean or as a string."""
@@ -115,7 +123,6 @@ class Editable:
     def append(self, *path: Key, value: Any) -> None:
         """A view in the value is copied as written."""
         entry = self.view.at(*path, len(self.view.each(*path)))
-        self.claim(entry.location)
         self.view.append(*path, value=value)
         self.record(entry.location, None, entry.get())
 
@@ -130,38 +137,20 @@ class Editable:
             return
         for number, (before, after) in enumerate(lines, 1):
             if before != after:
-                line = msgspec.structs.replace(at, field=f"{at.field} (its line {number})")
+                line = msgspec.structs.replace(at, field=f"{at.field} (its line {number})", inner_line=number)
                 self.record(line, before.strip(), after.strip())
         self.view.set(*path, value=value)
 
     def record(self, location: Location, old: Any, new: Any) -> None:
-        if not self.item.kind and self.item.is_local_config and not self.changes.only_checks:
-            change = FieldChange(location, old, new, is_secret(self.item))
-            fix = "a render does not write values files, so correct it there, or run `krmkit check --fix`"
-            raise KrmError.from_results([change.as_result(fix)])
-        self.claim(location)
         self.changes.add(self.item, location, old, new)
-
-    def claim(self, location: Location) -> None:
-        """Call it before an edit: it refuses objects that must stay as they are."""
-        if self.item not in self.changes.edited and not self.changes.only_checks:
-            # Even an edit to a field in the clear would break its MAC.
-            if is_encrypted(self.item):
-                raise _still_encrypted(location)
-            if self.item.is_local_config and self.item.annotation(LOCAL_CONFIG) in (None, "false"):
-                raise KrmError("this must change, but nothing from -c is printed; move it to the manifests", location)
-        self.changes.edited[self.item] = None
 
 
 def is_opted_out(item: KubeObject) -> bool:
-    value = annotation_of(item, OPT_OUT)
-    if value not in (None, "skip"):
-        raise KrmError("the only value is skip; remove it to opt in", item.at("metadata", "annotations", OPT_OUT))
-    return value == "skip"
+    return is_skipped(item, "networks")
 
 
-def _still_encrypted(at: Location) -> KrmError:
-    return GapError(f"this object is still encrypted; run decrypt-sops first, or {OPT_OUT_HINT}", at)
+def still_encrypted(at: Location) -> KrmError:
+    return GapError("this object is still encrypted", at, advice=f"run decrypt-sops first, or {OPT_OUT_HINT}")
 
 
 def _differences(old: Any, new: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Any, Any]]:

@@ -22,7 +22,7 @@ def endpoint_for(old: str, at: Location, who: str, injection: Injection) -> Endp
     if not re.fullmatch(r"[A-Za-z0-9.:-]+", old):
         raise injection.network.unstated("API endpoint", "endpoint", who)
     injection.cannot_tell(
-        "left as it is, since the cluster states no API endpoint; set spec.endpoint to have it checked", at
+        "left as it is, since the cluster states no API endpoint", at, advice="set spec.endpoint to have it checked"
     )
     return None
 

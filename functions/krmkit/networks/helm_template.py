@@ -6,8 +6,10 @@ from collections.abc import Callable
 from krm_sdk import KrmError, KubeObject
 from krmkit.helm.releases import Release
 from krmkit.helm.values import Layer, Values
+from krmkit.model.finding import Finding
+from krmkit.quoting import ADDRESS
 
-from .changes import ADDRESS, is_secret
+from .changes import is_secret
 from .editable import OPT_OUT_HINT, Editable
 from .helm_values import HelmValues
 from .injection import Injection
@@ -21,7 +23,7 @@ def check_template(
 ) -> None:
     """Runs the addon's rules on a copy of the values, with a word in place of each action."""
     text = template.text()
-    scratch = Injection([], injection.network, injection.spec)
+    scratch = Injection([], injection.network)
     copy = KubeObject({"kind": "Values", "metadata": {"name": "values"}, "spec": _without_actions(text)})
     copy.sensitive = is_secret(template.item)
     try:
@@ -29,7 +31,7 @@ def check_template(
         # Other layers may hold what the template leaves out.
         only_stated = len(release.values().layers) > 1
         configure(HelmValues(Values([layer], layer), release.chart, scratch.changes, only_stated), scratch)
-        is_read = not (scratch.results.failed or scratch.gaps.failed)
+        is_read = not any(isinstance(found, Finding) or found.blocks for found in scratch.conflicts)
     except KrmError:
         is_read = False
     # One that reads the ranges may loop over them, so only an address that it spells out can be shown to be wrong.
@@ -42,11 +44,13 @@ def check_template(
     source = ".Cluster.spec.clusterNetwork" if release.item.kind == "HelmChartProxy" else "a generator"
     fix = f"correct it, have it read {source}, or {OPT_OUT_HINT}"
     for change in wrong:
-        old, new = change.shown
+        old, new = change.edit.shown
         problem = f"{change.location.field.removeprefix('spec.')} is {old}, but the cluster calls for {new}"
-        injection.results.error(f"{problem}, and a Go template is not edited; {fix}", template.location)
+        injection.conflict(f"{problem}, and a Go template is not edited", template.location, advice=fix)
     if not wrong and not is_read and not reads_ranges:
-        injection.cannot_tell(f"cannot show that this Go template fits the cluster; {fix}", template.location, "error")
+        injection.cannot_tell(
+            "cannot show that this Go template fits the cluster", template.location, advice=fix, blocks=True
+        )
     elif not wrong:
         unchecked = "what it fills in is" if is_read else "its values are"
         injection.cannot_tell(

@@ -3,10 +3,10 @@
 from typing import Any
 
 from krm_sdk import KrmError
-from krmkit.definitions import GapError
 from krmkit.helm.releases import Chart
 from krmkit.helm.values import Layer, Values
 from krmkit.kube.key_path import Key, KeyPath
+from krmkit.model.gap import GapError
 
 from .changes import FieldChanges
 from .editable import Editable, is_opted_out
@@ -80,9 +80,8 @@ class HelmValues(Editable):
         path, paths = self._values.prefix + path, [parameter.path for parameter in parameters]
         for parameter in parameters:
             if parameter.unread:
-                raise GapError(
-                    f"{parameter.unread}, or move that setting into the inline values", parameter.view
-                )
+                advice = f"{parameter.unread.advice}, or move that setting into the inline values"
+                raise GapError(parameter.unread.why, parameter.view, advice=advice)
         if paths in ([], [path]):
             return [(parameter, value) for parameter in parameters]
         if isinstance(value, list) and paths == [(*path, number) for number in range(len(value))]:
@@ -99,4 +98,4 @@ class HelmValues(Editable):
 
 def _overridden(parameter: Layer) -> KrmError:
     problem = "this parameter or targetPath overrides a value that must change, and cannot hold the new one"
-    return KrmError(f"{problem}; move that setting into the inline values", parameter.view)
+    return KrmError(problem, parameter.view, advice="move that setting into the inline values")

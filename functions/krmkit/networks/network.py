@@ -2,38 +2,61 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from ipaddress import ip_interface, ip_network
 from typing import Literal, TypeVar
 
 import msgspec
 
-from krm_sdk import KrmError, KubeObject, Location, Results
-from krmkit.definitions import DEFAULT_DOMAIN, Address, Cluster, Endpoint, Network, Range, Ranges, Reading, StatedAddress, GapError, choose_definition, describe, describe_control_plane, dns_address_in, parse_ranges, read_address, read_domain, read_endpoint
-from krmkit.steps.engine.step import Step
-from krmkit.files import read_objects
+from krm_sdk import KrmError, KubeObject, Location, ResourceList, parse_objects
+from krmkit.definitions import (
+    DEFAULT_DOMAIN,
+    Address,
+    Description,
+    Endpoint,
+    Network,
+    Range,
+    Ranges,
+    Reading,
+    StatedAddress,
+    choose_definition,
+    describe,
+    describe_control_plane,
+    dns_address_in,
+    parse_ranges,
+    read_address,
+    read_domain,
+    read_endpoint,
+)
+from krmkit.model.cluster import Cluster
+from krmkit.model.finding import Finding, findings_of
+from krmkit.model.gap import Gap, GapError
+from krmkit.model.resource import Resource
+from krmkit.root import Root
+from krmkit.templates import Templates
 
-from .gaps import report_gaps
 from .spec import Spec
 
 T = TypeVar("T")
 Purpose = Literal["pods", "services", "nodes"]
 PURPOSES: tuple[Purpose, ...] = ("pods", "services", "nodes")
 
-# A range in any text.
-CIDR = r"(?:(?<![0-9.])(?:[0-9]{1,3}\.){3}[0-9]{1,3}|(?<![\w:])[0-9a-fA-F]{1,4}:[0-9a-fA-F:]{1,37})/[0-9]{1,3}(?![0-9])"
-
 
 class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
-    """`who` is the addon that asks, for the message if the cluster does not say."""
+    """A cluster's ranges, DNS and endpoint. `who` is the addon that asks, for the message if one is not stated."""
 
     readings: dict[Purpose, Reading[Ranges]]
-    cluster: Cluster | None
+    cluster: Description | None
     given_domain: str | None
     given_dns: Address | None
     given_endpoint: Endpoint | None
-    step: Step
+    step: Templates
+    subject: Cluster
+    # A copy of each of the subject's objects, for the addons' modules to edit, with the resource that it stands for.
+    copies: ResourceList
+    originals: dict[KubeObject, Resource]
+    # What is wrong with the definition or the step's settings, or cannot be read there.
+    faults: list[Finding | Gap]
 
     @cached_property
     def stated(self) -> dict[Purpose, Ranges]:
@@ -43,7 +66,7 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
     def is_unknown(self, purpose: Purpose) -> bool:
         """Whether the ranges are unknown, or are a default in a run that takes only what is stated."""
         basis = self.readings[purpose].basis
-        return basis == "unknown" or (basis == "defaulted" and self.step.run.stated_only)
+        return basis == "unknown" or (basis == "defaulted" and self.subject.stated_only)
 
     def holds_default(self, value: object) -> bool:
         """Whether a value holds a tool's default range, or an address that follows from one."""
@@ -55,7 +78,7 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
 
     @property
     def is_known(self) -> bool:
-        """False only for a caller that only checks: addons are then recognised, and no more."""
+        """Whether there is a definition or a range. If not, addons are only recognised."""
         return self.cluster is not None or any(self.stated.values())
 
     def ranges(self, purpose: Purpose, who: str) -> Ranges:
@@ -74,7 +97,7 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
                     f"{who} takes one IPv{cidr.family} {purpose[:-1]} range, but the cluster has {first} and {cidr}"
                 )
                 raise KrmError(
-                    f"{problem}; merge them, or give the one to use in the step's spec.{purpose}", cidr.location
+                    problem, cidr.location, advice=f"merge them, or give the one to use in the step's spec.{purpose}"
                 )
         return found
 
@@ -82,7 +105,7 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
         services = () if self.is_unknown("pods") else self.stated["services"]
         return {cidr.family for cidr in self.stated["pods"] or services or self.ranges("pods", who)}
 
-    def _read(self, setting: str, read: Callable[[Cluster], T], empty: T) -> Reading[T]:
+    def _read(self, setting: str, read: Callable[[Description], T], empty: T) -> Reading[T]:
         """Return a fact of the definition, which is empty if the tool's default holds."""
         return Reading.of(
             lambda: read(self.cluster) if self.cluster else empty,
@@ -119,7 +142,7 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
     # With `endpoint`, these are the facts that targets ask for.
     @property
     def name(self) -> str:
-        return self.step.run.cluster or (self.cluster.name if self.cluster else "")
+        return self.subject.name or (self.cluster.name if self.cluster else "")
 
     @property
     def labels(self) -> dict[str, str]:
@@ -147,7 +170,7 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
 
     @property
     def service_domain(self) -> str:
-        if not self.domain and self.step.run.stated_only:
+        if not self.domain and self.subject.stated_only:
             raise self.unstated("DNS domain", "serviceDomain", "An addon")
         return self.domain or DEFAULT_DOMAIN
 
@@ -176,7 +199,7 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
             usual = dns_address_in(min(services, key=lambda cidr: cidr.family != dns_address.version), self.cluster)
             problem = f"the DNS address {dns_address} is outside the service range {joined(services)}"
             cache = "" if self.given_dns else ", or if it is a cache's, give the Service's in spec.dnsAddress"
-            raise KrmError(f"{problem}; write one inside it, such as {usual}{cache}", at)
+            raise KrmError(problem, at, advice=f"write one inside it, such as {usual}{cache}")
 
     def overlapping(self, reserved: Network) -> Iterator[tuple[str, Range]]:
         """The cluster's ranges that collide with one that an addon keeps for itself, each with its purpose."""
@@ -189,10 +212,10 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
 
     def unstated(self, what: str, setting: str, who: str) -> KrmError:
         if self.cluster is None:
-            return GapError(f"{who} needs the cluster's {what}; set spec.{setting}", self.step.at(setting))
-        fix = f"add it here, or set spec.{setting} in the {self.step.kind} step"
+            return GapError(f"{who} needs the cluster's {what}", self.step.at(setting), advice=f"set spec.{setting}")
+        fix = f"add it here, or set spec.{setting} in the {self.step.config.kind} step"
         return GapError(
-            f"{who} needs the cluster's {what}, which this definition does not state; {fix}", self.cluster.item
+            f"{who} needs the cluster's {what}, which this definition does not state", self.cluster.item, advice=fix
         )
 
 
@@ -224,43 +247,34 @@ def require_block(pool: Range, prefix: int, what: str, setting: str) -> None:
     """Each node takes a block of the range, so it must hold at least one."""
     if pool.network.prefixlen > prefix:
         fix = f"use a /{prefix} or larger, or set {setting} to {pool.network.prefixlen} or more"
-        raise KrmError(f"{pool} is too small for {what} of /{prefix}; {fix}", pool.location)
+        raise KrmError(f"{pool} is too small for {what} of /{prefix}", pool.location, advice=fix)
 
 
-def read_network(items: list[KubeObject], spec: Spec, step: Step, warnings: Results) -> ClusterNetwork:
-    cluster = _cluster(items, spec, step)
-    if cluster is None and not (spec.pods or spec.services or spec.nodes):
-        problem = "there is nothing to take ranges from: no cluster definition was found"
-        fix = "list one, name its file in spec.clusterFile, or set spec.pods and spec.services"
-        Results(report_gaps(KrmError(f"{problem}; {fix}", step.at()).results, step)).raise_if_failed()
-        step.run.coverage.lacks_definition = True
+def cluster_network(subject: Cluster) -> ClusterNetwork:
+    """Read a cluster's definition, with the step's settings laid over it."""
+    originals = {resource.item.copy(): resource for resource in subject.seen}
+    copies, spec, faults = ResourceList(originals), subject.settings.spec_of(Spec), list[Finding | Gap]()
+    step = Templates(subject.settings, copies, subject.name or None)
 
-    results = Results()
-    readings: dict[Purpose, Reading[Ranges]] = {}
-    for purpose in PURPOSES:
-        with results.collecting():
-            readings[purpose] = _read_ranges(purpose, cluster, spec, step)
-            results += report_gaps(readings[purpose].reasons, step)
-    stated = {purpose: readings[purpose].value if purpose in readings else () for purpose in PURPOSES}
-    domain = dns = endpoint = None
-    with results.collecting():
-        domain = read_domain(spec.service_domain, step.at("serviceDomain")) if spec.service_domain else None
-    with results.collecting():
-        dns = read_address(spec.dns_address, step.at("dnsAddress")) if spec.dns_address else None
-    with results.collecting():
-        endpoint = read_endpoint(spec.endpoint, step.at("endpoint")) if spec.endpoint else None
-    _check_overlaps(stated, cluster is not None and cluster.has_flat_network, results)
-    _check_families(stated["pods"], stated["services"], results)
-    results.raise_if_failed()
-    if cluster and not (spec.pods and spec.services):
-        # A fault in a field that nothing needs stops nothing.
-        with suppress(KrmError):
-            results += cluster.conflicts
-    warnings += results
-    return ClusterNetwork(readings, cluster, domain, dns, endpoint, step)
+    def read(reader: Callable[..., T], *arguments: object) -> T | None:
+        try:
+            return reader(*arguments) if all(arguments) else None
+        except KrmError as error:
+            faults.extend(findings_of(error))
+            return None
+
+    cluster = read(_description, copies, spec, step)
+    readings: dict[Purpose, Reading[Ranges]] = {
+        purpose: read(partial(_read_ranges, purpose, cluster, spec, step)) or Reading((), "stated")
+        for purpose in PURPOSES
+    }
+    domain = read(read_domain, spec.service_domain, step.at("serviceDomain"))
+    dns = read(read_address, spec.dns_address, step.at("dnsAddress"))
+    endpoint = read(read_endpoint, spec.endpoint, step.at("endpoint"))
+    return ClusterNetwork(readings, cluster, domain, dns, endpoint, step, subject, copies, originals, faults)
 
 
-def _read_ranges(purpose: Purpose, cluster: Cluster | None, spec: Spec, step: Step) -> Reading[Ranges]:
+def _read_ranges(purpose: Purpose, cluster: Description | None, spec: Spec, step: Templates) -> Reading[Ranges]:
     given = [(text, step.at(purpose, number)) for number, text in enumerate(getattr(spec, purpose))]
     return Reading[Ranges].of(
         lambda: parse_ranges(given) if given or cluster is None else getattr(cluster, purpose),
@@ -270,59 +284,22 @@ def _read_ranges(purpose: Purpose, cluster: Cluster | None, spec: Spec, step: St
     )
 
 
-def _advice(setting: str, step: Step) -> str:
-    return f"set spec.{setting} in the {step.kind} step"
+def _advice(setting: str, step: Templates) -> str:
+    return f"set spec.{setting} in the {step.config.kind} step"
 
 
-def _cluster(items: list[KubeObject], spec: Spec, step: Step) -> Cluster | None:
-    if not spec.cluster_file:
-        return step.cluster(spec.cluster) or (None if spec.pods or spec.services else describe_control_plane(items))
-    name = spec.cluster and step.expand(spec.cluster, step.at("cluster"))
-    return cluster_in_file(step.file(spec.cluster_file, step.at("clusterFile")), name, step)
+def _description(resources: ResourceList, spec: Spec, step: Templates) -> Description | None:
+    if spec.cluster_file:
+        name = spec.cluster and step.expand(spec.cluster, step.at("cluster"))
+        return cluster_in_file(step.file(spec.cluster_file, step.at("clusterFile")), name, step)
+    has_ranges = spec.pods or spec.services
+    return step.cluster(spec.cluster) or (None if has_ranges else describe_control_plane(resources.items))
 
 
-def cluster_in_file(path: str, name: str | None, step: Step) -> Cluster:
+def cluster_in_file(path: str, name: str | None, step: Templates) -> Description:
     at = step.at("clusterFile")
-    items = read_objects(path, at)
+    items = parse_objects(Root(step.config.directory).read(path, at), source=path)
     if (definition := choose_definition(items, name, step.at("cluster"))) is None:
-        fix = "`krmkit inject-cidrs --doc` lists the kinds that it reads"
-        raise KrmError(f"{path} holds no cluster definition; {fix}", at)
+        advice = "`krmkit inject-cidrs --doc` lists the kinds that it reads"
+        raise KrmError(f"{path} holds no cluster definition", at, advice=advice)
     return describe(definition, items)
-
-
-def _check_overlaps(stated: dict[Purpose, Ranges], is_flat: bool, results: Results) -> None:
-    entries = [(cidr, purpose) for purpose in PURPOSES for cidr in stated[purpose]]
-    entries.sort(key=lambda entry: (entry[0].family, entry[0].network))
-    # Ranges nest or are apart, so in this order only the widest so far can hold the next.
-    widest: dict[Purpose, Range] = {}
-    for cidr, purpose in entries:
-        for other_purpose, other in widest.items():
-            purposes = {purpose, other_purpose}
-            may_overlap = purposes == {"nodes"} or (is_flat and purposes == {"pods", "nodes"})
-            if other.network.overlaps(cidr.network) and not may_overlap:
-                problem = f"the {purpose[:-1]} range {cidr} overlaps the {other_purpose[:-1]} range {other}"
-                results.error(f"{problem} ({_place(other.location)}); move or shrink one of them", cidr.location)
-        if purpose not in widest or not widest[purpose].network.overlaps(cidr.network):
-            widest[purpose] = cidr
-
-
-def _check_families(pods: Ranges, services: Ranges, results: Results) -> None:
-    if not pods or not services:
-        return
-    pod_families, service_families = ({cidr.family for cidr in ranges} for ranges in (pods, services))
-    for cidr in services:
-        if cidr.family not in pod_families:
-            problem = f"the service range {cidr} is IPv{cidr.family}, but pods have no range of that family"
-            results.error(f"{problem} ({joined(pods)}); give pods and services the same families", cidr.location)
-    if service_families < pod_families:
-        problem = f"pods are dual-stack, but services are only IPv{services[0].family}"
-        results.warning(
-            f"{problem}; add a service range of the other family if that is not meant", services[0].location
-        )
-    elif service_families == pod_families and pods[0].family != services[0].family:
-        problem = f"pods list IPv{pods[0].family} first and services IPv{services[0].family}, which DNS follows"
-        results.warning(f"{problem}; list both in the same order", services[0].location)
-
-
-def _place(location: Location) -> str:
-    return location.field or str(location)

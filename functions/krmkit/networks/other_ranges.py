@@ -1,22 +1,24 @@
 """Ranges that no addon's rules reach: a replaced one that lives on, and a known setting in an unknown object."""
 
 import re
-from collections.abc import Iterable
-from functools import cached_property, lru_cache, partial
-
-import msgspec
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
 
 from krm_sdk import KubeObject
 from krmkit.definitions import Definition, is_cluster_api, is_definition
+from krmkit.definitions.ranges import CIDR
 from krmkit.encoded import to_base64
-from krmkit.kube.marks import annotation_of, generator_of
-from krmkit.steps.engine.registry import API_GROUP
-from krmkit.known_addons import ADDONS
+from krmkit.kube import API_GROUP
+from krmkit.model.cluster import Cluster
+from krmkit.model.finding import Finding, attempt
+from krmkit.model.gap import Gap
 
 from .changes import FieldChange
-from .editable import OPT_OUT
+from .discovery import injection_of
+from .editable import is_opted_out
 from .injection import Injection
-from .network import CIDR, Purpose, covers, network_in, usual_spelling
+from .known_settings import known_settings
+from .network import Purpose, covers, network_in, usual_spelling
 
 # Nearly every range has one of these in it. Each word is a pass over each object, so they come before any other.
 _RANGE_MARKS = ("0/", "::/")
@@ -25,44 +27,39 @@ _PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 _CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager")
 
 
-class Setting(msgspec.Struct, frozen=True):
-    addon: str
-    purpose: Purpose
-    may_be_wider: bool = False
-    # Whether its addon has rules, which set it wherever they claim.
-    has_rules: bool = True
-
-
-def check_other_ranges(injection: Injection, earlier: Iterable[FieldChange] = ()) -> None:
-    """`earlier` are changes to the list that these manifests are embedded in, or were generated for."""
-    _Search(injection, [*earlier, *injection.changes]).run()
-
-
-def check_cluster_file(injection: Injection) -> None:
-    """Search a definition that is outside the list, since a flag in it can overrule its own ranges."""
-    if injection.spec.cluster_file and (cluster := injection.network.cluster):
-        outside = Injection(list(cluster.among), injection.network, injection.spec, is_cluster_file=True)
-        outside.results, outside.gaps = injection.results, injection.gaps
-        check_other_ranges(outside)
-
-
-def check_replaced_ranges(injection: Injection, later: Iterable[FieldChange]) -> None:
-    """Search a list again, for only those ranges that changes elsewhere have replaced since."""
-    search = _Search(injection, list(later))
-    known = _Search(injection, list(injection.changes)).replaced
-    search.settings = {}
-    search.replaced = {text: what for text, what in search.replaced.items() if text not in known}
-    if search.replaced:
-        search.run()
+def other_ranges(cluster: Cluster) -> list[Finding | Gap]:
+    """Search all that no addon's module has seen to. Each finding says which of the two rules it is for."""
+    injection = cluster.once(injection_of)
+    changes = [*(injection.earlier.changes if injection.earlier else ()), *injection.changes]
+    found = list(injection.in_all(lambda part: _Search(part, changes).run()))
+    if injection.earlier:
+        # The rest of the list is searched again, for only the ranges that have been replaced since.
+        search = _Search(injection.earlier, list(injection.changes), finds_settings=False)
+        known = _Search(injection.earlier, list(injection.earlier.changes)).replaced
+        search.replaced = {text: what for text, what in search.replaced.items() if text not in known}
+        found += search.run() if search.replaced else ()
+    elif injection.spec.cluster_file and (described := injection.network.cluster):
+        # A flag in a definition outside the list can overrule that definition's own ranges.
+        found += _Search(Injection(list(described.among), injection.network), [], is_cluster_file=True).run()
+    return found
 
 
 class _Search:
-    def __init__(self, injection: Injection, changes: list[FieldChange]) -> None:
+    def __init__(
+        self,
+        injection: Injection,
+        changes: list[FieldChange],
+        *,
+        finds_settings: bool = True,
+        is_cluster_file: bool = False,
+    ) -> None:
         self.injection = injection
-        self.settings = _known_settings()
+        self.settings = known_settings() if finds_settings else {}
         self.replaced = self._replaced(changes)
+        # No edit or target reaches the items of `clusterFile`.
+        self.is_cluster_file = is_cluster_file
 
-    def run(self) -> None:
+    def run(self) -> Iterator[Finding | Gap]:
         every = tuple(name.split()[0] for name in self.settings)
         unruled = tuple(name for name, setting in self.settings.items() if not setting.has_rules)
         flags = tuple(f"--{name}" for name in every)
@@ -80,18 +77,19 @@ class _Search:
                 else:
                     has_setting = _may_hold(item, every)
                 if has_setting or (ranges and _may_hold(item, ranges)):
-                    with self.injection.collecting():
-                        self._search(item, has_setting)
+                    yield from attempt(self._search(item, has_setting))
 
-    def _search(self, item: KubeObject, has_setting: bool) -> None:
+    def _search(self, item: KubeObject, has_setting: bool) -> Iterator[Finding]:
         if self._is_exempt(item):
             return
-        from .range_findings import report_ranges
+        from .range_findings import wrong_ranges
 
-        # A check builds what a Kustomization's patches and variables go into, and judges that.
-        has_setting = has_setting and not (self.injection.only_checks and item.kind == "Kustomization")
+        # In a repository, what a Kustomization's patches and variables go into is built, and judged in their place.
+        settings = (
+            self.settings if has_setting and not (self.injection.repository and item.kind == "Kustomization") else {}
+        )
         replaced = {text: purpose for text, purpose in self.replaced.items() if not self._is_private_block(text, item)}
-        report_ranges(item, self.settings if has_setting else {}, replaced, self.injection)
+        yield from wrong_ranges(item, settings, replaced, self.injection, offers_target=not self.is_cluster_file)
 
     def _replaced(self, changes: list[FieldChange]) -> dict[str, Purpose]:
         """The ranges that an edit has taken out, each with what it stood for."""
@@ -103,7 +101,9 @@ class _Search:
                 continue
             new = [network for text in re.findall(CIDR, str(change.new)) if (network := network_in(text))]
             named = [
-                setting.purpose for name, setting in self.settings.items() if name.split()[0] in change.location.field
+                setting.purpose
+                for name, setting in known_settings().items()
+                if name.split()[0] in change.location.field
             ]
             meant = [purposes[network] for network in new if network in purposes] if new else named
             for number, text in enumerate(old if meant else ()):
@@ -120,15 +120,12 @@ class _Search:
         return still_holds or _may_hold(item, tuple(other for other in _PRIVATE if other != text))
 
     def _is_exempt(self, item: KubeObject) -> bool:
-        """Whether it only describes, has opted out, will be generated again, or is about another cluster."""
-        if item.group == API_GROUP or item in self.injection.exempt or annotation_of(item, OPT_OUT):
+        """Whether it only describes, has opted out, or is about another cluster."""
+        if item.group == API_GROUP or item in self.injection.exempt or is_opted_out(item):
             return True
         defines_cluster = is_definition(item) or (is_cluster_api(item) and not item.group.startswith("addons."))
-        if defines_cluster or self.injection.is_cluster_file:
+        if defines_cluster or self.is_cluster_file:
             return item not in self._own_parts
-        step = self.injection.network.step
-        if generator_of(item) and step.caller.writes_in_place and not step.is_revisit:
-            return True
         return item.may_contain(*_CONTROL_PLANE) and _runs_control_plane(item)
 
     @cached_property
@@ -140,17 +137,6 @@ class _Search:
         from krmkit.definitions.ownership import Ownership
 
         return set(Ownership(cluster.among).parts_of(Definition(cluster.name, cluster.item), common=False))
-
-
-@lru_cache
-def _known_settings() -> dict[str, Setting]:
-    settings: dict[str, Setting] = {}
-    for addon in ADDONS:
-        setting = partial(Setting, addon.name, has_rules=bool(addon.rules))
-        settings |= dict.fromkeys(addon.pod_settings, setting("pods"))
-        settings |= dict.fromkeys(addon.routed_settings, setting("pods", may_be_wider=True))
-        settings |= dict.fromkeys(addon.service_settings, setting("services"))
-    return settings
 
 
 def _runs_control_plane(item: KubeObject) -> bool:

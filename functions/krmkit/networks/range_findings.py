@@ -10,14 +10,16 @@ import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, View
 from krmkit.definitions import is_definition
+from krmkit.definitions.ranges import CIDR
 from krmkit.encoded import searchable
 from krmkit.kube.key_path import KeyPath
+from krmkit.model.finding import Finding
 
 from .changes import is_secret
 from .editable import OPT_OUT_HINT
 from .injection import Injection
-from .network import CIDR, Purpose, covers, joined, network_in, usual_spelling
-from .other_ranges import Setting
+from .known_settings import Setting
+from .network import Purpose, covers, joined, network_in, usual_spelling
 
 # What may stand between a setting's name and a range: in YAML, JSON, a flag, a variable or a JSON patch.
 _BETWEEN = r"""(?:[\s"'\\:=,\[\]{}-]|value\b){1,400}?"""
@@ -37,9 +39,14 @@ class _Wrong(NamedTuple):
     setting: str = ""
 
 
-def report_ranges(
-    item: KubeObject, settings: dict[str, Setting], replaced: dict[str, Purpose], injection: Injection
-) -> None:
+def wrong_ranges(
+    item: KubeObject,
+    settings: dict[str, Setting],
+    replaced: dict[str, Purpose],
+    injection: Injection,
+    *,
+    offers_target: bool,
+) -> Iterator[Finding]:
     fields = list(_fields(item))
     in_settings = _wrong_settings(item, fields, settings, injection)
     for number, field in enumerate(fields):
@@ -50,7 +57,7 @@ def report_ranges(
             # What a target writes is deliberate.
             path = field.path if place is None else place.field_path
             if not any((item, path[:depth]) in injection.written for depth in range(len(path) + 1)):
-                _report(item, place, text, at, wrong, injection)
+                yield _finding(item, place if offers_target else None, text, at, wrong, injection)
 
 
 def _fields(item: KubeObject) -> Iterator[_Field]:
@@ -80,13 +87,7 @@ def _wrong_settings(
         for found in re.finditer(rf"(?:(?<![\w-])|(?<=--)){pattern}(?![\w-])((?:{_BETWEEN}{CIDR})+)", whole):
             for cidr in re.compile(CIDR).finditer(whole, *found.span(1)):
                 number, is_flag = bisect_right(starts, cidr.start()) - 1, whole.endswith("--", 0, found.start())
-                is_seen_to = (
-                    settings[name].has_rules
-                    and not is_flag
-                    and _is_claimed(item, fields[number].path, name, settings[name], injection)
-                )
-                # A k3s or RKE2 server's own setting was read with its drop-ins, which may overrule it.
-                is_seen_to |= fields[number].path[0] == name and not item.kind and is_definition(item)
+                is_seen_to = _is_read(item, fields[number].path, name, settings[name], injection) and not is_flag
                 if not is_seen_to and (network := network_in(cidr[0])):
                     stated.append((number, name, cidr[0], network))
     families = {cidr.family for ranges in injection.network.stated.values() for cidr in ranges}
@@ -102,13 +103,16 @@ def _wrong_settings(
     return wrong
 
 
-def _is_claimed(item: KubeObject, path: KeyPath, name: str, setting: Setting, injection: Injection) -> bool:
+def _is_read(item: KubeObject, path: KeyPath, name: str, setting: Setting, injection: Injection) -> bool:
     """Whether an addon's rules have read this setting. In Helm values, a name with dashes is a flag's."""
+    if path[0] == name and not item.kind and is_definition(item):
+        # A k3s or RKE2 server's own setting was read with its drop-ins, which may overrule it.
+        return True
     holders = injection.claimed_values.get(item, ())
     is_in_values = any(held[: len(path)] == path[: len(held)] for _, held in holders)
     # Beside an addon's values, another key with its settings is for another cluster's release.
     is_in_values |= item.kind in ("ConfigMap", "Secret") and any(addon == setting.addon for addon, _ in holders)
-    return item in injection.claimed or (is_in_values and "-" not in name)
+    return setting.has_rules and (item in injection.claimed or (is_in_values and "-" not in name))
 
 
 def _as_one_text(fields: list[_Field]) -> tuple[str, list[int]]:
@@ -159,12 +163,13 @@ def _embedded_scalars(field: View) -> list[View]:
 
 def _at_line(outer: View, at: Location, number: int) -> Location:
     """Only in a literal block is each line of the text a line of the file."""
-    return msgspec.structs.replace(at, line=at.line + number) if at.line and outer.style() == "literal" else at
+    line = at.line + number if at.line and outer.style() == "literal" else at.line
+    return msgspec.structs.replace(at, line=line, inner_line=number)
 
 
-def _report(
+def _finding(
     item: KubeObject, place: View | None, text: str, at: Location, wrong: dict[str, _Wrong], injection: Injection
-) -> None:
+) -> Finding:
     found = {cidr: wrong[cidr] for cidr in re.findall(CIDR, text) if cidr in wrong}
     old, (purpose, setting) = max(found.items(), key=lambda entry: bool(entry[1].setting))
     ours = joined(injection.network.stated[purpose])
@@ -175,10 +180,10 @@ def _report(
         holds = f"the old {purpose[:-1]} range" + ("" if is_secret(item) else f" {old}")
         problem = f"this still holds {holds}, which was replaced by {ours}"
     facts = {cidr: _fact(cidr, entry.purpose, injection) for cidr, entry in found.items()}
-    target = _target(item, place, text, facts) if place and not injection.is_cluster_file else None
+    target = _target(item, place, text, facts) if place else None
     fix = f"add the target {target}" if target else "correct it"
-    message = f"{problem}; {fix}, or if it is meant, {OPT_OUT_HINT}" if item.kind else f"{problem}; {fix}"
-    (injection.needs_hand_edit if setting else injection.results.warning)(message, at)
+    advice = f"{fix}, or if it is meant, {OPT_OUT_HINT}" if item.kind else fix
+    return Finding(problem=problem, advice=advice, at=at, rule=f"networks/{'stray' if setting else 'replaced'}-range")
 
 
 def _fact(old: str, purpose: Purpose, injection: Injection) -> str:

@@ -7,19 +7,19 @@ from krmkit.helm.releases import Release, Releases
 from krmkit.known_addons import ADDONS, Addon
 
 from .addons import rules_of
-from .cluster_selector import check_sharing, is_for_this_cluster
-from .collisions import check_pool, kube_vip_pools
+from .cluster_selector import is_for_this_cluster
 from .editable import Editable, is_opted_out
 from .helm_template import check_template
 from .helm_values import HelmValues
 from .injection import Injection
+from .pools import kube_vip_pools
 
 _BALANCER_CHARTS = ("kube-vip", "metallb", "kube-vip-cloud-provider")
 
 
 def configure_releases(items: list[KubeObject], injection: Injection) -> None:
     addons = {chart: addon for addon in ADDONS if addon.rules for chart in addon.all_charts}
-    repository = injection.network.step.run.repository
+    repository = injection.repository
     releases = Releases(injection.index, [*addons, *_BALANCER_CHARTS], repository.is_own_url if repository else None)
     for item in items:
         with injection.collecting():
@@ -40,8 +40,7 @@ def _check_balancer(release: Release, injection: Injection) -> None:
     values = HelmValues(release.values(), release.chart, injection.changes, only_stated=True)
     places: list[Editable] = [values.at("config", "address"), values.at("env", "address")]
     places += [entry for pool in values.each("configInline", "address-pools") for entry in pool.each("addresses")]
-    for text, place in [*((str(place.get()), place) for place in places), *kube_vip_pools(values.at("cm", "data"))]:
-        check_pool(text, place, injection)
+    injection.pools += [*((str(place.get()), place) for place in places), *kube_vip_pools(values.at("cm", "data"))]
 
 
 def _configure(release: Release, addon: Addon, injection: Injection) -> None:
@@ -58,10 +57,8 @@ def _configure(release: Release, addon: Addon, injection: Injection) -> None:
         check_template(release, injection.edit(item, release.template), rules_of(addon).configure_values, injection)
     else:
         _configure_values(release, addon, injection)
-        if item.kind == "HelmChartProxy" and item in injection.changes.edited:
-            check_sharing(item, injection)
-        if item.kind == "ApplicationSet" and item in injection.changes.edited and not injection.is_check:
-            _warn_of_destinations(item, injection)
+        if item.kind == "ApplicationSet":
+            injection.shared[item] = []
 
 
 def _configure_values(release: Release, addon: Addon, injection: Injection) -> None:
@@ -71,9 +68,10 @@ def _configure_values(release: Release, addon: Addon, injection: Injection) -> N
     # The distribution gives such a chart the cluster's ranges itself, so only what overrules them can be wrong.
     is_packaged = release.chart.name in addon.packaged_charts
     for layer in values.unread:
-        if not (is_packaged and layer.view is release.item):
-            injection.cannot_tell(layer.unread, layer.view.location)
-    only_stated = is_packaged or (injection.only_checks and bool(values.unread))
+        if layer.unread and not (is_packaged and layer.view is release.item):
+            injection.conflicts.append(layer.unread)
+    # Values that a repository lacks are made outside it, and may well be the right ones.
+    only_stated = is_packaged or (injection.repository is not None and bool(values.unread))
     rules_of(addon).configure_values(HelmValues(values, release.chart, injection.changes, only_stated), injection)
 
 
@@ -84,11 +82,3 @@ def _is_known(addon: Addon, release: Release) -> bool:
         # Bitnami's charts have upstream's names and values of their own.
         return "bitnami" not in origin
     return addon.publisher in origin or (not release.template and release.values().get(*addon.signature) is not None)
-
-
-def _warn_of_destinations(application_set: KubeObject, injection: Injection) -> None:
-    destination = application_set.at("spec", "template", "spec", "destination")
-    if any("{{" in destination.get_str(key, default="") for key in ("server", "name")):
-        problem = "every cluster that the generators name will get this cluster's networks"
-        fix = "if theirs differ, fill those values in from a generator, or give each cluster its own Application"
-        injection.results.warning(f"{problem}; {fix}", destination)

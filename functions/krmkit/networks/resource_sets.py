@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
-from krm_sdk import KrmError, KubeObject, Location, dump_objects, parse_objects
+from krm_sdk import Document, KrmError, KubeObject, Location, dump_objects, parse_objects
 from krmkit.definitions import require_final
 from krmkit.encoded import from_base64, to_base64
 from krmkit.known_addons import ADDONS
@@ -15,11 +15,9 @@ from krmkit.sops import CIPHERTEXT, is_encrypted
 
 from .addons import image_words
 from .changes import is_secret
-from .cluster_selector import check_sharing, is_for_this_cluster
-from .collisions import check_pools
+from .cluster_selector import is_for_this_cluster
 from .editable import OPT_OUT_HINT, Editable, is_opted_out
 from .injection import Injection
-from .other_ranges import check_other_ranges
 
 _SECRET_TYPE = "addons.cluster.x-k8s.io/resource-set"
 _WORDS = (
@@ -48,7 +46,7 @@ def configure_resource_sets(injection: Injection, configure: Callable[[Injection
                 if not is_opted_out(resource_set) and is_for_this_cluster(resource_set, injection):
                     _configure_together(holders, injection, configure)
                     if any(holder in injection.changes.edited for holder in holders):
-                        check_sharing(resource_set, injection)
+                        injection.changes.edited[resource_set] = None
                 else:
                     injection.exempt.update(holders)
     for secret in injection.index.of_kind("Secret"):
@@ -72,26 +70,19 @@ def _configure_together(
         if not is_opted_out(holder)
         for payload in _payloads(injection.edit(holder), injection)
     ]
+    inner = Injection([item for payload in payloads for item in payload.objects], injection.network)
     # Targets do not reach in here, so none may vouch for an object.
-    spec = msgspec.structs.replace(injection.spec, targets=[])
-    inner = Injection([item for payload in payloads for item in payload.objects], injection.network, spec)
-    check_pools(inner)
+    inner.spec = replace(injection.spec, targets=[])
+    places = {payload.objects[0].source: payload for payload in payloads}
+    inner.place = lambda at: _inside(places[at.file], at) if at.file in places else at
     configure(inner)
-    check_other_ranges(inner, injection.changes)
-    injection.exempt.update(place.item for place, *_ in payloads)
+    injection.embedded.append(inner)
+    injection.exempt.update(payload.place.item for payload in payloads)
     for name in inner.addons:
         injection.addons.setdefault(name, []).extend(holders)
-    places = {payload.objects[0].source: payload.place for payload in payloads}
-
-    def relocate(at: Location) -> Location:
-        return _inside(places[at.file], at) if at.file in places else at
-
-    injection.changes.adopt(inner.changes, relocate)
-    for ours, theirs in ((injection.results, inner.results), (injection.gaps, inner.gaps)):
-        ours.extend(msgspec.structs.replace(result, location=relocate(result.location)) for result in theirs)
+    injection.changes.adopt(inner.changes, {key: payload.place.item for key, payload in places.items()}, inner.place)
     for place, is_base64, objects in payloads:
         if any(item in inner.changes.edited for item in objects):
-            place.claim(place.location)
             text = dump_objects(objects)
             place.view.set(value=to_base64(text) if is_base64 else text)
 
@@ -99,7 +90,9 @@ def _configure_together(
 def _payloads(holder: Editable, injection: Injection) -> list[_Payload]:
     if is_encrypted(holder.item) or CIPHERTEXT in holder.item.to_yaml():
         problem = "still encrypted, so any addon in it would keep its own ranges"
-        injection.cannot_tell(f"{problem}; run decrypt-sops first, or {OPT_OUT_HINT}", holder.location, "error")
+        injection.cannot_tell(
+            problem, holder.location, advice=f"run decrypt-sops first, or {OPT_OUT_HINT}", blocks=True
+        )
         return []
     if isinstance(data := holder.get("data"), str):
         require_final(data, holder.at("data").location)
@@ -116,7 +109,7 @@ def _parse(place: Editable, is_base64: bool) -> list[KubeObject]:
     try:
         text = from_base64(text).decode() if is_base64 else text
     except ValueError:
-        raise KrmError("expected base64 of UTF-8 text; encode it, or use stringData", place) from None
+        raise KrmError("expected base64 of UTF-8 text", place, advice="encode it, or use stringData") from None
     try:
         objects = parse_objects(text, source=str(place.location))
     except KrmError as error:
@@ -126,14 +119,22 @@ def _parse(place: Editable, is_base64: bool) -> list[KubeObject]:
         cause = "" if is_secret(place.item) else f" ({error.results[0].message})"
         fix = "write them as YAML documents, separated by ---"
         raise KrmError(
-            f"cannot read the manifests at its line {error.results[0].location.line or 1}{cause}; {fix}", place
+            f"cannot read the manifests at its line {error.results[0].location.line or 1}{cause}", place, advice=fix
         ) from None
     for item in objects:
         item.sensitive = is_secret(place.item)
     return objects
 
 
-def _inside(place: Editable, inner: Location) -> Location:
-    if is_secret(place.item):
-        inner = Location(kind=inner.kind, field=inner.field)
-    return msgspec.structs.replace(place.location, field=f"{place.location.field} > {inner}")
+def _inside(payload: _Payload, inner: Location) -> Location:
+    """Return the place, in a ConfigMap or Secret, of a field of one of the manifests that it holds."""
+    line = (inner.line or 1) + (inner.inner_line or 0)
+    for item in payload.objects if len(inner.paths) > 1 and not inner.inner_line else ():
+        if (item.kind, item.name) == (inner.kind, inner.name) and item.at(*inner.paths[0]).style() == "literal":
+            text = item.get_str(*inner.paths[0], default="")
+            line += Document.parse(text, source="-").at(*inner.paths[1]).location.line or 1
+    shown, at = (
+        Location(kind=inner.kind, field=inner.field) if is_secret(payload.place.item) else inner,
+        payload.place.location,
+    )
+    return replace(at, field=f"{at.field} > {shown}", inner_line=line)

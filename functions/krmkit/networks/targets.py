@@ -5,9 +5,8 @@ from collections.abc import Collection
 from krm_sdk import FieldPath, KrmError, KubeObject, View
 from krmkit.definitions import fact_values, fill_template
 from krmkit.encoded import to_base64
+from krmkit.kube import API_GROUP
 from krmkit.kube.marks import generator_of
-from krmkit.steps.engine.registry import API_GROUP
-from krmkit.steps.engine.step import Step
 from krmkit.kube.selection import SelectorIndex
 from krmkit.kube.workloads import containers, pod_spec
 
@@ -17,24 +16,24 @@ from .injection import Injection
 from .spec import Target
 
 
-def apply_targets(injection: Injection, step: Step, may_miss: Collection[int]) -> set[int]:
-    """Gives the numbers of the targets that selected something. Those in `may_miss` need not."""
-    index, selected = SelectorIndex(injection.items), set()
+def apply_targets(injection: Injection, may_miss: Collection[int]) -> None:
+    index, step = SelectorIndex(injection.items), injection.network.step
     for number, target in enumerate(injection.spec.targets):
         # kpt lists the step itself among the items.
         items = [item for item in index.matching(target.select) if item.group != API_GROUP]
         if items:
-            selected.add(number)
-        with injection.collecting():
+            injection.selecting_targets.add(number)
+        with injection.collecting(injection.target_faults):
             if not items and number not in may_miss:
                 at = step.at("targets", number, "select")
-                raise KrmError(f"no object matches {target.select}; correct it, or remove the target", at)
-            _Writer(target, number, injection, step).write(items, is_optional=step.is_revisit and number in may_miss)
-    return selected
+                raise KrmError(f"no object matches {target.select}", at, advice="correct it, or remove the target")
+            is_optional = injection.earlier is not None and number in may_miss
+            _Writer(target, number, injection).write(items, is_optional=is_optional)
 
 
 class _Writer:
-    def __init__(self, target: Target, number: int, injection: Injection, step: Step) -> None:
+    def __init__(self, target: Target, number: int, injection: Injection) -> None:
+        step = injection.network.step
         self.target = target
         self.injection = injection
         self.name = f"spec.targets[{number}]"
@@ -57,7 +56,7 @@ class _Writer:
         # Another step may have given its own objects the name of their source.
         is_optional = is_optional or not all(map(generator_of, items))
         for item in items:
-            with self.injection.collecting():
+            with self.injection.collecting(self.injection.target_faults):
                 if is_opted_out(item):
                     continue
                 found = self._set_fields(item, self.path) if self.path else self._set_flag(item)
@@ -65,7 +64,7 @@ class _Writer:
                     flag = (target.flag or "").lstrip("-")
                     what = f"field {target.field_path}" if self.path else f"container with --{flag}"
                     fix = "correct the target or narrow its select" + ("" if target.create else ", or set create: true")
-                    raise KrmError(f"{self.name} selects this object, but it has no {what}; {fix}", item)
+                    raise KrmError(f"{self.name} selects this object, but it has no {what}", item, advice=fix)
 
     def _set_fields(self, item: KubeObject, path: FieldPath) -> bool:
         places = Editable(item, item, self.injection.changes).find(path, create=self.target.create, becomes=self.text)
@@ -76,7 +75,7 @@ class _Writer:
                 isinstance(old, list) and any(isinstance(entry, dict | list) for entry in old)
             ):
                 problem = "this holds other fields, which the value would wipe out"
-                raise KrmError(f"{problem}; make the path lead to one of them", place)
+                raise KrmError(problem, place, advice="make the path lead to one of them")
             self._claim(item, place.view, self.text)
             if self.target.as_list or isinstance(old, list):
                 place.set(value=self.values)
@@ -108,7 +107,7 @@ class _Writer:
         if its_text != text or overlapping:
             other = overlapping or other
             fix = "keep one of them, with a template if the field takes both"
-            raise KrmError(f"{other} and {self.name} write different values here; {fix}", place)
+            raise KrmError(f"{other} and {self.name} write different values here", place, advice=fix)
 
 
 def _containers_for(flag: str, item: KubeObject, target: Target, injection: Injection) -> list[Container]:
@@ -120,5 +119,5 @@ def _containers_for(flag: str, item: KubeObject, target: Target, injection: Inje
         return chosen
     views = views if target.container else pod.each("containers")
     if len(views) > 1:
-        raise KrmError(f"several containers could get --{flag}; name one in the target's container", pod)
+        raise KrmError(f"several containers could get --{flag}", pod, advice="name one in the target's container")
     return [Container(injection, item, pod, view) for view in views]

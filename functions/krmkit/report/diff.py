@@ -5,13 +5,13 @@ from collections.abc import Iterable, Set
 
 from krm_sdk import KrmError, KubeObject
 from krmkit.kube.marks import generator_of
-from krmkit.steps.engine.outcome import Outcome
-from krmkit.redaction import hide_names
 from krmkit.quoting import escaped, has_private_key
 from krmkit.record import RECORD
+from krmkit.redaction import hide_names
 from krmkit.sops import CIPHERTEXT
-
+from krmkit.steps.engine.outcome import Outcome
 from krmkit.write.changes import FileChange, FolderChanges
+
 from .line_diff import hunks
 from .masking import holds_secrets, masked
 

@@ -1,29 +1,33 @@
 """The report of `krmkit check`, in each of its formats."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from krm_sdk import Location, Result
 from krmkit import __version__
+from krmkit.model.cluster import Repository
 from krmkit.quoting import escaped, escaped_result
-
-
-class Finding(NamedTuple):
-    result: Result
-    # Empty for one about the repository as a whole.
-    cluster: str = ""
+from krmkit.rules.runner import Outcome
 
 
 class Report(NamedTuple):
-    findings: list[Finding]
-    units: int = 0
-    objects: int = 0
-    encrypted_files: int = 0
-    addons: tuple[str, ...] = ()
-    # Each a thing, and why it was not checked.
-    not_covered: tuple[tuple[str, str], ...] = ()
+    outcome: Outcome
+    # None if the check could not start.
+    repository: Repository | None = None
+
+    @property
+    def covered(self) -> dict[str, Any]:
+        repository = self.repository
+        built = [unit for unit in repository.units if unit.is_built] if repository else []
+        addons = {name for one in repository.clusters for name in one.checked.get("networks", ())} if repository else ()
+        return {
+            "units": len(built),
+            "objects": sum(len(unit.resources) for unit in built),
+            "encryptedFiles": len(repository.checked.get("secrets", ())) if repository else 0,
+            "addons": sorted(addons),
+        }
 
 
 def as_text(report: Report) -> str:
@@ -34,11 +38,16 @@ def as_text(report: Report) -> str:
 
 def as_json(report: Report) -> str:
     results = []
-    for result, cluster in report.findings:
-        at = result.location
-        fields = {"severity": result.severity, "message": _message(result), "file": at.file, "line": at.line}
-        results.append({key: value for key, value in (fields | {"cluster": cluster}).items() if value})
-    return _json({"results": results, **_coverage(report)})
+    for finding in report.outcome.findings:
+        at = finding.at
+        fields = {
+            "severity": finding.severity,
+            "message": _message(finding.to_result()),
+            "file": at.file,
+            "line": at.line,
+        }
+        results.append(_present(fields | {"cluster": finding.cluster, "rule": finding.rule}))
+    return _json({"results": list({str(one): one for one in results}.values()), **_coverage(report)})
 
 
 def as_github(report: Report) -> str:
@@ -84,9 +93,10 @@ FORMATS: dict[str, Callable[[Report], str]] = {"text": as_text, "json": as_json,
 
 def _merged(report: Report) -> Iterator[tuple[Result, str]]:
     """Each finding once, with a prefix that names its clusters."""
-    merged: dict[str, tuple[Result, list[str]]] = {}
-    for result, cluster in report.findings:
-        merged.setdefault(str(result), (result, []))[1].extend(filter(None, [cluster]))
+    merged: dict[str, tuple[Result, dict[str, None]]] = {}
+    for finding in report.outcome.findings:
+        result = finding.to_result()
+        merged.setdefault(str(result), (result, {}))[1].update(dict.fromkeys(filter(None, [finding.cluster])))
     return ((result, ", ".join(map(escaped, names)) + ": " if names else "") for result, names in merged.values())
 
 
@@ -95,11 +105,17 @@ def _message(result: Result) -> str:
 
 
 def _coverage(report: Report) -> dict[str, object]:
-    covered = {"units": report.units, "objects": report.objects, "encryptedFiles": report.encrypted_files}
-    return {
-        "covered": covered | {"addons": report.addons},
-        "notCovered": [{"what": what, "why": why} for what, why in report.not_covered],
-    }
+    gaps = [
+        _present(
+            {"what": gap.subject, "why": gap.why, "cluster": gap.cluster, "file": gap.at.file, "line": gap.at.line}
+        )
+        for gap in report.outcome.gaps
+    ]
+    return {"covered": report.covered, "notCovered": gaps}
+
+
+def _present(fields: Mapping[str, object]) -> dict[str, object]:
+    return {key: value for key, value in fields.items() if value}
 
 
 def _summary(report: Report) -> str:
@@ -107,14 +123,17 @@ def _summary(report: Report) -> str:
         return f"{number} {thing}{'s' * (number != 1)}"
 
     severities = [result.severity for result, _ in _merged(report)]
-    covered = [counted(report.units, "unit"), counted(report.objects, "object")]
-    covered += [counted(report.encrypted_files, "encrypted file"), f"addons: {', '.join(report.addons) or 'none'}"]
+    counts = report.covered
+    covered = [counted(counts["units"], "unit"), counted(counts["objects"], "object")]
+    covered += [counted(counts["encryptedFiles"], "encrypted file"), f"addons: {', '.join(counts['addons']) or 'none'}"]
     found = [counted(severities.count(severity), severity) for severity in ("error", "warning")]
-    return f"{', '.join(found)}, {len(report.not_covered)} not covered. Covered {', '.join(covered)}."
+    return f"{', '.join(found)}, {len(_gaps(report))} not covered. Covered {', '.join(covered)}."
 
 
 def _gaps(report: Report) -> list[str]:
-    return [f"not covered: {escaped(what)}: {escaped(why)}" for what, why in report.not_covered]
+    return list(
+        dict.fromkeys(f"not covered: {escaped(gap.subject)}: {escaped(gap.why)}" for gap in report.outcome.gaps)
+    )
 
 
 def _json(value: Any) -> str:

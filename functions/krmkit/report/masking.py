@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject
-from krmkit.sops.scan import is_named_as_encrypted
 from krmkit.encoded import searchable
 from krmkit.kube.key_path import KeyPath
 from krmkit.quoting import PUBLIC_KEY, has_private_key
@@ -15,6 +14,7 @@ from krmkit.sops.creation_rules import recipient_of
 from krmkit.sops.formats.file import keys_of
 from krmkit.sops.metadata import Metadata, read_metadata
 from krmkit.sops.objects import ENV_METADATA, SECRET_FIELDS
+from krmkit.sops.scan import is_named_as_encrypted
 
 _NAMING = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
 _LAST_APPLIED = ("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")

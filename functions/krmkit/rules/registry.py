@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from functools import cache
 from importlib import import_module
 
 import msgspec
@@ -41,6 +42,7 @@ def rule(id: str, *, severity: Severity, is_premise: bool = False) -> Callable[[
     return lambda check: Rule(id, severity, check, is_premise)
 
 
+@cache
 def rule_ids(topic: str) -> list[str]:
     """Return the ids of a topic's rules, without importing them."""
     folder = os.path.join(os.path.dirname(__file__), topic)
@@ -48,6 +50,7 @@ def rule_ids(topic: str) -> list[str]:
     return [f"{topic}/{file[:-3].replace('_', '-')}" for file in files if file.endswith(".py") and file[0] != "_"]
 
 
+@cache
 def rule_named(id: str) -> Rule:
     topic, _, name = id.replace("-", "_").partition("/")
     found: Rule = getattr(import_module(f"{__package__}.{topic}.{name}"), name)

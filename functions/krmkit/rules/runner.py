@@ -40,7 +40,7 @@ class Outcome(msgspec.Struct):
 
     def to_results(self) -> list[Result]:
         """Return the findings and the gaps, as a function reports them."""
-        return [found.to_result() for found in (*self.findings, *self.gaps)]
+        return [finding.to_result() for finding in self.findings] + [gap.to_result() for gap in self.gaps]
 
 
 def run_rules(
@@ -60,7 +60,7 @@ def run_rules(
             elif not suppression.covers_file(found.rule, found.at.file):
                 outcome.gaps.append(found)
     for finding in without_repeats(findings):
-        excuse, faults = suppression.excuse_for(finding)
+        excuse, faults = suppression.excuse_for(finding, reads_annotations=not rule_named(finding.rule).is_premise)
         outcome.findings += faults if excuse else [*faults, finding]
         outcome.excused += [(finding, excuse)] if excuse else []
     for topic in stopped.keys() - {finding.topic for finding in outcome.findings if finding.severity == "error"}:
@@ -97,7 +97,7 @@ def _run(rule: Rule, cluster: Cluster, trace: Tracer | None) -> Iterator[Finding
 
 
 def _completed(found: Finding | Gap, rule: Rule, cluster: Cluster, trace: Tracer | None) -> Finding | Gap:
-    resource = cluster.resource_at(found.at)
+    resource = (isinstance(found, Finding) and found.resource) or cluster.resource_at(found.at)
     at = trace(resource, found.at) if resource and trace else found.at
     if at.file and is_ciphertext(at.kind):
         # A wholly encrypted object has no name worth showing.

@@ -21,13 +21,13 @@ class Suppression:
             self._by_name.setdefault(excuse.name, []).append(excuse)
         self._objects: dict[str, list[KubeObject]] = {}
 
-    def excuse_for(self, finding: Finding) -> tuple[Excuse | None, list[Finding]]:
+    def excuse_for(self, finding: Finding, *, reads_annotations: bool) -> tuple[Excuse | None, list[Finding]]:
         """Return what excuses a finding, if anything does, and the faults of the annotations that were read for it."""
         for name in (*finding.names, ""):
             for excuse in self._by_name.get(name, ()):
                 if _covers(excuse, finding.rule, finding.at.file):
                     return excuse, []
-        objects = self._subjects(finding) if finding.topic in SKIP_ANNOTATIONS else []
+        objects = self._subjects(finding) if reads_annotations and finding.topic in SKIP_ANNOTATIONS else []
         try:
             is_excused = objects and all(is_skipped(item, finding.topic) for item in objects)
         except KrmError as error:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from krm_sdk import Document, KrmError, View
 from krmkit.files import read_bytes
 from krmkit.quoting import HIDDEN, PUBLIC_KEY
-from krmkit.root import Root, is_under
+from krmkit.root import Root
 
 from .metadata import MasterKey
 from .selector import compile_expression, matches, selectors_in
@@ -83,7 +83,9 @@ class SopsConfig:
         path = os.path.relpath(file, os.path.dirname(self.path) or os.curdir)
         for number, (rule, pattern) in enumerate(self._rules):
             if compile_expression(pattern) is None:
-                raise KrmError("sops cannot compile this expression; write it in Go's syntax", rule.at("path_regex"))
+                raise KrmError(
+                    "sops cannot compile this expression", rule.at("path_regex"), advice="write it in Go's syntax"
+                )
             if matches(pattern, path):
                 if number not in self._groups:
                     self._groups[number] = _groups(rule)
@@ -114,19 +116,22 @@ class SopsConfigs:
         return os.path.exists(os.path.join(above, CONFIG_NAME)) or SopsConfigs.is_above(above)
 
     def _find(self, folder: str) -> SopsConfig | None:
-        path, absolute = os.path.normpath(os.path.join(folder, CONFIG_NAME)), os.path.abspath(folder)
-        if self._root and not is_under(os.path.realpath(folder), self._root.path):
+        path = os.path.normpath(os.path.join(folder, CONFIG_NAME))
+        absolute = self._root.absolute(folder) if self._root else os.path.abspath(folder)
+        if self._root and not self._root.contains(folder):
             return None
-        if os.path.exists(path):
+        if os.path.exists(os.path.join(absolute, CONFIG_NAME)):
             return SopsConfig(path, self._root.read(path) if self._root else read_bytes(path))
-        if absolute == os.path.dirname(absolute) or os.path.lexists(os.path.join(folder, ".git")):
+        if absolute == os.path.dirname(absolute) or os.path.lexists(os.path.join(absolute, ".git")):
             return None
         return self.nearest(os.path.normpath(os.path.join(folder, os.pardir)))
 
 
 def _groups(rule: View) -> list[set[Recipient]]:
     if len(selectors := selectors_in(rule.get_map())) > 1:
-        raise KrmError(f"sops refuses a rule with both {selectors[0].name} and {selectors[1].name}; keep one", rule)
+        raise KrmError(
+            f"sops refuses a rule with both {selectors[0].name} and {selectors[1].name}", rule, advice="keep one"
+        )
     if groups := rule.each("key_groups"):
         return list(map(_key_group, groups))
     profile = rule.get_text("aws_profile") or ""

@@ -78,7 +78,7 @@ def read_metadata(block: object, at: Location | View) -> Metadata:
 
 
 def damaged(cause: str, at: Location | View) -> KrmError:
-    return KrmError(f"the sops metadata is damaged: {cause}; restore the file, or encrypt it again", at)
+    return KrmError(f"the sops metadata is damaged: {cause}", at, advice="restore the file, or encrypt it again")
 
 
 def _metadata(block: dict[str, Any]) -> Metadata:

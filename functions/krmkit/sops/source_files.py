@@ -1,18 +1,16 @@
-"""Finds the files that a ciphertext came from: an item's own file, or the local entries of a kustomization."""
+"""Some files, indexed by the ciphertexts in them."""
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, View, parse_objects
-from krmkit.files import kustomization_in, read_bytes
-from krmkit.kube.kustomization import PathReference, entries_of, references
+from krm_sdk import KrmError, KubeObject, Location, parse_objects
+from krmkit.files import read_bytes
 from krmkit.root import Root
 
-from . import CIPHERTEXT, has_sops_block, is_ciphertext, may_hide_ciphertext
+from . import has_sops_block, is_ciphertext, may_hide_ciphertext
 from .formats import decode, read_manifests, read_parts
 from .formats.file import NotEncrypted, SopsFile
 from .objects import LEAVE_ENCRYPTED, find_encrypted
@@ -61,7 +59,7 @@ class SourceFile:
         if isinstance(self._parts, NotEncrypted):
             if self._whole and ciphertext in self._values:
                 problem = "this file has encrypted values, but no sops metadata, so nothing vouches for them"
-                raise KrmError(f"{problem}; write them anew, and encrypt it with sops", Location(file=self.name))
+                raise KrmError(problem, Location(file=self.name), advice="write them anew, and encrypt it with sops")
         elif isinstance(self._parts, KrmError):
             raise self._parts
         return self._occurrences.get(ciphertext, [])
@@ -89,6 +87,8 @@ class SourceFiles:
         self.all: list[SourceFile] = []
         # The paths of all its files, with ciphertext or without.
         self.names: dict[str, None] = {}
+        # The kustomizations that list them, the outermost first.
+        self.kustomizations: list[str] = []
         # Why an entry could not be followed.
         self.obstacles: list[str] = []
         # Whether it has files of other builds too.
@@ -119,88 +119,21 @@ class SourceFiles:
     def add_file(self, path: str, root: Root | None, field: str = "", item: KubeObject | None = None) -> None:
         """Give no root only for a file that the user has named. `item` is an object that was read from it."""
         try:
-            if os.path.isfile(path) and self._is_new(path, root):
+            if (root.is_file(path) if root else os.path.isfile(path)) and self.is_new(path, root):
                 text = decode(root.read(path) if root else read_bytes(path))
                 self.names[os.path.normpath(path)] = None
-                self._add(SourceFile(os.path.normpath(path), text, whole=self._whole, field=field, item=item))
+                self.add(SourceFile(os.path.normpath(path), text, whole=self._whole, field=field, item=item))
         except KrmError as error:
             self.obstacles.append(error.results[0].message)
 
-    def add_kustomization(self, top: str, root: Root) -> None:
-        folders = [top]
-        while folders:
-            name = kustomization_in(folders.pop())
-            try:
-                if name and self._is_new(name, root):
-                    folders += self._follow(name, root)
-            except KrmError as error:
-                self.obstacles.append(error.results[0].message)
-
-    def add_users_of_component(self, folder: str, root: Root) -> None:
-        """Add each kustomization that lists this Component: its transformer is not told whose items it gets."""
-        if "Component" not in _component_field(folder, root, "kind"):
-            return
-        self.is_superset = True
-        users: dict[str, list[str]] = {}
-        for above, below, _ in os.walk(root.path):
-            below[:] = sorted(name for name in below if name[0] != ".")
-            for entry in _component_field(above, root, "components"):
-                with suppress(ValueError):
-                    users.setdefault(os.path.realpath(os.path.join(above, entry)), []).append(above)
-        components = [os.path.realpath(folder)]
-        while components:
-            for user in users.pop(components.pop(), ()):
-                self.add_kustomization(os.path.relpath(user), root)
-                components.append(user)
-
-    def _follow(self, name: str, root: Root) -> list[str]:
-        """Add a kustomization's files, and return its folders. Remote entries are neither."""
-        folders = []
-        for kustomization in parse_objects(root.read(name), source=name):
-            for field, entry in _entries(kustomization, os.path.dirname(name), root):
-                path = os.path.join(os.path.dirname(name), entry)
-                if CIPHERTEXT in entry:
-                    # An inline patch is the kustomization's own doing, so it need not be a whole encrypted file.
-                    self._add(SourceFile(os.path.normpath(name), entry, whole=False))
-                elif os.path.isdir(path):
-                    folders.append(path)
-                else:
-                    self.add_file(path, root, field)
-        return folders
-
-    def _is_new(self, path: str, root: Root | None) -> bool:
+    def is_new(self, path: str, root: Root | None) -> bool:
         real = root.resolve(path) if root else path
         is_new = real not in self._seen
         self._seen.add(real)
         return is_new
 
-    def _add(self, source: SourceFile) -> None:
+    def add(self, source: SourceFile) -> None:
         ciphertexts = source.ciphertexts()
         self.all += [source] if ciphertexts else []
         for ciphertext in ciphertexts:
             self._holders.setdefault(ciphertext, []).append(source)
-
-
-def _component_field(folder: str, root: Root, field: str) -> list[str]:
-    with suppress(KrmError):
-        if (name := kustomization_in(folder)) and "omponent" in (text := decode(root.read(name))):
-            return [str(entry.get()) for document in parse_objects(text) for entry in entries_of(document, field)]
-    return []
-
-
-def _entries(kustomization: View, folder: str, root: Root) -> Iterator[tuple[str, str]]:
-    """Each path, or inline patch, through which ciphertext can enter a build, after the field that gives it."""
-    for reference in references(kustomization):
-        if reference.role != "plugin":
-            yield from [(reference.field, reference.entry)] if _gives_values(reference) else ()
-            continue
-        with suppress(KrmError):
-            text = reference.entry if reference.is_inline else root.read(os.path.join(folder, reference.entry))
-            for config in parse_objects(text):
-                inner = references(config, is_builtin=True) if config.api_version == "builtin" else ()
-                yield from ((f"builtin.{found.field}", found.entry) for found in inner if _gives_values(found))
-
-
-def _gives_values(reference: PathReference) -> bool:
-    """False for a file that a generator takes whole: that one brings its own sops metadata."""
-    return reference.role not in ("values", "setting") and not reference.key

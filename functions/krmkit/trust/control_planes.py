@@ -127,7 +127,7 @@ def _file(reference: Reference, key: str, home: str | None, store: Store, at: Lo
     near = [file for file in files if file.namespace == wanted]
     candidates = list(dict.fromkeys(near or (files if reference.namespace is None else [])))
     if len(candidates) > 1:
-        raise KrmError(f"both {candidates[0].owner} and {candidates[1].owner} match; give the namespace", at)
+        raise KrmError(f"both {candidates[0].owner} and {candidates[1].owner} match", at, advice="give the namespace")
     return candidates[0] if candidates else File(kind, wanted or "", name, key)
 
 

@@ -15,7 +15,20 @@ from .certificates import Content, File
 from .data_keys import Unreadable
 from .kubeconfigs import entry_values, kubeconfig_clients
 from .mounts import locate
-from .roles import API_SERVER, CONTROLLER_MANAGER, ETCD, FLAGS, OTHER_KUBECONFIG, SERVER_TRUST, Meaning, Plane, Process, Role, Setting, Use
+from .roles import (
+    API_SERVER,
+    CONTROLLER_MANAGER,
+    ETCD,
+    FLAGS,
+    OTHER_KUBECONFIG,
+    SERVER_TRUST,
+    Meaning,
+    Plane,
+    Process,
+    Role,
+    Setting,
+    Use,
+)
 from .settings import CONFIG_FLAGS, hidden_settings, in_config, settings_of
 from .store import DEFAULT_NAMESPACE, Store
 

@@ -42,7 +42,9 @@ class Program:
         self.process, self.plane, self.found = process, plane, found
         self.is_api_server = process.program == API_SERVER
         signs = process.runs_controller("csrsigning", "certificatesigningrequest-signing-controller")
-        self.uses = [use for use in plane.uses if use.process is process and (signs or not use.flag.startswith(SIGNING))]
+        self.uses = [
+            use for use in plane.uses if use.process is process and (signs or not use.flag.startswith(SIGNING))
+        ]
 
     @property
     def allowed_names(self) -> list[str]:

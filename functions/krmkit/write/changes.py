@@ -6,9 +6,9 @@ from itertools import count
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location
-from krmkit.steps.engine.outcome import Outcome
 from krmkit.record import EDITED, RECORD, UNKNOWN, Record, Version, checksum
 from krmkit.sops import CIPHERTEXT
+from krmkit.steps.engine.outcome import Outcome
 from krmkit.steps.inputs import Inputs
 
 from .files import by_file, content_of

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Set
 from contextlib import suppress
 
 from krm_sdk import KrmError, KubeObject, parse_objects
-from krmkit.kube.marks import GENERATED_BY, generator_of
-from krmkit.steps.engine.outcome import Outcome
 from krmkit.files import read_bytes
-from krmkit.record import RECORD, read_record
-from krmkit.steps.inputs import Inputs
+from krmkit.kube.marks import GENERATED_BY, generator_of
 from krmkit.load.plain_folder import SUFFIXES
+from krmkit.record import RECORD, read_record
+from krmkit.steps.engine.outcome import Outcome
+from krmkit.steps.inputs import Inputs
 
 from .folder import Folder
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, Location, Results
-from krmkit.kube.marks import GENERATED_BY, generator_of
 from krmkit.files import STEPS_FILE
+from krmkit.kube.marks import GENERATED_BY, generator_of
 from krmkit.root import is_under
 from krmkit.steps.inputs import IN_BUILD, Inputs
 

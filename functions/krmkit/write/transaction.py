@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, Location, Result
 from krmkit.record import RECORD, read_record, stamp
+from krmkit.report.terminal import report
 
 from .changes import FolderChanges
 from .folder import folders_above
-from krmkit.report.terminal import report
 from .writer import ENDING_SIGNALS, STAGED, digest, flush, require_unchanged, signals_held, stage_file
 
 # A staged file, and its name in its folder.

@@ -3,10 +3,10 @@
 from collections.abc import Set
 
 from krm_sdk import KrmError, KubeObject, Location, decode_text, dump_objects, parse_objects
-from krmkit.steps.engine.outcome import Outcome
-from krmkit.sops import CIPHERTEXT, ENCRYPT_DATA_ONLY, has_sops_block, mac_of
-from krmkit.steps.inputs import Inputs
 from krmkit.load.lists import parts_beside_items
+from krmkit.sops import CIPHERTEXT, ENCRYPT_DATA_ONLY, has_sops_block, mac_of
+from krmkit.steps.engine.outcome import Outcome
+from krmkit.steps.inputs import Inputs
 
 
 def require_rewritable(data: bytes, source: str) -> None:

@@ -3,15 +3,16 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
 from functools import partial
 from itertools import count
 
 from krm_sdk import KubeObject, View, parse_documents
+from krmkit.globs import matches_across_folders, matches_by_segment
+from krmkit.model.gap import GapError
+from krmkit.model.resource import Resource
 
-from ..unit_builds import read_file
 from ..checkout import Checkout, normal_url
-from ..planned_units import Applied, Budget, NotCovered
+from ..planned_units import Budget
 
 Parameters = dict[str, str]
 _MAX_APPLICATIONS = 10_000
@@ -34,19 +35,19 @@ _PIPES: dict[str, Callable[[str], str]] = {
 
 
 def applications_of(
-    declaration: Applied, checkout: Checkout, urls: set[str], gaps: list[str], budget: Budget
-) -> Iterator[Applied]:
+    declaration: Resource, checkout: Checkout, urls: set[str], gaps: list[str], budget: Budget
+) -> Iterator[Resource]:
     """`gaps` gets the reason for each generator that cannot be followed."""
     item = declaration.item
     spec = item.at("spec")
     if spec.get("templatePatch"):
-        raise NotCovered("its templatePatch is not evaluated")
+        raise GapError("its templatePatch is not evaluated")
     numbers, spend = count(1), partial(budget.spend, at=item)
     for generator in spec.each("generators"):
         try:
             sets = _Generators(checkout, urls, spend).parameters(generator, {})
-        except NotCovered as reason:
-            gaps.append(str(reason))
+        except GapError as reason:
+            gaps.append(reason.results[0].message)
             continue
         for parameters in sets:
             metadata = {key: spec.at("template", "metadata", key) for key in spec.keys("template", "metadata")}
@@ -66,7 +67,7 @@ def applications_of(
                 made.name = f"{item.name}-{next(numbers)}"
             made.source = item.source
             files = tuple(parameters[key] for key in parameters if key.endswith(_FILE))
-            yield Applied(made, declaration.file, declaration.unit, made_from=declaration, parameter_files=files)
+            yield Resource(made, declaration.file, declaration.unit, made_from=declaration, parameter_files=files)
 
 
 class _Generators:
@@ -80,9 +81,9 @@ class _Generators:
         kind = next((key for key in generator.keys() if key != "selector"), "")
         settings = generator.at(kind)
         if kind not in ("list", "git", "matrix"):
-            raise NotCovered(f"its {kind} generator is not followed")
+            raise GapError(f"its {kind} generator is not followed")
         if generator.has("selector") or settings.get("template", "spec") or settings.has("elementsYaml"):
-            raise NotCovered(f"its {kind} generator has a selector or a template of its own")
+            raise GapError(f"its {kind} generator has a selector or a template of its own")
         if kind == "list":
             return [_flat(element) for element in settings.each("elements")]
         if kind == "git":
@@ -91,15 +92,15 @@ class _Generators:
         for inner in settings.each("generators"):
             combined = [new | old for old in combined for new in self.parameters(inner, old)]
             if len(combined) > _MAX_APPLICATIONS:
-                raise NotCovered(f"its matrix makes more than {_MAX_APPLICATIONS} Applications")
+                raise GapError(f"its matrix makes more than {_MAX_APPLICATIONS} Applications")
         return combined
 
     def _git(self, settings: View, outer: Parameters) -> Iterator[Parameters]:
         if normal_url(_rendered(settings.get_str("repoURL", default=""), outer, self._spend)) not in self._urls:
-            raise NotCovered("its git generator reads another repository")
+            raise GapError("its git generator reads another repository")
         name = ".".join(filter(None, [settings.get_str("pathParamPrefix"), "path"]))
 
-        def chosen(field: str, paths: list[str], by_segment: bool) -> Iterator[str]:
+        def chosen(field: str, paths: list[str], matches: Callable[[str, str], bool]) -> Iterator[str]:
             rules = [
                 (
                     _rendered(rule.get_str("path", default=""), outer, self._spend),
@@ -108,30 +109,23 @@ class _Generators:
                 for rule in settings.each(field)
             ]
             for path in paths if rules else ():
-                excludes = [is_out for pattern, is_out in rules if _matches(pattern, path, by_segment)]
+                excludes = [is_out for pattern, is_out in rules if matches(pattern, path)]
                 if excludes and not any(excludes):
                     yield path
 
-        for folder in chosen("directories", self._checkout.visible_folders, True):
+        for folder in chosen("directories", self._checkout.visible_folders, matches_by_segment):
             yield _path_parameters(name, folder)
-        for file in chosen("files", self._checkout.files, False):
+        for file in chosen("files", self._checkout.files, matches_across_folders):
             filename = os.path.basename(file)
             names = {f"{name}.filename": filename, f"{name}.filenameNormalized": _normalized(filename)}
             names[name + _FILE] = file
-            for document in parse_documents(read_file(file), source=file)[:1] or [KubeObject({})]:
+            for document in parse_documents(self._checkout.read(file), source=file)[:1] or [KubeObject({})]:
                 for entry in document.each() if document.is_list() else [document]:
                     yield _flat(entry) | _path_parameters(name, os.path.dirname(file) or ".") | names
 
     def _with_values(self, parameters: Parameters, settings: View) -> Parameters:
         values = _flat(settings.at("values"))
         return parameters | {f"values.{key}": _rendered(text, parameters, self._spend) for key, text in values.items()}
-
-
-def _matches(pattern: str, path: str, by_segment: bool) -> bool:
-    """A folder is matched segment by segment. A file is matched as git does, where `*` crosses folders."""
-    if by_segment:
-        return pattern.count("/") == path.count("/") and all(map(fnmatchcase, path.split("/"), pattern.split("/")))
-    return fnmatchcase(path, pattern)
 
 
 def _flat(values: View) -> Parameters:

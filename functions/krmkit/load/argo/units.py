@@ -3,17 +3,21 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
-from krm_sdk import KrmError, KubeObject, View, parse_objects
-from krmkit.files import kustomization_in
+import msgspec
 
-from ..unit_builds import Additions, build_folder, chart_contents, read_file
+from krm_sdk import KrmError, KubeObject, Location, View, parse_objects
+from krmkit.globs import matches_across_folders
+from krmkit.model.gap import Gap, GapError
+from krmkit.model.resource import Resource
+from krmkit.root import Root
+
 from ..checkout import Checkout, is_within, normal_path, normal_url, revision_of
 from ..own_urls import argo_sources, require_this_revision
-from ..planned_units import Applied, Contents, NotCovered, Unit
+from ..planned_units import Contents, PlannedUnit
+from ..unit_builds import Additions, build_folder, chart_contents
 
 _HERE = ("https://kubernetes.default.svc", "in-cluster", "")
 
@@ -28,8 +32,8 @@ def destination_of(application: KubeObject) -> str | None:
 
 
 def argo_units(
-    declaration: Applied, home: str, checkout: Checkout, urls: set[str]
-) -> Iterator[tuple[str, Callable[[], Unit]]]:
+    declaration: Resource, home: str, checkout: Checkout, urls: set[str]
+) -> Iterator[tuple[str, Callable[[], PlannedUnit]]]:
     """Each is made when it is called, so that a source that cannot be followed does not hide the next."""
     sources = argo_sources(declaration.item)
     for number, source in enumerate(sources):
@@ -38,7 +42,7 @@ def argo_units(
             yield name, partial(_unit, name, source, declaration, home, checkout, urls)
 
 
-def _unit(name: str, source: View, declaration: Applied, home: str, checkout: Checkout, urls: set[str]) -> Unit:
+def _unit(name: str, source: View, declaration: Resource, home: str, checkout: Checkout, urls: set[str]) -> PlannedUnit:
     def is_ours(entry: View) -> bool:
         return normal_url(entry.get_str("repoURL", default="")) in urls
 
@@ -46,43 +50,49 @@ def _unit(name: str, source: View, declaration: Applied, home: str, checkout: Ch
     folder = normal_path(source.get_str("path"))
     is_local = is_ours(source) and not source.has("chart")
     if "{{" in folder + str(application.get("spec", "destination")) + source.get_str("repoURL", default=""):
-        raise NotCovered("its path or destination has a template that is not evaluated here")
+        raise GapError("its path or destination has a template that is not evaluated here")
     if is_local:
         require_this_revision(revision_of(source), folder, checkout)
     if source.has("plugin"):
-        raise NotCovered("a plugin builds it")
-    if source.has("chart") or source.has("helm") or (is_local and os.path.isfile(f"{folder}/Chart.yaml")):
+        raise GapError("a plugin builds it")
+    if source.has("chart") or source.has("helm") or (is_local and checkout.root.is_file(f"{folder}/Chart.yaml")):
         refs = {f"${entry.get_str('ref')}" for entry in argo_sources(application) if is_ours(entry)}
-        build = partial(_chart, name, folder if is_local else None, source, refs)
+        build = partial(_chart, checkout.root, name, folder if is_local else None, source, refs)
     elif not is_local:
-        raise NotCovered("its source is another repository")
-    elif not source.has("directory") and kustomization_in(folder):
+        raise GapError("its source is another repository")
+    elif not source.has("directory") and checkout.root.kustomization_in(folder):
         options = source.at("kustomize")
         fields: dict[str, Any] = {key: options.at(key) for key in _KUSTOMIZE_OPTIONS if options.get(key)}
         fields |= {"images": images} if (images := [_image(str(text)) for text in options.get_list("images")]) else {}
         components = [str(path) for path in options.get_list("components")]
         additions = Additions(fields, components, options.get_bool("ignoreMissingComponents", default=False))
         # Argo CD ignores no file.
-        build = partial(build_folder, folder, additions, "!*")
+        build = partial(build_folder, checkout.root, folder, additions, "!*")
     else:
         build = partial(_directory, folder, source.at("directory"), checkout)
     # A plugin that discovers its own folders may decrypt them.
     is_decrypted = None if checkout.has_argo_plugin else False
-    recipe = source.to_yaml(), name if source.has("chart") or source.has("helm") else ""
-    cluster = destination_of(application) or home
-    return Unit(name, cluster, folder, build, recipe, declaration, is_decrypted, build.func is build_folder)
-
-
-def entry_unit(folder: str, checkout: Checkout) -> Unit:
-    """The manifests right in a folder of Applications."""
-    return Unit(
-        folder,
-        "",
-        folder,
-        partial(_directory, folder, KubeObject({}), checkout),
-        ("entry", folder),
-        is_kustomized=False,
+    # A build may have sorted the source's keys.
+    recipe = (
+        msgspec.json.encode(source.get(), order="sorted"),
+        name if source.has("chart") or source.has("helm") else "",
     )
+    return PlannedUnit(
+        name=name,
+        folder=folder,
+        cluster=destination_of(application) or home,
+        recipe=recipe,
+        declared_by=declaration,
+        is_decrypted=is_decrypted,
+        is_kustomized=build.func is build_folder,
+        build=build,
+    )
+
+
+def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
+    """The manifests right in a folder of Applications."""
+    build = partial(_directory, folder, KubeObject({}), checkout)
+    return PlannedUnit(name=folder, folder=folder, recipe=("entry", folder), is_kustomized=False, build=build)
 
 
 _KUSTOMIZE_OPTIONS = ("namespace", "namePrefix", "nameSuffix", "patches", "commonAnnotations")
@@ -97,7 +107,7 @@ def _image(text: str) -> dict[str, str]:
     return {key: value for key, value in fields.items() if value}
 
 
-def _chart(name: str, folder: str | None, source: View, refs: set[str]) -> Contents:
+def _chart(root: Root, name: str, folder: str | None, source: View, refs: set[str]) -> Contents:
     files = []
     for written in map(str, source.get_list("helm", "valueFiles")):
         first, _, rest = written.partition("/")
@@ -107,16 +117,16 @@ def _chart(name: str, folder: str | None, source: View, refs: set[str]) -> Conte
             path = normal_path(written if written.startswith("/") else f"{folder}/{written}")
         else:
             continue
-        if os.path.lexists(path) or not (source.get_bool("helm", "ignoreMissingValueFiles") or set(path) & set("*{")):
+        if root.has(path) or not (source.get_bool("helm", "ignoreMissingValueFiles") or set(path) & set("*{")):
             files.append(path)
-    return chart_contents(name, folder, files)
+    return chart_contents(root, name, folder, files)
 
 
 def _directory(folder: str, options: View, checkout: Checkout) -> Contents:
-    if not os.path.isdir(folder) or not is_within(os.path.realpath(folder), os.getcwd()):
-        raise KrmError(f"the repository has no folder {folder}; correct the path")
+    if not (checkout.root.is_folder(folder) and checkout.root.contains(folder)):
+        raise KrmError(f"the repository has no folder {folder}", advice="correct the path")
     include, exclude = options.get_str("include"), options.get_str("exclude")
-    built = Contents([], [], {})
+    built, matches = Contents([], [], []), partial(matches_across_folders, braces=True)
     # A link out of the repository is among the gaps, and is refused when it is read.
     for path in (*checkout.below(folder), *(gap for gap in checkout.gaps if is_within(gap, folder))):
         relative = os.path.relpath(path, folder)
@@ -124,11 +134,11 @@ def _directory(folder: str, options: View, checkout: Checkout) -> Contents:
             "/" in relative and not options.get_bool("recurse")
         ):
             continue
-        if (exclude and _matches(exclude, relative)) or (include and not _matches(include, relative)):
+        if (exclude and matches(exclude, relative)) or (include and not matches(include, relative)):
             continue
         if path.endswith(".jsonnet"):
-            built.gaps[path] = "Jsonnet is not evaluated"
-        elif b"+argocd:skip-file-rendering" not in (data := read_file(path)):
+            built.gaps.append(Gap(why="Jsonnet is not evaluated", at=Location(file=path, line=1)))
+        elif b"+argocd:skip-file-rendering" not in (data := checkout.read(path)):
             built.files.append(path)
             built.objects.extend((item, path) for item in _manifests(data, path))
     return built
@@ -144,13 +154,5 @@ def _manifests(data: bytes, path: str) -> list[KubeObject]:
             raise
         return []
     if looks_like_one and (bare := next((item for item in items if not item.kind), None)):
-        raise KrmError("Argo CD cannot read this as an object, since it has no kind; exclude the file", bare)
+        raise KrmError("Argo CD cannot read this as an object, since it has no kind", bare, advice="exclude the file")
     return [item for item in items if item.kind]
-
-
-def _matches(pattern: str, path: str) -> bool:
-    """In Argo CD's patterns `*` crosses folders, and `{a,b}` is either."""
-    if choice := re.search(r"\{([^{}]*)\}", pattern):
-        before, after = pattern[: choice.start()], pattern[choice.end() :]
-        return any(_matches(before + option + after, path) for option in choice[1].split(","))
-    return fnmatchcase(path, pattern)

@@ -7,13 +7,23 @@ from typing import NamedTuple
 
 from krm_sdk import Document, KrmError, Location, View, parse_objects
 from krmkit.kube.kustomization import member
+from krmkit.model.gap import GapError
 
-from ..builds import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Build, GapError, Options
-from .files import Release, check_releases, limit_aliases
-from .staging import VALUES_FILE, copy_chart, decrypted_values, is_encrypted_values, note_secret_names, require_helm, run_helm, stage_values
+from ..builds import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Build, Options
 from ..folders import CHART_FILE
 from ..stage import Stage
 from ..workspace import Workspace
+from .files import Release, check_releases, limit_aliases
+from .staging import (
+    VALUES_FILE,
+    copy_chart,
+    decrypted_values,
+    is_encrypted_values,
+    note_secret_names,
+    require_helm,
+    run_helm,
+    stage_values,
+)
 
 _SOURCE_LINE = re.compile(rb"(?m)^---\n# Source: [^/\n]*/(.*)\n")
 
@@ -107,7 +117,7 @@ def _add_dependencies(work: Workspace, chart: str, above: tuple[str, ...]) -> No
             _add_dependencies(work, path, (*above, chart))
             limit_aliases(work, path)
         elif repository and not work.options.fetches:
-            raise GapError("this chart is remote, and is not fetched; copy it into charts/", dependency)
+            raise GapError("this chart is remote, and is not fetched", dependency, advice="copy it into charts/")
         elif repository.startswith(("http://", "https://")):
             run_helm(work, ["repo", "add", "--force-update", "--", f"dependency-{len(above)}-{number}", repository])
     limit_aliases(work, chart)

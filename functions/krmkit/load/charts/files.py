@@ -18,9 +18,9 @@ from krm_sdk import KrmError, Location
 from krmkit.files import MAX_INPUT_BYTES, read_bytes
 
 from ..aliases import AliasBudget
+from ..workspace import Workspace
 from .schemas import validate_values
 from .staging import run_helm
-from ..workspace import Workspace
 
 _PARSED = re.compile(
     r"(?:charts/[^/]+/)*(?:(?P<schema>values\.schema\.json)|(?P<archive>charts/[^/_.][^/]*\.tgz)"
@@ -114,7 +114,7 @@ class _Reader:
                     file = tar.extractfile(member) if member.isfile() else None
                     files[name] = file.read() if file else b""
         except (OSError, EOFError, ValueError, zlib.error, tarfile.TarError):
-            raise KrmError("this is not a valid chart archive; package the chart again", at) from None
+            raise KrmError("this is not a valid chart archive", at, advice="package the chart again") from None
         return files
 
     def _checked(self, name: str, content: bytes, at: Location, archives: tuple[str, ...]) -> bytes:

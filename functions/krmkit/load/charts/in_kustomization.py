@@ -7,12 +7,20 @@ from typing import Any
 from krm_sdk import Document, KrmError, KubeObject, View, parse_documents
 from krmkit.files import read_bytes
 from krmkit.kube.kustomization import entries_of, member
+from krmkit.model.gap import GapError
 
-from ..builds import GapError
-from .files import Release, unpack_chart
-from .staging import VALUES_FILE, copy_chart, decrypted_values, is_encrypted_values, require_helm, run_helm, stage_values
 from ..folders import CHART_FILE
 from ..workspace import Workspace
+from .files import Release, unpack_chart
+from .staging import (
+    VALUES_FILE,
+    copy_chart,
+    decrypted_values,
+    is_encrypted_values,
+    require_helm,
+    run_helm,
+    stage_values,
+)
 
 
 def stage_chart(work: Workspace, folder: str, chart: View, settings: View, edited: View) -> Release:
@@ -26,10 +34,12 @@ def stage_chart(work: Workspace, folder: str, chart: View, settings: View, edite
     )
     for field, text in (("name", name), ("releaseName", release)):
         if text.startswith("-"):
-            raise KrmError("Helm would take this for a flag; remove the leading dash", member(chart, field))
+            raise KrmError("Helm would take this for a flag", member(chart, field), advice="remove the leading dash")
     # kustomize makes the path of a temporary file of the name.
     if os.path.normpath(name).startswith("../.."):
-        raise KrmError("a chart's name cannot lead this far up; set chartHome to its folder", member(chart, "name"))
+        raise KrmError(
+            "a chart's name cannot lead this far up", member(chart, "name"), advice="set chartHome to its folder"
+        )
     # In a plugin's config, kustomize would make 1.1 of 1.10, and look in another folder.
     for view in (member(chart, field) for field in ("name", "version", "chartHome") if chart is settings):
         if text := view.get_text() or "":
@@ -46,9 +56,11 @@ def stage_chart(work: Workspace, folder: str, chart: View, settings: View, edite
     if is_local := os.path.isdir(path):
         copy_chart(work, path, chart.location)
     elif repository and not work.options.fetches:
-        raise GapError("this chart is remote, and is not fetched; copy it into the repository", chart)
+        raise GapError("this chart is remote, and is not fetched", chart, advice="copy it into the repository")
     elif not repository:
-        raise KrmError(f"there is no chart at {work.build.name_of(path)}; correct the name, or give a repo", chart)
+        raise KrmError(
+            f"there is no chart at {work.build.name_of(path)}", chart, advice="correct the name, or give a repo"
+        )
     elif not os.path.isdir(work.stage.mirror(path)):
         _pull(work, path, chart, name, version, repository)
     default = os.path.join(path, VALUES_FILE)
@@ -91,7 +103,7 @@ def _pull(work: Workspace, path: str, chart: View, name: str, version: str, repo
     (archive,) = os.listdir(download)
     files = unpack_chart(work, read_bytes(os.path.join(download, archive)), chart.location)
     if CHART_FILE not in files:
-        raise KrmError(f"what was fetched has no {CHART_FILE}; correct the name or the repo", chart)
+        raise KrmError(f"what was fetched has no {CHART_FILE}", chart, advice="correct the name or the repo")
     try:
         for inner, content in files.items():
             work.stage.copy(os.path.join(path, inner), content)
@@ -116,7 +128,9 @@ def _decrypt_values(work: Workspace, folder: str, chart: View, edited: View, def
         if is_encrypted_values(content):
             additional.append(staged(decrypted_values(work, content, path), content))
         elif entry.lower().startswith(("http:", "https:")):
-            raise KrmError("Helm cannot read additionalValuesFiles from a URL; copy it into the repository", chart)
+            raise KrmError(
+                "Helm cannot read additionalValuesFiles from a URL", chart, advice="copy it into the repository"
+            )
         else:
             additional.append(staged(content))
     main = member(chart, "valuesFile").get_text() or default
@@ -133,7 +147,7 @@ def _decrypt_values(work: Workspace, folder: str, chart: View, edited: View, def
         additional.insert(0, staged(decrypted_values(work, own[1], own[0]), own[1]))
         if not is_encrypted_values(content):
             problem = f"the chart's own {VALUES_FILE} is encrypted, and would override this file"
-            raise KrmError(f"{problem}; list this one under additionalValuesFiles", member(chart, "valuesFile"))
+            raise KrmError(problem, member(chart, "valuesFile"), advice="list this one under additionalValuesFiles")
     if additional != written:
         member(edited, "additionalValuesFiles").set(value=additional)
 

@@ -22,7 +22,7 @@ def validate_values(values: Any, content: bytes, at: Location, warnings: Results
         patterns = jsonschema_rs.RegexOptions()
         validator = jsonschema_rs.validator_for(schema, offline=True, mask="it", pattern_options=patterns)
     except (json.JSONDecodeError, RecursionError):
-        raise KrmError("this schema is not valid JSON; correct it, or remove it", at) from None
+        raise KrmError("this schema is not valid JSON", at, advice="correct it, or remove it") from None
     except (ValueError, jsonschema_rs.ReferencingError):
         problem = "the values were not checked: this schema is invalid, or refers to a URL or another file"
         warnings.warning(f"{problem}; make it valid and self-contained", at)

@@ -4,12 +4,11 @@ import os
 
 from krm_sdk import KrmError, KubeObject, Location, View, decode_text, parse_documents
 from krmkit.files import MAX_INPUT_BYTES, read_bytes
+from krmkit.load import tool_errors as complaints
+from krmkit.model.gap import Gap, GapError
 from krmkit.sops import CIPHERTEXT, is_ciphertext
 
-from krmkit.load import tool_errors as complaints
 from ..aliases import AliasBudget
-from ..builds import LeftOut, GapError
-from krmkit.steps.inputs.decryption import decrypt_file
 from ..folders import CHART_FILE
 from ..programs import Finished, find_program, run_program
 from ..stage import Stage
@@ -54,13 +53,15 @@ def run_helm(work: Workspace, arguments: list[str]) -> bytes:
 def copy_chart(work: Workspace, chart: str, at: Location) -> None:
     """Copy a chart to the stage, where Helm may add its dependencies. An encrypted values.yaml keeps only its keys."""
     if not os.path.isfile(os.path.join(work.resolve(chart, at), CHART_FILE)):
-        raise KrmError(f"{work.build.name_of(chart)} has no {CHART_FILE}; name a chart's folder", at)
+        raise KrmError(f"{work.build.name_of(chart)} has no {CHART_FILE}", at, advice="name a chart's folder")
     budget = MAX_INPUT_BYTES
     folders: list[tuple[str, tuple[str, ...]]] = [(chart, ())]
     while folders:
         folder, above = folders.pop()
         if (real := work.resolve(folder, at)) in above:
-            raise KrmError(f"{work.build.name_of(folder)} links to a folder that holds it; remove the link", at)
+            raise KrmError(
+                f"{work.build.name_of(folder)} links to a folder that holds it", at, advice="remove the link"
+            )
         for name in sorted(set(os.listdir(real)) - {".git"}):
             path = os.path.join(folder, name)
             # Links can repeat a folder without end, so even an empty entry has a cost.
@@ -77,7 +78,9 @@ def copy_chart(work: Workspace, chart: str, at: Location) -> None:
                     AliasBudget().count(content, Location(file=work.build.name_of(path)))
                 if name == VALUES_FILE and is_encrypted_values(content):
                     if folder != chart:
-                        raise KrmError("a subchart's values cannot be decrypted; move them to its parent's", at)
+                        raise KrmError(
+                            "a subchart's values cannot be decrypted", at, advice="move them to its parent's"
+                        )
                     content = _keys_alone(content)
                 else:
                     work.chart_texts.append(content)
@@ -111,11 +114,11 @@ def is_encrypted_values(content: bytes) -> bool:
 def decrypted_values(work: Workspace, content: bytes, path: str) -> bytes:
     """The plaintext of an encrypted values file. Without a key it is left out, and gives no values."""
     at = Location(file=work.build.name_of(path))
-    if work.options.decrypts:
-        work.decrypted_values.append((plaintext := decrypt_file(content, at), content))
+    if work.options.decrypter:
+        work.decrypted_values.append((plaintext := work.options.decrypter.decrypt_file(content, at), content))
         work.aliases.count(plaintext, at)
         return plaintext
-    work.build.left_out.append(LeftOut("values", at))
+    work.build.left_out.append(Gap(why="these values are encrypted", at=at))
     return b""
 
 
@@ -140,7 +143,7 @@ def stage_values(work: Workspace, content: bytes, encrypted: bytes | None = None
     It gets a new name at the top of the stage, since Helm takes a comma in a path for the start of another path.
     """
     path = os.sep + work.stage.new_name()
-    if encrypted is not None and work.options.decrypts:
+    if encrypted is not None and work.options.decrypter:
         work.stage.hold(path, content, encrypted)
     else:
         work.stage.write(path, content)

@@ -6,13 +6,15 @@ from functools import partial
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, View
+from krmkit.model.gap import GapError
+from krmkit.model.resource import Resource
 
-from .artifacts import artifact_files
-from ..unit_builds import Additions, build_artifact, build_folder
 from ..checkout import Checkout, normal_path, revision_of, url_of
-from .instances import kustomization_of
 from ..own_urls import require_this_revision
-from ..planned_units import Applied, NotCovered, Unit
+from ..planned_units import PlannedUnit
+from ..unit_builds import Additions, build_artifact, build_folder
+from .artifacts import artifact_files
+from .instances import kustomization_of
 
 # What Flux adds to the folder's kustomization, by its name in each.
 _ADDED = {
@@ -21,7 +23,7 @@ _ADDED = {
     **{field: field for field in ("patchesStrategicMerge", "patchesJson6902")},
 }
 # Given a kind, a namespace and a name.
-Finder = Callable[[str, str, str], Applied | None]
+Finder = Callable[[str, str, str], Resource | None]
 
 
 def remote_cluster(item: KubeObject) -> str | None:
@@ -31,16 +33,16 @@ def remote_cluster(item: KubeObject) -> str | None:
     return name and (name.removesuffix("-kubeconfig").removeprefix("kubeconfig-") or name)
 
 
-def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str], find: Finder) -> Unit:
+def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[str], find: Finder) -> PlannedUnit:
     """`home` is the cluster that holds the Kustomization, and `urls` are this repository's."""
     item = declaration.item
     spec = item.at("spec")
     folder = normal_path(spec.get_str("path"))
     if "${" in folder:
-        raise NotCovered("its path has a variable whose value is not known here")
+        raise GapError("its path has a variable whose value is not known here")
     additions = _additions(spec)
     if any("${" in path for path in additions.components):
-        raise NotCovered("a component's path has a variable whose value is not known here")
+        raise GapError("a component's path has a variable whose value is not known here")
     recipe: list[object] = [folder, additions.key]
 
     def shared_folder(other: KubeObject) -> int:
@@ -58,7 +60,7 @@ def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str
         if found is None:
             # Where the repository holds no source for itself, that was made outside it, as by Terraform.
             has_own = checkout.syncs or any(checkout.urls_of(*key) & urls for key in checkout.flux_sources)
-            is_here = not has_own and folder != "." and os.path.isdir(folder)
+            is_here = not has_own and folder != "." and checkout.root.is_folder(folder)
             return name in checkout.own_source_names or is_here, None
         return url_of(found) in urls, found
 
@@ -67,7 +69,7 @@ def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str
         name = reference.get_str("name", default="")
         generator = find("ExternalArtifact", reference.get_str("namespace") or item.namespace, name)
         if generator is None:
-            raise NotCovered(f"no ArtifactGenerator in the repository makes its source, {name}")
+            raise GapError(f"no ArtifactGenerator in the repository makes its source, {name}")
         settings, namespace = generator.item.at("spec"), generator.item.namespace
         aliases = {entry.get_str("alias"): entry for entry in settings.each("sources")}
         artifact = next(entry for entry in settings.each("artifacts") if entry.get_str("name") == name)
@@ -75,27 +77,29 @@ def flux_unit(declaration: Applied, home: str, checkout: Checkout, urls: set[str
             files = artifact_files(
                 artifact, checkout.files, lambda to: to in aliases and source(aliases[to], namespace)[0]
             )
+        except GapError:
+            raise
         except KrmError as error:
             raise KrmError(f"its artifact {name} cannot be made: {error.results[0].message}", reference) from None
-        build = partial(build_artifact, files, folder, additions)
+        build = partial(build_artifact, checkout.root, files, folder, additions)
         recipe += files.items()
     else:
         is_ours, found = source(reference, item.namespace)
         if not is_ours:
-            raise NotCovered("its source is another repository" if found else "its source is not in the repository")
+            raise GapError("its source is another repository" if found else "its source is not in the repository")
         if found and found.get("spec", "include"):
-            raise NotCovered("its source includes other repositories")
+            raise GapError("its source includes other repositories")
         require_this_revision(revision_of(found) if found else "", folder, checkout)
         ignore = found.get_str("spec", "ignore", default="") if found else ""
-        build = partial(build_folder, folder, additions, ignore)
+        build = partial(build_folder, checkout.root, folder, additions, ignore)
         recipe.append(ignore)
-    return Unit(
-        str(item.location),
-        remote_cluster(item) or home,
-        folder,
-        build,
-        tuple(recipe),
-        declaration,
+    return PlannedUnit(
+        name=str(item.location),
+        folder=folder,
+        cluster=remote_cluster(item) or home,
+        recipe=tuple(recipe),
+        declared_by=declaration,
+        build=build,
         is_decrypted=spec.get("decryption") is not None,
     )
 
@@ -110,7 +114,7 @@ def chart_folder(release: KubeObject, checkout: Checkout, urls: set[str]) -> str
     return folder if name in checkout.own_source_names or written & urls else None
 
 
-def entry_unit(folder: str, checkout: Checkout) -> Unit:
+def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
     """A folder that Flux is bootstrapped from. Its Kustomization is usually in it, and then takes its place."""
     instances = [one for one in checkout.instances if normal_path(one.get_str("sync", "path")) == folder]
     spec = kustomization_of(instances)
@@ -119,8 +123,10 @@ def entry_unit(folder: str, checkout: Checkout) -> Unit:
     # An overlay may patch the instance, and its variables are not filled in.
     if not instances or spec.has("postBuild") or (checkout.patches_decryption and not is_decrypted):
         is_decrypted = None
-    build = partial(build_folder, folder, additions)
-    return Unit(folder, "", folder, build, (folder, additions.key, ""), is_decrypted=is_decrypted)
+    build = partial(build_folder, checkout.root, folder, additions)
+    return PlannedUnit(
+        name=folder, folder=folder, recipe=(folder, additions.key, ""), is_decrypted=is_decrypted, build=build
+    )
 
 
 def _additions(spec: View) -> Additions:

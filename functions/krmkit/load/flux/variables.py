@@ -4,16 +4,17 @@ from collections.abc import Callable
 
 from krm_sdk import KrmError, KubeObject
 from krmkit.encoded import from_base64
+from krmkit.model.resource import Resource, Variable, Variables
 from krmkit.sops import is_ciphertext
 
+from ..planned_units import Budget
 from .substitution import MAX_FILLED, BadExpression, substitute
-from ..planned_units import Applied, Budget, Variable, Variables
 
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 _SECRET_FIELDS = ("data", "stringData")
 
 
-def read_variables(kustomization: Applied, find: Callable[[str, str], Applied | None]) -> Variables | None:
+def read_variables(kustomization: Resource, find: Callable[[str, str], Resource | None]) -> Variables | None:
     """None if Flux substitutes nothing. `find` gives the ConfigMap or Secret of a name, if the repository has it."""
     settings = kustomization.item.at("spec", "postBuild")
     defined: dict[str, Variable] = {}
@@ -31,7 +32,7 @@ def read_variables(kustomization: Applied, find: Callable[[str, str], Applied | 
     return Variables(defined, is_open) if defined or is_open else None
 
 
-def _variable(holder: Applied, *path: str | int) -> Variable:
+def _variable(holder: Resource, *path: str | int) -> Variable:
     text = holder.item.get_text(*path) or ""
     if is_ciphertext(text):
         return Variable(None, holder, path)
@@ -43,7 +44,7 @@ def _variable(holder: Applied, *path: str | int) -> Variable:
     return Variable(None if is_ciphertext(text) else text.replace("\n", ""), holder, path)
 
 
-def fill_in(applied: Applied, variables: Variables, budget: Budget) -> None:
+def fill_in(applied: Resource, variables: Variables, budget: Budget) -> None:
     """Substitute in the object's text, as Flux does. A Secret's values stay, so that a placeholder is seen as one."""
     template = applied.item
     if not template.may_contain("$") or "disabled" in (template.label(_OPT_OUT), template.annotation(_OPT_OUT)):
@@ -54,10 +55,10 @@ def fill_in(applied: Applied, variables: Variables, budget: Budget) -> None:
     except BadExpression as error:
         field = next((path for path, (start, end) in template.spans().items() if start <= error.position < end), ())
         fix = f"write $${{ for a literal one, or annotate the object {_OPT_OUT}: disabled"
-        raise KrmError(f"Flux cannot read a ${{ here as a variable; {fix}", template.at(*field)) from None
+        raise KrmError("Flux cannot read a ${ here as a variable", template.at(*field), advice=fix) from None
     except OverflowError:
         problem = f"its variables come to more than the API server's limit of {MAX_FILLED >> 20} MiB"
-        raise KrmError(f"{problem}; shorten their values", template) from None
+        raise KrmError(problem, template, advice="shorten their values") from None
     if filled == text:
         return
     budget.spend(len(filled) - len(text), template)
@@ -65,7 +66,7 @@ def fill_in(applied: Applied, variables: Variables, budget: Budget) -> None:
         item = KubeObject.parse(filled, source=template.source)
     except KrmError:
         raise KrmError(
-            "this is no longer YAML once its variables are filled in; quote their values", template
+            "this is no longer YAML once its variables are filled in", template, advice="quote their values"
         ) from None
     if template.kind == "Secret":
         item.update({(field,): template.at(field) for field in _SECRET_FIELDS if template.has(field)})

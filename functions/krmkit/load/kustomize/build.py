@@ -8,17 +8,18 @@ from typing import Any
 from krm_sdk import Document, KrmError, KubeObject, Location, parse_objects
 from krmkit.files import kustomization_in
 from krmkit.kube.kustomization import ORIGIN, entries_of, member
-
 from krmkit.load import tool_errors as complaints
-from ..builds import Build, GapError, Options
+from krmkit.model.gap import GapError
+
+from ..builds import Build, Options
 from ..charts.files import check_releases
 from ..charts.staging import helm_environment, note_secret_names
-from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
-from .merged_secrets import require_merges_kept_keys
 from ..programs import Finished, find_program, run_program
 from ..stage import Stage
-from .staging import Survey
 from ..workspace import Workspace
+from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
+from .merged_secrets import require_merges_kept_keys
+from .staging import Stager
 
 _WITH_ORIGINS = "originAnnotations"
 _PLAIN_MAKERS = ("file", "ConfigMapGenerator", "SecretGenerator")
@@ -48,33 +49,33 @@ def build_kustomization(
     find_program("kustomize", Location(file=build.folder))
     with Stage() as stage:
         work = Workspace(options, stage, build)
-        survey = Survey(work, partial(_build_configs, work), above)
+        stager = Stager(work, partial(_build_configs, work), above)
         top = work.resolve(build.folder)
         fields = dict(fields or {})
         if is_generated:
             fields["resources"] = [*map(os.path.abspath, entries), *fields.get("resources", ())]
-        kustomization = survey.visit_top(top, fields, list(generators), is_generated=is_generated)
-        check_releases(work, survey.charts)
+        kustomization = stager.visit_top(top, fields, list(generators), is_generated=is_generated)
+        check_releases(work, stager.charts)
         metadata = [entry.get() for entry in entries_of(kustomization, "buildMetadata")]
         keeps_origins = _WITH_ORIGINS in metadata
         for added in ([] if keeps_origins else [_WITH_ORIGINS], []):
             member(kustomization, "buildMetadata").set(value=metadata + added)
             stage.write(os.path.join(top, "kustomization.yaml"), kustomization.to_portable_yaml().encode())
-            output = _run(work, top, has_charts=bool(survey.charts))
-            unhashed = _take_objects(output, work, survey, top, keeps_origins=keeps_origins)
+            output = _run(work, top, has_charts=bool(stager.charts))
+            unhashed = _take_objects(output, work, stager, top, keeps_origins=keeps_origins)
             # A replacement that copies all annotations has copied the origin too, so the build must do without.
-            if not (added and survey.copies_values and any(item.may_contain(ORIGIN) for item in build.objects)):
+            if not (added and stager.copies_values and any(item.may_contain(ORIGIN) for item in build.objects)):
                 break
     note_secret_names(work)
-    if options.decrypts:
-        require_merges_kept_keys(build, survey.secret_generators, survey.generated)
+    if options.decrypter:
+        require_merges_kept_keys(build, stager.secret_generators, stager.generated)
     if unhashed:
         follow_hashed_names(build.objects, unhashed, build.warnings)
     return build
 
 
 def _take_objects(
-    output: bytes, work: Workspace, survey: Survey, top: str, *, keeps_origins: bool
+    output: bytes, work: Workspace, stager: Stager, top: str, *, keeps_origins: bool
 ) -> dict[KubeObject, str]:
     """Give each object its file, mark those with decrypted data, and remove the annotations that told of both.
 
@@ -82,7 +83,7 @@ def _take_objects(
     """
     build, has_secret_values = work.build, work.stage.holds_decrypted_values
     build.objects, build.size = [], len(output)
-    spreads_secrets = survey.copies_values and (has_secret_values or bool(survey.decrypted))
+    spreads_secrets = stager.copies_values and (has_secret_values or bool(stager.decrypted))
     name_of = cache(lambda path: build.name_of(os.path.realpath(os.path.join(top, path))) if path else "")
     unhashed = {}
     for item in parse_objects(output, source=f"<kustomize build {build.folder}>"):
@@ -90,16 +91,16 @@ def _take_objects(
         file = name_of(path)
         # An object whose origin a patch has erased may have come from a chart.
         item.sensitive = spreads_secrets or (has_secret_values and maker not in _PLAIN_MAKERS)
-        if survey.decrypted and (encrypted := item.annotation(DECRYPTED_FROM)):
-            if keeps_origins and (config := survey.decrypted.get(os.path.basename(os.path.dirname(path)))):
+        if stager.decrypted and (encrypted := item.annotation(DECRYPTED_FROM)):
+            if keeps_origins and (config := stager.decrypted.get(os.path.basename(os.path.dirname(path)))):
                 item.set_annotation(ORIGIN, _generator_origin(config, top))
             item.sensitive, file = True, encrypted
             if item.is_kind("Secret", group="") and (name := item.annotation(UNHASHED_NAME)):
                 unhashed[item] = name
-        elif survey.decrypted and maker != "file":
+        elif stager.decrypted and maker != "file":
             # A patch that erases the annotations takes the mark and the origin with it.
-            item.sensitive |= any((leaf.path, leaf.text) in survey.decrypted_values for leaf in item.leaves())
-        if survey.decrypted and item.may_contain(DECRYPTED_FROM):
+            item.sensitive |= any((leaf.path, leaf.text) in stager.decrypted_values for leaf in item.leaves())
+        if stager.decrypted and item.may_contain(DECRYPTED_FROM):
             remove_marks(item)
         if not keeps_origins:
             item.remove_annotation(ORIGIN)
@@ -115,17 +116,19 @@ def _generator_origin(config: KubeObject, top: str) -> str:
 
 
 def _build_configs(work: Workspace, folder: str, above: tuple[str, ...]) -> list[KubeObject]:
-    options = work.options._replace(fetches=False, runs_helm=False, leaves_out_charts=False, decrypts=False)
+    options = work.options._replace(fetches=False, runs_helm=False, leaves_out_charts=False, decrypter=None)
     inner = build_kustomization([work.build.name_of(folder)], options, _KEEP_LOCAL, above=above)
     if inner.left_out:
-        raise GapError("an encrypted plugin config is not followed; list it in the clear", inner.left_out[0].at)
+        raise GapError(
+            "an encrypted plugin config is not followed", inner.left_out[0].at, advice="list it in the clear"
+        )
     work.build.files |= {file: "plugin" for file in inner.files if file not in work.build.files}
     return inner.objects
 
 
 def _run(work: Workspace, top: str, *, has_charts: bool) -> bytes:
     options, stage, at = work.options, work.stage, Location(file=work.build.folder)
-    # The survey has applied the restriction, which kustomize would hold against every link on the stage.
+    # The stager has applied the restriction, which kustomize would hold against every link on the stage.
     command = ["kustomize", "build", "--load-restrictor=LoadRestrictionsNone", stage.mirror(top)]
     environment = {"TMPDIR": stage.scratch, "GIT_TERMINAL_PROMPT": "0"}
     if has_charts:
@@ -133,7 +136,7 @@ def _run(work: Workspace, top: str, *, has_charts: bool) -> bytes:
         command += [f"--helm-kube-version={options.kube_version}"] if options.kube_version else []
         command += [f"--helm-api-versions={version}" for version in options.api_versions]
         environment |= helm_environment(stage)
-    # A cloned base has not been surveyed, and could pass Helm the name of a program.
+    # A cloned base has not been staged, and could pass Helm the name of a program.
     if has_charts or not options.fetches:
         environment["GIT_ALLOW_PROTOCOL"] = "none"
     elif options.root:

@@ -54,7 +54,7 @@ def remove_marks(item: KubeObject) -> None:
     """Remove the marks from a built object, and from wherever a replacement has copied them."""
     if (given := item.annotation(_FIELDS)) and (left := sorted(_fields_of(item) - set(given.split(",")))):
         problem = f"it replaces an object that has {left[0]}, and render can only replace the fields that it has itself"
-        raise KrmError(f"{problem}; give it that field", Location(file=item.annotation(DECRYPTED_FROM) or ""))
+        raise KrmError(problem, Location(file=item.annotation(DECRYPTED_FROM) or ""), advice="give it that field")
     for leaf in item.leaves():
         if leaf.path[-1] in _MARKS and leaf.path[:2] != ("metadata", "annotations"):
             item.remove(*leaf.path)
@@ -115,7 +115,7 @@ def _replacing(item: KubeObject, mark: str) -> dict[str, Any]:
     patches: list[dict[str, Any]] = [{"patch": KubeObject(head).to_yaml()}]
     if fields := [field for field in marked.keys() if field not in head]:
         if item.annotation(BEHAVIOR) == "merge" and not {"data", "binaryData"}.isdisjoint(fields):
-            raise KrmError("render merges data only into a Secret or a ConfigMap; use replace", item)
+            raise KrmError("render merges data only into a Secret or a ConfigMap", item, advice="use replace")
         steps = [{"op": "add", "path": f"/{field}", "value": marked.at(field)} for field in fields]
         patch = KubeObject({"steps": steps}).at("steps").to_yaml()
         patches.append({"target": {"annotationSelector": f"{_MERGING}={mark}"}, "patch": patch})

@@ -35,7 +35,7 @@ def require_merges_kept_keys(build: Build, generators: list[tuple[str, str]], de
             if sum(not _has(item, key) for item in built) > max(0, behaviors.count("create") - max(holders, 1)):
                 problem = "a generator merges into this Secret, and kustomize's merge drops all of its stringData"
                 advice = "write these keys under data, or add the generator's keys with a patch"
-                raise KrmError(f"{problem}; {advice}", source.at("stringData"))
+                raise KrmError(problem, source.at("stringData"), advice=advice)
 
 
 def _secrets(objects: list[KubeObject]) -> list[KubeObject]:

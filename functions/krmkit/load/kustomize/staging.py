@@ -10,22 +10,22 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from krm_sdk import Document, KrmError, KubeObject, Location, View, dump_objects, parse_documents, parse_objects
-from krmkit.steps.engine.declarations import is_step
 from krmkit.files import KUSTOMIZATIONS, kustomization_in, read_bytes
+from krmkit.kube import API_GROUP, FOREIGN_GENERATORS
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.kustomization import PathReference, entries_of, inline_objects, is_remote, member, references
+from krmkit.model.gap import Gap, GapError
 from krmkit.root import is_under
 
-from ..builds import LeftOut, GapError
 from ..charts.files import Release
-from krmkit.steps.inputs.decryption import is_decrypting_generator, run_generator
-from .generated import stage_components
 from ..charts.in_kustomization import stage_chart
 from ..workspace import Workspace
+from .generated import stage_components
 
 _MOST_LEVELS = 100
 _MOST_VISITS = 10_000
 _IDENTITY = ("apiVersion", "kind", "metadata")
+_DECRYPTING = ((API_GROUP, "DecryptSops"), *FOREIGN_GENERATORS)
 _CHART_PLUGIN = "HelmChartInflationGenerator"
 # kustomize tries a plugin's entry as YAML, and then as a path. No such path is a YAML map.
 _PLAIN_PATH = re.compile(r"[\w./@+ -]+")
@@ -33,7 +33,7 @@ _PLAIN_PATH = re.compile(r"[\w./@+ -]+")
 _NO_PATH = " " * 256
 
 
-class Survey:
+class Stager:
     """`build_configs` builds a folder that is listed as a plugin, and is given the folders that lead to it."""
 
     def __init__(
@@ -69,7 +69,7 @@ class Survey:
         found = [path for name in KUSTOMIZATIONS if os.path.isfile(path := os.path.join(folder, name))]
         name = self._work.build.name_of(found[0])
         if len(found) > 1:
-            raise KrmError(f"{os.path.basename(found[1])} is beside it; keep one", Location(file=name))
+            raise KrmError(f"{os.path.basename(found[1])} is beside it", Location(file=name), advice="keep one")
         content = self._work.read(found[0], "kustomization", Location(file=name))
         kustomization = next(iter(parse_documents(content, source=name)), Document())
         # Report what cannot be written anew now, at its line.
@@ -78,15 +78,17 @@ class Survey:
         if self._work.options.loads_within is None and all(
             key in _IDENTITY[:2] or kustomization.get(key) is None for key in kustomization.keys()
         ):
-            raise KrmError("this kustomization is empty; give it `resources: []` at least", Location(file=name))
+            raise KrmError(
+                "this kustomization is empty", Location(file=name), advice="give it `resources: []` at least"
+            )
         return kustomization
 
     def _visit(self, folder: str, at: View) -> None:
         name = self._work.build.name_of(folder)
         if folder in self._trail:
-            raise KrmError(f"{name} includes itself through this entry; remove one entry of the cycle", at)
+            raise KrmError(f"{name} includes itself through this entry", at, advice="remove one entry of the cycle")
         if not (file := kustomization_in(folder)):
-            raise KrmError(f"{name} has no kustomization; add one, or list its files", at)
+            raise KrmError(f"{name} has no kustomization", at, advice="add one, or list its files")
         if len(self._trail) > _MOST_LEVELS:
             raise KrmError(f"kustomizations are nested deeper than the limit of {_MOST_LEVELS}", at)
         aliases = self._work.aliases
@@ -102,7 +104,9 @@ class Survey:
             self._count += 1
             self._visits[folder] = self._count - count, aliases.nodes - nodes, aliases.characters - characters
         if self._count > _MOST_VISITS:
-            raise KrmError(f"bases multiply here to more than the limit of {_MOST_VISITS:,}; split the build", at)
+            raise KrmError(
+                f"bases multiply here to more than the limit of {_MOST_VISITS:,}", at, advice="split the build"
+            )
 
     def _follow(
         self, written: Document, folder: str, generators: list[KubeObject], *, is_ours: bool = False
@@ -128,7 +132,7 @@ class Survey:
         self.secret_generators += map(_name_and_behavior, filter(View.is_map, entries_of(written, "secretGenerator")))
         self.copies_values |= bool(entries_of(written, "replacements") or entries_of(written, "vars"))
         if old := entries_of(written, "helmChartInflationGenerator"):
-            raise GapError("this old field is not followed; write it as helmCharts", old[0])
+            raise GapError("this old field is not followed", old[0], advice="write it as helmCharts")
         for chart in entries_of(written, "helmCharts"):
             if not self._chart(folder, chart, member(written, "helmGlobals"), edited):
                 member(edited, "helmCharts").set(value=[])
@@ -142,7 +146,8 @@ class Survey:
         except GapError:
             if not self._work.options.leaves_out_remote:
                 raise
-            self._work.build.left_out.append(LeftOut("remote", reference.at.location))
+            why = "this remote base is not fetched, so the unit was built without it"
+            self._work.build.left_out.append(Gap(why=why, at=reference.at.location))
             return []
         path = self._work.stage.join(folder, reference.entry, reference.at)
         if os.path.isdir(path):
@@ -176,7 +181,7 @@ class Survey:
         if not is_under(real, folder):
             if options.loads_within is None:
                 problem = "kustomize reads only the files in or below a kustomization's folder"
-                raise KrmError(f"{problem}; move this one there, or list a folder that has a kustomization", at)
+                raise KrmError(problem, at, advice="move this one there, or list a folder that has a kustomization")
             options.loads_within.resolve(real, at)
         self._work.stage.link(path, real)
         if reference.role not in ("generator input", "values"):
@@ -192,7 +197,9 @@ class Survey:
         if not is_url and (not may_clone or os.path.isfile(os.path.join(folder, entry))):
             return False
         if not self._work.options.fetches or reference.role == "plugin":
-            raise GapError("this entry is remote, and is not fetched; copy it into the repository", reference.at)
+            raise GapError(
+                "this entry is remote, and is not fetched", reference.at, advice="copy it into the repository"
+            )
         return True
 
     def _plugins(self, reference: PathReference, folder: str, generators: list[KubeObject]) -> list[str]:
@@ -203,18 +210,18 @@ class Survey:
             at = config.location if config.source and not is_built else reference.at.location
             if config.api_version == "builtin" and not config.has("items"):
                 kept += self._builtin(config, folder)
-            elif reference.field == "generators" and is_decrypting_generator(config):
+            elif reference.field == "generators" and (config.group, config.kind) in _DECRYPTING:
                 config.source = at.file
                 generators.append(config)
-            elif is_step(config):
+            elif config.group == API_GROUP:
                 advice = "move this step to krmkit.yaml, where it sees the finished build"
-                raise GapError(f"kustomize's plugins are off in this build; {advice}", at)
-            elif is_decrypting_generator(config):
-                raise KrmError(f"{config.kind} is a generator; list it under generators", at)
+                raise GapError("kustomize's plugins are off in this build", at, advice=advice)
+            elif (config.group, config.kind) in _DECRYPTING:
+                raise KrmError(f"{config.kind} is a generator", at, advice="list it under generators")
             else:
                 problem = f"{config.kind} is a plugin, and krmkit runs no program that a repository chooses"
                 advice = "pipe `kustomize build --enable-alpha-plugins --enable-exec` into `krmkit render -`"
-                raise GapError(f"{problem}; {advice}", at)
+                raise GapError(problem, at, advice=advice)
         texts = [config.to_portable_yaml() for config in kept]
         if not (is_built or reference.is_inline) and len(kept) == len(written):
             # The file keeps its name, which kustomize gives as the origin of what it generates.
@@ -258,19 +265,23 @@ class Survey:
     def _chart(self, folder: str, chart: View, settings: View, edited: View) -> bool:
         """Stage a chart. False if it is left out."""
         if self._work.options.leaves_out_charts and not self._work.options.runs_helm:
-            self._work.build.left_out.append(LeftOut("chart", chart.location))
+            self._work.build.left_out.append(
+                Gap(why="the chart is not rendered; its values were checked", at=chart.location)
+            )
+            self._work.build.with_charts.append(chart.location.file)
             return False
         self.charts.append(stage_chart(self._work, folder, chart, settings, edited))
         return True
 
     def _generate(self, generators: list[KubeObject], folder: str) -> list[str]:
         build = self._work.build
-        if not self._work.options.decrypts:
-            build.left_out += [LeftOut("generator", config.location) for config in generators]
+        if (decrypter := self._work.options.decrypter) is None:
+            why = "what this generator decrypts needs a key, so the unit was built without it"
+            build.left_out += [Gap(why=why, at=config.location) for config in generators]
             return []
         components = []
         for config in generators:
-            objects = run_generator(config, build.name_of(folder), build.warnings)
+            objects = decrypter.generate(config, build.name_of(folder), build.warnings)
             self._work.aliases.count(dump_objects(objects), config.location)
             self.generated += objects
             for item in objects:

@@ -54,7 +54,7 @@ def _node_ipam(ipam: Editable, injection: Injection) -> None:
         require_block(pool, size, "Antrea's node blocks", setting)
         if family == 6 and size > pool.network.prefixlen + 16:
             problem = f"Antrea's allocator refuses to cut {pool} into blocks of /{size}"
-            raise KrmError(f"{problem}; use a /{size - 16} or smaller", pool.location)
+            raise KrmError(problem, pool.location, advice=f"use a /{size - 16} or smaller")
     ipam.set("clusterCIDRs", value=[str(cidr) for cidr in pods.values()])
     # These only keep services out of the pods' range, so they are optional.
     if injection.network.stated["services"]:

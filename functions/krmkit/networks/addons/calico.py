@@ -1,10 +1,11 @@
 """Calico from its plain manifest."""
 
 from krm_sdk import KrmError, KubeObject
-from krmkit.definitions import Range, GapError
+from krmkit.definitions import Range
 from krmkit.known_addons import Addon
-
+from krmkit.model.gap import GapError
 from krmkit.networks import endpoint
+
 from ..container import UNKNOWN, Container
 from ..editable import OPT_OUT_HINT, Editable, is_opted_out
 from ..injection import Injection
@@ -58,14 +59,16 @@ def _check_pool(spec: Editable, injection: Injection) -> None:
     is_inside = network is not None and any(covers(cidr.network, network) for cidr in pods)
     if not is_inside and spec.item not in injection.targeted:
         fix = f"move it inside, name its fields in spec.targets, or {OPT_OUT_HINT}"
-        injection.results.error(f"this pool is not inside the pod range {joined(pods)}; {fix}", spec.at("cidr"))
+        injection.conflict(
+            f"this pool is not inside the pod range {joined(pods)}", spec.at("cidr").location, advice=fix
+        )
 
 
 def check_block(pool: Range, size: object, setting: str, at: Editable) -> None:
     allowed = _ALLOWED_BLOCKS[pool.family]
     if str(size) not in map(str, allowed):
         fix = f"set it between {allowed[0]} and {allowed[-1]}"
-        raise KrmError(f"{setting} is not a block size that Calico takes for IPv{pool.family}; {fix}", at)
+        raise KrmError(f"{setting} is not a block size that Calico takes for IPv{pool.family}", at, advice=fix)
     require_block(pool, int(str(size)), "Calico's block size", setting)
 
 
@@ -75,11 +78,11 @@ def _pools(node: Container, pods: dict[int, Range], injection: Injection) -> dic
     if (node.env("NO_DEFAULT_POOLS") or "").lower() == "true":
         if any(node.env(name) for name in names.values()):
             raise KrmError(
-                "calico-node exits if NO_DEFAULT_POOLS=true comes with a pool's CIDR; remove one of them", at
+                "calico-node exits if NO_DEFAULT_POOLS=true comes with a pool's CIDR", at, advice="remove one of them"
             )
         if not injection.index.of_kind("IPPool"):
             problem = "NO_DEFAULT_POOLS is true, so no pool is set"
-            injection.cannot_tell(f"{problem}; list your IPPools to have them checked", at.location)
+            injection.cannot_tell(problem, at.location, advice="list your IPPools to have them checked")
         return {}
     # Left unset, the IPv4 pool would default to 192.168.0.0/16.
     wanted: dict[str, str | None] = {names[4]: "none", names[6]: "none" if node.env(names[6]) == "none" else None}
@@ -113,10 +116,10 @@ def _configure_ipam(node: Container, families: set[int], injection: Injection) -
     places = [place for sibling in installers for place in sibling.env_sources("CNI_NETWORK_CONFIG")]
     if not places and families != {4} and any(sibling.env("CNI_NETWORK_CONFIG") == UNKNOWN for sibling in installers):
         problem = "IPv6 must be switched on in Calico's cni_network_config, whose ConfigMap is not in the list"
-        raise GapError(f"{problem}; list it, or {OPT_OUT_HINT}", node.fields)
+        raise GapError(problem, node.fields, advice=f"list it, or {OPT_OUT_HINT}")
     if not places and families != {4}:
         injection.needs_hand_edit(
-            'found no ConfigMap with the CNI config; set "assign_ipv6": "true" in it', node.fields.location
+            "found no ConfigMap with the CNI config", node.fields.location, advice='set "assign_ipv6": "true" in it'
         )
     for place in places:
         if is_opted_out(place.item) or (families == {4} and "assign_ipv" not in place.text()):
@@ -129,4 +132,4 @@ def _configure_ipam(node: Container, families: set[int], injection: Injection) -
                 ipam.set("assign_ipv6", value=str(6 in families).lower(), default="false")
             elif ipam.get("type") == "host-local" and 6 in families and "usePodCidrIPv6" not in place.text():
                 problem = "host-local gives pods no IPv6 address as it is set up"
-                injection.needs_hand_edit(f"{problem}; add a range with the subnet usePodCidrIPv6", ipam.location)
+                injection.needs_hand_edit(problem, ipam.location, advice="add a range with the subnet usePodCidrIPv6")

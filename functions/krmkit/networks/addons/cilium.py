@@ -4,8 +4,8 @@ import re
 
 from krm_sdk import KrmError
 from krmkit.definitions import Range
-
 from krmkit.networks import endpoint
+
 from ..container import Container
 from ..editable import OPT_OUT_HINT, Editable, is_opted_out
 from ..helm_values import HelmValues
@@ -107,7 +107,7 @@ def _range_values(values: HelmValues, injection: Injection) -> None:
         _underlay(values.at("underlayProtocol"), families, "auto" if chooses else "ipv4")
         if families == {6} and _is_at_least(values.chart.version, 18) is False:
             problem = "before 1.18, Cilium cannot tunnel without IPv4"
-            injection.needs_hand_edit(f"{problem}; upgrade it, or set routingMode to native", values.location)
+            injection.needs_hand_edit(problem, values.location, advice="upgrade it, or set routingMode to native")
 
 
 def _endpoint_values(values: HelmValues, injection: Injection) -> None:
@@ -124,16 +124,16 @@ def _check_hidden_settings(values: HelmValues) -> None:
     for key in sorted(_CONFIG_KEYS):
         if values.get("extraConfig", key) is not None:
             problem = "this overrides what the chart makes of the cluster's networks"
-            raise KrmError(f"{problem}; remove it, and use the chart's own value", values.at("extraConfig", key))
+            raise KrmError(problem, values.at("extraConfig", key), advice="remove it, and use the chart's own value")
     if values.is_partial and not values.only_stated and not (values.get("routingMode") or values.get("tunnel")):
         problem = "the release's other values are not read, and may route natively to a range that is not the cluster's"
-        raise KrmError(f"{problem}; set routingMode here, to tunnel or native", values)
+        raise KrmError(problem, values, advice="set routingMode here, to tunnel or native")
 
 
 def _warn_of_pools(mode: Editable, injection: Injection) -> None:
     if mode.get() == "multi-pool" and mode.item not in injection.targeted:
         problem = "the ranges of Cilium's multi-pool mode are not checked"
-        injection.cannot_tell(f"{problem}; add a target for this object, or {OPT_OUT_HINT}", mode.location)
+        injection.cannot_tell(problem, mode.location, advice=f"add a target for this object, or {OPT_OUT_HINT}")
 
 
 def _config_maps(container: Container) -> list[Editable]:
@@ -179,7 +179,7 @@ def _mask_size(ranges: list[Range], place: Editable, setting: str) -> int:
     if family == 6 and size > widest + _MAX_IPV6_BITS:
         if size != _CHART_MASK[6]:
             problem = f"Cilium's operator refuses to cut a /{widest} into blocks of /{size}"
-            raise KrmError(f"{problem}; set {setting} to {widest + _MAX_IPV6_BITS} or less", place)
+            raise KrmError(problem, place, advice=f"set {setting} to {widest + _MAX_IPV6_BITS} or less")
         # Nobody chose the chart's default. A /64 for each node is the custom, where that leaves 256 of them.
         size = 64 if 48 <= widest <= 56 else widest + _MAX_IPV6_BITS
     for cidr in ranges:
@@ -196,6 +196,8 @@ def _native_routing(place: Editable, family: int, is_needed: bool, injection: In
         return
     if len(ranges) > 1:
         raise KrmError(
-            f"this takes one range, but pods have {joined(ranges, ' and ')}; write one that holds them all", place
+            f"this takes one range, but pods have {joined(ranges, ' and ')}",
+            place,
+            advice="write one that holds them all",
         )
     place.set(value=str(ranges[0]))

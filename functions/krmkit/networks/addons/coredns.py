@@ -5,8 +5,8 @@ import re
 from krm_sdk import KrmError, KubeObject
 from krmkit.definitions import DEFAULT_DOMAIN
 from krmkit.known_addons import Addon
-
 from krmkit.networks import corefile
+
 from ..container import Container
 from ..editable import OPT_OUT_HINT, Editable
 from ..helm_values import HelmValues
@@ -43,7 +43,7 @@ def configure_objects(services: list[KubeObject], addon: Addon, injection: Injec
             problem = (
                 f"this and {chosen[0].location} both look like the cluster's DNS Service, and cannot share its address"
             )
-            raise KrmError(f"{problem}; if this is not it, {OPT_OUT_HINT}", chosen[-1])
+            raise KrmError(problem, chosen[-1], advice=f"if this is not it, {OPT_OUT_HINT}")
         for item in chosen:
             _service(injection.edit(item).at("spec"), injection)
 
@@ -55,7 +55,7 @@ def configure_values(values: HelmValues, injection: Injection) -> None:
         _service(values.at("service"), injection)
     if not (values.get("servers") or values.only_stated) and injection.network.domain not in (None, DEFAULT_DOMAIN):
         problem = f"the chart's default servers answer for {DEFAULT_DOMAIN}, not {injection.network.domain}"
-        raise KrmError(f"{problem}, and Helm cannot patch a list; copy `servers` into these values", values)
+        raise KrmError(f"{problem}, and Helm cannot patch a list", values, advice="copy `servers` into these values")
     for server in values.each("servers"):
         for plugin in server.each("plugins"):
             if plugin.get("name") == "kubernetes" and (rename := _rename(plugin.text("parameters"), injection)):

@@ -47,9 +47,11 @@ def configure_values(values: Editable, injection: Injection) -> None:
 def _pods(backend: object, at: Editable, injection: Injection) -> dict[int, Range]:
     pods = injection.network.one_per_family("pods", NAME)
     if 6 in pods and backend not in _IPV6_BACKENDS:
-        raise KrmError(f"this Flannel backend cannot carry IPv6; use one of {', '.join(_IPV6_BACKENDS)}", at)
+        raise KrmError("this Flannel backend cannot carry IPv6", at, advice=f"use one of {', '.join(_IPV6_BACKENDS)}")
     for pool in pods.values():
         smallest = pool.network.max_prefixlen - 4
         if pool.network.prefixlen > smallest:
-            raise KrmError(f"{pool} is too small for Flannel's subnets; use a /{smallest} or larger", pool.location)
+            raise KrmError(
+                f"{pool} is too small for Flannel's subnets", pool.location, advice=f"use a /{smallest} or larger"
+            )
     return pods

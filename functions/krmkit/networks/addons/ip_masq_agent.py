@@ -1,7 +1,8 @@
 """ip-masq-agent. Its list is only added to: the other entries are networks that the user routes."""
 
 from krm_sdk import KrmError
-from krmkit.definitions import GapError, require_final
+from krmkit.definitions import require_final
+from krmkit.model.gap import GapError
 
 from ..container import Container
 from ..editable import OPT_OUT_HINT, Editable
@@ -31,7 +32,7 @@ def configure(container: Container, injection: Injection) -> None:
     ):
         problem = f"with no ConfigMap in the list, the agent would masquerade traffic to {joined(missing, ', ')}"
         fix = f"list its ConfigMap, with `config: '{_LIST}: [{joined(defaults, ', ')}]'` to keep the defaults"
-        raise GapError(f"{problem}; {fix}, or {OPT_OUT_HINT}", container.fields)
+        raise GapError(problem, container.fields, advice=f"{fix}, or {OPT_OUT_HINT}")
 
 
 def configure_config_map(config_map: Editable, injection: Injection, defaults: list[str] = _PRIVATE) -> None:
@@ -44,7 +45,7 @@ def configure_config_map(config_map: Editable, injection: Injection, defaults: l
         if missing := _missing(listed, injection):
             if len(listed) + len(missing) > config.view.get_int("cidrLimit", default=64):
                 raise KrmError(
-                    "the cluster's ranges would take the list past its limit; raise cidrLimit", config.at(name)
+                    "the cluster's ranges would take the list past its limit", config.at(name), advice="raise cidrLimit"
                 )
             config.set(name, value=listed + missing)
 

@@ -59,7 +59,7 @@ def gateways(old: object, old_pods: object, pods: list[Range]) -> str:
     for pool in pods:
         if pool.network.num_addresses < 4:
             fix = f"use a /{pool.network.max_prefixlen - 2} or larger"
-            raise KrmError(f"{pool} is too small for kube-ovn's gateway and a pod; {fix}", pool.location)
+            raise KrmError(f"{pool} is too small for kube-ovn's gateway and a pod", pool.location, advice=fix)
         gateway, before = _by_family(old).get(pool.family), _by_family(old_pods).get(pool.family)
         was_first = gateway and before and int(gateway[0]) == int(before[0]) + 1
         found.append(gateway[0] if gateway and covers(pool.network, gateway) and not was_first else pool.network[1])
@@ -72,5 +72,5 @@ def join_subnets(old: object, pods: list[Range], setting: str, at: Editable, inj
     for subnet in subnets:
         for purpose, cidr in injection.network.overlapping(subnet):
             problem = f"kube-ovn reserves {subnet} for its join subnet, which overlaps the {purpose} range {cidr}"
-            injection.results.error(f"{problem}; set {setting} to a range that is free", at.location)
+            injection.conflict(problem, at.location, advice=f"set {setting} to a range that is free")
     return joined(subnets)

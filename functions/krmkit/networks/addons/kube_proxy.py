@@ -1,6 +1,7 @@
 """kube-proxy, which uses the pod range to tell the cluster's traffic from the outside's."""
 
 from krmkit.networks import endpoint
+
 from ..container import Container
 from ..editable import Editable
 from ..injection import Injection

@@ -1,6 +1,7 @@
 """kube-router. It reads pod ranges from the nodes, and has no --cluster-cidr."""
 
 from krmkit.networks import endpoint
+
 from ..container import Container
 from ..editable import Editable
 from ..injection import Injection

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError
 from krmkit.definitions import DEFAULT_DOMAIN, Address, read_address
-
 from krmkit.networks import corefile
+
 from ..container import Container
 from ..editable import Editable
 from ..injection import Injection
@@ -83,10 +83,10 @@ def _local_address(old: str, dns: Address, injection: Injection) -> str:
             current[0] if current and current.version == dns.version else ip_address(_DEFAULT_ADDRESS[dns.version])
         )
     if address.version != dns.version:
-        raise KrmError(f"{NAME} needs an IPv{dns.version} address, like the DNS Service's; change it", at)
+        raise KrmError(f"{NAME} needs an IPv{dns.version} address, like the DNS Service's", at, advice="change it")
     for purpose, cidr in injection.network.overlapping(ip_network(address)):
         raise KrmError(
-            f"{NAME} reserves {address}, which is in the {purpose} range {cidr}; set one that is free here", at
+            f"{NAME} reserves {address}, which is in the {purpose} range {cidr}", at, advice="set one that is free here"
         )
     return str(address)
 

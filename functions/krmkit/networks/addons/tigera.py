@@ -5,8 +5,8 @@ from typing import Any
 from krm_sdk import KrmError, KubeObject
 from krmkit.definitions import Range
 from krmkit.known_addons import Addon
-
 from krmkit.networks import endpoint
+
 from ..editable import Editable
 from ..helm_values import HelmValues
 from ..injection import Injection
@@ -35,7 +35,7 @@ def configure_values(values: HelmValues, injection: Injection) -> None:
             and not installation.get("calicoNetwork", "ipPools")
         ):
             problem = "pools written here would replace any that the release's other values hold"
-            raise KrmError(f"{problem}; move installation.calicoNetwork.ipPools here", installation)
+            raise KrmError(problem, installation, advice="move installation.calicoNetwork.ipPools here")
         _configure(installation, injection)
 
 
@@ -113,7 +113,9 @@ def _changes_for(model: Editable, family: int) -> dict[str, Any]:
 
 def _only(ranges: list[Range], block_size: int, at: Editable) -> Range:
     if len(ranges) > 1:
-        raise KrmError(f"one pool cannot take the pod ranges {joined(ranges, ' and ')}; write a pool for each", at)
+        raise KrmError(
+            f"one pool cannot take the pod ranges {joined(ranges, ' and ')}", at, advice="write a pool for each"
+        )
     check_block(ranges[0], block_size, "blockSize", at)
     return ranges[0]
 
@@ -124,6 +126,6 @@ def _check_inside(group: list[Editable], pods: tuple[Range, ...], injection: Inj
         network, at = network_in(pool.get("cidr")), pool.at("cidr")
         if network is None or not any(covers(cidr.network, network) for cidr in pods):
             problem = f"the pool {network or 'with no valid cidr'} is not inside the pod range {joined(pods)}"
-            injection.results.error(f"{problem}; move it inside, or keep one pool for each family", at)
+            injection.conflict(problem, at.location, advice="move it inside, or keep one pool for each family")
         else:
             check_block(Range(network, at.location), _block_size(pool, network.version), "blockSize", pool)

@@ -1,5 +1,5 @@
-from krmkit.trust.families import Forest, edges_of
 from krmkit.rules import Cluster, Found, rule
+from krmkit.trust.families import Forest, edges_of
 
 
 @rule("access/allows-client", severity="warning")

@@ -1,5 +1,5 @@
-from krmkit.trust.programs import ALLOWED_NAMES, SIGNER_FLAGS, SIGNING, programs
 from krmkit.rules import Cluster, Found, rule
+from krmkit.trust.programs import ALLOWED_NAMES, SIGNER_FLAGS, SIGNING, programs
 
 
 @rule("access/bad-flags", severity="error")
@@ -14,7 +14,9 @@ def bad_flags(cluster: Cluster) -> Found:
         general = [flag for part in parts if given(flag := SIGNING + part)]
         specific = [flag for start in SIGNER_FLAGS for part in parts if given(flag := start + part)]
         if general and specific:
-            advice = "remove the former, or under kubeadm make it and its key's flag empty, and give each signer its own"
+            advice = (
+                "remove the former, or under kubeadm make it and its key's flag empty, and give each signer its own"
+            )
             yield program.about_flag(general[0], f"the program does not start with --{specific[0]} too", advice)
         if any(not name.strip() for name in program.allowed_names):
             yield program.about_flag(ALLOWED_NAMES, "the program does not start with an empty name", "remove it")

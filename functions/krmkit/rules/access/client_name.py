@@ -1,6 +1,6 @@
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.programs import ALLOWED_NAMES, programs
 from krmkit.trust.roles import Role
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/client-name", severity="error")

@@ -1,7 +1,7 @@
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.families import Forest
 from krmkit.trust.programs import programs
 from krmkit.trust.roles import Role
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/client-untrusted", severity="error")

@@ -1,7 +1,7 @@
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.certificates import Cert
 from krmkit.trust.families import OWN_SIGNER, Family, Forest, chain_text, edges_of
 from krmkit.trust.roles import Role, Use
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/client-verifies", severity="error")

@@ -1,6 +1,6 @@
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.families import Forest
 from krmkit.trust.roles import KEPT_APART, Role
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/etcd-overlap", severity="error")
@@ -13,4 +13,6 @@ def etcd_overlap(cluster: Cluster) -> Found:
     for plane in forest.found.planes:
         others = forest.family(plane, *KEPT_APART[Role.ETCD_TRUST])
         for use in plane.used_as(Role.ETCD_TRUST):
-            yield from others.overlap(use, "a client of the latter may read and write all of etcd, so use separate signers")
+            yield from others.overlap(
+                use, "a client of the latter may read and write all of etcd, so use separate signers"
+            )

@@ -1,7 +1,7 @@
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.check_spec import Spec
 from krmkit.trust.control_planes import control_planes
 from krmkit.trust.roles import Role
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/expiry", severity="warning")

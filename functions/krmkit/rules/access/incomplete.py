@@ -1,5 +1,5 @@
-from krmkit.trust.programs import programs
 from krmkit.rules import Cluster, Found, rule
+from krmkit.trust.programs import programs
 
 
 @rule("access/incomplete", severity="warning")

@@ -1,5 +1,5 @@
-from krmkit.trust.programs import ALLOWED_NAMES, programs
 from krmkit.rules import Cluster, Found, rule
+from krmkit.trust.programs import ALLOWED_NAMES, programs
 
 
 @rule("access/no-allowed-names", severity="warning")
@@ -10,6 +10,13 @@ def no_allowed_names(cluster: Cluster) -> Found:
     """
     for program in cluster.once(programs):
         process = program.process
-        if program.is_api_server and process.values("requestheader-client-ca-file") and not process.values(ALLOWED_NAMES):
-            problem, at = "any client of the front proxy's bundle can act as any user", process.container or process.item
+        if (
+            program.is_api_server
+            and process.values("requestheader-client-ca-file")
+            and not process.values(ALLOWED_NAMES)
+        ):
+            problem, at = (
+                "any client of the front proxy's bundle can act as any user",
+                process.container or process.item,
+            )
             yield program.found.about_file(process.owner, problem, f"set --{ALLOWED_NAMES}", at.location)

@@ -1,5 +1,5 @@
-from krmkit.trust.control_planes import control_planes
 from krmkit.rules import Cluster, Found, rule
+from krmkit.trust.control_planes import control_planes
 
 
 @rule("access/no-control-plane", severity="error", is_premise=True)

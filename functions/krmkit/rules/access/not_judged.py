@@ -1,9 +1,9 @@
 from krmkit.kube.data_keys import field_of, keys_of
+from krmkit.rules import Cluster, Finding, Found, rule
 from krmkit.sops import CIPHERTEXT, is_ciphertext
 from krmkit.trust.certificates import File
 from krmkit.trust.control_planes import control_planes
 from krmkit.trust.roles import Role
-from krmkit.rules import Cluster, Finding, Found, rule
 
 
 @rule("access/not-judged", severity="warning")

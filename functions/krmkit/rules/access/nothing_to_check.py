@@ -1,6 +1,6 @@
+from krmkit.rules import Cluster, Finding, Found, rule
 from krmkit.trust.control_planes import control_planes
 from krmkit.trust.roles import CLIENT_BUNDLES, Role
-from krmkit.rules import Cluster, Finding, Found, rule
 
 
 @rule("access/nothing-to-check", severity="error")

@@ -1,6 +1,6 @@
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.control_planes import control_planes
 from krmkit.trust.roles import CLIENT_BUNDLES, Role
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/private-key", severity="error")

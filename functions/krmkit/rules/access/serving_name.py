@@ -1,8 +1,8 @@
 from msgspec.structs import replace
 
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.calls import calls
 from krmkit.trust.control_planes import control_planes
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/serving-name", severity="error")

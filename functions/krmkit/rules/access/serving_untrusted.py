@@ -2,6 +2,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust import kubeadm
 from krmkit.trust.calls import calls
 from krmkit.trust.certificates import Cert
@@ -9,7 +10,6 @@ from krmkit.trust.chains import Pool
 from krmkit.trust.families import Forest
 from krmkit.trust.programs import SNI, Program, programs
 from krmkit.trust.roles import Role
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/serving-untrusted", severity="error")

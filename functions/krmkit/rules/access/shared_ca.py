@@ -1,6 +1,6 @@
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.families import OWN_SIGNER, Forest
 from krmkit.trust.roles import CLIENT_BUNDLES, Role
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/shared-ca", severity="error")

@@ -1,6 +1,6 @@
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.programs import SIGNING, programs
 from krmkit.trust.roles import Role
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/signer-file", severity="error")
@@ -13,7 +13,9 @@ def signer_file(cluster: Cluster) -> Found:
         for use in (use for use in program.uses if use.flag.startswith(SIGNING)):
             for version in use.content.versions:
                 if (count := sum(not cert.problem for cert in version)) > 1:
-                    problem = f"{use.file} holds {count} certificates, and the controller manager starts only with exactly 1"
+                    problem = (
+                        f"{use.file} holds {count} certificates, and the controller manager starts only with exactly 1"
+                    )
                     yield program.found.about(use, problem, "leave out the chain, or use a self-signed signer")
             for cert in use.content.heads:
                 if not (cert.can_sign and cert.allows("client auth" if use.role is Role.CSR_SIGNER else "server auth")):

@@ -1,6 +1,6 @@
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.families import Forest
 from krmkit.trust.roles import CLIENT_BUNDLES, Role
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/unknown-issuer", severity="warning")

@@ -1,7 +1,7 @@
 from krm_sdk import KubeObject
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.control_planes import control_planes
 from krmkit.trust.roles import READER_ROLE, Role
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/unpublished", severity="warning")

@@ -1,8 +1,8 @@
+from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.control_planes import ControlPlanes
 from krmkit.trust.families import Forest
 from krmkit.trust.roles import API_SERVER, CLIENT_BUNDLES, Plane, Role
 from krmkit.trust.store import MOUNT_IT, ON_THE_NODE
-from krmkit.rules import Cluster, Found, rule
 
 
 @rule("access/unresolved", severity="error")

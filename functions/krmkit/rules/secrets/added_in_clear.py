@@ -1,8 +1,8 @@
 import re
 
 from krm_sdk import Location
-from krmkit.sops.scan import ScannedFile, scanned_files
 from krmkit.rules import Cluster, Finding, Found, rule
+from krmkit.sops.scan import ScannedFile, scanned_files
 
 
 @rule("secrets/added-in-clear", severity="error")

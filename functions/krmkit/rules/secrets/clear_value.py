@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from krm_sdk import KubeObject, Severity
 from krmkit.model.excuse import skip_advice
+from krmkit.rules import Cluster, Finding, Found, Gap, attempt, rule
 from krmkit.sops.clear_values import clear_values_in, private_keys
 from krmkit.sops.scan import scanned_files, written_resources
-from krmkit.rules import Cluster, Finding, Found, Gap, attempt, rule
 
 
 @rule("secrets/clear-value", severity="error")

@@ -1,7 +1,7 @@
+from krmkit.rules import Cluster, Finding, Found, Gap, rule
 from krmkit.sops.formats.yaml_file import JOINED
 from krmkit.sops.metadata import read_metadata
 from krmkit.sops.scan import encrypted_resources, resources_without_files, scanned_files
-from krmkit.rules import Cluster, Finding, Found, Gap, rule
 
 
 @rule("secrets/damaged-file", severity="error")

@@ -1,6 +1,6 @@
+from krmkit.rules import Cluster, Finding, Found, rule
 from krmkit.sops.objects import NOT_A_STRING, QUOTE_IT, takes_only_strings
 from krmkit.sops.scan import to_decrypt
-from krmkit.rules import Cluster, Finding, Found, rule
 
 
 @rule("secrets/encrypted-number", severity="error")

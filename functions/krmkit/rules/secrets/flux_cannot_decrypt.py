@@ -1,7 +1,7 @@
+from krmkit.rules import Cluster, Finding, Found, rule
 from krmkit.sops import ENCRYPT_DATA_ONLY
 from krmkit.sops.flux import why_flux_cannot_decrypt
 from krmkit.sops.scan import to_decrypt
-from krmkit.rules import Cluster, Finding, Found, rule
 
 
 @rule("secrets/flux-cannot-decrypt", severity="error")

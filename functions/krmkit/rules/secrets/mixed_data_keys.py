@@ -1,5 +1,5 @@
-from krmkit.sops.scan import ToDecrypt, to_decrypt
 from krmkit.rules import Cluster, Finding, Found, attempt, rule
+from krmkit.sops.scan import ToDecrypt, to_decrypt
 
 
 @rule("secrets/mixed-data-keys", severity="error")

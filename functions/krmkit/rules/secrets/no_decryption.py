@@ -1,6 +1,6 @@
+from krmkit.rules import Cluster, Finding, Found, rule
 from krmkit.sops.objects import LEAVE_ENCRYPTED
 from krmkit.sops.scan import encrypted_resources
-from krmkit.rules import Cluster, Finding, Found, rule
 
 _ADVICE = (
     "give its Flux Kustomization `decryption: {provider: sops}`, with a secretRef to the key, "

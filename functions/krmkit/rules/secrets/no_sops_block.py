@@ -1,6 +1,6 @@
+from krmkit.rules import Cluster, Finding, Found, rule
 from krmkit.sops import ENCRYPT_DATA_ONLY
 from krmkit.sops.scan import to_decrypt
-from krmkit.rules import Cluster, Finding, Found, rule
 
 
 @rule("secrets/no-sops-block", severity="error")
@@ -17,5 +17,7 @@ def no_sops_block(cluster: Cluster) -> Found:
             problem = f"it has encrypted values{files and f' from {files}'}, but no sops block to open them with"
             advice = f"write it as a manifest, and {ENCRYPT_DATA_ONLY}"
             # A step would refuse values that have left their Secret.
-            advice = one.advice(advice) if found.item.kind == "Secret" else f"{advice}, or keep those values in a Secret"
+            advice = (
+                one.advice(advice) if found.item.kind == "Secret" else f"{advice}, or keep those values in a Secret"
+            )
             yield Finding(problem=problem, advice=advice, at=found.item.location)

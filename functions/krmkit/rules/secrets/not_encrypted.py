@@ -1,11 +1,18 @@
 import os
 import re
 
+from krmkit.rules import Cluster, Finding, Found, attempt, rule
 from krmkit.sops import has_sops_block, is_ciphertext, is_encrypted
 from krmkit.sops.creation_rules import CONFIG_NAME
 from krmkit.sops.formats.yaml_file import JOINED, YamlFile, parse_yaml
-from krmkit.sops.scan import OPERATORS_KINDS, ScannedFile, is_named_as_encrypted, resources_without_files, scanned_files, written_resources
-from krmkit.rules import Cluster, Finding, Found, attempt, rule
+from krmkit.sops.scan import (
+    OPERATORS_KINDS,
+    ScannedFile,
+    is_named_as_encrypted,
+    resources_without_files,
+    scanned_files,
+    written_resources,
+)
 
 # How the files of openssl, Ansible Vault, age, PGP and git-crypt start.
 _OTHER_TOOLS = re.compile(

@@ -3,9 +3,9 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from krm_sdk import KrmError, Location
+from krmkit.rules import Cluster, Finding, Found, rule
 from krmkit.sops.clear_values import clear_values_in, private_keys
 from krmkit.sops.scan import resources_without_files, scanned_files, written_resources
-from krmkit.rules import Cluster, Finding, Found, rule
 
 
 @rule("secrets/private-key", severity="error")

@@ -1,8 +1,8 @@
+from krmkit.rules import Cluster, Finding, Found, attempt, rule
 from krmkit.sops import is_ciphertext
 from krmkit.sops.formats.file import keys_of
 from krmkit.sops.scan import ToDecrypt, to_decrypt
 from krmkit.sops.selector import Selector, selectors_in
-from krmkit.rules import Cluster, Finding, Found, attempt, rule
 
 
 @rule("secrets/selector-mismatch", severity="error")

@@ -2,13 +2,13 @@ import os
 from itertools import zip_longest
 
 from krm_sdk import Location
+from krmkit.rules import Cluster, Finding, Found, Gap, attempt, rule
 from krmkit.sops import is_encrypted
 from krmkit.sops.creation_rules import CONFIG_NAME, SopsConfigs, differences
 from krmkit.sops.formats.file import SopsFile
 from krmkit.sops.formats.yaml_file import YamlFile
 from krmkit.sops.scan import ScannedFile, resources_without_files, scanned_files
 from krmkit.wording import listing
-from krmkit.rules import Cluster, Finding, Found, Gap, attempt, rule
 
 _UPDATE_KEYS = "run `sops updatekeys` on it in the folder of that config"
 # updatekeys keeps the data key, and a rotation before it would hand the new key to the removed recipient too.

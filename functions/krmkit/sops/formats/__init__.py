@@ -4,8 +4,8 @@ import re
 
 from krm_sdk import KrmError, KubeObject, Location, View, decode_text
 from krmkit.encoded import to_text
-
 from krmkit.sops import CIPHERTEXT, has_sops_block
+
 from .file import MAX_FILE_BYTES, Altered, SopsFile
 from .yaml_file import YamlFile, parse_yaml
 
@@ -48,7 +48,9 @@ def is_encrypted_file(text: str) -> bool:
 
 def check_size(size: int, at: Location | View) -> None:
     if size > MAX_FILE_BYTES:
-        raise KrmError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB for one encrypted file; split it", at)
+        raise KrmError(
+            f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB for one encrypted file", at, advice="split it"
+        )
 
 
 def read_file(text: str, at: Location, name: str = "") -> SopsFile:
@@ -87,7 +89,9 @@ def read_parts(text: str, at: Location) -> list[SopsFile]:
 def _read(text: str, at: Location, kind: str | None) -> SopsFile:
     check_size(len(text), at)
     if any(mark in text for mark in ("#ENC[", "; ENC[")) and _RETYPED_COMMENT.search(text):
-        raise Altered("an encrypted comment has another type, so the file was changed without sops; restore it", at)
+        raise Altered(
+            "an encrypted comment has another type, so the file was changed without sops", at, advice="restore it"
+        )
     if kind == "dotenv":
         from .dotenv_file import DotenvFile, parse_lines
 

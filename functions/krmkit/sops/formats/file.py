@@ -9,8 +9,8 @@ import msgspec
 from krm_sdk import KrmError, Location, View
 from krmkit.encoded import to_bytes
 from krmkit.kube.key_path import KeyPath
-
 from krmkit.sops import is_ciphertext
+
 from ..metadata import Metadata
 from ..values import PARTS, Comment, Value, is_comment
 
@@ -150,7 +150,9 @@ class SopsFile(ABC):
         return values
 
     def _misprinted(self) -> KrmError:
-        return KrmError("what the sops binary printed does not fit the file; check it with `sops decrypt`", self.at)
+        return KrmError(
+            "what the sops binary printed does not fit the file", self.at, advice="check it with `sops decrypt`"
+        )
 
 
 def not_encrypted(at: Location | View) -> KrmError:

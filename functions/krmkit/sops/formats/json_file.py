@@ -100,7 +100,7 @@ class JsonFile(SopsFile):
         if not isinstance(value, float):
             return json.dumps(value)
         if not math.isfinite(value):
-            raise KrmError("JSON cannot hold one of this file's numbers; encrypt it as YAML", self.at)
+            raise KrmError("JSON cannot hold one of this file's numbers", self.at, advice="encrypt it as YAML")
         return positional(value) if value == 0 or 1e-6 <= abs(value) < 1e21 else scientific(value).replace("e-0", "e-")
 
 

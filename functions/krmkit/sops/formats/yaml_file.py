@@ -69,7 +69,7 @@ class YamlFile(SopsFile):
         except KrmError as error:
             raise _placed(error, location_of(at)) from None
         if block is None and any(document.has("sops") for document in documents):
-            raise Altered(f"its first document has no sops metadata, so sops refuses the file; {JOINED}", at)
+            raise Altered("its first document has no sops metadata, so sops refuses the file", at, advice=JOINED)
         if block is None:
             raise not_encrypted(at)
         super().__init__(at, read_metadata(block, at), entries)

@@ -5,14 +5,17 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from krm_sdk import Config, ResourceList
-from krmkit.steps.engine.contract import Implementation
-from krmkit.steps.engine.item_sources import ItemSources
-from krmkit.steps.engine.step import Step
+from krm_sdk import Config, Location, ResourceList
+from krmkit.load.source_fields import ParsedFiles
+from krmkit.load.trace import trace_among
 from krmkit.model.excuse import Excuse
+from krmkit.model.resource import Resource
 from krmkit.model.settings import Settings
 from krmkit.root import Root
 from krmkit.rules.runner import run_rules
+from krmkit.steps.engine.contract import Implementation
+from krmkit.steps.engine.item_sources import ItemSources
+from krmkit.steps.engine.step import Step
 
 __all__ = ["IMPLEMENTATION"]
 
@@ -44,8 +47,16 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     cluster.source_files = sources.finder.files_of
     met = dict.fromkeys(map(cluster.source_files, cluster.resources))
     cluster.files = list({name: None for files in met for name in files.names})
-    outcome = run_rules(cluster, ["secrets"], excuses=excuses(spec, step.config), trace=sources.trace)
-    resources.results += outcome.to_results()
+    files = ParsedFiles(cluster.root)
+
+    def trace(resource: Resource, at: Location) -> Location:
+        """Find the line in a file of the build. `krmkit render` knows its objects' lines by itself."""
+        if resource.item.source:
+            return at
+        inputs = sources.finder.files_of(resource)
+        return trace_among(resource, list(inputs.names), inputs.kustomizations, at, files)
+
+    resources.results += run_rules(cluster, ["secrets"], excuses=excuses(spec, step.config), trace=trace).to_results()
 
 
 IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, excuses=excuses)

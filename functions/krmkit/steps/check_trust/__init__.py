@@ -3,12 +3,12 @@
 import json
 
 from krm_sdk import ResourceList, Result
-from krmkit.steps.engine.contract import Implementation
-from krmkit.steps.engine.step import Step
 from krmkit.model.excuse import Excuse
 from krmkit.model.finding import Finding
 from krmkit.model.settings import Settings
 from krmkit.rules.runner import run_rules
+from krmkit.steps.engine.contract import Implementation
+from krmkit.steps.engine.step import Step
 from krmkit.trust.check_spec import Spec
 from krmkit.trust.control_planes import ControlPlanes, control_planes
 from krmkit.trust.roles import CLIENT_BUNDLES, Role

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from krmkit.mermaid import label
-from krmkit.trust.certificates import Cert, File
 from krmkit.rules.runner import Outcome
+from krmkit.trust.certificates import Cert, File
 from krmkit.trust.control_planes import ControlPlanes, Edge
 from krmkit.trust.roles import CLIENT_BUNDLES, Role
 

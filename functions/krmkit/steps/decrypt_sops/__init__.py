@@ -3,9 +3,9 @@
 import os
 
 from krm_sdk import KubeObject, Location, ResourceList, Results
+from krmkit.sops.formats import decode, read_file
 from krmkit.steps.engine.contract import Implementation
 from krmkit.steps.engine.step import Step
-from krmkit.sops.formats import decode, read_file
 
 from .by_source_files import BySourceFiles
 from .keys.opener import Opener
@@ -43,12 +43,6 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     if Opener not in step.cache:
         step.cache[Opener] = Opener(verify=spec.mac == "verify", at=step.at("mac"))
     opener: Opener = step.cache[Opener]
-    if step.run.repository and step.run.repository.files:
-        from .repository import verify_files
-
-        if opener.verify:
-            verify_files(step.run.coverage, opener, resources.results)
-        return
     by_source_files = BySourceFiles(step, opener)
     results = Results()
 
@@ -95,4 +89,4 @@ def from_foreign(config: KubeObject) -> Spec:
     return foreign.from_foreign(config)
 
 
-IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, from_foreign=from_foreign, decrypt_file=decrypt_file)
+IMPLEMENTATION = Implementation(Spec, run, EXAMPLE, from_foreign=from_foreign)

@@ -153,7 +153,7 @@ def _without_metadata(encrypted: Encrypted) -> KrmError:
     path = next(iter([*encrypted.ciphertexts, *(("data", key) for key in encrypted.env_ciphertexts)]), ())
     problem = "this value is encrypted, but has no sops metadata and no source file"
     advice = "otherwise restore its sops block, or keep its encrypted file in the kustomization, under KRMKIT_ROOT"
-    return KrmError(f"{problem}; {FROM_HELM}; {advice}", encrypted.item.at(*path))
+    return KrmError(problem, encrypted.item.at(*path), advice=f"{FROM_HELM}; {advice}")
 
 
 def _as_in_its_file(item: KubeObject) -> KubeObject:

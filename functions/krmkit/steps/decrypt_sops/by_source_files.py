@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Results, View
-from krmkit.steps.engine.item_sources import ItemSources
-from krmkit.steps.engine.step import Step
 from krmkit.kube.key_path import KeyPath
 from krmkit.sops.formats.file import Altered, SopsFile, keys_of
 from krmkit.sops.formats.yaml_file import YamlFile
 from krmkit.sops.objects import Encrypted
 from krmkit.sops.source_files import SourceFiles
 from krmkit.sops.values import Value
+from krmkit.steps.engine.item_sources import ItemSources
+from krmkit.steps.engine.step import Step
 
 from .keys.opener import Opener
 from .plaintext import Plaintext
@@ -46,7 +46,7 @@ class BySourceFiles:
     def takes(self, encrypted: Encrypted) -> bool:
         """Whether a source file holds any of its ciphertext. With `mac: skip`, only a build's items need theirs."""
         item = encrypted.item
-        if not (self._opener.verify or self._item_sources.build_of(item)):
+        if not (self._opener.verify or self._item_sources.resource_of(item).build):
             return False
         return any(map(self._sources_of(item).holders, encrypted.all_ciphertexts))
 
@@ -76,7 +76,7 @@ class BySourceFiles:
 
     def unreachable(self, problem: str, item: KubeObject, at: View | None = None) -> KrmError:
         obstacles = "".join(f" ({obstacle})" for obstacle in list(dict.fromkeys(self._sources_of(item).obstacles))[:3])
-        return KrmError(f"{problem}{obstacles}; {_WAYS_OUT}", item if at is None else at)
+        return KrmError(f"{problem}{obstacles}", item if at is None else at, advice=_WAYS_OUT)
 
     def _sources_of(self, item: KubeObject) -> SourceFiles:
         if item not in self._sources:
@@ -117,8 +117,10 @@ class BySourceFiles:
         name, at = self._sources[item].find(ciphertext)[0].file.at.file, item.at(*path)
         if other := next((one for one in plaintexts if field.keys in (one.keys, ("data", *one.keys))), None):
             kind = "/".join(filter(None, [other.group, other.kind]))
-            raise KrmError(f"{name} has this value in a {kind}; remove what changes the group or kind", at)
-        raise KrmError(f"{name} does not encrypt this value at this place; remove what copies or moves it here", at)
+            raise KrmError(f"{name} has this value in a {kind}", at, advice="remove what changes the group or kind")
+        raise KrmError(
+            f"{name} does not encrypt this value at this place", at, advice="remove what copies or moves it here"
+        )
 
     def _verified(self, ciphertext: str, item: KubeObject, path: KeyPath) -> dict[_Field, Value]:
         sources = self._sources[item]

@@ -17,7 +17,7 @@ _VARIABLE = re.compile(r"(\\)?\$(?:\(?\{?([A-Z0-9_]+)\}?)?")
 def read_env(content: bytes, file: SopsFile, *, shell_quotes: bool) -> dict[str, bytes]:
     text = to_text(content).removeprefix("\ufeff")
     if file.format == "ini":
-        raise KrmError("an INI file has sections, so it cannot be one of envs; list it under files", file.at)
+        raise KrmError("an INI file has sections, so it cannot be one of envs", file.at, advice="list it under files")
     if file.format in ("yaml", "json") or text.lstrip().startswith("{"):
         entries = _flat_map(text, file)
     else:
@@ -33,7 +33,9 @@ def _flat_map(text: str, file: SopsFile) -> dict[str, str]:
             return {str(leaf.path[0]): "" if leaf.value is None else leaf.text for leaf in leaves}
     except KrmError:
         pass
-    raise KrmError("one of envs must be a single map of plain values; flatten it, or list it under files", file.at)
+    raise KrmError(
+        "one of envs must be a single map of plain values", file.at, advice="flatten it, or list it under files"
+    )
 
 
 def _literal(text: str, file: SopsFile) -> dict[str, str]:
@@ -44,7 +46,9 @@ def _literal(text: str, file: SopsFile) -> dict[str, str]:
         if line and not line.startswith("#"):
             key, equals, value = line.partition("=")
             if not equals or key in entries:
-                raise KrmError(f"its decrypted line {number} is not KEY=value with a new key; correct it", file.at)
+                raise KrmError(
+                    f"its decrypted line {number} is not KEY=value with a new key", file.at, advice="correct it"
+                )
             entries[key] = value
     return entries
 
@@ -61,7 +65,9 @@ def _shell_quoted(text: str, file: SopsFile) -> dict[str, str]:
         found = _ASSIGNMENT.match(text, position)
         if found is None:
             line = text.count("\n", 0, position) + 1
-            raise KrmError(f"its decrypted line {line} is not KEY=value, or leaves a quote open; correct it", file.at)
+            raise KrmError(
+                f"its decrypted line {line} is not KEY=value, or leaves a quote open", file.at, advice="correct it"
+            )
         if found["single"] is not None:
             value = found["single"]
         elif found["double"] is not None:

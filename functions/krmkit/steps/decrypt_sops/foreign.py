@@ -50,7 +50,7 @@ def from_foreign(config: KubeObject) -> Spec:
 def _from_ksops(config: KubeObject) -> Spec:
     given = config.decode(_Ksops)
     if given.files is None and given.secret_from is None:
-        raise KrmError("nothing to decrypt; give files or secretFrom", config)
+        raise KrmError("nothing to decrypt", config, advice="give files or secretFrom")
     return Spec(
         files=given.files or [],
         secrets=[

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
 from krmkit.encoded import to_text
-from krmkit.steps.engine.step import Step
-from krmkit.steps.engine.workers import map_in_order, usable_cpus
 from krmkit.sops.formats.file import SopsFile
 from krmkit.sops.formats.yaml_file import YamlFile
+from krmkit.steps.engine.step import Step
+from krmkit.steps.engine.workers import map_in_order, usable_cpus
 
 from .keys.opener import Opener
 from .named_files import NamedFile, NamedFiles
@@ -96,9 +96,9 @@ def _parse(plaintext: _Decrypted, path: str) -> list[KubeObject]:
         objects = [KubeObject(item.get()) if item.to_yaml().lstrip().startswith("{") else item for item in objects]
     except KrmError:
         # The parser's message could quote the plaintext.
-        raise KrmError(f"its content is not a manifest; {_ADVICE}", Location(file=path)) from None
+        raise KrmError("its content is not a manifest", Location(file=path), advice=_ADVICE) from None
     if not all(item.kind and item.api_version for item in objects):
-        raise KrmError(f"a document has no apiVersion or no kind; {_ADVICE}", Location(file=path))
+        raise KrmError("a document has no apiVersion or no kind", Location(file=path), advice=_ADVICE)
     for item in objects:
         item.source, item.sensitive = path, True
         leaves = [] if plaintext.has_only_strings else item.leaves()

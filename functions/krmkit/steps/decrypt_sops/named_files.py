@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from krm_sdk import Location, Results
-from krmkit.steps.engine.step import Step
 from krmkit.kube.key_path import KeyPath
 from krmkit.root import Root
 from krmkit.sops.formats import decode, read_file
 from krmkit.sops.formats.file import MAX_FILE_BYTES, SopsFile
+from krmkit.steps.engine.step import Step
 
 
 class NamedFile(NamedTuple):

@@ -1,10 +1,10 @@
 """Adds generated objects to the list. Name hashes and merges are kustomize's job only where this is its generator."""
 
 from krm_sdk import KrmError, KubeObject, ResourceList, View
-from krmkit.steps.engine.registry import API_GROUP
-from krmkit.steps.engine.step import Step
+from krmkit.kube import API_GROUP
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.kustomization import BEHAVIOR, NEEDS_HASH
+from krmkit.steps.engine.step import Step
 
 _DATA = ("data", "stringData", "binaryData")
 
@@ -39,7 +39,9 @@ def place(resources: ResourceList, made: list[KubeObject], step: Step) -> None:
                 resources.warning(f"replaced by what {step.mark} decrypts; if it was your own, rename one", old)
                 ResourceList([old]).upsert(new)
             else:
-                raise KrmError(f"{step.mark} makes another object of this name; rename one, or set a behavior", old)
+                raise KrmError(
+                    f"{step.mark} makes another object of this name", old, advice="rename one, or set a behavior"
+                )
     if renamed:
         from krmkit.kube.renamed_secrets import follow_renames
 
@@ -65,7 +67,9 @@ def _take_annotations(new: KubeObject, renamed: dict[tuple[str, str], str]) -> s
         from .name_hash import name_hash
 
         if not new.is_kind("Secret", group=""):
-            raise KrmError(f"only a Secret's name is hashed here; remove {NEEDS_HASH}, or run as a generator", new)
+            raise KrmError(
+                "only a Secret's name is hashed here", new, advice=f"remove {NEEDS_HASH}, or run as a generator"
+            )
         name = renamed[new.namespace, new.name] = f"{new.name}-{name_hash(new)}"
         new.name = name
     return behavior
@@ -73,7 +77,9 @@ def _take_annotations(new: KubeObject, renamed: dict[tuple[str, str], str]) -> s
 
 def _combine(old: KubeObject | None, new: KubeObject, behavior: str) -> None:
     if old is None:
-        raise KrmError(f"there is no such object to {behavior}; check its name and namespace, or use create", new)
+        raise KrmError(
+            f"there is no such object to {behavior}", new, advice="check its name and namespace, or use create"
+        )
     # Views, so that each value is copied as it is written.
     fields = {field: new.at(field) for field in new.keys() if field != "metadata"}
     changes: dict[KeyPath, View] = {}

@@ -47,12 +47,14 @@ def require_strings(item: KubeObject, paths: list[KeyPath]) -> None:
     """Refuse the numbers and booleans at these paths where only a string will do. sops has lost their spelling."""
     wrong = [path for path in paths if takes_only_strings(item, path) and not item.is_local_config]
     if wrong:
-        raise KrmError.from_results(KrmError(NOT_A_STRING, item.at(*path), advice=QUOTE_IT).results[0] for path in wrong)
+        raise KrmError.from_results(
+            KrmError(NOT_A_STRING, item.at(*path), advice=QUOTE_IT).results[0] for path in wrong
+        )
 
 
 def _editable(value: Value, item: KubeObject, path: KeyPath) -> Value:
     if isinstance(value, str) and not is_utf8(value):
-        raise KrmError("this value is not UTF-8 text; encrypt its base64, or use spec.files", item.at(*path))
+        raise KrmError("this value is not UTF-8 text", item.at(*path), advice="encrypt its base64, or use spec.files")
     # sops keeps every JSON number as a float, and prints a whole one as an integer.
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**63 else value
 

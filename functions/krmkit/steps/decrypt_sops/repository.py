@@ -1,26 +1,36 @@
 """Verifies the encrypted files of a repository, for `krmkit check`, whether or not a unit builds them."""
 
-from krm_sdk import KrmError, Location, Results
-from krmkit.steps.engine.run import Coverage
-from krmkit.files import read_bytes
-from krmkit.sops.formats import decode, read_file
+from collections.abc import Iterator
+
+from krm_sdk import KrmError
+from krmkit.model.cluster import Cluster
+from krmkit.model.finding import Finding, findings_of
+from krmkit.model.gap import Gap
+from krmkit.model.settings import Settings
+from krmkit.sops.formats import read_file
 from krmkit.sops.formats.file import SopsFile
+from krmkit.sops.scan import scanned_files
 
 from .keys.opener import NoKeyError, Opener
+from .spec import Spec
 
 
-def verify_files(coverage: Coverage, opener: Opener, results: Results) -> None:
-    """A file that is for another key, such as a machine's own secrets, is no fault: it is listed as not covered."""
-    files: dict[str, SopsFile] = {}
-    for path in sorted(coverage.encrypted_files):
+def verify_files(repository: Cluster, settings: Settings) -> Iterator[Finding | Gap]:
+    """Yield each wrong MAC. A file that is for another key, such as a machine's own secrets, is only a gap."""
+    if settings.spec_of(Spec).mac != "verify":
+        return
+    opener = settings.cache.get(Opener) or Opener(verify=True, at=settings.at("mac"))
+    files: list[SopsFile] = []
+    for scanned in (file for file in scanned_files(repository) if file.parts):
         try:
-            files[path] = read_file(decode(read_bytes(path)), Location(file=path, line=1), path)
+            files.append(read_file(scanned.text, scanned.at, scanned.path))
         except KrmError as error:
-            coverage.gaps[f"the MAC of {path}"] = error.results[0].message.partition("; ")[0]
-    opener.prepare(files.values())
-    for path, file in files.items():
-        with results.collecting():
-            try:
-                opener.open(file)
-            except NoKeyError:
-                coverage.gaps[f"the MAC of {path}"] = "no key at hand opens this file"
+            yield Gap(what=f"the MAC of {scanned.path}", why=error.results[0].problem, at=scanned.at)
+    opener.prepare(files)
+    for file in files:
+        try:
+            opener.open(file)
+        except NoKeyError:
+            yield Gap(what=f"the MAC of {file.at.file}", why="no key at hand opens this file", at=file.at)
+        except KrmError as error:
+            yield from findings_of(error)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.encoded import is_utf8, to_base64, to_text
-from krmkit.steps.engine.step import Step
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.kustomization import BEHAVIOR, NEEDS_HASH
 from krmkit.sops.formats.file import SopsFile
+from krmkit.steps.engine.step import Step
 
 from .keys.opener import Opener
 from .named_files import NamedFiles
@@ -78,7 +78,7 @@ class SecretGenerator:
                 for key, content in self._entries(part, shell_quotes=is_ksops).items():
                     # The two other tools let a later file win.
                     if key in contents and type(secret) is Secret:
-                        raise KrmError(f"the key {key} is given twice; remove or rename one", self._at(part))
+                        raise KrmError(f"the key {key} is given twice", self._at(part), advice="remove or rename one")
                     contents[key] = content
                     if not is_ksops or part.setting == "binaryFiles" or not is_utf8(to_text(content)):
                         encoded.add(key)
@@ -102,14 +102,14 @@ class SecretGenerator:
         rule = "a Secret's key has only letters, digits, '-', '_' and '.'"
         if part.setting != "envs":
             if not _KEY.fullmatch(part.key):
-                raise KrmError(f"{part.key!r} cannot be a key: {rule}; give one, as KEY=PATH", self._at(part))
+                raise KrmError(f"{part.key!r} cannot be a key: {rule}", self._at(part), advice="give one, as KEY=PATH")
             return {part.key: content}
         from .env_files import read_env
 
         entries = read_env(content, part.file, shell_quotes=shell_quotes)
         for number, key in enumerate(entries, 1):
             if not _KEY.fullmatch(key):
-                raise KrmError(f"entry {number} cannot be a key: {rule}; rename it", part.file.at)
+                raise KrmError(f"entry {number} cannot be a key: {rule}", part.file.at, advice="rename it")
         return entries
 
 

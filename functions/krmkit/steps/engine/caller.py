@@ -3,7 +3,6 @@
 import msgspec
 
 from krm_sdk import KubeObject, ResourceList
-
 from krmkit.kube.marks import annotation_of
 
 # `kustomize build` puts this on the items that it sends.
@@ -29,8 +28,6 @@ class Caller(msgspec.Struct, frozen=True):
     finishes_build: bool = False
     # It sent no objects, as kustomize does to a config under `generators:`.
     gives_no_input: bool = False
-    # It keeps no output, so a step reports as an error whatever it has to change.
-    only_checks: bool = False
 
 
 def caller_of(resources: ResourceList) -> Caller:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from krm_sdk import KrmError, KubeObject, ResourceList, Results, View
 from krmkit.kube.cluster_labels import CLUSTER_SELECTOR, check_cluster_keys, labelled_clusters
+from krmkit.kube.marks import generator_of
 from krmkit.sops import CIPHERTEXT
 
-from krmkit.kube.marks import generator_of
 from .run import Run
 from .step import Declaration
 
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 _FIX = "use `krmkit render --each-cluster`, or remove the selector"
 
 
-class Sieve:
+class ClusterFilter:
     """A fleet has divided its inputs already. Any other run tests selectors on the list's only cluster."""
 
     def __init__(self, resources: ResourceList, run: Run) -> None:
         self._resources = resources
         self._run = run
-        self._is_single = run.cluster is None and not run.caller.only_checks
+        self._is_single = run.cluster is None
         self._seen = [] if self._is_single else list(resources.items)
         # The items whose cluster labels or selector are encrypted.
         self._unread = [item for item in self._seen if self._is_unread(item)] if run.audiences else []
@@ -95,10 +95,11 @@ class Sieve:
         return find_definitions(item for item in self._resources.items if not generator_of(item))
 
     def _matches(self, field: View, results: Results, is_step: bool, *, is_secret: bool = False) -> bool:
-        from krmkit.kube.labels import parse_selector
+        from krmkit.definitions.matching import is_for_cluster
 
         try:
-            selector = parse_selector(field.get_str(default=""), field)
+            name, labels = (self._definitions[0].name, self._definitions[0].labels) if self._definitions else ("", {})
+            is_match = is_for_cluster(name, labels, set(), [field])
         except KrmError as error:
             problem = KrmError("this is not a label selector; write one such as env=prod", field)
             results += (problem if is_secret else error).results
@@ -109,7 +110,7 @@ class Sieve:
             say("no cluster is defined here to test this on; add its definition, or remove the selector", field)
         elif len(self._definitions) > 1:
             results.error(f"this run holds more than one cluster; {_FIX}", field)
-        elif not selector.matches(self._definitions[0].labels):
+        elif not is_match:
             what = "the step is not run" if is_step else "the object is left out"
             results.warning(f"this does not match {self._definitions[0]}, so {what}; correct it, or remove it", field)
             return False

@@ -1,15 +1,20 @@
 """What a function's package offers, under the name `IMPLEMENTATION`. mypy holds each part to its protocol."""
 
 from collections.abc import Callable
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 import msgspec
 
-from krm_sdk import KrmError, KubeObject, Location, ResourceList
+from krm_sdk import KrmError, KubeObject, ResourceList
+from krmkit.kube import API_GROUP
 
 from .caller import NO_INPUT
-from .registry import API_GROUP, function_for
+from .registry import function_for
 from .step import Step
+
+if TYPE_CHECKING:
+    from krmkit.model.excuse import Excuse
+    from krmkit.model.settings import Settings
 
 S = TypeVar("S")
 S_contra = TypeVar("S_contra", contravariant=True)
@@ -33,8 +38,9 @@ class Implementation(msgspec.Struct, Generic[S], frozen=True):
     graph: Drawer[S] | None = None
     # Makes a spec of a config that the registry lists as foreign.
     from_foreign: Callable[[KubeObject], S] | None = None
-    # Verifies and decrypts the content of the encrypted file at a location, in memory.
-    decrypt_file: Callable[[bytes, Location], bytes] | None = None
+    # For a function whose config is some rules' settings: the findings that it accepts, and its spec under `check`.
+    excuses: "Callable[[S, Settings], list[Excuse]]" = lambda *_: []
+    for_check: Callable[[S], S] = lambda spec: spec
     # It changes no item's identity or mark, and itself tells the step's inventory of any other edit that matters.
     keeps_inventory: bool = False
     # It says which items are for the management cluster, with `Step.for_management`.

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from krm_sdk import Config, KrmError, KubeObject, Results, View, load_config
+from krmkit.kube import API_GROUP
 from krmkit.kube.cluster_labels import CLUSTER_SELECTOR, check_cluster_keys, labelled_clusters
 
-from .registry import API_GROUP, API_VERSION, FUNCTIONS, PIPELINE, function_for
+from .registry import API_VERSION, FUNCTIONS, PIPELINE, function_for
 from .step import Declaration
 
 

@@ -9,9 +9,9 @@ import os
 from collections.abc import Iterable
 
 from krm_sdk import KubeObject
+from krmkit.kube.marks import DECRYPTED_MARK, annotation_of
 
 from .caller import Caller
-from krmkit.kube.marks import DECRYPTED_MARK, annotation_of
 from .run import Run
 
 _UNDER_KUSTOMIZE = "internal.config.kubernetes.io/allowKindChange"

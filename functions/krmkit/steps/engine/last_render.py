@@ -6,14 +6,13 @@ from contextlib import suppress
 
 from krm_sdk import KrmError, KubeObject, ResourceList
 from krmkit.definitions import describe, find_definitions, management_groups
+from krmkit.definitions.ranges import CIDR, ranges_in
 from krmkit.kube.grants import is_revocable
+from krmkit.kube.marks import generator_of
 from krmkit.kube.references import Index
 from krmkit.wording import listing
 
-from krmkit.kube.marks import generator_of
 from .run import Run
-
-_RANGE = re.compile(r"(?<![\w.:])(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]{1,4}:[0-9a-f:]{1,37})/\d{1,3}\b")
 
 
 def compare_with_last_render(resources: ResourceList, printed: list[KubeObject], run: Run) -> None:
@@ -29,13 +28,8 @@ def compare_with_last_render(resources: ResourceList, printed: list[KubeObject],
         _warn_of_range(f"{key[-1][:-1]} range", old, new, item, earlier, resources)
     if not changed:
         stated = {text for _, ranges in now.values() for text in ranges}
-        written = {text for result in resources.results for text in _RANGE.findall(str(result.proposed_value))}
+        written = {text for result in resources.results for text in re.findall(CIDR, str(result.proposed_value))}
         _warn_of_replaced_ranges(stated | written, earlier, printed, resources)
-
-
-def ranges_in(item: KubeObject) -> set[str]:
-    """Return the address ranges anywhere in an object's text."""
-    return set(_RANGE.findall(item.to_yaml()))
 
 
 def _refuse_unmanaged_bindings(earlier: Sequence[KubeObject], resources: ResourceList) -> None:

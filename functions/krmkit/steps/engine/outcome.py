@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, ResourceList, Results
-
 from krmkit.kube.marks import GENERATED_BY
+
 from .pipeline import run_steps
 from .run import Run
 from .step import Declaration

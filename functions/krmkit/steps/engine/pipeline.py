@@ -5,45 +5,42 @@ from contextlib import contextmanager
 
 import msgspec
 
-from krm_sdk import KrmError, KubeObject, ResourceList, Result, Results, load_config
+from krm_sdk import KrmError, KubeObject, ResourceList, Results, load_config
 from krmkit.failure import internal_error
+from krmkit.kube.marks import DECRYPTED_MARK, generator_of, is_copy_of
 from krmkit.quoting import escaped_result
 
 from .caller import caller_of
+from .cluster_filter import ClusterFilter
 from .declarations import is_foreign_step, is_step, read_steps, selectors_of
 from .inventory import identity_of
-from krmkit.kube.marks import DECRYPTED_MARK, generator_of, is_copy_of
 from .registry import API_VERSION, Function
 from .run import Run
 from .secrecy import Secrecy
-from .cluster_filter import Sieve
 from .step import Declaration, Step
 
 
 def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -> None:
-    """Run the steps in order, and stop at the first failure: later errors would only follow from it.
-
-    A check goes on, since its steps do not build on each other.
-    """
+    """Run the steps in order, and stop at the first failure: later errors would only follow from it."""
     if run.cluster is None and any(step.clusters for step in steps):
         _require_one_cluster(resources, steps)
-    sieve = Sieve(resources, run)
-    steps = sieve.steps(steps)
+    cluster_filter = ClusterFilter(resources, run)
+    steps = cluster_filter.steps(steps)
     run.marks = {step.mark for step in steps}
     secrecy = Secrecy(resources.items if len(steps) > 1 else [], run)
     results = resources.results
-    for declaration in steps if run.caller.only_checks else _with_revisits(steps):
+    for declaration in _with_revisits(steps):
         resources.results = Results()
         try:
             secrecy.run(_run_step, resources, declaration, run)
-            sieve.sift(resources.results)
+            cluster_filter.sift(resources.results)
         finally:
             latest, resources.results = resources.results, results
             results += latest
-        if latest.failed and not run.caller.only_checks:
+        if latest.failed:
             break
     else:
-        sieve.finish()
+        cluster_filter.finish()
     if run.secret_names:
         from krmkit.redaction import without_names
 

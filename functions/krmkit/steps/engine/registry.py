@@ -3,10 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from krmkit.kube import API_GROUP, FOREIGN_GENERATORS
+
 if TYPE_CHECKING:
     from .contract import Implementation
 
-API_GROUP = "krmkit.dev"
 API_VERSION = f"{API_GROUP}/v1"
 PIPELINE = "Pipeline"
 # The config that tells `krmkit check` a repository's clusters. It is no step.
@@ -21,12 +22,8 @@ class Function(NamedTuple):
     tags: tuple[str, ...] = ("mutator",)
     # Other tools' configs that it takes as they are, each an API group and a kind.
     foreign: tuple[tuple[str, str], ...] = ()
-    # Whether `krmkit check` runs it where no step of its kind is given.
-    checks_by_default: bool = False
-    # Whether it judges a repository's files as well as objects.
-    reads_repository: bool = False
-    # Whether it decrypts a build's inputs: values files, and its own or foreign configs under `generators`.
-    decrypts: bool = False
+    # The topic of the rules whose settings its config is.
+    topic: str = ""
     # For a generator that otherwise only edits its input: the fields of its spec that it generates from.
     generates_from: tuple[str, ...] = ()
 
@@ -56,7 +53,7 @@ FUNCTIONS = [
         "InjectCIDRs",
         "Addons inherit the cluster's networks.",
         ("mutator", "network"),
-        checks_by_default=True,
+        topic="networks",
     ),
     Function("expand-admins", "ExpandAdmins", "Administrator lists become bindings.", ("generator", "rbac")),
     Function(
@@ -64,9 +61,7 @@ FUNCTIONS = [
         "DecryptSops",
         "SOPS data is decrypted and verified.",
         ("mutator", "generator", "secrets"),
-        foreign=(("viaduct.ai", "ksops"), ("goabout.com", "SopsSecretGenerator")),
-        reads_repository=True,
-        decrypts=True,
+        foreign=FOREIGN_GENERATORS,
         generates_from=("files", "secrets"),
     ),
     Function(
@@ -74,8 +69,7 @@ FUNCTIONS = [
         "CheckSops",
         "Finds secrets in the clear, and encrypted data that cannot be opened.",
         ("validator", "secrets"),
-        checks_by_default=True,
-        reads_repository=True,
+        topic="secrets",
     ),
     Function(
         "plan-addons",
@@ -84,7 +78,11 @@ FUNCTIONS = [
         ("mutator", "generator", "addons"),
     ),
     Function(
-        "check-trust", "CheckTrust", "Proves that the pods' CA bundle authenticates no client.", ("validator", "pki")
+        "check-trust",
+        "CheckTrust",
+        "Proves that the pods' CA bundle authenticates no client.",
+        ("validator", "pki"),
+        topic="access",
     ),
     Function(
         "split-trust",
@@ -97,11 +95,6 @@ FUNCTIONS = [
 
 def function_named(name: str) -> Function | None:
     return next((function for function in FUNCTIONS if function.name == name), None)
-
-
-def decrypting_function() -> Function:
-    (function,) = (row for row in FUNCTIONS if row.decrypts)
-    return function
 
 
 def function_for(group: str, kind: str) -> Function | None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from krm_sdk import KubeObject, Results
+from krmkit.model.resource import Origin
 
 from .caller import Caller
 from .inventory import Inventory
@@ -18,40 +19,6 @@ if TYPE_CHECKING:
 
 # The folder, beside the clusters' own, for what they share. No cluster's name starts with an underscore.
 SHARED = "_shared"
-
-
-class Origin(msgspec.Struct, frozen=True):
-    """Where an object comes from."""
-
-    # The file in which it is written. Empty if there is none, as for stdin.
-    file: str
-    # The kustomization or chart folder whose build rewrote it. Empty if it was read as it stands.
-    build: str = ""
-    # Whether the manager that applies it will decrypt it. None if that is not known.
-    is_decrypted_later: bool | None = None
-    # Whether a `${VAR}` in it is known to reach the cluster as it stands.
-    is_literal: bool = False
-
-
-class Repository(msgspec.Struct, frozen=True):
-    """What `krmkit check` was pointed at."""
-
-    root: str
-    # From the root, whether or not a unit builds them. Only one run of a check is given any.
-    files: Sequence[str]
-    # Whether a URL stands for this repository.
-    is_own_url: Callable[[str], bool] = lambda _: False
-
-
-class Coverage(msgspec.Struct):
-    """What the steps have looked at, for the summary of `krmkit check`."""
-
-    addons: set[str] = set()
-    encrypted_files: set[str] = set()
-    # What could not be checked, with the reason.
-    gaps: dict[str, str] = {}
-    # Whether a step would have checked more with a cluster definition.
-    lacks_definition: bool = False
 
 
 class Run(msgspec.Struct):
@@ -75,12 +42,8 @@ class Run(msgspec.Struct):
     origins: Mapping[str, Origin] = {}
     # Reads what the output folder holds from the render before this one.
     previous_output: Callable[[], Sequence[KubeObject]] = tuple
-    repository: Repository | None = None
-    # Whether a step may make only the edits that the repository states, and none that rests on a tool's default range.
-    stated_only: bool = False
     # How many processes a step may use. None for as many as there are CPUs.
     jobs: int | None = 1
-    coverage: Coverage = msgspec.field(default_factory=Coverage)
     # The marks of the run's steps, and of those that have published.
     marks: set[str] = set()
     publishers: set[str] = set()
@@ -91,3 +54,12 @@ class Run(msgspec.Struct):
 
     def origin_of(self, item: KubeObject) -> Origin:
         return self.origins.get(item.source) or Origin(item.source)
+
+    def previous_output_of(self, cluster: str) -> Sequence[KubeObject]:
+        """Return what the last render wrote for the cluster of this name."""
+        if self.audiences:
+            return self.audiences.previous_output(cluster)
+        from krmkit.definitions import find_definitions
+
+        defined = find_definitions(earlier := self.previous_output())
+        return [one.item for one in defined if one.name == cluster] if defined else earlier

@@ -16,7 +16,7 @@ from krmkit.files import read_objects
 from krmkit.kube.key_path import KeyPath
 from krmkit.sops import CIPHERTEXT, has_sops_block
 
-from .run import Coverage, Run
+from .run import Run
 from .step import Declaration
 
 StepRunner = Callable[[ResourceList, Declaration, Run], None]
@@ -57,7 +57,7 @@ class Secrecy:
         blind = ResourceList(map(self._without_secrets, before.values()), resources.function_config)
         public = [item.to_yaml() for item in blind.items if run.secret_names.isdisjoint((item.name, item.namespace))]
         blind_step = msgspec.structs.replace(step, cache=step.cache.setdefault(Secrecy, {}))
-        blind_run = msgspec.structs.replace(run, publishers=publishers, coverage=Coverage(), fleet_results=Results())
+        blind_run = msgspec.structs.replace(run, publishers=publishers, fleet_results=Results())
         run_step(blind, blind_step, blind_run)
 
         from krmkit.redaction import Redactor

@@ -1,20 +1,21 @@
 """One use of a function: its settings, its cluster, and the one way in which it generates objects."""
 
-import os
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from krm_sdk import KrmError, KubeObject, Location, ResourceList, View
+from krm_sdk import KrmError, KubeObject, ResourceList, View
+from krmkit.kube.marks import GENERATED_BY, MANAGED_BY, generator_of
+from krmkit.model.settings import Settings
+from krmkit.templates import Templates
 
 from .inventory import Inventory, identity_of
-from krmkit.kube.marks import GENERATED_BY, MANAGED_BY, generator_of
 from .registry import Function
 from .run import Run
 
 if TYPE_CHECKING:
-    from krmkit.definitions import Cluster, HasFacts
+    from krmkit.model.cluster import Cluster
 
 
 class Declaration(msgspec.Struct, frozen=True, eq=False):
@@ -40,11 +41,16 @@ class Declaration(msgspec.Struct, frozen=True, eq=False):
     def mark(self) -> str:
         return f"{self.function.kind}/{self.name}"
 
+    @property
+    def config(self) -> Settings:
+        return Settings(self.function.kind, self.spec, self.settings, self.directory, self.cache)
 
-class Step:
+
+class Step(Templates):
     """A declaration that is running on one list."""
 
     def __init__(self, declaration: Declaration, resources: ResourceList, run: Run) -> None:
+        super().__init__(declaration.config, resources, run.cluster)
         self.kind = declaration.function.kind
         self.name = declaration.name
         self.mark = declaration.mark
@@ -57,63 +63,23 @@ class Step:
         self.is_revisit = declaration.is_revisit
         self.run = run
         self.caller = run.caller
-        self._resources = resources
         self.inventory = (
             run.inventory if run.inventory and run.inventory.resources is resources else Inventory(resources)
         )
-        self._clusters: dict[str | None, Cluster | None] = {}
-        self._misspelt: set[tuple[str, Location]] = set()
 
-    def at(self, *path: str | int) -> Location:
-        """The place of one of the step's settings, for a message."""
-        if self.settings is None:
-            return Location(kind=self.kind, field=".".join(map(str, ["spec", *path])))
-        return self.settings.at(*path).location
+    def as_cluster(self) -> "Cluster":
+        """Return the list as rules read it, with this step's config for their settings."""
+        from krmkit.model.cluster import Cluster, Fleet
+        from krmkit.model.resource import Resource
 
-    def cluster(self, name: str | None = None) -> "Cluster | None":
-        """The cluster that the step's setting `cluster` names, or else the list's only one."""
-        from krmkit.definitions import choose_definition, describe
-
-        if name not in self._clusters:
-            items, at = self._resources.items, self.at("cluster")
-            definition = choose_definition(items, name and self.expand(name, at), at)
-            self._clusters[name] = describe(definition, items) if definition else None
-        return self._clusters[name]
-
-    def expand(self, text: str, at: Location | None = None, *, cluster: "HasFacts | None" = None) -> str:
-        """Fill in a template with the facts of this cluster, or else of the list's only one."""
-        if "{" not in text:
-            return text
-        from krmkit.definitions import fact_values, fill_template
-
-        self.check_spelling(text, at or self.at())
-
-        def value_of(fact: str) -> list[str]:
-            if fact == "name" and self.run.cluster is not None:
-                return [self.run.cluster]
-            if (described := cluster or self.cluster()) is None:
-                problem = "this template needs a cluster definition, and the list has none"
-                raise KrmError(f"{problem}; add one, or write the value", at or self.at())
-            return fact_values(described, fact, at or self.at())
-
-        return fill_template(text, value_of)
-
-    def check_spelling(self, template: str, at: Location) -> None:
-        """Warn, once, of what will stay in a template as written though it is nearly a placeholder."""
-        from krmkit.definitions import misspelt_placeholders
-
-        for text in misspelt_placeholders(template):
-            if (text, at) not in self._misspelt:
-                self._misspelt.add((text, at))
-                self._resources.warning(f"{text} stays as written; write {{cluster}} or {{cluster.FACT}}", at)
-
-    def file(self, path: str, at: Location | None = None) -> str:
-        """Return the path of a file that the step names, which must lie in the root. It starts at the step's folder."""
-        from krmkit.root import Root
-
-        path = os.path.join(self.directory, self.expand(path, at))
-        Root(self.directory).resolve(path, at)
-        return path
+        run = self.run
+        return Cluster(
+            run.cluster or "",
+            [Resource(item, run.origin_of(item).file) for item in self._resources.items],
+            fleet=Fleet(run.fleet, run.fleet_items, run.previous_output_of),
+            settings=self.config,
+            is_prebuilt=self.caller.honours_paths,
+        )
 
     def share(self, objects: Collection[KubeObject]) -> list[KubeObject]:
         """Those of these new objects that are for this cluster. A collection that is passed again costs only them."""

@@ -3,9 +3,9 @@
 from msgspec import UNSET
 
 from krm_sdk import KrmError, ResourceList
+from krmkit.kube.marks import consume
 from krmkit.steps.engine.caller import NO_INPUT
 from krmkit.steps.engine.contract import Implementation
-from krmkit.kube.marks import consume
 from krmkit.steps.engine.step import Step
 
 from .bindings import make_bindings

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from krm_sdk import KrmError, KubeObject, Location, ResourceList
 from krmkit.definitions import describe, find_definitions
 from krmkit.kube.marks import consumer_of, generator_of
-from krmkit.steps.engine.step import Step
 from krmkit.sops import has_sops_block
+from krmkit.steps.engine.step import Step
 from krmkit.trust.data_keys import Unreadable
 from krmkit.wording import listing
 

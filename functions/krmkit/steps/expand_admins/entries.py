@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from krm_sdk import KrmError, Results
 
-from . import ci_jobs
-from . import name_checks
+from . import ci_jobs, name_checks
 from .grants import LazyLocation, Member, Subject
 from .providers import Provider, Providers
 from .spec import Entry

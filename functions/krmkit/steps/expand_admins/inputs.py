@@ -6,8 +6,8 @@ from krm_sdk import KubeObject
 from krmkit.definitions import is_definition
 from krmkit.definitions.kinds import kind_of
 from krmkit.definitions.ownership import items_of_cluster
-from krmkit.steps.engine.step import Step
 from krmkit.kube.references import Index
+from krmkit.steps.engine.step import Step
 
 from .api_servers import APIServer, api_servers_in, other_control_planes
 from .k3s import k3s_servers

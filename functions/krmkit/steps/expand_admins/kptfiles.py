@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, View
-from krmkit.steps.engine.registry import API_GROUP, PIPELINE
+from krmkit.kube import API_GROUP
+from krmkit.steps.engine.registry import PIPELINE
 
 # kpt gives this name to every `configMap:` of a Kptfile, and to the arguments of `kpt fn eval`.
 INLINE = "function-input"

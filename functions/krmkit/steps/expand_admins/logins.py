@@ -1,9 +1,9 @@
 """Makes sure that whoever is bound can log in: writes the providers into the API server, or checks that it has them."""
 
 from krm_sdk import KrmError, KubeObject, ResourceList, Results
-from krmkit.steps.engine.step import Step
 from krmkit.kube import CLUSTER_API_CONTROL_PLANES
 from krmkit.kube.references import Index
+from krmkit.steps.engine.step import Step
 from krmkit.trust.data_keys import Unreadable
 from krmkit.wording import listing
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, ResourceList, View
-from krmkit.steps.engine.caller import BUILD_ID
 from krmkit.kube.marks import annotation_of, generator_of
-from krmkit.steps.engine.step import Step
 from krmkit.kube.names import original_namespace
+from krmkit.steps.engine.caller import BUILD_ID
+from krmkit.steps.engine.step import Step
 from krmkit.wording import listing
 
 from .bindings import SOURCE, Access, access_of_binding, access_of_grants

@@ -4,8 +4,7 @@ from msgspec import UNSET
 
 from krm_sdk import KrmError, Results
 
-from . import binding_names
-from . import name_checks
+from . import binding_names, name_checks
 from .entries import read_members
 from .grants import CLUSTER_ADMIN, EVERYWHERE, Grant, LazyLocation, RoleRef
 from .namespaces import Namespaces

@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 from krm_sdk import Config, KrmError, KubeObject, Results
 from krmkit.steps.engine.step import Step
 
-from . import binding_names
-from . import name_checks
+from . import binding_names, name_checks
 from .bindings import SOURCE
 from .grants import EVERYWHERE, Grant, LazyLocation, Member, Subject
 from .namespaces import Namespaces

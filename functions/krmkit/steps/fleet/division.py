@@ -10,10 +10,10 @@ from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.definitions import find_definitions, is_cluster_api, is_definition
 from krmkit.definitions.audiences import Audience, Audiences, Divided
 from krmkit.definitions.ownership import Ownership
-from krmkit.steps.engine.outcome import defined_twice
-from krmkit.steps.engine.run import Origin
 from krmkit.kube import CLUSTER_API
 from krmkit.kube.cluster_labels import CLUSTER_LABELS, CLUSTER_SELECTOR, labelled_clusters
+from krmkit.model.resource import Origin
+from krmkit.steps.engine.outcome import defined_twice
 from krmkit.steps.inputs import Inputs
 from krmkit.wording import listing
 

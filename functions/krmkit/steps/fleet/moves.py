@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
 from krmkit.definitions.namespaces import missing_protection
-from krmkit.steps.engine.run import SHARED
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
+from krmkit.steps.engine.run import SHARED
 from krmkit.wording import listing
 
 from .division import Fleet, ObjectKey, key_of

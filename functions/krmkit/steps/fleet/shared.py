@@ -9,11 +9,11 @@ from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, Results
-from krmkit.steps.engine.declarations import is_step
-from krmkit.kube.marks import generator_of
-from krmkit.steps.engine.outcome import Outcome, defined_twice
 from krmkit.files import KUSTOMIZATIONS
+from krmkit.kube.marks import generator_of
 from krmkit.sops import has_sops_block
+from krmkit.steps.engine.declarations import is_step
+from krmkit.steps.engine.outcome import Outcome, defined_twice
 
 from .division import Fleet, ObjectKey, key_of
 

@@ -1,40 +1,36 @@
 """The second visit of a step, to the Helm releases that later steps have generated."""
 
-from krm_sdk import KubeObject, ResourceList, Results
-from krmkit.kube.marks import consumer_of, generator_of
-from krmkit.steps.engine.step import Step
+from krm_sdk import KubeObject
 from krmkit.kube import RELEASE_KINDS
+from krmkit.kube.marks import consumer_of, generator_of
 from krmkit.kube.references import Index
-
-from krmkit.networks.discovery import require_addon
+from krmkit.model.cluster import Cluster
+from krmkit.networks.discovery import configure_targets, require_addon
 from krmkit.networks.injection import Injection
-from krmkit.networks.network import read_network
-from krmkit.networks.other_ranges import check_other_ranges, check_replaced_ranges
+from krmkit.networks.network import cluster_network
 from krmkit.networks.spec import Spec
+from krmkit.steps.engine.step import Step
 
 
-def revisit_releases(resources: ResourceList, spec: Spec, step: Step) -> None:
-    first, selected = step.cache.pop(("first visit", step.run.cluster), (None, range(len(spec.targets))))
+def second_pass(cluster: Cluster, first: Injection | None, step: Step) -> Injection | None:
+    """Return the pass over the new releases, or None if the first pass has left nothing to do."""
+    targets = cluster.settings.spec_of(Spec).targets
+    selecting = first.selecting_targets if first else range(len(targets))
     found_addon = first is None or bool(first.addons)
-    index = Index(resources.items)
-    items = _new_releases(index, step)
-    if not items and len(selected) == len(spec.targets) and (found_addon or spec.targets):
-        return
+    releases = set(_new_releases(Index(cluster.items), step))
+    if not releases and len(selecting) == len(targets) and (found_addon or targets):
+        return None
     from krmkit.networks.releases import configure_releases
-    from krmkit.networks.targets import apply_targets
 
-    # The first visit has reported on the networks themselves.
-    injection = Injection(items, read_network(resources.items, spec, step, Results()), spec, index)
+    network = cluster.once(cluster_network)
+    items = [copy for copy, resource in network.originals.items() if resource.item in releases]
+    injection = Injection(items, network, Index(network.copies.items))
+    injection.earlier = first or Injection([], network)
     configure_releases(items, injection)
-    apply_targets(injection, step, may_miss=selected)
+    configure_targets(injection, may_miss=selecting)
     if not found_addon:
         require_addon(injection)
-    check_other_ranges(injection, first.changes if first else ())
-    if first:
-        # Its own results have been reported.
-        first.results = injection.results
-        check_replaced_ranges(first, injection.changes)
-    resources.results += injection.report()
+    return injection
 
 
 def _new_releases(index: Index, step: Step) -> list[KubeObject]:

@@ -9,22 +9,22 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_documents, parse_objects
-from krmkit.steps.engine.declarations import is_foreign_step, is_step, read_steps
-from krmkit.kube.marks import generator_of
-from krmkit.steps.engine.registry import API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY
-from krmkit.steps.engine.run import Origin
-from krmkit.steps.engine.step import Declaration
 from krmkit.files import MAX_INPUT_BYTES, STEPS_FILE, kustomization_in, read_bytes
-from krmkit.record import read_record
-from krmkit.root import is_under, tenant_root
-
+from krmkit.kube.marks import generator_of
 from krmkit.load.builds import Build, BuildRequest, HelmSettings
 from krmkit.load.folders import CHART_FILE, IGNORE_FILE
 from krmkit.load.lists import items_of_encrypted_lists
 from krmkit.load.plain_folder import SUFFIXES, LeftOutFile, Subfolders, list_folder
-from krmkit.load.pointers import warn_of_pointers
-from .built_objects import Review
 from krmkit.load.unfetched import left_out_by_sparse_checkout
+from krmkit.load.unrendered_paths import warn_of_pointers
+from krmkit.model.resource import Origin
+from krmkit.record import read_record
+from krmkit.root import is_under, tenant_root
+from krmkit.steps.engine.declarations import is_foreign_step, is_step, read_steps
+from krmkit.steps.engine.registry import API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY
+from krmkit.steps.engine.step import Declaration
+
+from .built_objects import BuiltObjects
 
 # In the key of an empty file, what comes between the build's key and the file's name.
 IN_BUILD = ">"
@@ -44,7 +44,10 @@ class Inputs:
         jobs: int | None = None,
         allow_empty: bool = False,
         subfolders: Subfolders = "read",
+        base: str = "",
     ) -> None:
+        """The names of the config files start at `base`."""
+        self._base = base
         self.manifests: list[KubeObject] = []
         # The other documents of the `-c` files, which are never printed.
         self.context: list[KubeObject] = []
@@ -91,7 +94,7 @@ class Inputs:
             with self._problems.collecting():
                 self._read_path(path, f"{number}:")
         builds = self._build_all(helm or HelmSettings(), jobs)
-        self.review = Review(builds)
+        self.built = BuiltObjects(builds)
         filled = {build.folder for build in builds if build.objects}
         if in_place and self._read_earlier_output(in_place):
             filled.add(in_place)
@@ -102,9 +105,7 @@ class Inputs:
                 self.empty[f"{keys[build.folder]}{IN_BUILD}{os.path.relpath(file, build.folder)}"] = file
         self._mark_decrypted(paths)
         if builds:
-            from krmkit.load.hashed_names import warn_of_stale_names
-
-            warn_of_stale_names(self.manifests, self._problems)
+            self._problems += self.built.check_inputs(self.manifests)
         self.files_in_output = [path for path in self.files if self._skip and is_under(path, self._skip)]
         # The real paths of what builds read, and of the files that steps name.
         self.read_by_others = set(map(os.path.realpath, _read_by(builds, self.steps))) if skip else set()
@@ -114,7 +115,7 @@ class Inputs:
                 _check_manifest(item)
                 if not item.is_local_config and (origin := self.origins.get(item.source, Origin(item.source))).file:
                     warn_of_pointers(item, origin.file, self._skip, self._problems)
-        self._problems[:] = self.review.place(self._problems)
+        self._problems[:] = self.built.place(self._problems)
         self._problems.raise_if_failed()
         self.warnings = self._problems
 
@@ -140,7 +141,7 @@ class Inputs:
         for name in names:
             with self._problems.collecting():
                 documents = self._read_file(name)
-                if not self.files[os.path.realpath(name)]:
+                if not self.files[os.path.realpath(os.path.join(self._base, name))]:
                     # What a failed export leaves. Going on would print the manifests unrendered.
                     raise KrmError("this config file is empty; put steps in it, or remove it", Location(file=name))
                 for document in documents:
@@ -250,8 +251,10 @@ class Inputs:
             return []
         from krmkit.load.built_paths import build_all
 
+        from .decryption import StepDecrypter
+
         builds, manifests, start = [], [], 0
-        outcomes = build_all([job for _, job in self._jobs], helm, at_once)
+        outcomes = build_all([job for _, job in self._jobs], helm, StepDecrypter(), at_once)
         for (end, _), build in zip(self._jobs, outcomes, strict=True):
             with self._problems.collecting():
                 if isinstance(build, KrmError):
@@ -275,14 +278,14 @@ class Inputs:
 
     def _read_file(self, name: str) -> list[KubeObject]:
         """Nothing, if the file has been read already, as a config or through another PATH."""
-        real = os.path.realpath(name)
+        real = os.path.realpath(path := os.path.normpath(os.path.join(self._base, name)) if self._base else name)
         if real in self.files:
             return []
-        if _is_pipe(name):
-            with open(name, "rb") as pipe:
+        if _is_pipe(path):
+            with open(path, "rb") as pipe:
                 data = pipe.read(self._budget + 1)
         else:
-            data = read_bytes(name)
+            data = read_bytes(path)
         self.files[real] = self._parse(data, name)
         if self._skip and is_under(real, self._skip):
             self.contents[real] = data

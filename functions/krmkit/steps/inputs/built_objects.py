@@ -1,35 +1,55 @@
-"""What only the builds can add to the outcome of the steps."""
+"""Runs the steps on built objects: judges what the builds left encrypted, and gives results their source lines."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from krm_sdk import KrmError, KubeObject, Result
+from krmkit.files import read_objects
+from krmkit.load.builds import Build
+from krmkit.load.kustomize.fields import kustomizations_among
+from krmkit.load.source_fields import ParsedFiles
+from krmkit.load.trace import trace
+from krmkit.model.cluster import Cluster
+from krmkit.model.resource import Resource, Unit
+from krmkit.rules.runner import run_rules
+from krmkit.sops import may_be_encrypted
 from krmkit.steps.engine.outcome import Outcome, run_on_copies
 from krmkit.steps.engine.run import Run
 from krmkit.steps.engine.step import Declaration
-from krmkit.files import read_objects
-from krmkit.sops import may_be_encrypted
 
-from krmkit.load.builds import Build
-from krmkit.load.kustomize.fields import SourceLines
-
-if TYPE_CHECKING:
-    from krmkit.load.still_encrypted import EncryptedSources
+# Flux decrypts patches and generators' files before it builds. A build with no key cannot, and may break them.
+_ENCRYPTION_RULES = ("secrets/no-sops-block", "secrets/mixed-data-keys", "secrets/selector-mismatch")
 
 
-class Review:
+class BuiltObjects:
     def __init__(self, builds: list[Build]) -> None:
         self._builds = {source: build for build in builds for source in build.origins}
+        self._units = {
+            id(build): Unit(
+                name=build.folder,
+                folder=build.folder,
+                files=list(build.files),
+                kustomizations=kustomizations_among(build.files),
+            )
+            for build in builds
+        }
+        self._built = Cluster(resources=[self._resource(item) for build in builds for item in build.objects])
         self._resources = [file for build in builds for file, role in build.files.items() if role == "resource"]
         self._secret_names = {name for build in builds for name in build.secret_names}
-        self._lines = SourceLines(builds)
-        self._encrypted: dict[str, EncryptedSources] = {}
+        self._files = ParsedFiles()
+        self._source_files: dict[Unit | None, object] = {}
+
+    def check_inputs(self, manifests: list[KubeObject]) -> list[Result]:
+        return run_rules(
+            Cluster(resources=[Resource(item, "") for item in manifests]), ["wiring/hashed-name"]
+        ).to_results()
 
     def place(self, results: Iterable[Result]) -> list[Result]:
         """The results, each at the file and line where its object is written."""
-        return [self._lines.place(result) for result in results]
+        return [self._placed(result) for result in results]
 
     @contextmanager
     def placing(self) -> Iterator[None]:
@@ -52,10 +72,15 @@ class Review:
                 advice = "kustomize drops local-config objects before krmkit sees them; move this one to krmkit.yaml"
                 for item in self._dropped:
                     outcome.results.info(f"{advice} if a step needs it", item)
-        for item in outcome.printed if self._builds else ():
-            with outcome.results.collecting():
-                if item.source in self._builds and may_be_encrypted(item):
-                    self._encrypted_sources(self._builds[item.source]).require_it_opens(item)
+        encrypted = [item for item in outcome.printed if item.source in self._builds and may_be_encrypted(item)]
+        if encrypted:
+            cluster = Cluster(
+                resources=list(map(self._resource, encrypted)), source_files=self._files_of, is_prebuilt=True
+            )
+            said = set(map(str, outcome.results))
+            outcome.results.extend(
+                one for one in run_rules(cluster, _ENCRYPTION_RULES).to_results() if str(one) not in said
+            )
         if self._builds:
             self._warn_of_lost_namespace(outcome)
         outcome.results[:] = self.place(outcome.results)
@@ -77,12 +102,26 @@ class Review:
                 dropped += [item for item in read_objects(file) if item.is_local_config]
         return dropped
 
-    def _encrypted_sources(self, build: Build) -> "EncryptedSources":
-        from krmkit.load.still_encrypted import EncryptedSources
+    def _resource(self, item: KubeObject) -> Resource:
+        build = self._builds[item.source]
+        return Resource(item, build.origins[item.source].file, self._units[id(build)])
 
-        if build.folder not in self._encrypted:
-            self._encrypted[build.folder] = EncryptedSources(build)
-        return self._encrypted[build.folder]
+    def _placed(self, result: Result) -> Result:
+        at = result.location
+        if (build := self._builds.get(at.file)) is None:
+            return result
+        if (resource := self._built.resource_at(at)) and resource.file:
+            return replace(result, location=trace(resource, at, self._files))
+        return replace(result, location=replace(at, file=build.origins[at.file].file or build.folder, line=None))
+
+    def _files_of(self, resource: Resource) -> object:
+        from krmkit.sops.source_files import SourceFiles
+
+        if resource.unit and resource.unit not in self._source_files:
+            files = self._source_files[resource.unit] = SourceFiles(whole=False)
+            for file in resource.unit.files:
+                files.add_file(file, None)
+        return self._source_files[resource.unit]
 
 
 def _errors(outcome: Outcome) -> set[str]:

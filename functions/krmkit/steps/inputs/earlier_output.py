@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Set
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, Location, Results
-from krmkit.kube.marks import generator_of
 from krmkit.files import read_bytes
+from krmkit.kube.marks import generator_of
 from krmkit.record import UNKNOWN, read_record
 
 

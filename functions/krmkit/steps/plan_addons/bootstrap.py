@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, Results, View
-from krmkit.steps.engine.step import Step
 from krmkit.known_addons import addon_of_chart, is_cni_image
 from krmkit.kube.workloads import containers, pod_spec
+from krmkit.steps.engine.step import Step
 
 from .plan import Planned, dependencies_of
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Results
-from krmkit.steps.engine.step import Step
 from krmkit.sops import is_encrypted
+from krmkit.steps.engine.step import Step
 from krmkit.wording import listing
 
 from .inputs import payload_copy

@@ -1,9 +1,9 @@
 """Gets back the encrypted file that an object came from. Its MAC covers the whole file, as it was written."""
 
 from krm_sdk import KubeObject
-from krmkit.steps.engine.step import Step
 from krmkit.files import read_objects
 from krmkit.sops import has_sops_block, mac_of
+from krmkit.steps.engine.step import Step
 
 from .inputs import payload_copy
 

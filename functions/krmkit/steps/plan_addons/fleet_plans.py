@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from krm_sdk import KrmError
 from krmkit.definitions import Definition, describe, fact_values, fill_template
-from krmkit.steps.engine.step import Step
 from krmkit.kube.references import Index
+from krmkit.steps.engine.step import Step
 
 from .overrides import selectors_of
 from .select_index import as_list

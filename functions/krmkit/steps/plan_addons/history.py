@@ -7,9 +7,9 @@ from typing import NamedTuple
 from krm_sdk import KubeObject, parse_objects
 from krmkit.definitions import describe, find_definitions
 from krmkit.encoded import searchable
+from krmkit.kube import ARGO, CLUSTER_API_ADDONS, FLUX_KUSTOMIZE
 from krmkit.kube.marks import generator_of
 from krmkit.steps.engine.step import Step
-from krmkit.kube import ARGO, CLUSTER_API_ADDONS, FLUX_KUSTOMIZE
 
 from .inputs import PlanInputs
 

@@ -3,9 +3,9 @@
 import posixpath
 
 from krm_sdk import KubeObject, ResourceList
+from krmkit.kube import KUSTOMIZE
 from krmkit.kube.marks import CONSUMED_BY, LOCAL_CONFIG, consume, consumer_of, generator_of
 from krmkit.steps.engine.step import Step
-from krmkit.kube import KUSTOMIZE
 
 # These describe the build, and belong on no cluster.
 _TOOLING = ("kpt.dev", KUSTOMIZE, "krmkit.dev")

@@ -1,9 +1,9 @@
 """kustomize finishes its work after the functions have run: it adds name hashes and corrects references."""
 
 from krm_sdk import KubeObject, Results
-from krmkit.steps.engine.caller import BUILD_ID
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.names import previous_namespaces
+from krmkit.steps.engine.caller import BUILD_ID
 
 from .plan import Plan
 

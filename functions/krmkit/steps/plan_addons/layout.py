@@ -4,10 +4,10 @@ import re
 
 from krm_sdk import KrmError, KubeObject, ResourceList, Results
 from krmkit.definitions.namespaces import protection_for
-from krmkit.kube.marks import GENERATED_BY, LOCAL_CONFIG
-from krmkit.steps.engine.step import Step
 from krmkit.kube import KUSTOMIZE
+from krmkit.kube.marks import GENERATED_BY, LOCAL_CONFIG
 from krmkit.sops import has_sops_block
+from krmkit.steps.engine.step import Step
 
 from .delivery import CLUSTER, MANAGEMENT, MANAGEMENT_SECRETS, Delivery
 from .inputs import PlanInputs, payload_copy

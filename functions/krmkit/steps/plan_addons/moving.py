@@ -1,10 +1,10 @@
 """Calls `placement`, which loads only if an addon asks for it."""
 
 from krm_sdk import KrmError, KubeObject, Results
-from krmkit.kube.marks import generator_of
-from krmkit.steps.engine.step import Step
 from krmkit.kube.cluster_labels import labelled_clusters
+from krmkit.kube.marks import generator_of
 from krmkit.kube.references import Index
+from krmkit.steps.engine.step import Step
 
 from .history import History
 from .inputs import PlanInputs, cleaned

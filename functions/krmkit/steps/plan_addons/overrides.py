@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from krm_sdk import KrmError, KubeObject, Results, View
 from krmkit.definitions import Definition, is_template
 from krmkit.definitions.label_index import LabelIndex
-from krmkit.steps.engine.step import Step
 from krmkit.kube.labels import parse_selector
+from krmkit.steps.engine.step import Step
 
 from .checks import check_declarations
 from .merging import merge

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from krm_sdk import KubeObject, Results
+from krmkit.kube.grants import REVOCABLE, is_binding, is_revocable
 from krmkit.kube.marks import generator_of
 from krmkit.steps.engine.step import Step
-from krmkit.kube.grants import REVOCABLE, is_binding, is_revocable
 from krmkit.wording import listing
 
 from .delivery import Delivery

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from krm_sdk import KubeObject, Location
 from krmkit.definitions import fill_template, is_template
-from krmkit.steps.engine.step import Step
 from krmkit.kube.selection import SelectorIndex
+from krmkit.steps.engine.step import Step
 
 from .inputs import PlanInputs
 from .spec import Select
@@ -87,7 +87,8 @@ class SelectIndex:
         sources = ItemSources(self._step, whole=True)
         by_file: dict[str, list[int]] = {}
         for place, item in enumerate(self._items):
-            file, build = sources.file_of(item), sources.build_of(item)
+            resource = sources.resource_of(item)
+            file, build = resource.file, resource.build
             self.lacks_files |= bool(build and not file)
             if file or (build and not self._step.caller.rebuilds_items):
                 by_file.setdefault(file or build, []).append(place)

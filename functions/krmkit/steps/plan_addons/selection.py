@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.kube.marks import GENERATED_BY
-from krmkit.steps.engine.step import Step
 from krmkit.sops import ENCRYPT_DATA_ONLY, is_ciphertext
+from krmkit.steps.engine.step import Step
 from krmkit.wording import listing
 
 from .fleet_plans import filled_for, selectors_of_plans

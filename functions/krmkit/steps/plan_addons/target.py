@@ -3,11 +3,22 @@
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location
-from krmkit.definitions import Cluster, Definition, Endpoint, choose_definition, describe, fill_template, find_definitions, is_cluster_api, management_groups, read_endpoint
+from krmkit.definitions import (
+    Definition,
+    Description,
+    Endpoint,
+    choose_definition,
+    describe,
+    fill_template,
+    find_definitions,
+    is_cluster_api,
+    management_groups,
+    read_endpoint,
+)
 from krmkit.definitions.ownership import Ownership
-from krmkit.steps.engine.step import Step
 from krmkit.kube import CLUSTER_API, CLUSTER_API_ADDONS
 from krmkit.kube.references import SECRET_MAKERS
+from krmkit.steps.engine.step import Step
 from krmkit.wording import listing
 
 from .inputs import PlanInputs
@@ -20,7 +31,7 @@ KYMA = "infrastructuremanager.kyma-project.io"
 class Target(NamedTuple):
     name: str
     namespace: str
-    definition: Cluster | None
+    definition: Description | None
     gardener_cluster: KubeObject | None
     # The items that hold its version, the definition first. Empty if the plan cannot apply them all.
     objects: list[KubeObject]
@@ -99,7 +110,7 @@ def find_kubeconfig(target: Target, spec: Spec, step: Step) -> Kubeconfig:
     )
 
 
-def find_endpoint(definition: Cluster, spec: Spec, inputs: PlanInputs, step: Step) -> Endpoint | None:
+def find_endpoint(definition: Description, spec: Spec, inputs: PlanInputs, step: Step) -> Endpoint | None:
     if spec.api_endpoint:
         at = step.at("apiEndpoint")
         return read_endpoint(step.expand(spec.api_endpoint, at, cluster=definition), at)
@@ -119,7 +130,7 @@ def _gardener_cluster(items: list[KubeObject], name: str, at: Location) -> KubeO
 
 
 def _cluster_objects(
-    definition: Cluster, ownership: Ownership, inputs: PlanInputs
+    definition: Description, ownership: Ownership, inputs: PlanInputs
 ) -> tuple[list[KubeObject], KubeObject | None]:
     """The definition, its machine groups and what those refer to; and its control plane, unless it has a topology."""
     cluster = definition.item

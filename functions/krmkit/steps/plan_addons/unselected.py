@@ -4,12 +4,12 @@ from functools import cached_property
 
 from krm_sdk import KubeObject, Results
 from krmkit.definitions import is_cluster_api, management_groups
-from krmkit.kube.marks import annotation_of, generator_of
-from krmkit.steps.engine.step import Step
 from krmkit.kube import FLUX_BOOTSTRAP, GITOPS_SUFFIXES
 from krmkit.kube.cluster_labels import CLUSTER_SELECTOR, labelled_clusters
 from krmkit.kube.grants import is_binding
+from krmkit.kube.marks import annotation_of, generator_of
 from krmkit.kube.references import SECRET_MAKERS
+from krmkit.steps.engine.step import Step
 from krmkit.wording import listing
 
 from .history import History

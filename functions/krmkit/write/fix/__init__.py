@@ -4,36 +4,35 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import chdir, suppress
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
 
-from krm_sdk import Document, KrmError, KubeObject, Result
+from krm_sdk import Document, KrmError, KubeObject, Severity
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.kustomization import NAME_HASH
-from krmkit.report.formats import Finding
-from ..writer import Replacement, replace_files
-from krmkit.root import Root
-from krmkit.sops import CIPHERTEXT
-from krmkit.load.kustomize.fields import parse_field
-from krmkit.load.source_fields import TEXT, ParsedFiles
 from krmkit.load.checkout import Checkout
-from .corrections import Correction, Edit, changes_between, unset_variable, ways_to_write
 from krmkit.load.repository import Followed
-from krmkit.load.trace import relocate
-from krmkit.load.planned_units import Applied
-from .unverified import UnverifiedUsers
+from krmkit.load.source_fields import TEXT, ParsedFiles
+from krmkit.load.trace import trace
+from krmkit.model.finding import Finding
+from krmkit.model.resource import Resource
+from krmkit.rules.runner import Outcome
+from krmkit.sops import CIPHERTEXT
 from krmkit.wording import listing
 
-from krmkit.commands.verdicts import Verdict
+from ..writer import Replacement, replace_files
+from .corrections import Correction, Edit, changes_between, unset_variable, ways_to_write
+from .unverified import UnverifiedUsers
 
 # A cluster, a unit or file, and an object's kind, namespace and name.
 _AppliedKey = tuple[str, ...]
-# Follows the repository in the working directory, and runs the steps on its stated facts.
-Look = Callable[[Checkout], tuple[Followed, list[Verdict]]]
+# Follows a copy of the repository, and runs the rules on its stated facts.
+LoadAndCheck = Callable[[Checkout], tuple[Followed, Outcome]]
 
+_RULE = "networks/addon-mismatch"
 _ROUNDS = 8
 _DEFAULT = "this value rests on a default of the cluster's tool; state the ranges in the cluster's definition"
 _HASH = re.compile(rf"{NAME_HASH}\b")
@@ -47,7 +46,7 @@ class _Fix(msgspec.Struct, eq=False):
     """All the corrections of one object, which are made together or not at all."""
 
     cluster: str
-    applied: Applied
+    applied: Resource
     changes: list[Correction]
     # For each text that must change, the edits that may do it. The first of each is tried.
     options: list[list[Edit]]
@@ -68,24 +67,18 @@ class _Fix(msgspec.Struct, eq=False):
 
 
 def fix(
-    followed: Followed, verdicts: Sequence[Verdict], stated: Sequence[Verdict], look: Look
+    followed: Followed, outcome: Outcome, stated: Outcome, load_and_check: LoadAndCheck
 ) -> tuple[list[Finding], bool]:
     """Return what was and was not corrected, and whether any file was written.
 
     `stated` has the corrections that rest on no default, which are the only ones made.
     """
-    files = ParsedFiles()
-    fixes = [
-        _plan(verdict.cluster.name, applied, list(changes_between(applied.item.get(), wanted.get())), files)
-        for verdict in stated
-        for applied, wanted in verdict.corrected.items()
-    ]
+    root = followed.checkout.root
+    files, allowed = ParsedFiles(root), _corrections(stated)
+    fixes = [_plan(cluster, applied, changes, files) for (cluster, applied), changes in allowed.items()]
     _skip_unverifiable_edits(fixes, followed)
     fixes += [
-        _Fix(whole.cluster.name, applied, list(changes_between(applied.item.get(), wanted.get())), [[]], _DEFAULT)
-        for whole, part in zip(verdicts, stated, strict=True)
-        for applied, wanted in whole.corrected.items()
-        if applied not in part.corrected
+        _Fix(*key, changes, [[]], _DEFAULT) for key, changes in _corrections(outcome).items() if key not in allowed
     ]
     before = _by_key(followed)
     confirmed: set[_Fix] = set()
@@ -94,54 +87,68 @@ def fix(
     for _ in range(_ROUNDS):
         if not (trying := [one for one in fixes if all(one.options)]):
             break
-        if (edited := _edit(trying)) is None:
+        if (edited := _edit(trying, ParsedFiles(root))) is None:
             continue
-        rebuilt, judged = _rebuild(followed, edited, look)
-        faults = dict(_faults(trying, before, _by_key(rebuilt))) or dict(_spoiled(trying, fixes, before, judged))
+        rebuilt, judged = _rebuild(followed, edited, load_and_check)
+        faults = dict(_faults(trying, before, _by_key(rebuilt))) or dict(
+            _fixes_that_break_other_objects(trying, fixes, before, judged)
+        )
         if not faults:
             confirmed, contents, after = set(trying), edited, _by_key(rebuilt)
             break
         for one, obstacle in faults.items():
             one.give_up(obstacle)
     try:
-        replace_files(Root(os.curdir, exactly=True), list(contents.values()))
+        replace_files(root, list(contents.values()))
     except KrmError as error:
         for one in confirmed:
             one.obstacle = f"{error.results[0].location.file}: {error.results[0].message}"
         confirmed, contents, after = set(), {}, before
 
-    findings = []
-    for one in fixes:
-        at = relocate(one.applied, one.applied.item.at(*one.changes[0].path).location, files) if one.changes else None
-        if at and one in confirmed:
+    def note(cluster: str, applied: Resource, path: KeyPath, problem: str, severity: Severity) -> Finding:
+        at = trace(applied, applied.item.at(*path).location, files)
+        return Finding(problem=problem, at=at, severity=severity, rule=_RULE, cluster=cluster)
+
+    notes = []
+    for one in (one for one in fixes if one.changes):
+        if one in confirmed:
             names = listing(dict.fromkeys(edit.place.file for edit in one.edits))
-            findings.append(Finding(Result("info", f"corrected in {names}", at), one.cluster))
-        elif at:
-            obstacle = one.obstacle or f"no edit was confirmed by a build; {_BY_HAND}"
-            findings.append(Finding(Result("error", f"--fix changed nothing here: {obstacle}", at), one.cluster))
+            notes.append(note(one.cluster, one.applied, one.changes[0].path, f"corrected in {names}", "info"))
+        else:
+            problem = "--fix changed nothing here: " + (one.obstacle or f"no edit was confirmed by a build; {_BY_HAND}")
+            notes.append(note(one.cluster, one.applied, one.changes[0].path, problem, "error"))
     asked = {_key(one.cluster, one.applied) for one in confirmed}
     for key, old in before.items() if contents else ():
         if key not in asked and (changes := _real_changes(old, after[key])):
-            at = relocate(old, old.item.at(*changes[0].path).location, files)
-            findings.append(Finding(Result("info", "this changed too, since it takes a corrected value", at), key[0]))
-    return findings, bool(contents)
+            notes.append(
+                note(key[0], old, changes[0].path, "this changed too, since it takes a corrected value", "info")
+            )
+    return notes, bool(contents)
 
 
-def lost_warnings(earlier: Sequence[Verdict], followed: Followed, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
-    """The warnings about fields that are as they were. Once an addon is right, its old range is no longer known."""
-    after = _by_key(followed)
-    repeated = {(verdict.cluster.name, str(result.location)) for verdict in verdicts for result in verdict.results}
-    for verdict in earlier:
-        name = verdict.cluster.name
-        for result, old in zip(verdict.results, verdict.subjects, strict=True):
-            is_lost = result.severity == "warning" and (name, str(result.location)) not in repeated
-            if is_lost and old and (new := after.get(_key(name, old))):
-                path, _ = parse_field(old.item, result.location.field)
-                if _get(old, path) == _get(new, path):
-                    yield Finding(replace(result, location=relocate(new, result.location)), name)
+def lost_warnings(earlier: Outcome, followed: Followed, outcome: Outcome) -> Iterator[Finding]:
+    """Yield the warnings about fields that are as they were. Once an addon is right, its old range is not known."""
+    after, files = _by_key(followed), ParsedFiles(followed.checkout.root)
+    repeated = {(finding.cluster, str(finding.at)) for finding in outcome.findings}
+    for finding in earlier.findings:
+        is_lost = finding.severity == "warning" and (finding.cluster, str(finding.at)) not in repeated
+        if is_lost and (old := finding.resource) and (new := after.get(_key(finding.cluster, old))):
+            path = finding.at.paths[0] if finding.at.paths else ()
+            if _get(old, path) == _get(new, path):
+                yield replace(finding, at=trace(new, finding.at, files))
 
 
-def _plan(cluster: str, applied: Applied, changes: list[Correction], files: ParsedFiles) -> _Fix:
+def _corrections(outcome: Outcome) -> dict[tuple[str, Resource], list[Correction]]:
+    """Return the fields that the findings would change, by cluster and object. Decrypted objects are left out."""
+    found: dict[tuple[str, Resource], list[Correction]] = {}
+    edits = ((one.cluster, one.resource, one.edit.corrected) for one in outcome.findings if one.edit and one.resource)
+    for cluster, applied, corrected in dict.fromkeys(edits):
+        if not corrected.sensitive:
+            found.setdefault((cluster, applied), []).extend(changes_between(applied.item.get(), corrected.get()))
+    return found
+
+
+def _plan(cluster: str, applied: Resource, changes: list[Correction], files: ParsedFiles) -> _Fix:
     planned = _Fix(
         cluster, applied, changes, [edits for one in changes for edits in ways_to_write(applied, one, files)]
     )
@@ -168,8 +175,8 @@ def _has_ciphertext(file: str, files: ParsedFiles) -> bool:
 def _skip_unverifiable_edits(fixes: list[_Fix], followed: Followed) -> None:
     """Drop the edits of each file that something unbuilt may use too, and all edits if the checkout is in doubt."""
     users, doubt = UnverifiedUsers(followed), ""
-    if broken := followed.results.get(""):
-        doubt = f"{broken[0].location.file} cannot be parsed, and may define this cluster; correct that file first"
+    if broken := followed.repository.broken_definitions:
+        doubt = f"{broken[0].at.file} cannot be parsed, and may define this cluster; correct that file first"
     elif followed.checkout.lacks_git:
         doubt = "git is not on PATH, so the files that it ignores are not known; install git"
     for one in fixes:
@@ -180,9 +187,9 @@ def _skip_unverifiable_edits(fixes: list[_Fix], followed: Followed) -> None:
                 one.obstacle = one.obstacle or problem
 
 
-def _edit(fixes: list[_Fix]) -> dict[str, Replacement] | None:
+def _edit(fixes: list[_Fix], files: ParsedFiles) -> dict[str, Replacement] | None:
     """The new content of each file. None if a fix has had to give way."""
-    files, done = ParsedFiles(), dict[object, tuple[_Fix, Edit]]()
+    done: dict[object, tuple[_Fix, Edit]] = {}
     for one in fixes:
         try:
             for edit in one.edits:
@@ -210,35 +217,36 @@ def _edit(fixes: list[_Fix]) -> dict[str, Replacement] | None:
     return contents
 
 
-def _rebuild(followed: Followed, contents: dict[str, Replacement], look: Look) -> tuple[Followed, list[Verdict]]:
-    """Follow a copy of the repository that has the edits. Large files that no build reads are empty there."""
-    checkout, root = followed.checkout, os.getcwd()
-    read = {file for unit in (*followed.units, *followed.other_units) for file in unit.files}
-    edited = {os.path.realpath(file): replacement.content for file, replacement in contents.items()}
-    with tempfile.TemporaryDirectory(prefix="krmkit-") as scratch, chdir(scratch):
+def _rebuild(
+    followed: Followed, contents: dict[str, Replacement], load_and_check: LoadAndCheck
+) -> tuple[Followed, Outcome]:
+    """Check a copy of the repository that has the edits. Large files that no build reads are empty there."""
+    checkout, root = followed.checkout, followed.checkout.root
+    read = {file for unit in (*followed.repository.units, *followed.other_units) for file in unit.files}
+    edited = {root.real_name(file): replacement.content for file, replacement in contents.items()}
+    with tempfile.TemporaryDirectory(prefix="krmkit-") as scratch:
         for file in checkout.files:
-            os.makedirs(os.path.dirname(file) or os.curdir, exist_ok=True)
-            with open(file, "xb") as copy, open(real := os.path.realpath(os.path.join(root, file)), "rb") as original:
-                if real in edited:
+            os.makedirs(os.path.dirname(target := os.path.join(scratch, file)), exist_ok=True)
+            with open(target, "xb") as copy, open(source := root.absolute(file), "rb") as original:
+                if (real := root.real_name(file)) in edited:
                     copy.write(edited[real])
-                elif file in read or file.endswith((".yaml", ".yml")) or os.path.getsize(real) <= _LARGEST_UNREAD:
+                elif file in read or file.endswith((".yaml", ".yml")) or os.path.getsize(source) <= _LARGEST_UNREAD:
                     shutil.copyfileobj(original, copy)
-        for link, target in checkout.folder_links.items():
-            if not os.path.lexists(link):
-                os.makedirs(os.path.dirname(link) or os.curdir, exist_ok=True)
-                os.symlink(os.path.abspath(target), link)
-        return look(Checkout(checkout.remotes))
+        for name, folder in checkout.folder_links.items():
+            os.makedirs(os.path.dirname(link := os.path.join(scratch, name)), exist_ok=True)
+            os.symlink(os.path.join(scratch, folder), link)
+        return load_and_check(Checkout(scratch, checkout.remotes))
 
 
-def _by_key(followed: Followed) -> dict[_AppliedKey, Applied]:
+def _by_key(followed: Followed) -> dict[_AppliedKey, Resource]:
     return {
         _key(cluster.name, member): member
         for cluster in (*followed.clusters, *followed.others)
-        for member in (*cluster.companions, *cluster.objects)
+        for member in (*cluster.companions, *cluster.resources)
     }
 
 
-def _key(cluster: str, applied: Applied) -> _AppliedKey:
+def _key(cluster: str, applied: Resource) -> _AppliedKey:
     item = applied.item
     return (
         cluster,
@@ -250,7 +258,7 @@ def _key(cluster: str, applied: Applied) -> _AppliedKey:
 
 
 def _faults(
-    fixes: list[_Fix], before: dict[_AppliedKey, Applied], after: dict[_AppliedKey, Applied]
+    fixes: list[_Fix], before: dict[_AppliedKey, Resource], after: dict[_AppliedKey, Resource]
 ) -> Iterator[tuple[_Fix, str]]:
     """The fixes after which an object, in any cluster, is not what the steps asked for."""
     asked = {_key(one.cluster, one.applied): one for one in fixes}
@@ -273,7 +281,7 @@ def _faults(
             yield from ((one, _shared(one, key[0], old)) for one in _suspects(fixes, old))
 
 
-def _has_other_changes(old: Applied, new: Applied, expected: set[KeyPath], may_follow: bool) -> bool:
+def _has_other_changes(old: Resource, new: Resource, expected: set[KeyPath], may_follow: bool) -> bool:
     """A field that takes a corrected variable may follow it, but only in a cluster that asked for a correction."""
     follows = may_follow and old.template and new.template
     return any(
@@ -283,24 +291,23 @@ def _has_other_changes(old: Applied, new: Applied, expected: set[KeyPath], may_f
     )
 
 
-def _real_changes(old: Applied, new: Applied) -> list[Correction]:
+def _real_changes(old: Resource, new: Resource) -> list[Correction]:
     if old.item.to_yaml() == new.item.to_yaml():
         return []
     return [change for change in changes_between(old.item.get(), new.item.get()) if not _same(change.old, change.new)]
 
 
-def _spoiled(
-    trying: list[_Fix], fixes: list[_Fix], before: dict[_AppliedKey, Applied], judged: list[Verdict]
+def _fixes_that_break_other_objects(
+    trying: list[_Fix], fixes: list[_Fix], before: dict[_AppliedKey, Resource], judged: Outcome
 ) -> Iterator[tuple[_Fix, str]]:
     """The fixes after which the steps would correct an object that was right, as when two fields share a variable."""
     still_wrong = {_key(one.cluster, one.applied) for one in set(fixes).difference(trying)}
-    for verdict in judged:
-        for key in {_key(verdict.cluster.name, applied) for applied in verdict.corrected} - still_wrong:
-            if key in before:
-                yield from ((one, _shared(one, key[0], before[key])) for one in _suspects(trying, before[key]))
+    for key in {_key(*wrong) for wrong in _corrections(judged)} - still_wrong:
+        if key in before:
+            yield from ((one, _shared(one, key[0], before[key])) for one in _suspects(trying, before[key]))
 
 
-def _shared(one: _Fix, cluster: str, other: Applied) -> str:
+def _shared(one: _Fix, cluster: str, other: Resource) -> str:
     names = listing(sorted({edit.place.file for edit in one.edits}))
     if one.cluster == cluster:
         return f"{other.item.location} takes a value from {names} too; give each its own, or {_BY_HAND}"
@@ -308,7 +315,7 @@ def _shared(one: _Fix, cluster: str, other: Applied) -> str:
     return f"{problem}; set it for {one.cluster} alone, with a patch or a variable"
 
 
-def _suspects(fixes: list[_Fix], changed: Applied) -> list[_Fix]:
+def _suspects(fixes: list[_Fix], changed: Resource) -> list[_Fix]:
     """Those that edit the same object in another build, or else a file of its unit, or else all."""
 
     def edits_it(one: _Fix) -> bool:
@@ -322,7 +329,7 @@ def _suspects(fixes: list[_Fix], changed: Applied) -> list[_Fix]:
     return list(filter(edits_it, sharing)) or sharing or fixes
 
 
-def _get(applied: Applied, path: KeyPath, as_written: bool = False) -> object:
+def _get(applied: Resource, path: KeyPath, as_written: bool = False) -> object:
     with suppress(KrmError):
         return ((as_written and applied.template) or applied.item).get(path)
     return None

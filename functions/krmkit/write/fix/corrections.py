@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 from krm_sdk import KrmError, View
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.scalars import as_text
-
-from krmkit.load.source_fields import ParsedFiles, SourceField
 from krmkit.load.flux.substitution import BadExpression, expressions, substitute
+from krmkit.load.source_fields import ParsedFiles, SourceField
 from krmkit.load.trace import source_fields
-from krmkit.load.planned_units import Applied, Variables
+from krmkit.model.resource import Resource, Variables
 
 
 class Correction(NamedTuple):
@@ -53,7 +52,7 @@ def changes_between(old: Any, new: Any, path: KeyPath = ()) -> Iterator[Correcti
         yield Correction(path, old, new)
 
 
-def ways_to_write(applied: Applied, change: Correction, files: ParsedFiles) -> list[list[Edit]]:
+def ways_to_write(applied: Resource, change: Correction, files: ParsedFiles) -> list[list[Edit]]:
     """For each text that must change, the places where it may be, the likeliest first. An empty list means nowhere."""
     variables = applied.unit.variables if applied.unit else None
     literal, assigned = change.new, dict[str, str]()
@@ -77,7 +76,7 @@ def ways_to_write(applied: Applied, change: Correction, files: ParsedFiles) -> l
     return needs
 
 
-def unset_variable(applied: Applied, change: Correction) -> str | None:
+def unset_variable(applied: Resource, change: Correction) -> str | None:
     """The variable that is the field's whole value, if nothing defines it and it has no default."""
     variables = applied.unit.variables if applied.unit else None
     with suppress(KrmError):
@@ -87,7 +86,7 @@ def unset_variable(applied: Applied, change: Correction) -> str | None:
     return None
 
 
-def _written(applied: Applied) -> View:
+def _written(applied: Resource) -> View:
     return applied.template or applied.item
 
 

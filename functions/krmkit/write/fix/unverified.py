@@ -5,10 +5,8 @@ import re
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject
-
 from krmkit.load.checkout import is_within, normal_path
-from krmkit.load.kustomize.graph import Overlays
-from krmkit.load.own_urls import own_urls, reads_only_others
+from krmkit.load.own_urls import reads_only_others
 from krmkit.load.repository import Followed
 
 # A declaration's `path`, an artifact's `from`, or a values file, up to its first variable or wildcard.
@@ -17,9 +15,9 @@ _PATH = re.compile(r"""(?:\bpath["']?:\s*["']?|[$@][\w-]+/)([\w./@+-]*)([$<{*?[]
 
 class UnverifiedUsers:
     def __init__(self, followed: Followed) -> None:
-        checkout, units = followed.checkout, (*followed.units, *followed.other_units)
-        self._checkout, self._urls = checkout, own_urls(checkout)
-        self._overlays = Overlays(checkout)
+        checkout, units = followed.checkout, (*followed.repository.units, *followed.other_units)
+        self._checkout, self._urls = checkout, followed.urls
+        self._overlays = checkout.graph
         self._built = {os.path.dirname(file) or "." for unit in units for file in unit.kustomizations}
         # Each file or folder that is applied without having been built, with what applies it.
         self._paths = {unit.folder: f"{unit.name}, from {unit.folder}," for unit in units if not unit.is_built}

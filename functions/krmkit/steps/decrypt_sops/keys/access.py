@@ -63,7 +63,9 @@ def current_access() -> Access:
     if policy:
         return _of_tenant(read_tenant(policy, name))
     if name:
-        raise KrmError("KRMKIT_TENANT is set but KRMKIT_SOPS_POLICY is not, so nothing would limit it; set both")
+        raise KrmError(
+            "KRMKIT_TENANT is set but KRMKIT_SOPS_POLICY is not, so nothing would limit it", advice="set both"
+        )
     address = os.environ.get("VAULT_ADDR", "").rstrip("/")
     return Access(None, _ambient_age_keys(), [address] if address else [], os.environ.get("SOPS_KEYSERVICE", ""))
 

@@ -46,7 +46,9 @@ class Binary:
             problem = f"sops did not answer within {self._seconds:g} s; check {what}, or raise KRMKIT_SOPS_TIMEOUT"
             raise KrmError(problem, file.at) from None
         except OSError as error:
-            raise KrmError(f"cannot run {self.program}: {error.strerror}; install sops again", file.at) from None
+            raise KrmError(
+                f"cannot run {self.program}: {error.strerror}", file.at, advice="install sops again"
+            ) from None
         if done.returncode == 0:
             return Opened(file.read_printed(done.stdout), printed=done.stdout)
         if done.returncode in _ALTERED and file.misleads_sops:
@@ -54,9 +56,11 @@ class Binary:
         if done.returncode in _ALTERED:
             raise file.altered("sops finds that the MAC or a value does not match")
         if done.returncode != _NO_KEY:
-            raise KrmError(f"sops failed with status {done.returncode}; run `sops decrypt` on it to see why", file.at)
+            raise KrmError(
+                f"sops failed with status {done.returncode}", file.at, advice="run `sops decrypt` on it to see why"
+            )
         if service.startswith("unix://") and (reason := _refusal(service.removeprefix("unix://"))):
-            raise KrmError(f"the key service at {service} does not answer: {reason}; start it", file.at)
+            raise KrmError(f"the key service at {service} does not answer: {reason}", file.at, advice="start it")
         return None
 
     def _run(self, file: SopsFile, metadata: Metadata) -> subprocess.CompletedProcess[bytes]:

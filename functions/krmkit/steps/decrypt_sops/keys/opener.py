@@ -36,7 +36,7 @@ class Opener:
         self._outcomes: dict[SopsFile, Opened | KrmError] = {}
         if (tenant := self.access.tenant) and not verify and not tenant.allow_mac_skip:
             problem = f"the policy does not let the tenant {tenant.name!r} skip the MAC"
-            raise KrmError(f"{problem}; remove `mac: skip`, or ask the operator for allowMacSkip", at)
+            raise KrmError(problem, at, advice="remove `mac: skip`, or ask the operator for allowMacSkip")
 
     def open(self, file: SopsFile) -> Opened:
         if file not in self._outcomes:

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Meta
 
 from krm_sdk import Config, KrmError, KubeObject, load_config
-from krmkit.steps.engine.registry import API_VERSION
 from krmkit.files import read_bytes
+from krmkit.steps.engine.registry import API_VERSION
 
 
 class Tenant(Config, frozen=True):
@@ -48,7 +48,7 @@ def read_tenant(path: str, name: str | None) -> Tenant:
         raise KrmError(f"KRMKIT_SOPS_POLICY must name a SopsPolicy of {API_VERSION}", document)
     found = [tenant for tenant in load_config(document, Policy).tenants if tenant.name == name]
     if not name:
-        raise KrmError("KRMKIT_SOPS_POLICY is set but KRMKIT_TENANT is not; name the tenant to render for")
+        raise KrmError("KRMKIT_SOPS_POLICY is set but KRMKIT_TENANT is not", advice="name the tenant to render for")
     if len(found) != 1:
         problem = "is listed twice; merge its entries" if found else "is not in the policy; ask the operator to add it"
         raise KrmError(f"the tenant {name!r} {problem}", document.at("spec", "tenants"))

@@ -4,13 +4,24 @@ import posixpath
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, Results
-from krmkit.steps.engine.run import SHARED
-from krmkit.steps.engine.step import Step
 from krmkit.kube import ARGO
 from krmkit.sops import is_encrypted
+from krmkit.steps.engine.run import SHARED
+from krmkit.steps.engine.step import Step
 
 from ..bootstrap import refuse_deadlock
-from ..delivery import CLUSTER, MANAGEMENT_SECRETS, Delivery, cluster_copies, explain_inactive_order, object_name, refuse_encrypted, require_cluster_objects, require_existing_cluster, source_root
+from ..delivery import (
+    CLUSTER,
+    MANAGEMENT_SECRETS,
+    Delivery,
+    cluster_copies,
+    explain_inactive_order,
+    object_name,
+    refuse_encrypted,
+    require_cluster_objects,
+    require_existing_cluster,
+    source_root,
+)
 from ..history import STATE
 from ..inputs import payload_copy
 from ..lock import digest, lock

@@ -1,8 +1,8 @@
 """The health checks without which Argo CD's waves do not wait. Every plan has the same for a kind."""
 
 from krm_sdk import KubeObject, Results
-from krmkit.steps.engine.step import Step
 from krmkit.kube import ARGO, CLUSTER_API
+from krmkit.steps.engine.step import Step
 
 from ..spec import Spec
 

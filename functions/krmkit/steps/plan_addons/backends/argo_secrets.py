@@ -6,9 +6,9 @@ of it the objects that the plan wants. The plugin verifies the file, builds the 
 
 from krm_sdk import KrmError, KubeObject, Results
 from krmkit.kube.marks import LOCAL_CONFIG
+from krmkit.sops import CIPHERTEXT, ENCRYPT_DATA_ONLY, has_sops_block, mac_of
 from krmkit.steps.engine.registry import API_VERSION, decrypting_function
 from krmkit.steps.engine.step import Step
-from krmkit.sops import CIPHERTEXT, ENCRYPT_DATA_ONLY, has_sops_block, mac_of
 
 from ..delivery import Delivery
 from ..encrypted_files import documents_of

@@ -3,8 +3,8 @@
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, Results
-from krmkit.steps.engine.step import Step
 from krmkit.kube import CLUSTER_API_ADDONS
+from krmkit.steps.engine.step import Step
 
 from ..delivery import Delivery, object_name
 from ..history import STATE

@@ -3,8 +3,8 @@
 from functools import cached_property
 
 from krm_sdk import KubeObject, Location, Results
-from krmkit.steps.engine.step import Step
 from krmkit.kube.references import Index
+from krmkit.steps.engine.step import Step
 
 from ..names import dns_name
 from ..plan import Plan

@@ -1,9 +1,9 @@
 """What ClusterResourceSets and HelmChartProxies have in common."""
 
 from krm_sdk import KrmError
+from krmkit.kube import CLUSTER_API
 from krmkit.kube.marks import consumer_of
 from krmkit.steps.engine.step import Step
-from krmkit.kube import CLUSTER_API
 
 from ..target import Target
 

@@ -6,11 +6,11 @@ import msgspec
 
 from krm_sdk import KubeObject, Results, parse_objects
 from krmkit.encoded import to_base64
-from krmkit.kube.marks import GENERATED_BY
-from krmkit.steps.engine.step import Step
 from krmkit.kube import CLUSTER_API_ADDONS
 from krmkit.kube.data_keys import keys_of
 from krmkit.kube.grants import REVOCABLE, is_revocable
+from krmkit.kube.marks import GENERATED_BY
+from krmkit.steps.engine.step import Step
 from krmkit.wording import listing
 
 from ..delivery import Delivery, object_name, refuse_encrypted

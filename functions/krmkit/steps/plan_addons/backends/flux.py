@@ -5,13 +5,22 @@ import re
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, Results
-from krmkit.kube.marks import GENERATED_BY, MANAGED_BY
-from krmkit.steps.engine.step import Step
 from krmkit.kube import CLUSTER_API, FLUX_HELM, FLUX_KUSTOMIZE, FLUX_SOURCES
+from krmkit.kube.marks import GENERATED_BY, MANAGED_BY
 from krmkit.sops import is_encrypted
+from krmkit.steps.engine.step import Step
 
 from ..bootstrap import refuse_deadlock
-from ..delivery import CLUSTER, Delivery, cluster_copies, explain_inactive_order, object_name, require_cluster_objects, require_existing_cluster, source_root
+from ..delivery import (
+    CLUSTER,
+    Delivery,
+    cluster_copies,
+    explain_inactive_order,
+    object_name,
+    require_cluster_objects,
+    require_existing_cluster,
+    source_root,
+)
 from ..history import STATE
 from ..lock import LOCK, lock
 from ..merging import check_fields, merge

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, Location, Results
-from krmkit.definitions import Cluster, Endpoint
+from krmkit.definitions import Description, Endpoint
 from krmkit.kube.workloads import pod_spec
 
 from ..spec import Addon
@@ -40,7 +40,7 @@ def place(
     addon: Addon,
     available: list[KubeObject],
     earlier: Sequence[KubeObject],
-    cluster: Cluster,
+    cluster: Description,
     endpoint: Endpoint | None,
     at: Location,
     results: Results,

@@ -5,6 +5,7 @@ import re
 from krm_sdk import View
 from krmkit.kube.flags import expand_variables, flags
 from krmkit.kube.mounts import mounted_files
+from krmkit.kube.references import env_from
 from krmkit.kube.workloads import env_entries
 from krmkit.sops import is_ciphertext
 
@@ -30,13 +31,10 @@ class ContainerSettings:
         if (variable := env_entries(self.container).get(name)) is not None:
             return variable.has("valueFrom") or bool(variable.get_text("value"))
         is_hidden = False
-        for source in self.container.each("envFrom"):
-            kind, field = ("Secret", "secretRef") if source.has("secretRef") else ("ConfigMap", "configMapRef")
-            holder = self._objects.find_for_pod(
-                kind, source.get_str(field, "name", default=""), self._controller.item.namespace
-            )
+        for source in env_from(self.container):
+            holder = self._objects.find_for_pod(source.kind, source.name, self._controller.item.namespace)
             keys = [] if holder is None else [*holder.keys("data"), *holder.keys("stringData")]
-            if name in [source.get_str("prefix", default="") + key for key in keys]:
+            if name in [source.prefix + key for key in keys]:
                 return True
             is_hidden |= holder is None
         if is_hidden:

@@ -3,7 +3,7 @@
 import re
 
 from krm_sdk import KubeObject, Location, Results
-from krmkit.definitions import Cluster, Endpoint
+from krmkit.definitions import Description, Endpoint
 from krmkit.kube import CLUSTER_API
 
 from .controllers import Controller
@@ -18,7 +18,9 @@ NAMESPACE_FILE = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 _NO_CLIENT_CA = re.compile("Managed|^ROSA|^KThrees|^RKE2")
 
 
-def reachable_endpoint(cluster: Cluster, endpoint: Endpoint | None, at: Location, results: Results) -> Endpoint | None:
+def reachable_endpoint(
+    cluster: Description, endpoint: Endpoint | None, at: Location, results: Results
+) -> Endpoint | None:
     """The endpoint, if a certificate can be made for it; otherwise an error says why not."""
     needs = f"placement: management signs a client certificate with Cluster API's Secret {cluster.name}-ca"
     if not cluster.item.is_kind("Cluster", group=CLUSTER_API):

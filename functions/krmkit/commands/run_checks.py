@@ -1,0 +1,148 @@
+"""Runs every rule on a followed repository, with each step's config as the settings of its topic."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from krm_sdk import Location, ResourceList, Results
+from krmkit.definitions.matching import is_for_cluster
+from krmkit.load.clusters import DeployedCluster
+from krmkit.load.repository import Followed
+from krmkit.load.source_fields import ParsedFiles
+from krmkit.load.trace import trace
+from krmkit.model.cluster import Cluster
+from krmkit.model.excuse import Excuse
+from krmkit.model.finding import Finding
+from krmkit.model.resource import Origin
+from krmkit.model.settings import Settings
+from krmkit.root import confined_to
+from krmkit.rules.registry import TOPICS
+from krmkit.rules.runner import Outcome, run_rules
+from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.pipeline import run_steps
+from krmkit.steps.engine.registry import FUNCTIONS
+from krmkit.steps.engine.run import Run
+from krmkit.steps.engine.step import Declaration
+
+_GENERATES = (
+    "this step generates objects, which `check` cannot compare with a repository; "
+    "move it to a file of its own, and run `krmkit render -c FILE -o DIR --check`"
+)
+# These read what is written, so they see what is still encrypted. The others see what a step has decrypted.
+_WITHOUT_KEY = ("build", "secrets", "coverage")
+
+
+def require_checking_steps(steps: Sequence[Declaration], clusters: Sequence[DeployedCluster] | None = None) -> None:
+    """Refuse a step that generates objects, and one that is for none of the clusters: it would never run."""
+    results = Results()
+    for step in steps:
+        at = step.settings.location if step.settings else Location(kind=step.function.kind)
+        if step.function.publishes or (step.function.generates_from and not step.function.needs_input(step.spec)):
+            results.error(_GENERATES, at)
+        elif clusters and not any(_is_for(step, cluster) for cluster in clusters):
+            names = ", ".join(cluster.name for cluster in clusters)
+            results.error(f"this step is for none of the clusters, {names}; correct its label or selector", at)
+    results.raise_if_failed()
+
+
+def run_checks(
+    followed: Followed, steps: Sequence[Declaration], progress: Callable[[str], None], *, stated_only: bool = False
+) -> Outcome:
+    """Return what the rules find in each cluster, and then in the repository's files."""
+    repository, outcome = followed.repository, Outcome()
+    run = partial(_run, files=ParsedFiles(repository.root))
+    with confined_to(repository.root):
+        for cluster in followed.clusters:
+            cluster.stated_only = stated_only
+            outcome.extend(_check_cluster(cluster, [step for step in steps if _is_for(step, cluster)], run))
+            progress(f"checked {cluster.name}")
+        whole = Cluster(repository=repository, root=repository.root, files=repository.files, checked=repository.checked)
+        for step in _decrypting(steps)[-1:]:
+            from krmkit.steps.decrypt_sops.repository import verify_files
+
+            whole.decryption = list(verify_files(whole, step.config))
+        last = {step.function: step for step in steps}
+        in_files = run(whole, ("secrets", "coverage"), list(last.values()))
+    # A line that is at fault in a cluster's object is reported once, with that cluster.
+    lines = {(found.at.file, found.at.line) for found in outcome.findings if found.severity == "error"}
+    lines |= {(found.at.file, found.at.line) for found, _ in outcome.excused}
+    problems = {(found.at.file, found.problem) for found in outcome.findings}
+    in_files.findings = [
+        found
+        for found in in_files.findings
+        if found.topic != "secrets"
+        or (
+            (found.at.file, found.at.line) not in lines
+            and (found.at.field or (found.at.file, found.problem) not in problems)
+        )
+    ]
+    outcome.extend(in_files)
+    return outcome
+
+
+def _check_cluster(
+    cluster: DeployedCluster,
+    steps: Sequence[Declaration],
+    run: Callable[[Cluster, Sequence[str], Sequence[Declaration]], Outcome],
+) -> Outcome:
+    # A control plane's trust is judged only where a step asks for it, and a hub has no networks of its own.
+    skipped = {"access"} - {step.function.topic for step in steps} | ({"networks"} if cluster.is_hub else set())
+    topics = [topic for topic in TOPICS if topic not in skipped and topic not in _WITHOUT_KEY]
+    opened = _decrypted(cluster, _decrypting(steps))
+    outcome, blind = run(cluster, _WITHOUT_KEY, steps), run(cluster, topics, steps)
+    if originals := {
+        new.item: old.item for old, new in zip(cluster.seen, opened.seen, strict=True) if new.item.sensitive
+    }:
+        from krmkit.rules.masking import masked
+
+        blind = masked(run(opened, topics, steps), blind, originals, cluster.items)
+    outcome.extend(blind)
+    return outcome
+
+
+def _run(cluster: Cluster, topics: Sequence[str], steps: Sequence[Declaration], *, files: ParsedFiles) -> Outcome:
+    outcome = Outcome()
+    for topic in topics:
+        for settings, excuses in _settings_of(topic, steps):
+            view = replace(cluster, settings=settings)
+            outcome.extend(run_rules(view, [topic], excuses=excuses, trace=partial(trace, files=files)))
+    return outcome
+
+
+def _settings_of(topic: str, steps: Sequence[Declaration]) -> Iterator[tuple[Settings, list[Excuse]]]:
+    """Yield the settings and the excuses of each of the topic's steps, or else its function's defaults."""
+    function = next((function for function in FUNCTIONS if function.topic == topic), None)
+    if function is None:
+        yield Settings(), []
+        return
+    implementation = function.load()
+    given = [step.config for step in steps if step.function is function]
+    for settings in given or [Settings(function.kind, implementation.spec())]:
+        yield (
+            replace(settings, spec=implementation.for_check(settings.spec)),
+            implementation.excuses(settings.spec, settings),
+        )
+
+
+def _decrypted(cluster: Cluster, steps: Sequence[Declaration]) -> Cluster:
+    """Return the cluster after its DecryptSops steps, and give it what those report."""
+    if not steps:
+        return cluster
+    copies = {resource: replace(resource, item=resource.item.copy()) for resource in cluster.seen}
+    resources = ResourceList(copy.item for copy in copies.values())
+    origins = {resource.item.source: Origin(resource.file, resource.build) for resource in copies}
+    run_steps(resources, steps, Run(Caller(), cluster.name, origins=origins))
+    cluster.decryption = [Finding.of(result) for result in resources.results if result.severity != "info"]
+    kept = {old: new if new.item.sensitive else old for old, new in copies.items()}
+    applied = [kept.get(resource, resource) for resource in cluster.resources]
+    return replace(cluster, resources=applied, companions=[kept[resource] for resource in cluster.companions])
+
+
+def _decrypting(steps: Sequence[Declaration]) -> list[Declaration]:
+    return [step for step in steps if not step.function.topic]
+
+
+def _is_for(step: Declaration, cluster: DeployedCluster) -> bool:
+    labels = cluster.definition.definition.labels if cluster.definition else {}
+    return is_for_cluster(cluster.name, labels, step.clusters, step.selectors)

@@ -1,0 +1,28 @@
+"""The names under which known addons take a cluster's ranges."""
+
+from functools import lru_cache, partial
+
+import msgspec
+
+from krmkit.known_addons import ADDONS
+
+from .network import Purpose
+
+
+class Setting(msgspec.Struct, frozen=True):
+    addon: str
+    purpose: Purpose
+    may_be_wider: bool = False
+    # Whether its addon has rules, which set it wherever they claim.
+    has_rules: bool = True
+
+
+@lru_cache
+def known_settings() -> dict[str, Setting]:
+    settings: dict[str, Setting] = {}
+    for addon in ADDONS:
+        setting = partial(Setting, addon.name, has_rules=bool(addon.rules))
+        settings |= dict.fromkeys(addon.pod_settings, setting("pods"))
+        settings |= dict.fromkeys(addon.routed_settings, setting("pods", may_be_wider=True))
+        settings |= dict.fromkeys(addon.service_settings, setting("services"))
+    return settings

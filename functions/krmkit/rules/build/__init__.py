@@ -1,0 +1,1 @@
+"""Whether each unit builds as its manager would build it."""

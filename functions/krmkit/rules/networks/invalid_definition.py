@@ -1,0 +1,30 @@
+from contextlib import suppress
+
+from krm_sdk import KrmError
+from krmkit.networks.network import cluster_network
+from krmkit.networks.spec import Spec
+from krmkit.rules import Cluster, Finding, Found, Gap, rule
+
+
+@rule("networks/invalid-definition", severity="error", is_premise=True)
+def invalid_definition(cluster: Cluster) -> Found:
+    """A cluster's definition, or the `InjectCIDRs` step, gives a range, address or domain that cannot be used.
+
+    Correct the value. The addons are not compared until then. A value that is a template, or that an unread patch may
+    change, is no error: it is listed as not covered, as is a cluster with no definition.
+    """
+    network, spec = cluster.once(cluster_network), cluster.settings.spec_of(Spec)
+    yield from network.faults
+    yield from (Gap.of(reason) for reading in network.readings.values() for reason in reading.reasons)
+    if network.is_known:
+        cluster.note_checked("networks")
+    elif cluster.repository and not network.faults:
+        advice = "name its talconfig.yaml or Cluster in krmkit.yaml"
+        yield Gap(why="no cluster definition was found", advice=advice, at=cluster.settings.at())
+    elif not network.faults:
+        advice = "list one, name its file in spec.clusterFile, or set spec.pods and spec.services"
+        yield Gap(why="no cluster definition was found", advice=advice, at=cluster.settings.at(), blocks=True)
+    if network.cluster and not (spec.pods and spec.services):
+        # A fault in a field that nothing needs stops nothing.
+        with suppress(KrmError):
+            yield from map(Finding.of, network.cluster.conflicts)

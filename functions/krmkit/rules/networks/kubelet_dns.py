@@ -1,0 +1,31 @@
+from msgspec.structs import replace
+
+from krmkit.model.gap import GapError
+from krmkit.networks.network import cluster_network
+from krmkit.rules import Cluster, Finding, Found, rule
+
+
+@rule("networks/kubelet-dns", severity="error")
+def kubelet_dns(cluster: Cluster) -> Found:
+    """The kubelets send pods to a DNS address that the DNS Service cannot have.
+
+    The address lies outside the service range, or differs from the step's `dnsAddress`. No pod can then resolve a name.
+    Write an address inside the range. If it is that of a cache on each node, give the Service's in `spec.dnsAddress`.
+    """
+    network = cluster.once(cluster_network)
+    if network.cluster is None or not network.stated["services"]:
+        return
+    try:
+        for addresses in () if network.given_dns else network.cluster.kubelets_dns_addresses():
+            for address, at in addresses:
+                network.require_service_address(address, at)
+        stated = network.kubelets_dns_addresses
+    except GapError as error:
+        # Only an addon that needs the address is stopped by it.
+        yield from () if network.given_dns else (replace(gap, blocks=False) for gap in error.gaps())
+        return
+    for address, at in stated if network.given_dns else ():
+        is_a_service = any(address in cidr.network for cidr in network.stated["services"])
+        if is_a_service and address not in network.dns_addresses("The kubelet"):
+            problem = f"the kubelets send pods to {address}, but the step's dnsAddress is {network.given_dns}"
+            yield Finding(problem=problem, advice="remove that, or write the same here", at=at)

@@ -1,0 +1,1 @@
+"""How Flux's and Argo CD's objects refer to each other."""
