@@ -310,7 +310,7 @@ def test_pods_call_the_first_address_of_the_first_service_range(tmp_path):
         server.kubectl("version", "--tls-server-name=10.96.0.1")
     assert f"not {address}" in refused.stderr
     (error,) = check(plane({"service-cluster-ip-range": ranges})).errors
-    assert f"pods call {address}," in error
+    assert f"a pod calls {address}," in error
 
 
 @pytest.mark.parametrize(
@@ -324,7 +324,7 @@ def test_pods_call_the_first_address_of_the_first_service_range(tmp_path):
 )
 def test_the_service_address_is_a_warning_where_no_pod_may_meet_the_certificate(api_server, manager, severity):
     outcome = check(plane({"service-cluster-ip-range": "10.128.0.0/16"} | api_server, manager))
-    assert [result.severity for result in outcome.results if "pods call" in result.message] == [severity]
+    assert [result.severity for result in outcome.results if "a pod calls" in result.message] == [severity]
 
 
 @pytest.mark.parametrize(

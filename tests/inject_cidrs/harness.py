@@ -3,14 +3,17 @@
 import base64
 import json
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import yaml
 
-from krm_sdk import KubeObject, ResourceList, dump_objects, parse_objects, run
-from krmkit.steps.engine.caller import Caller
+from krm_sdk import KubeObject, ResourceList, Results, dump_objects, parse_objects, run
+from krmkit.model.cluster import Cluster, Repository
+from krmkit.model.resource import Resource
+from krmkit.root import Root
+from krmkit.rules.runner import run_rules
 from krmkit.steps.engine.declarations import read_steps
-from krmkit.steps.engine.pipeline import as_function, run_steps
-from krmkit.steps.engine.run import Run
+from krmkit.steps.engine.pipeline import as_function
 from tests.harness import Printed
 from tests.rigs.apiserver import load_objects
 
@@ -79,12 +82,20 @@ def inject(text, spec=None, **more):
 
 
 def checked(items, spec=None):
-    """As `krmkit check` runs it. Gives the outcome, with the items as the step left them, and the coverage."""
+    """As `krmkit check` runs it. Gives the outcome, with the items as its edits would leave them, and the coverage."""
     items = [item if isinstance(item, KubeObject) else KubeObject.parse(dump(item)) for item in items]
-    before, resources, shared = dump_objects(items), ResourceList(items), Run(Caller(only_checks=True))
-    config = KubeObject(obj("krmkit.dev/v1", "InjectCIDRs", "t", spec=spec or {}))
-    run_steps(resources, read_steps([(config, "")]), shared)
-    return Outcome(dump_objects(resources.items), resources.results, before=before), shared.coverage
+    step = read_steps(
+        [(KubeObject(obj("krmkit.dev/v1", "InjectCIDRs", "t", spec=(spec or {}) | {"mode": "check"})), "")]
+    )
+    cluster = Cluster("t", [Resource(item, item.source) for item in items], settings=step[0].config)
+    cluster.repository = Repository(root=Root("."))
+    before, found = dump_objects(items), run_rules(cluster, ["networks"])
+    assert dump_objects(items) == before
+    corrected = {finding.resource.item: finding.edit.corrected for finding in found.findings if finding.edit}
+    text = dump_objects(corrected.get(item, item) for item in items)
+    gaps = {gap.subject: gap.why for gap in found.gaps}
+    coverage = SimpleNamespace(gaps=gaps, addons=cluster.checked.get("networks", set()))
+    return Outcome(text, Results(finding.to_result() for finding in found.findings), before=before), coverage
 
 
 def in_file(path, value):

@@ -58,7 +58,7 @@ def _lock(stack: ExitStack, root: str, options: Namespace) -> None:
     if not options.check:
         from krmkit.write.transaction import locked
 
-        stack.enter_context(locked(root))
+        stack.enter_context(locked(root, report))
 
 
 def _render(renderer: Renderer) -> list[Rendered]:

@@ -10,13 +10,12 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from krm_sdk import KrmError, Location, Result
 from krmkit.record import RECORD, read_record, stamp
-from krmkit.report.terminal import report
 
 from .changes import FolderChanges
 from .folder import folders_above
@@ -41,7 +40,7 @@ class Staged(NamedTuple):
 
 
 @contextmanager
-def locked(root: str) -> Iterator[None]:
+def locked(root: str, say: Callable[[list[Result]], None]) -> Iterator[None]:
     """Make the folder, and keep other renders out of it. What was staged but not committed goes at the end."""
     with ExitStack() as stack:
         for number in ENDING_SIGNALS[1:]:
@@ -51,15 +50,15 @@ def locked(root: str) -> Iterator[None]:
                 stack.callback(signal.signal, number, signal.SIG_DFL)
         parent, name = os.path.split(root)
         if name in read_record(parent).folders:
-            stack.enter_context(_lock(parent))
-        stack.enter_context(_lock(root))
+            stack.enter_context(_lock(parent, say))
+        stack.enter_context(_lock(root, say))
         _sweep(root)
         stack.callback(_discard_staged, root)
         yield
 
 
 @contextmanager
-def _lock(folder: str) -> Iterator[None]:
+def _lock(folder: str, say: Callable[[list[Result]], None]) -> Iterator[None]:
     made: list[str] = []
     while True:
         made += [above for above in (folder, *folders_above(folder)) if above and not os.path.lexists(above)]
@@ -76,7 +75,7 @@ def _lock(folder: str) -> Iterator[None]:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            report([Result("info", "waiting for another render to finish with this folder", Location(file=folder))])
+            say([Result("info", "waiting for another render to finish with this folder", Location(file=folder))])
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         with suppress(FileNotFoundError):
             if os.path.samestat(os.fstat(descriptor), os.stat(folder)):

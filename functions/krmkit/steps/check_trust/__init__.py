@@ -1,6 +1,7 @@
 """check-trust: proves that the pods' CA bundle authenticates no client. It changes nothing."""
 
 import json
+from typing import get_args
 
 from krm_sdk import ResourceList, Result
 from krmkit.model.excuse import Excuse
@@ -9,7 +10,7 @@ from krmkit.model.settings import Settings
 from krmkit.rules.runner import run_rules
 from krmkit.steps.engine.contract import Implementation
 from krmkit.steps.engine.step import Step
-from krmkit.trust.check_spec import Spec
+from krmkit.trust.check_spec import Rule, Spec
 from krmkit.trust.control_planes import ControlPlanes, control_planes
 from krmkit.trust.roles import CLIENT_BUNDLES, Role
 from krmkit.trust.store import MOUNT_IT
@@ -39,7 +40,9 @@ def excuses(spec: Spec, settings: Settings) -> list[Excuse]:
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     cluster, exemptions = step.as_cluster(), excuses(spec, step.config)
     outcome = run_rules(cluster, ["access"], excuses=exemptions)
-    findings = sorted(outcome.findings, key=lambda finding: finding.severity != "error")
+    # Causes come before their effects, and errors before warnings.
+    order = {f"access/{name}": number for number, name in enumerate(get_args(Rule))}
+    findings = sorted(outcome.findings, key=lambda finding: order.get(finding.rule, -1))
     on_node = [finding for finding in findings if finding.advice == MOUNT_IT]
     if len(on_node) > 1:
         findings = [finding for finding in findings if finding.advice != MOUNT_IT]

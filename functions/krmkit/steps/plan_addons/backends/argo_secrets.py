@@ -7,7 +7,7 @@ of it the objects that the plan wants. The plugin verifies the file, builds the 
 from krm_sdk import KrmError, KubeObject, Results
 from krmkit.kube.marks import LOCAL_CONFIG
 from krmkit.sops import CIPHERTEXT, ENCRYPT_DATA_ONLY, has_sops_block, mac_of
-from krmkit.steps.engine.registry import API_VERSION, decrypting_function
+from krmkit.steps.engine.registry import API_VERSION
 from krmkit.steps.engine.step import Step
 
 from ..delivery import Delivery
@@ -55,7 +55,7 @@ def fill_secrets_folder(
         delivery.patches[folder] = patches
     annotations = {LOCAL_CONFIG: "true"} if step.caller.writes_in_place else {}
     metadata = {"name": folder.replace("/", "-"), "annotations": annotations}
-    steps = step.marked({"apiVersion": API_VERSION, "kind": decrypting_function().kind, "metadata": metadata})
+    steps = step.marked({"apiVersion": API_VERSION, "kind": "DecryptSops", "metadata": metadata})
     steps.path = f"{folder}/krmkit.yaml"
     delivery.folders[folder] = [*content, steps]
     results.info(f"{folder} stays encrypted, and needs Argo CD's plugin {PLUGIN} with a key for it", step.at("backend"))
