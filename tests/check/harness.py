@@ -77,6 +77,7 @@ def check(krmkit, files, *arguments):
         lines=[(error["file"], line_of(error)) for error in errors if "line" in error],
         covered=report["covered"],
         gaps={gap["what"]: gap["why"] for gap in report["notCovered"]},
+        gaps_by_cluster=[(gap.get("cluster", ""), gap["what"]) for gap in report["notCovered"]],
         changed=changed,
     )
 

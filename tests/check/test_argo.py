@@ -156,7 +156,7 @@ def test_the_files_below_a_folder_are_not_those_of_names_that_start_alike(tmp_pa
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).touch()
     monkeypatch.chdir(tmp_path)
-    checkout = Checkout()
+    checkout = Checkout(".")
     assert checkout.below("a") == ["a/b/x", "a/b/y/z", "a/b-c/x", "a/c"]
     assert checkout.below("a/b") == ["a/b/x", "a/b/y/z"]
     assert checkout.below("a-b") == ["a-b/x"]

@@ -61,7 +61,7 @@ def test_a_proxy_for_two_clusters_or_none_is_left_alone(krmkit):
     assert ({error["cluster"] for error in done.errors}, done.changed) == ({"a", "b"}, {})
     done = check(krmkit, management(cluster("a", 1), proxy(site="later")), "--fix")
     assert (done.status, done.changed) == (0, {})
-    assert any("HelmChartProxy/flux-system/cni" in what for what in done.gaps)
+    assert any("HelmChartProxy/flux-system/cni" in cluster for cluster, _ in done.gaps_by_cluster)
 
 
 def test_a_management_cluster_takes_no_range_from_its_fleet(krmkit):
@@ -72,7 +72,7 @@ def test_a_management_cluster_takes_no_range_from_its_fleet(krmkit):
     )
     done = check(krmkit, management(cluster("a", 1), cluster("b", 2), plane, remote), "--fix")
     assert (done.status, done.changed) == (0, {})
-    assert "the cluster's networks in hub" in done.gaps
+    assert ("hub", "the cluster's networks") in done.gaps_by_cluster
 
 
 def two_clusters():

@@ -48,7 +48,9 @@ def test_fluxs_own_examples_are_followed(krmkit, name, units, gaps):
     done = krmkit("check", upstream(f"repos/{name}/LICENSE").parent, "--format", "json", "--strict")
     report = json.loads(done.out)
     assert (done.status, report["covered"]["units"]) == (0, units)
-    assert [gap["why"] for gap in report["notCovered"]].count("its source is another repository") == gaps
+    assert (
+        len({gap["what"] for gap in report["notCovered"] if gap["why"] == "its source is another repository"}) == gaps
+    )
 
 
 @pytest.mark.parametrize(

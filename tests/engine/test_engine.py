@@ -26,7 +26,7 @@ def stamp(resources, spec, step):
 def stamping(monkeypatch):
     """A new function: its package, and one row."""
     package = SimpleNamespace(IMPLEMENTATION=Implementation(Stamp, stamp, step("Stamp", "{text: hello}")))
-    monkeypatch.setitem(sys.modules, "krmkit.stamp", package)
+    monkeypatch.setitem(sys.modules, "krmkit.steps.stamp", package)
     registry.FUNCTIONS.append(registry.Function("stamp", "Stamp", "Stamps ConfigMaps."))
     yield
     registry.FUNCTIONS.pop()

@@ -88,14 +88,17 @@ def checked(items, spec=None):
         [(KubeObject(obj("krmkit.dev/v1", "InjectCIDRs", "t", spec=(spec or {}) | {"mode": "check"})), "")]
     )
     cluster = Cluster("t", [Resource(item, item.source) for item in items], settings=step[0].config)
-    cluster.repository = Repository(root=Root("."))
+    cluster.repository = Repository(root=Root("."), is_own_url=lambda _: True)
     before, found = dump_objects(items), run_rules(cluster, ["networks"])
     assert dump_objects(items) == before
-    corrected = {finding.resource.item: finding.edit.corrected for finding in found.findings if finding.edit}
-    text = dump_objects(corrected.get(item, item) for item in items)
+    for finding in found.findings:
+        if finding.edit:
+            finding.resource.item.become(finding.edit.corrected)
     gaps = {gap.subject: gap.why for gap in found.gaps}
     coverage = SimpleNamespace(gaps=gaps, addons=cluster.checked.get("networks", set()))
-    return Outcome(text, Results(finding.to_result() for finding in found.findings), before=before), coverage
+    return Outcome(
+        dump_objects(items), Results(finding.to_result() for finding in found.findings), before=before
+    ), coverage
 
 
 def in_file(path, value):

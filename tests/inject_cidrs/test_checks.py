@@ -30,7 +30,7 @@ CALICO = workload("calico/node:v3")
         ({"pods": [POD4, "10.64.0.0/16"]}, "Flannel takes one IPv4 pod range"),
         ({"pods": ["10.32.0.0/29"]}, "too small for Flannel's subnets; use a /28 or larger"),
         ({"services": [SVC4]}, "Flannel needs the cluster's pod range; set spec.pods"),
-        ({}, "nothing to take ranges from"),
+        ({}, "no cluster definition was found"),
         ({"pods": [POD4], "cluster": "c9"}, "no cluster definition is named c9"),
         ({"pods": [POD4], "serviceDomain": "a b\n}"}, "is not a DNS domain"),
         ({"pods": [POD4], "endpoint": "https://user:pw@host"}, "spec.endpoint: this is not an API endpoint"),

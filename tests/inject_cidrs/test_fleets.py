@@ -132,7 +132,7 @@ def test_a_plans_charts_are_searched_for_wrong_ranges_and_pools(backend):
         results = with_plan(backend, spec, None, objects=objects, more=more.items()).results
         return [result.message for result in results if "range" in result.message and result.severity == "warning"]
 
-    pool, proxy, own, in_policy = findings({})
+    pool, proxy, in_policy, own = findings({})
     assert "address 10.32.0.9 lies inside the pod range" in pool
     assert "looks like Flannel's podCidr, and holds 10.9.0.0/16" in proxy + own
     assert "still holds the old pod range 10.42.0.0/16" in proxy + own

@@ -64,7 +64,7 @@ def test_a_variable_that_does_not_matter_is_no_gap():
     assert (outcome.results, coverage.gaps) == ([], {})
 
 
-def test_without_a_definition_addons_are_recognised_and_no_more():
+def test_without_a_definition_no_addon_counts_as_covered():
     outcome, coverage = checked([*flannel(), flux("cilium")])
-    assert (outcome.results, coverage.addons, coverage.lacks_definition) == ([], {"Flannel", "Cilium"}, True)
+    assert (outcome.results, coverage.addons) == ([], set())
     assert list(coverage.gaps) == ["the cluster's networks"]

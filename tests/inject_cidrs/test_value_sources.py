@@ -156,9 +156,9 @@ def test_an_application_set_for_several_clusters_is_not_edited_in_silence():
 
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["plain", "windows"])
 def test_a_values_file_is_found_by_its_path_from_the_root(saved):
-    files = [in_file(f"repo/{folder}/values.yaml", saved(f"podCidr: {OLD}\n")) for folder in ("apps/cni", "cni")]
+    files = [in_file(f"{folder}/values.yaml", saved(f"podCidr: {OLD}\n")) for folder in ("apps/cni", "cni")]
     outcome, coverage = checked([argo("flannel", valueFiles=["$values/apps/cni/values.yaml"]), *files], V4.spec)
-    assert outcome.errors[-1].endswith("correct it, or run with --fix (repo/apps/cni/values.yaml:1)")
+    assert outcome.errors[0].endswith("correct it, or run with --fix (apps/cni/values.yaml:1)")
     assert ([file.get("podCidr") for file in files], coverage.gaps) == ([POD4, OLD], {})
 
 

@@ -38,7 +38,7 @@ class DeployedCluster(Cluster, eq=False):
         return bool(self.entries) and not (installs or self.companions or self.definition)
 
     def settle(self, context: Sequence[KubeObject]) -> None:
-        """Give it its definition's parts and the config's other documents as companions, and set other clusters' apart."""
+        """Add its definition and the config's other documents to its companions, and set other definitions apart."""
         parts, applied = self.definition.parts if self.definition else [], set(self.resources)
         others = [*self.resources, *self.companions, *(Resource(item, item.source) for item in context)]
         defining = {part.item for part in parts}

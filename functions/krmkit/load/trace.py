@@ -19,7 +19,7 @@ _ADDITIONS = ("spec", "spec.source.kustomize", "spec.sources.*.kustomize")
 
 def trace(resource: Resource, at: Location, files: ParsedFiles) -> Location:
     """Return a place in an object, with the file and line that the field's value comes from."""
-    path, inner, *_ = [*at.paths, (), ()]
+    path, inner = (at.paths[depth] if depth < len(at.paths) else () for depth in (0, 1))
     is_in_place = True
     with suppress(KrmError):
         holder, path, inner = _through_variables(resource, path, inner, at.inner_line)

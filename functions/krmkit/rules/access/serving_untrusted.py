@@ -17,8 +17,8 @@ def serving_untrusted(cluster: Cluster) -> Found:
     """A server's certificate is refused by a client that must accept it.
 
     The clients are pods, the control plane's kubeconfigs, and the API server when it calls etcd. Give the client the CA
-    that signed the server. kubeadm's kubeconfigs trust only the first certificate of `ca.crt`, so there that CA must sign
-    the serving CA, for server auth alone.
+    that signed the server. kubeadm's kubeconfigs trust only the first certificate of `ca.crt`, so there that CA must
+    sign the serving CA, for server auth alone.
     """
     forest = cluster.once(Forest)
     for plane in forest.found.planes:

@@ -7,7 +7,8 @@ from krmkit.trust.roles import Role
 def signer_chains(cluster: Cluster) -> Found:
     """The CA that signs clients' requests shares a key or a chain with the pods' bundle.
 
-    Every certificate that it issues then verifies against that bundle. Sign requests with a separate self-signed signer.
+    Every certificate that it issues then verifies against that bundle. Sign requests with a separate self-signed
+    signer.
     """
     forest = cluster.once(Forest)
     for plane in forest.found.planes:

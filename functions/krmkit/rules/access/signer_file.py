@@ -7,7 +7,8 @@ from krmkit.trust.roles import Role
 def signer_file(cluster: Cluster) -> Found:
     """A signer's file holds more than one certificate, or one that cannot sign.
 
-    The controller manager starts only with exactly one, and nothing accepts what a certificate that is no CA has signed.
+    The controller manager starts only with exactly one, and nothing accepts what a certificate that is no CA has
+    signed.
     """
     for program in cluster.once(programs):
         for use in (use for use in program.uses if use.flag.startswith(SIGNING)):

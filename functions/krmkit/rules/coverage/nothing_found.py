@@ -17,6 +17,6 @@ def nothing_found(cluster: Cluster) -> Found:
     has_failed = repository.broken_definitions or any(one.failures for one in repository.clusters)
     if not (has_failed and any(repository.root.is_folder(unit.folder) for unit in repository.units)):
         yield Finding(
-            problem="found nothing to check: no Flux Kustomization or Argo CD Application applies anything of this repository",
+            problem="found nothing to check: no Flux Kustomization or Argo CD Application applies any of these files",
             advice="run it at the repository's root, or name the folder that is applied with --entry",
         )

@@ -15,10 +15,11 @@ def unpaired_definition(cluster: Cluster) -> Found:
     unsettled = (one for one in repository.clusters if not (one.needs_no_definition or one.definition_file))
     if lacking := [one.name for one in unsettled if "networks" not in one.checked]:
         entries = ", ".join(_entry(one) for one in repository.clusters if not one.is_unknown)
+        files = listing(repository.spare_definitions, 20)
         head = "apiVersion: krmkit.dev/v1, kind: Repository, metadata: {name: repository}"
         yield Finding(
             problem=f"cannot tell which definition is that of {listing(lacking, 20)}",
-            advice=f"write this into {STEPS_FILE}, with one of {listing(repository.spare_definitions, 20)} for each FILE, "
+            advice=f"write this into {STEPS_FILE}, with one of {files} for each FILE, "
             f"or no definition where there is none: {{{head}, spec: {{clusters: [{entries}]}}}}",
             at=Location(file=repository.spare_definitions[0], line=1),
         )

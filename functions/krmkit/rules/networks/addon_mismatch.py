@@ -7,10 +7,11 @@ from krmkit.rules import Cluster, Finding, Found, rule
 def addon_mismatch(cluster: Cluster) -> Found:
     """An addon has another range, DNS address, domain or API endpoint than its cluster.
 
-    Pods then get addresses that are not routed, or cannot reach DNS or the API server. The finding gives the right value.
-    inject-cidrs writes it, and so does `krmkit check --fix`, into the file that the value comes from.
+    Pods then get addresses that are not routed, or cannot reach DNS or the API server. The finding gives the right
+    value. inject-cidrs writes it, and so does `krmkit check --fix`, into the file that the value comes from.
 
-    A new range does not migrate a live cluster. If the addon is right and the definition is wrong, correct the definition.
+    A new range does not migrate a live cluster. If the addon is right and the definition is wrong, correct the
+    definition.
     """
     injection = cluster.once(injection_of)
     network = injection.network

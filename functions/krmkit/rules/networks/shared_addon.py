@@ -14,7 +14,7 @@ def shared_addon(cluster: Cluster) -> Found:
     """
     injection = cluster.once(injection_of)
     for item, others in injection.shared.items():
-        if item in injection.exempt:
+        if item in injection.exempt and others:
             problem = f"left as it is, since it selects {others[0].location}, not {injection.network.name}"
             yield Finding(problem=problem, at=item.location, severity="info")
         elif item in injection.changes.edited and others:

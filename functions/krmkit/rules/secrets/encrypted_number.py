@@ -7,8 +7,8 @@ from krmkit.sops.scan import to_decrypt
 def encrypted_number(cluster: Cluster) -> Found:
     """A number or a boolean was encrypted where Kubernetes takes only a string.
 
-    sops keeps a value's type, so `port: 5432` in a Secret comes back as a number, and the API server refuses the object.
-    Put the value in quotes with `sops edit`.
+    sops keeps a value's type, so `port: 5432` in a Secret comes back as a number, and the API server refuses the
+    object. Put the value in quotes with `sops edit`.
     """
     for one in cluster.once(to_decrypt):
         for path, text in one.found.ciphertexts.items():

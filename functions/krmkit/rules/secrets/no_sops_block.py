@@ -7,8 +7,8 @@ from krmkit.sops.scan import to_decrypt
 def no_sops_block(cluster: Cluster) -> Found:
     """An object has encrypted values, but no `sops` block to open them with.
 
-    The block holds the data key. It is lost when ciphertext is pasted into another file, or when a build copies it out of
-    an encrypted dotenv or values file. Write the object as a manifest, and encrypt that.
+    The block holds the data key. It is lost when ciphertext is pasted into another file, or when a build copies it out
+    of an encrypted dotenv or values file. Write the object as a manifest, and encrypt that.
     """
     for one in cluster.once(to_decrypt):
         found = one.found

@@ -50,8 +50,8 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     files = ParsedFiles(cluster.root)
 
     def trace(resource: Resource, at: Location) -> Location:
-        """Find the line in a file of the build. `krmkit render` knows its objects' lines by itself."""
-        if resource.item.source:
+        """Find the line in a file of the build, unless the item was read from a file and knows it."""
+        if resource.item.source and not resource.build:
             return at
         inputs = sources.finder.files_of(resource)
         return trace_among(resource, list(inputs.names), inputs.kustomizations, at, files)
