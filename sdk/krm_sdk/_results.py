@@ -32,6 +32,9 @@ class Location(msgspec.Struct, frozen=True, kw_only=True, eq=False):
         """Compare what messages show. `paths` and `inner_line` only spell out `field`."""
         return isinstance(other, Location) and astuple(self)[:-2] == astuple(other)[:-2]
 
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
     def __hash__(self) -> int:
         return hash(astuple(self)[:-2])
 

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from krm_sdk import KubeObject, ResourceList, parse_objects
-from krmkit import networks as inject_cidrs
+from krmkit.steps import inject_cidrs
 from krmkit.steps.engine.registry import FUNCTIONS
 from tests.cli.samples import FLANNEL, cluster, step
 from tests.rigs.tools import run

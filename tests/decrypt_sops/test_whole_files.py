@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from krm_sdk import KrmError, Location, parse_objects
-from krmkit.steps.decrypt_sops import IMPLEMENTATION
+from krmkit.steps.decrypt_sops import decrypt_file
 from tests.decrypt_sops.harness import (
     PASSWORD,
     call,
@@ -170,12 +170,12 @@ def test_values_beside_the_plaintext_stay_as_they_are_written(key):
 
 def test_a_file_s_bytes_are_decrypted_in_memory_under_the_tenant_s_policy(key, monkeypatch):
     content, at = encrypt("a: b\n", key).encode(), Location(file="values.yaml")
-    assert IMPLEMENTATION.decrypt_file(content, at) == b"a: b\n"
+    assert decrypt_file(content, at) == b"a: b\n"
     with pytest.raises(KrmError, match="the MAC does not match"):
-        IMPLEMENTATION.decrypt_file(b"x_unencrypted: 1\n" + content, at)
+        decrypt_file(b"x_unencrypted: 1\n" + content, at)
     use_policy(monkeypatch, "b", {"name": "b"})
     with pytest.raises(KrmError, match="no key of the tenant 'b'"):
-        IMPLEMENTATION.decrypt_file(content, at)
+        decrypt_file(content, at)
 
 
 class TestHashedNames:

@@ -39,3 +39,12 @@ class _Result(_Strict):
 def check_result(result):
     msgspec.convert(result, _Result)
     assert "field" not in result or "resourceRef" in result, result
+
+
+def test_locations_are_equal_if_they_read_alike():
+    from krm_sdk import Document, Location
+
+    found, written = Document.parse("a: {b: 1}").at("a", "b").location, Location(field="a.b", line=1)
+    assert found.paths == (("a", "b"),)
+    assert (found == written, found != written, hash(found) == hash(written)) == (True, False, True)
+    assert found != Location(field="a.c", line=1)

@@ -4,12 +4,12 @@ import os
 
 import pytest
 
-from krm_sdk import Document, KrmError
+from krm_sdk import Document, KrmError, Result
 from krmkit.load.builds import Options
 from krmkit.load.kustomize.build import build_kustomization
-from krmkit.load.kustomize.fields import SourceLines
 from krmkit.model.gap import GapError
 from krmkit.root import Root
+from krmkit.steps.inputs.built_objects import BuiltObjects
 from tests.cli.samples import config_map, step, write
 from tests.sources.samples import chart, ksops, stand_in
 
@@ -58,7 +58,7 @@ def test_objects_know_their_files_and_lines():
     added, moved = pod.each("spec", "containers", 0, "env")
     views = [second, second.embedded("data", "c.json").at("x"), added.at("name"), moved.at("value")]
     views += [values, values.at("data", "a"), values.embedded("data", "values.yaml").at("ipam", "range")]
-    places = [SourceLines([built]).locate(view.location) for view in views]
+    places = [one.location for one in BuiltObjects([built]).place(Result("info", "", view.location) for view in views)]
     assert [f"{os.path.basename(at.file)}:{at.line}" for at in places] == [
         *("all.yaml:7", "all.yaml:14", "patch.yaml:4", "all.yaml:25"),
         *("kustomization.yaml:4", "kustomization.yaml:7", "v.yaml:3"),

@@ -101,7 +101,7 @@ def test_a_value_that_a_replacement_copies_counts_as_decrypted(krmkit, shop):
 
 @pytest.mark.parametrize(
     ("base_is_encrypted", "message"),
-    [(True, "values from src/base.yaml and src/patch.yaml"), (False, "the sops block from src/patch.yaml covers it")],
+    [(True, "values from src/base.yaml and src/patch.yaml"), (False, "from src/patch.yaml covers it")],
 )
 def test_an_encrypted_patch_that_nothing_could_decrypt_is_refused(krmkit, key, base_is_encrypted, message):
     base = secret(stringData={"user": "shop", "password": "old"})
@@ -128,9 +128,9 @@ def test_a_secret_from_an_encrypted_dotenv_file_is_not_left_encrypted(krmkit, ke
 @pytest.mark.parametrize(
     ("base", "selector", "message"),
     [
-        ("plain", "unencrypted_regex: ^(apiVersion|kind|metadata)$", "type: this value is in the clear"),
+        ("plain", "unencrypted_regex: ^(apiVersion|kind|metadata)$", "type: this value is clear"),
         ("encrypted", "unencrypted_regex: ^(apiVersion|kind|metadata)$", "its sops block joins"),
-        ("plain", "encrypted_comment_regex: sops", "stringData.password: after the build"),
+        ("plain", "encrypted_comment_regex: sops", "stringData.password: the encrypted_comment_regex"),
     ],
 )
 def test_a_patch_whose_selector_no_longer_fits_the_built_object_is_refused(krmkit, key, base, selector, message):

@@ -131,9 +131,12 @@ def _summary(report: Report) -> str:
 
 
 def _gaps(report: Report) -> list[str]:
-    return list(
-        dict.fromkeys(f"not covered: {escaped(gap.subject)}: {escaped(gap.why)}" for gap in report.outcome.gaps)
-    )
+    """Return a line for each gap, which names its clusters if there are several."""
+    merged: dict[str, list[str]] = {}
+    is_fleet = report.repository is not None and len(report.repository.clusters) > 1
+    for gap in report.outcome.gaps:
+        merged.setdefault(f"{gap.subject}: {gap.why}", []).extend([gap.cluster] if gap.cluster and is_fleet else [])
+    return [escaped(f"not covered{' in ' * bool(names)}{', '.join(names)}: {text}") for text, names in merged.items()]
 
 
 def _json(value: Any) -> str:

@@ -31,7 +31,7 @@ def clear_value(cluster: Cluster) -> Found:
 
 
 def _in(item: KubeObject, severity: Severity) -> Iterator[Finding]:
-    advice = f"encrypt its file with sops, or if it is no secret {skip_advice('secrets', 'the object')}"
+    advice = f"encrypt its file with sops, or if it is no secret {skip_advice('secrets', 'the object with')}"
     for path, text in clear_values_in(item):
         if not any(private_keys(text)):
             yield Finding(
