@@ -292,7 +292,7 @@ def test_an_exemption_covers_one_rule_and_name_and_is_reported():
         objects, exemptions=[shared, {"rule": "client-verifies", "name": "Secret/cp/client", "reason": "r"}]
     )
     assert outcome.errors == []
-    assert "until June" in outcome.results[0].message
+    assert "until June" in outcome.results[-3].message + outcome.results[-2].message
     assert outcome.results[-1].message.startswith("separation is not proved: 2 ")
 
 

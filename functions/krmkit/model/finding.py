@@ -71,9 +71,11 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
         return f"{text} [rule {self.rule.partition('/')[2]}, name {self.names[0]}]" if self.names else text
 
     def to_result(self) -> Result:
-        tags = {"rule": self.rule.partition("/")[2], "name": self.names[0]} if self.names else {}
+        tags = {"rule": self.rule.partition("/")[2], "name": self.names[0]} if self.names else {"rule": self.rule}
         current, proposed = self.edit.values if self.edit else (None, None)
-        return Result(self.severity or "error", self.message, self.at, current, proposed, tags, self.advice)
+        return Result(
+            self.severity or "error", self.message, self.at, current, proposed, tags if self.rule else {}, self.advice
+        )
 
 
 def findings_of(error: KrmError) -> list[Finding | Gap]:

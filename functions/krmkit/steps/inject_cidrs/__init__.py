@@ -84,7 +84,7 @@ def _as_result(finding: Finding, spec: Spec) -> Result:
     if finding.edit and spec.mode == "check":
         finding = replace(finding, advice="correct it, or render without mode: check")
     elif finding.edit:
-        finding = replace(finding, problem=" -> ".join(finding.edit.shown), advice="", severity="info")
+        finding = replace(finding, problem=" -> ".join(finding.edit.shown), advice="", severity="info", rule="")
     elif finding.rule in _ONLY_WARNED_OF and spec.mode == "inject":
         finding = replace(finding, severity="warning")
     return finding.to_result()
