@@ -52,7 +52,7 @@ bench: setup ## Time krmkit beside kyaml, sops and kustomize; needs KRMKIT_UPSTR
 golden: setup catalog ## Rewrite the catalog, the golden files and the examples' expected output
 	$(BIN)/pytest --golden-only --snapshot-update $(PYTEST_ARGS)
 
-catalog: $(VENV) ## Rewrite the catalog's metadata, definitions and schemas from the config types
+catalog: $(VENV) ## Rewrite the catalog's metadata and schemas, and the rule pages
 	$(BIN)/python scripts/generate_catalog.py
 
 image: .tools/.installed-image ## Build a container image with docker or podman; see docs/containers.md

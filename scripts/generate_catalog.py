@@ -1,14 +1,16 @@
-"""Write the catalog's metadata, definitions and schemas, from the registry and the config types."""
+"""Write the catalog's metadata and schemas from the config types, and docs/rules from the rules' docstrings."""
 
 import argparse
 import json
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from krm_sdk import KubeObject, config_schema
 from krmkit.load.config import RepositorySpec
+from krmkit.rules.registry import TOPICS, rule_ids, select_rules
 from krmkit.steps.decrypt_sops.keys.policy import Policy
 from krmkit.steps.engine.declarations import PipelineSpec
 from krmkit.steps.engine.registry import API_GROUP, API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY, Function
@@ -16,6 +18,7 @@ from krmkit.steps.engine.registry import API_GROUP, API_VERSION, FUNCTIONS, PIPE
 Json = dict[str, Any]
 
 CATALOG = Path(__file__).resolve().parent.parent / "catalog"
+RULES = CATALOG.parent / "docs" / "rules"
 NOTICE = "Written by `make catalog`; do not edit."
 DRAFT = "http://json-schema.org/draft-07/schema#"
 DEFINITIONS_API = "config.kubernetes.io/v1alpha1"
@@ -136,17 +139,35 @@ def files() -> Iterator[tuple[str, str]]:
     yield "decrypt-sops/policy.schema.json", _json(object_schema("SopsPolicy", policy, policy["description"]))
 
 
+def rule_pages() -> Iterator[tuple[str, str]]:
+    """Yield the name and text of a page for each topic that has rules, and of their index."""
+    notice = f"<!-- {NOTICE} The text is that of the docstrings in functions/krmkit/rules. -->"
+    index = [f"{notice}\n\n# Rules\n\nA rule's id is `TOPIC/NAME`. [`krmkit check`](../check.md) says how to run them."]
+    for topic in filter(rule_ids, TOPICS):
+        about = import_module(f"krmkit.rules.{topic}").__doc__
+        page = [notice, f"# {topic}", f"{about} The [index](README.md) lists every topic's rules."]
+        rows = ["| Rule | Severity | Finds |", "|---|---|---|"]
+        for rule in sorted(select_rules([topic]), key=lambda rule: rule.id):
+            page += [f"## {rule.id}", rule.page, f"Severity: {rule.severity}."]
+            link = f"[`{rule.id}`]({topic}.md#{rule.id.replace('/', '')})"
+            rows.append(f"| {link} | {rule.severity} | {rule.summary} |")
+        index += [f"## [{topic}]({topic}.md)", f"{about}", "\n".join(rows)]
+        yield f"{topic}.md", "\n\n".join(page) + "\n"
+    yield "README.md", "\n\n".join(index) + "\n"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if a file is stale")
     check = parser.parse_args().check
     wanted = {CATALOG / name: text.encode() for name, text in files()}
+    wanted |= {RULES / name: text.encode() for name, text in rule_pages()}
     stale = [path for path, data in wanted.items() if not path.exists() or path.read_bytes() != data]
     if check and stale:
         names = ", ".join(str(path.relative_to(CATALOG.parent)) for path in stale)
         sys.exit(f"Stale: {names}\nRun `make catalog`.")
     for path in stale:
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(wanted[path])
         print(f"wrote {path.relative_to(CATALOG.parent)}")
 

@@ -1,6 +1,7 @@
 """The README's commands work, and no page links to nothing."""
 
 import re
+import runpy
 
 import pytest
 
@@ -28,6 +29,13 @@ def test_the_readmes_commands_work():
     assert f"password: {PASSWORD}" in manifests
     assert '+      "Network": "10.32.0.0/14"' in diff
     assert PASSWORD not in diff
+
+
+def test_the_rule_pages_are_current():
+    script = runpy.run_path(str(REPOSITORY / "scripts/generate_catalog.py"))
+    written = {page.name: page.read_text() for page in script["RULES"].iterdir()}
+    assert "## secrets/clear-value\n\nA Secret has a value that is not encrypted." in written["secrets.md"]
+    assert written == dict(script["rule_pages"]()), "run `make catalog`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
