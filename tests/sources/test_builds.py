@@ -120,9 +120,9 @@ def test_without_a_key_or_helm_the_rest_is_built():
     chart("repo/app/charts/shop")
     built = build(leaves_out_charts=True)
     assert [item.name for item in built.objects] == ["a"]
-    assert [(what, at.file, at.line) for what, at in built.left_out] == [
-        ("generator", "repo/app/g.yaml", 1),
-        ("chart", "repo/app/kustomization.yaml", 3),
+    assert [(gap.at.file, gap.at.line) for gap in built.left_out] == [
+        ("repo/app/g.yaml", 1),
+        ("repo/app/kustomization.yaml", 3),
     ]
     with pytest.raises(GapError, match="does not build without this"):
         build({"patches": [{"patch": PATCH}]}, leaves_out_charts=True)
