@@ -8,7 +8,7 @@ def to_bytes(text: str) -> bytes:
 
 
 def to_text(data: bytes) -> str:
-    """A value's bytes, which `to_bytes` gives back exactly. A file's bytes are the SDK's to decode."""
+    """Return a value's bytes as text that `to_bytes` gives back exactly. A file's bytes are the SDK's to decode."""
     return data.decode(errors="surrogateescape")
 
 
@@ -21,12 +21,12 @@ def to_base64(content: str | bytes) -> str:
 
 
 def from_base64(text: str) -> bytes:
-    """Whitespace is skipped. Any other stray character is a ValueError."""
+    """Decode base64, skipping whitespace. Any other stray character is a ValueError."""
     return binascii.a2b_base64("".join(text.split()), strict_mode=True)
 
 
 def searchable(text: str) -> str:
-    """As much of a base64 value as can be decoded, or else the value itself. Never write it back."""
+    """Return as much of a base64 value as can be decoded, or else the value itself, for searching only."""
     try:
         return binascii.a2b_base64(text).decode(errors="replace")
     except ValueError:

@@ -11,7 +11,7 @@ STEPS_FILE = "krmkit.yaml"
 
 
 def read_bytes(path: str, *, limit: int = MAX_INPUT_BYTES, at: Location | None = None) -> bytes:
-    """A regular file's content. `at` is the setting that named it."""
+    """Return a regular file's content. `at` is the setting that named the file."""
     try:
         # Opening a named pipe would wait for ever.
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:

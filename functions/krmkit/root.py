@@ -95,7 +95,7 @@ class Root:
         return real
 
     def hides(self, path: str) -> bool:
-        """Whether an absolute path is in `.git` or ignored by git, and this root leaves those out."""
+        """Return whether an absolute path is in `.git` or ignored by git, and this root leaves those out."""
         if self.ignored is None or not is_under(path, self.path):
             return False
         parts = path[len(self.path) :].strip(os.sep).split(os.sep)
@@ -109,7 +109,7 @@ class Root:
             raise KrmError(error.results[0].message.replace(real, path), at) from None
 
     def glob(self, folder: str, pattern: str, at: Location) -> list[str]:
-        """The files that match, in order. A name that exists is never a pattern."""
+        """Return the files that match a pattern, in order. A name that exists is never a pattern."""
         literal = os.path.join(folder, pattern)
         if set(pattern).isdisjoint("*?[") or "\0" in pattern or os.path.lexists(literal):
             return [literal]
@@ -144,12 +144,12 @@ class Root:
 
 
 def tenant_root(start: str) -> Root | None:
-    """The root that holds for all that is read, where an operator has set one or a policy. Others may be tenants."""
+    """Return the root for all that is read, if an operator has set one or a policy, as for tenants."""
     return Root(start) if os.environ.get("KRMKIT_ROOT") or os.environ.get("KRMKIT_SOPS_POLICY") else None
 
 
 def _default(start: str) -> str:
-    """The enclosing git work tree, else the working directory; or `start`, if the user pointed outside that."""
+    """Return the enclosing git work tree, or else the working directory, or `start` if that lies outside it."""
     folder = start
     while not os.path.lexists(os.path.join(folder, ".git")):
         if folder == os.path.dirname(folder):

@@ -139,7 +139,10 @@ def test_a_file_that_something_unbuilt_may_use_is_not_fixed(krmkit, files):
     assert (done.status, done.changed, "may use cni/a.yaml too" in done.said) == (1, {}, True)
 
 
-@pytest.mark.parametrize(("name", "is_fixed"), [("POD_CIDR", True), ("OFFICE", False)])
+@pytest.mark.parametrize(
+    ("name", "is_fixed"),
+    [("POD_CIDR", True), ("podCidr", True), ("OFFICE", False), ("CAPITAL", False), ("SERVICE_SOURCE_RANGE", False)],
+)
 def test_other_uses_follow_only_a_clusters_variable_and_are_named(krmkit, name, is_fixed):
     files = home() | {"kubeadm.yaml": definition("home")}
     files["clusters/home/cni.yaml"] = unit("cni", "./cni", postBuild={"substitute": {name: WRONG}})
@@ -184,3 +187,16 @@ def test_a_signal_leaves_no_temporary_folder(tmp_path, number):
         process.send_signal(number)
         assert process.wait(30) == 128 + number
     assert os.listdir(tmp_path / "tmp") == [".keep"]
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "is_fixed"),
+    [
+        ("talos/lab/talconfig.yaml", "clusterName: lab\nclusterPodNets: [10.42.0.0/16]\n", False),
+        ("hack/vagrant/config.yaml", "cluster-cidr: 10.42.0.0/16\n", False),
+        ("k3s/config.yaml", "cluster-cidr: 10.42.0.0/16\n", True),
+    ],
+)
+def test_fix_needs_more_than_a_definition_being_the_only_one(krmkit, file, text, is_fixed):
+    done = check(krmkit, home() | {file: text}, "--fix")
+    assert (bool(done.changed), done.status) == (is_fixed, int(not is_fixed))

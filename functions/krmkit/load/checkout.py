@@ -38,12 +38,12 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def normal_path(path: str | None) -> str:
-    """From the root, whether it is written `./a`, `/a` or `a/`."""
+    """Return a path from the root, whether it is written `./a`, `/a` or `a/`."""
     return os.path.normpath((path or ".").lstrip("/") or ".")
 
 
 def normal_url(url: str) -> str:
-    """Host and path, which are the same over HTTPS and SSH."""
+    """Return a URL's host and path, which are the same over HTTPS and SSH."""
     bare = re.sub(r"^(\w+://)?([^@/]+@)?", "", url.strip().lower())
     return re.sub(r":(\d+/|/)?", "/", bare, count=1).rstrip("/").removesuffix(".git")
 
@@ -58,14 +58,14 @@ def revision_of(source: View) -> str:
 
 
 def is_example(path: str, entries: Iterable[str] = ()) -> bool:
-    """Whether a file's path marks it as an example, a fixture or an archive, and no entry's path has that word."""
+    """Return whether a path marks a file as an example, a fixture or an archive, by a word that no entry has."""
     used = {word for entry in entries for word in _EXAMPLE.findall(entry)}
     return not used.issuperset(_EXAMPLE.findall(path))
 
 
 class Checkout:
     def __init__(self, folder: str, remotes: set[str] | None = None) -> None:
-        """`remotes` are for a copy, which has none of its own, and holds nothing that git ignores."""
+        """Scan a folder. `remotes` are for a copy, which has none of its own and holds nothing that git ignores."""
         self.root = root = Root.of_repository(folder)
         # What could not be read, by its path or name.
         self.gaps: dict[str, Gap] = {}
@@ -102,7 +102,7 @@ class Checkout:
 
     @cached_property
     def visible_folders(self) -> list[str]:
-        """Those that hold a file at any depth, in order."""
+        """The folders that hold a file at any depth, without hidden ones, in order."""
         folders = {file.rsplit("/", up)[0] for file in self.files for up in range(1, file.count("/") + 1)}
         return sorted(path for path in folders if "/." not in "/" + path)
 
@@ -128,7 +128,7 @@ class Checkout:
         return self.below(path) == [path]
 
     def below(self, folder: str) -> list[str]:
-        """The files in a folder, at any depth. The walk leaves them sorted by the parts of their paths."""
+        """Return the files in a folder, at any depth."""
         parts = [] if folder == os.curdir else folder.split("/")
 
         def lead(path: str) -> list[str]:
@@ -137,7 +137,7 @@ class Checkout:
         return self.files[bisect_left(self.files, parts, key=lead) : bisect_right(self.files, parts, key=lead)]
 
     def _walk(self, folder: str) -> Iterator[str]:
-        """Leaves out what git ignores, such as a developer's own key."""
+        """Yield the files that git would commit, sorted by the parts of their paths."""
         for entry in sorted(os.scandir(self.root.absolute(folder)), key=lambda entry: entry.name):
             path = os.path.join(folder, entry.name)
             if entry.name == ".git" or path in self._ignored:
@@ -193,7 +193,7 @@ def _is_chart(path: str) -> bool:
 
 
 def _flux_instances(item: KubeObject) -> list[View]:
-    """The spec of a FluxInstance, which is often in the values of its chart."""
+    """Return the spec of each FluxInstance with a `sync`, in an object or in its chart's values."""
     if item.is_kind("FluxInstance", group=FLUX_OPERATOR):
         places = [item.at("spec")]
     elif item.may_contain("instance"):
@@ -212,12 +212,12 @@ def _ignored_in(root: Root, folder: str) -> set[str]:
 
 
 def _remotes(root: Root) -> list[str]:
-    """A folder inside a work tree has none: its paths are not those that the remote has."""
+    """Return the URLs of git's remotes. A subfolder of a work tree has none, as its paths are not the remote's."""
     return _git(root.path, "config", "-z", "--get-regexp", r"^remote\..*\.url$", part=1) if root.has(".git") else []
 
 
 def _git(folder: str, *arguments: str, part: int = 0) -> list[str]:
-    """The records that git prints, or one line of each. Nothing where this is no work tree, or there is no git."""
+    """Return the records that git prints, or one line of each. Return none without a work tree, or without git."""
     try:
         done = run_program(["git", "-C", folder, "-c", "core.fsmonitor=false", "-c", "safe.directory=*", *arguments])
     except KrmError:

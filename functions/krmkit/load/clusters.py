@@ -22,13 +22,15 @@ from .walk import Tree
 
 
 class DeployedCluster(Cluster, eq=False):
-    """A cluster, with what pairs it with its definition."""
+    """A cluster while its repository is loaded, with its definition."""
 
     definition: "Candidate | None" = None
     # Whether the config lists it, so that having no definition is meant.
     is_settled: bool = False
     # `is_only_a_hub`, as it was before it was settled.
     is_hub: bool = False
+    # Whether it has its definition only for want of another, though that has another name or lies deep in a folder.
+    is_paired_by_default: bool = False
 
     @property
     def is_only_a_hub(self) -> bool:
@@ -70,12 +72,12 @@ class Candidate(msgspec.Struct, eq=False):
 
     @property
     def is_for_tests(self) -> bool:
-        """A kind cluster is usually there for the repository's own tests."""
+        """Whether it defines a kind cluster, which is usually there for the repository's own tests."""
         return self.definition.item.group == "kind.x-k8s.io"
 
 
 def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[DeployedCluster]:
-    """`names` has the cluster of each tree."""
+    """Return the clusters that the trees' objects are applied to. `names` has each tree's own cluster."""
     clusters: dict[str, DeployedCluster] = {}
 
     def cluster_named(name: str) -> DeployedCluster:
@@ -114,7 +116,10 @@ def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[Depl
 
 
 def name_clusters(trees: Sequence[Tree], checkout: Checkout, *, merge: bool) -> list[str]:
-    """Each tree is a cluster, named by what sets its path apart. With `merge`, Argo CD's roots may share one."""
+    """Return a cluster name for each tree, from the part of its path that sets it apart.
+
+    With `merge`, Argo CD's root Applications may share one name.
+    """
     folders = [os.path.dirname(tree.entry) if checkout.root.is_file(tree.entry) else tree.entry for tree in trees]
     # Files of one folder that are trees of their own are told apart by their names.
     counts = Counter(folders)
@@ -143,7 +148,7 @@ def name_clusters(trees: Sequence[Tree], checkout: Checkout, *, merge: bool) -> 
 
 
 def _collide(trees: Sequence[Tree]) -> bool:
-    """Whether two of them install something of one name, which they could not on one cluster."""
+    """Return whether two trees install something of one name, which they could not on one cluster."""
     counts: Counter[tuple[str, ...]] = Counter()
     for tree in trees:
         applied = [applied for unit in tree.units if not unit.cluster for applied in unit.resources]
@@ -154,7 +159,7 @@ def _collide(trees: Sequence[Tree]) -> bool:
 
 
 def _inflated_charts(unit: Unit) -> Iterator[tuple[str, ...]]:
-    """The namespace, chart and release of each of its kustomizations' `helmCharts`."""
+    """Yield the namespace, chart and release of each of a unit's `helmCharts`."""
     default = unit.declared_by.item.get_text("spec", "destination", "namespace") if unit.declared_by else None
     for item in (member.item for member in unit.companions if member.item.is_list("helmCharts")):
         for chart in item.each("helmCharts"):
@@ -163,14 +168,14 @@ def _inflated_charts(unit: Unit) -> Iterator[tuple[str, ...]]:
 
 
 def _is_installed_once(item: KubeObject) -> bool:
-    """Two roots of one cluster may share a ConfigMap, or a workload's name if the Application gives its namespace."""
+    """Return whether one cluster can have this object only once. Two roots may well share a ConfigMap."""
     if item.kind in ("Application", "DaemonSet", "Installation"):
         return True
     return item.kind in ("HelmRelease", "HelmChart", "Deployment", "StatefulSet") and bool(item.namespace)
 
 
 def find_candidates(checkout: Checkout, clusters: Sequence[DeployedCluster]) -> list[Candidate]:
-    """Every definition, as a unit builds it or else as it is written. Those that say the same count once."""
+    """Return every cluster definition, as a unit builds it or else as it is written."""
     found: list[Candidate] = []
     for cluster in clusters:
         found += candidates_among(cluster.resources, is_applied=True)
@@ -185,7 +190,7 @@ def find_candidates(checkout: Checkout, clusters: Sequence[DeployedCluster]) -> 
 
 
 def _distinct(candidates: Sequence[Candidate], clusters: set[str]) -> list[Candidate]:
-    """Without the patches of a definition, and with one of those that say the same of one cluster."""
+    """Return the definitions without their patches, and with only one of those that say the same of a cluster."""
     # The folders of the tools' own files that name their cluster, as a talconfig.yaml does.
     whole = {
         (other.definition.kind_name, os.path.dirname(other.file) or ".")

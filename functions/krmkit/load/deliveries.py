@@ -52,7 +52,7 @@ def _is_beside(item: KubeObject, cluster: KubeObject) -> bool:
 def managed_fleet(
     deliveries: Sequence[ClusterAPIDelivery], clusters: Sequence[DeployedCluster], candidates: Sequence[Candidate]
 ) -> set[Candidate]:
-    """The Clusters that are managed from here: once any is given addons, all that are applied."""
+    """Return the Clusters that are managed from here: all that are applied, once any is given addons."""
     remote = {cluster.name for cluster in clusters if not cluster.entries}
     applied = {one for one in candidates if one.is_applied and is_cluster_api(one.definition.item)}
     addressed = {candidate for delivery in deliveries for candidate in delivery.selected}
@@ -61,7 +61,7 @@ def managed_fleet(
 
 
 def deliver(deliveries: Sequence[ClusterAPIDelivery], clusters: list[DeployedCluster]) -> None:
-    """Each selected definition gets a cluster. What selects none is kept apart, so that no range is taken for its."""
+    """Move each set's or proxy's objects to the clusters that it selects, or to one of its own if it selects none."""
     defined = {cluster.definition.identity: cluster for cluster in clusters if cluster.definition}
     names = {cluster.name for cluster in clusters}
     moved: dict[DeployedCluster, set[Resource]] = {}

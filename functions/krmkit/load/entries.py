@@ -18,7 +18,7 @@ from .walk import Tree, Walk
 
 
 def given_tree(entry: str, at: Location, checkout: Checkout) -> Tree:
-    """For a folder or a file that the user names."""
+    """Return the tree that starts at a folder or file which the user has named."""
     root = checkout.root
     path = os.path.relpath(root.absolute(entry), root.path)
     if not (root.is_file(path) or root.is_folder(path)) or not root.contains(path):
@@ -37,7 +37,7 @@ def given_tree(entry: str, at: Location, checkout: Checkout) -> Tree:
 
 
 def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
-    """Follow what Flux was bootstrapped from, and else the declarations that nothing applies."""
+    """Find and follow the trees: from Flux's bootstrap, and else from the declarations that nothing applies."""
     trees = [Tree(folder, [flux.entry_unit(folder, checkout)]) for folder in dict.fromkeys(_bootstrapped(checkout))]
     # Beside a bootstrapped tree, a Kustomization that nothing applies has been switched off.
     candidates = [item for item in checkout.declarations if not (trees and item.group == FLUX_KUSTOMIZE)]
@@ -68,7 +68,7 @@ def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
 
 
 def _through_overlays(guessed: list[Tree], others: list[Tree], checkout: Checkout, walk: Walk) -> list[Tree]:
-    """Declarations that overlays patch are applied through those, so each overlay is an entry in their place."""
+    """Return the trees, with each overlay that patches a tree's declarations in that tree's place."""
     applied = {unit.folder for tree in guessed + others for unit in tree.units}
     folders = (folder for tree in guessed for folder in checkout.graph.changing(_start_files(tree)))
     entries = [
@@ -116,7 +116,7 @@ def unreached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, Gap]:
 
 
 def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
-    """One for each folder that has outermost declarations, or for each file where two declare the same thing."""
+    """Return a tree for each folder with outermost declarations, or for each file if two declare one thing."""
     roots = _outermost(declarations)
     counts = Counter((_folder(item), item.identity) for item in roots)
     split = {folder for (folder, _), count in counts.items() if count > 1}
@@ -150,7 +150,7 @@ def _bootstrapped(checkout: Checkout) -> Iterator[str]:
 
 
 def _outermost(declarations: list[KubeObject]) -> list[KubeObject]:
-    """Those that lie in no folder that another one applies, unless each lies in the other's."""
+    """Return the Kustomizations and Applications that no other one applies. Keep two that apply each other."""
     appliers: dict[str, list[KubeObject]] = {}
     for item in declarations:
         for folder in _folders_applied(item):
@@ -170,7 +170,7 @@ def _outermost(declarations: list[KubeObject]) -> list[KubeObject]:
 
 
 def _folders_applied(item: KubeObject) -> list[str]:
-    """The root is left out, since that is also the path of most sources in other repositories."""
+    """Return the folders that a declaration applies, but for the root, which most other repositories use too."""
     sources = [item.at("spec")] if item.group == FLUX_KUSTOMIZE else argo_sources(item)
     return [folder for source in sources if (folder := normal_path(str(source.get("path", default="")))) != "."]
 
@@ -180,7 +180,7 @@ def _folder(item: KubeObject) -> str:
 
 
 def _entry_of(folder: str, start: list[PlannedUnit | Resource]) -> str:
-    """What `--entry` would be given for it: the file, if there is only one."""
+    """Return what `--entry` would be given for a tree: its file if it has only one, and else its folder."""
     files = {member.file for member in start if isinstance(member, Resource)}
     return files.pop() if len(files) == 1 else folder
 

@@ -17,9 +17,9 @@ def argo_sources(application: View) -> list[View]:
 
 
 def own_urls(checkout: Checkout) -> set[str]:
-    """Its git remotes and what Flux was bootstrapped from.
+    """Return the URLs that stand for this repository: its git remotes, and what Flux was bootstrapped from.
 
-    A fork or a copy has none that its manifests use. There it is the URL whose paths are found here most often.
+    The manifests of a fork or a copy use none of those. There it is the URL whose paths are found here most often.
     """
     known = checkout.remotes | {normal_url(sync.get_str("url", default="")) for sync in checkout.syncs}
     known |= {
@@ -41,7 +41,7 @@ def own_urls(checkout: Checkout) -> set[str]:
 
 
 def _uses(item: KubeObject, checkout: Checkout) -> list[tuple[str, str]]:
-    """Each URL that it reads, with a path in it."""
+    """Return each URL that a declaration reads, with a path in it."""
     if item.group == FLUX_KUSTOMIZE:
         return [(url, normal_path(item.get_str("spec", "path"))) for url, _ in _flux_sources(item, checkout)]
     uses = []
@@ -67,7 +67,7 @@ def _referred_values(application: KubeObject, source: View) -> list[View]:
 
 
 def require_this_revision(revision: str, folder: str, checkout: Checkout) -> None:
-    """A folder that is missing may be on another branch, if no folder that is taken from that revision is here."""
+    """Raise a gap for a missing folder whose revision may be another branch than this checkout's."""
     if not checkout.root.is_folder(folder) and revision.removeprefix("refs/heads/") not in _revisions_here(checkout):
         raise GapError(f"its folder is not in this checkout, and its revision is {revision}")
 
@@ -92,7 +92,7 @@ def _flux_sources(kustomization: KubeObject, checkout: Checkout) -> set[tuple[st
 
 
 def reads_only_others(item: KubeObject, checkout: Checkout, urls: set[str]) -> bool:
-    """Whether every source of a declaration is known to be another repository."""
+    """Return whether every source of a declaration is known to be another repository."""
     with suppress(KrmError):
         used = {url for url, _ in _uses(item, checkout) if url}
         return bool(used) and used.isdisjoint(urls) and "{" not in "".join(used)

@@ -44,12 +44,14 @@ def pair(
     if len(real) == 1 and (foreign or _has_second_cluster(entries, trees, checkout)):
         return examples | set(real)
     if len(real) == 1:
-        rest[0].definition = real[0]
+        rest[0].definition = only = real[0]
+        is_plain = only.definition.name in ("", "kubernetes") and only.file.count("/") < 2
+        rest[0].is_paired_by_default = not is_plain
     return examples | foreign
 
 
 def _is_filed_for_another(candidate: Candidate, cluster: DeployedCluster, checkout: Checkout) -> bool:
-    """Whether a folder of the cluster's name has a neighbour with the definition's name, or its folder's."""
+    """Return whether the cluster's folder has a neighbour with the name of the definition, or of its folder."""
     folders, aliases = set(checkout.visible_folders), candidate.definition.aliases
     declaring = {os.path.dirname(item.source) for item in checkout.declarations}
     for own in (folder for folder in folders if os.path.basename(folder) == cluster.name):
@@ -63,7 +65,7 @@ def _is_filed_for_another(candidate: Candidate, cluster: DeployedCluster, checko
 
 
 def _has_second_cluster(entries: Sequence[str], trees: Sequence[Tree], checkout: Checkout) -> bool:
-    """Whether anything that was not followed points to another cluster."""
+    """Return whether anything that was not followed points to another cluster."""
     if any(not is_example(error.location.file, entries) for error in checkout.broken_definitions):
         return True
     if any(one.item.may_contain("clusters:", "kubeConfig") for tree in trees for one in tree.unfollowed):

@@ -26,7 +26,7 @@ class ParsedFiles:
         self._facts: dict[tuple[object, str], Any] = {}
 
     def once(self, work_out: Callable[[str, "ParsedFiles"], T], file: str) -> T:
-        """What a function makes of a file, worked out at the first call: each of its objects may ask."""
+        """Return what a function makes of a file, which is worked out at the first call."""
         if (work_out, file) not in self._facts:
             self._facts[work_out, file] = work_out(file, self)
         return cast(T, self._facts[work_out, file])
@@ -95,7 +95,7 @@ class SourceField(NamedTuple):
         return view
 
     def is_anchor(self, files: ParsedFiles) -> bool:
-        """Whether other fields take their values from this one, through aliases."""
+        """Return whether other fields take their values from this one, through aliases."""
         document, path = files.documents(self.file, min(self.document, 0))[max(self.document, 0)], self.paths[0]
         spans = document.spans() if "*" in document.to_yaml() else {}
         first = {span: at for at, span in reversed(spans.items())}
@@ -113,7 +113,7 @@ class SourceField(NamedTuple):
         return max(line, 1)
 
     def line_within(self, number: int, files: ParsedFiles) -> int:
-        """The file's line for a line of this string, where the two correspond."""
+        """Return the file's line for a line of this string, or the string's own where they do not correspond."""
         if self.document == TEXT:
             return number
         return self.line(files) + (number if self.view(files).style() == "literal" else 0)

@@ -37,7 +37,7 @@ def trace(resource: Resource, at: Location, files: ParsedFiles) -> Location:
 def trace_among(
     resource: Resource, names: Sequence[str], kustomizations: list[str], at: Location, files: ParsedFiles
 ) -> Location:
-    """As `trace`, for an object that comes from one of these files. If none has it, the place stays as it is."""
+    """Trace a place in an object that comes from one of these files. If none has it, return the place as it is."""
     resource = replace(resource, unit=Unit(name="", folder="", kustomizations=kustomizations))
     built = _built(resource, files)
     for file in [resource.file] if resource.file in names else names:
@@ -49,7 +49,7 @@ def trace_among(
 def source_fields(
     resource: Resource, path: KeyPath, files: ParsedFiles, *, loosely: bool = False
 ) -> Iterator[SourceField]:
-    """As `Built.fields`, for the object before its variables were filled in."""
+    """Yield the fields of source files that may give an object's field its text, the likeliest first."""
     if resource.made_from:
         return _in_application_set(resource, resource.made_from, path, files, loosely)
     built = _built(resource, files)
@@ -96,7 +96,7 @@ def _in_application_set(
 def _through_variables(
     applied: Resource, path: KeyPath, inner: KeyPath, inner_line: int | None = None
 ) -> tuple[Resource, KeyPath, KeyPath]:
-    """The definition of the variable that gives a field its value, or else the field itself."""
+    """Return the definition of the variable that gives a field its value, or else the field itself."""
     variables = applied.unit.variables if applied.unit else None
     if applied.template is None or variables is None:
         return applied, path, inner

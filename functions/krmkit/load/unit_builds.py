@@ -58,12 +58,12 @@ def chart_contents(root: Root, name: str, folder: str | None, values: Sequence[s
 
 
 def build_folder(root: Root, folder: str, additions: Additions, ignore: str = "") -> Contents:
-    """`ignore` is a GitRepository's own list of what to leave out."""
+    """Build a folder of the repository. `ignore` is a GitRepository's own list of what to leave out."""
     return _build(root, root, folder, additions, ignore, {})
 
 
 def build_artifact(root: Root, files: Mapping[str, str], folder: str, additions: Additions) -> Contents:
-    """`files` has each path in the artifact, with the repository's file that stands there."""
+    """Build a folder of an artifact. `files` has each of its paths, with the repository's file that stands there."""
     with tempfile.TemporaryDirectory(prefix="krmkit-") as scratch:
         artifact = Root.of_repository(scratch)
         for path, file in files.items():

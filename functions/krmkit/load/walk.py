@@ -163,7 +163,7 @@ class Walk:
         self._queue.append(partial(self._finish, tree, unit))
 
     def _is_repeat(self, tree: Tree, unit: Unit) -> bool:
-        """Whether the unit has been followed already, or following it would never end."""
+        """Return whether the unit has been followed already, or following it would never end."""
         declaration, ancestors = unit.declared_by, list(unit.ancestors())
         if declaration is None:
             return False
@@ -190,7 +190,7 @@ class Walk:
         return True
 
     def _finish(self, tree: Tree, unit: Unit) -> None:
-        """Take up a build: fill in its variables, and go on to the units that it declares."""
+        """Wait for a unit's build, fill in its variables, and queue the units that it declares."""
         if tree.is_endless:
             return
         self._progress(f"{self._done + 1}/{self._done + len(self._queue) + 1} {unit.name}")
@@ -223,7 +223,7 @@ class Walk:
         self._done += 1
 
     def _add_chart(self, tree: Tree, unit: Unit, release: KubeObject) -> None:
-        """The steps get the values of a chart that lies in the repository."""
+        """Give the rules the values of a HelmRelease's chart, if that chart lies in the repository."""
         # They also report a release that cannot be read.
         with suppress(KrmError):
             if folder := chart_folder(release, self._checkout, self.urls):
@@ -234,7 +234,7 @@ class Walk:
                 tree.gaps |= {gap.subject: gap for gap in chart.gaps}
 
     def _replace_entry(self, tree: Tree, entry: Unit, own: Resource, objects: list[Resource]) -> None:
-        """Flux applies an entry folder with the settings of the Kustomization in it, such as its `decryption`."""
+        """Replace an entry folder's unit with that of the Kustomization in it, whose settings Flux applies it with."""
         tree.units.remove(entry)
         # It is this repository's, whatever its URL.
         self.urls |= {url_of(applied.item) for applied in objects if _is_source_of(applied, own)}

@@ -37,7 +37,7 @@ _PIPES: dict[str, Callable[[str], str]] = {
 def applications_of(
     declaration: Resource, checkout: Checkout, urls: set[str], gaps: list[str], budget: Budget
 ) -> Iterator[Resource]:
-    """`gaps` gets the reason for each generator that cannot be followed."""
+    """Yield the Applications of an ApplicationSet. `gaps` gets the reason for each generator that is not followed."""
     item = declaration.item
     spec = item.at("spec")
     if spec.get("templatePatch"):
@@ -77,7 +77,7 @@ class _Generators:
         self._urls = urls
 
     def parameters(self, generator: View, outer: Parameters) -> list[Parameters]:
-        """Flat, with dots in the names. `outer` are those of a matrix's first generator."""
+        """Return a generator's parameters, flat, with dots in their names. `outer` are a matrix's first generator's."""
         kind = next((key for key in generator.keys() if key != "selector"), "")
         settings = generator.at(kind)
         if kind not in ("list", "git", "matrix"):

@@ -23,7 +23,7 @@ _HERE = ("https://kubernetes.default.svc", "in-cluster", "")
 
 
 def destination_of(application: KubeObject) -> str | None:
-    """The name of the cluster that it is applied to, unless that is the one that holds the Application."""
+    """Return the name of an Application's destination, or None for the cluster that holds the Application."""
     place = application.at("spec", "destination")
     # A login or a query may hold a password.
     server = re.sub(r"(?s)^(\w+://)?(?:.*@)?([^?#]*).*", r"\1\2", place.get_str("server", default=""))
@@ -34,7 +34,7 @@ def destination_of(application: KubeObject) -> str | None:
 def argo_units(
     declaration: Resource, home: str, checkout: Checkout, urls: set[str]
 ) -> Iterator[tuple[str, Callable[[], PlannedUnit]]]:
-    """Each is made when it is called, so that a source that cannot be followed does not hide the next."""
+    """Yield the name of each source's unit, with a function that makes it, so that one error hides no other source."""
     sources = argo_sources(declaration.item)
     for number, source in enumerate(sources):
         if source.has("path") or source.has("chart") or not source.has("ref"):
@@ -90,7 +90,7 @@ def _unit(name: str, source: View, declaration: Resource, home: str, checkout: C
 
 
 def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
-    """The manifests right in a folder of Applications."""
+    """Return the unit of the manifests that lie directly in a folder of Applications."""
     build = partial(_directory, folder, KubeObject({}), checkout)
     return PlannedUnit(name=folder, folder=folder, recipe=("entry", folder), is_kustomized=False, build=build)
 
@@ -99,7 +99,7 @@ _KUSTOMIZE_OPTIONS = ("namespace", "namePrefix", "nameSuffix", "patches", "commo
 
 
 def _image(text: str) -> dict[str, str]:
-    """From `[OLD=]NEW[:TAG][@DIGEST]`."""
+    """Return a kustomization's `images` entry for `[OLD=]NEW[:TAG][@DIGEST]`."""
     old, _, new = text.rpartition("=")
     new, _, digest = new.partition("@")
     name, tag = re.fullmatch(r"(.*?)(?::([^:/]*))?", new, re.DOTALL).groups("")  # type: ignore[union-attr]
@@ -145,7 +145,7 @@ def _directory(folder: str, options: View, checkout: Checkout) -> Contents:
 
 
 def _manifests(data: bytes, path: str) -> list[KubeObject]:
-    """Argo CD passes over a YAML file that does not look like a manifest."""
+    """Return a file's objects. Argo CD passes over a YAML file that does not look like a manifest."""
     looks_like_one = path.endswith(".json") or all(key in data for key in (b"apiVersion:", b"kind:", b"metadata:"))
     try:
         items = parse_objects(data, source=path)

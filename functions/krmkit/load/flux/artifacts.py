@@ -11,7 +11,10 @@ from ..checkout import is_within, normal_path
 
 
 def artifact_files(artifact: View, files: Sequence[str], is_ours: Callable[[str], bool]) -> dict[str, str]:
-    """Each path in the artifact, with the repository's file that stands there. `is_ours` judges a source's alias."""
+    """Return each path of an artifact, with the repository's file that stands there.
+
+    `is_ours` says whether a source's alias stands for this repository.
+    """
     placed: dict[str, str] = {}
     for rule in artifact.each("copy"):
         alias, _, pattern = rule.get_str("from", default="").removeprefix("@").partition("/")

@@ -9,7 +9,7 @@ from krmkit.sops.selector import matches
 
 
 def kustomization_of(instances: Iterable[View]) -> View:
-    """Its spec, as far as the instances' own patches add to it."""
+    """Return the spec of the sync's Kustomization, as far as the instances' own patches add to it."""
     made = Document()
     for instance in instances:
         name = instance.get_text("sync", "name") or FLUX_BOOTSTRAP

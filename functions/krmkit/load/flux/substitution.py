@@ -14,7 +14,7 @@ MAX_FILLED = 3 * 2**20
 
 
 class BadExpression(ValueError):
-    """Flux fails the whole unit on it. `position` is where it starts."""
+    """A `${` that Flux cannot read, which fails the whole unit. `position` is where it starts."""
 
     def __init__(self, position: int) -> None:
         super().__init__(position)
@@ -44,9 +44,9 @@ def expressions(text: str) -> Iterator[Expression]:
 
 
 def substitute(text: str, value_of: Callable[[str], str | None]) -> str:
-    """`value_of` gives "" for a variable that is unset, and None for an unknown one, which is left as written.
+    """Return the text with its variables filled in, or raise OverflowError if they come to over MAX_FILLED.
 
-    It raises OverflowError before the values come to more than MAX_FILLED.
+    `value_of` gives "" for a variable that is unset, and None for an unknown one, which is left as written.
     """
     pieces, position, size = [], 0, 0
     for expression in expressions(text):
@@ -103,7 +103,7 @@ def _parse(text: str, start: int, depth: int) -> Expression:
 
 
 def _argument(text: str, position: int, separator: str, depth: int) -> tuple[tuple[str | Expression, ...], int]:
-    """Up to the separator or the closing brace."""
+    """Return an operator's argument, up to the separator or the closing brace, and where it ends."""
     plain = re.compile(rf"(?:\\[\\/]|(?!\$\{{)[^}}{separator}])*+")
     parts: list[str | Expression] = []
     while found := plain.match(text, position):

@@ -27,14 +27,14 @@ Finder = Callable[[str, str, str], Resource | None]
 
 
 def remote_cluster(item: KubeObject) -> str | None:
-    """The cluster that a Kustomization's or a HelmRelease's `kubeConfig` leads to, by its Secret's name."""
+    """Return the cluster that a Kustomization's or a HelmRelease's `kubeConfig` leads to, by its Secret's name."""
     config = item.at("spec", "kubeConfig")
     name = config.get_str("secretRef", "name") or config.get_str("configMapRef", "name")
     return name and (name.removesuffix("-kubeconfig").removeprefix("kubeconfig-") or name)
 
 
 def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[str], find: Finder) -> PlannedUnit:
-    """`home` is the cluster that holds the Kustomization, and `urls` are this repository's."""
+    """Return a Kustomization's unit. `home` is the cluster that holds it, and `urls` are this repository's."""
     item = declaration.item
     spec = item.at("spec")
     folder = normal_path(spec.get_str("path"))
@@ -105,7 +105,7 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
 
 
 def chart_folder(release: KubeObject, checkout: Checkout, urls: set[str]) -> str | None:
-    """The folder of a HelmRelease's chart, if that is in this repository."""
+    """Return the folder of a HelmRelease's chart, if that is in this repository."""
     chart = release.at("spec", "chart", "spec")
     name, folder = chart.get_str("sourceRef", "name"), normal_path(chart.get_str("chart"))
     if chart.get_str("sourceRef", "kind") != "GitRepository" or not checkout.has_file(f"{folder}/Chart.yaml"):
@@ -115,7 +115,7 @@ def chart_folder(release: KubeObject, checkout: Checkout, urls: set[str]) -> str
 
 
 def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
-    """A folder that Flux is bootstrapped from. Its Kustomization is usually in it, and then takes its place."""
+    """Return the unit of a folder that Flux is bootstrapped from, until a Kustomization in it takes its place."""
     instances = [one for one in checkout.instances if normal_path(one.get_str("sync", "path")) == folder]
     spec = kustomization_of(instances)
     additions = _additions(spec)

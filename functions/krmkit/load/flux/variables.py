@@ -15,7 +15,10 @@ _SECRET_FIELDS = ("data", "stringData")
 
 
 def read_variables(kustomization: Resource, find: Callable[[str, str], Resource | None]) -> Variables | None:
-    """None if Flux substitutes nothing. `find` gives the ConfigMap or Secret of a name, if the repository has it."""
+    """Return a Kustomization's variables, or None if Flux substitutes nothing.
+
+    `find` gives the ConfigMap or Secret of a name, if the repository has it.
+    """
     settings = kustomization.item.at("spec", "postBuild")
     defined: dict[str, Variable] = {}
     is_open = False

@@ -33,10 +33,10 @@ class Built(NamedTuple):
     def fields(
         self, path: KeyPath, files: ParsedFiles, patches: Iterable[Mirror] = (), *, loosely: bool = False
     ) -> Iterator[SourceField]:
-        """Where a field may come from, the likeliest first. For an absent field, where it could be added.
+        """Yield where a field may come from, the likeliest first, or for an absent field where it could be added.
 
-        `patches` were applied after the build's own. `loosely` ends with the nearest fields whose value differs, as
-        after kustomize has changed a name, and then with the object itself.
+        `patches` were applied after the build's own. `loosely` goes on to the nearest fields whose value differs, as
+        after kustomize has changed a name, and then to the object itself.
         """
         wanted = value_of(self.item.at(*path))
         near: list[tuple[int, SourceField]] = []
@@ -60,7 +60,7 @@ class Built(NamedTuple):
                 yield from (SourceField(self.file, 0, (maker.field_path,)) for maker in makers)
 
     def _mirrors(self, path: KeyPath, files: ParsedFiles) -> Iterator[Mirror]:
-        """The last to be applied comes first."""
+        """Yield the patches, generator inputs and manifest that make up the object, the last to be applied first."""
         for file in self.kustomizations if path else ():
             for document in files.documents(file)[:1]:
                 yield from _in_kustomization(SourceField(file, 0, ((),)), document, self, path, files)
@@ -180,7 +180,7 @@ def _is_named_as(document: View, built: Built) -> bool:
 
 
 def _follow(mirror: View, built: View, path: KeyPath) -> tuple[KeyPath | None, int]:
-    """The same field in a source, whose lists may be in another order, and how much of it exists there."""
+    """Return a field's path in a source, whose lists may be in another order, and how many of its keys exist there."""
     found: list[str | int] = []
     for depth, key in enumerate(path):
         if isinstance(key, int) and mirror.is_list(*found):
@@ -201,7 +201,7 @@ def _follow(mirror: View, built: View, path: KeyPath) -> tuple[KeyPath | None, i
 
 
 def value_of(view: View) -> object:
-    """A scalar as text, since a build may respell it. None if it is absent."""
+    """Return a field's value, or None if it is absent. A scalar comes as text, since a build may respell it."""
     try:
         return view.get() if view.is_map() or view.is_list() else view.get_text()
     except KrmError:

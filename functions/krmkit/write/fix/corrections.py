@@ -16,7 +16,7 @@ from krmkit.model.resource import Resource, Variables
 
 
 class Correction(NamedTuple):
-    """None stands for absent."""
+    """A field's old and new value. Either is None if the field is absent."""
 
     path: KeyPath
     old: Any
@@ -41,7 +41,7 @@ class Edit(NamedTuple):
 
 
 def changes_between(old: Any, new: Any, path: KeyPath = ()) -> Iterator[Correction]:
-    """The smallest fields that differ."""
+    """Yield the smallest fields in which two values differ."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
             yield from changes_between(old.get(key), new.get(key), (*path, key))
@@ -53,7 +53,7 @@ def changes_between(old: Any, new: Any, path: KeyPath = ()) -> Iterator[Correcti
 
 
 def ways_to_write(applied: Resource, change: Correction, files: ParsedFiles) -> list[list[Edit]]:
-    """For each text that must change, the places where it may be, the likeliest first. An empty list means nowhere."""
+    """Return, for each text that must change, the edits that may do it, the likeliest first."""
     variables = applied.unit.variables if applied.unit else None
     literal, assigned = change.new, dict[str, str]()
     if applied.template is not None and variables is not None and change.old is not None:
@@ -77,7 +77,7 @@ def ways_to_write(applied: Resource, change: Correction, files: ParsedFiles) -> 
 
 
 def unset_variable(applied: Resource, change: Correction) -> str | None:
-    """The variable that is the field's whole value, if nothing defines it and it has no default."""
+    """Return the variable that is the field's whole value, if nothing defines it and it has no default."""
     variables = applied.unit.variables if applied.unit else None
     with suppress(KrmError):
         found = re.fullmatch(r"\$\{(\w+)\}", str(_written(applied).get(change.path)))
@@ -91,7 +91,7 @@ def _written(applied: Resource) -> View:
 
 
 def _unfill(written: object, change: Correction, variables: Variables, assigned: dict[str, str]) -> str:
-    """The text with its variables that gives the new value, once they have the values put into `assigned`."""
+    """Return the text, with its variables, that gives the new value once they have the values in `assigned`."""
     if not isinstance(written, str) or isinstance(change.old, dict | list) or isinstance(change.new, dict | list):
         raise KrmError("a variable gives more than this field")
     # A value holds no line break, so the lines correspond.
@@ -111,7 +111,7 @@ def _unfill(written: object, change: Correction, variables: Variables, assigned:
 
 
 def _solve(template: str, line: str, variables: Variables, assigned: dict[str, str]) -> str | None:
-    """One line with its variables, and their values, such that it comes out as `line`."""
+    """Return one line with its variables, and put their values into `assigned`, so that it comes out as `line`."""
     found = list(expressions(template))
     values = [substitute(template[part.start : part.end], variables.value_of) for part in found]
     ends = [0, *(part.end for part in found)]
