@@ -27,17 +27,10 @@ class DeployedCluster(Cluster, eq=False):
     definition: "Candidate | None" = None
     # Whether the config lists it, so that having no definition is meant.
     is_settled: bool = False
-    # `is_only_a_hub`, as it was before it was settled.
+    # Whether it holds nothing but Argo CD's declarations for other clusters.
     is_hub: bool = False
     # Whether it has its definition only for want of another, though that has another name or lies deep in a folder.
     is_paired_by_default: bool = False
-
-    @property
-    def is_only_a_hub(self) -> bool:
-        """Whether it holds nothing but Argo CD's declarations for other clusters."""
-        items = (applied.item for applied in self.resources)
-        installs = any(item.group != ARGO or item.may_contain("chart", "helm") for item in items)
-        return bool(self.entries) and not (installs or self.companions or self.definition)
 
     def settle(self, context: Sequence[KubeObject]) -> None:
         """Add its definition and the config's other documents to its companions, and set other definitions apart."""
@@ -49,8 +42,9 @@ class DeployedCluster(Cluster, eq=False):
         theirs |= {one for one in others if theirs and one.item.kind in CONTROL_PLANES}
         self.other_definitions = {one for one in theirs if one.item not in defining}
         rest = (one for one in others if one.item not in defining and one not in theirs)
-        self.needs_no_definition = self.is_settled or self.is_only_a_hub
-        self.is_hub = self.is_only_a_hub
+        installs = any(one.item.group != ARGO or one.item.may_contain("chart", "helm") for one in self.resources)
+        self.is_hub = bool(self.entries) and not (installs or self.companions or self.definition)
+        self.needs_no_definition = self.is_settled or self.is_hub
         self.definition_file = self.definition.file if self.definition else ""
         self.companions = [
             replace(one, item=one.item.as_local_config()) for one in (*parts, *rest) if one not in applied
@@ -90,27 +84,27 @@ def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[Depl
         cluster.gaps += tree.gaps.values()
         cluster.repeats += tree.repeats
     for tree, home in zip(trees, names, strict=True):
-        placed = [(unit.cluster, applied) for unit in tree.units for applied in unit.resources] + tree.loose
-        for holder, applied in placed:
-            item = applied.item
+        placed = [(unit.cluster, resource) for unit in tree.units for resource in unit.resources] + tree.loose
+        for holder, resource in placed:
+            item = resource.item
             # A release is checked with the cluster that it is installed on.
             if item.is_kind("Application", group=ARGO):
-                cluster_named(destination_of(item) or holder or home).resources.append(applied)
+                cluster_named(destination_of(item) or holder or home).resources.append(resource)
             elif item.kind == "HelmRelease" and (remote := remote_cluster(item)):
-                cluster_named(remote).resources.append(applied)
+                cluster_named(remote).resources.append(resource)
                 sources = (
                     (holder, entry.get_str("kind", default=""), item.namespace, entry.get_str("name", default=""))
                     for entry in item.each("spec", "valuesFrom")
                 )
                 cluster_named(remote).companions += [tree.known[key] for key in sources if key in tree.known]
             elif not item.is_kind("ApplicationSet", group=ARGO):
-                cluster_named(holder or home).resources.append(applied)
+                cluster_named(holder or home).resources.append(resource)
         for unit in tree.units:
             cluster_named(unit.cluster or home).companions += unit.companions
             cluster_named(unit.cluster or home).units.append(unit)
     for cluster in clusters.values():
         cluster.companions = list(
-            {applied.item.source + applied.item.name: applied for applied in cluster.companions}.values()
+            {resource.item.source + resource.item.name: resource for resource in cluster.companions}.values()
         )
     return list(clusters.values())
 
@@ -181,7 +175,7 @@ def find_candidates(checkout: Checkout, clusters: Sequence[DeployedCluster]) -> 
         found += candidates_among(cluster.resources, is_applied=True)
     built = {candidate.file for candidate in found}
     read = {
-        file for cluster in clusters for applied in cluster.resources if applied.unit for file in applied.unit.files
+        file for cluster in clusters for resource in cluster.resources if resource.unit for file in resource.unit.files
     }
     for file, items in checkout.definition_files.items():
         if file not in built and file not in read:
@@ -218,7 +212,7 @@ def _distinct(candidates: Sequence[Candidate], clusters: set[str]) -> list[Candi
 
 
 def candidates_among(objects: Sequence[Resource], *, is_applied: bool = False) -> list[Candidate]:
-    by_item = {applied.item: applied for applied in objects}
+    by_item = {resource.item: resource for resource in objects}
     definitions = find_definitions(by_item)
     ownership, defining = Ownership(list(by_item)), {definition.item for definition in definitions}
 

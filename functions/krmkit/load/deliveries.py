@@ -30,7 +30,7 @@ def find_deliveries(
     }
     labels = LabelIndex(Definition(name, candidate.definition.item) for name, candidate in targets.items())
     for cluster in clusters:
-        by_item = {applied.item: applied for applied in cluster.resources}
+        by_item = {resource.item: resource for resource in cluster.resources}
         index = Index(list(by_item))
         for kind in ("ClusterResourceSet", "HelmChartProxy"):
             for item in index.of_kind(kind, group=CLUSTER_API_ADDONS):
@@ -68,7 +68,7 @@ def deliver(deliveries: Sequence[ClusterAPIDelivery], clusters: list[DeployedClu
     for delivery in deliveries:
         moved.setdefault(delivery.holder, set()).update(delivery.objects)
     for holder, objects in moved.items():
-        holder.resources = [applied for applied in holder.resources if applied not in objects]
+        holder.resources = [resource for resource in holder.resources if resource not in objects]
     for delivery in deliveries:
         for candidate in delivery.selected:
             if candidate.identity not in defined:

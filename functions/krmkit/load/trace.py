@@ -78,12 +78,12 @@ def _managers_patches(resource: Resource, built: Built, path: KeyPath, files: Pa
 
 
 def _in_application_set(
-    applied: Resource, maker: Resource, path: KeyPath, files: ParsedFiles, loosely: bool
+    resource: Resource, maker: Resource, path: KeyPath, files: ParsedFiles, loosely: bool
 ) -> Iterator[SourceField]:
-    wanted, written = applied.item.at(*path), maker.item.at("spec", "template", *path)
+    wanted, written = resource.item.at(*path), maker.item.at("spec", "template", *path)
     fields = [written]
     if value_of(written) != value_of(wanted):
-        for file in applied.parameter_files:
+        for file in resource.parameter_files:
             leaves = (leaf for document in files.documents(file)[:1] for leaf in document.leaves())
             yield from (SourceField(file, 0, (leaf.path,)) for leaf in leaves if leaf.text == value_of(wanted))
         elements = [leaf for leaf in maker.item.leaves("spec", "generators") if leaf.text == value_of(wanted)]
@@ -94,33 +94,33 @@ def _in_application_set(
 
 
 def _through_variables(
-    applied: Resource, path: KeyPath, inner: KeyPath, inner_line: int | None = None
+    resource: Resource, path: KeyPath, inner: KeyPath, inner_line: int | None = None
 ) -> tuple[Resource, KeyPath, KeyPath]:
     """Return the definition of the variable that gives a field its value, or else the field itself."""
-    variables = applied.unit.variables if applied.unit else None
-    if applied.template is None or variables is None:
-        return applied, path, inner
+    variables = resource.unit.variables if resource.unit else None
+    if resource.template is None or variables is None:
+        return resource, path, inner
     written = path
-    while written and value_of(applied.template.at(*written)) is None:
+    while written and value_of(resource.template.at(*written)) is None:
         written = written[:-1]
-    field = applied.template.at(*written)
+    field = resource.template.at(*written)
     if field.is_map() or (written != path and field.is_list()):
-        return applied, path, inner
+        return resource, path, inner
     text = " ".join(leaf.text for leaf in field.leaves() if len(leaf.path) <= 1)
     if inner_line:
         text = "".join(text.split("\n")[inner_line - 1 : inner_line])
     elif inner:
-        line = Document.parse(applied.item.get_str(*path, default=""), source="-").at(*inner)
+        line = Document.parse(resource.item.get_str(*path, default=""), source="-").at(*inner)
         count = len(line.leaves()) + 1 if line.is_list() else int(line.has() and not line.is_map())
         text = "\n".join(text.split("\n")[(line.location.line or 1) - 1 :][:count])
     with suppress(BadExpression):
         for expression in expressions(text):
             if (variable := variables.defined.get(expression.name)) and variable.value:
                 # A variable's own definition cannot lead back to it, unless its unit substitutes in it.
-                is_own = variable.holder.unit is applied.unit
+                is_own = variable.holder.unit is resource.unit
                 return (
                     (variable.holder, variable.path, ())
                     if is_own
                     else _through_variables(variable.holder, variable.path, ())
                 )
-    return applied, path, inner
+    return resource, path, inner

@@ -237,9 +237,9 @@ class Walk:
         """Replace an entry folder's unit with that of the Kustomization in it, whose settings Flux applies it with."""
         tree.units.remove(entry)
         # It is this repository's, whatever its URL.
-        self.urls |= {url_of(applied.item) for applied in objects if _is_source_of(applied, own)}
-        for applied in objects:
-            self._note(tree, "", applied)
+        self.urls |= {url_of(resource.item) for resource in objects if _is_source_of(resource, own)}
+        for resource in objects:
+            self._note(tree, "", resource)
         self._queue.append(partial(self._declare, tree, own, ""))
 
     def _fill_in(self, tree: Tree, unit: Unit, objects: list[Resource]) -> None:
@@ -250,8 +250,8 @@ class Walk:
 
         def find(kind: str, name: str) -> Resource | None:
             # A unit may apply the ConfigMap that it takes its own variables from.
-            own = (applied for applied in objects if applied.item.kind == kind and applied.item.name == name)
-            found = next((applied for applied in own if applied.item.namespace in ("", namespace)), None)
+            own = (resource for resource in objects if resource.item.kind == kind and resource.item.name == name)
+            found = next((resource for resource in own if resource.item.namespace in ("", namespace)), None)
             found = found or self._find(tree, home, kind, namespace, name)
             if found is None:
                 why = "the repository does not hold it, so its variables are not known"
@@ -260,17 +260,17 @@ class Walk:
 
         unit.variables = read_variables(declaration, find)
         if unit.variables:
-            for applied in objects:
-                with self._reporting(tree, unit.name, applied):
-                    fill_in(applied, unit.variables, self._budget)
+            for resource in objects:
+                with self._reporting(tree, unit.name, resource):
+                    fill_in(resource, unit.variables, self._budget)
 
-    def _note(self, tree: Tree, cluster: str, applied: Resource) -> None:
-        item = applied.item
+    def _note(self, tree: Tree, cluster: str, resource: Resource) -> None:
+        item = resource.item
         if item.kind in _LOOKED_UP:
-            tree.known[cluster, item.kind, item.namespace, item.name] = applied
+            tree.known[cluster, item.kind, item.namespace, item.name] = resource
         elif item.kind == "ArtifactGenerator":
             for artifact in item.each("spec", "artifacts"):
-                tree.known[cluster, "ExternalArtifact", item.namespace, artifact.get_str("name", default="")] = applied
+                tree.known[cluster, "ExternalArtifact", item.namespace, artifact.get_str("name", default="")] = resource
 
 
 def _site(unit: Unit) -> str | None:
@@ -286,6 +286,6 @@ def _own_declaration(entry: Unit, objects: list[Resource]) -> Resource | None:
     return next((one for one in local if normal_path(one.item.get_str("spec", "path")) == entry.folder), None)
 
 
-def _is_source_of(applied: Resource, kustomization: Resource) -> bool:
+def _is_source_of(resource: Resource, kustomization: Resource) -> bool:
     reference = kustomization.item.at("spec", "sourceRef")
-    return applied.item.kind == reference.get_str("kind") and applied.item.name == reference.get_str("name")
+    return resource.item.kind == reference.get_str("kind") and resource.item.name == reference.get_str("name")

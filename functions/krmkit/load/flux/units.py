@@ -54,9 +54,9 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
         # A source that is written once is taken from there, so that the build need not wait for it.
         found = written[0] if len(written) == 1 else None
         if found is None and (written or name not in checkout.own_source_names):
-            applied = find(kind, reference.get_str("namespace") or namespace, name)
+            resource = find(kind, reference.get_str("namespace") or namespace, name)
             # Each cluster may have one of this name, which it is bootstrapped with.
-            found = applied.item if applied else max(written, key=shared_folder, default=None)
+            found = resource.item if resource else max(written, key=shared_folder, default=None)
         if found is None:
             # Where the repository holds no source for itself, that was made outside it, as by Terraform.
             has_own = checkout.syncs or any(checkout.urls_of(*key) & urls for key in checkout.flux_sources)

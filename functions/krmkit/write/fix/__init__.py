@@ -33,7 +33,7 @@ def fix(
     """
     root = followed.checkout.root
     files, allowed = ParsedFiles(root), corrections_in(stated)
-    fixes = [plan_fix(cluster, applied, changes, files) for (cluster, applied), changes in allowed.items()]
+    fixes = [plan_fix(cluster, resource, changes, files) for (cluster, resource), changes in allowed.items()]
     skip_unverifiable_edits(fixes, followed)
     fixes += [
         Fix(*key, changes, [[]], _DEFAULT) for key, changes in corrections_in(outcome).items() if key not in allowed
@@ -47,23 +47,24 @@ def fix(
             one.obstacle = Obstacle(f"{error.results[0].location.file}: {error.results[0].message}", "")
         confirmed, contents, after = set(), {}, before
 
-    def note(cluster: str, applied: Resource, path: KeyPath, problem: str, severity: Severity) -> Finding:
-        at = trace(applied, applied.item.at(*path).location, files)
+    def note(cluster: str, resource: Resource, path: KeyPath, problem: str, severity: Severity) -> Finding:
+        at = trace(resource, resource.item.at(*path).location, files)
         return Finding(problem=problem, at=at, severity=severity, rule=_RULE, cluster=cluster)
 
     notes = []
     for one in (one for one in fixes if one.changes):
         if one in confirmed:
             names = listing(dict.fromkeys(edit.place.file for edit in one.edits))
-            notes.append(note(one.cluster, one.applied, one.changes[0].path, f"corrected in {names}", "info"))
+            notes.append(note(one.cluster, one.resource, one.changes[0].path, f"corrected in {names}", "info"))
         else:
             problem, advice = one.obstacle or ("no edit was confirmed by a build", BY_HAND)
             notes.append(
                 replace(
-                    note(one.cluster, one.applied, one.changes[0].path, f"not fixed: {problem}", "error"), advice=advice
+                    note(one.cluster, one.resource, one.changes[0].path, f"not fixed: {problem}", "error"),
+                    advice=advice,
                 )
             )
-    asked = {key_of(one.cluster, one.applied) for one in confirmed}
+    asked = {key_of(one.cluster, one.resource) for one in confirmed}
     for key, old in before.items() if contents else ():
         if key not in asked and (changes := real_changes(old, after[key])):
             notes.append(

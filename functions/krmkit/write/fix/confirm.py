@@ -63,7 +63,7 @@ def _edit(fixes: list[Fix], files: ParsedFiles) -> dict[str, Replacement] | None
                 if earlier is edit:
                     edit.apply(files)
                 elif earlier.value != edit.value:
-                    obstacles = _shared(one, other.cluster, other.applied), _shared(other, one.cluster, one.applied)
+                    obstacles = _shared(one, other.cluster, other.resource), _shared(other, one.cluster, one.resource)
                     one.give_up(obstacles[0])
                     other.give_up(obstacles[1])
                     return None
@@ -111,11 +111,11 @@ def by_key(followed: Followed) -> dict[_Key, Resource]:
     }
 
 
-def key_of(cluster: str, applied: Resource) -> _Key:
-    item = applied.item
+def key_of(cluster: str, resource: Resource) -> _Key:
+    item = resource.item
     return (
         cluster,
-        applied.unit.name if applied.unit else applied.file,
+        resource.unit.name if resource.unit else resource.file,
         item.kind,
         item.namespace,
         _HASH.sub("", item.name),
@@ -126,7 +126,7 @@ def _faults(
     fixes: list[Fix], before: dict[_Key, Resource], after: dict[_Key, Resource]
 ) -> Iterator[tuple[Fix, Obstacle]]:
     """Yield the fixes after which an object, in any cluster, is not what the rules asked for."""
-    asked = {key_of(one.cluster, one.applied): one for one in fixes}
+    asked = {key_of(one.cluster, one.resource): one for one in fixes}
     edits = [(one.cluster, edit) for one in fixes for edit in one.edits]
     variables = [(cluster, edit.variable) for cluster, edit in edits if edit.variable]
     asking = {cluster for cluster, _ in edits} - {at for at, name in variables if not _names_a_cluster_fact(name)}
@@ -166,7 +166,7 @@ def _fixes_that_break_other_objects(
     trying: list[Fix], fixes: list[Fix], before: dict[_Key, Resource], judged: Outcome
 ) -> Iterator[tuple[Fix, Obstacle]]:
     """Yield the fixes after which an object that was right is wrong, as when two fields share a variable."""
-    still_wrong = {key_of(one.cluster, one.applied) for one in set(fixes).difference(trying)}
+    still_wrong = {key_of(one.cluster, one.resource) for one in set(fixes).difference(trying)}
     for key in {key_of(*wrong) for wrong in corrections_in(judged)} - still_wrong:
         if key in before:
             yield from ((one, _shared(one, key[0], before[key])) for one in _suspects(trying, before[key]))
@@ -191,7 +191,7 @@ def _suspects(fixes: list[Fix], changed: Resource) -> list[Fix]:
     """Return the fixes most likely to have changed this object."""
 
     def edits_it(one: Fix) -> bool:
-        edited = [one.applied.item, *(carrier for edit in one.edits for carrier, _ in edit.place.carriers)]
+        edited = [one.resource.item, *(carrier for edit in one.edits for carrier, _ in edit.place.carriers)]
         return any((other.kind, other.name) == (changed.item.kind, changed.item.name) for other in edited)
 
     unit = changed.unit
@@ -201,9 +201,9 @@ def _suspects(fixes: list[Fix], changed: Resource) -> list[Fix]:
     return list(filter(edits_it, sharing)) or sharing or fixes
 
 
-def value_at(applied: Resource, path: KeyPath, as_written: bool = False) -> object:
+def value_at(resource: Resource, path: KeyPath, as_written: bool = False) -> object:
     with suppress(KrmError):
-        return ((as_written and applied.template) or applied.item).get(path)
+        return ((as_written and resource.template) or resource.item).get(path)
     return None
 
 

@@ -52,20 +52,20 @@ def changes_between(old: Any, new: Any, path: KeyPath = ()) -> Iterator[Correcti
         yield Correction(path, old, new)
 
 
-def ways_to_write(applied: Resource, change: Correction, files: ParsedFiles) -> list[list[Edit]]:
+def ways_to_write(resource: Resource, change: Correction, files: ParsedFiles) -> list[list[Edit]]:
     """Return, for each text that must change, the edits that may do it, the likeliest first."""
-    variables = applied.unit.variables if applied.unit else None
+    variables = resource.unit.variables if resource.unit else None
     literal, assigned = change.new, dict[str, str]()
-    if applied.template is not None and variables is not None and change.old is not None:
+    if resource.template is not None and variables is not None and change.old is not None:
         try:
-            written = applied.template.get(change.path)
+            written = resource.template.get(change.path)
             if written != change.old:
                 literal = _unfill(written, change, variables, assigned)
         except (KrmError, BadExpression):
             return [[]]
     needs = []
-    if literal != _written(applied).get(change.path):
-        needs.append([Edit(place, literal) for place in source_fields(applied, change.path, files)])
+    if literal != _written(resource).get(change.path):
+        needs.append([Edit(place, literal) for place in source_fields(resource, change.path, files)])
     for name, value in assigned.items():
         assert variables is not None
         holder, path = variables.defined[name].holder, variables.defined[name].path
@@ -76,18 +76,18 @@ def ways_to_write(applied: Resource, change: Correction, files: ParsedFiles) -> 
     return needs
 
 
-def unset_variable(applied: Resource, change: Correction) -> str | None:
+def unset_variable(resource: Resource, change: Correction) -> str | None:
     """Return the variable that is the field's whole value, if nothing defines it and it has no default."""
-    variables = applied.unit.variables if applied.unit else None
+    variables = resource.unit.variables if resource.unit else None
     with suppress(KrmError):
-        found = re.fullmatch(r"\$\{(\w+)\}", str(_written(applied).get(change.path)))
+        found = re.fullmatch(r"\$\{(\w+)\}", str(_written(resource).get(change.path)))
         if found and not (variables and found[1] in variables.defined):
             return found[1]
     return None
 
 
-def _written(applied: Resource) -> View:
-    return applied.template or applied.item
+def _written(resource: Resource) -> View:
+    return resource.template or resource.item
 
 
 def _unfill(written: object, change: Correction, variables: Variables, assigned: dict[str, str]) -> str:

@@ -28,7 +28,7 @@ class Fix(msgspec.Struct, eq=False):
     """All the corrections of one object, which are made together or not at all."""
 
     cluster: str
-    applied: Resource
+    resource: Resource
     changes: list[Correction]
     # For each text that must change, the edits that may do it. The first of each is tried.
     options: list[list[Edit]]
@@ -47,9 +47,11 @@ class Fix(msgspec.Struct, eq=False):
         self.obstacle = self.obstacle or obstacle
 
 
-def plan_fix(cluster: str, applied: Resource, changes: list[Correction], files: ParsedFiles) -> Fix:
-    planned = Fix(cluster, applied, changes, [edits for one in changes for edits in ways_to_write(applied, one, files)])
-    if name := next(filter(None, (unset_variable(applied, change) for change in changes)), None):
+def plan_fix(cluster: str, resource: Resource, changes: list[Correction], files: ParsedFiles) -> Fix:
+    planned = Fix(
+        cluster, resource, changes, [edits for one in changes for edits in ways_to_write(resource, one, files)]
+    )
+    if name := next(filter(None, (unset_variable(resource, change) for change in changes)), None):
         planned.options, planned.obstacle = (
             [[]],
             Obstacle(f"the variable {name} is not set", "set it in the unit's postBuild"),
@@ -106,7 +108,7 @@ def corrections_in(outcome: Outcome) -> dict[tuple[str, Resource], list[Correcti
     """Return the fields that the findings would change, by cluster and object. Decrypted objects are left out."""
     found: dict[tuple[str, Resource], list[Correction]] = {}
     edits = ((one.cluster, one.resource, one.edit.corrected) for one in outcome.findings if one.edit and one.resource)
-    for cluster, applied, corrected in dict.fromkeys(edits):
+    for cluster, resource, corrected in dict.fromkeys(edits):
         if not corrected.sensitive:
-            found.setdefault((cluster, applied), []).extend(changes_between(applied.item.get(), corrected.get()))
+            found.setdefault((cluster, resource), []).extend(changes_between(resource.item.get(), corrected.get()))
     return found
