@@ -2,7 +2,7 @@ import re
 
 import krm_sdk
 from tests.rigs.tools import require, run
-from tests.sdk.tutorial import CONTAINER, KPT, PAGE, SECTIONS, SETUP, follow_sections
+from tests.sdk.tutorial import CONTAINER, KPT, PAGE, REFERENCE, SECTIONS, SETUP, follow_sections
 
 
 def test_the_tutorial_runs_as_written_and_type_checks(tmp_path):
@@ -19,5 +19,5 @@ def test_the_tutorials_function_runs_under_kpt(tmp_path):
     assert follow_sections([*SETUP, KPT], tmp_path) == 5
 
 
-def test_every_exported_name_is_on_the_page():
-    assert set(krm_sdk.__all__) - set(re.findall(r"\w+", PAGE.read_text())) == set()
+def test_every_exported_name_is_in_the_reference():
+    assert set(krm_sdk.__all__) - set(re.findall(r"\w+", REFERENCE.read_text())) == set()

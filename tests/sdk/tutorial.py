@@ -1,10 +1,11 @@
-"""The SDK's page by section, since some need kpt or a container engine."""
+"""The SDK's pages by section, since some need kpt or a container engine."""
 
 from tests.rigs.pages import follow_page
 from tests.rigs.tools import REPOSITORY
 
 PAGE = REPOSITORY / "docs" / "sdk.md"
-SECTIONS = dict(section.split("\n", 1) for section in PAGE.read_text().split("\n## ")[1:])
+REFERENCE = PAGE.with_name("sdk-reference.md")
+SECTIONS = dict(section.split("\n", 1) for page in (PAGE, REFERENCE) for section in page.read_text().split("\n## ")[1:])
 SETUP = ["A first function", "Settings and results"]
 KPT, CONTAINER = "Under kpt", "In a container image"
 
