@@ -22,17 +22,25 @@ PAGES = [
 ]
 
 
-def test_the_readmes_commands_work():
-    # `make test` is what runs this test, and tests/ship installs the package.
-    checking, shown, making, using = re.findall(r"(?s)```(?:sh|text)\n(.*?)```", PAGES[0].read_text())
-    assert run("bash", "-c", checking.splitlines()[1], cwd=REPOSITORY, check=False).stdout == shown
-    demo = run("bash", "-ec", making.splitlines()[0], cwd=REPOSITORY).stdout
-    assert '"Network": "10.32.0.0/14"' in demo
-    assert f"password: {PASSWORD}" in demo
-    manifests, _, diff = run("bash", "-ec", using, cwd=REPOSITORY).stdout.partition("--- ConfigMap")
-    assert f"password: {PASSWORD}" in manifests
-    assert '+      "Network": "10.32.0.0/14"' in diff
-    assert PASSWORD not in diff
+def readme_blocks():
+    # The first block installs the package, as tests/ship does, and runs these tests.
+    return re.findall(r"(?s)```(?:sh|text)\n(.*?)```", PAGES[0].read_text())[1:]
+
+
+@pytest.mark.parametrize("tool", ["kustomize", "kpt"])
+def test_the_readmes_render_runs_the_three_functions(tool):
+    require(tool)
+    cd, export, *renders = readme_blocks()[0].splitlines()
+    (render,) = [line for line in renders if tool in line.split()]
+    output = run("bash", "-ec", f"{cd}; {export}; {render}", cwd=REPOSITORY).stdout
+    assert '"Network": "10.32.0.0/14"' in output
+    assert "kind: User\n  name: admin@example.com" in output
+    assert f"password: {PASSWORD}" in output
+
+
+def test_the_readmes_check_prints_what_it_shows():
+    rendering, checking, shown = readme_blocks()
+    assert run("bash", "-c", f"{rendering.splitlines()[0]}; {checking}", cwd=REPOSITORY, check=False).stdout == shown
 
 
 def test_the_example_of_writing_a_folder_runs(tmp_path):
