@@ -1,4 +1,4 @@
-"""`make bench`: prints the tables of docs/performance.md, and exits 1 if an output is wrong or a floor is missed."""
+"""`make bench`: prints the figures for docs/performance.md, and exits 1 if an output is wrong or a floor is missed."""
 
 import argparse
 import os
