@@ -9,8 +9,8 @@ class Addon(msgspec.Struct, frozen=True):
     name: str
     # A cluster's pods cannot start without its CNI. Multus and the service meshes run on top of one, and are none.
     is_cni: bool
-    # The name of the module with the rules for its networks, if it has any.
-    rules: str = ""
+    # The module in `networks.addons` that sets its networks, if it has one.
+    module: str = ""
     # The last one or two segments of an image's path. One may start or end with `*`.
     images: tuple[str, ...] = ()
     config_maps: tuple[str, ...] = ()
@@ -46,7 +46,7 @@ ADDONS = [
     Addon(
         "Calico",
         is_cni=True,
-        rules="calico",
+        module="calico",
         images=("calico/node",),
         config_maps=("kubernetes-services-endpoint",),
         other_charts=("calico", "canal"),
@@ -57,7 +57,7 @@ ADDONS = [
     Addon(
         "Tigera operator",
         is_cni=True,
-        rules="tigera",
+        module="tigera",
         charts=("tigera-operator",),
         kind="Installation",
         kind_hint="tigera",
@@ -68,7 +68,7 @@ ADDONS = [
     Addon(
         "Flannel",
         is_cni=True,
-        rules="flannel",
+        module="flannel",
         images=("flannel",),
         config_maps=("kube-flannel-cfg", "canal-config"),
         charts=("flannel", "kube-flannel"),
@@ -78,7 +78,7 @@ ADDONS = [
     Addon(
         "Cilium",
         is_cni=True,
-        rules="cilium",
+        module="cilium",
         images=("cilium", "cilium-envoy", "cilium/operator*", "operator-generic"),
         config_maps=("cilium-config",),
         charts=("cilium",),
@@ -101,7 +101,7 @@ ADDONS = [
     Addon(
         "Antrea",
         is_cni=True,
-        rules="antrea",
+        module="antrea",
         images=("antrea-*",),
         config_maps=("antrea-config",),
         charts=("antrea",),
@@ -111,7 +111,7 @@ ADDONS = [
     Addon(
         "kube-router",
         is_cni=True,
-        rules="kube_router",
+        module="kube_router",
         images=("kube-router",),
         other_charts=("kube-router",),
         service_settings=("service-cluster-ip-range",),
@@ -119,17 +119,17 @@ ADDONS = [
     Addon(
         "kube-ovn",
         is_cni=True,
-        rules="kube_ovn",
+        module="kube_ovn",
         images=("kube-ovn",),
         charts=("kube-ovn",),
         pod_settings=("default-cidr", "POD_CIDR"),
         service_settings=("SVC_CIDR",),
     ),
-    Addon("kube-ovn's v2 chart", is_cni=True, rules="kube_ovn_v2", charts=("kube-ovn-v2",)),
+    Addon("kube-ovn's v2 chart", is_cni=True, module="kube_ovn_v2", charts=("kube-ovn-v2",)),
     Addon(
         "kindnet",
         is_cni=True,
-        rules="kindnet",
+        module="kindnet",
         images=("kindnetd",),
         other_charts=("kindnet",),
         pod_settings=("POD_SUBNET",),
@@ -139,7 +139,7 @@ ADDONS = [
     Addon(
         "kube-proxy",
         is_cni=False,
-        rules="kube_proxy",
+        module="kube_proxy",
         images=("kube-proxy",),
         config_maps=("kube-proxy",),
         charts=("kube-proxy",),
@@ -150,7 +150,7 @@ ADDONS = [
     Addon(
         "CoreDNS",
         is_cni=False,
-        rules="coredns",
+        module="coredns",
         images=("coredns",),
         config_maps=("coredns",),
         charts=("coredns",),
@@ -161,7 +161,7 @@ ADDONS = [
     Addon(
         "node-local-dns",
         is_cni=False,
-        rules="node_local_dns",
+        module="node_local_dns",
         images=("k8s-dns-node-cache",),
         charts=("node-local-dns",),
         other_charts=("nodelocaldns",),
@@ -171,7 +171,7 @@ ADDONS = [
     Addon(
         "ip-masq-agent",
         is_cni=False,
-        rules="ip_masq_agent",
+        module="ip_masq_agent",
         images=("ip-masq-agent",),
         config_maps=("ip-masq-agent",),
         other_charts=("ip-masq-agent",),
@@ -179,18 +179,18 @@ ADDONS = [
     Addon(
         "Azure cloud controller",
         is_cni=False,
-        rules="azure",
+        module="azure",
         images=("azure-cloud-controller-manager",),
         charts=("cloud-provider-azure",),
     ),
     Addon(
         "Hetzner cloud controller",
         is_cni=False,
-        rules="hetzner",
+        module="hetzner",
         images=("hcloud-cloud-controller-manager",),
         charts=("hcloud-cloud-controller-manager",),
     ),
-    Addon("Other cloud controllers", is_cni=False, rules="cloud_controller", images=("*cloud-controller-manager",)),
+    Addon("Other cloud controllers", is_cni=False, module="cloud_controller", images=("*cloud-controller-manager",)),
 ]
 
 

@@ -52,6 +52,10 @@ class TestClearValues:
             *["password: ${A}\nexistingSecret: other\n", CERTIFICATE, f"# Root\n{CERTIFICATE}\n{CERTIFICATE}"],
             *[CERTIFICATE.replace("CERTIFICATE", label) for label in ("PUBLIC KEY", "PGP PUBLIC KEY BLOCK")],
             *[f"ssh-ed25519 AAAA{BODY} me", f"example.com ecdsa-sha2-nistp256 AAAA{BODY}\n", "age1" + "q2" * 29],
+            *["s3:${BUCKET}/x", "Bearer ${TOKEN}", f"https://{'0a1b' * 8}.r2.example.com/${{BUCKET}}"],
+            *["password=${A}&database=inventory", "token: ${A}\nexistingSecret: postgres15\nsecretKey: password\n"],
+            *["token: ${A}\nclientId: aB3dE5gH7jK9mN1pQ3sT5vW7\nenableIPv4MasqueradeForAll: true\n"],
+            f"token: ${{A}}\nca: {encoded(CERTIFICATE)}\n",
         ],
     )
     def test_placeholders_empty_values_and_public_keys_are_none(self, text):
@@ -62,11 +66,18 @@ class TestClearValues:
         [
             *[5432, True, "$HOME", "$${A}", "ENC[x]", "# note", "db://app:hunter2@${HOST}/app", "${PASSWORD:=hunter2}"],
             *["user: ${USER}\npassword: hunter2\n", f"{CERTIFICATE}hunter2", "${A}" + PGP],
+            *["password: hunter2${SUFFIX}", "url: ${URL}\napi_key: k3y4f9a1c\n", "Bearer k3y4f9a1c ${REALM}"],
+            *["https://${HOST}/hook/aB3dE5gH7jK9mN1pQ3sT5vW7", '{"${REGISTRY}": {"auth": "c2hvcDpodW50ZXIy"}}'],
+            *["https://ghp_abcdefghijklmnopqrstuv@${HOST}/r", "password: ${DB:=hunter2}"],
             CERTIFICATE + CERTIFICATE.replace("CERTIFICATE", "EC PRIVATE KEY"),
         ],
     )
     def test_a_secret_beside_them_is_still_found(self, text):
         assert "error s.yaml:6 stringData.a" in places(check(write("s.yaml", secret(a=text))))
+
+    @pytest.mark.parametrize("text", ["hunter2-${ENV}", "${DB:=hunter2}"])
+    def test_a_key_s_name_makes_text_beside_a_placeholder_a_password(self, text):
+        assert "error s.yaml:6 stringData.password" in places(check(write("s.yaml", secret(password=text))))
 
     def test_argo_cd_s_repository_settings_are_none_but_its_credentials_are(self):
         text = secret(type="git", url="https://example.com/r", password=PASSWORD)

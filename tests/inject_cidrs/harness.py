@@ -58,6 +58,12 @@ class Outcome(Printed):
         return load_objects(self.text)
 
     @property
+    def found(self):
+        """The rule and the field of each finding."""
+        rules = ((result.tags.get("rule", ""), result.location.field) for result in self.results)
+        return [(rule.removeprefix("networks/"), field) for rule, field in rules if rule]
+
+    @property
     def changes(self):
         """Each setting that differs, by the last key of its path; None if it is gone."""
         assert self.errors == []
@@ -106,12 +112,13 @@ def in_file(path, value):
     return KubeObject.parse(value if isinstance(value, str) else dump(value), source=path).as_local_config()
 
 
-def refusal(text, spec=None, **more):
-    """The one error of a run that must fail and leave its input alone."""
+def refusal(text, spec=None, *, rule=None, **more):
+    """The one error of a run that must fail and leave its input alone, and that must be of any `rule` given."""
     outcome = inject(text, spec, **more)
     assert outcome.text == outcome.before
     assert outcome.lines("info") == []
     (error,) = outcome.errors
+    assert rule is None or [one.tags["rule"] for one in outcome.results if str(one) == error] == [f"networks/{rule}"]
     return error
 
 

@@ -47,7 +47,8 @@ every_origin = pytest.mark.parametrize("origin", [stand_in, corpus], ids=["own",
 def calico(mix):
     return mix.when(
         v4={"CALICO_IPV4POOL_CIDR": POD4},
-        v6={"CALICO_IPV6POOL_CIDR": POD6, "IP6": "autodetect", "FELIX_IPV6SUPPORT": "true", "assign_ipv6": "true"},
+        v6={"CALICO_IPV6POOL_CIDR": POD6, "CALICO_IPV6POOL_NAT_OUTGOING": "true", "IP6": "autodetect"}
+        | {"FELIX_IPV6SUPPORT": "true", "assign_ipv6": "true"},
         only6={"CALICO_IPV4POOL_CIDR": "none", "IP": "none", "assign_ipv4": "false", "CALICO_ROUTER_ID": "hash"},
     )
 

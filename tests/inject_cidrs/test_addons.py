@@ -17,7 +17,7 @@ from tests.rigs.apiserver import ApiError, ApiServer, load_objects
 from tests.rigs.pages import follow_page
 from tests.rigs.upstream import upstream, upstream_names
 
-ADDONS = [addon for addon in known_addons.ADDONS if addon.rules]
+ADDONS = [addon for addon in known_addons.ADDONS if addon.module]
 README = Path(__file__).parents[2] / "catalog/inject-cidrs/README.md"
 BY_NAME = {case.name: case for case in (*MANIFESTS, *UPSTREAM)}
 MATRIX = [*product(MANIFESTS, MIXES), *product(UPSTREAM, (V4, DUAL6))]
@@ -50,6 +50,8 @@ def test_the_output_is_final_and_check_mode_agrees(case, mix):
     assert gate.text == first.before
     by_hand = [line for line in first.warnings if "usePodCidrIPv6" in line]
     assert bool(by_hand) == (case.name.endswith("canal") and 6 in mix.families)
+    has_gap = any("ipv4.enabled=false" in line for line in first.warnings)
+    assert has_gap == (case.expected(mix).get("enable-ipv4") == "false")
     assert len(gate.errors) == len([line for line in first.lines("info") if "checksum" not in line] + by_hand)
     assert bool(gate.errors) == bool(case.expected(mix))
 

@@ -153,7 +153,7 @@ def test_a_change_is_reported_with_its_object_field_and_both_values():
         "resourceRef": {"apiVersion": "v1", "kind": "ConfigMap", "name": "net"},
         "field": {"path": 'data["net-conf.json"].Network', "currentValue": "10.244.0.0/16", "proposedValue": POD4},
     }
-    assert f"is 10.244.0.0/16, but the cluster calls for {POD4}" in refusal(flannel(), V4.spec, mode="check")
+    assert POD4 in refusal(flannel(), V4.spec, mode="check", rule="addon-mismatch").partition("10.244.0.0/16")[2]
 
 
 def test_a_config_map_works_as_the_config():

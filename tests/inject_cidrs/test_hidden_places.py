@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.inject_cidrs.harness import DUAL, POD4, V4, config_map, dump, inject, obj
+from tests.inject_cidrs.harness import DUAL, POD4, V4, config_map, dump, inject, obj, refusal
 
 
 def release(chart, values):
@@ -32,22 +32,21 @@ def pool_holders(address):
     ("inside", "outside"), list(zip(pool_holders("10.32.0.9"), pool_holders("192.0.2.1"), strict=True))
 )
 def test_a_pool_in_a_charts_values_or_a_resource_set_fails_a_check(inside, outside):
-    (error,) = inject([FLANNEL, *inside], V4.spec, mode="check").errors
-    assert f"lies inside the pod range {POD4}" in error
+    assert POD4 in refusal([FLANNEL, *inside], V4.spec, mode="check", rule="address-in-range")
     assert list(inject([FLANNEL, *outside], V4.spec, mode="check").results) == []
 
 
 def test_every_group_of_kubelets_must_ask_a_service_address():
     groups = [{"name": "a", "clusterDNS": "10.100.0.10"}, {"name": "b", "clusterDNS": "172.20.0.10"}]
     cluster = obj("eksctl.io/v1alpha5", "ClusterConfig", "e", nodeGroups=groups)
-    (error,) = inject([cluster, FLANNEL], pods=[POD4], mode="check").errors
-    assert "nodeGroups[1].clusterDNS: the DNS address 172.20.0.10 is outside" in error
+    error = refusal([cluster, FLANNEL], pods=[POD4], mode="check", rule="kubelet-dns")
+    assert "nodeGroups[1].clusterDNS" in error and "172.20.0.10" in error
 
 
 def test_a_small_replaced_range_is_found_elsewhere():
     old = "10.244.0.128/25"
-    (warning,) = inject([release("flannel", {"podCidr": old}), config_map("c", {"a": old})], V4.spec).lines("warning")
-    assert f"still holds the old pod range {old}" in warning
+    outcome = inject([release("flannel", {"podCidr": old}), config_map("c", {"a": old})], V4.spec)
+    assert outcome.found == [("replaced-range", "data.a")] and old in outcome.warnings[0]
 
 
 @pytest.mark.parametrize("chart", ["rke2-canal", "rke2-flannel"])
@@ -67,3 +66,8 @@ def test_ciliums_multi_pool_ranges_are_named_until_a_target_sees_to_them():
     path = "spec.values.ipam.operator.autoCreateCiliumPodIPPools.default.ipv4.cidrs"
     fixed = inject(cilium, V4.spec, targets=[{"select": {"name": "cilium"}, "fieldPath": path, "value": "pods"}])
     assert (fixed.changes, fixed.lines("warning")) == ({"cidrs": [POD4]}, [])
+
+
+def test_a_known_setting_is_found_with_a_range_of_any_size():
+    outcome = inject([FLANNEL, config_map("c", {"podCidr": "10.244.0.128/25"})], V4.spec, mode="check")
+    assert outcome.found == [("stray-range", "data.podCidr")]

@@ -134,21 +134,22 @@ def test_what_is_not_wrong_gets_no_message(objects):
 )
 def test_a_known_setting_with_another_range_is_found_in_any_object(holder):
     objects = [*flannel(Network=POD4), holder]
-    assert f"and holds {OLD}, but the cluster's" in refusal(objects, V4.spec, mode="check")
+    assert OLD in refusal(objects, V4.spec, mode="check", rule="stray-range")
     assert OLD not in follow_advice(objects, V4.spec)
 
 
 def test_a_known_setting_is_found_in_a_resource_sets_payload():
     objects = resource_set(config_map("c", {"a": dump(*flannel(Network=POD4), thing(podCidr=OLD))}))
-    assert "ConfigMap/c data.a > Thing/t spec.podCidr: this looks like" in refusal(objects, V4.spec, mode="check")
+    assert "ConfigMap/c data.a > Thing/t spec.podCidr:" in refusal(objects, V4.spec, mode="check", rule="stray-range")
 
 
 @pytest.mark.parametrize("name", upstream_names("corpus/**/*.yaml", "drivers/**/*.yaml", "repos/**/*.yaml"))
 def test_upstreams_files_get_no_message_from_these_rules(name):
     text = upstream(name).read_text()
     if re.search(r"[0-9:]/[0-9]|path:", text) and re.search("^kind:", text, re.MULTILINE):
-        results = inject(text, DUAL.spec).results
-        assert [line for line in map(str, results) if re.search("looks like|still holds|seems to|astray", line)] == []
+        outcome = inject(text, DUAL.spec)
+        assert not {"stray-range", "replaced-range", "address-in-range"} & dict(outcome.found).keys()
+        assert not any("seems to" in line for line in outcome.warnings)
 
 
 def test_an_addons_folder_that_is_not_followed_is_warned_of():
@@ -188,7 +189,7 @@ def test_a_load_balancers_addresses_must_stay_clear_of_pods_and_services(mix):
     inside = mix.pick(("10.128.7.8", "10.128.7.40", "service"), ("fd00:10:32::8", "fd00:10:32::f", "pod"))
     for first, last, purpose in inside:
         for pool in pools(first, last):
-            assert f"lies inside the {purpose} range" in refusal(fitted + dump(pool), mix.spec, mode="check")
+            assert f"{purpose} range" in refusal(fitted + dump(pool), mix.spec, mode="check", rule="address-in-range")
             assert len(inject(fitted + dump(pool), mix.spec).warnings) == 1
     assert inject(fitted + dump(*pools("198.51.100.8", "198.51.100.9")), mix.spec, mode="check").results == []
 
@@ -196,8 +197,8 @@ def test_a_load_balancers_addresses_must_stay_clear_of_pods_and_services(mix):
 def test_the_api_endpoint_must_stay_clear_of_pods_and_services():
     cluster, addon = capi(), flannel(Network=POD4)
     cluster["spec"]["controlPlaneEndpoint"] = {"host": "10.33.4.5"}
-    error = refusal([cluster, *addon], mode="check")
-    assert f"spec.controlPlaneEndpoint.host: the API endpoint 10.33.4.5 lies inside the pod range {POD4}" in error
+    error = refusal([cluster, *addon], mode="check", rule="address-in-range")
+    assert all(word in error for word in ("spec.controlPlaneEndpoint.host:", "10.33.4.5", POD4))
     assert inject([cluster, *addon], endpoint="10.128.0.1:443").results == []
 
 
@@ -212,7 +213,8 @@ def test_the_dns_service_gets_the_kubelets_address():
     assert f"{problem}; write one inside it, such as 10.128.0.10" in refusal([talos("10.96.0.10"), flux("coredns")])
     assert problem in refusal([talos("10.96.0.10"), *flannel(Network=POD4)], mode="check")
     assert inject([talos("10.96.0.10"), flux("coredns")], dnsAddress="10.128.0.10").warnings == []
-    assert "send pods to" in inject([talos("10.128.0.53"), flux("coredns")], dnsAddress="10.128.0.10").warnings[0]
+    outcome = inject([talos("10.128.0.53"), flux("coredns")], dnsAddress="10.128.0.10")
+    assert outcome.found == [("kubelet-dns", "machine.kubelet.clusterDNS[0]")] and outcome.warnings
 
 
 def test_a_k3s_control_plane_stands_in_for_a_definition_and_eks_pods_may_share_the_vpc():
@@ -241,7 +243,7 @@ def test_two_targets_may_not_write_different_values_to_one_field():
     word = {"select": {"name": "app"}, "fieldPath": "spec.template.spec.containers.0.args.0"}
     for first, second in ((NO_PROXY, NO_PROXY), (flag, flag), (flag, word)):
         targets = [first | {"value": "pods"}, second | {"value": "services"}]
-        assert "spec.targets[0] and spec.targets[1] write different" in refusal([APP], V4.spec, targets=targets)
+        assert "spec.targets[0] and spec.targets[1]" in refusal([APP], V4.spec, targets=targets, rule="bad-target")
     same = [NO_PROXY | {"value": "pods"}, NO_PROXY | {"template": "{cluster.pods.ipv4}"}]
     assert inject([APP], V4.spec, targets=same).changes == {"NO_PROXY": POD4}
 
@@ -279,8 +281,7 @@ def test_a_range_in_a_key_is_reported_once(value):
 
 def test_a_range_that_a_merge_key_brings_in_is_found():
     holder = f"apiVersion: example.com/v1\nkind: Thing\nmetadata: {{name: t}}\nspec:\n  <<: {{allow: {OLD}}}\n"
-    (warning,) = inject(dump(*flannel()) + "---\n" + holder, V4.spec).warnings
-    assert "Thing/t spec.allow: this still holds" in warning
+    assert inject(dump(*flannel()) + "---\n" + holder, V4.spec).found == [("replaced-range", "spec.allow")]
 
 
 @pytest.mark.parametrize(
@@ -331,10 +332,10 @@ def post_rendered():
     ],
     ids=["second source", "post-renderer", "chart's flags", "chart's map of flags", "flag"],
 )
-def test_a_known_addon_hides_no_setting_that_its_rules_do_not_read(holder):
+def test_a_known_addon_hides_no_setting_that_its_module_does_not_read(holder):
     spec = {"pods": [POD4], "services": [SVC4]}
     injected = inject([holder], spec).text
-    assert f"and holds {OLD}, but the cluster's" in refusal(injected, spec, mode="check")
+    assert OLD in refusal(injected, spec, mode="check", rule="stray-range")
     assert OLD not in follow_advice(injected, spec)
 
 

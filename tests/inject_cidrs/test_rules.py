@@ -37,10 +37,23 @@ def test_calico_is_recognised_under_any_mirror(image):
     assert inject([workload(image)], V4.spec).changes == {"CALICO_IPV4POOL_CIDR": POD4}
 
 
-def test_a_node_agent_in_a_deployment_on_the_hosts_network_is_recognised():
-    agent = workload("kindnetd") | {"kind": "Deployment"}
-    agent["spec"]["template"]["spec"]["hostNetwork"] = True
-    assert inject([agent], V4.spec).changes == {"POD_SUBNET": POD4}
+def test_a_node_agent_in_a_deployment_is_recognised():
+    assert inject([workload("kindnetd") | {"kind": "Deployment"}], V4.spec).changes == {"POD_SUBNET": POD4}
+
+
+@pytest.mark.parametrize(
+    ("pool", "env", "nat"),
+    [
+        (POD6, {}, "true"),
+        (POD6, {"CALICO_IPV4POOL_NAT_OUTGOING": "false"}, "false"),
+        (POD6, {"CALICO_IPV6POOL_NAT_OUTGOING": "false"}, None),
+        (POD6, {"CALICO_IPV6POOL_CIDR": POD6}, None),
+        ("2001:db8:32::/56", {}, None),
+    ],
+)
+def test_calico_masquerades_a_new_private_ipv6_pool_as_it_does_ipv4(pool, env, nat):
+    changes = inject([workload("calico/node", env=env)], pods=[POD4, pool]).changes
+    assert changes.get("CALICO_IPV6POOL_NAT_OUTGOING") == nat
 
 
 def test_a_variable_is_edited_in_the_config_map_that_it_comes_from():

@@ -11,14 +11,12 @@ from krmkit.kube.references import pod_references
 from krmkit.kube.workloads import WORKLOAD_KINDS, pod_spec
 from krmkit.model.cluster import Cluster
 
-from .addons import image_words, rules_of
+from .addons import image_words, module_of
 from .container import Container
 from .editable import OPT_OUT_HINT, Editable, is_opted_out
 from .injection import Injection
 from .network import cluster_network
 
-# Each word is a pass over each object, and Deployments are many. These work in one only on the host's network.
-_NODE_AGENTS = ("calico", "flannel", "ip-masq-agent", "k8s-dns-node-cache", "kindnetd", "kube-router")
 # Charts put these on pod templates so that pods restart when their config changes.
 _CHECKSUMS = ("checksum/config", "cilium.io/cilium-configmap-checksum")
 
@@ -67,27 +65,24 @@ def require_addon(injection: Injection) -> None:
         injection.cannot_tell("found no addon to configure", injection.network.step.at(), advice=advice)
 
 
-def _mentioning(injection: Injection, kinds: Iterable[str], words: tuple[str, ...] = ()) -> list[KubeObject]:
+def _mentioning(injection: Injection, kinds: Iterable[str], words: Collection[str] = ()) -> list[KubeObject]:
     return [item for kind in kinds for item in injection.index.of_kind(kind) if not words or item.may_contain(*words)]
 
 
 def _configure_workloads(injection: Injection) -> set[Addon]:
     running = set()
-    words = tuple(image_words())
-    hints = (*(word for word in words if word not in _NODE_AGENTS), "hostNetwork")
-    deployments = [item for item in _mentioning(injection, ["Deployment"], hints) if item.may_contain(*words)]
-    for item in _mentioning(injection, sorted(WORKLOAD_KINDS - {"Deployment"}), words) + deployments:
+    for item in _mentioning(injection, sorted(WORKLOAD_KINDS), image_words()):
         with injection.collecting():
             pod = pod_spec(item)
             if pod is None:
                 continue
             for view in pod.each("containers"):
-                if (addon := addon_of_image(str(view.get("image", default="")))) and addon.rules:
+                if (addon := addon_of_image(str(view.get("image", default="")))) and addon.module:
                     running.add(addon)
                     injection.claimed.add(item)
                     with injection.collecting():
                         if injection.takes(item, addon):
-                            rules_of(addon).configure(Container(injection, item, pod, view), injection)
+                            module_of(addon).configure(Container(injection, item, pod, view), injection)
                         else:
                             _leave_config_maps(item, pod, injection)
     return running
@@ -105,14 +100,14 @@ def _configure_lone_config_maps(injection: Injection, addons: list[Addon]) -> No
         with injection.collecting():
             addon = next((by_name[name] for name in item.names if name in by_name), None)
             if addon and injection.takes(item, addon):
-                rules_of(addon).configure_config_map(injection.edit(item), injection)
+                module_of(addon).configure_config_map(injection.edit(item), injection)
 
 
 def _configure_objects(injection: Injection) -> None:
     for addon in ADDONS:
         if addon.kind and (items := _mentioning(injection, [addon.kind], (addon.kind_hint,))):
             with injection.collecting():
-                rules_of(addon).configure_objects(items, addon, injection)
+                module_of(addon).configure_objects(items, addon, injection)
 
 
 def _refresh_checksums(injection: Injection) -> None:
@@ -152,4 +147,4 @@ def _is_listed(addon: Addon, folder: str, pointer: KubeObject, injection: Inject
     origins = [injection.network.subject.resource_of(item) for item in injection.addons.get(addon.name, ())]
     is_own = pointer in injection.addons.get(addon.name, ())
     paths = (os.path.abspath(origin.file) if origin.file else folder for origin in origins)
-    return not addon.rules or is_own or any(folder in path.split(os.sep) for path in paths)
+    return not addon.module or is_own or any(folder in path.split(os.sep) for path in paths)

@@ -21,7 +21,7 @@ _SILENT = r"\{\{-?\s*(/\*|(if|else|end|range|with)\b|\$\w+\s*:?=)"
 def check_template(
     release: Release, template: Editable, configure: Callable[[HelmValues, Injection], None], injection: Injection
 ) -> None:
-    """Runs the addon's rules on a copy of the values, with a word in place of each action."""
+    """Runs the addon's module on a copy of the values, with a word in place of each action."""
     text = template.text()
     scratch = Injection([], injection.network)
     copy = KubeObject({"kind": "Values", "metadata": {"name": "values"}, "spec": _without_actions(text)})

@@ -1,4 +1,4 @@
-"""A release's values for an addon's rules: each is read as Helm would, and edited where it stands."""
+"""A release's values for an addon's module: each is read as Helm would, and edited where it stands."""
 
 from typing import Any
 

@@ -13,15 +13,15 @@ class Setting(msgspec.Struct, frozen=True):
     addon: str
     purpose: Purpose
     may_be_wider: bool = False
-    # Whether its addon has rules, which set it wherever they claim.
-    has_rules: bool = True
+    # Whether its addon has a module, which sets it in the objects that it recognises.
+    has_module: bool = True
 
 
 @lru_cache
 def known_settings() -> dict[str, Setting]:
     settings: dict[str, Setting] = {}
     for addon in ADDONS:
-        setting = partial(Setting, addon.name, has_rules=bool(addon.rules))
+        setting = partial(Setting, addon.name, has_module=bool(addon.module))
         settings |= dict.fromkeys(addon.pod_settings, setting("pods"))
         settings |= dict.fromkeys(addon.routed_settings, setting("pods", may_be_wider=True))
         settings |= dict.fromkeys(addon.service_settings, setting("services"))

@@ -1,4 +1,4 @@
-"""Ranges that no addon's rules reach: a replaced one that lives on, and a known setting in an unknown object."""
+"""Ranges that no addon's module reaches: a replaced one that lives on, and a known setting in an unknown object."""
 
 import re
 from collections.abc import Iterator
@@ -20,8 +20,8 @@ from .injection import Injection
 from .known_settings import known_settings
 from .network import Purpose, covers, network_in, usual_spelling
 
-# Nearly every range has one of these in it. Each word is a pass over each object, so they come before any other.
-_RANGE_MARKS = ("0/", "::/")
+# Every range has one of these in it. They are fewer than the names of settings, so they are looked for first.
+_RANGE_MARKS = tuple(f"/{digit}" for digit in range(10))
 _PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 # These programs define a cluster's ranges, and in a manifest that is most often a hosted cluster.
 _CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager")
@@ -61,19 +61,18 @@ class _Search:
 
     def run(self) -> Iterator[Finding | Gap]:
         every = tuple(name.split()[0] for name in self.settings)
-        unruled = tuple(name for name, setting in self.settings.items() if not setting.has_rules)
+        unread = tuple(name for name, setting in self.settings.items() if not setting.has_module)
         flags = tuple(f"--{name}" for name in every)
         # Every spelling of a range has this in it.
         ranges = tuple(text[text.index("/") :] if ":" in text else text for text in self.replaced)
         secrets = set(self.injection.index.of_kind("Secret"))
         # These only describe, and are the largest objects by far.
         schemas = set(self.injection.index.of_kind("CustomResourceDefinition"))
-        marks = (*_RANGE_MARKS, *(text for text in self.replaced if not any(mark in text for mark in _RANGE_MARKS)))
         for item in self.injection.items:
-            if item not in schemas and (item in secrets or item.may_contain(*marks)):
+            if item not in schemas and (item in secrets or item.may_contain(*_RANGE_MARKS)):
                 if item in self.injection.claimed:
-                    # Its addon's rules have read it, but for a flag that they do not look for.
-                    has_setting = _may_hold(item, unruled) or _may_set_flag(item, flags)
+                    # Its addon's module has read it, but for a flag that the module does not look for.
+                    has_setting = _may_hold(item, unread) or _may_set_flag(item, flags)
                 else:
                     has_setting = _may_hold(item, every)
                 if has_setting or (ranges and _may_hold(item, ranges)):

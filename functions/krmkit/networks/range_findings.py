@@ -104,7 +104,7 @@ def _wrong_settings(
 
 
 def _is_read(item: KubeObject, path: KeyPath, name: str, setting: Setting, injection: Injection) -> bool:
-    """Whether an addon's rules have read this setting. In Helm values, a name with dashes is a flag's."""
+    """Whether an addon's module have read this setting. In Helm values, a name with dashes is a flag's."""
     if path[0] == name and not item.kind and is_definition(item):
         # A k3s or RKE2 server's own setting was read with its drop-ins, which may overrule it.
         return True
@@ -112,7 +112,7 @@ def _is_read(item: KubeObject, path: KeyPath, name: str, setting: Setting, injec
     is_in_values = any(held[: len(path)] == path[: len(held)] for _, held in holders)
     # Beside an addon's values, another key with its settings is for another cluster's release.
     is_in_values |= item.kind in ("ConfigMap", "Secret") and any(addon == setting.addon for addon, _ in holders)
-    return setting.has_rules and (item in injection.claimed or (is_in_values and "-" not in name))
+    return setting.has_module and (item in injection.claimed or (is_in_values and "-" not in name))
 
 
 def _as_one_text(fields: list[_Field]) -> tuple[str, list[int]]:

@@ -1,4 +1,4 @@
-"""Hands each Helm release of a known addon to that addon's rules."""
+"""Hands each Helm release of a known addon to that addon's module."""
 
 from contextlib import suppress
 
@@ -6,7 +6,7 @@ from krm_sdk import KrmError, KubeObject
 from krmkit.helm.releases import Release, Releases
 from krmkit.known_addons import ADDONS, Addon
 
-from .addons import rules_of
+from .addons import module_of
 from .cluster_selector import is_for_this_cluster
 from .editable import Editable, is_opted_out
 from .helm_template import check_template
@@ -18,7 +18,7 @@ _BALANCER_CHARTS = ("kube-vip", "metallb", "kube-vip-cloud-provider")
 
 
 def configure_releases(items: list[KubeObject], injection: Injection) -> None:
-    addons = {chart: addon for addon in ADDONS if addon.rules for chart in addon.all_charts}
+    addons = {chart: addon for addon in ADDONS if addon.module for chart in addon.all_charts}
     repository = injection.repository
     releases = Releases(injection.index, [*addons, *_BALANCER_CHARTS], repository.is_own_url if repository else None)
     for item in items:
@@ -54,7 +54,7 @@ def _configure(release: Release, addon: Addon, injection: Injection) -> None:
         hint = f" (if it is {addon.publisher}'s, set {'.'.join(addon.signature)})" if addon.publisher else ""
         injection.cannot_read(item, f"the values of this {name} chart are not known{hint}", release.source.location)
     elif release.template:
-        check_template(release, injection.edit(item, release.template), rules_of(addon).configure_values, injection)
+        check_template(release, injection.edit(item, release.template), module_of(addon).configure_values, injection)
     else:
         _configure_values(release, addon, injection)
         if item.kind == "ApplicationSet":
@@ -72,7 +72,7 @@ def _configure_values(release: Release, addon: Addon, injection: Injection) -> N
             injection.conflicts.append(layer.unread)
     # Values that a repository lacks are made outside it, and may well be the right ones.
     only_stated = is_packaged or (injection.repository is not None and bool(values.unread))
-    rules_of(addon).configure_values(HelmValues(values, release.chart, injection.changes, only_stated), injection)
+    module_of(addon).configure_values(HelmValues(values, release.chart, injection.changes, only_stated), injection)
 
 
 def _is_known(addon: Addon, release: Release) -> bool:

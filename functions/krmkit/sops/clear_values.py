@@ -23,6 +23,19 @@ _LITERAL_PASSWORD = re.compile(
     r"""|(?:password|passwd|client.?secret|token)["']?[ \t]*+(?::[=-]|[:=])[ \t]*+["']?"""
     r"""(?!(?:true|false|null)\b)\w[^\s$<{]{3,200}+(?![$<{])"""
 )
+# The same with each placeholder blanked: a part of a password, a value that is no word under a credential's name,
+# or the user of a URL that is too long to be one.
+_LITERAL_PART = re.compile(
+    r"""(?i)(?:password|passwd|passphrase|token)["']?[ \t]*+[:=][ \t]*+["']?[^\s"',;&@/$<]{0,200}?[^\W_]{7}"""
+    r"""|(?:(?:(?<!existing)secret|(?:api|secret|secret.?access|private|auth|encryption).?key|auth|pass|pwd)"""
+    r"""["']?[ \t]*+[:=]|\b(?:bearer|basic) |--(?:password|token) )[ \t]*+["']?"""
+    r"""[^\s"',;&@$<]{0,40}?(?=[a-z]{0,200}+\d)(?=\d{0,200}+[a-z])[a-z\d]{7}"""
+    r"""|://\w{20,200}+@"""
+)
+# Random text that is no secret: an ID, a public key, and a certificate in base64.
+_RANDOM_BUT_PUBLIC = re.compile(
+    r"""(?i:id|public.?key)["']?\s?[:=][ \t]*+[^\s,&;]++|LS0tLS1CRUdJTiBDRVJU[\w+/]++"""
+)
 _PUBLIC = re.compile(
     r"-----BEGIN (?P<label>(?:[A-Z0-9]+ )*?(?:CERTIFICATE(?: REQUEST)?|PUBLIC KEY(?: BLOCK)?|CRL|PARAMETERS))-----"
     r"(?:[^-]++|-(?!----))*+-----END (?P=label)-----"
@@ -51,7 +64,7 @@ def clear_values(secret: View) -> Iterator[tuple[KeyPath, str]]:
             text = _decoded(written) if field == "data" else written
             is_metadata = has_env_metadata and key.startswith(ENV_METADATA)
             is_setting = is_argo and key in _ARGO_SETTINGS and not _LITERAL_PASSWORD.search(text)
-            if not (is_metadata or is_setting or _is_harmless(text)):
+            if not (is_metadata or is_setting or _is_harmless(key, text)):
                 yield (field, key), text
 
 
@@ -67,7 +80,7 @@ def clear_values_in(item: KubeObject) -> Iterator[tuple[KeyPath, str]]:
                     yield (*leaf.path[:-1], *path), text
 
 
-def _is_harmless(text: str) -> bool:
+def _is_harmless(key: str, text: str) -> bool:
     if is_ciphertext(text) or _EMPTY.fullmatch(text):
         return True
     if "PRIVATE KEY-----" in text or any(private_keys(text)):
@@ -75,9 +88,20 @@ def _is_harmless(text: str) -> bool:
     if is_encrypted_file(text):
         return True
     if _PLACEHOLDER.search(text):
-        return not _LITERAL_PASSWORD.search(text)
+        return not _has_literal_credential(key, text)
     rest = _PUBLIC.sub("", text)
     return rest != text and not re.sub(r"(?m)^[ \t]*+#.*", "", rest).strip()
+
+
+def _has_literal_credential(key: str, text: str) -> bool:
+    """Return whether a Secret's value spells out a credential beside its placeholders, or as the default of one."""
+    with_defaults = re.sub(r"\$\{\w++:?[=-]([^{}\n]*+)\}", r"\1", text)
+    literal = _PUBLIC.sub("", _PLACEHOLDER.sub("*", with_defaults))
+    if _LITERAL_PASSWORD.search(text) or _LITERAL_PART.search(f"{key}: {literal}"):
+        return True
+    # A generated token mixes both cases with digits, unlike a name or a digest.
+    words = re.findall("[A-Za-z0-9]{20,}", _RANDOM_BUT_PUBLIC.sub("", literal))
+    return any(word not in (word.lower(), word.upper()) and len(re.findall("[0-9]+", word)) > 2 for word in words)
 
 
 def private_keys(text: str) -> Iterator[tuple[str, int]]:

@@ -1,6 +1,6 @@
-"""The rules for each known addon's networks. A module is imported only if the list holds its addon.
+"""One module for each known addon, which sets its networks. It is imported only if the list holds the addon.
 
-It has a function for each way in which the addon's row in `krmkit.known_addons` recognises it:
+A module has a function for each way in which the addon's row in `krmkit.known_addons` recognises it:
 
     images       configure(container, injection)
     config_maps  configure_config_map(config_map, injection)    where none of its images is in the list
@@ -14,11 +14,11 @@ from types import ModuleType
 from krmkit.known_addons import ADDONS, Addon
 
 
-def rules_of(addon: Addon) -> ModuleType:
-    return import_module(f"{__name__}.{addon.rules}")
+def module_of(addon: Addon) -> ModuleType:
+    return import_module(f"{__name__}.{addon.module}")
 
 
 def image_words() -> list[str]:
     """A workload that holds none of these runs no addon that has rules."""
-    words = {word for addon in ADDONS if addon.rules for word in addon.image_words}
+    words = {word for addon in ADDONS if addon.module for word in addon.image_words}
     return sorted(word for word in words if not any(other in word and other != word for other in words))

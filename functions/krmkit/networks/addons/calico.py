@@ -12,6 +12,7 @@ from ..injection import Injection
 from ..network import covers, joined, network_in, require_block
 
 NAME = "Calico"
+_IPV6_NAT = "CALICO_IPV6POOL_NAT_OUTGOING"
 DEFAULT_BLOCK = {4: 26, 6: 122}
 _ALLOWED_BLOCKS = {4: range(20, 33), 6: range(116, 129)}
 
@@ -91,6 +92,10 @@ def _pools(node: Container, pods: dict[int, Range], injection: Injection) -> dic
         if (size := node.env(setting)) != UNKNOWN:
             check_block(pool, size or DEFAULT_BLOCK[family], setting, at)
         wanted[names[family]] = str(pool)
+    # Calico masquerades only IPv4 by default, and pods in a private IPv6 pool would reach nothing outside.
+    is_new = 6 in pods and node.env(names[6]) in (None, "", "none")
+    if is_new and covers(network_in("fc00::/7"), pods[6].network) and not node.env(_IPV6_NAT):
+        wanted[_IPV6_NAT] = "false" if node.env("CALICO_IPV4POOL_NAT_OUTGOING") == "false" else "true"
     return wanted
 
 

@@ -49,6 +49,10 @@ def configure_config_map(config_map: Editable, injection: Injection) -> None:
     ipam = data.get("ipam", default="cluster-pool")
     is_native = data.get("routing-mode") == "native" or data.get("tunnel") == "disabled"
     families = injection.network.families(NAME)
+    if data.is_on("enable-ipv4", default=True) != (4 in families):
+        why = "Cilium's chart also derives its probes' addresses from ipv4.enabled, and those are left as they are"
+        advice = f"render the chart with ipv4.enabled={str(4 in families).lower()}, or give its release"
+        injection.cannot_tell(why, data.at("enable-ipv4").location, advice=advice)
     for family in (4, 6):
         # The agent's own default for both is on.
         data.set(f"enable-ipv{family}", value=str(family in families).lower(), default="true")
