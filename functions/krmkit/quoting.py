@@ -5,6 +5,7 @@ value may be a secret in the wrong place. All that is printed as a message, repo
 """
 
 import re
+from collections.abc import Set
 
 import msgspec
 
@@ -18,6 +19,7 @@ _PORT = r"\d{1,5}"
 _VERSION = r"v?\d{1,4}(\.\d{1,4}){1,3}(/\d{1,3})?([-+](alpha|beta|rc|k3s|rke2r)[.\d]{0,6})?"
 PUBLIC_KEY = r"age1[a-z0-9]{58,}|ssh-(ed25519|rsa) AAAA[\w+/=]+"
 _ONE = rf"(https?://)?(\[{ADDRESS}\]|{ADDRESS}|{_HOST})(:{_PORT})?|{_PORT}|{SWITCH}|{_VERSION}|{PUBLIC_KEY}"
+_ADDRESS_OR_WORD = rf"{ADDRESS}(?!\w)|(?P<word>\w(?:[\w.-]*\w)?)"
 
 # A PEM block that was cut short is hidden to the end of the text.
 _PRIVATE_KEY = r"(?is)AGE-(SECRET-KEY|PLUGIN)-[\w-]{20,}|-----BEGIN [A-Z\d ]*PRIVATE KEY.*?(-----END [A-Z\d ]*-----|\Z)"
@@ -37,6 +39,16 @@ def is_quotable(text: str) -> bool:
 def quoted(value: object) -> str:
     """Return the value as text if a message may show it, and `(hidden)` if not."""
     return str(value) if is_quotable(str(value)) else HIDDEN
+
+
+def words_in(text: str) -> frozenset[str]:
+    """Return the words and host names of a text, without its addresses and ranges."""
+    return frozenset(found["word"] for found in re.finditer(_ADDRESS_OR_WORD, text) if found["word"])
+
+
+def without_words(text: str, words: Set[str]) -> str:
+    """Return the text with each of these `words_in` hidden."""
+    return re.sub(_ADDRESS_OR_WORD, lambda found: HIDDEN if found["word"] in words else found[0], text)
 
 
 def has_private_key(text: str) -> bool:

@@ -193,3 +193,22 @@ def test_a_second_function_hides_what_the_first_decrypted(age_key, tmp_path, cal
         assert "a render in place would overwrite the ciphertext" in done.stderr
     assert f"podCidr: {PODS}" in done.stdout and "krmkit-decrypted" not in done.stdout
     assert f"(hidden) -> {PODS}" in done.stderr and "10.123" not in done.stderr
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize(
+    ("value", "used_as", "is_shown"),
+    [
+        ("correct.horse.battery", "${TOKEN}", False),
+        ("correct.horse.battery", "https://${TOKEN:0:13}:443", False),
+        ("48213", "${TOKEN}", False),
+        ("10.99.0.0/16", "${TOKEN}", True),
+    ],
+)
+def test_a_secrets_variable_is_shown_only_if_it_is_an_address_or_range(krmkit, form, value, used_as, is_shown):
+    apps = unit("apps", "./apps", postBuild={"substituteFrom": [{"kind": "Secret", "name": "login"}]})
+    files = {"clusters/prod/apps.yaml": apps + secret(TOKEN=value), "apps/flannel.yaml": flannel(used_as)}
+    write(bootstrap() | files | {"kubeadm/prod.yaml": definition()}, "repo")
+    done = krmkit("check", "repo", "--format", form)
+    assert PODS in done.out + done.err
+    assert (value[:13] in done.out + done.err) == is_shown

@@ -13,6 +13,7 @@ from krmkit.model.cluster import Cluster
 from krmkit.model.finding import Finding
 from krmkit.report.formats import FORMATS, Report
 from krmkit.report.terminal import progress, show
+from krmkit.rules.masking import without_secret_variables
 from krmkit.rules.runner import Outcome, run_rules
 from krmkit.steps.inputs import Inputs
 
@@ -52,6 +53,7 @@ def _check(checkout: Checkout, options: Namespace) -> Report:
         return followed, run_checks(followed, inputs.steps, progress, stated_only=stated_only)
 
     followed, outcome = load_and_check(checkout)
+    units = [*followed.repository.units]
     notes: list[Finding] = []
     if options.fix and any(finding.edit for finding in outcome.findings):
         from krmkit.write.fix import fix, lost_warnings
@@ -61,8 +63,9 @@ def _check(checkout: Checkout, options: Namespace) -> Report:
         if has_written:
             earlier, (followed, outcome) = outcome, load_and_check(Checkout(root.path))
             notes += lost_warnings(earlier, followed, outcome)
+            units += followed.repository.units
     outcome.findings = notes + [finding for finding in outcome.findings if finding.severity != "info"]
-    return Report(outcome, followed.repository)
+    return Report(without_secret_variables(outcome, units), followed.repository)
 
 
 def _from_root(entry: str, root: str) -> str:

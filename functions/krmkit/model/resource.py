@@ -28,6 +28,8 @@ class Resource(msgspec.Struct, eq=False):
     unit: "Unit | None" = None
     # The object before its variables were filled in, if it has any.
     template: KubeObject | None = None
+    # The words that variables from a Secret put into it, which no message may show.
+    secret_words: frozenset[str] = frozenset()
     # The ApplicationSet that made it, and the files from which that set's git generators took its parameters.
     made_from: "Resource | None" = None
     parameter_files: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Keeps what a step decrypted out of the findings about it."""
+"""Keeps what a step decrypted, and the variables that come from Secrets, out of findings."""
 
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from krm_sdk import KubeObject
 from krmkit.model.finding import Finding
 from krmkit.model.gap import Gap
+from krmkit.model.resource import Unit
+from krmkit.quoting import without_words
 from krmkit.redaction import Redactor
 
 from .runner import Outcome
@@ -33,6 +35,20 @@ def masked(
         texts = {name: redactor.text(getattr(found, name)) for name in _TEXTS[type(found)]}
         return replace(found, at=redactor.location(found.at), **texts)
 
+    return Outcome(list(map(hidden, outcome.findings)), list(map(hidden, outcome.gaps)), outcome.excused)
+
+
+def without_secret_variables(outcome: Outcome, units: Iterable[Unit]) -> Outcome:
+    """Return an outcome without what Flux variables took from Secrets, other than addresses and ranges."""
+    words = {word for unit in units for resource in unit.resources for word in resource.secret_words}
+
+    def hidden(found: F) -> F:
+        at = {name: without_words(getattr(found.at, name), words) for name in ("name", "namespace", "field")}
+        texts = {name: without_words(getattr(found, name), words) for name in _TEXTS[type(found)]}
+        return replace(found, at=replace(found.at, **at), **texts)
+
+    if not words:
+        return outcome
     return Outcome(list(map(hidden, outcome.findings)), list(map(hidden, outcome.gaps)), outcome.excused)
 
 

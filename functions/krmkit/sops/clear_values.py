@@ -33,9 +33,7 @@ _LITERAL_PART = re.compile(
     r"""|://\w{20,200}+@"""
 )
 # Random text that is no secret: an ID, a public key, and a certificate in base64.
-_RANDOM_BUT_PUBLIC = re.compile(
-    r"""(?i:id|public.?key)["']?\s?[:=][ \t]*+[^\s,&;]++|LS0tLS1CRUdJTiBDRVJU[\w+/]++"""
-)
+_RANDOM_BUT_PUBLIC = re.compile(r"""(?i:id|public.?key)["']?\s?[:=][ \t]*+[^\s,&;]++|LS0tLS1CRUdJTiBDRVJU[\w+/]++""")
 _PUBLIC = re.compile(
     r"-----BEGIN (?P<label>(?:[A-Z0-9]+ )*?(?:CERTIFICATE(?: REQUEST)?|PUBLIC KEY(?: BLOCK)?|CRL|PARAMETERS))-----"
     r"(?:[^-]++|-(?!----))*+-----END (?P=label)-----"

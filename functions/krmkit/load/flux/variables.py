@@ -5,6 +5,7 @@ from collections.abc import Callable
 from krm_sdk import KrmError, KubeObject
 from krmkit.encoded import from_base64
 from krmkit.model.resource import Resource, Variable, Variables
+from krmkit.quoting import words_in
 from krmkit.sops import is_ciphertext
 
 from ..planned_units import Budget
@@ -74,3 +75,7 @@ def fill_in(applied: Resource, variables: Variables, budget: Budget) -> None:
     if template.kind == "Secret":
         item.update({(field,): template.at(field) for field in _SECRET_FIELDS if template.has(field)})
     applied.item, applied.template = item, template
+    secrets = {name for name, variable in variables.defined.items() if variable.holder.item.kind == "Secret"}
+    if secrets:
+        public = substitute(text, lambda name: None if name in secrets else variables.value_of(name))
+        applied.secret_words = words_in(filled) - words_in(public)
