@@ -12,6 +12,7 @@ from krm_sdk import KubeObject, config_schema
 from krmkit.load.config import RepositorySpec
 from krmkit.rules.registry import TOPICS, rule_ids, select_rules
 from krmkit.steps.decrypt_sops.keys.policy import Policy
+from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.engine.declarations import PipelineSpec
 from krmkit.steps.engine.registry import API_GROUP, API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY, Function
 
@@ -45,7 +46,7 @@ def object_schema(kind: str, spec: Json, description: str) -> Json:
 
 
 def function_schema(function: Function) -> Json:
-    return object_schema(function.kind, config_schema(function.load().spec), function.summary)
+    return object_schema(function.kind, config_schema(implementation_of(function).spec), function.summary)
 
 
 def steps_file_schema() -> Json:

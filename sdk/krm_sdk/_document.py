@@ -48,13 +48,9 @@ class Document(View):
         lead = decode(text)
         return Document._wrap(YamlDocument("", lead=lead + "\n" * (lead[-1:] not in ("", "\n"))), source)
 
-    # Properties, since a stored reference to itself would leave freeing it to the cycle collector.
+    # A property, since a stored reference to itself would leave freeing it to the cycle collector.
     @property
     def _source(self) -> Self:  # type: ignore[override]
-        return self
-
-    @property
-    def _root(self) -> Self:
         return self
 
     def _load(self) -> YamlDocument:
@@ -71,8 +67,11 @@ class Document(View):
         return Location(field=field_path(path), file=self.source, line=line, paths=(path,))
 
     def _holder_kind(self) -> str:
-        """`ConfigMap` or `Secret`, if it is one."""
+        """Return `ConfigMap` or `Secret` if the document is one."""
         return ""
+
+    def _is_secret(self) -> bool:
+        return self.sensitive or self._holder_kind() == "Secret"
 
     def copy(self) -> Self:
         """An independent copy. It shares the text, so it costs little."""

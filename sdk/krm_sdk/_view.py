@@ -1,22 +1,21 @@
 """Reads and edits fields by path, in an object or in a document embedded in one of its strings."""
 
+import binascii
 import warnings
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar, overload
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, overload
+
+import msgspec
 
 from . import _typed
-from ._embedded import Embedded
 from ._field_path import FieldPath
 from ._read_only import read_only
-from ._results import KrmError, Location
+from ._results import KrmError, Location, field_path
 from .yaml import tree
-from .yaml.document import YamlDocument
+from .yaml.document import OpenString, YamlDocument
 from .yaml.emit import Copyable, Written, dump, plain_data
 from .yaml.errors import Key, Path, YamlError
 from .yaml.scalars import OLD_BOOLEANS
-
-if TYPE_CHECKING:
-    from ._document import Document
 
 T = TypeVar("T")
 D = TypeVar("D")
@@ -59,9 +58,9 @@ class Source(Protocol):
     """Where a view's document lives."""
 
     @property
-    def _root(self) -> "Document": ...
-    @property
     def _listener(self) -> Callable[[Path], object] | None: ...
+    def _holder_kind(self) -> str: ...
+    def _is_secret(self) -> bool: ...
     def _absolute(self, path: Path) -> Path: ...
     def _load(self) -> YamlDocument: ...
     def _save(self) -> None: ...
@@ -105,7 +104,7 @@ class View(Copyable):
         from ._find import follow
 
         segments = (FieldPath(path, self) if isinstance(path, str) else path)._segments
-        return list(follow(self, segments, create=create, becomes=becomes))
+        return list(follow(self.at(), segments, create=create, becomes=becomes))
 
     def walk(self, *path: Step) -> list["View"]:
         """A view of every map, list and scalar below, in written order, each before what it holds."""
@@ -285,7 +284,7 @@ class View(Copyable):
     def embedded(self, *path: Step, base64: bool = False) -> "View":
         """The JSON or YAML document in a string field. Edits go back into the string, as losslessly."""
         self._tell(path)
-        return _view(Embedded(self.at(*path), base64), ())
+        return _view(_Embedded(self.at(*path), base64), ())
 
     def line_comment(self, *path: Step) -> str:
         return self._comment(path, head=False)
@@ -409,6 +408,65 @@ class View(Copyable):
     def _failure(self, error: YamlError, path: Steps) -> KrmError:
         where = self._below(path) if error.path is None else error.path
         return KrmError(error.problem, self._source._locate(where, error.line))
+
+
+class _Embedded:
+    """The JSON or YAML document in a string field. It sees an edit through another view of the same field."""
+
+    # The field tells the object's listener instead.
+    _listener = None
+
+    def __init__(self, field: View, base64: bool) -> None:
+        self._field = field
+        self._encode = _to_base64 if base64 else str
+        self._string: OpenString | None = None
+
+    def _holder_kind(self) -> str:
+        return ""
+
+    def _is_secret(self) -> bool:
+        return self._field._source._is_secret()
+
+    def _absolute(self, path: Path) -> Path:
+        return self._field.field_path + path
+
+    def _load(self) -> YamlDocument:
+        field = self._field
+        field._tell(())
+        outer = field._source._load()
+        string = outer.open_string(field._path)
+        if string is None or string.encode is not self._encode:
+            value = field.get_str(default="")
+            string = self._string if self._string and self._string.saved == value else self._open(value)
+            outer.keep_open(field._path, string)
+        self._string = string
+        return string.document
+
+    def _open(self, value: str) -> OpenString:
+        text = value
+        if self._encode is _to_base64:
+            try:
+                text = binascii.a2b_base64("".join(value.split()), strict_mode=True).decode()
+            except ValueError:
+                raise KrmError("expected base64 of UTF-8 text", self._field) from None
+        body = text.removeprefix("\ufeff")
+        return OpenString(YamlDocument(body, lead=text[: len(text) - len(body)]), value, self._encode)
+
+    def _save(self) -> None:
+        string = self._string
+        assert string is not None
+        self._field._write((), lambda outer: outer.mark_edited(self._field._path, string))
+
+    def _locate(self, path: Path, line: int | None = None) -> Location:
+        outer = self._field.location
+        inner = field_path(path)
+        field = outer.field + ("." if inner[:1] not in ("", "[") else "") + inner
+        field += f" (its line {line})" if line else ""
+        return msgspec.structs.replace(outer, field=field, paths=(*outer.paths, path), inner_line=line)
+
+
+def _to_base64(text: str) -> str:
+    return binascii.b2a_base64(text.encode(), newline=False).decode()
 
 
 def _view(source: Source, path: Path) -> View:

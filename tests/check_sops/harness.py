@@ -9,6 +9,7 @@ from krmkit.model.resource import Origin, Resource, Unit
 from krmkit.root import Root
 from krmkit.rules.runner import run_rules
 from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.engine.declarations import read_steps
 from krmkit.steps.engine.pipeline import run_steps
 from krmkit.steps.engine.run import Run
@@ -47,7 +48,7 @@ def in_repository(items, made, origin, decryption, step):
     root = Root.of_repository(".")
     cluster = Cluster("one", resources, repository=Repository(root=root), files=files, root=root, settings=step.config)
     cluster.source_files = SourceFinder(whole=False).files_of
-    outcome = run_rules(cluster, ["secrets"], excuses=step.function.load().excuses(step.spec, step.config))
+    outcome = run_rules(cluster, ["secrets"], excuses=implementation_of(step.function).excuses(step.spec, step.config))
     return [finding.to_result() for finding in outcome.findings]
 
 

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from krm_sdk import KrmError, KubeObject, ResourceList, dump_objects, parse_objects
-from krm_sdk.yaml import document, open_strings, pieces
+from krm_sdk.yaml import document, pieces
 from tests.sdk.samples import Loader, Writer, canonical, load, paths_in, random_value, value_at
 
 # A longer hunt: FUZZ_ROUNDS=20000 pytest tests/sdk/test_edit_properties.py
@@ -225,7 +225,7 @@ def test_embedded_yaml_is_edited_as_it_would_be_on_its_own(monkeypatch):
     for seed in range(ROUNDS):
         random = Random(seed)
         monkeypatch.setattr(pieces, "LARGE", random.choice([1, 600]))
-        monkeypatch.setattr(open_strings, "_EDITS_SAVED_AT_ONCE", random.choice([0, 10]))
+        monkeypatch.setattr(document, "_EDITS_SAVED_AT_ONCE", random.choice([0, 10]))
         inner = Writer(random, anchors=True).document()
         inner = inner.rstrip("\r\n") if seed % 3 == 0 else inner
         outer = yaml.dump({"a": 1, "data": {"k": inner}, "z": 2}, default_style=random.choice([*"|>'\"", None]))

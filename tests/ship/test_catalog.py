@@ -8,6 +8,7 @@ import pytest
 import yaml
 from jsonschema import Draft7Validator
 
+from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.engine.registry import FUNCTIONS
 from tests.rigs.apiserver import load_objects
 from tests.rigs.tools import REPOSITORY, kpt_render, kustomize_build, run
@@ -87,7 +88,7 @@ def test_a_function_has_both_examples_and_its_metadata_names_real_paths(function
 
 @each_function
 def test_a_functions_schema_takes_its_example_and_refuses_a_misspelt_field(function):
-    (config,) = (each for each in load_objects(function.load().example) if each["kind"] == function.kind)
+    (config,) = (each for each in load_objects(implementation_of(function).example) if each["kind"] == function.kind)
     misspelt = config | {"spec": {**config.get("spec", {}), "misspelt": 1}}
     pipeline = {"apiVersion": "krmkit.dev/v1", "kind": "Pipeline", "spec": {"steps": [misspelt]}}
     own, any_step = validator(CATALOG / function.name / "schema.json"), validator(CATALOG / "schema.json")

@@ -7,11 +7,6 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from krmkit import __version__
-from krmkit.steps.engine.registry import function_named
-
-from . import usage
-
 
 def script() -> NoReturn:
     """The installed command. Collecting garbage and tearing down would take a tenth of a small run."""
@@ -55,34 +50,19 @@ def _dispatch(arguments: list[str]) -> int:  # noqa: RET503
         from .check_arguments import run_check
 
         return run_check(rest)
-    function = function_named(command)
-    if function and rest in (["--help"], ["-h"], ["--doc"]):
-        return _show(usage.reference(function) if rest == ["--doc"] else usage.function_help(function))
-    if not rest and command in ("--help", "-h", "help"):
-        return _show(usage.HELP)
-    if not rest and command == "--version":
-        return _show(f"krmkit {__version__}\n")
-    if not rest and command == "list":
-        return _show(usage.function_table())
+    from krmkit.steps.engine.registry import function_named
+
     if "KUSTOMIZE_PLUGIN_CONFIG_ROOT" in os.environ and os.path.isabs(command):
         from .legacy_plugin import run_legacy_plugin
 
         return run_legacy_plugin(command)
-    if rest or (command and not function):
-        sys.stderr.write(usage.complaint(arguments))
-        return 2
-    if sys.stdin is None or sys.stdin.isatty():
-        sys.stderr.write(usage.function_help(function) if function else usage.HELP)
-        return 2
+    function = function_named(command)
+    if rest or (command and not function) or sys.stdin is None or sys.stdin.isatty():
+        from .usage import show_usage
+
+        return show_usage(function, command, rest)
 
     import krm_sdk
     from krmkit.steps.engine.pipeline import as_function
 
     krm_sdk.main(lambda resources: as_function(resources, function), argv=[])
-
-
-def _show(text: str) -> int:
-    from krmkit.report.terminal import show
-
-    show(text)
-    return 0

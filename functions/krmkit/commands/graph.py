@@ -7,16 +7,17 @@ from krmkit.files import STEPS_FILE
 from krmkit.report.terminal import report, show
 from krmkit.steps.engine.caller import Caller
 from krmkit.steps.engine.cluster_filter import ClusterFilter
+from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.engine.pipeline import run_steps
 from krmkit.steps.engine.registry import FUNCTIONS
-from krmkit.steps.engine.run import Run
-from krmkit.steps.engine.step import Declaration, Step
+from krmkit.steps.engine.run import Declaration, Run
+from krmkit.steps.engine.step import Step
 from krmkit.steps.inputs import Inputs
 
 
 def graph_command(inputs: Inputs, *, each_cluster: bool) -> int:
-    if not any(step.function.load().graph for step in inputs.steps):
-        kinds = " or ".join(function.kind for function in FUNCTIONS if function.load().graph)
+    if not any(implementation_of(step.function).graph for step in inputs.steps):
+        kinds = " or ".join(function.kind for function in FUNCTIONS if implementation_of(function).graph)
         raise KrmError(f"nothing to draw; add a {kinds} step to {STEPS_FILE} or a -c file")
     caller = Caller(honours_paths=True)
     parts = {"": ([*inputs.context, *inputs.manifests], inputs.steps, Run(caller, origins=inputs.origins))}
@@ -50,7 +51,7 @@ def _draw(items: list[KubeObject], steps: Sequence[Declaration], run: Run) -> tu
     charts: list[str] = []
     waiting: list[Declaration] = []
     for step in ClusterFilter(resources, run).steps(steps):
-        if (draw := step.function.load().graph) is None:
+        if (draw := implementation_of(step.function).graph) is None:
             waiting.append(step)
             continue
         run_steps(resources, waiting, run)

@@ -20,10 +20,10 @@ from krmkit.root import confined_to
 from krmkit.rules.registry import TOPICS
 from krmkit.rules.runner import Outcome, run_rules
 from krmkit.steps.engine.caller import Caller
+from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.engine.pipeline import run_steps
 from krmkit.steps.engine.registry import FUNCTIONS
-from krmkit.steps.engine.run import Run
-from krmkit.steps.engine.step import Declaration
+from krmkit.steps.engine.run import Declaration, Run
 
 _GENERATES = (
     "this step generates objects, which `check` cannot compare with a repository; "
@@ -116,7 +116,7 @@ def _settings_of(topic: str, steps: Sequence[Declaration]) -> Iterator[tuple[Set
     if function is None:
         yield Settings(), []
         return
-    implementation = function.load()
+    implementation = implementation_of(function)
     given = [step.config for step in steps if step.function is function]
     for settings in given or [Settings(function.kind, implementation.spec())]:
         yield (

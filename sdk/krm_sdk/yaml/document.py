@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import msgspec
+
 from .editor import Editor, edited, with_aliases_written_out, without_final_break
 from .emit import Written
 from .errors import Key, Path, YamlError
 from .glance import has_spelling_escape, word_of
 from .json_text import escape_json
 from .lines import column, reindent
-from .open_strings import OpenString, OpenStrings
 from .outline import Outline, outline, outline_json
 from .parser import parse
 from .pieces import LARGE, Piece, Split
@@ -24,7 +25,20 @@ _FEW_PATHS = 50
 
 # From this many characters on, a search is remembered: every cluster of a fleet repeats it.
 _LONG = 4096
+_MOST_OPEN_STRINGS = 4
+# The first few edits of an embedded document are saved singly, since that keeps the folds of its string.
+_EDITS_SAVED_AT_ONCE = 10
 Trail = list[tuple[Split, int]]
+
+
+class OpenString(msgspec.Struct, eq=False):
+    """A document that is embedded in a string, and kept parsed between edits."""
+
+    document: "YamlDocument"
+    # The string's value, or None while it lags behind the document. `encode` makes it from the document's text.
+    saved: str | None
+    encode: Callable[[str], str]
+    edits: int = 0
 
 
 class YamlDocument:
@@ -63,7 +77,7 @@ class YamlDocument:
         # The anchors that edits have changed. Their aliases still read as before, and are written out in `text`.
         self._outdated: set[str] | None = None
         self._owner: object = None
-        self._strings: OpenStrings | None = None
+        self._strings: dict[Path, OpenString] | None = None
         try:
             self._load(text if cut else escape_json(text), cut)
         except YamlError as error:
@@ -71,7 +85,8 @@ class YamlDocument:
 
     def _load(self, text: str, cut: Outline | None = None) -> None:
         """A text that is refused leaves the document as it was."""
-        if cut := cut or outline(text) or outline_json(text):
+        # Cutting JSON imports its scanner, which pays only for a list's items and for large documents.
+        if cut := cut or outline(text) or (outline_json(text) if self.listed or len(text) > LARGE else None):
             self.indent, self._top = cut
             return
         tree = parse(text)
@@ -82,8 +97,7 @@ class YamlDocument:
             self.indent = min(self.indent, column(text, tree.root.start))
 
     def copy(self) -> "YamlDocument":
-        if self._strings:
-            self._save_strings(())
+        self._save_strings(())
         return self._snapshot()
 
     def _snapshot(self) -> "YamlDocument":
@@ -222,8 +236,7 @@ class YamlDocument:
 
     def _read_entry(self, path: Path, read: Callable[[str, Node | None, Path], T]) -> T:
         """Read from a text that has the comments of the entry at `path`."""
-        if self._strings:
-            self._save_strings(path)
+        self._save_strings(path)
         piece, depth, trail = self._descend(path[: self._depth_of_line(path)], reading=True)
         try:
             return read(piece.text, piece.whole.tree.root, _relative(path, depth))
@@ -243,7 +256,7 @@ class YamlDocument:
         def write(editor: Editor, depth: int) -> None:
             editor.splice([write_comment(editor.text, editor.tree.root, _relative(path, depth), comment, head=head)])
 
-        self._close_strings(path)
+        self._save_strings(path, close=True)
         if self._outdated:
             self._join_for_aliases(path)
         return self._edit(path[: self._depth_of_line(path, divide=True)], write, keeps_values=True)
@@ -251,13 +264,13 @@ class YamlDocument:
     def replace_comments(self, replace: Callable[[str], str | None]) -> bool:
         from .comments import replace_comments
 
-        self._close_strings(())
+        self._save_strings((), close=True)
         return self._edit((), lambda editor, _: editor.splice(replace_comments(editor.text, editor.tree.root, replace)))
 
     def assign(self, values: dict[Path, Any]) -> bool:
         if self._strings:
             for path in values:
-                self._close_strings(path)
+                self._save_strings(path, close=True)
         if len(values) == 1:
             ((path, value),) = values.items()
             return (type(value) is str and self._add_simply(path, value)) or self._assign(path, values)
@@ -301,7 +314,7 @@ class YamlDocument:
         )
 
     def insert(self, path: Path, position: int, items: list[Any]) -> bool:
-        self._close_strings(path)
+        self._save_strings(path, close=True)
         piece, depth, trail = found = self._descend(path, divide=True)
         if isinstance(piece, Split) and depth == len(path):
             start = max(position - 1, 0)
@@ -312,7 +325,7 @@ class YamlDocument:
         return self._edit(path, lambda editor, depth: editor.insert(_relative(path, depth), position, items), found)
 
     def remove(self, path: Path) -> bool:
-        self._close_strings(path)
+        self._save_strings(path, close=True)
         above, key = path[:-1], path[-1]
         piece, depth, trail = found = self._descend(above, divide=True)
         index = piece.index(key) if isinstance(piece, Split) and depth == len(above) and piece.knows(key) else None
@@ -345,24 +358,32 @@ class YamlDocument:
 
     def keep_open(self, path: Path, string: OpenString) -> None:
         """Remember the document embedded at `path` until an edit reaches there, and save it before it is read."""
-        self._strings = self._strings or OpenStrings()
-        self._strings.keep(path, string, self._write_string)
+        self._save_strings(path, close=True)
+        strings = self._strings = self._strings or {}
+        if len(strings) >= _MOST_OPEN_STRINGS:
+            self._save_strings(next(iter(strings)), close=True)
+        strings[path] = string
 
     def mark_edited(self, path: Path, string: OpenString) -> bool:
-        if string.mark_edited():
+        string.saved = None
+        string.edits += 1
+        if string.edits <= _EDITS_SAVED_AT_ONCE:
             self._save_strings(path)
         return True
 
-    def _save_strings(self, path: Path) -> None:
-        if self._strings:
-            self._strings.save(path, self._write_string)
-
-    def _close_strings(self, path: Path) -> None:
-        if self._strings:
-            self._strings.close(path, self._write_string)
-
-    def _write_string(self, path: Path, value: str) -> None:
-        self._assign(path, {path: value})
+    def _save_strings(self, path: Path, *, close: bool = False) -> None:
+        """Write back the embedded documents that `path` reaches."""
+        if not (strings := self._strings):
+            return
+        for at in [at for at in strings if _may_overlap(at, path)]:
+            if strings[at].saved is None:
+                # It is closed meanwhile, and stays so if the edit is refused.
+                string = strings.pop(at)
+                value = string.encode(string.document.lead + string.document.text)
+                self._assign(at, {at: value})
+                string.saved, strings[at] = value, string
+            if close:
+                del strings[at]
 
     def _descend(self, path: Path, *, divide: bool = False, reading: bool = False) -> tuple[Piece | Split, int, Trail]:
         """The deepest part along `path`, the number of keys that lead to it, and the splits on the way."""
@@ -470,6 +491,11 @@ class YamlDocument:
             split.parts[index] = part
             part = split
         self._top = part
+
+
+def _may_overlap(one: Path, other: Path) -> bool:
+    """Return whether an edit at one path can reach the other. Two indexes may be one item, or shift each other."""
+    return not any(a != b and isinstance(a, str) for a, b in zip(one, other, strict=False))
 
 
 def _anchors_on(trail: Trail, *more: Split) -> set[str]:

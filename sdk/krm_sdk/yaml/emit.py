@@ -90,8 +90,6 @@ def plain_data(value: Any, depth: int = 0) -> Any:
         return {str.__str__(key): plain_data(member, depth + 1) for key, member in value.items()}
     if isinstance(value, list | tuple):
         return [plain_data(member, depth + 1) for member in value]
-    import msgspec
-
     if isinstance(value, str):
         return "".join(value)
     return plain_data(msgspec.to_builtins(value), depth + 1)

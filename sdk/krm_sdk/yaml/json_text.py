@@ -1,6 +1,5 @@
 """What JSON text needs beyond a YAML parser."""
 
-import json
 import re
 from collections.abc import Callable
 from functools import cache
@@ -13,8 +12,6 @@ from .lines import indentation
 _NOT_YAML = "[\x7f-\x9f\u2028\u2029\ufffe\uffff]"
 
 _SPACE = r"[ \t\r\n]*"
-# Checks a value in C and finds its end. Each map is dropped as soon as it is read.
-_scan: Callable[[str, int], tuple[object, int]] = json.JSONDecoder(object_pairs_hook=len).scan_once  # type: ignore[attr-defined]
 _WIDEST_MARGIN = 80
 _REFUSALS = (ValueError, StopIteration, RecursionError)
 
@@ -23,6 +20,14 @@ _REFUSALS = (ValueError, StopIteration, RecursionError)
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """A simple key with its colon, and what follows a value. Most runs never need them."""
     return re.compile(rf'"([^"\\\x00-\x1f]{{0,200}})" *:{_SPACE}'), re.compile(rf"{_SPACE}(?:(,){_SPACE}|[\]}}])")
+
+
+@cache
+def _scanner() -> Callable[[str, int], tuple[object, int]]:
+    """Return a function that checks a value in C and finds its end. Each map is dropped as soon as it is read."""
+    from json import JSONDecoder
+
+    return JSONDecoder(object_pairs_hook=len).scan_once  # type: ignore[attr-defined, no-any-return]
 
 
 def members(text: str, skip: Callable[[str, int], int] | None = None) -> tuple[dict[str, int], int] | None:
@@ -38,7 +43,7 @@ def members(text: str, skip: Callable[[str, int], int] | None = None) -> tuple[d
     try:
         while found and (key := key_pattern.match(text, found.end())) and key[1] not in keys:
             keys[key[1]] = key.start()
-            end = (skip and skip(key[1], key.end())) or _scan(text, key.end())[1]
+            end = (skip and skip(key[1], key.end())) or _scanner()(text, key.end())[1]
             found = after_value.match(text, end)
             if found and not found[1]:
                 closes = found[0][-1] == "}" and not text[found.end() :].strip(" \r\n")
@@ -56,7 +61,7 @@ def list_items(text: str) -> tuple[int, int, list[tuple[int, int]]] | None:
     def skip_items(key: str, start: int) -> int:
         found = re.compile(_SPACE).match(text, start + 1) if key == "items" and text.startswith("[", start) else None
         while found and text.startswith("{", found.end()):
-            spans.append((found.end(), _scan(text, found.end())[1]))
+            spans.append((found.end(), _scanner()(text, found.end())[1]))
             found = _patterns()[1].match(text, spans[-1][1])
             if found and not found[1]:
                 if found[0][-1] != "]":

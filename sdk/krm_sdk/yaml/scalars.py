@@ -13,7 +13,7 @@ _WORDS: dict[str, Any] = {
     **dict.fromkeys([".nan", ".NaN", ".NAN"], float("nan")),
 }
 _NUMBER_START = frozenset("+-.0123456789")
-_NUMBER = re.compile(
+_NUMBER = (
     r"[-+]?(?:(?P<octal>0[0-7]+)|(?P<integer>0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|0|[1-9][0-9]*)"
     r"|(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)"
 )
@@ -28,7 +28,7 @@ OLD_BOOLEANS = {
     for spelling in (word, word.title(), word.upper())
 }
 _OLD_WORDS = frozenset(["y", "n", "yes", "no", "on", "off", "true", "false", "null", "=", "<<"])
-_OLD_NUMBER = re.compile(
+_OLD_NUMBER = (
     r"[-+]?(?:[0-9]*\.?[0-9]*(?:[eE][-+]?[0-9]+)?|0[xob]|[0-9]+(?::[0-9]+)+(?:\.[0-9]*)?)"
     r"|[0-9]{4}-[0-9][0-9]?-[0-9][0-9]?(?:[Tt ].*)?"
 )
@@ -45,10 +45,10 @@ def resolve(text: str) -> Any:
     """The value of a plain scalar, as kyaml reads it, except that a date stays a string."""
     if text in _WORDS:
         return _WORDS[text]
-    if text[0] not in _NUMBER_START or len(text) > _LONGEST_NUMBER:
+    if text[0] not in _NUMBER_START or len(text) > _LONGEST_NUMBER or text.count(".") > 1:
         return text
     digits = text.replace("_", "")
-    number = _NUMBER.fullmatch(digits)
+    number = re.fullmatch(_NUMBER, digits)
     if number is None:
         return text
     if number["octal"]:
@@ -82,7 +82,8 @@ def can_be_plain(text: str, *, flow: bool) -> bool:
     """Whether every dialect reads the text, without quotes, as that string."""
     if not fits_plain(text, flow=flow) or text.lower() in _OLD_WORDS or resolve(text) is not text:
         return False
-    return text[0] not in _NUMBER_START or not _OLD_NUMBER.fullmatch(text.replace("_", ""))
+    is_address = text.count(".") > 1 and "-" not in text
+    return text[0] not in _NUMBER_START or is_address or not re.fullmatch(_OLD_NUMBER, text.replace("_", ""))
 
 
 def can_be_literal(text: str) -> bool:

@@ -1,7 +1,7 @@
 """Bytes to text, and a text to its documents and back."""
 
-import json
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable
 
 from .document import YamlDocument
@@ -10,6 +10,8 @@ from .lines import newline_of, reindent, skip_gap
 
 # YAML forbids a marker at the start of a line inside any scalar, so these cuts need no confirming.
 _MARKER = re.compile(r"\n\ufeff?((?:---|\.\.\.)(?=[ \t\r\n])(?:[ \t]*(?:#[^\n]*)?\r?\n)?)")
+# As YAML specifies it, the zero bytes of the first character give the encoding. A byte-order mark counts as ASCII.
+_ENCODINGS = {(0, 0, 0, 1): "utf-32-be", (1, 0, 0, 0): "utf-32-le", (0, 1): "utf-16-be", (1, 0): "utf-16-le"}
 
 
 def decode(data: bytes | str) -> str:
@@ -21,8 +23,10 @@ def decode(data: bytes | str) -> str:
 
 
 def decode_bytes(data: bytes, errors: str = "strict") -> str:
+    start = data[:4].replace(BOM_UTF16_LE, b"#\0").replace(BOM_UTF16_BE, b"\0#")
+    shape = tuple(min(byte, 1) for byte in start)
     try:
-        return data.decode(json.detect_encoding(data), errors).lstrip("\ufeff")
+        return data.decode(_ENCODINGS.get(shape) or _ENCODINGS.get(shape[:2], "utf-8"), errors).lstrip("\ufeff")
     except UnicodeDecodeError as error:
         problem = YamlError(f"the text is not valid {error.encoding.upper()}; save it as UTF-8")
         problem.line = error.object.count(b"\n", 0, error.start) + 1

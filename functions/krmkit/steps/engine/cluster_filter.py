@@ -9,8 +9,7 @@ from krmkit.kube.cluster_labels import CLUSTER_SELECTOR, check_cluster_keys, lab
 from krmkit.kube.marks import generator_of
 from krmkit.sops import CIPHERTEXT
 
-from .run import Run
-from .step import Declaration
+from .run import Declaration, Run
 
 if TYPE_CHECKING:
     from krmkit.definitions import Definition

@@ -1,15 +1,15 @@
-"""What a function's package offers, under the name `IMPLEMENTATION`. mypy holds each part to its protocol."""
+"""What a function's package offers, under the name `IMPLEMENTATION`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, ResourceList
-from krmkit.kube import API_GROUP
 
 from .caller import NO_INPUT
-from .registry import function_for
+from .registry import Function
 from .step import Step
 
 if TYPE_CHECKING:
@@ -17,25 +17,16 @@ if TYPE_CHECKING:
     from krmkit.model.settings import Settings
 
 S = TypeVar("S")
-S_contra = TypeVar("S_contra", contravariant=True)
-
-
-class Runner(Protocol[S_contra]):
-    def __call__(self, resources: ResourceList, spec: S_contra, step: Step) -> None:
-        """Edit the items, and report through the list or by raising `KrmError`."""
-
-
-class Drawer(Protocol[S_contra]):
-    def __call__(self, resources: ResourceList, spec: S_contra, step: Step) -> str:
-        """Return a Mermaid chart of what the step sees."""
 
 
 class Implementation(msgspec.Struct, Generic[S], frozen=True):
     spec: type[S]
-    runner: Runner[S]
+    # Edits the items, and reports through the list or by raising `KrmError`.
+    runner: Callable[[ResourceList, S, Step], None]
     # A config that works, for `--help`.
     example: str
-    graph: Drawer[S] | None = None
+    # Returns a Mermaid chart of what the step sees.
+    graph: Callable[[ResourceList, S, Step], str] | None = None
     # Makes a spec of a config that the registry lists as foreign.
     from_foreign: Callable[[KubeObject], S] | None = None
     # For a function whose config is some rules' settings: the findings that it accepts, and its spec under `check`.
@@ -50,6 +41,11 @@ class Implementation(msgspec.Struct, Generic[S], frozen=True):
 
     def run(self, resources: ResourceList, spec: S, step: Step) -> None:
         """Run one step. A step that needs input and was given none fails, since it would pass in silence."""
-        if step.caller.gives_no_input and (row := function_for(API_GROUP, step.kind)) and row.needs_input(spec):
+        if step.caller.gives_no_input and step.function.needs_input(spec):
             raise KrmError(f"{step.kind} {NO_INPUT}", step.at())
         self.runner(resources, spec, step)
+
+
+def implementation_of(function: Function) -> Implementation[Any]:
+    implementation: Implementation[Any] = import_module(function.package).IMPLEMENTATION
+    return implementation

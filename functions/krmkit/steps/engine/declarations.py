@@ -7,8 +7,9 @@ from krm_sdk import Config, KrmError, KubeObject, Results, View, load_config
 from krmkit.kube import API_GROUP
 from krmkit.kube.cluster_labels import CLUSTER_SELECTOR, check_cluster_keys, labelled_clusters
 
+from .contract import implementation_of
 from .registry import API_VERSION, FUNCTIONS, PIPELINE, function_for
-from .step import Declaration
+from .run import Declaration
 
 
 class PipelineSpec(Config, frozen=True):
@@ -32,7 +33,7 @@ def read_steps(configs: Iterable[tuple[KubeObject, str]]) -> list[Declaration]:
     for config, directory in configs:
         with results.collecting():
             function = function_for(config.group, config.kind)
-            if function and config.group != API_GROUP and (convert := function.load().from_foreign):
+            if function and config.group != API_GROUP and (convert := implementation_of(function).from_foreign):
                 check_cluster_keys(config, results)
                 spec, clusters = convert(config), labelled_clusters(config)
                 steps.append(
@@ -66,7 +67,7 @@ def _read(nesting: list[View], directory: str, results: Results) -> list[Declara
         return steps
     if (function := function_for(API_GROUP, kind)) is None:
         raise KrmError(f"expected one of {', '.join([*(row.kind for row in FUNCTIONS), PIPELINE])}", config.at("kind"))
-    spec = load_config(config, function.load().spec)
+    spec = load_config(config, implementation_of(function).spec)
     return [Declaration(function, name, spec, config.at("spec"), directory, clusters, selectors_of(nesting))]
 
 

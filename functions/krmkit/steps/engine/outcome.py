@@ -8,8 +8,7 @@ from krm_sdk import KubeObject, ResourceList, Results
 from krmkit.kube.marks import GENERATED_BY
 
 from .pipeline import run_steps
-from .run import Run
-from .step import Declaration
+from .run import Declaration, Run
 
 
 class Outcome(NamedTuple):

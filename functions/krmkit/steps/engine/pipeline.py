@@ -12,12 +12,13 @@ from krmkit.quoting import escaped_result
 
 from .caller import caller_of
 from .cluster_filter import ClusterFilter
+from .contract import implementation_of
 from .declarations import is_foreign_step, is_step, read_steps, selectors_of
 from .inventory import identity_of
 from .registry import API_VERSION, Function
-from .run import Run
+from .run import Declaration, Run
 from .secrecy import Secrecy
-from .step import Declaration, Step
+from .step import Step
 
 
 def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -> None:
@@ -57,7 +58,7 @@ def _with_revisits(steps: Sequence[Declaration]) -> list[Declaration]:
     listed_again: set[Function] = set()
     for step in reversed(steps):
         visit = step
-        if generators and step.function not in listed_again and step.function.load().revisits:
+        if generators and step.function not in listed_again and implementation_of(step.function).revisits:
             visit = msgspec.structs.replace(step, later_marks=frozenset(generators))
             revisits.append(msgspec.structs.replace(visit, is_revisit=True))
         visits.append(visit)
@@ -70,7 +71,7 @@ def _with_revisits(steps: Sequence[Declaration]) -> list[Declaration]:
 
 def _run_step(resources: ResourceList, declaration: Declaration, run: Run) -> None:
     step = Step(declaration, resources, run)
-    implementation = declaration.function.load()
+    implementation = implementation_of(declaration.function)
     run.inventory = step.inventory if implementation.keeps_inventory else None
     with resources.collecting(), _copies_hidden(resources, step):
         if not implementation.keeps_inventory:
@@ -146,7 +147,7 @@ def as_function(resources: ResourceList, function: Function | None = None) -> No
 
 def _steps_of(config: KubeObject | None, function: Function | None) -> Sequence[Declaration]:
     if function and (config is None or config.is_kind("ConfigMap", group="")):
-        spec = load_config(config, function.load().spec)
+        spec = load_config(config, implementation_of(function).spec)
         name, selectors = (config and config.name) or "default", selectors_of([config] if config else [])
         steps = [Declaration(function, name, spec, config and config.at("data"), selectors=selectors)]
     elif config is not None and (is_step(config) or is_foreign_step(config)):

@@ -1,12 +1,8 @@
 """The functions, by name and kind. A new function is one row here, and its package is imported only when it runs."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+import msgspec
 
 from krmkit.kube import API_GROUP, FOREIGN_GENERATORS
-
-if TYPE_CHECKING:
-    from .contract import Implementation
 
 API_VERSION = f"{API_GROUP}/v1"
 PIPELINE = "Pipeline"
@@ -14,7 +10,7 @@ PIPELINE = "Pipeline"
 REPOSITORY = "Repository"
 
 
-class Function(NamedTuple):
+class Function(msgspec.Struct, frozen=True):
     name: str
     kind: str
     summary: str
@@ -41,10 +37,6 @@ class Function(NamedTuple):
     @property
     def package(self) -> str:
         return "krmkit.steps." + self.name.replace("-", "_")
-
-    def load(self) -> "Implementation[Any]":
-        implementation: Implementation[Any] = import_module(self.package).IMPLEMENTATION
-        return implementation
 
 
 FUNCTIONS = [

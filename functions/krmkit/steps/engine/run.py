@@ -1,24 +1,52 @@
-"""What the steps of one run share."""
+"""A run's steps as they are declared, and the state that they share."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from krm_sdk import KubeObject, Results
+from krm_sdk import KubeObject, Results, View
 from krmkit.model.resource import Origin
+from krmkit.model.settings import Settings
 
 from .caller import Caller
 from .inventory import Inventory
+from .registry import Function
 
 if TYPE_CHECKING:
     from krmkit.definitions import Definition
     from krmkit.definitions.audiences import Audiences
 
-    from .step import Declaration
-
 # The folder, beside the clusters' own, for what they share. No cluster's name starts with an underscore.
 SHARED = "_shared"
+
+
+class Declaration(msgspec.Struct, frozen=True, eq=False):
+    """A step as the user wrote it, checked and ready to run on any cluster."""
+
+    function: Function
+    name: str
+    spec: Any
+    settings: View | None = None
+    # Where its paths start.
+    directory: str = ""
+    # The clusters that its labels, and its Pipeline's, tie it to.
+    clusters: frozenset[str] = frozenset()
+    # Its cluster selector, and its Pipeline's.
+    selectors: tuple[View, ...] = ()
+    # For what the function works out once and uses for every cluster of a fleet.
+    cache: dict[object, Any] = {}
+    # The marks of the later steps whose output it will revisit, and whether this is that second visit.
+    later_marks: frozenset[str] = frozenset()
+    is_revisit: bool = False
+
+    @property
+    def mark(self) -> str:
+        return f"{self.function.kind}/{self.name}"
+
+    @property
+    def config(self) -> Settings:
+        return Settings(self.function.kind, self.spec, self.settings, self.directory, self.cache)
 
 
 class Run(msgspec.Struct):
@@ -31,7 +59,7 @@ class Run(msgspec.Struct):
     # Which clusters each object is for.
     audiences: "Audiences | None" = None
     # For each cluster, the steps that address the management cluster.
-    fleet_plans: Mapping[str, Sequence["Declaration"]] = {}
+    fleet_plans: Mapping[str, Sequence[Declaration]] = {}
     # What steps have worked out about the whole fleet. The runs of all its clusters have the same one.
     fleet_cache: dict[object, Any] = {}
     # The items that a step has said are for the management cluster.

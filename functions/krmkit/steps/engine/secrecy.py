@@ -16,8 +16,7 @@ from krmkit.files import read_objects
 from krmkit.kube.key_path import KeyPath
 from krmkit.sops import CIPHERTEXT, has_sops_block
 
-from .run import Run
-from .step import Declaration
+from .run import Declaration, Run
 
 StepRunner = Callable[[ResourceList, Declaration, Run], None]
 

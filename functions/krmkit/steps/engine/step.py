@@ -1,49 +1,17 @@
 """One use of a function: its settings, its cluster, and the one way in which it generates objects."""
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import msgspec
-
-from krm_sdk import KrmError, KubeObject, ResourceList, View
+from krm_sdk import KrmError, KubeObject, ResourceList
 from krmkit.kube.marks import GENERATED_BY, MANAGED_BY, generator_of
-from krmkit.model.settings import Settings
 from krmkit.templates import Templates
 
 from .inventory import Inventory, identity_of
-from .registry import Function
-from .run import Run
+from .run import Declaration, Run
 
 if TYPE_CHECKING:
     from krmkit.model.cluster import Cluster
-
-
-class Declaration(msgspec.Struct, frozen=True, eq=False):
-    """A step as the user wrote it, checked and ready to run on any cluster."""
-
-    function: Function
-    name: str
-    spec: Any
-    settings: View | None = None
-    # Where its paths start.
-    directory: str = ""
-    # The clusters that its labels, and its Pipeline's, tie it to.
-    clusters: frozenset[str] = frozenset()
-    # Its cluster selector, and its Pipeline's.
-    selectors: tuple[View, ...] = ()
-    # For what the function works out once and uses for every cluster of a fleet.
-    cache: dict[object, Any] = {}
-    # The marks of the later steps whose output it will revisit, and whether this is that second visit.
-    later_marks: frozenset[str] = frozenset()
-    is_revisit: bool = False
-
-    @property
-    def mark(self) -> str:
-        return f"{self.function.kind}/{self.name}"
-
-    @property
-    def config(self) -> Settings:
-        return Settings(self.function.kind, self.spec, self.settings, self.directory, self.cache)
 
 
 class Step(Templates):
@@ -51,6 +19,7 @@ class Step(Templates):
 
     def __init__(self, declaration: Declaration, resources: ResourceList, run: Run) -> None:
         super().__init__(declaration.config, resources, run.cluster)
+        self.function = declaration.function
         self.kind = declaration.function.kind
         self.name = declaration.name
         self.mark = declaration.mark

@@ -13,6 +13,7 @@ from krmkit.definitions.ownership import Ownership
 from krmkit.kube import CLUSTER_API
 from krmkit.kube.cluster_labels import CLUSTER_LABELS, CLUSTER_SELECTOR, labelled_clusters
 from krmkit.model.resource import Origin
+from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.engine.outcome import defined_twice
 from krmkit.steps.inputs import Inputs
 from krmkit.wording import listing
@@ -45,7 +46,7 @@ class Fleet:
         self.audiences = Audiences(self.definitions, self.items)
         repeats |= self._repeats(item for item in self.audiences.owners if _is_untied(item))
         self.audiences.owners |= self._retired_templates(set(map(key_of, repeats)))
-        if not any(step.function.load().addresses_management for step in inputs.steps):
+        if not any(implementation_of(step.function).addresses_management for step in inputs.steps):
             self.audiences.owners |= self._namespaces(inputs.manifests)
 
         # The audience of each manifest.
@@ -63,7 +64,7 @@ class Fleet:
         plans = Divided(
             (step, audience)
             for step, audience in zip(inputs.steps, steps, strict=True)
-            if step.function.load().addresses_management
+            if implementation_of(step.function).addresses_management
         )
         self.plans = {name: found for name in self.clusters if (found := tuple(plans.share(name)))}
         self._report_unplanned()

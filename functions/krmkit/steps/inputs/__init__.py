@@ -20,9 +20,10 @@ from krmkit.load.unrendered_paths import warn_of_pointers
 from krmkit.model.resource import Origin
 from krmkit.record import read_record
 from krmkit.root import is_under, tenant_root
+from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.engine.declarations import is_foreign_step, is_step, read_steps
 from krmkit.steps.engine.registry import API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY
-from krmkit.steps.engine.step import Declaration
+from krmkit.steps.engine.run import Declaration
 
 from .built_objects import BuiltObjects
 
@@ -169,7 +170,7 @@ class Inputs:
             return step
         generators.append(config)
         # It still decrypts the items of the list.
-        return replace(step, spec=step.function.load().spec())
+        return replace(step, spec=implementation_of(step.function).spec())
 
     def _read_path(self, path: str, key: str) -> None:
         """What is built counts as empty until its build is done."""

@@ -17,8 +17,7 @@ from krmkit.model.resource import Resource, Unit
 from krmkit.rules.runner import run_rules
 from krmkit.sops import may_be_encrypted
 from krmkit.steps.engine.outcome import Outcome, run_on_copies
-from krmkit.steps.engine.run import Run
-from krmkit.steps.engine.step import Declaration
+from krmkit.steps.engine.run import Declaration, Run
 
 # Flux decrypts patches and generators' files before it builds. A build with no key cannot, and may break them.
 _ENCRYPTION_RULES = ("secrets/no-sops-block", "secrets/mixed-data-keys", "secrets/selector-mismatch")
