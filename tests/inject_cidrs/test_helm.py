@@ -227,7 +227,7 @@ def test_another_domain_needs_corednss_servers():
             {},
             "selects Cluster/c2, not c1",
         ),
-        ({"matchExpressions": [{"key": "cni", "operator": "Exists"}]}, {"podCidr": POD4}, "also selects Cluster/c2"),
+        ({"matchExpressions": [{"key": "cni", "operator": "Exists"}]}, {"podCidr": POD4}, "also matches Cluster/c2"),
         ({"matchLabels": {"cni": "a"}}, {"podCidr": POD4}, POD4),
     ],
 )

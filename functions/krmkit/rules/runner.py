@@ -99,7 +99,7 @@ def _run(rule: Rule, cluster: Cluster, trace: Tracer | None) -> Iterator[Finding
 def _completed(found: Finding | Gap, rule: Rule, cluster: Cluster, trace: Tracer | None) -> Finding | Gap:
     resource = (isinstance(found, Finding) and found.resource) or cluster.resource_at(found.at)
     at = trace(resource, found.at) if resource and trace else found.at
-    if at.file and is_ciphertext(at.kind):
+    if at.file and (is_ciphertext(at.kind) or is_ciphertext(at.name)):
         # A wholly encrypted object has no name worth showing.
         at = Location(file=at.file, line=at.line, field=at.field)
     if isinstance(found, Gap):

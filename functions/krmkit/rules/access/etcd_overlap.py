@@ -14,5 +14,5 @@ def etcd_overlap(cluster: Cluster) -> Found:
         others = forest.family(plane, *KEPT_APART[Role.ETCD_TRUST])
         for use in plane.used_as(Role.ETCD_TRUST):
             yield from others.overlap(
-                use, "a client of the latter may read and write all of etcd, so use separate signers"
+                use, "use separate signers, or a client of that other bundle may read and write all of etcd"
             )

@@ -13,4 +13,4 @@ def front_proxy_overlap(cluster: Cluster) -> Found:
     for plane in forest.found.planes:
         others = forest.family(plane, *KEPT_APART[Role.FRONT_PROXY_TRUST])
         for use in plane.used_as(Role.FRONT_PROXY_TRUST):
-            yield from others.overlap(use, "a client of the latter may act as any user, so use separate signers")
+            yield from others.overlap(use, "use separate signers, or that other bundle's clients may act as any user")

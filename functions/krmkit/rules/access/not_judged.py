@@ -27,5 +27,5 @@ def not_judged(cluster: Cluster) -> Found:
             field, file = field_of(secret, key), File("Secret", secret.namespace, secret.name, key)
             is_likely = key.endswith((".crt", ".conf", "kubeconfig")) or secret.name.endswith("kubeconfig")
             if file not in reported and is_likely and field and is_ciphertext(field[0].get()):
-                problem = "is still encrypted, so was not searched for clients and intermediates"
+                problem = "this value is still encrypted, so it was not searched for clients and intermediates"
                 yield Finding(problem=problem, advice="decrypt it first", at=field[0].location)

@@ -17,7 +17,7 @@ def serving_name(cluster: Cluster) -> Found:
         certs = [cert for use in call.servers for cert in use.content.heads]
         if certs and call.host and "$" not in call.host and not any(cert.serves(call.host) for cert in certs):
             problem = f"{call.client} calls {call.host}, which is not among the names and addresses of {certs[0]}"
-            advice = ", ".join(filter(None, ["add it to them", call.doubt]))
+            advice = ", ".join(filter(None, ["add it to the certificate", call.doubt]))
             finding = cluster.once(control_planes).about(call.servers[0], problem, advice)
             # One with no name at all is likely to be a stand-in, which shows only who signed it.
             yield finding if certs[0].hosts and not call.doubt else replace(finding, rule="access/incomplete")

@@ -16,5 +16,5 @@ def signer_untrusted(cluster: Cluster) -> Found:
             for cert in use.content.heads:
                 if not cert.problem and not any(form in trusted.anchors for form in forest.pool.forms(cert)):
                     problem = f"the CSR signer {cert} is not in the client bundle, so nodes cannot log in"
-                    finding = forest.found.about(use, problem, "add it", [(cert, trusted.first.file)])
+                    finding = forest.found.about(use, problem, "add it there", [(cert, trusted.first.file)])
                     yield from list(trusted.lookalikes(use)) or [finding]

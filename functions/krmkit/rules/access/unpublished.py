@@ -15,7 +15,9 @@ def unpublished(cluster: Cluster) -> Found:
     for plane in () if any(map(_publishes, cluster.items)) else found.planes:
         for use in plane.used_as(Role.CLIENT_TRUST)[:1]:
             problem = "nothing in the list lets workloads read the client bundle"
-            yield found.about_file(use.file, problem, f"bind them to kube-system's {READER_ROLE}", use.at, use.flag)
+            yield found.about_file(
+                use.file, problem, f"bind those workloads to kube-system's {READER_ROLE}", use.at, use.flag
+            )
 
 
 def _publishes(item: KubeObject) -> bool:

@@ -26,6 +26,6 @@ def addon_mismatch(cluster: Cluster) -> Found:
         if cluster.repository and network.holds_default(change.new):
             advice = "correct it, or state the range, which is only the tool's default"
         edit = change.edit
-        problem = f"is {edit.shown[0]}, but the cluster calls for {edit.shown[1]}"
+        problem = f"this value is {edit.shown[0]}, but the cluster calls for {edit.shown[1]}"
         resource = network.originals.get(change.item)
         yield Finding(problem=problem, advice=advice, at=change.location, edit=edit, resource=resource)

@@ -28,4 +28,4 @@ def kubelet_dns(cluster: Cluster) -> Found:
         is_a_service = any(address in cidr.network for cidr in network.stated["services"])
         if is_a_service and address not in network.dns_addresses("The kubelet"):
             problem = f"the kubelets send pods to {address}, but the step's dnsAddress is {network.given_dns}"
-            yield Finding(problem=problem, advice="remove that, or write the same here", at=at)
+            yield Finding(problem=problem, advice="remove dnsAddress, or make the two agree", at=at)

@@ -36,8 +36,8 @@ def _selects_others(holder: KubeObject, others: list[KubeObject], injection: Inj
         for purpose in ("pods", "services"):
             theirs = [cidr.network for cidr in getattr(other, purpose)]
             if theirs and theirs != [cidr.network for cidr in injection.network.stated[purpose]]:
-                problem = f"this also selects {item.location}, whose {purpose[:-1]} ranges differ"
+                problem = f"this selector also matches {item.location}, whose {purpose[:-1]} ranges differ"
                 return Finding(problem=problem, advice="give each cluster its own", at=at)
-    problem = f"this also selects {others[0].location}, which will get the same settings"
+    problem = f"this selector also matches {others[0].location}, which will get the same settings"
     advice = "if its endpoint or domain differs, give each cluster its own"
     return Finding(problem=problem, advice=advice, at=at, severity="warning")

@@ -16,7 +16,7 @@ def added_in_clear(cluster: Cluster) -> Found:
         for part in file.parts:
             for entry in part.clear_entries():
                 yield Finding(
-                    problem=f"this value is clear, though the file's {part.metadata.selector.name} has it encrypted",
+                    problem=f"this value is clear, though the file's {part.metadata.selector.name} covers it",
                     advice="undo the change, and make it with `sops edit`",
                     at=_with_line(part.location(entry), file, entry.path[-1]),
                 )

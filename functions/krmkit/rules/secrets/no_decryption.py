@@ -18,5 +18,5 @@ def no_decryption(cluster: Cluster) -> Found:
     """
     for resource, _ in cluster.once(encrypted_resources):
         if resource.unit and resource.unit.is_decrypted is False:
-            problem = "this is encrypted, but what applies it has no `decryption`"
+            problem = "this object is encrypted, but the unit that applies it has no `decryption`"
             yield Finding(problem=problem, advice=_ADVICE, at=resource.item.location)

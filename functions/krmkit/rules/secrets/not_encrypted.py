@@ -32,7 +32,7 @@ def not_encrypted(cluster: Cluster) -> Found:
         yield from attempt(_in_file(file)) if file.is_named and not file.damage else ()
     for resource in cluster.once(resources_without_files):
         if is_named_as_encrypted(resource.file) and not is_encrypted(resource.item):
-            problem = "its file is named as encrypted, but this is not"
+            problem = "its file is named as encrypted, but this object is not"
             advice = "encrypt the file with `sops encrypt -i`, or rename it"
             yield Finding(problem=problem, advice=advice, at=resource.item.location)
     for resource in written_resources(cluster):

@@ -34,4 +34,4 @@ def private_key(cluster: Cluster) -> Found:
 
 def _finding(kind: str, at: Location) -> Finding:
     advice = "replace the key, and remove it from the repository"
-    return Finding(problem=f"a private {kind} key stands here in the clear", advice=advice, at=at)
+    return Finding(problem=f"a private {kind} key is committed in the clear", advice=advice, at=at)

@@ -35,7 +35,7 @@ def _judge(one: ToDecrypt) -> Found:
         is_covered = selector.encrypts(() if selector.reads_comments else keys_of(leaf.path))
         if is_covered and not is_ciphertext(leaf.value):
             problem = f"this value is clear, though the {selector.name} from {origin} covers it, so decrypting fails"
-            advice = one.advice("set it with `sops edit`, and by no patch")
+            advice = one.advice("set it with `sops edit` instead of a patch")
             yield Finding(problem=problem, advice=advice, at=item.at(*leaf.path).location)
         elif not is_covered and is_ciphertext(leaf.value):
             problem = f"the {selector.name} from {origin} no longer covers this value, so it would stay encrypted"

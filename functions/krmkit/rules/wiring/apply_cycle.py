@@ -11,7 +11,7 @@ def apply_cycle(cluster: Cluster) -> Found:
     for first, second in cluster.repeats:
         is_below_entry = any(above.declared_by for above in first.ancestors())
         if (declaration := second.declared_by) and is_below_entry and first in list(second.ancestors())[1:]:
-            problem = f"these apply each other: {second.lineage}"
+            problem = f"some units apply each other: {second.lineage}"
             yield Finding(
                 problem=problem, advice="declare each in one place", at=declaration.item.location, resource=declaration
             )

@@ -10,7 +10,7 @@ def declared_twice(cluster: Cluster) -> Found:
     """
     for first, second in cluster.repeats:
         if second.declared_by and first.recipe != second.recipe and first not in second.ancestors():
-            problem = f"{second.name} is declared twice, with different settings, and only the first was followed"
+            problem = "this name is declared twice, with different settings, and only the first was followed"
             declaration = second.declared_by
             yield Finding(
                 problem=problem, advice="keep one, or rename it", at=declaration.item.location, resource=declaration
