@@ -134,7 +134,8 @@ def test_roots_share_a_cluster_unless_they_collide(krmkit):
     files = {"k/core/root.yaml": application("core", path="cni"), "k/apps/root.yaml": application("apps", path="web")}
     files |= {"cni/a.yaml": NET_CONF, "web/a.yaml": config_map("web"), "kubeadm.yaml": definition("home")}
     assert check(krmkit, files).lines == [("cni/a.yaml", IN_NET_CONF)]
-    assert "cannot tell which definition" in check(krmkit, {"k/apps/root.yaml": application("core", path="cni")}).said
+    done = check(krmkit, {"k/apps/root.yaml": application("core", path="cni")})
+    assert "coverage/unpaired-definition" in [error["rule"] for error in done.errors]
 
 
 def test_a_plugin_and_another_repository_are_not_covered(krmkit):

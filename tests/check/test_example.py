@@ -88,7 +88,7 @@ def test_with_a_key_every_mac_is_verified(krmkit, sound, monkeypatch):
     monkeypatch.setenv("SOPS_AGE_KEY_FILE", KEY_FILE)
     assert check(krmkit, {"krmkit.yaml": step("DecryptSops")}, "--strict").status == 0
     done = check(krmkit, {LOGIN: text_of(LOGIN).replace("name: login", "name: other")})
-    assert (done.status, "MAC does not match" in done.said, done.errors[0]["file"]) == (1, True, LOGIN)
+    assert (done.status, done.found[0], "MAC" in done.said) == (1, ("secrets/decryption-fails", LOGIN, 1), True)
 
 
 def test_with_a_key_files_that_no_unit_builds_are_verified_too(krmkit, sound, monkeypatch, age_key):

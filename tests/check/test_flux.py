@@ -120,7 +120,8 @@ def test_a_unit_that_does_not_build_is_an_error(krmkit, files, cause):
     write({"outside.yaml": config_map("canary")})
     bad = {"clusters/prod/bad.yaml": unit("bad", "./bad", postBuild={"substitute": {"A": "1"}})}
     done = check(krmkit, repository() | bad | files)
-    (failure,) = [error for error in done.errors if "Kustomization/flux-system/bad does not build" in error["message"]]
+    (failure,) = [error for error in done.errors if error["rule"] == "build/failed"]
+    assert "Kustomization/flux-system/bad" in failure["message"]
     assert cause in failure["message"] + failure["file"]
     assert AT_FAULT[0] in done.lines
 
@@ -145,10 +146,11 @@ def test_what_git_ignores_is_not_judged(krmkit):
 
 def test_nothing_to_check_and_no_kustomize_are_errors(krmkit, monkeypatch):
     done = check(krmkit, {"plain/a.yaml": config_map("a")})
-    assert (done.status, "found nothing to check" in done.said) == (1, True)
+    assert (done.status, done.found) == (1, [("coverage/nothing-found", None, None)])
     assert check(krmkit, {}, "--entry", "plain").covered["objects"] == 1
     monkeypatch.setenv("PATH", "")
-    assert "kustomize, which is not on PATH; install" in check(krmkit, {}).said
+    (error,) = check(krmkit, {}).errors
+    assert (error["rule"], "kustomize" in error["message"]) == ("coverage/cannot-start", True)
 
 
 def test_a_cycle_is_a_warning_and_an_endless_tree_an_error(krmkit):
@@ -158,7 +160,7 @@ def test_a_cycle_is_a_warning_and_an_endless_tree_an_error(krmkit):
         "b/a.yaml": unit("a", "./a"),
     }
     done = check(krmkit, files)
-    assert (done.status, "these apply each other" in done.said) == (0, True)
+    assert (done.status, done.found) == (0, [("wiring/apply-cycle", "b/a.yaml", 2)])
     assert check(krmkit, {}, "--strict").status == 1
     growing = unit("x", "./b", namePrefix="${P}x", postBuild={"substitute": {"P": "${P}x"}})
     done = check(krmkit, {"a/b.yaml": unit("b", "./b", postBuild={"substitute": {"P": "p"}}), "b/a.yaml": growing})
@@ -219,7 +221,7 @@ def test_a_definition_is_never_guessed_and_the_config_in_the_error_settles_it(kr
     files = repository() | bootstrap("test") | {"clusters/test/cni.yaml": unit("cni", "./cni")}
     files |= {"kubeadm.yaml": definition("alpha"), "other.yaml": definition("beta", WRONG)}
     (error,) = check(krmkit, files).errors
-    assert "cannot tell which definition is that of prod, test" in error["message"]
+    assert (error["rule"], "prod, test" in error["message"]) == ("coverage/unpaired-definition", True)
     config = error["message"].partition("none: ")[2].replace("FILE", "kubeadm.yaml", 1).replace("FILE", "other.yaml")
     done = check(krmkit, {"krmkit.yaml": config})
     assert (done.lines, [error["cluster"] for error in done.errors]) == (AT_FAULT, ["prod"])

@@ -21,7 +21,7 @@ def config(**spec):
 
 
 def check(*files, built=None, origin="", decryption=None, whole_repository=True, **spec):
-    """The findings, as `severity file:line field: message`. `built` is the output of a build of this folder."""
+    """The findings, as `severity rule file:line field: message`. `built` is the output of a build of this folder."""
     items = [item for file in files for item in parse_objects(Path(file).read_bytes(), source=str(file))]
     made = parse_objects(built or "", source="<build>")
     before, steps = [item.to_yaml() for item in items + made], read_steps([(KubeObject(config(**spec)), "")])
@@ -34,8 +34,8 @@ def check(*files, built=None, origin="", decryption=None, whole_repository=True,
     assert [item.to_yaml() for item in items + made] == before
     text = "\n".join(map(str, results))
     assert not any(word in text for word in (PASSWORD, "AGE-SECRET-KEY-", "internal error")), text
-    found = [(result, result.location) for result in results]
-    return [f"{result.severity} {at.file}:{at.line} {at.field}: {result.message}" for result, at in found]
+    found = [(result, result.tags.get("rule", "-").removeprefix("secrets/"), result.location) for result in results]
+    return [f"{one.severity} {rule} {at.file}:{at.line} {at.field}: {one.message}" for one, rule, at in found]
 
 
 def in_repository(items, made, origin, decryption, step):

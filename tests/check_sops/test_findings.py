@@ -33,7 +33,7 @@ class TestClearValues:
     def test_each_is_found_at_its_line_and_encrypting_or_opting_out_ends_it(self, key):
         write("db.yaml", secret() + f"data:\n  pin: {encoded('1234')}\n")
         lines = ["9 data.pin", "6 stringData.user", "7 stringData.password"]
-        assert sorted(places(check("db.yaml"))) == sorted(f"error db.yaml:{line}" for line in lines)
+        assert sorted(places(check("db.yaml"))) == sorted(f"error clear-value db.yaml:{line}" for line in lines)
         assert check(write("db.yaml", secret().replace("name: db", SKIP))) == []
         assert check(seal("db.yaml", secret(), key)) == []
         assert "the only value is skip" in check(write("db.yaml", secret().replace("name: db", SKIP[:-5] + "x}")))[0]
@@ -41,7 +41,7 @@ class TestClearValues:
     def test_one_that_no_unit_builds_is_a_warning(self):
         write("examples/db.yaml", secret(password=PASSWORD))
         write("chart/templates/db.yaml", "kind: Secret\n{{- if .Values.a }}\n")
-        assert places(check()) == ["warning examples/db.yaml:6 stringData.password"]
+        assert places(check()) == ["warning clear-value examples/db.yaml:6 stringData.password"]
         assert check(ignore=["examples"]) == check("examples/db.yaml", ignore=["*/db.yaml"]) == []
 
     @pytest.mark.parametrize(
@@ -73,7 +73,8 @@ class TestClearValues:
         ],
     )
     def test_a_secret_beside_them_is_still_found(self, text):
-        assert "error s.yaml:6 stringData.a" in places(check(write("s.yaml", secret(a=text))))
+        rule = "private-key" if PGP in str(text) else "clear-value"
+        assert f"error {rule} s.yaml:6 stringData.a" in places(check(write("s.yaml", secret(a=text))))
 
     @pytest.mark.parametrize("text", ["hunter2-${ENV}", "${DB:=hunter2}"])
     def test_a_key_s_name_makes_text_beside_a_placeholder_a_password(self, text):
@@ -82,17 +83,17 @@ class TestClearValues:
     def test_argo_cd_s_repository_settings_are_none_but_its_credentials_are(self):
         text = secret(type="git", url="https://example.com/r", password=PASSWORD)
         write("r.yaml", text.replace("name: db", "name: db\n  labels: {argocd.argoproj.io/secret-type: repository}"))
-        assert places(check("r.yaml")) == ["error r.yaml:9 stringData.password"]
+        assert places(check("r.yaml")) == ["error clear-value r.yaml:9 stringData.password"]
 
     def test_a_built_object_s_value_is_placed_in_its_source_file(self):
         write("s.yaml", secret("other", user="") + "---\n" + secret(url="s3:${BUCKET}/x", user="shop"))
         write("kustomization.yaml", {"resources": ["s.yaml"], "namePrefix": "prod-"})
         built = run("kustomize", "build").stdout
-        assert places(check(built=built, whole_repository=False)) == ["error s.yaml:14 stringData.user"]
+        assert places(check(built=built, whole_repository=False)) == ["error clear-value s.yaml:14 stringData.user"]
 
     def test_a_selector_that_misses_a_secret_s_values_does_not_hide_them(self, key):
         seal("db.sops.yaml", secret(password=PASSWORD), key, flags=("--encrypted-regex", "^data$"))
-        assert places(check("db.sops.yaml")) == ["error db.sops.yaml:6 stringData.password"]
+        assert places(check("db.sops.yaml")) == ["error clear-value db.sops.yaml:6 stringData.password"]
 
 
 class TestFiles:
@@ -101,7 +102,7 @@ class TestFiles:
         kind = {"yaml": "yaml", "json": "json", "env": "dotenv", "ini": "ini"}.get(name.split(".")[-1], "binary")
         text = {"yaml": "a: b\n", "json": '{"a": "b"}', "ini": "[s]\na = b\n"}.get(kind, "a=b\n")
         write(name, text)
-        assert places(check()) == [f"error {name}:1"]
+        assert places(check()) == [f"error not-encrypted {name}:1"]
         seal(name, text, key, input_type=kind, flags=())
         assert check() == []
 
@@ -117,9 +118,8 @@ class TestFiles:
     def test_a_named_file_may_have_no_plain_document_and_no_idle_selector(self, key, db):
         write("a.sops.yaml", f"{db}---\nkind: ConfigMap\n")
         seal("b.sops.yaml", "token: x\n", key)
-        added, idle = check()
-        assert added.startswith(f"error a.sops.yaml:{db.count(chr(10)) + 2} : this document is not encrypted")
-        assert "encrypted_regex selects nothing" in idle
+        line = db.count("\n") + 2
+        assert places(check()) == [f"error not-encrypted a.sops.yaml:{line}", "error not-encrypted b.sops.yaml:1"]
 
     @pytest.mark.parametrize(
         ("kind", "name", "text", "old", "new", "place"),
@@ -133,30 +133,34 @@ class TestFiles:
     def test_plaintext_where_the_file_s_own_selector_encrypts(self, key, kind, name, text, old, new, place):
         edit(seal(name, text, key, input_type=kind, flags=()), old, new.format(PASSWORD))
         assert decrypt(Path(name).read_text(), key, input_type=kind, check=False).returncode != 0
-        assert places(check()) == [f"error {name}:{place}"]
+        assert places(check()) == [f"error added-in-clear {name}:{place}"]
 
     def test_a_value_that_is_at_fault_three_ways_is_reported_once(self, db):
         write("db.yaml", db.replace("stringData:\n", f"stringData:\n    added: {PASSWORD}\n"))
-        assert places(check("db.yaml")) == ["error db.yaml:6 stringData.added"]
+        assert places(check("db.yaml")) == ["error added-in-clear db.yaml:6 stringData.added"]
 
     def test_damaged_metadata_is_an_error(self, db):
         write("db.yaml", db.replace("lastmodified:", "modified:"))
-        assert "the sops metadata is damaged" in check()[0]
+        assert places(check()) == ["error damaged-file db.yaml:1"]
 
     def test_a_private_key_is_found_in_any_file_and_in_base64(self, key):
         write("notes/key.txt", f"# made for this test\n{key.identity}\n")
         write("backup.asc", PGP.replace("\n", "\r\n").encode("utf-16"))
         write("s.yaml", yaml.safe_dump(json.loads(holding(agekey=key.identity)), sort_keys=False))
         findings = check()
-        assert places(findings) == ["error backup.asc:1", "error notes/key.txt:2", "error s.yaml:6 data.agekey"]
-        assert ["private PGP key" in findings[0], *("private age key" in one for one in findings[1:])] == [True] * 3
+        assert places(findings) == [
+            "error private-key backup.asc:1",
+            "error private-key notes/key.txt:2",
+            "error private-key s.yaml:6 data.agekey",
+        ]
+        assert [" PGP " in findings[0], *(" age " in one for one in findings[1:])] == [True] * 3
         assert check(ignore=["notes/*", "*.asc", "s.yaml"]) == []
 
 
 class TestManager:
     def test_an_encrypted_object_needs_decryption_unless_something_else_opens_it(self, key, db):
         write("db.yaml", db)
-        assert "has no `decryption`" in check("db.yaml", decryption=False)[0]
+        assert places(check("db.yaml", decryption=False)) == ["error no-decryption db.yaml:1"]
         assert check("db.yaml", decryption=True) == check("db.yaml") == []
         kept = secret().replace("name: db", "name: db\n  annotations: {kustomize.toolkit.fluxcd.io/decrypt: disabled}")
         for text in (kept, secret().replace("Secret", "SopsSecret")):
@@ -166,11 +170,16 @@ class TestManager:
         seal("whole.yaml", secret(), key, flags=())
         seal("name.yaml", secret(), key, flags=("--encrypted-regex", "^(name|stringData)$"))
         findings = check("whole.yaml", "name.yaml", decryption=True)
-        assert places(findings) == ["error whole.yaml:1 kind", "error name.yaml:4 metadata.name"]
+        assert places(findings) == [
+            "error flux-cannot-decrypt whole.yaml:1 kind",
+            "error flux-cannot-decrypt name.yaml:4 metadata.name",
+        ]
         assert all("--encrypted-regex '^(data|stringData)$'" in finding for finding in findings)
 
     def test_a_number_that_the_api_server_would_refuse(self, key):
-        assert places(check(seal("db.yaml", secret(port=1), key))) == ["error db.yaml:6 stringData.port"]
+        assert places(check(seal("db.yaml", secret(port=1), key))) == [
+            "error encrypted-number db.yaml:6 stringData.port"
+        ]
 
     @pytest.mark.parametrize("field", ["patches", "patchesStrategicMerge"])
     def test_values_under_two_data_keys(self, key, db, field):
@@ -181,13 +190,13 @@ class TestManager:
         built = run("kustomize", "build").stdout
         assert decrypt(built, key, flags=["--ignore-mac"], check=False).returncode != 0
         (finding,) = check(built=built, origin="db.yaml", decryption=True, whole_repository=False)
-        assert (finding.startswith("error db.yaml:"), "under two data keys" in finding) == (True, True)
+        assert finding.startswith("error mixed-data-keys db.yaml:")
 
     def test_a_clear_patch_on_an_encrypted_object_cannot_be_decrypted(self, key, db):
         write("db.yaml", db)
         built = db.replace("stringData:\n", "stringData:\n    added: ${VAR}\n")
         assert decrypt(built, key, flags=["--ignore-mac"], check=False).returncode != 0
-        assert "so decrypting fails" in check(built=built, origin="db.yaml", decryption=True)[0]
+        assert check(built=built, origin="db.yaml", decryption=True)[0].startswith("error selector-mismatch ")
 
     def test_what_flux_decrypts_before_it_builds_is_none(self, key):
         write("db.yaml", secret(empty=""))
@@ -199,7 +208,7 @@ class TestManager:
         built = run("kustomize", "build").stdout
         assert check(built=built, origin="db.yaml", decryption=True) == []
         assert len(check(built=built, decryption=False)) == 2
-        assert any("no sops block" in finding for finding in check(write("out.yaml", built)))
+        assert any(finding.startswith("error no-sops-block out.yaml:") for finding in check(write("out.yaml", built)))
 
 
 class TestCallers:
@@ -212,7 +221,7 @@ class TestCallers:
 
     def assert_all_found(self, done):
         assert done.returncode == 1
-        for part in ("its recipients differ", "named as encrypted", "this value is not encrypted"):
+        for part in ("wrong.yaml", "forgot.sops.yaml", "stringData.password"):
             assert part in done.stderr
         assert PASSWORD not in done.stderr
 

@@ -294,7 +294,7 @@ def test_the_list_may_lack_some_of_etcds_members_and_have_another_etcd(flags):
     other = deployment("etcd", {"cert-file": "secret/pki/serving.crt"}, name="other")
     outcome = check([*plane(flags | {"etcd-cafile": "etcd-ca.crt"}, etcd={"cert-file": "etcd.crt"}), other])
     assert outcome.errors == []
-    assert any("--etcd-servers calls member-2" in warning for warning in outcome.warnings)
+    assert any(result.tags.get("rule") == "incomplete" and "member-2" in result.message for result in outcome.results)
 
 
 def test_pods_call_the_first_address_of_the_first_service_range(tmp_path):
@@ -309,8 +309,9 @@ def test_pods_call_the_first_address_of_the_first_service_range(tmp_path):
         refused = server.kubectl("version", f"--tls-server-name={address}", check=False)
         server.kubectl("version", "--tls-server-name=10.96.0.1")
     assert f"not {address}" in refused.stderr
-    (error,) = check(plane({"service-cluster-ip-range": ranges})).errors
-    assert f"a pod calls {address}," in error
+    outcome = check(plane({"service-cluster-ip-range": ranges}))
+    (error,) = outcome.errors
+    assert (outcome.found(), f" {address}," in error) == ({("serving-name", "pki")}, True)
 
 
 @pytest.mark.parametrize(
@@ -324,7 +325,8 @@ def test_pods_call_the_first_address_of_the_first_service_range(tmp_path):
 )
 def test_the_service_address_is_a_warning_where_no_pod_may_meet_the_certificate(api_server, manager, severity):
     outcome = check(plane({"service-cluster-ip-range": "10.128.0.0/16"} | api_server, manager))
-    assert [result.severity for result in outcome.results if "a pod calls" in result.message] == [severity]
+    found = [(result.severity, result.tags["rule"]) for result in outcome.results if "10.128.0.1" in result.message]
+    assert found == [(severity, "serving-name" if severity == "error" else "incomplete")]
 
 
 @pytest.mark.parametrize(

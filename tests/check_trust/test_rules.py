@@ -37,16 +37,15 @@ def test_separate_signers_pass_and_say_what_was_checked():
     assert outcome.results[-1].message.endswith("(client certificates: 1, client bundles: 1)")
 
 
-def test_a_finding_names_the_certificate_the_chain_and_the_fix():
+def test_a_finding_names_the_certificate_and_the_chain():
     middle = make_ca("middle", issuer=ROOT)
     objects = plane(tls("client", make_leaf("alice", issuer=middle)), bundle("elsewhere", middle), api_server=KUBELET)
-    assert check(objects).errors == [
-        '[error] Secret/cp/client data["tls.crt"]: --kubelet-client-certificate: '
-        "the client certificate in Secret/cp/client tls.crt verifies against "
-        "the pods' bundle, ConfigMap/cp/root-ca ca.crt, by the chain CN=alice (Secret/cp/client tls.crt) <- "
-        "CN=middle (ConfigMap/cp/elsewhere ca.crt) <- CN=root (ConfigMap/cp/root-ca ca.crt); "
-        "issue it from a separate self-signed signer [rule client-verifies, name Secret/cp/client]"
-    ]
+    outcome = check(objects)
+    (error,) = outcome.errors
+    assert outcome.found() == {("client-verifies", "client")}
+    assert error.startswith('[error] Secret/cp/client data["tls.crt"]: --kubelet-client-certificate: ')
+    chain = "CN=alice (Secret/cp/client tls.crt) <- CN=middle (ConfigMap/cp/elsewhere ca.crt) <- CN=root"
+    assert chain in error
 
 
 def joined_bundles():

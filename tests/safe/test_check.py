@@ -55,7 +55,7 @@ def test_a_build_cannot_read_a_private_file(krmkit, private):
     run("git", "init", "-q", "--template=", "repo/module")
     os.symlink(".env", "repo/link")
     done = check(krmkit, {})
-    assert [(error["file"], error["line"]) for error in done.errors] == [("cni/kustomization.yaml", 2)]
+    assert done.found == [("build/failed", "cni/kustomization.yaml", 2)]
     assert "git would not commit" in done.said
 
 
@@ -113,7 +113,7 @@ def test_a_definition_that_does_not_parse_is_an_error_and_stops_every_fix(krmkit
     files = {"talos/talconfig.yaml": "clusterName: home\nclusterPodNets: [10.1.0.0/16\n", "k.yaml": definition("home")}
     done = check(krmkit, home() | files, "--fix")
     assert (done.status, done.changed) == (1, {})
-    assert "talos/talconfig.yaml" in [error["file"] for error in done.errors]
+    assert ("coverage/broken-definition", "talos/talconfig.yaml", 2) in done.found
 
 
 UNBUILT_USERS = {
@@ -164,13 +164,14 @@ def test_variables_are_refused_before_they_grow(krmkit, text):
     files = home() | {"cni/a.yaml": config_map("big", text=text)}
     files["clusters/home/cni.yaml"] = unit("cni", "./cni", postBuild={"substitute": {"V": "x" * 10_000}})
     done = check(krmkit, files)
-    assert ([error["file"] for error in done.errors], "limit of 3 MiB" in done.said) == (["cni/a.yaml"], True)
+    assert [(error["rule"], error["file"]) for error in done.errors] == [("build/failed", "cni/a.yaml")]
+    assert "3 MiB" in done.said
 
 
 def test_many_objects_share_one_limit_on_variables(krmkit):
     files = home() | {"cni/a.yaml": "".join(config_map(f"c{n}", text="${V}" * 100) for n in range(20))}
     files["clusters/home/cni.yaml"] = unit("cni", "./cni", postBuild={"substitute": {"V": "x" * 10_000}})
-    assert "limit of 16 MiB" in check(krmkit, files).said
+    assert "16 MiB" in check(krmkit, files).said
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
