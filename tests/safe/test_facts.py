@@ -24,6 +24,7 @@ UNKNOWN_PODS = {
     "missing patch": PATCHED,
     "templated patch": PATCHED | {"talos/net.yaml": "cluster:\n  network:\n    podSubnets: {{ .pods }}\n{{ end }}\n"},
     "variable": PATCHED | {"talos/net.yaml": "cluster:\n  network:\n    podSubnets: ['${PODS}']\n"},
+    "encrypted drop-in": K3S | {"k3s/config.yaml.d/50.yaml": "cluster-cidr: ENC[AES256_GCM,data:AAAA,type:str]\n"},
     "templated drop-in": K3S | {"k3s/config.yaml.d/50.yaml.j2": "cluster-cidr: {{ pods }}\n{% endif %}\n"},
 }
 

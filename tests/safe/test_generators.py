@@ -9,6 +9,7 @@ from tests.rigs.sops import encrypt
 from tests.rigs.tools import kustomize_build
 
 ADMINS = {"administrators": ["ana@example.com"]}
+SIGNER = {"name": "clients", "certificates": ["scheduler"], "bundles": ["client-ca"]}
 SELECTOR = {"clusterRole": "edit", "namespaceSelector": {"matchLabels": {"a": "b"}}, "subjects": ["ana@example.com"]}
 
 
@@ -26,6 +27,7 @@ def build(folder, config, *, under="generators", args=(), env=None):
     [
         ("CheckSops", {}),
         ("CheckTrust", {}),
+        ("SplitTrust", {"rootIssuer": {"kind": "Issuer", "name": "ca"}, "signers": [SIGNER], "phase": "split"}),
         ("DecryptSops", {}),
         ("InjectCIDRs", {"pods": ["10.32.0.0/14"], "services": ["10.128.0.0/16"]}),
         ("InjectCIDRs", {"mode": "check", "pods": ["10.32.0.0/14"], "services": ["10.128.0.0/16"]}),

@@ -167,3 +167,16 @@ def test_another_clusters_documents_are_not_read(tmp_path):
     other = json.loads(json.dumps(DOCUMENT).replace("oidc:", "other:"))
     files = {"home.yaml": (machine({}), DOCUMENT), "away.yaml": (machine({}, "away"), other)}
     assert render(tmp_path, files, cluster="home")[1] == NAMES
+
+
+@pytest.mark.parametrize(("prefix", "subjects"), [("oidc:", NAMES), ("new:", [])])
+def test_a_patch_beside_a_machine_config_must_agree_with_it(tmp_path, prefix, subjects):
+    files = {"config.yaml": machine({"extraArgs": FLAGS}), "patches/a.yaml": patch({"oidc-username-prefix": prefix})}
+    done, found = render(tmp_path, files)
+    assert (found, "patches/a.yaml" in done.stderr) == (subjects, not subjects)
+
+
+@pytest.mark.parametrize("config", [k3s(*WORDS), talconfig(patch(FLAGS), nodes=[])])
+def test_the_prefixes_come_from_another_steps_cluster_file(tmp_path, config):
+    inject = {"apiVersion": "krmkit.dev/v1", "kind": "InjectCIDRs", "spec": {"clusterFile": "cluster/config.yaml"}}
+    assert render(tmp_path, {"networks.yaml": inject, "cluster/config.yaml": config})[1] == NAMES

@@ -8,7 +8,7 @@ from krmkit.kube.cluster_labels import CLUSTER_LABELS, labelled_clusters
 from krmkit.kube.names import original_namespace
 from krmkit.wording import listing
 
-from . import talos
+from . import k3s, talos
 from .kinds import KINDS, kind_of
 from .readers import field
 
@@ -59,9 +59,11 @@ def find_definitions(items: Iterable[KubeObject]) -> list[Definition]:
     found = [(item, kind) for item in items if item.kind in names and (kind := kind_of(item))]
     # Newer Talos moves the network into a second document of the same file: the two are one cluster.
     moved = {item.source for item, _ in found if item.kind == "KubeNetworkConfig"}
+    drop_ins = k3s.drop_ins_among(item for item, _ in found)
     return [
         Definition(item.name or (field(item, kind.name).get_str(default="") if kind.name else ""), item)
         for item, kind in found
+        if item not in drop_ins
         if not (kind is talos.MACHINE and item.source in moved and not item.has("cluster", "network", "podSubnets"))
     ]
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 from krm_sdk import KubeObject, Location, View
 from krmkit.kube.references import Index
@@ -30,11 +31,21 @@ def _values(config: View, flag: str) -> list[View]:
     return [value for place in places for value in (place.each() if place.is_list() else [place])]
 
 
+def _main_file(config: KubeObject) -> str:
+    folder = os.path.dirname(config.source)
+    return folder.removesuffix(".d") if folder.endswith((".yaml.d", ".yml.d")) else config.source
+
+
+def drop_ins_among(items: Iterable[KubeObject]) -> set[KubeObject]:
+    """Return the drop-ins that are read as part of another of these items, and so define no cluster of their own."""
+    configs = sorted((item for item in items if not item.kind and _is_server_config(item)), key=lambda one: one.source)
+    first = {_main_file(config): config.source for config in reversed(configs)}
+    return {config for config in configs if config.source != first[_main_file(config)]}
+
+
 def _layers(config: KubeObject, flag: str) -> list[View]:
     """Return config.yaml and the files of config.yaml.d, in the server's order. `config` may be any one of them."""
-    folder = os.path.dirname(config.source)
-    main = folder.removesuffix(".d") if folder.endswith((".yaml.d", ".yml.d")) else config.source
-    root = Root(folder or os.curdir)
+    main, root = _main_file(config), Root(os.path.dirname(config.source) or os.curdir)
     if not (main and root.is_folder(folder := f"{main}.d")):
         return [config]
     try:
@@ -49,7 +60,7 @@ def _layers(config: KubeObject, flag: str) -> list[View]:
     return [layer for layer in layers if layer.is_map()]
 
 
-def _merged(config: KubeObject, flag: str) -> list[View]:
+def flag_values(config: KubeObject, flag: str) -> list[View]:
     """Return a flag's values: a later file replaces them, unless it writes `flag+`."""
     values: list[View] = []
     for layer in _layers(config, flag):
@@ -63,22 +74,22 @@ def _parts(values: list[View]) -> list[tuple[str, Location]]:
 
 def _ranges(flag: str, purpose: str) -> Reader[Ranges]:
     def read(config: KubeObject, _: Index) -> Ranges:
-        if values := _merged(config, flag):
+        if values := flag_values(config, flag):
             return parse_ranges(_parts(values))
-        family = 6 if any(":" in address for address, _ in _parts(_merged(config, "node-ip")[:1])[:1]) else 4
+        family = 6 if any(":" in address for address, _ in _parts(flag_values(config, "node-ip")[:1])[:1]) else 4
         return default_ranges(DEFAULTS[purpose][family], config.at(flag).location)
 
     return read
 
 
 def _kubelets(config: KubeObject, _: Index) -> list[list[View]]:
-    words = _merged(config, "kubelet-arg")
+    words = flag_values(config, "kubelet-arg")
     given = [place for word in words for place in dns_flags(word)]
     for word in () if given else words:
         if re.match("-*config(-dir)?=", str(word.get())):
             raise unread(word, "the kubelet's own config is on the node", "add cluster-dns to kubelet-arg")
     # Each entry of `cluster-dns` is for one family.
-    return [[*given[::-1], place] for place in _merged(config, "cluster-dns")] or [given[::-1]]
+    return [[*given[::-1], place] for place in flag_values(config, "cluster-dns")] or [given[::-1]]
 
 
 def _is_server_config(item: KubeObject) -> bool:
@@ -94,7 +105,7 @@ def _is_server_config(item: KubeObject) -> bool:
 SERVER_CONFIG = Kind(
     _ranges("cluster-cidr", "pods"),
     _ranges("service-cidr", "services"),
-    domain=lambda config, _: _merged(config, "cluster-domain")[-1:],
+    domain=lambda config, _: flag_values(config, "cluster-domain")[-1:],
     kubelets=_kubelets,
     tool="k3s",
     recognises=_is_server_config,

@@ -14,9 +14,17 @@ from .addresses import is_unrendered
 _ANY_KEYS = r"(?m)^[ \t]*(\$\{|\{%-?\s*include|\{\{(?!-?\s*(if|else|end|range|with|/\*|\$\w+\s*:?=)))"
 
 
+class UnreadPartError(GapError):
+    """A patch or drop-in was not read. `why` is the cause alone."""
+
+    why = ""
+
+
 def unread(at: Location | View, why: str, fix: str = "write the setting in plain YAML") -> GapError:
     """Return the error for a part of a definition that could set the fact that is asked for."""
-    return GapError(f"this may change the cluster's networks, and was not read: {why}", at, advice=fix)
+    error = UnreadPartError(f"this may change the cluster's networks, and was not read: {why}", at, advice=fix)
+    error.why = why
+    return error
 
 
 def is_yaml_or_template(name: str) -> bool:

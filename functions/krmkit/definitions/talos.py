@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -53,7 +53,7 @@ def _own_documents(item: KubeObject, index: Index) -> list[View]:
     return [*(other for other in others if item.kind or not _is_machine(other)), item]
 
 
-def _related_files(own: list[View], item: KubeObject, setting: Setting) -> Iterator[list[View]]:
+def related_files(own: list[View], item: KubeObject, setting: Setting) -> Iterator[list[View]]:
     """Yield the files nearby that may be patches of this config, or the configs of the cluster's other machines."""
 
     def value(documents: list[View], wanted: Setting) -> object:
@@ -74,7 +74,7 @@ def _machine_field(setting: Setting) -> Reader[list[View]]:
         own = _own_documents(item, index)
         places = _stated(own, setting)[:1]
         # A range or an endpoint that the config leaves out is never assumed, but its domain is.
-        for documents in _related_files(own, item, setting) if places or setting is DOMAIN else ():
+        for documents in related_files(own, item, setting) if places or setting is DOMAIN else ():
             for edit in edits_in(documents, setting):
                 if edit.value.get() != (places[0].get() if places else None):
                     problem = f"this differs from {item.source}, and it is not known which of them is applied"
@@ -97,7 +97,7 @@ def _kubelet_groups(places: list[list[View]]) -> list[list[View]]:
 def _machine_kubelets(item: KubeObject, index: Index) -> list[list[View]]:
     own = _own_documents(item, index)
     # The last two settings have one word.
-    files = [own, *(documents for setting in DNS[:2] for documents in _related_files(own, item, setting))]
+    files = [own, *(documents for setting in DNS[:2] for documents in related_files(own, item, setting))]
     groups = [_kubelet_groups([_stated(documents, setting) for setting in DNS]) for documents in files]
     return groups[0] + [group for found in groups[1:] for group in found if group]
 
@@ -136,12 +136,17 @@ def _node_groups(config: KubeObject) -> list[_Nodes]:
     return found if found and found[0].is_control_plane else [_Nodes(True, (roles[True], config)), *found]
 
 
-def _edits(nodes: _Nodes, config: KubeObject, setting: Setting) -> list[Edit]:
-    for patch in (holder.at(key) for holder in nodes.holders for key in ("inlinePatch", "configPatches")):
+def listed_patches(holders: Sequence[View], config: KubeObject, setting: Setting) -> list[View]:
+    """Return the documents of the patches that these parts of a talconfig.yaml list, in order."""
+    for patch in (holder.at(key) for holder in holders for key in ("inlinePatch", "configPatches")):
         if re.search(setting.word, str(patch.get())):
             raise unread(patch, "only talhelper before 2.0 applies it", "move it to patches")
-    entries = (entry for holder in nodes.holders for entry in holder.each("patches"))
-    return [edit for entry in entries for edit in edits_in(listed_patch(entry, config, setting), setting)]
+    entries = (entry for holder in holders for entry in holder.each("patches"))
+    return [document for entry in entries for document in listed_patch(entry, config, setting)]
+
+
+def _edits(nodes: _Nodes, config: KubeObject, setting: Setting) -> list[Edit]:
+    return list(edits_in(listed_patches(nodes.holders, config, setting), setting))
 
 
 def _edits_by_group(config: KubeObject, setting: Setting) -> list[list[Edit]]:

@@ -1,4 +1,4 @@
-"""What a Talos config or patch does to each setting that bears on the cluster's networks."""
+"""What a Talos config or patch does to a setting."""
 
 import os
 import re
@@ -16,19 +16,22 @@ class Setting(NamedTuple):
     """A Talos setting: its path in the main document, and its document kind and path from Talos 1.14."""
 
     path: str
-    kind: str
-    new_path: str
+    kind: str = ""
+    new_path: str = ""
+    pattern: str = ""
 
     @property
     def word(self) -> str:
         """A pattern that every text that sets it matches."""
-        return r"controlPlane\b[\s\S]*endpoint|KubeClusterConfig" if self is ENDPOINT else self.path.rpartition(".")[2]
+        return self.pattern or self.path.rpartition(".")[2]
 
 
 PODS = Setting("cluster.network.podSubnets", "KubeNetworkConfig", "podSubnets")
 SERVICES = Setting("cluster.network.serviceSubnets", "KubeNetworkConfig", "serviceSubnets")
 DOMAIN = Setting("cluster.network.dnsDomain", "KubeNetworkConfig", "dnsDomain")
-ENDPOINT = Setting("cluster.controlPlane.endpoint", "KubeClusterConfig", "endpoint")
+ENDPOINT = Setting(
+    "cluster.controlPlane.endpoint", "KubeClusterConfig", "endpoint", r"controlPlane\b[\s\S]*endpoint|KubeClusterConfig"
+)
 NAME = Setting("cluster.clusterName", "KubeClusterConfig", "clusterName")
 # Each overrules those after it.
 DNS = (
@@ -40,11 +43,20 @@ _PATCH_FOLDER = r"(?i).*patch.*|all|common|global|control-?planes?|controllers?|
 
 
 class Edit(NamedTuple):
-    """A new value, which is absent if the setting is cleared. For one entry of a list, also its index and the op."""
+    """A new value, absent if the setting is cleared. A JSON patch gives its op, and the index or key of one entry."""
 
     value: View
     position: str = ""
     operation: str = ""
+
+    @property
+    def replaces_all(self) -> bool:
+        """Whether it drops a list's or map's earlier entries, which a strategic merge patch keeps."""
+        return not self.position and bool(self.operation or not self.value.get())
+
+
+def is_deleted(patch: View) -> bool:
+    return patch.is_map() and patch.get("$patch") == "delete"
 
 
 def edits_in(documents: Iterable[View], setting: Setting) -> Iterator[Edit]:
@@ -58,7 +70,7 @@ def edits_in(documents: Iterable[View], setting: Setting) -> Iterator[Edit]:
             keys = path.split(".")
             place = field(document, path)
             holders = (document.at(*keys[:depth]) for depth in range(len(keys) + 1))
-            if any(holder.is_map() and holder.get("$patch") == "delete" for holder in holders):
+            if any(map(is_deleted, holders)):
                 yield Edit(place.at("deleted") if place.is_map() else place)
             elif place.get():
                 yield Edit(place)
@@ -66,15 +78,18 @@ def edits_in(documents: Iterable[View], setting: Setting) -> Iterator[Edit]:
 
 def _json_edits(operation: View, setting: Setting) -> Iterator[Edit]:
     keys, name = setting.path.split("."), operation.get_str("op", default="")
-    above = operation.get_str("path", default="").split("/")[1:]
-    if name == "test" or not (keys[: len(above)] == above or above[:-1] == keys):
+    above, source = (operation.get_str(key, default="").split("/")[1:] for key in ("path", "from"))
+    changed = [above, source] if name == "move" else [above]
+    if name == "test" or not any(keys[: len(path)] == path[: len(keys)] for path in changed):
         return
     if name in ("copy", "move"):
         raise unread(operation, f"a {name} is not followed")
+    if len(above) > len(keys) + 1:
+        raise unread(operation, "an edit inside an entry is not followed")
     if above[:-1] == keys:
         yield Edit(operation.at("value"), above[-1], name)
     else:
-        yield Edit(field(operation, ".".join(["value", *keys[len(above) :]])))
+        yield Edit(field(operation, ".".join(["value", *keys[len(above) :]])), "", name)
 
 
 def places_in(edits: Iterable[Edit]) -> list[View]:
@@ -91,9 +106,15 @@ def listed_patch(entry: View, config: KubeObject, setting: Setting) -> list[View
     if not text.startswith("@"):
         documents = documents_in(text, str(entry.location), setting.word, entry.location)
         return [entry.embedded()] if len(documents) == 1 and "---" not in text else documents
+    return listed_file(entry, config, setting)
+
+
+def listed_file(entry: View, config: KubeObject, setting: Setting) -> list[View]:
+    """Return the documents of a file that talconfig.yaml names, with or without `@`."""
     if not config.source:
         raise unread(entry, "the folder of talconfig.yaml is not known")
-    path = os.path.normpath(os.path.join(os.path.dirname(config.source), text[1:].strip()))
+    name = entry.get_str(default="").removeprefix("@").strip()
+    path = os.path.normpath(os.path.join(os.path.dirname(config.source), name))
     return documents_in(read_part(path, config, entry.location), path, setting.word, entry.location)
 
 

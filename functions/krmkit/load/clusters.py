@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from krm_sdk import KrmError, KubeObject
 from krmkit.definitions import CONTROL_PLANES, Definition, describe, find_definitions, is_definition
+from krmkit.definitions.k3s import drop_ins_among
 from krmkit.definitions.ownership import Ownership
 from krmkit.kube import ARGO
 from krmkit.model.cluster import Cluster
@@ -191,8 +192,9 @@ def _distinct(candidates: Sequence[Candidate], clusters: set[str]) -> list[Candi
         for other in candidates
         if other.definition.name and not other.definition.item.kind
     }
+    drop_ins = drop_ins_among(candidate.definition.item for candidate in candidates)
     distinct: dict[object, Candidate] = {}
-    for candidate in candidates:
+    for candidate in (one for one in candidates if one.definition.item not in drop_ins):
         definition = candidate.definition
         is_fragment = not (definition.name or definition.item.kind)
         if is_fragment and any(tool == definition.kind_name and is_within(candidate.file, top) for tool, top in whole):

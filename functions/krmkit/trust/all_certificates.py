@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from krm_sdk import KrmError, View
 from krmkit.kube.data_keys import field_of, keys_of
+from krmkit.sops.data_keys import Unreadable, text_of
 
 from .certificates import Cert, Content, File
-from .data_keys import Unreadable, text_of
 from .kubeconfigs import certificates_in, find_values
 from .roles import OTHER_KUBECONFIG, Use
 from .store import Store

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, View
 from krmkit.model.cluster import Cluster
+from krmkit.sops.data_keys import Unreadable
 
 from .certificates import Cert, File
-from .data_keys import Unreadable
 from .kubeconfigs import certificates_in, current_entry
 from .programs import SNI, Program, programs
 from .roles import API_SERVER, CONTROLLER_MANAGER, ETCD, Role, Use

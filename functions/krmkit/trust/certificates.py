@@ -36,12 +36,12 @@ class File(NamedTuple):
 class Cert:
     """Equal only to itself. `file` is where it was first seen, or where cert-manager will put it."""
 
-    def __init__(self, name: str, file: File, at: Location | None = None, *, problem: str = "") -> None:
+    def __init__(self, name: str, file: File, at: Location | None = None, problem: str = "", advice: str = "") -> None:
         self.name = name
         self.file = file
         self.at = at
         # Why nothing is known of it, and the fix. Such a certificate can still be the same as another.
-        self.problem = problem
+        self.problem, self.advice = problem, advice
         self.subject: object = self
         self.key: object = self
         self.is_ca = self.can_sign = bool(problem)

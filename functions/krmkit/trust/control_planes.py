@@ -10,12 +10,12 @@ from krmkit.kube.mounts import clean_path
 from krmkit.model.cluster import Cluster
 from krmkit.model.finding import Finding
 from krmkit.model.settings import Settings
+from krmkit.sops.data_keys import Unreadable
 
 from .all_certificates import read_all_certificates
 from .certificates import Cert, Content, File
 from .chains import Pool
 from .check_spec import Reference, Spec
-from .data_keys import Unreadable
 from .discovery import find_planes, open_store
 from .kubeconfigs import kubeconfig_clients
 from .roles import CLIENT_BUNDLES, Meaning, Plane, Role, Use

@@ -9,10 +9,10 @@ from krmkit.kube import CLUSTER_API, CLUSTER_API_CONTROL_PLANES
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.flags import flags, program_of
 from krmkit.kube.workloads import WORKLOAD_KINDS, containers, image_is, pod_spec
+from krmkit.sops.data_keys import Unreadable
 
 from . import kubeadm
 from .certificates import Content, File
-from .data_keys import Unreadable
 from .kubeconfigs import entry_values, kubeconfig_clients
 from .mounts import locate
 from .roles import (
@@ -78,7 +78,9 @@ def find_planes(items: list[KubeObject], store: Store, host_files: dict[str, Fil
             planes.append(kubeadm.describe(item, next(filter(None, owners), None), store))
             for folder in kubeadm.patch_folders(item):
                 file = File.on_host(str(folder.get()), planes[-1].name)
-                problem = "holds kubeadm patches, which can change any flag; check the Pods that kubeadm writes"
+                problem = Unreadable(
+                    "holds kubeadm patches, which can change any flag", "check the Pods that kubeadm writes"
+                )
                 planes[-1].uses.append(_unreadable(_UNSEEN, file, problem, folder.location, store))
     for plane in planes:
         members = {process.item for process in plane.processes if process.program}
@@ -121,7 +123,9 @@ def _hosted_planes(items: list[KubeObject]) -> list[Plane]:
 def _uses(process: Process, scope: str, store: Store, *, required: bool) -> Iterator[Use]:
     """Other workloads of the namespace are not `required`: their kubeconfigs are judged if they can be read."""
     for place in hidden_settings(process.container, process.program) if process.container and process.program else ():
-        problem = f"gives {process.program} settings through variables, which can be any; write the flags out"
+        problem = Unreadable(
+            f"gives {process.program} settings through variables, which can be any", "write the flags out"
+        )
         yield _unreadable(_UNSEEN, process.owner, problem, place.location, store)
     for flag, program in CONFIG_FLAGS.items():
         is_read = process.program and program in (None, process.program)
@@ -131,7 +135,7 @@ def _uses(process: Process, scope: str, store: Store, *, required: bool) -> Iter
                 for document in store.documents(file):
                     process.settings.extend(in_config(flag, document))
             except Unreadable as problem:
-                yield _unreadable(_UNSEEN, file, str(problem), setting.field.location, store)._replace(flag=flag)
+                yield _unreadable(_UNSEEN, file, problem, setting.field.location, store)._replace(flag=flag)
     meanings = FLAGS.get(process.program, {"kubeconfig": OTHER_KUBECONFIG._replace(required=required)})
     for setting in process.settings:
         if setting.value and (meaning := meanings.get(setting.name)):
@@ -143,7 +147,7 @@ def _uses(process: Process, scope: str, store: Store, *, required: bool) -> Iter
             try:
                 uses = list(_kubeconfig_uses(meaning, file, process, setting, scope, store))
             except Unreadable as problem:
-                uses = [_unreadable(meaning, file, str(problem), at, store)]
+                uses = [_unreadable(meaning, file, problem, at, store)]
             yield from (use._replace(flag=flag) for use in uses)
 
 
@@ -163,5 +167,5 @@ def _kubeconfig_uses(
                 yield Use(means, target, store.read(target), at, process)
 
 
-def _unreadable(meaning: Meaning, file: File, problem: str, at: Location, store: Store) -> Use:
+def _unreadable(meaning: Meaning, file: File, problem: Unreadable, at: Location, store: Store) -> Use:
     return Use(meaning, file, Content([[store.unknown(file, problem)]]), at)

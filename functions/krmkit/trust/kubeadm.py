@@ -5,6 +5,7 @@ from functools import partial
 from krm_sdk import KubeObject, View
 from krmkit.kube.flags import kubeadm_flags
 from krmkit.kube.mounts import clean_path, kubeadm_host_path
+from krmkit.sops.data_keys import Unreadable
 
 from .certificates import Cert, File
 from .roles import API_SERVER, CONTROLLER_MANAGER, ETCD, LIST_FLAGS, SCHEDULER, Plane, Process, Setting
@@ -131,7 +132,7 @@ def _add_file(entry: View, file: File, namespace: str, store: Store) -> None:
     secret = entry.at("contentFrom", "secret")
     if entry.get_bool("append") or encoding not in (None, "base64") or (encoding and secret.get()):
         store.mark_unknown(
-            file, "is compressed, encoded twice or appended to; give it as plain content", entry.location
+            file, Unreadable("is compressed, encoded twice or appended to", "give it as plain content"), entry.location
         )
     elif name := secret.get_str("name"):
         store.links.setdefault(file, File("Secret", namespace, name, secret.get_str("key", default="")))

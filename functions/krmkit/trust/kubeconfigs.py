@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 
 from krm_sdk import KrmError, Location, View
+from krmkit.sops.data_keys import Unreadable, decoded
 
 from .certificates import Cert, Content, File
-from .data_keys import Unreadable, decoded
 from .store import Store
 
 # The value starts with "-----BEGIN", in base64.
@@ -24,16 +24,16 @@ def certificates_in(value: str, file: File, at: Location, store: Store) -> list[
     try:
         return store.parse(decoded(value), file, at)
     except Unreadable as problem:
-        return [store.unknown(file, str(problem), at)]
+        return [store.unknown(file, problem, at)]
 
 
 def entry_values(kubeconfig: View, section: str, entry: str, key: str) -> list[str]:
     try:
         if not (kubeconfig.has("users") or kubeconfig.has("clusters")):
-            raise Unreadable("is not a kubeconfig; point at the key that is")
+            raise Unreadable("is not a kubeconfig", "point at the key that is")
         return [value for named in kubeconfig.each(section) if (value := named.get_str(entry, key))]
     except KrmError:
-        raise Unreadable("is not a well-formed kubeconfig; correct it") from None
+        raise Unreadable("is not a well-formed kubeconfig", "correct it") from None
 
 
 def find_values(text: str, document: View, section: str, entry: str, key: str) -> list[str]:

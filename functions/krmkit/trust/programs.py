@@ -8,10 +8,10 @@ from contextlib import suppress
 from krm_sdk import KrmError, Location, View
 from krmkit.model.cluster import Cluster
 from krmkit.model.finding import Finding
+from krmkit.sops.data_keys import Unreadable
 
 from .certificates import File
 from .control_planes import ControlPlanes, control_planes
-from .data_keys import Unreadable
 from .mounts import locate
 from .roles import API_SERVER, CLIENT_SIGNERS, CONTROLLER_MANAGER, Plane, Process
 

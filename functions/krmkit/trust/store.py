@@ -8,15 +8,14 @@ from contextlib import suppress
 from krm_sdk import KrmError, KubeObject, Location, View
 from krmkit.kube.data_keys import field_of, keys_of
 from krmkit.kube.references import Index
+from krmkit.sops.data_keys import Unreadable, text_of
 
 from .certificates import Cert, Content, File
-from .data_keys import Unreadable, text_of
 
 CERT_MANAGER = "cert-manager.io"
 TRUST_MANAGER = "trust.cert-manager.io"
 DEFAULT_NAMESPACE = "cert-manager"
 TRUST_NAMESPACE = "krmkit.dev/trust-namespace"
-ON_THE_NODE = "is a file that no object in the list holds"
 MOUNT_IT = "mount it from one, or see check-trust's spec.hostFiles"
 _GROUPS = {"Certificate": CERT_MANAGER, "Issuer": CERT_MANAGER, "ClusterIssuer": CERT_MANAGER, "Bundle": TRUST_MANAGER}
 _KEY_USAGES = {
@@ -70,27 +69,30 @@ class Store:
     def read(self, file: File) -> Content:
         file = self.links.get(file, file)
         if file not in self._contents:
-            self._contents[file] = Content([[self.unknown(file, "is one of its own sources; break the loop")]])
+            self._contents[file] = Content(
+                [[self.unknown(file, Unreadable("is one of its own sources", "break the loop"))]]
+            )
             self._contents[file] = self._read(file)
         return self._contents[file]
 
     def parse(self, text: str, file: File, at: Location | None) -> list[Cert]:
         if "CERTIFICATE-----" not in text:
-            return [self.unknown(file, "holds no PEM certificate; point at the key that does", at)]
+            return [self.unknown(file, Unreadable("holds no PEM certificate", "point at the key that does"), at)]
         from . import pem
 
         found = pem.read(text, file, self._pem) or [None]
-        certs = [cert or self.unknown(file, "holds a damaged certificate; replace it", at) for cert in found]
+        certs = [
+            cert or self.unknown(file, Unreadable("holds a damaged certificate", "replace it"), at) for cert in found
+        ]
         for cert in certs:
             cert.at = cert.at or at
         return certs
 
-    def unknown(self, file: File, problem: str, at: Location | None = None) -> Cert:
-        if (file, problem) not in self._unknown:
-            self._unknown[file, problem] = Cert("", file, at, problem=problem)
-        return self._unknown[file, problem]
+    def unknown(self, file: File, problem: Unreadable, at: Location | None = None) -> Cert:
+        """Return the stand-in for a certificate that cannot be read."""
+        return self._unknown.setdefault((file, str(problem)), Cert("", file, at, problem.problem, problem.advice))
 
-    def mark_unknown(self, file: File, problem: str, at: Location) -> None:
+    def mark_unknown(self, file: File, problem: Unreadable, at: Location) -> None:
         """Say that the file's content cannot be known, unless a link gives it."""
         self._contents[file] = Content([[self.unknown(file, problem, at)]], at)
 
@@ -127,7 +129,7 @@ class Store:
         """The YAML or JSON in a file, once for each object that gives it."""
         fields = self._fields(self.links.get(file, file))
         if not fields:
-            raise Unreadable(self._absence(file))
+            raise self._absence(file)
         documents = []
         for field, encoded in fields:
             text_of(field, encoded)
@@ -135,7 +137,7 @@ class Store:
             try:
                 documents[-1].keys()
             except KrmError:
-                raise Unreadable("is not a YAML or JSON map; correct it") from None
+                raise Unreadable("is not a YAML or JSON map", "correct it") from None
         return documents
 
     def signing_secret(self, issuer: KubeObject) -> File | None:
@@ -166,10 +168,12 @@ class Store:
                 or source.has("secret", "selector")
                 or source.has("configMap", "selector")
             ):
-                problem = "takes certificates from a selector or the default CAs, which can be any; name link source"
+                problem = Unreadable(
+                    "takes certificates from a selector or the default CAs, which can be any", "name each source"
+                )
                 parts.append(Content([[self.unknown(itself, problem, source.location)]]))
         certs = [cert for part in parts for cert in part.certs]
-        certs = certs or [self.unknown(itself, "has no sources; add one", bundle.location)]
+        certs = certs or [self.unknown(itself, Unreadable("has no sources", "add one"), bundle.location)]
         return Content([certs], bundle.at("spec", "sources").location, any(part.has_private_key for part in parts))
 
     def _source_files(self, file: File) -> list[File]:
@@ -211,15 +215,15 @@ class Store:
                 if text := text_of(field, encoded):
                     versions.append(self.parse(text, file, field.location))
             except Unreadable as problem:
-                versions.append([self.unknown(file, str(problem), field.location)])
+                versions.append([self.unknown(file, problem, field.location)])
         return versions
 
-    def _absence(self, file: File) -> str:
+    def _absence(self, file: File) -> Unreadable:
         if not file.kind:
-            return ON_THE_NODE
+            return Unreadable("is a file that no object in the list holds", MOUNT_IT)
         if self.provides(file) is not None:
-            return "is missing or empty in its object; correct the key"
-        return "is not in the list; add it (as local config, if it is made elsewhere), or what issues it"
+            return Unreadable("is missing or empty in its object", "correct the key")
+        return Unreadable("is not in the list", "add it (as local config, if it is made elsewhere), or what issues it")
 
     def _describe(self, item: KubeObject) -> Cert:
         spec = item.at("spec")
@@ -244,14 +248,14 @@ class Store:
             elif issuer.has("spec", "selfSigned"):
                 found.append(cert)
             else:
-                problem = "signs with a CA outside the list; use a ca or selfSigned issuer"
+                problem = Unreadable("signs with a CA outside the list", "use a ca or selfSigned issuer")
                 found.append(self.unknown(File(issuer.kind, issuer.namespace, issuer.name), problem, issuer.location))
         if found:
             return found
         kind = item.get_str("spec", "issuerRef", "kind") or "Issuer"
         namespace = "" if "Cluster" in kind else item.namespace
         missing = File(kind, namespace, item.get_str("spec", "issuerRef", "name", default=""))
-        return [self.unknown(missing, "is not a cert-manager issuer in the list; add it", cert.at)]
+        return [self.unknown(missing, Unreadable("is not a cert-manager issuer in the list", "add it"), cert.at)]
 
     def _issued(self, cert: Cert, key: str) -> list[Cert]:
         """cert-manager puts the top of the chain in `ca.crt`, and the rest in `tls.crt`."""

@@ -3,8 +3,8 @@ from contextlib import suppress
 
 from krm_sdk import KrmError, View
 from krmkit.rules import Cluster, Found, rule
+from krmkit.sops.data_keys import Unreadable, decoded
 from krmkit.trust.certificates import File
-from krmkit.trust.data_keys import Unreadable, decoded
 from krmkit.trust.kubeconfigs import current_entry
 from krmkit.trust.programs import ACCOUNT_KEY_FLAGS, KEY_FLAGS, SNI, Program, programs
 from krmkit.trust.roles import Meaning, Role, Use

@@ -19,7 +19,7 @@ def not_judged(cluster: Cluster) -> Found:
         for use in (use for use in uses if use.file not in required):
             for cert in (cert for cert in found.pool.ancestors(use.content.certs) if cert.problem):
                 problem = f"a client beside the control plane was not judged: {cert.file} {cert.problem}"
-                yield found.about_file(cert.file, problem, "", cert.at or use.at, use.flag)
+                yield found.about_file(cert.file, problem, cert.advice, cert.at or use.at, use.flag)
     used = (cert for plane in found.planes for use in plane.uses for cert in use.content.certs)
     reported = {cert.file for cert in found.pool.ancestors([*used, *found.kubeconfigs]) if cert.problem}
     for secret in (item for item in found.store.of_kind("Secret") if item.may_contain(CIPHERTEXT)):

@@ -2,7 +2,6 @@ from krmkit.rules import Cluster, Found, rule
 from krmkit.trust.control_planes import ControlPlanes
 from krmkit.trust.families import Forest
 from krmkit.trust.roles import API_SERVER, CLIENT_BUNDLES, Plane, Role
-from krmkit.trust.store import MOUNT_IT, ON_THE_NODE
 
 
 @rule("access/unresolved", severity="error")
@@ -27,8 +26,8 @@ def _chains(plane: Plane, forest: Forest) -> Found:
     for use in (use for use in plane.uses if use.meaning.required):
         line = forest.pool.ancestors(use.content.certs)
         for cert in (cert for cert in line if cert.problem):
-            advice = MOUNT_IT if cert.problem == ON_THE_NODE else ""
-            yield forest.found.about_file(cert.file, f"{cert.file} {cert.problem}", advice, cert.at or use.at, use.flag)
+            problem = f"{cert.file} {cert.problem}"
+            yield forest.found.about_file(cert.file, problem, cert.advice, cert.at or use.at, use.flag)
         # An issuer that is out of sight may be an intermediate that joins the two sides.
         top, is_pods = forest.pool.loose_end(line), use.role is Role.PODS
         if top and (use.role in (*CLIENT_BUNDLES, Role.CSR_SIGNER) or (is_pods and has_clients)):

@@ -28,6 +28,7 @@ def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -
     cluster_filter = ClusterFilter(resources, run)
     steps = cluster_filter.steps(steps)
     run.marks = {step.mark for step in steps}
+    run.cluster_file_configs = [step.config for step in steps if getattr(step.spec, "cluster_file", None)]
     secrecy = Secrecy(resources.items if len(steps) > 1 else [], run)
     results = resources.results
     for declaration in _with_revisits(steps):

@@ -72,6 +72,8 @@ class Run(msgspec.Struct):
     previous_output: Callable[[], Sequence[KubeObject]] = tuple
     # How many processes a step may use. None for as many as there are CPUs.
     jobs: int | None = 1
+    # The configs of the run's steps that read the cluster's definition from a `clusterFile`.
+    cluster_file_configs: Sequence[Settings] = ()
     # The marks of the run's steps, and of those that have published.
     marks: set[str] = set()
     publishers: set[str] = set()

@@ -3,6 +3,7 @@
 from msgspec import UNSET
 
 from krm_sdk import KrmError, ResourceList
+from krmkit.access.grants import LazyLocation
 from krmkit.kube.marks import consume
 from krmkit.steps.engine.caller import NO_INPUT
 from krmkit.steps.engine.contract import Implementation
@@ -10,14 +11,12 @@ from krmkit.steps.engine.step import Step
 
 from .bindings import make_bindings
 from .configure import require_configurable
-from .discovery import discover
-from .grants import LazyLocation
+from .declared_providers import Providers
 from .input_lists import find_sources, take_sources
-from .inputs import read_inputs
+from .inputs import find_providers, read_inputs
 from .logins import ensure_logins
 from .other_steps import OtherSteps
 from .own_lists import read_administrators, read_grants
-from .providers import Providers
 from .rbac_manager import service_accounts
 from .review import review_providers, review_stand_ins, review_subjects
 from .spec import Spec
@@ -49,9 +48,9 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
         _refuse_what_needs_input(spec, step)
     inputs = read_inputs(step, cluster)
     if spec.configure_api_server:
-        require_configurable(inputs, step.at("configureAPIServer"))
-    sources = find_sources(inputs.objects, spec, at, results)
-    providers = Providers(spec, discover(inputs, step.name, results), at.at("providers"), results)
+        require_configurable(inputs.access, step.at("configureAPIServer"))
+    sources = find_sources(inputs.access.objects, spec, at, results)
+    providers = Providers(spec, find_providers(inputs, step, results), at.at("providers"), results)
     other_steps = OtherSteps(resources, step)
 
     taken = take_sources(sources, providers, inputs.namespaces, templates, other_steps, results)

@@ -3,20 +3,14 @@
 import json
 import re
 
-import msgspec
+from krm_sdk import KrmError, KubeObject
+from krmkit.access import ci_jobs
+from krmkit.access.api_servers import WRITTEN_ISSUERS, written_issuers
+from krmkit.access.grants import LazyLocation, Member
+from krmkit.access.providers import Provider
 
-from krm_sdk import KrmError, KubeObject, View
-from krmkit.kube.marks import annotation_of
-
-from . import ci_jobs
-from .grants import LazyLocation, Member
-from .providers import Provider
 from .spec import ProviderSpec
 
-# On the object that holds a configuration: the issuers that each step has written into it, as JSON.
-WRITTEN_ISSUERS = "krmkit.dev/authenticators"
-# The CEL for the owner of a CI job's repository: on GitLab, its top-level group.
-_OWNER = {"github": "claims.repository_owner", "gitlab": "claims.project_path.split('/')[0]"}
 # GitLab signs people in too. A job has these only as user_email and user_login.
 _OF_PEOPLE = ("email", "preferred_username", "nickname")
 _RESERVED = "system:"
@@ -113,25 +107,12 @@ def _owner_rules(
         if spec.owners is not None and job and job.owner not in spec.owners:
             raise KrmError(f"the API server would refuse this job; add {job.owner} to the provider's owners", member.at)
     owners = sorted({job.owner for job in jobs.values() if job} if spec.owners is None else set(spec.owners))
-    return [{"expression": f"{_OWNER[system]} in {json.dumps(owners)}", "message": "this owner is not admitted"}]
-
-
-def admitted_owners(authenticator: View) -> frozenset[str] | None:
-    """The owners of a rule that `make_authenticator` wrote, if it has one."""
-    for rule in authenticator.each("claimValidationRules"):
-        owner, _, listed = rule.get_str("expression", default="").partition(" in ")
-        if owner in _OWNER.values() and re.fullmatch(r"""\[[\w", .+-]*\]""", listed):
-            return frozenset(re.findall(r"[\w.+-]+", listed))
-    return None
-
-
-def written_issuers(item: KubeObject) -> dict[str, list[str]]:
-    """By the name of the step."""
-    try:
-        return msgspec.json.decode(annotation_of(item, WRITTEN_ISSUERS) or "{}", type=dict[str, list[str]])
-    except msgspec.DecodeError:
-        at = item.at("metadata", "annotations", WRITTEN_ISSUERS)
-        raise KrmError("expected a JSON map from a step's name to its issuers; restore it", at) from None
+    return [
+        {
+            "expression": f"{ci_jobs.OWNER_CLAIMS[system]} in {json.dumps(owners)}",
+            "message": "this owner is not admitted",
+        }
+    ]
 
 
 def record_issuers(item: KubeObject, step: str, issuers: list[str]) -> None:

@@ -3,7 +3,7 @@
 import re
 from hashlib import sha256
 
-from .grants import RoleRef, Subject
+from krmkit.access.grants import RoleRef, Subject
 
 # kpt makes a file's name of it, and those end at 255 bytes.
 _READABLE_BYTES = 180

@@ -5,10 +5,10 @@ from typing import Any
 import msgspec
 
 from krm_sdk import KubeObject, Results
+from krmkit.access.grants import RBAC_GROUP, Grant, RoleRef, Subject
 from krmkit.steps.engine.step import Step
 
 from . import binding_names
-from .grants import RBAC_GROUP, Grant, RoleRef, Subject
 
 # On what is generated from an input, so that a later step can tell that the input is taken care of.
 SOURCE = "krmkit.dev/source"

@@ -5,16 +5,16 @@ import re
 from collections.abc import Mapping
 
 from krm_sdk import KrmError, KubeObject, Location, ResourceList
+from krmkit.access.api_servers import CONFIG_FLAG, TEMPLATE, APIServer, ConfigFile, config_files, written_issuers
+from krmkit.access.inputs import AccessInputs
 from krmkit.definitions import describe, find_definitions
 from krmkit.kube.marks import consumer_of, generator_of
 from krmkit.sops import has_sops_block
+from krmkit.sops.data_keys import Unreadable
 from krmkit.steps.engine.step import Step
-from krmkit.trust.data_keys import Unreadable
 from krmkit.wording import listing
 
-from .api_servers import CONFIG_FLAG, TEMPLATE, APIServer, ConfigFile, config_files
-from .authenticators import Authenticator, record_issuers, written_issuers
-from .inputs import AccessInputs
+from .authenticators import Authenticator, record_issuers
 from .later_patches import warn_of_patches
 from .wiring import PATH, unwire, wire
 

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from krm_sdk import KrmError, Results
+from krmkit.access import ci_jobs, name_checks
+from krmkit.access.grants import LazyLocation, Member, Subject
+from krmkit.access.providers import Provider
 
-from . import ci_jobs, name_checks
-from .grants import LazyLocation, Member, Subject
-from .providers import Provider, Providers
+from .declared_providers import Providers
+from .job_claims import github_claim, gitlab_claim
 from .spec import Entry
 
 
@@ -42,9 +44,9 @@ def _member(entry: Entry, at: LazyLocation, providers: Providers, under: Provide
             raise KrmError(f"expected NAMESPACE/NAME, found {entry.service_account!r}", at.at("serviceAccount"))
         return Member(name_checks.service_account(namespace, name, at.at("serviceAccount")), at)
     if entry.github:
-        return _job("github", ci_jobs.github_claim(entry.github, at.at("github")), provider, providers, at)
+        return _job("github", github_claim(entry.github, at.at("github")), provider, providers, at)
     if entry.gitlab:
-        return _job("gitlab", ci_jobs.gitlab_claim(entry.gitlab, at.at("gitlab")), provider, providers, at)
+        return _job("gitlab", gitlab_claim(entry.gitlab, at.at("gitlab")), provider, providers, at)
     if entry.group is not None:
         return _named(Subject("Group", name_checks.exact(entry.group, at)), provider, at)
     return _named(Subject("User", name_checks.username(entry.user or "", at)), provider, at)

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, Results
+from krmkit.access.grants import Grant, LazyLocation
 from krmkit.kube.references import Index
 
-from .grants import Grant, LazyLocation
+from .declared_providers import Providers
 from .kyma import read_runtime, runtime_source, the_runtime
 from .namespaces import Namespaces
 from .other_steps import OtherSteps
-from .providers import Providers
 from .rbac_manager import RBAC_MANAGER, Account, read_definition
 from .spec import Spec
 from .templates import Templates

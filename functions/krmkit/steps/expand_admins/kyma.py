@@ -1,18 +1,17 @@
 """Finds the cluster's Kyma Runtime, and reads its administrators."""
 
 from krm_sdk import KrmError, KubeObject, Results
+from krmkit.access.discovery import RUNTIME
+from krmkit.access.grants import CLUSTER_ADMIN, EVERYWHERE, Grant, LazyLocation
 from krmkit.kube.names import original_name, original_namespace
 from krmkit.kube.references import Index
 from krmkit.wording import listing
 
 from . import binding_names
+from .declared_providers import Providers
 from .entries import read_members
-from .grants import CLUSTER_ADMIN, EVERYWHERE, Grant, LazyLocation
 from .own_lists import EMPTY_LIST
-from .providers import Providers
 from .templates import Templates
-
-RUNTIME = ("infrastructuremanager.kyma-project.io", "Runtime")
 
 
 def the_runtime(index: Index, at: LazyLocation) -> KubeObject | None:

@@ -5,10 +5,9 @@ import re
 from contextlib import suppress
 
 from krm_sdk import Document, KrmError, Results, View, parse_documents
+from krmkit.access.api_servers import CONFIG_FLAG, PROGRAM, TEMPLATE, APIServer
 from krmkit.kube.mounts import clean_path
 from krmkit.kube.references import Index
-
-from .api_servers import CONFIG_FLAG, PROGRAM, TEMPLATE, APIServer
 
 _TEMPLATE_FIELDS = [
     f"/spec/template/spec/kubeadmConfigSpec/{field}/"

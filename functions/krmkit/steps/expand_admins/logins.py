@@ -1,26 +1,27 @@
 """Makes sure that whoever is bound can log in: writes the providers into the API server, or checks that it has them."""
 
 from krm_sdk import KrmError, KubeObject, ResourceList, Results
+from krmkit.access import ci_jobs
+from krmkit.access.api_servers import CONFIG_FLAG, APIServer, config_files
+from krmkit.access.discovery import file_providers, flag_providers, structured_providers
+from krmkit.access.grants import Grant, LazyLocation, Member
+from krmkit.access.providers import Provider
+from krmkit.access.server_files import UNFILLED, ServerFile
 from krmkit.kube import CLUSTER_API_CONTROL_PLANES
 from krmkit.kube.references import Index
+from krmkit.sops.data_keys import Unreadable
 from krmkit.steps.engine.step import Step
-from krmkit.trust.data_keys import Unreadable
 from krmkit.wording import listing
 
-from . import ci_jobs
-from .api_servers import CONFIG_FLAG, APIServer, config_files
 from .authenticators import Authenticator, make_authenticator
 from .configure import Configurator
-from .discovery import file_providers, flag_providers, structured_providers
-from .grants import Grant, LazyLocation, Member
-from .inputs import AccessInputs, read_inputs
-from .providers import Provider, Providers
-from .server_files import UNFILLED, ServerFile
+from .declared_providers import Providers
+from .inputs import Inputs, read_inputs
 from .spec import Spec
 
 
 def ensure_logins(
-    resources: ResourceList, spec: Spec, step: Step, inputs: AccessInputs, providers: Providers, grants: list[Grant]
+    resources: ResourceList, spec: Spec, step: Step, inputs: Inputs, providers: Providers, grants: list[Grant]
 ) -> None:
     results, at = resources.results, providers.at
     members = list(dict.fromkeys(member for grant in grants for member in grant.members))
@@ -32,17 +33,18 @@ def ensure_logins(
                     raise KrmError("the API server takes each issuer once; merge the two providers", at.at(index))
                 own = _members_of(provider, members)
                 wanted[provider.issuer] = make_authenticator(spec.providers[index], provider, own, at.at(index))
+    access = inputs.access
     if not results.failed:
-        Configurator(wanted, resources, inputs, step).configure(inputs.servers)
-        inputs = read_inputs(step, inputs.cluster) if inputs.servers else inputs
+        Configurator(wanted, resources, access, step).configure(access.servers)
+        access = read_inputs(step, inputs.cluster).access if access.servers else access
     # An OpenIDConnect reaches the server through a webhook.
     unwritten = {
         at.at(n): found for n, found in providers.declared.items() if not (found.is_written or found.is_webhook)
     }
-    for server in {server.item.identity: server for server in inputs.servers}.values() if unwritten else ():
-        _review_trust(server, unwritten, inputs.objects, results)
-    _review_files(inputs.server_files, unwritten, results)
-    for plane in inputs.other_planes:
+    for server in {server.item.identity: server for server in access.servers}.values() if unwritten else ():
+        _review_trust(server, unwritten, access.objects, results)
+    _review_files(access.server_files, unwritten, results)
+    for plane in access.other_planes:
         if plane.kind.endswith("ControlPlane") and plane.group == CLUSTER_API_CONTROL_PLANES:
             _review_by_text(plane, unwritten, results)
     for provider in providers.all:

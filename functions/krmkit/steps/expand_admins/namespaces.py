@@ -4,11 +4,11 @@ from collections import defaultdict
 from functools import cached_property
 
 from krm_sdk import KubeObject, Results
+from krmkit.access import name_checks
+from krmkit.access.grants import LazyLocation
 from krmkit.kube.labels import requirement
 from krmkit.kube.names import name_in_cluster
 
-from . import name_checks
-from .grants import LazyLocation
 from .spec import LabelSelector
 
 # The API server gives every namespace this label.

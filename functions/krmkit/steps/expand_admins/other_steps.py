@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, ResourceList, View
+from krmkit.access.grants import RBAC_GROUP, Grant
 from krmkit.kube.marks import annotation_of, generator_of
 from krmkit.kube.names import original_namespace
 from krmkit.steps.engine.caller import BUILD_ID
@@ -14,7 +15,6 @@ from krmkit.steps.engine.step import Step
 from krmkit.wording import listing
 
 from .bindings import SOURCE, Access, access_of_binding, access_of_grants
-from .grants import RBAC_GROUP, Grant
 from .kptfiles import INLINE, UNNAMED, listed_steps
 
 

@@ -3,12 +3,14 @@
 from msgspec import UNSET
 
 from krm_sdk import KrmError, Results
+from krmkit.access import name_checks
+from krmkit.access.grants import CLUSTER_ADMIN, EVERYWHERE, Grant, LazyLocation, RoleRef
+from krmkit.access.providers import Provider
 
-from . import binding_names, name_checks
+from . import binding_names
+from .declared_providers import Providers
 from .entries import read_members
-from .grants import CLUSTER_ADMIN, EVERYWHERE, Grant, LazyLocation, RoleRef
 from .namespaces import Namespaces
-from .providers import Provider, Providers
 from .spec import Entry, GrantSpec, Spec
 
 EMPTY_LIST = (

@@ -3,11 +3,12 @@
 from typing import Literal, NamedTuple
 
 from krm_sdk import Config, KrmError, KubeObject, Results
+from krmkit.access import name_checks
+from krmkit.access.grants import EVERYWHERE, Grant, LazyLocation, Member, Subject
 from krmkit.steps.engine.step import Step
 
-from . import binding_names, name_checks
+from . import binding_names
 from .bindings import SOURCE
-from .grants import EVERYWHERE, Grant, LazyLocation, Member, Subject
 from .namespaces import Namespaces
 from .spec import LabelSelector
 from .templates import Templates

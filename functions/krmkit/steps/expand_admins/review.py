@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import get_args
 
 from krm_sdk import KubeObject, Results
+from krmkit.access import ci_jobs
+from krmkit.access.grants import Grant, Member, Subject
+from krmkit.access.providers import Provider
 from krmkit.kube.names import original_name, original_namespace
 
-from . import ci_jobs
-from .grants import Grant, Member, Subject
-from .providers import Provider
 from .spec import Everyone
 
 _EVERYONE = get_args(Everyone)

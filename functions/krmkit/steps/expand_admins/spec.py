@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType, field
 
 from krm_sdk import Config
+from krmkit.access.providers import Rules
 
-Rules = Literal["flags", "structured", "gardener"]
 Text = Annotated[str, Meta(min_length=1)]
 SourceKind = Literal["Runtime", "RBACDefinition"]
 Everyone = Literal["system:authenticated", "system:unauthenticated", "system:anonymous", "system:serviceaccounts"]

@@ -4,10 +4,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from krmkit.access.grants import LazyLocation
 from krmkit.definitions import is_template
 from krmkit.steps.engine.step import Step
-
-from .grants import LazyLocation
 
 T = TypeVar("T")
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping
 
 from krm_sdk import KrmError, KubeObject, View
+from krmkit.access.api_servers import CONFIG_FLAG, PROGRAM, APIServer, ConfigFile
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.flags import arguments, scripts
 from krmkit.kube.marks import GENERATED_BY, MANAGED_BY
-
-from .api_servers import CONFIG_FLAG, PROGRAM, APIServer, ConfigFile
 
 _FOLDER = "/etc/krmkit/authentication"
 _KEY = "config.yaml"

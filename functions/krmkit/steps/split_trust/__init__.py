@@ -1,6 +1,7 @@
 """split-trust: moves client certificates to signers of their own, in three phases."""
 
-from krm_sdk import ResourceList
+from krm_sdk import KrmError, ResourceList
+from krmkit.steps.engine.caller import NO_INPUT
 from krmkit.steps.engine.contract import Implementation
 from krmkit.steps.engine.step import Step
 
@@ -35,6 +36,8 @@ _NEXT = {
 
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
+    if step.caller.gives_no_input:
+        raise KrmError(f"{step.kind} {NO_INPUT}", step.at())
     results = resources.results
     pki = read_pki(resources, spec, step)
     moves = find_moves(results, pki, spec, step)

@@ -27,16 +27,18 @@ def _report_unreadable_files(results: Results, pki: Pki) -> None:
     is_absent = not pki.store.holders(pki.root)
     for root in roots:
         if root.problem and not is_absent:
-            results.error(f"{root.file} {root.problem}", root.at or pki.issuer)
+            results.error(f"{root.file} {root.problem}; {root.advice}", root.at or pki.issuer)
     unseen = {cert.name for cert in pki.under_root if cert.is_ca and cert.is_planned and not cert.twins}
     nearby = [use for use in pki.kubeconfigs.values() if use.file.namespace == pki.plane.namespace]
     distinct = {use.file: use for use in nearby}.values()
     for use in (*pki.plane.used_as(Role.CLIENT, Role.CSR_SIGNER, *CLIENT_BUNDLES), *distinct):
         for cert in use.content.certs:
-            if cert.problem and use.meaning.required and cert.file[:3] != pki.root[:3]:
-                results.error(f"{cert.file} {cert.problem}", use.at)
-            elif cert.problem and cert.file[:3] != pki.root[:3]:
-                results.warning(f"this may be a client of the root, but {cert.file} {cert.problem}", use.at)
+            if cert.problem and cert.file[:3] != pki.root[:3]:
+                message = f"{cert.file} {cert.problem}; {cert.advice}"
+                if use.meaning.required:
+                    results.error(message, use.at)
+                else:
+                    results.warning(f"this may be a client of the root, but {message}", use.at)
             elif cert.x509 is not None and not cert.twins and cert not in pki.under_root:
                 line = pki.pool.ancestors([cert])
                 if roots[0].problem or any(

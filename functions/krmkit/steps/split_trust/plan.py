@@ -130,8 +130,9 @@ def _kept(results: Results, pki: Pki, name: str, uses: list[Use], spec: Spec, st
         for cert in certs:
             source = _source(cert, pki)
             if isinstance(source, File) and (source.kind, source.namespace) != ("Secret", pki.root.namespace):
-                problem = cert.problem or f"is outside {pki.root.namespace}, where trust-manager reads; move it there"
-                results.error(f"the new bundle must keep trusting {cert.file}, which {problem}", at)
+                problem = cert.problem or f"is outside {pki.root.namespace}, where trust-manager reads"
+                advice = cert.advice or "move it there"
+                results.error(f"the new bundle must keep trusting {cert.file}, which {problem}; {advice}", at)
             sources.add(source)
         choices.append(sorted(sources, key=lambda source: (isinstance(source, str), str(source))))
         if choices[-1] != choices[0]:

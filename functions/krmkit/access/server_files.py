@@ -1,11 +1,10 @@
 """What the config files of k3s, RKE2 and Talos tell the API server about logins. They are read, and never written."""
 
-import os
 import re
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, View, decode_text
-from krmkit.root import Root
+from krm_sdk import KrmError, KubeObject, Location, View
+from krmkit.definitions.parts import UnreadPartError
 from krmkit.sops import CIPHERTEXT
 
 # A value that envsubst, a template engine, the kubelet or sops has yet to fill in.
@@ -17,6 +16,11 @@ class Unread(NamedTuple):
 
     at: Location
     why: str
+
+    @classmethod
+    def of(cls, error: KrmError) -> "Unread":
+        why = error.why if isinstance(error, UnreadPartError) else error.results[0].problem
+        return cls(error.results[0].location, f"was not read: {why}")
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.at.file, str(self.at), self.why]))
@@ -32,12 +36,3 @@ class ServerFile(NamedTuple):
     authentication: View | None
     # Parts that may override all the above.
     unread: list[Unread]
-
-
-def read_beside(config: KubeObject, name: str, at: Location) -> tuple[str, str]:
-    """Return the path and text of a file that a config names."""
-    if not config.source:
-        raise KrmError("its config came from no file", at)
-    folder = os.path.dirname(config.source)
-    path = os.path.normpath(os.path.join(folder, name))
-    return path, decode_text(Root(folder or os.curdir).read(path, at), source=path)

@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from krm_sdk import KubeObject, View
+import msgspec
+
+from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube import CLUSTER_API_CONTROL_PLANES
 from krmkit.kube.data_keys import field_of
 from krmkit.kube.flags import expand_variables, flags, kubeadm_flags, program_of
+from krmkit.kube.marks import annotation_of
 from krmkit.kube.mounts import clean_path, kubeadm_host_path, mounted_files
 from krmkit.kube.references import Index
 from krmkit.kube.workloads import WORKLOAD_KINDS, containers, pod_spec
-from krmkit.trust.data_keys import Unreadable, text_of
+from krmkit.sops.data_keys import Unreadable, text_of
 
 PROGRAM = "kube-apiserver"
 CONFIG_FLAG = "authentication-config"
 TEMPLATE = "KubeadmControlPlaneTemplate"
+# On the object that holds a configuration: the issuers that each step has written into it, as JSON.
+WRITTEN_ISSUERS = "krmkit.dev/authenticators"
 # The path to the kubeadmConfigSpec of each kind.
 _KUBEADM_SPECS = {
     "KubeadmControlPlane": ("spec", "kubeadmConfigSpec"),
@@ -92,7 +97,7 @@ def other_control_planes(items: list[KubeObject]) -> list[KubeObject]:
 def config_files(server: APIServer, index: Index) -> list[ConfigFile]:
     """The server's configuration, once for each object that gives it. Raises `Unreadable` if the list does not."""
     if server.flag("openshift-config"):
-        raise Unreadable("is named in an OpenShift config, which its operator writes; set the providers there")
+        raise Unreadable("is named in an OpenShift config, which its operator writes", "set the providers there")
     if not (path := server.flag(CONFIG_FLAG)):
         return []
     if server.pod is None:
@@ -101,11 +106,11 @@ def config_files(server: APIServer, index: Index) -> list[ConfigFile]:
         candidates = mounted_files(path, server.settings, server.pod)
         found = next(filter(None, (_keys(index, server, *file[:3]) for file in candidates if file.kind)), [])
     if not found:
-        raise Unreadable(f"is {path}, which no object in the list puts there; add and mount it, or remove the flag")
+        raise Unreadable(f"is {path}, which no object in the list puts there", "add and mount it, or remove the flag")
     for file in found:
         text_of(file.field, file.is_base64)
         if not file.document.is_map() or file.document.get("kind") != "AuthenticationConfiguration":
-            raise Unreadable(f"is {path}, which holds no AuthenticationConfiguration; correct it")
+            raise Unreadable(f"is {path}, which holds no AuthenticationConfiguration", "correct it")
     return found
 
 
@@ -121,7 +126,7 @@ def _kubeadm_files(server: APIServer, path: str, index: Index) -> list[ConfigFil
         if clean_path(entry.get_str("path", default="")) == on_host:
             encoding, secret = entry.get_str("encoding"), entry.at("contentFrom", "secret")
             if entry.get_bool("append") or encoding not in (None, "base64") or (encoding and secret.is_map()):
-                raise Unreadable("is compressed, encoded twice or appended to; give it as plain content")
+                raise Unreadable("is compressed, encoded twice or appended to", "give it as plain content")
             if name := secret.get_str("name"):
                 return _keys(index, server, "Secret", name, secret.get_str("key", default=""))
             return [ConfigFile(server.item, entry.at("content"), encoding == "base64")]
@@ -131,3 +136,12 @@ def _kubeadm_files(server: APIServer, path: str, index: Index) -> list[ConfigFil
 def _keys(index: Index, server: APIServer, kind: str, name: str, key: str) -> list[ConfigFile]:
     holders = index.find(kind, name, server.item.namespace, group="")
     return [ConfigFile(item, *field) for item in holders if (field := field_of(item, key))]
+
+
+def written_issuers(item: KubeObject) -> dict[str, list[str]]:
+    """By the name of the step."""
+    try:
+        return msgspec.json.decode(annotation_of(item, WRITTEN_ISSUERS) or "{}", type=dict[str, list[str]])
+    except msgspec.DecodeError:
+        at = item.at("metadata", "annotations", WRITTEN_ISSUERS)
+        raise KrmError("expected a JSON map from a step's name to its issuers; restore it", at) from None

@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 
 from krm_sdk import KubeObject, Results, View
 from krmkit.kube.names import name_in_cluster
-from krmkit.trust.data_keys import Unreadable
+from krmkit.sops.data_keys import Unreadable
 
-from .api_servers import CONFIG_FLAG, APIServer, config_files
-from .authenticators import admitted_owners, written_issuers
+from .api_servers import CONFIG_FLAG, APIServer, config_files, written_issuers
+from .ci_jobs import OWNER_CLAIMS
 from .grants import LazyLocation
 from .inputs import AccessInputs
-from .kyma import RUNTIME
-from .providers import Found, Mapping, Provider, make_provider
+from .providers import Found, Mapping, Provider, Rules, make_provider
 from .server_files import UNFILLED, ServerFile, Unread
-from .spec import Rules
 
+RUNTIME = ("infrastructuremanager.kyma-project.io", "Runtime")
 _STRUCTURED = "AuthenticationConfiguration"
 _STRUCTURED_KIND = rf"""kind["']?\s*:\s*["']?{_STRUCTURED}\b"""
 _DOCUMENT_START = r"""(?:\s|#.*\n|---)*+(\{\s*)?["']?(apiVersion|kind|jwt|anonymous)["']?\s*:"""
@@ -24,8 +23,8 @@ _ISSUER_FLAG = "oidc-issuer-url"
 _UNSEEN_FILE = "names an authentication config that cannot be read from the input"
 
 
-def discover(inputs: AccessInputs, step: str, results: Results) -> Found:
-    """Return the input's providers, but for those that an earlier run of the step wrote, and what could not be read."""
+def discover(inputs: AccessInputs, results: Results, step: str = "") -> Found:
+    """Return the input's providers, and what could not be read. Those that the named step wrote are left out."""
     found: list[Provider] = []
     unread: list[Unread] = []
 
@@ -138,7 +137,7 @@ def structured_providers(config: View) -> Iterator[Provider]:
         )
         computed = Mapping(None, None, doubt="a CEL expression makes the name")
         yield provider._replace(
-            owners=admitted_owners(jwt),
+            owners=_admitted_owners(jwt),
             user=computed if user.get_str("expression") else provider.user,
             group=computed if group.get_str("expression") else provider.group,
         )
@@ -200,3 +199,12 @@ _READERS: dict[tuple[str, str], Callable[[KubeObject], Iterator[Provider]]] = {
     ("apiserver.config.k8s.io", _STRUCTURED): structured_providers,
     ("", "ConfigMap"): _config_map,
 }
+
+
+def _admitted_owners(authenticator: View) -> frozenset[str] | None:
+    """Return the owners whose CI jobs it admits, if it has the rule that configureAPIServer writes."""
+    for rule in authenticator.each("claimValidationRules"):
+        owner, _, listed = rule.get_str("expression", default="").partition(" in ")
+        if owner in OWNER_CLAIMS.values() and re.fullmatch(r"""\[[\w", .+-]*\]""", listed):
+            return frozenset(re.findall(r"[\w.+-]+", listed))
+    return None

@@ -1,0 +1,49 @@
+"""The `sub` claims of CI systems' tokens."""
+
+import re
+from typing import NamedTuple
+
+# Each system's own issuers. A self-hosted GitLab can have any address.
+_ISSUERS = {
+    "github": r"https://token\.actions\.(githubusercontent\.com|[^/]+\.ghe\.com)(/.*)?|https://[^/]+/_services/token",
+    "gitlab": r"https://gitlab\.[^/]+/?",
+}
+# The CEL for the owner of a job's repository: on GitLab, its top-level group.
+OWNER_CLAIMS = {"github": "claims.repository_owner", "gitlab": "claims.project_path.split('/')[0]"}
+# The first key of `sub`. GitHub lets a repository choose other keys, but always as KEY:VALUE.
+CLAIM_SHAPES = {"github": r"(repo:[^:/]+/[^:/]+|(?!repo:)[a-z_]+):.+", "gitlab": r"project_(path|id):.+"}
+
+
+class CIJob(NamedTuple):
+    system: str
+    owner: str
+    # As the claim has it, with any IDs.
+    repository: str
+
+
+def owner_of(claim: str) -> CIJob | None:
+    """Whose job a `sub` of the default form describes."""
+    found = re.match(r"(repo|project_path):(([\w.+-]+)(?:@\d+)?/[^:]+):", claim, re.ASCII)
+    return found and CIJob("github" if found[1] == "repo" else "gitlab", found[3], found[2])
+
+
+def is_public(issuer: str) -> bool:
+    """Whether anyone can get a token from it."""
+    return issuer.rstrip("/").lower() in ("https://token.actions.githubusercontent.com", "https://gitlab.com")
+
+
+def may_send_ids(issuer: str) -> bool:
+    """True for GitHub's issuers but Enterprise Server's, which has no immutable subjects."""
+    return system_of(issuer) == "github" and not issuer.endswith("/_services/token")
+
+
+def system_of(issuer: str) -> str | None:
+    return next((system for system, pattern in _ISSUERS.items() if re.fullmatch(pattern, issuer)), None)
+
+
+def is_job(username: str) -> bool:
+    return re.search(r"repo:|project_(path|id):|:refs/|:environment:|:pull_request", username) is not None
+
+
+def is_pull_request(username: str) -> bool:
+    return re.search(r"repo:[^:]+:(pull_request(:|$)|ref:refs/pull/)", username) is not None

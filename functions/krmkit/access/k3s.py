@@ -1,0 +1,35 @@
+"""Reads `kube-apiserver-arg` from the config.yaml of a k3s or RKE2 server, and from its drop-ins."""
+
+from krm_sdk import KrmError, KubeObject
+from krmkit.definitions.k3s import SERVER_CONFIG, drop_ins_among, flag_values
+from krmkit.definitions.kinds import kind_of
+
+from .server_files import UNFILLED, ServerFile, Unread
+
+
+def k3s_servers(items: list[KubeObject]) -> list[ServerFile]:
+    configs = [item for item in items if kind_of(item) is SERVER_CONFIG]
+    drop_ins = drop_ins_among(configs)
+    return [_server(config) for config in configs if config not in drop_ins]
+
+
+def _server(config: KubeObject) -> ServerFile:
+    try:
+        arguments = flag_values(config, "kube-apiserver-arg")
+    except KrmError as error:
+        return ServerFile(config, {}, None, [Unread.of(error)])
+    unread: list[Unread] = []
+    flags: dict[str, str] = {}
+    for argument in arguments:
+        if argument.is_map():
+            if "oidc" in str(argument.keys()):
+                unread.append(Unread(argument.location, "is a map, since it has a colon and no quotes"))
+            continue
+        flag, _, value = (argument.get_text() or "").removeprefix("--").partition("=")
+        name = flag.rstrip("+-").replace("_", "-")
+        if UNFILLED.search(flag):
+            unread.append(Unread(argument.location, "is encrypted or a template"))
+        # `NAME-=VALUE` goes before the earlier uses of the flag, and the API server takes the last.
+        elif not (flag.endswith("-") and name in flags):
+            flags[name] = value
+    return ServerFile(config, flags, None, unread)
