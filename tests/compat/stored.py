@@ -1,7 +1,8 @@
-"""What krmkit 0.1.0 (7321a37) exported, took and wrote. Nothing under `released/` is ever edited or written again.
+"""What earlier releases exported, took and wrote. Nothing in their folders is ever edited or written again.
 
 A case holds `in/` and the `out/` that `krmkit render in -o out` made of it, with `--each-cluster` for a fleet.
-`in-place/` is after `krmkit render . -o .`, and `kpt/` after `kpt fn render`. The two JSON files are from `surface.py`.
+`in-place/` is after `krmkit render . -o .`, and `kpt/` after `kpt fn render`. `report.json` is what
+`krmkit check in --format json` printed, `flags.json` is from `--help`, and the other JSON files are from `surface.py`.
 """
 
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from tests.rigs.apiserver import load_objects
 
 RELEASED = Path(__file__).parent / "released"
+RELEASES = {"7321a37": RELEASED, "6858250": Path(__file__).parent / "released-6858250"}
 KEY = RELEASED / "secrets/throwaway-age-key.txt"
 MARKS = (
     ("labels", "app.kubernetes.io/managed-by"),

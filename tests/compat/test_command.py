@@ -9,18 +9,24 @@ from pathlib import Path
 import pytest
 
 from krm_sdk import KubeObject, ResourceList, parse_objects
-from tests.compat.stored import KEY, manifests
+from tests.compat.stored import KEY, RELEASED, manifests
 from tests.rigs.tools import environment, kpt_render, run
 
 FUNCTIONS = {
     "inject-cidrs": "InjectCIDRs",
     "expand-admins": "ExpandAdmins",
     "decrypt-sops": "DecryptSops",
+    "check-sops": "CheckSops",
     "plan-addons": "PlanAddons",
     "check-trust": "CheckTrust",
     "split-trust": "SplitTrust",
 }
 PASSWORD = "example-password"
+
+
+@pytest.fixture
+def release():
+    return RELEASED
 
 
 def call(*argv, config, items="", **options):

@@ -1,10 +1,10 @@
-"""A folder or package that the release wrote is taken over, and pruned, by the very first render."""
+"""A folder or package that a release wrote is taken over, and pruned, by the very first render."""
 
 from pathlib import Path
 
 import pytest
 
-from tests.compat.stored import KEY, RELEASED, drop_lines, manifests, names_and_marks
+from tests.compat.stored import KEY, drop_lines, manifests, names_and_marks
 from tests.harness import files
 from tests.rigs.tools import kpt_render, run
 
@@ -25,17 +25,17 @@ def text_of(folder):
 
 def assert_keeps_names_and_marks(folder, stored):
     found = names_and_marks(folder)
-    assert [entry for entry in names_and_marks(RELEASED / stored) if found.count(entry) != 1] == []
+    assert [entry for entry in names_and_marks(stored) if found.count(entry) != 1] == []
 
 
 @pytest.mark.parametrize("case", ["plain", "flux", "argo", "crs", "caaph", "trust", "secrets", "fleet", "fleet-flux"])
-def test_a_folder_is_taken_over_with_the_same_names_and_marks(enter, case):
+def test_a_folder_is_taken_over_with_the_same_names_and_marks(enter, release, case):
     enter(case)
     # A file that is the same as its new content would pass without the record.
     for name, text in manifests("out").items():
         Path("out", name).write_text(text + "\n")
     render(case)
-    assert_keeps_names_and_marks("out", f"{case}/out")
+    assert_keeps_names_and_marks("out", release / f"{case}/out")
     render(case, into="fresh")
     assert manifests("out") == manifests("fresh")
 
@@ -60,42 +60,42 @@ def test_what_is_no_longer_rendered_is_pruned_and_the_users_file_stays(enter, ca
 
 
 @pytest.mark.parametrize("case", ["fleet", "fleet-flux"])
-def test_a_removed_cluster_loses_its_files(enter, case):
+def test_a_removed_cluster_loses_its_files(enter, release, case):
     enter(case)
     Path("in/c2.yaml").unlink()
     Path("out/c2/mine.yaml").write_text(MINE)
     render(case)
     assert manifests("out/c2") == {"mine.yaml": MINE}
-    assert_keeps_names_and_marks("out/c1", f"{case}/out/c1")
+    assert_keeps_names_and_marks("out/c1", release / f"{case}/out/c1")
 
 
-def test_a_shard_takes_over_its_own_clusters_and_leaves_the_others(enter):
+def test_a_shard_takes_over_its_own_clusters_and_leaves_the_others(enter, release):
     enter("fleet")
     drop_lines("in/krmkit.yaml", "grants:", "auditors")
     render("fleet", "--shard", "2/2")
-    assert manifests("out/c1") == manifests(RELEASED / "fleet/out/c1")
+    assert manifests("out/c1") == manifests(release / "fleet/out/c1")
     assert VIEWERS not in text_of("out/c2")
     render("fleet", "--shard", "1/2")
     assert VIEWERS not in text_of("out")
     assert ADMINS in text_of("out/c1")
 
 
-def test_what_clusters_share_never_leaves_their_folders_unasked(enter):
+def test_what_clusters_share_never_leaves_their_folders_unasked(enter, release):
     """A manager would prune the Namespace, and the clusters in it."""
     folder = enter("fleet-shared")
     before = files(folder)
     done = render("fleet-shared", check=False)
     if done.returncode == 0:
-        assert_keeps_names_and_marks("out", "fleet-shared/out")
+        assert_keeps_names_and_marks("out", release / "fleet-shared/out")
     else:
         assert (done.returncode, files(folder)) == (1, before)
         assert "namespace" in done.stderr.lower()
 
 
-def test_a_folder_rendered_in_place_is_taken_over(enter):
+def test_a_folder_rendered_in_place_is_taken_over(enter, release):
     enter("in-place")
     run("krmkit", "render", ".", "-o", ".")
-    assert_keeps_names_and_marks(".", "in-place")
+    assert_keeps_names_and_marks(".", release / "in-place")
 
 
 def test_a_folder_rendered_in_place_loses_only_what_was_generated(enter):
@@ -105,10 +105,10 @@ def test_a_folder_rendered_in_place_loses_only_what_was_generated(enter):
     assert sorted(manifests(".")) == ["c1.yaml", f"clusterrolebinding_{ADMINS}.yaml", "dns.yaml", "krmkit.yaml"]
 
 
-def test_a_kpt_package_is_taken_over_and_settles(enter):
+def test_a_kpt_package_is_taken_over_and_settles(enter, release):
     package = enter("kpt")
     kpt_render(package)
-    assert_keeps_names_and_marks(package, "kpt")
+    assert_keeps_names_and_marks(package, release / "kpt")
     first = manifests(package)
     kpt_render(package)
     assert manifests(package) == first

@@ -7,22 +7,29 @@ import typing
 import pytest
 
 import krm_sdk
-from tests.compat.stored import RELEASED
+from tests.compat.stored import RELEASES
 from tests.compat.surface import accepts_the_same_calls, config_breaks, config_surface, sdk_surface
 from tests.rigs.tools import REPOSITORY
 
 
-def test_the_stored_files_are_as_the_release_left_them():
-    files = {path.relative_to(RELEASED).as_posix(): path for path in RELEASED.rglob("*") if path.is_file()}
+@pytest.mark.parametrize(
+    ("commit", "checksum"),
+    [
+        ("7321a37", "530a91e92315c87f7c133bb9f2113b4f93f7d9f9774aee1418ff6282378e270b"),
+        ("6858250", "02337310702c3a3ca970ce1c6bbf2e6f957a00541944f2d67ba30ccb0eb443da"),
+    ],
+)
+def test_the_stored_files_are_as_the_release_left_them(commit, checksum):
+    release = RELEASES[commit]
+    files = {path.relative_to(release).as_posix(): path for path in release.rglob("*") if path.is_file()}
     listing = "".join(f"{hashlib.sha256(files[name].read_bytes()).hexdigest()} {name}\n" for name in sorted(files))
-    assert (
-        hashlib.sha256(listing.encode()).hexdigest()
-        == "530a91e92315c87f7c133bb9f2113b4f93f7d9f9774aee1418ff6282378e270b"
-    ), "users hold these files as they are; restore them, and make the code take them"
+    assert hashlib.sha256(listing.encode()).hexdigest() == checksum, (
+        "users hold these files as they are; restore them, and make the code take them"
+    )
 
 
-def test_the_sdk_keeps_its_names_and_arguments():
-    released, current = json.loads((RELEASED / "sdk.json").read_text()), sdk_surface()
+def test_the_sdk_keeps_its_names_and_arguments(release):
+    released, current = json.loads((release / "sdk.json").read_text()), sdk_surface()
     assert [name for name in released if name not in current] == []
     changed = {name: (old, current[name]) for name, old in released.items() if old != current[name]}
     assert {name: shapes for name, shapes in changed.items() if not accepts_the_same_calls(*shapes)} == {}
@@ -44,8 +51,8 @@ def test_the_sdk_keeps_what_no_signature_shows():
     assert {"error", "warning", "info"} <= set(typing.get_args(krm_sdk.Severity))
 
 
-def test_every_config_field_takes_what_it_took():
-    released = json.loads((RELEASED / "config-fields.json").read_text())
+def test_every_config_field_takes_what_it_took(release):
+    released = json.loads((release / "config-fields.json").read_text())
     assert list(config_breaks(released, config_surface(REPOSITORY / "catalog"))) == []
 
 

@@ -1,0 +1,17 @@
+---
+apiVersion: krmkit.dev/v1
+kind: InjectCIDRs
+metadata:
+  name: networks
+  annotations: {config.kubernetes.io/local-config: "true"}
+---
+apiVersion: krmkit.dev/v1
+kind: ExpandAdmins
+metadata:
+  name: admins
+  annotations: {config.kubernetes.io/local-config: "true"}
+spec:
+  administrators:
+  - admin@example.com
+  grants:
+  - {clusterRole: view, clusterWide: true, subjects: [{group: auditors}]}

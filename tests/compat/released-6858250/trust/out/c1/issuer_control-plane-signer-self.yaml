@@ -1,0 +1,11 @@
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: control-plane-signer-self
+  namespace: c1
+  labels:
+    app.kubernetes.io/managed-by: krmkit
+  annotations:
+    krmkit.dev/generated-by: SplitTrust/split
+spec:
+  selfSigned: {}
