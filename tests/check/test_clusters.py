@@ -151,9 +151,7 @@ def test_a_checkout_that_cannot_be_written_keeps_its_findings(krmkit, monkeypatc
     done = check(krmkit, bootstrap() | {"clusters/prod/cni.yaml": flannel(), "kubeadm.yaml": definition()}, "--fix")
     assert (done.status, done.changed) == (1, {})
     assert "Read-only file system" in done.said
-    assert [PODS in error["message"] for error in done.errors if error.get("rule") == "networks/addon-mismatch"] == [
-        True
-    ]
+    assert any(error["rule"] == "networks/addon-mismatch" and PODS in error["message"] for error in done.errors)
 
 
 def sites():

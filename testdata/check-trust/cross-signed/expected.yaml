@@ -1,6 +1,6 @@
 # [error] CheckTrust/trust spec.clientBundles[0]: the client bundle, ConfigMap/client-ca ca.crt, is not separate from the pods' bundle, ConfigMap/root-ca ca.crt: they are joined by the chain CN=signer (ConfigMap/forgotten cross.crt) <- CN=root (ConfigMap/root-ca ca.crt); give its clients a separate self-signed signer [rule shared-ca, name ConfigMap/client-ca] (config.yaml:7)
 # [error] ConfigMap/scheduler data["tls.crt"]: the client certificate in ConfigMap/scheduler tls.crt verifies against the pods' bundle, ConfigMap/root-ca ca.crt, by the chain CN=scheduler (ConfigMap/scheduler tls.crt) <- CN=signer (ConfigMap/forgotten cross.crt) <- CN=root (ConfigMap/root-ca ca.crt); issue it from a separate self-signed signer [rule client-verifies, name ConfigMap/scheduler] (input.yaml:43)
-# [warning] CheckTrust/trust spec.clientBundles[0]: nothing in the list lets workloads read the client bundle; bind them to kube-system's extension-apiserver-authentication-reader [rule unpublished, name ConfigMap/client-ca] (config.yaml:7)
+# [warning] CheckTrust/trust spec.clientBundles[0]: nothing in the list lets workloads read the client bundle; bind those workloads to kube-system's extension-apiserver-authentication-reader [rule unpublished, name ConfigMap/client-ca] (config.yaml:7)
 ---
 # Throw-away certificates, whose keys were never kept.
 apiVersion: v1

@@ -1,4 +1,4 @@
-# [warning] CheckTrust/trust spec.clientBundles[0]: nothing in the list lets workloads read the client bundle; bind them to kube-system's extension-apiserver-authentication-reader [rule unpublished, name ConfigMap/client-ca] (config.yaml:7)
+# [warning] CheckTrust/trust spec.clientBundles[0]: nothing in the list lets workloads read the client bundle; bind those workloads to kube-system's extension-apiserver-authentication-reader [rule unpublished, name ConfigMap/client-ca] (config.yaml:7)
 # [info] ConfigMap/scheduler data["tls.crt"]: exempt from client-verifies: ConfigMap/scheduler: cross-signed during the move (input.yaml:43)
 # [info] CheckTrust/trust spec.clientBundles[0]: exempt from shared-ca: ConfigMap/client-ca: cross-signed during the move (config.yaml:7)
 # [warning] CheckTrust/trust spec.exemptions[1]: no client-verifies finding is about kcm; remove it from the exemption (config.yaml:11)

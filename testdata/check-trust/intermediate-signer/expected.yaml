@@ -1,6 +1,6 @@
 # [error] Deployment/cluster-a/kube-apiserver spec.template.spec.containers[0].command: --client-ca-file: the client bundle, Secret/cluster-a/client-signer tls.crt, is not separate from the pods' bundle, Secret/cluster-a/root-ca tls.crt (--root-ca-file): they are joined by the chain Certificate/client-signer <- Certificate/root-ca; give its clients a separate self-signed signer [rule shared-ca, name Secret/cluster-a/client-signer] (input.yaml:102)
 # [error] Certificate/cluster-a/kcm spec.issuerRef: --kubeconfig: the client certificate in Secret/cluster-a/kcm tls.crt verifies against the pods' bundle, Secret/cluster-a/root-ca tls.crt, by the chain Certificate/kcm <- Certificate/client-signer <- Certificate/root-ca; issue it from a separate self-signed signer [rule client-verifies, name Secret/cluster-a/kcm] (input.yaml:80)
-# [warning] Deployment/cluster-a/kube-apiserver spec.template.spec.containers[0].command: --client-ca-file: nothing in the list lets workloads read the client bundle; bind them to kube-system's extension-apiserver-authentication-reader [rule unpublished, name Secret/cluster-a/client-signer] (input.yaml:102)
+# [warning] Deployment/cluster-a/kube-apiserver spec.template.spec.containers[0].command: --client-ca-file: nothing in the list lets workloads read the client bundle; bind those workloads to kube-system's extension-apiserver-authentication-reader [rule unpublished, name Secret/cluster-a/client-signer] (input.yaml:102)
 ---
 apiVersion: cert-manager.io/v1
 kind: Issuer
