@@ -78,7 +78,7 @@ class TestClearValues:
 
     @pytest.mark.parametrize("text", ["hunter2-${ENV}", "${DB:=hunter2}"])
     def test_a_key_s_name_makes_text_beside_a_placeholder_a_password(self, text):
-        assert "error s.yaml:6 stringData.password" in places(check(write("s.yaml", secret(password=text))))
+        assert "error clear-value s.yaml:6 stringData.password" in places(check(write("s.yaml", secret(password=text))))
 
     def test_argo_cd_s_repository_settings_are_none_but_its_credentials_are(self):
         text = secret(type="git", url="https://example.com/r", password=PASSWORD)
