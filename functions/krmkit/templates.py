@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Templates:
-    """A step's settings on one list, whose definition gives the facts. It warns through that list."""
+    """Fills templates with the facts of a list's cluster definition, and adds any warnings to that list."""
 
     def __init__(self, config: Settings, resources: ResourceList, cluster_name: str | None) -> None:
         """`cluster_name` is given in a fleet, where the list need not hold the definition."""

@@ -35,7 +35,7 @@ class _Kind(msgspec.Struct, frozen=True):
 def config_kind(
     kind: str, *, group: str | None = None, top_level: bool = False, data_field: str | None = None
 ) -> Callable[[type[T]], type[T]]:
-    """Decorates a class of settings: its config must be of this kind, or a ConfigMap.
+    """Return a decorator for a class of settings whose config must be of this kind, or a ConfigMap.
 
     With `top_level`, the settings stand beside `metadata` and not under `spec`. With `data_field`, all of a ConfigMap's
     `data` goes into that one field, named as in YAML.
@@ -105,7 +105,7 @@ def _from_config_map(data: View, into: type[T]) -> T:
 
 
 def config_schema(settings: type) -> dict[str, Any]:
-    """The JSON Schema of the settings, with no references, as OpenAPI wants it."""
+    """Return the JSON Schema of the settings, with no references, as OpenAPI wants it."""
     (schema,), definitions = msgspec.json.schema_components([settings], ref_template="{name}")
 
     def inlined(value: Any, within: tuple[str, ...]) -> Any:

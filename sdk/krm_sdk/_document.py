@@ -20,7 +20,7 @@ class Document(View):
     _listener: Callable[[Path], object] | None
 
     def __init__(self) -> None:
-        """An empty document."""
+        """Make an empty document."""
         self._start(YamlDocument(""), "")
 
     def _start(self, document: YamlDocument, source: str) -> None:
@@ -38,7 +38,7 @@ class Document(View):
 
     @staticmethod
     def parse(text: str | bytes, *, source: str = "") -> "Document":
-        """The only document of a text. A text of comments alone, or of nothing, gives an empty one."""
+        """Return the only document of a text. A text of comments alone, or of nothing, gives an empty one."""
         documents = parse_documents(text, source=source)
         if len(documents) > 1:
             at = Location(file=source, line=documents[1]._document.line)
@@ -74,7 +74,7 @@ class Document(View):
         return self.sensitive or self._holder_kind() == "Secret"
 
     def copy(self) -> Self:
-        """An independent copy. It shares the text, so it costs little."""
+        """Return an independent copy. It shares the text, so it costs little."""
         twin = self._wrap(self._document.copy(), self.source)
         twin.sensitive, twin._listener = self.sensitive, self._listener
         return twin
@@ -87,7 +87,7 @@ class Document(View):
         self._listener = listener
 
     def spans(self) -> dict[Path, tuple[int, int]]:
-        """Where each scalar and each empty map or list starts and ends in `to_yaml()`, in written order.
+        """Return where each scalar and each empty map or list starts and ends in `to_yaml()`, in written order.
 
         An alias has the span of what it names.
         """
@@ -101,7 +101,7 @@ class Document(View):
         return self._document.text_at(0)
 
     def to_portable_yaml(self) -> str:
-        """The values written anew, so that another YAML parser finds the same keys and strings.
+        """Return the values written anew, so that another YAML parser finds the same keys and strings.
 
         It has no alias, merge key, tag or comment. Numbers and words such as `yes` keep their spelling.
         A tag beyond JSON's types, such as `!!binary`, is an error.
@@ -112,7 +112,7 @@ class Document(View):
 
 
 def alias_growth(text: str, *, source: str = "") -> tuple[int, int]:
-    """How many nodes and characters the aliases of a YAML stream stand for. Past the parser's limits, both are huge."""
+    """Return how many nodes and characters a stream's aliases stand for. Past the parser's limits, both are huge."""
     from .yaml import portable
 
     try:
@@ -122,7 +122,7 @@ def alias_growth(text: str, *, source: str = "") -> tuple[int, int]:
 
 
 def decode_text(data: bytes, *, source: str = "", errors: str = "strict") -> str:
-    """UTF-8, UTF-16 or UTF-32 as text, without its byte-order mark. `errors` is as for `bytes.decode`."""
+    """Return UTF-8, UTF-16 or UTF-32 as text, without a byte-order mark. `errors` is as for `bytes.decode`."""
     try:
         return decode_bytes(data, errors)
     except YamlError as error:
@@ -130,7 +130,10 @@ def decode_text(data: bytes, *, source: str = "", errors: str = "strict") -> str
 
 
 def parse_documents(text: str | bytes, *, source: str = "") -> list[Document]:
-    """Each document of a YAML or JSON stream that has content, whatever it holds. `source` names it in errors."""
+    """Return each document of a YAML or JSON stream that has content, whatever it holds.
+
+    `source` names it in errors.
+    """
     try:
         documents = read_stream(decode(text), lambda *piece: [YamlDocument(*piece)])
     except YamlError as error:
@@ -139,7 +142,7 @@ def parse_documents(text: str | bytes, *, source: str = "") -> list[Document]:
 
 
 def dump_objects(objects: Iterable[Document]) -> str:
-    """A YAML stream. Objects or documents that were read together come out with the separators that they had."""
+    """Return a YAML stream. Objects or documents that were read together come out with the separators that they had."""
     documents = []
     for item in objects:
         item._tell(())

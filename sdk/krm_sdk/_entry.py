@@ -40,7 +40,7 @@ def _call(function: Callable[..., object], resources: ResourceList, *settings: o
 
 
 def chain(*functions: Function) -> Function:
-    """One function that runs these in order, and stops after the first that reports an error."""
+    """Return one function that runs these in order, and stops after the first that reports an error."""
 
     def chained(resources: ResourceList) -> None:
         for function in functions:
@@ -56,7 +56,7 @@ def run(function: Function, resources: ResourceList) -> ResourceList: ...
 @overload
 def run(function: Callable[[ResourceList, C], object], resources: ResourceList, *, config: type[C]) -> ResourceList: ...
 def run(function: Callable[..., object], resources: ResourceList, *, config: type | None = None) -> ResourceList:
-    """What the function makes of `resources`, which stay as they are.
+    """Run the function on a copy of `resources`, and return that copy.
 
     After an error, that is the input items with the results: a half-done change never gets out.
     """
@@ -87,7 +87,7 @@ def main(
     doc: str = "",
     argv: Sequence[str] | None = None,
 ) -> NoReturn:
-    """Be a KRM function, and exit: 0 fine, 1 an error result or bad input, 2 wrong usage.
+    """Run as a KRM function, and exit: 0 fine, 1 an error result or bad input, 2 wrong usage.
 
     With `config`, the function gets the decoded settings as its second argument.
     `--help` shows its docstring; `--doc` shows `doc`, or else the docstring and the settings' schema.
@@ -143,7 +143,7 @@ def _read(name: str) -> bytes:
 
 @contextmanager
 def _stdout_to_stderr() -> Iterator[None]:
-    """stdout is the protocol, so neither a stray print nor a child process may write there."""
+    """Send stray prints and child processes' output to stderr, since stdout carries the ResourceList."""
     protocol, sys.stdout = sys.stdout, sys.stderr
     # Opened first, so that it and not the copy of stdout takes the number of a closed stderr.
     elsewhere = os.open(os.devnull, os.O_WRONLY) if sys.stderr is None else os.dup(2)
@@ -180,7 +180,7 @@ def _complain(text: str) -> None:
 
 
 def _report(results: list[Result]) -> int:
-    """kustomize never shows results, so they go to stderr too."""
+    """Print the results to stderr, since kustomize never shows them, and return the exit status."""
     _complain("".join(f"{result}\n" for result in results))
     return int(any(result.severity == "error" for result in results))
 

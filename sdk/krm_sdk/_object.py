@@ -78,7 +78,7 @@ class KubeObject(Document):
         return f"<KubeObject {self.location}>"
 
     def copy(self, *, as_new: bool = False) -> Self:
-        """An independent copy. To emit it as a new object or a payload, pass `as_new=True`:
+        """Return an independent copy. To emit it as a new object or a payload, pass `as_new=True`:
         it then lacks the path, index and ids by which an orchestrator would take it for the original.
         """
         twin = super().copy()
@@ -114,7 +114,7 @@ class KubeObject(Document):
             self.remove(*_ANNOTATIONS, name)
 
     def may_contain(self, *words: str) -> bool:
-        """False only if no key or value holds any of the words. Parses nothing: use it to skip objects."""
+        """Return False only if no key or value holds any of the words. It parses nothing: use it to skip objects."""
         return not _are_written_as_is(words) or self._document.mentions(words)
 
     def _word(self, key: str) -> str:
@@ -177,7 +177,7 @@ class KubeObject(Document):
         return self.group, self.kind, "" if self.is_cluster_scoped else self.namespace, self.name
 
     def is_kind(self, kind: str, *, group: str | None = None, version: str | None = None) -> bool:
-        """The core group is the empty string."""
+        """Return whether the object is of this kind. The core group is the empty string."""
         return self.kind == kind and group in (None, self.group) and version in (None, self.version)
 
     @property
@@ -201,7 +201,7 @@ class KubeObject(Document):
         return may_be and self.annotation(_kinds.LOCAL_CONFIG) not in (None, "false")
 
     def as_local_config(self) -> Self:
-        """A copy that counts as local config in this process, with its text untouched."""
+        """Return a copy that counts as local config in this process, with its text untouched."""
         twin = self.copy()
         twin._hidden = True
         return twin
@@ -264,7 +264,7 @@ class KubeObject(Document):
 
 @lru_cache
 def _are_written_as_is(words: tuple[str, ...]) -> bool:
-    """Spaces may be folded, and quotes doubled or escaped."""
+    """Return whether YAML always spells these words alike. Spaces may be folded, and quotes doubled or escaped."""
     return all(word.isprintable() and set(word).isdisjoint(" '\"\\") for word in words)
 
 
@@ -275,7 +275,7 @@ def _require_text(value: str) -> str:
 
 
 def _text(node: tree.Node | None) -> str:
-    """Metadata is read as written, so that the namespace `01234` is not a number."""
+    """Return a scalar as it is written, so that the namespace `01234` is not a number."""
     if node is None:
         return ""
     if not isinstance(node, tree.Scalar):
@@ -296,7 +296,10 @@ def _texts(node: tree.Node | None) -> dict[str, str]:
 
 
 def parse_objects(text: str | bytes, *, source: str = "", unwrap: bool = True) -> list[KubeObject]:
-    """The objects of a YAML or JSON stream. `source` names it in errors. With `unwrap`, a List gives its items."""
+    """Return the objects of a YAML or JSON stream.
+
+    `source` names it in errors. With `unwrap`, a List gives its items.
+    """
     try:
         documents = read_stream(decode(text), lambda *piece: _objects_in(YamlDocument(*piece), unwrap))
     except YamlError as error:
@@ -322,7 +325,7 @@ def _objects_in(document: YamlDocument, unwrap: bool) -> list[YamlDocument]:
 
 
 def _listed_in(document: YamlDocument, kind: str) -> list[YamlDocument] | None:
-    """A List, or a SecretList of Secrets, has items; an AccessWhiteList of rules is an object."""
+    """Return the items of a List, or of a SecretList of Secrets. An AccessWhiteList of rules gives None."""
     if kind == "List":
         return unpack(document.text, document.line).items
     try:

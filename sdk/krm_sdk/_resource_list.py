@@ -95,7 +95,7 @@ class ResourceList:
         return item
 
     def copy(self) -> Self:
-        """A copy whose items can be edited apart. It shares their text, so it costs little."""
+        """Return a copy whose items can be edited apart. It shares their text, so it costs little."""
         twin = type(self)([item.copy() for item in self.items], self.function_config and self.function_config.copy())
         twin.results = list(self.results)
         twin._earlier_results = self._earlier_results
@@ -103,7 +103,7 @@ class ResourceList:
         return twin
 
     def select(self, match: Match | None = None, /, *, required: bool = False, **fields: Any) -> list[KubeObject]:
-        """The items that fit a `Selector`, a predicate, or a selector's fields given as keywords."""
+        """Return the items that fit a `Selector`, a predicate, or a selector's fields given as keywords."""
         test = _test(match, fields)
         found = [item for item in self.items if test(item)]
         if required and not found:
@@ -111,13 +111,13 @@ class ResourceList:
         return found
 
     def split(self, match: Match | None = None, /, **fields: Any) -> tuple[list[KubeObject], list[KubeObject]]:
-        """The items that match, and the others."""
+        """Return the items that match, and the others."""
         found = self.select(match, **fields)
         chosen = set(found)
         return found, [item for item in self.items if item not in chosen]
 
     def one(self, match: Match | None = None, /, **fields: Any) -> KubeObject:
-        """The only item that matches; an error if there are none or several."""
+        """Return the only item that matches; an error if there are none or several."""
         found = self.select(match, required=True, **fields)
         if len(found) > 1:
             names = ", ".join(str(item.location) for item in found)
@@ -159,7 +159,7 @@ class ResourceList:
         self.results.sort(key=lambda result: (_SEVERITIES.index(result.severity), result.location.file, str(result)))
 
     def duplicates(self) -> list[list[KubeObject]]:
-        """Each group of items that would be one object in a cluster."""
+        """Return each group of items that would be one object in a cluster."""
         groups: dict[tuple[str, ...], list[KubeObject]] = {}
         for item in self.items:
             if not item.is_local_config:

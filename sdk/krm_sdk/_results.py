@@ -1,4 +1,4 @@
-"""What a function has to say, and the exception that says it and stops."""
+"""A function's results, and the exception that stops it with errors."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -79,7 +79,7 @@ class Result(msgspec.Struct, frozen=True):
         return self.message.removesuffix(f"; {self.advice}") if self.advice else self.message
 
     def __str__(self) -> str:
-        """One line, for someone who reads a failed pipeline's log."""
+        """Return the result as one line for a log."""
         where = self.location
         source = where.file + (f":{where.line}" if where.line else "") if where.file else ""
         if subject := str(where):
@@ -89,7 +89,7 @@ class Result(msgspec.Struct, frozen=True):
         return f"[{self.severity}] {one_line(text)}"
 
     def to_dict(self) -> dict[str, Any]:
-        """The form that the KRM function specification gives a result."""
+        """Return the form that the KRM function specification gives a result."""
         where = self.location
         values = _present({"currentValue": self.current_value, "proposedValue": self.proposed_value})
         message, reference, field = self.message, {}, {}
@@ -171,7 +171,7 @@ class Results(list[Result]):
 
 
 def field_path(path: Path) -> str:
-    """`spec.containers[0].env`, with a key such as `["net-conf.json"]` in brackets."""
+    """Return a path as `spec.containers[0].env`, with a key such as `["net-conf.json"]` in brackets."""
     pieces = []
     for key in path:
         if isinstance(key, int):

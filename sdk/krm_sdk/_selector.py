@@ -1,4 +1,4 @@
-"""Picks objects by what they are."""
+"""Selects objects by kind, name, labels and annotations."""
 
 from ._config import Config
 from ._object import KubeObject
@@ -19,7 +19,7 @@ class Selector(Config, frozen=True, kw_only=True):
     local_config: bool | None = None
 
     def matches(self, item: KubeObject) -> bool:
-        """A name also matches an object that kustomize has since given a prefix or suffix."""
+        """Return whether the item fits. A name also matches one that kustomize has since given a prefix or suffix."""
         return (
             (self.kind is None or _among(item.kind, self.kind))
             and (self.api_version is None or _among(item.api_version, self.api_version))

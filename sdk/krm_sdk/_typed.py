@@ -33,7 +33,7 @@ def convert(
     strict: bool = True,
     booleans: Callable[[], dict[Path, bool]] | None = None,
 ) -> T:
-    """msgspec stops at its first problem, so take each faulty field out of `data` and try again.
+    """Decode `data`, and report every faulty field. msgspec stops at the first, so each is removed in turn.
 
     `booleans` gives the strings, such as a plain `yes`, that count as booleans where the type wants one.
     """

@@ -92,11 +92,11 @@ class View(Copyable):
         return _view(self._source, self._below(path))
 
     def each(self, *path: Step) -> list["View"]:
-        """A view of each position in a list. To remove items through them, go backwards."""
+        """Return a view of each position in a list. To remove items through them, go backwards."""
         return [self.at(*path, index) for index in range(self._length(*path))]
 
     def find(self, path: str | FieldPath, *, create: bool = False, becomes: str | None = None) -> list["View"]:
-        """The fields that a path such as `spec.containers.[name=app].env.*.value` leads to.
+        """Return the fields that a path such as `spec.containers.[name=app].env.*.value` leads to.
 
         One that goes on past a string enters the JSON or YAML in it. With `create`, a missing key is found too, and a
         missing `[name=x]` item is added. `args.[=old]` loses its match once it is set, so it also finds `becomes`.
@@ -107,7 +107,7 @@ class View(Copyable):
         return list(follow(self.at(), segments, create=create, becomes=becomes))
 
     def walk(self, *path: Step) -> list["View"]:
-        """A view of every map, list and scalar below, in written order, each before what it holds."""
+        """Return a view of every map, list and scalar below, in written order, each before what it holds."""
         return [self.at(*below) for below in self._look(path, lambda node: list(tree.paths_below(node, _flat(path))))]
 
     def is_map(self, *path: Step) -> bool:
@@ -123,7 +123,7 @@ class View(Copyable):
         return []
 
     def has(self, *path: Step) -> bool:
-        """Whether the field is written, even as null."""
+        """Return whether the field is written, even as null."""
         try:
             return self._source._load().has(self._below(path))
         except YamlError as error:
@@ -166,22 +166,22 @@ class View(Copyable):
     @overload
     def get_bool(self, *path: Step, default: D) -> bool | D: ...
     def get_bool(self, *path: Step, default: Any = None) -> Any:
-        """Reads a plain `yes`, `on` or `y`, and `no`, `off` or `n`, as kubectl does."""
+        """Return a boolean. As for kubectl, a plain `yes`, `on`, `y`, `no`, `off` or `n` is one."""
         value = self._read(path, _old_boolean)
         return self._typed(path, (bool,), "true or false", default) if value is None else value
 
     def get_text(self, *path: Step) -> str | None:
-        """A scalar of any type as it is spelt, without its quotes: `1.10`, not 1.1."""
+        """Return a scalar of any type as it is spelt, without its quotes: `1.10`, not 1.1."""
         node = self._read(path, _scalar)
         return None if node is None or node.value is None else node.text
 
     def style(self, *path: Step) -> Style | None:
-        """How a scalar is written. None if it is absent."""
+        """Return how a scalar is written, or None if it is absent."""
         node = self._look(path, _scalar)
         return None if node is None else _STYLES[node.style]
 
     def tag(self, *path: Step) -> str | None:
-        """A scalar's tag, such as `!!binary`, if it has one."""
+        """Return a scalar's tag, such as `!!binary`, if it has one."""
         node = self._look(path, _scalar)
         return node.tag.replace("tag:yaml.org,2002:", "!!", 1) if node and node.tag else None
 
@@ -192,7 +192,7 @@ class View(Copyable):
         return dict(self._typed(path, (dict,), "a map", {}))
 
     def decode(self, into: type[T], *path: Step) -> T:
-        """The value as a dataclass, a msgspec Struct, or a type such as `list[str]`."""
+        """Return the value as a dataclass, a msgspec Struct, or a type such as `list[str]`."""
         value = self._read(path, _value)
         if value is None:
             origin = getattr(into, "__origin__", into)
@@ -201,7 +201,7 @@ class View(Copyable):
         return _typed.convert(value, into, lambda below: place.at(*below).location, booleans=place._old_booleans)
 
     def leaves(self, *path: Step) -> list[Leaf]:
-        """Every scalar below, in written order. Aliases are followed, and `<<` is an ordinary key."""
+        """Return every scalar below, in written order. Aliases are followed, and `<<` is an ordinary key."""
 
         def collect(node: tree.Node | None) -> list[Leaf]:
             found = () if node is None else tree.leaves_of(node, _flat(path))
@@ -282,7 +282,7 @@ class View(Copyable):
         return self.has(*path) and self._write(path, lambda document: document.remove(self._below(path)))
 
     def embedded(self, *path: Step, base64: bool = False) -> "View":
-        """The JSON or YAML document in a string field. Edits go back into the string, as losslessly."""
+        """Return the JSON or YAML document in a string field. Edits go back into the string, as losslessly."""
         self._tell(path)
         return _view(_Embedded(self.at(*path), base64), ())
 
@@ -308,7 +308,7 @@ class View(Copyable):
         return self._write((), lambda document: document.replace_comments(replace))
 
     def to_yaml(self) -> str:
-        """A whole document as it is written; a part of one, as a fresh document."""
+        """Return a whole document as it is written, or a part of one as a new document."""
         if not self._path:
             self._tell(())
             return self._source._load().text
@@ -336,7 +336,7 @@ class View(Copyable):
         return value
 
     def _warn_of_default_as_index(self, path: Steps) -> None:
-        """`get("replicas", 1)` cannot be told from `get("args", 0)` with no such list, so it is not an error."""
+        """Warn of `get("replicas", 1)`. It is no error, since `get("args", 0)` with no such list looks the same."""
         if len(path) > 1 and not self.is_list(*path[:-1]):
             warnings.warn(
                 f"{path[-1]} is taken as an index, but there is no list: write default={path[-1]} for a default, "
@@ -381,7 +381,7 @@ class View(Copyable):
         listener(place._path)
 
     def _read(self, path: Steps, convert: Callable[[tree.Node | None], T]) -> T:
-        """Like `_look`, for a value that is handed out."""
+        """Convert the node at `path`, and tell the listener that its value is handed out."""
         source = self._source
         if source._listener is not None:
             self._tell(path)

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 
 def script() -> NoReturn:
-    """The installed command. Collecting garbage and tearing down would take a tenth of a small run."""
+    """Run the installed command. It skips garbage collection and teardown, a tenth of a small run."""
     gc.set_threshold(1_000_000)
     try:
         main()
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
 
 
 def _dispatch(arguments: list[str]) -> int:  # noqa: RET503
-    """Imports only what the command needs: start-up is most of a small run."""
+    """Run the command and return its status. Imports are late, since start-up is most of a small run."""
     command, *rest = arguments or [""]
     if command in ("render", "graph"):
         from .arguments import run_command

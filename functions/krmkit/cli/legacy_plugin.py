@@ -9,7 +9,7 @@ from krmkit.steps.engine.pipeline import as_function
 
 
 def run_legacy_plugin(config_file: str) -> int:
-    """A generator gets nothing on stdin, and a transformer gets the build's objects."""
+    """Run the config's steps on stdin: nothing for a generator, and the build's objects for a transformer."""
     config = KubeObject.parse(read_bytes(config_file))
     output = krm_sdk.run(as_function, ResourceList(parse_objects(sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)), config))
     sys.stderr.write("".join(f"{result}\n" for result in output.results))

@@ -28,14 +28,14 @@ from .tree import Collection, Mapping, Node, Scalar, last_leaf
 
 
 def entry_start(text: str, parent: Collection, index: int) -> int:
-    """The position of an entry's key or dash."""
+    """Return the position of an entry's key or dash."""
     if parent.flow:
         return flow_entry_start(text, parent, index)
     return skip_gap(text, parent.value_at(index - 1).end) if index else parent.open
 
 
 def after_indicator(text: str, parent: Collection, index: int) -> int | None:
-    """The position after an entry's colon or dash. None for a key that has no colon."""
+    """Return the position after an entry's colon or dash. None for a key that has no colon."""
     if not isinstance(parent, Mapping):
         return entry_start(text, parent, index) + 1
     key_end = parent.key_at(index).end
@@ -49,7 +49,7 @@ def is_inline(node: Node) -> bool:
 
 
 def comment_span(text: str, parent: Collection, index: int) -> tuple[int, int] | None:
-    """Where an entry's own line comment stands or would stand, with the space before it."""
+    """Return where an entry's own line comment stands or would stand, with the space before it."""
     node = parent.value_at(index)
     if parent.flow:
         found = re.compile(r"(?:[ \t]*,)?(?=[ \t]*[#\r\n])").match(text, node.end)
@@ -107,7 +107,7 @@ def replace(text: str, parent: Collection, index: int, value: Any, style: Style,
 
 
 def _starts_folded(value: Any) -> bool:
-    """Whether the first scalar or flow collection in a value runs over lines, and is no block scalar."""
+    """Return whether the first scalar or flow collection in a value runs over lines, and is no block scalar."""
     if isinstance(value, Written):
         if value.lines:
             return len(value.lines) > 1 and not opens_block_scalar(value.lines[0])
@@ -116,7 +116,7 @@ def _starts_folded(value: Any) -> bool:
 
 
 def head_span(text: str, parent: Collection, index: int) -> tuple[int, int] | None:
-    """The comment lines right above an entry. None if it does not start its line."""
+    """Return the comment lines right above an entry. None if it does not start its line."""
     start = entry_start(text, parent, index)
     if not starts_line(text, start):
         return None
@@ -134,7 +134,7 @@ def head_span(text: str, parent: Collection, index: int) -> tuple[int, int] | No
 
 
 def end_of_comments(text: str, position: int, at: int) -> int:
-    """The end of a line, or of the comments under it that are indented past column `at` and so belong to it."""
+    """Return the end of a line, or of the comments under it that are indented past column `at` and so belong to it."""
     end = line_end(text, position)
     for line, stop in _gap_lines(text, end):
         if not line.strip() or indentation(line) <= at:
@@ -144,7 +144,7 @@ def end_of_comments(text: str, position: int, at: int) -> int:
 
 
 def end_of_gap(text: str, start: int, at: int) -> int:
-    """The start of the first line from `start` on that no block scalar in an entry at column `at` could take."""
+    """Return the start of the first line from `start` on that no block scalar in an entry at column `at` could take."""
     before = start - (2 if text.startswith("\r\n", start - 2) else 1)
     return next_line(text, _swallowed_until(text, before, at, blank=True))
 
@@ -179,7 +179,7 @@ def delete(text: str, parent: Collection, first: int, stop: int, *, keep_head: b
 
 
 def _gap_lines(text: str, end: int) -> Iterator[tuple[str, int]]:
-    """The blank and comment lines after the line that ends at `end`, each with its own end."""
+    """Yield the blank and comment lines after the line that ends at `end`, each with its own end."""
     while (start := next_line(text, end)) < len(text):
         end = line_end(text, start)
         line = text[start:end]
@@ -189,7 +189,7 @@ def _gap_lines(text: str, end: int) -> Iterator[tuple[str, int]]:
 
 
 def _swallowed_until(text: str, end: int, at: int, *, blank: bool = False) -> int:
-    """The end of the last line that a block scalar ending at `end`, in an entry at column `at`, could take."""
+    """Return the end of the last line that a block scalar ending at `end`, in an entry at column `at`, could take."""
     last = end
     for line, stop in _gap_lines(text, end):
         if indentation(line) > at or (blank and not line.strip()):

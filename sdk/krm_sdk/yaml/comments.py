@@ -13,7 +13,7 @@ Entry = tuple[Collection, int]
 
 
 def entries_to(root: Node | None, path: Path) -> list[Entry] | None:
-    """The entries that lead to `path`, or None where it is not written out."""
+    """Return the entries that lead to `path`, or None where it is not written out."""
     entries = []
     node = root
     for depth, key in enumerate(path):
@@ -40,7 +40,7 @@ def _line_span(text: str, entries: list[Entry]) -> tuple[int, int]:
 
 
 def _head_span(text: str, entries: list[Entry]) -> tuple[int, int, int]:
-    """The comment lines right above an entry, and the column for new ones."""
+    """Return the comment lines right above an entry, and the column for new ones."""
     while not starts_line(text, start := block.entry_start(text, *entries[-1])) and len(entries) > 1:
         entries = entries[:-1]
     first, end = block.head_span(text, *entries[-1]) or (line_start(text, start),) * 2
@@ -74,7 +74,10 @@ def write_comment(text: str, root: Node | None, path: Path, comment: str, *, hea
 
 
 def comment_spans(text: str, root: Node | None) -> Iterator[tuple[int, int]]:
-    """Every comment, from its `#` to the end of its line. What only looks like one, inside a scalar, is left out."""
+    """Yield every comment, from its `#` to the end of its line.
+
+    What only looks like one, inside a scalar, is left out.
+    """
     nodes = [] if root is None else [root, *(node for _, _, node in walk(root))]
     position = 0
     gaps = []

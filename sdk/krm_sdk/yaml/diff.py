@@ -57,7 +57,7 @@ class Changes:
         self.reshapings: list[Reshaping] = []
 
     def compare_target(self, node: Node, value: Any, path: Path) -> None:
-        """As `compare`, except that a list item which gives way to one of another name takes its comments along."""
+        """Do as `compare`, but a list item that gives way to one of another name takes its comments along."""
         if isinstance(value, dict) and isinstance(node, Mapping) and path and isinstance(path[-1], int):
             from .pairing import is_another_item
             from .rearrange import Kept
@@ -135,7 +135,7 @@ class Changes:
 
 
 def _spelt_as(node: Node, value: Any) -> Any:
-    """The value, with each part that the node has too as it is written there."""
+    """Return the value, with each part that the node has too as it is written there."""
     node = follow(node)
     if isinstance(node, Mapping) and isinstance(value, dict):
         old = node.entries
@@ -148,7 +148,7 @@ def _spelt_as(node: Node, value: Any) -> Any:
 
 
 def _meaning(value: Any) -> Any:
-    """A new value as reading it back would give it."""
+    """Return a new value as reading it back would give it."""
     value = value.value if isinstance(value, Written) else value
     if isinstance(value, dict):
         return {key: _meaning(inner) for key, inner in value.items()}
@@ -158,7 +158,7 @@ def _meaning(value: Any) -> Any:
 
 
 def in_rounds(changes: list[Reshaping]) -> list[list[Reshaping]]:
-    """The changes of one round touch separate collections. Those that share or nest keep their order."""
+    """Group changes into rounds that touch separate collections. Those that share or nest keep their order."""
     if len(changes) < 2:
         return [changes]
     rounds: list[list[Reshaping]] = []
@@ -177,7 +177,7 @@ def in_rounds(changes: list[Reshaping]) -> list[list[Reshaping]]:
 
 
 def same(one: Any, other: Any) -> bool:
-    """Equality in which true is not 1."""
+    """Return whether two values are equal. True is not 1."""
     if type(one) is not type(other):
         return False
     if isinstance(one, dict):

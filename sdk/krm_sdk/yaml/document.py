@@ -84,7 +84,7 @@ class YamlDocument:
             raise error.locate(text, line) from None
 
     def _load(self, text: str, cut: Outline | None = None) -> None:
-        """A text that is refused leaves the document as it was."""
+        """Take a new text. One that is refused leaves the document as it was."""
         # Cutting JSON imports its scanner, which pays only for a list's items and for large documents.
         if cut := cut or outline(text) or (outline_json(text) if self.listed or len(text) > LARGE else None):
             self.indent, self._top = cut
@@ -127,7 +127,7 @@ class YamlDocument:
             self._join()
 
     def mentions(self, words: tuple[str, ...]) -> bool:
-        """Whether the text holds one of the words, or an escape, which could spell any."""
+        """Return whether the text holds one of the words, or an escape, which could spell any."""
         # Every function asks this of every object, so the usual case makes no call.
         top = self._top
         text = top.joined if type(top) is Split and not (self._strings or self._outdated) else None
@@ -143,7 +143,7 @@ class YamlDocument:
         return "\\" in text and has_spelling_escape(text)
 
     def mentions_under(self, key: str, words: tuple[str, ...]) -> bool:
-        """The same for one top-level value. An edited text is not put together for it, so a loop of edits may ask."""
+        """Return `mentions` for one top-level value, without joining an edited text, so a loop of edits may ask."""
         if self._as_read is None and not self._strings:
             return self.mentions(words)
         self._save_strings((key,))
@@ -165,7 +165,7 @@ class YamlDocument:
         return not isinstance(self._top, Split) and self._top.tree.root is None
 
     def word(self, key: str) -> str | None:
-        """A top-level value such as the kind, where its line is simple enough to need no parser."""
+        """Return a top-level value such as the kind, where its line is simple enough to need no parser."""
         top = self._top
         if type(top) is not Split or self._strings or (index := top.index(key)) is None:
             return None
@@ -181,7 +181,7 @@ class YamlDocument:
         return self._read(path, lambda node: node is not None)
 
     def members(self, path: Path) -> dict[str, Any] | range | None:
-        """The keys of the map at `path`, or the indexes of the list there. None for anything else."""
+        """Return the keys of the map at `path`, or the indexes of the list there. None for anything else."""
         piece, depth, _ = self._descend(path)
         if isinstance(piece, Split) and depth == len(path) and not piece.inherited:
             return range(len(piece.parts)) if piece.keys is None else piece.keys
@@ -203,13 +203,13 @@ class YamlDocument:
             raise self._locate(error, piece, trail, path) from None
 
     def section_text(self, key: str) -> tuple[str, int]:
-        """The text that the offsets of nodes under `key` refer to, and its first line."""
+        """Return the text that the offsets of nodes under `key` refer to, and its first line."""
         self._join_for_aliases((key,))
         piece, _, trail = self._descend((key,), reading=True)
         return piece.text, self._first_line(trail)
 
     def line_of(self, path: Path) -> int:
-        """The line of `path`, or of the nearest thing above it that exists."""
+        """Return the line of `path`, or of the nearest thing above it that exists."""
         if self._as_read is not None:
             return self._as_read.line_of(path)
         piece, depth, trail = self._descend(path)
@@ -386,7 +386,7 @@ class YamlDocument:
                 del strings[at]
 
     def _descend(self, path: Path, *, divide: bool = False, reading: bool = False) -> tuple[Piece | Split, int, Trail]:
-        """The deepest part along `path`, the number of keys that lead to it, and the splits on the way."""
+        """Return the deepest part along `path`, the number of keys that lead to it, and the splits on the way."""
         piece = self._top
         trail: Trail = []
         while True:
@@ -404,7 +404,7 @@ class YamlDocument:
         return piece, len(trail), trail
 
     def _depth_of_line(self, path: Path, *, divide: bool = False) -> int:
-        """How much of `path` leads to a part that starts its line: in `- a: 1`, comments above `a` are the item's."""
+        """Return how much of `path` leads to a part that starts its line: `a` in `- a: 1` does not."""
         _, depth, trail = self._descend(path, divide=divide)
         while depth and trail[depth - 1][1] == 0 and trail[depth - 1][0].shares_first_line:
             depth -= 1
@@ -499,20 +499,20 @@ def _may_overlap(one: Path, other: Path) -> bool:
 
 
 def _anchors_on(trail: Trail, *more: Split) -> set[str]:
-    """The anchors of these splits that an alias names."""
+    """Return the anchors of these splits that an alias names."""
     splits = [*(split for split, _ in trail), *more]
     return {split.anchor for split in splits if split.anchor and split.anchor in (split.anchors or ())}
 
 
 def _relative(path: Path, depth: int) -> Path:
-    """A path from the top of the part that `depth` of its keys lead to."""
+    """Return a path from the top of the part that `depth` of its keys lead to."""
     if not depth:
         return path
     return path[depth - 1 :] if isinstance(path[depth - 1], str) else (0, *path[depth:])
 
 
 def _lacks(split: Split, path: Path, depth: int) -> bool:
-    """Whether the key of `path` at `depth` is surely not in the split."""
+    """Return whether the key of `path` at `depth` is surely not in the split."""
     return depth < len(path) and split.knows(path[depth]) and split.index(path[depth]) is None
 
 

@@ -154,7 +154,7 @@ class Editor(Parsed):
         return node.flow and (not flow.has_brackets(self.text, node) or bool(flow.ending_in_colon(node)))
 
     def _bracketed(self, path: Path) -> Collection:
-        """The collection at `path`, made safe to add to and remove from."""
+        """Return the collection at `path`, made safe to add to and remove from."""
         node = self._collection(path)
         if not self._is_awkward(node):
             return node
@@ -341,7 +341,7 @@ def edited(
 
 
 def with_aliases_written_out(whole: Parsed, names: Iterable[str]) -> str:
-    """The text of a document that was in pieces, with its old value for each alias of these anchors."""
+    """Return the text of a document that was in pieces, with its old value for each alias of these anchors."""
     targets = [whole.anchors[name] for name in names] if whole.anchors else []
     if not targets:
         return whole.text
@@ -349,7 +349,7 @@ def with_aliases_written_out(whole: Parsed, names: Iterable[str]) -> str:
 
 
 def without_final_break(piece: Parsed, end: int) -> tuple[str, int | None]:
-    """The text with `-` on the header of a block scalar that runs up to `end`, and where that header is."""
+    """Return the text with `-` on the header of a block scalar that runs up to `end`, and where that header is."""
     text, last = piece.text, _final_block_scalar(piece.tree)
     if last is None or last.end != end or last.text.endswith("\n" if end == len(text) else "\n\n"):
         return text, None
@@ -364,7 +364,7 @@ def _final_block_scalar(tree: Tree) -> Scalar | None:
 
 
 def _without_tabs(text: str, splice: Splice) -> Splice:
-    """A tab may start a blank line or a comment only after a plain scalar, which the splice may have taken away."""
+    """Remove tabs that start a blank or comment line. They are valid only after a plain scalar, which may be gone."""
     start, end, new = splice
     gap = text[end : skip_gap(text, end)]
     if "\t" not in gap:

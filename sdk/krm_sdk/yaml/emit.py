@@ -50,7 +50,7 @@ class Copyable:
 
 
 def bare(value: Any) -> Any:
-    """A value without its comments and layout."""
+    """Return a value without its comments and layout."""
     if isinstance(value, Written):
         return bare(value.value)
     if isinstance(value, dict):
@@ -71,13 +71,13 @@ def indents_lists(text: str) -> bool:
 
 
 def style_of(text: str, root: Node | None, *, lists: bool = True) -> Style:
-    """The style for what is added to a text. Without `lists`, it does not look at how those are indented."""
+    """Return the style for what is added to a text. Without `lists`, it does not look at how those are indented."""
     json = isinstance(root, Collection) and root.flow and bool(_JSON_START.match(text, root.open))
     return Style(newline_of(text), json, lists and indents_lists(text))
 
 
 def plain_data(value: Any, depth: int = 0) -> Any:
-    """`value` as dicts, lists and scalars; a TypeError for anything that has no YAML form."""
+    """Return `value` as dicts, lists and scalars. Anything that has no YAML form is a TypeError."""
     if value is None or type(value) in (str, int, bool, float, Verbatim, Written):
         return value
     if isinstance(value, Copyable):
@@ -112,7 +112,7 @@ def _at_column(lines: list[str], column: int) -> list[str]:
 
 
 def block_lines(value: dict[str, Any] | list[Any] | Written, column: int, style: Style) -> list[str]:
-    """The entries of a block collection whose keys or dashes stand at `column`."""
+    """Return the entries of a block collection whose keys or dashes stand at `column`."""
     if isinstance(value, Written):
         return block_lines(value.value, column, style) + _at_column(value.foot, column)
     margin = " " * column
@@ -144,7 +144,7 @@ def head_lines(value: Any, column: int) -> list[str]:
 
 
 def lines_after_indicator(value: Any, column: int, style: Style, *, dash: bool) -> list[str]:
-    """What follows a colon or a dash: the rest of that line, then whole lines."""
+    """Return what follows a colon or a dash: the rest of that line, then whole lines."""
     copy = value if isinstance(value, Written) else None
     comment = " " + copy.comment if copy and copy.comment else ""
     if copy and copy.lines:
@@ -173,7 +173,7 @@ def lines_after_indicator(value: Any, column: int, style: Style, *, dash: bool) 
 
 
 def inline(value: Any, style: Style, *, flow: bool, quote: str = "", margin: str | None = None) -> str:
-    """A value on one line; or, as JSON with a `margin`, spread over lines that start with it."""
+    """Return a value on one line; or, as JSON with a `margin`, spread over lines that start with it."""
     if isinstance(value, Written):
         text = value.lines[0] if value.lines and len(value.lines) == 1 else ""
         if text[:1] in ("'", '"', "[", "{") and not style.json:
@@ -202,7 +202,7 @@ def flow_entries(value: dict[str, Any] | list[Any], style: Style, margin: str | 
 
 
 def dump(value: Any, column: int = 0) -> str:
-    """A whole document in block style."""
+    """Return a whole document in block style."""
     value = plain_data(value)
     if not is_filled(value.value if isinstance(value, Written) else value):
         return " " * column + inline(value, Style(), flow=False) + "\n"

@@ -1,4 +1,4 @@
-"""What goes wrong in YAML text, and the limits on it."""
+"""Errors in YAML text, and the limits on its size."""
 
 MAX_INPUT_BYTES = 128 * 2**20
 MAX_DEPTH = 200

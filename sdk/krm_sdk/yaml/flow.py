@@ -18,12 +18,12 @@ def entry_start(text: str, parent: Collection, index: int) -> int:
 
 
 def _margin(text: str, position: int) -> str | None:
-    """The indentation of an entry that has a line to itself."""
+    """Return the indentation of an entry that has a line to itself."""
     return text[line_start(text, position) : position] if starts_line(text, position) else None
 
 
 def _above_comments(text: str, parent: Collection, index: int) -> int:
-    """The start of an entry, or of the comments right above it."""
+    """Return the start of an entry, or of the comments right above it."""
     start = entry_start(text, parent, index)
     if not starts_line(text, start):
         return start
@@ -34,13 +34,13 @@ def _above_comments(text: str, parent: Collection, index: int) -> int:
 
 
 def _padding(text: str, node: Node) -> str:
-    """`{a:, b}` would make the colon part of the key, and `[!t, b]` the comma part of the tag."""
+    """Return the space that `{a:, b}` and `[!t, b]` need, lest the colon join the key or the comma the tag."""
     is_only_a_tag = isinstance(node, Scalar) and node.start < node.end and not node.text and not node.style
     return " " * (text[node.end - 1] == ":" or is_only_a_tag)
 
 
 def ending_in_colon(node: Collection) -> list[Scalar]:
-    """Scalars such as the key in `{b:}`, which a space after them would turn into something else."""
+    """Return the scalars, such as the key in `{b:}`, that a space after them would turn into something else."""
     return [
         inner for inner in node.children if isinstance(inner, Scalar) and not inner.style and inner.text[-1:] == ":"
     ]

@@ -1,4 +1,4 @@
-"""What a text tells without being parsed."""
+"""Reads simple facts from YAML text without parsing it."""
 
 import re
 from functools import lru_cache
@@ -13,7 +13,7 @@ _WINDOW = 256
 
 @lru_cache
 def word_of(entry: str) -> str | None:
-    """The value of an entry such as `kind: Pod`. None if it is not that simple."""
+    """Return the value of an entry such as `kind: Pod`. None if it is not that simple."""
     if found := _WORD_ENTRY.fullmatch(entry):
         return found[1] if can_be_plain(found[1], flow=False) else None
     found = re.fullmatch(_JSON_WORD_ENTRY, entry) if '"' in entry else None
@@ -21,7 +21,7 @@ def word_of(entry: str) -> str | None:
 
 
 def has_spelling_escape(text: str) -> bool:
-    """Leaps to the next backslash after each window, since `find` is far quicker than a pattern."""
+    """Return whether an escape could spell a word. It leaps between backslashes, as `find` beats a pattern."""
     position = text.find("\\")
     while position >= 0:
         if _SPELLING_ESCAPE.search(text, position, position + _WINDOW + 1):

@@ -97,7 +97,7 @@ def _unpack_by_lines(text: str, line: int) -> Unpacked | None:
 
 
 def _dash_lines(text: str, start: int, at: int) -> tuple[list[int], int]:
-    """The lines with a dash at column `at`, and where the next top-level key ends them."""
+    """Return the lines with a dash at column `at`, and where the next top-level key ends them."""
     margin = " " * at
     dashes: list[int] = []
     for found in re.compile(rf"\n(?!{margin} )(?:({margin}-)(?=[ \r\n])|[^ #\r\n])").finditer(text, start - 1):
@@ -108,7 +108,7 @@ def _dash_lines(text: str, start: int, at: int) -> tuple[list[int], int]:
 
 
 def extract(parent: YamlDocument, key: str, *, is_list: bool) -> list[YamlDocument]:
-    """The map under a top-level key, or with `is_list` each map of the list there, as documents."""
+    """Return the map under a top-level key, or with `is_list` each map of the list there, as documents."""
     text, line = parent.section_text(key)
 
     def cut(node: Node | None) -> list[YamlDocument]:
@@ -131,7 +131,7 @@ def extract(parent: YamlDocument, key: str, *, is_list: bool) -> list[YamlDocume
 
 
 def _standalone(text: str, node: Node) -> str:
-    """A node's own text; or a copy, if it leans on an anchor outside itself."""
+    """Return a node's own text; or a copy, if it leans on an anchor outside itself."""
     inside = walk(node) if text.find("*", node.start, node.end) >= 0 else ()
     leans = any(isinstance(inner, Alias) and inner.target.start < node.start for _, _, inner in inside)
     if leans or not isinstance(node, Collection) or (node.flow and text[node.open] not in "[{"):
@@ -142,7 +142,7 @@ def _standalone(text: str, node: Node) -> str:
 
 
 def pack(items: Iterable[YamlDocument], dash_column: int) -> list[str]:
-    """The pieces of a block list of documents."""
+    """Return the pieces of a block list of documents."""
     pieces = []
     margin = " " * dash_column
     for item in items:

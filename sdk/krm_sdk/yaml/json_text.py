@@ -18,7 +18,7 @@ _REFUSALS = (ValueError, StopIteration, RecursionError)
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """A simple key with its colon, and what follows a value. Most runs never need them."""
+    """Return a simple key with its colon, and what follows a value. Most runs never need them."""
     return re.compile(rf'"([^"\\\x00-\x1f]{{0,200}})" *:{_SPACE}'), re.compile(rf"{_SPACE}(?:(,){_SPACE}|[\]}}])")
 
 
@@ -31,7 +31,7 @@ def _scanner() -> Callable[[str, int], tuple[object, int]]:
 
 
 def members(text: str, skip: Callable[[str, int], int] | None = None) -> tuple[dict[str, int], int] | None:
-    """If the text is a JSON object with simple keys: where each key starts, and where the closing brace is.
+    """Return where each key starts and where the closing brace is, if the text is a JSON object with simple keys.
 
     `skip(key, start)` finds the end of a value in place of the usual check, unless it returns 0.
     """
@@ -54,7 +54,7 @@ def members(text: str, skip: Callable[[str, int], int] | None = None) -> tuple[d
 
 
 def list_items(text: str) -> tuple[int, int, list[tuple[int, int]]] | None:
-    """If the text is a JSON object whose `items` are objects: the start and end of that list, and of each item."""
+    """Return the start and end of a JSON object's `items`, and of each item, if all are objects."""
     spans: list[tuple[int, int]] = []
     whole: list[int] = []
 
@@ -74,7 +74,7 @@ def list_items(text: str) -> tuple[int, int, list[tuple[int, int]]] | None:
 
 
 def escape_json(text: str) -> str:
-    """If the text is JSON, the same JSON in characters that YAML reads alike."""
+    """Return JSON in characters that YAML reads alike. Other text stays as it is."""
     if (text.isascii() and "\x7f" not in text) or not re.match(r'\s*[\[{"]', text) or not re.search(_NOT_YAML, text):
         return text
     try:

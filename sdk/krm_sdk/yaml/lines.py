@@ -10,7 +10,7 @@ _BREAKS = "\n\r\x85\u2028\u2029"
 
 @cache
 def _patterns(is_ascii: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """A line break, and a gap. They take five times as long to compile with the breaks that ASCII cannot hold."""
+    """Return patterns for a line break and a gap. With non-ASCII breaks they take five times as long to compile."""
     breaks = "\n\r" if is_ascii else _BREAKS
     return re.compile(f"[{breaks}]"), re.compile(f"(?:[ \t{breaks}]++|#[^{breaks}]*+)*+")
 
@@ -37,7 +37,7 @@ def column(text: str, position: int) -> int:
 
 
 def starts_line(text: str, position: int) -> bool:
-    """Looks back no further than the margin, since minified JSON is all one line."""
+    """Return whether only a margin precedes the position. It looks no further, as minified JSON is one line."""
     while position and text[position - 1] in " \t":
         position -= 1
     return position == 0 or text[position - 1] in _BREAKS
@@ -48,7 +48,7 @@ def indentation(line: str) -> int:
 
 
 def skip_gap(text: str, position: int) -> int:
-    """The next position that is neither white space nor a comment."""
+    """Return the next position that is neither white space nor a comment."""
     found = _patterns(text.isascii())[1].match(text, position)
     return found.end() if found else position
 
@@ -90,7 +90,7 @@ def apply_splices(text: str, splices: list[Splice]) -> str:
 
 
 def before_comments(text: str, floor: int, start: int, at: int) -> int:
-    """The start of the comment lines right above the line at `start`, that are indented no further than `at`."""
+    """Return the start of the comment lines right above the line at `start`, that are indented no further than `at`."""
     while (above := text.rfind("\n", floor, start - 1) + 1) > floor:
         if not text[above : above + at + 1].lstrip(" ").startswith("#"):
             break

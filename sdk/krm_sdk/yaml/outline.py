@@ -36,13 +36,13 @@ _Suggestion = tuple[int, dict[str, int], list[str]]
 
 @cache
 def _outer_lines(indent: int) -> re.Pattern[str]:
-    """Matches each line that is not inside a top-level value, and captures its key if it has a simple one."""
+    """Return a pattern for each line outside a top-level value, which captures the line's key if it is simple."""
     margin = " " * indent
     return re.compile(rf"\n(?!{margin} )(?:{margin}{_KEY}| *+(?![#\r\n]|-[ \r\n]|\Z))")
 
 
 def outline(text: str) -> Outline | None:
-    """None if the text takes a full parse."""
+    """Return the document's sections, or None if the text needs a full parse."""
     cut = _suggest(text)
     return _outline(text, cut) if cut and _is_ordinary(text) and _confirm(cut[2]) else None
 
@@ -52,7 +52,7 @@ def _outline(text: str, cut: _Suggestion) -> Outline:
 
 
 def outline_json(text: str) -> Outline | None:
-    """The same for a JSON object, which Python's own scanner checks."""
+    """Return the sections of a JSON object, which Python's own scanner checks."""
     found = members(text)
     if found is None or has_unusual_breaks(text) or _is_deep_json(text):
         return None
@@ -68,7 +68,7 @@ def outline_json(text: str) -> Outline | None:
 
 
 def outline_many(texts: list[str]) -> Iterator[Outline | None]:
-    """Confirms small documents together, which is quicker. Where that fails, each must be tried alone."""
+    """Yield each text's sections, confirmed in batches for speed. None means that the text must be tried alone."""
     for start in range(0, len(texts), _BATCH):
         batch = texts[start : start + _BATCH]
         is_quick = sum(map(len, batch)) <= _BATCH_CHARACTERS and _is_ordinary("".join(batch))
@@ -109,12 +109,12 @@ def _confirm(sections: list[str]) -> bool:
 
 
 def _is_deep_json(text: str) -> bool:
-    """In a large text, nesting past the limit is refused where it is read."""
+    """Return whether a small text nests past the limit. A large one is refused where it is read."""
     return len(text) < _BATCH_CHARACTERS and text.count("[") + text.count("{") > MAX_DEPTH and _has_deep_brackets(text)
 
 
 def _is_ordinary(text: str) -> bool:
-    """A syntax check does not notice too much nesting, and the cuts know only the usual line breaks."""
+    """Return whether the text is shallow and has the usual line breaks. A syntax check notices neither."""
     return not (
         has_unusual_breaks(text) or _DEEP_INDENT in text or _NESTED_DASHES.search(text) or _has_deep_brackets(text)
     )

@@ -10,7 +10,7 @@ _NEAR, _COMPARED = 3, 100
 
 
 def pair_items(old: list[Any], new: list[Any], has_comment: Callable[[int], bool]) -> dict[int, int]:
-    """For each new item that is an old one, changed or not, the old index."""
+    """Return the old index of each new item that is an old one, changed or not."""
     pairs: dict[int, int] = {}
     _pair_equal(old, new, pairs)
     for marks in (_name, _fields):
@@ -26,7 +26,7 @@ def _frozen(value: Any) -> Hashable:
 
 
 def _pair_equal(old: list[Any], new: list[Any], pairs: dict[int, int]) -> None:
-    """Of several equal items, those at the ends of the list stay where they are."""
+    """Pair equal items. Of several, those at the ends of the list stay where they are."""
     olds, news = list(map(_frozen, old)), list(map(_frozen, new))
     start, old_stop, new_stop = 0, len(old), len(new)
     while start < min(old_stop, new_stop) and olds[start] == news[start]:
@@ -46,7 +46,7 @@ def _pair_equal(old: list[Any], new: list[Any], pairs: dict[int, int]) -> None:
 
 
 def _name(value: Any) -> Iterable[Hashable]:
-    """A map's `name`; what stands before the value in `--flag=value` or `image:tag`."""
+    """Return a map's `name`; what stands before the value in `--flag=value` or `image:tag`."""
     if isinstance(value, dict):
         return [_frozen(value["name"])] if "name" in value else []
     if not isinstance(value, str):
@@ -102,7 +102,7 @@ def _pair_in_place(old: list[Any], new: list[Any], pairs: dict[int, int], has_co
 
 
 def _is_alike(old: Any, new: Any, rivals: list[Any]) -> bool:
-    """`rivals` are the neighbours of `old` that have changed too."""
+    """Return whether the new item is `old`, changed. `rivals` are the neighbours of `old` that have changed too."""
     if isinstance(old, dict | list) or isinstance(new, dict | list):
         return not rivals and type(old) is type(new) and not is_another_item(old, new)
     flags = [value.partition("=")[0] for value in (old, new) if isinstance(value, str) and "=" in value]
@@ -120,5 +120,5 @@ def _is_alike(old: Any, new: Any, rivals: list[Any]) -> bool:
 
 
 def is_another_item(old: Any, new: Any) -> bool:
-    """Whether two maps differ in their `name`, and the second is more than the first renamed."""
+    """Return whether two maps differ in their `name`, and the second is more than the first renamed."""
     return _differ_in_name(old, new) and (len(old) < 2 or old | {"name": None} != new | {"name": None})

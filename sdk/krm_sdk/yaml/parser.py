@@ -78,7 +78,7 @@ def parse(text: str, anchors: Anchors = None) -> Tree:
 
 
 def is_well_formed(text: str) -> bool:
-    """A syntax check at C speed that builds nothing. False means that `parse` must decide."""
+    """Return whether the syntax is sound, at C speed. False means that `parse` must decide."""
     try:
         CParser(text).raw_parse()
     except YAMLError as error:
@@ -92,7 +92,7 @@ def is_well_formed(text: str) -> bool:
 
 
 def _mask_colons(text: str) -> tuple[str, str]:
-    """libyaml 0.1.7 refuses `[system:masters]`, which kyaml reads: hide such colons, keeping all offsets."""
+    """Hide the colons in the likes of `[system:masters]`, which kyaml reads and libyaml 0.1.7 refuses."""
     used = set(text)
     mask = next(char for char in map(chr, range(0xF0000, 0x110000)) if char not in used)
     inner = r"""!<[^>\s]*>|(?<=[^\s"'\[\]{},]):+(?=[^\s:])|(?<=[^\s"'\[\]{},]):+(?=:)"""
@@ -100,7 +100,7 @@ def _mask_colons(text: str) -> tuple[str, str]:
 
 
 def _join_surrogates(value: str) -> str:
-    """JSON writes a character beyond the basic plane as two escapes."""
+    """Join the two escapes in which JSON writes a character beyond the basic plane."""
     return value.encode("utf-16", "surrogatepass").decode("utf-16")
 
 
@@ -197,7 +197,7 @@ def _place_empty(scalar: Scalar, parent: Collection, text: str) -> None:
 
 
 def block_header(scalar: Scalar, text: str) -> tuple[int, int]:
-    """The span of a block scalar's indicators, such as `|-`."""
+    """Return the span of a block scalar's indicators, such as `|-`."""
     start = scalar.start
     while text[start] in "&!":
         while not text[start].isspace():

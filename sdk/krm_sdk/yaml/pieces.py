@@ -32,7 +32,7 @@ class Piece(Parsed):
         return self
 
     def divided(self, *, is_entry: bool, style: Style | None) -> "Split | None":
-        """The document, or the entry's value, in pieces, if it is a large collection."""
+        """Return the document, or the entry's value, in pieces, if it is a large collection."""
         if len(self.text) < LARGE:
             return None
         if not hasattr(self, "_divided"):
@@ -48,7 +48,7 @@ class Piece(Parsed):
 
 
 def _aliased_nodes(root: Node) -> Anchors:
-    """None if a name that an alias uses is given twice: then what it means depends on where it stands."""
+    """Return the nodes that aliases name, or None if one name is given twice."""
     nodes = [root, *(node for _, _, node in walk(root))]
     aliased = {str(node.target.anchor): node.target for node in nodes if isinstance(node, Alias)}
     return aliased if all(aliased.get(node.anchor, node) is node for node in nodes if node.anchor) else None
@@ -117,7 +117,7 @@ class Split:
         return number - bisect_left(self._removed, number) if number and self._removed else number
 
     def knows(self, key: Key) -> bool:
-        """Whether `index` tells if the collection has this key: it is of the right type, and no merge brings it in."""
+        """Return whether `index` can answer for this key: it is of the right type, and no merge brings it in."""
         return isinstance(key, int) == (self.keys is None) and key not in self.inherited
 
     def part(self, index: int) -> "Piece | Split":
@@ -127,14 +127,14 @@ class Split:
         return part
 
     def window(self, start: int, stop: int) -> Piece:
-        """Several neighbouring entries as one piece."""
+        """Return several neighbouring entries as one piece."""
         if stop - start == 1:
             return self.part(start).whole
         body = "".join(map(self._body, self.parts[start:stop]))
         return Piece(self._opening(start) + body + self._closing, None, self.anchors)
 
     def lines_before(self, index: int) -> int:
-        """How far the lines of a part's own text are from those of the split's."""
+        """Return how far the lines of a part's own text are from those of the split's."""
         if self._lines is None:
             counts = (self._body(part).count("\n") for part in self.parts)
             self._lines = list(accumulate(counts, initial=self.head.count("\n")))
@@ -171,7 +171,7 @@ class Split:
         return self._own_style
 
     def is_plain(self, index: int) -> bool:
-        """Whether an entry can go unparsed: it has no comment or blank line to keep, no anchor and no comma."""
+        """Return whether an entry can go unparsed: it has no comment or blank line to keep, no anchor and no comma."""
         if self.brackets:
             return False
         text = self._body(self.parts[index])
@@ -229,7 +229,7 @@ def _ending(part: Piece | Split) -> str:
 
 
 def _cuts(text: str, node: Collection) -> list[int]:
-    """Where each entry starts, with its margin and the comments above it, and where the last one ends."""
+    """Return where each entry starts, with its margin and the comments above it, and where the last one ends."""
     cuts = []
     for index in range(len(node)):
         span = block.head_span(text, node, index)

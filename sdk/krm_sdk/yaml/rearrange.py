@@ -36,7 +36,10 @@ def _in_block(text: str, node: Collection, items: list[Any], style: Style) -> Sp
             loose += gap
 
     def after(previous: int | None, gap: str) -> str:
-        """A gap for a new place. A block scalar before it would swallow a deeper line, and with `+` a blank one."""
+        """Return a gap for a new place.
+
+        A block scalar before it would swallow a deeper line, and with `+` a blank one.
+        """
         leaf = None if previous is None else last_leaf(node.children[previous])
         keeps = isinstance(leaf, Scalar) and leaf.is_block and keeps_blank_lines(leaf, text)
         lines = [line.strip() for line in gap.splitlines() if line.strip() or not keeps]

@@ -42,7 +42,7 @@ class Verbatim(str):
 
 
 def resolve(text: str) -> Any:
-    """The value of a plain scalar, as kyaml reads it, except that a date stays a string."""
+    """Return the value of a plain scalar, as kyaml reads it, except that a date stays a string."""
     if text in _WORDS:
         return _WORDS[text]
     if text[0] not in _NUMBER_START or len(text) > _LONGEST_NUMBER or text.count(".") > 1:
@@ -70,7 +70,7 @@ def resolve_tagged(text: str, tag: str, offset: int) -> Any:
 
 
 def fits_plain(text: str, *, flow: bool) -> bool:
-    """Whether the syntax allows the text without quotes, whatever it then means."""
+    """Return whether the syntax allows the text without quotes, whatever it then means."""
     if not text or text[0] in _INDICATORS or text[-1] in ": " or not text.isprintable():
         return False
     if ": " in text or " #" in text or text == "-" or text.startswith(("- ", "---", "...")):
@@ -79,7 +79,7 @@ def fits_plain(text: str, *, flow: bool) -> bool:
 
 
 def can_be_plain(text: str, *, flow: bool) -> bool:
-    """Whether every dialect reads the text, without quotes, as that string."""
+    """Return whether every dialect reads the text, without quotes, as that string."""
     if not fits_plain(text, flow=flow) or text.lower() in _OLD_WORDS or resolve(text) is not text:
         return False
     is_address = text.count(".") > 1 and "-" not in text
@@ -87,7 +87,7 @@ def can_be_plain(text: str, *, flow: bool) -> bool:
 
 
 def can_be_literal(text: str) -> bool:
-    """Whether `|` or `|-` holds the text with no indentation indicator and no kept blank lines."""
+    """Return whether `|` or `|-` holds the text with no indentation indicator and no kept blank lines."""
     if "\n" not in text or text[0] in " \t\n":
         return False
     last_line = text.removesuffix("\n").rpartition("\n")[2]
@@ -95,7 +95,7 @@ def can_be_literal(text: str) -> bool:
 
 
 def escape(text: str) -> str:
-    """The inside of a double-quoted string that is both YAML and JSON."""
+    """Return the inside of a double-quoted string that is both YAML and JSON."""
     text = text.replace("\\", "\\\\").replace('"', '\\"')
     if text.isprintable():
         return text
@@ -111,7 +111,7 @@ def _escape_character(char: str) -> str:
 
 
 def as_json(text: Verbatim) -> Any:
-    """What kubectl and Helm take the text for, in a form that JSON has."""
+    """Return what kubectl and Helm take the text for, in a form that JSON has."""
     if text.startswith("!<"):
         tag, _, quoted = text[2:].partition("> ")
         return resolve_tagged(quoted[1:-1], tag, 0) if tag.removeprefix(_CORE_TAG) in _TAG_TYPES else Verbatim(quoted)
@@ -121,7 +121,7 @@ def as_json(text: Verbatim) -> Any:
 
 
 def write_scalar(value: Any, *, flow: bool, quote: str = "") -> str:
-    """One line for a scalar. `quote` is the style to keep, where the value allows it."""
+    """Return one line for a scalar. `quote` is the style to keep, where the value allows it."""
     if isinstance(value, Verbatim):
         return str(value)
     if isinstance(value, str):

@@ -13,7 +13,10 @@ _ENTRY = r"""(( *)([A-Za-z_][\w./-]*):(| [\w/].*| '[^'\n]*'| "[^"\\\n]*"| \|-?(?
 
 
 def add_string(text: str, path: Path, value: str) -> str | None:
-    """The text with a new field, as the editor would write it. None if the field exists or the text is not simple."""
+    """Return the text with a new field, as the editor would write it.
+
+    None if the field exists or the text is not simple.
+    """
     entries = re.findall(_ENTRY, text)
     if "\r" in text or not all(entry[0] for entry in entries):
         return None

@@ -15,7 +15,7 @@ _ENCODINGS = {(0, 0, 0, 1): "utf-32-be", (1, 0, 0, 0): "utf-32-le", (0, 1): "utf
 
 
 def decode(data: bytes | str) -> str:
-    """Text with no byte-order mark."""
+    """Return the text without a byte-order mark."""
     if len(data) > MAX_INPUT_BYTES:
         raise LimitError(f"the input is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB")
     text = data.lstrip("\ufeff") if isinstance(data, str) else decode_bytes(data)
@@ -34,7 +34,7 @@ def decode_bytes(data: bytes, errors: str = "strict") -> str:
 
 
 def read_stream(text: str, read: Callable[[str, int, str], list[YamlDocument]]) -> list[YamlDocument]:
-    """The documents that `read` makes of each piece of a stream."""
+    """Return the documents that `read` makes of each piece of a stream."""
     *pieces, (_, _, trail) = split_stream(text)
     documents = [document for piece in pieces for document in read(*piece)]
     if documents:
@@ -45,13 +45,13 @@ def read_stream(text: str, read: Callable[[str, int, str], list[YamlDocument]]) 
 
 
 def _ending(document: YamlDocument, last_line: str, newline: str) -> tuple[str, str]:
-    """As for kustomize, a block scalar that ends a file takes no line break that the file does not have."""
+    """Return how a file with no final line break ends. As for kustomize, a block scalar there gains no break."""
     is_last = not document.trail and document.text.endswith(last_line + newline)
     return (is_last and document.drop_final_break()) or ("", last_line)
 
 
 def split_stream(text: str) -> list[tuple[str, int, str]]:
-    """Each document that has content, unparsed: its text, first line and lead. The last lead has no document."""
+    """Return each document's unparsed text, first line and lead. The last lead has no document."""
     if not text.endswith("\n"):
         text += newline_of(text)
     pieces = []

@@ -13,7 +13,7 @@ _MOST_TRIES = 4
 
 
 def patch_string(text: str, old: Scalar, new: str, column: int, newline: str) -> Splice | None:
-    """A splice inside `old` that makes it `new`, confirmed by the parser; None if there is none."""
+    """Return a splice inside `old` that makes it `new`, confirmed by the parser; None if there is none."""
     raw = text[old.start : old.end]
     if not old.style or old.tag or not ("\n" in raw or "\\" in raw):
         return None
@@ -34,7 +34,7 @@ def patch_string(text: str, old: Scalar, new: str, column: int, newline: str) ->
 
 
 def _difference(old: str, new: str) -> tuple[int, str, str]:
-    """Where the strings part, and what each has there, widened to start and end on a visible character."""
+    """Return where the strings part, and what each has there, widened to start and end on a visible character."""
     head = _shared_length(old, new)
     tail = _shared_length(old[head:][::-1], new[head:][::-1])
     head = max(len(old[:head].rstrip()) - 1, 0)
@@ -51,7 +51,7 @@ def _margin(body: str) -> int:
 
 
 def _same_margin(old: Scalar, raw: str, candidate: str, body: int) -> bool:
-    """A block scalar that lost its margin would swallow the comments after it."""
+    """Return whether a block scalar keeps its margin. Without it, it would swallow the comments after it."""
     return not old.is_block or _margin(raw[body:]) == _margin(candidate[body:])
 
 

@@ -114,7 +114,7 @@ class Mapping(Collection):
         return isinstance(key, Scalar) and not key.style
 
     def merged(self) -> Iterator["Mapping"]:
-        """The maps that the merge key names."""
+        """Yield the maps that the merge key names."""
         if self.merges:
             merged = follow(self.value_at(self.positions[MERGE]))
             for written in merged.children if isinstance(merged, Sequence) else [merged]:
@@ -124,7 +124,7 @@ class Mapping(Collection):
                 yield source
 
     def inherited(self) -> dict[str, Node]:
-        """What the merge key brings in."""
+        """Return what the merge key brings in."""
         entries: dict[str, Node] = {}
         for source in self.merged():
             for key, value in source.entries.items():
@@ -155,7 +155,7 @@ def is_null(node: Node) -> bool:
 
 
 def describe(value: Any) -> str:
-    """A type's name for a message. Takes a node or a value."""
+    """Return a type's name for a message. Takes a node or a value."""
     if isinstance(value, Scalar):
         value = value.value
     names: dict[type, str] = {Mapping: "a map", dict: "a map", Sequence: "a list", list: "a list"}
@@ -164,7 +164,7 @@ def describe(value: Any) -> str:
 
 
 def child(node: Node, key: Key, path: Path) -> Node | None:
-    """The child of `node`, which stands at `path`. Null counts as an empty collection."""
+    """Return the child of `node`, which stands at `path`. Null counts as an empty collection."""
     if isinstance(key, str):
         if isinstance(node, Mapping):
             if key == MERGE and key in node.positions:
@@ -179,7 +179,7 @@ def child(node: Node, key: Key, path: Path) -> Node | None:
 
 
 def descend(root: Node | None, path: Path) -> tuple[Node | None, int]:
-    """The deepest node that exists along `path`, and the number of keys that lead to it."""
+    """Return the deepest node that exists along `path`, and the number of keys that lead to it."""
     if root is None:
         return None, 0
     node = root
@@ -211,7 +211,7 @@ def value_of(node: Node) -> Any:
 
 
 def copy_of(node: Node) -> Any:
-    """Like `value_of`, for writing elsewhere: a scalar that a dialect may read otherwise stays as written."""
+    """Return a value for writing elsewhere. A scalar that a dialect may read otherwise stays as written."""
     node = follow(node)
     if isinstance(node, Mapping):
         return {copy_key(node, key): copy_of(value) for key, value in node.entries.items()}
@@ -228,7 +228,7 @@ def copy_of(node: Node) -> Any:
 
 
 def copy_key(node: Mapping, key: str) -> str:
-    """A key such as `on` or `0755` stays as written too."""
+    """Return a key for writing elsewhere. One such as `on` or `0755` stays as written."""
     if key not in node.positions:
         return next(copy_key(source, key) for source in node.merged() if key in source.entries)
     copy = copy_of(written := node.key_at(node.positions[key]))
@@ -236,7 +236,7 @@ def copy_key(node: Mapping, key: str) -> str:
 
 
 def walk(node: Node) -> Iterator[tuple[Collection, int, Node]]:
-    """Every node below `node` as written, with its parent and its place among the children."""
+    """Yield every node below `node` as written, with its parent and its place among the children."""
     if isinstance(node, Collection):
         for place, below in enumerate(node.children):
             yield node, place, below
@@ -244,7 +244,7 @@ def walk(node: Node) -> Iterator[tuple[Collection, int, Node]]:
 
 
 def leaves_of(node: Node, path: Path) -> Iterator[tuple[Path, Node]]:
-    """Every scalar and empty collection in written order, through aliases, with `<<` as an ordinary key."""
+    """Yield every scalar and empty collection in written order, through aliases, with `<<` as an ordinary key."""
     node = follow(node)
     if not (isinstance(node, Collection) and node.children):
         yield path, node
@@ -261,7 +261,7 @@ def last_leaf(node: Node) -> Node:
 
 
 def paths_below(node: Node | None, path: Path) -> Iterator[Path]:
-    """The path of every node below, as a reader sees them."""
+    """Yield the path of every node below, as a reader sees them."""
     node = None if node is None else follow(node)
     if isinstance(node, Collection):
         entries: Iterable[tuple[Key, Node]] = (

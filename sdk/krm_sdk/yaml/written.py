@@ -13,7 +13,7 @@ from .tree import Alias, Collection, Mapping, Node, Scalar, copy_key, copy_of, f
 
 
 def written_at(text: str, root: Node | None, path: Path) -> Written | None:
-    """The node at `path` with the comments above it, on its line and inside it. None if it is absent."""
+    """Return the node at `path` with the comments above it, on its line and inside it. None if it is absent."""
     node = find(root, path)
     if node is None:
         return None
@@ -30,7 +30,7 @@ def written_at(text: str, root: Node | None, path: Path) -> Written | None:
 
 
 def from_text(text: str) -> Written:
-    """`text` is what follows `key: `, with its later lines indented from that key."""
+    """Return the value of `text`, which is what follows `key: `, with its later lines indented from that key."""
     source = "key: " + text.removesuffix("\n") + "\n"
     root = parse(source).root
     if not isinstance(root, Mapping) or len(root) != 1:
@@ -42,7 +42,7 @@ def from_text(text: str) -> Written:
 
 
 def styled(text: str, style: str) -> Written:
-    """A scalar with this spelling, in a style given by its indicator."""
+    """Return a scalar with this spelling, in a style given by its indicator."""
     if not style and fits_plain(text, flow=False):
         return from_text(text)
     if style in ("|", ">") and can_be_literal(text.removesuffix("\n") + "\n"):
@@ -72,7 +72,7 @@ def _entry(text: str, parent: Collection, index: int) -> Written:
 
 
 def _written(text: str, node: Node, at: int | None, gap_start: int) -> Written:
-    """`at` is the column of the node's key or dash; comments from `gap_start` on go with its first entry."""
+    """Return a node with its comments from `gap_start` on. `at` is the column of its key or dash."""
     if isinstance(node, Alias):
         return _written(text, node.target, None, node.target.start)
     if isinstance(node, Scalar):
@@ -97,7 +97,7 @@ def _written(text: str, node: Node, at: int | None, gap_start: int) -> Written:
 
 
 def _end_of_entries(text: str, node: Collection, count: int | None = None) -> int:
-    """The start of the line after the first `count` entries, or all, with the comments under them."""
+    """Return the start of the line after the first `count` entries, or all, with the comments under them."""
     last = node.value_at((count or len(node)) - 1)
     return next_line(text, block.end_of_comments(text, last.end, column(text, node.open)))
 
@@ -107,7 +107,7 @@ def _gap(text: str) -> list[str]:
 
 
 def _lines(text: str, node: Node, at: int) -> list[str] | None:
-    """The node's text, with its later lines as they would stand under a key in column 0."""
+    """Return the node's text, with its later lines as they would stand under a key in column 0."""
     raw = text[node.start : node.end]
     if has_unusual_breaks(raw):
         return None

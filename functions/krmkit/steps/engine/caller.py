@@ -8,9 +8,9 @@ from krmkit.kube.marks import annotation_of
 # `kustomize build` puts this on the items that it sends.
 BUILD_ID = "kustomize.config.k8s.io/id"
 # kpt puts the first on what it read from a file. The second comes from kustomize, whether it builds or runs in place.
-_INDENT_STYLE = "internal.config.kubernetes.io/seqindent"
-_FILE_ID = "internal.config.kubernetes.io/annotations-migration-resource-id"
-_IN_ALL_THREE = ".config.k"
+INDENT_STYLE = "internal.config.kubernetes.io/seqindent"
+FILE_ID = "internal.config.kubernetes.io/annotations-migration-resource-id"
+_COMMON_PART = ".config.k"
 NO_INPUT = (
     "works on the objects that it is given, and kustomize gave it none, as it does under `generators:`; "
     "list its config under `transformers:`, in a kustomization that has resources"
@@ -31,8 +31,8 @@ class Caller(msgspec.Struct, frozen=True):
 
 
 def caller_of(resources: ResourceList) -> Caller:
-    """What a function's caller can do, told from the annotations that it has added."""
-    marked = [item for item in resources.items if item.may_contain(_IN_ALL_THREE)]
+    """Return what the calling program does, as told by the annotations that it has added."""
+    marked = [item for item in resources.items if item.may_contain(_COMMON_PART)]
     if _is_in_place(resources, marked):
         return Caller(honours_paths=True, writes_in_place=True)
     finishes_build = any(_has(item, BUILD_ID) for item in marked)
@@ -43,20 +43,20 @@ def caller_of(resources: ResourceList) -> Caller:
 def _holds_only_its_config(resources: ResourceList) -> bool:
     """Return whether the list is what kustomize sends a function for which it has no objects."""
     config, items = resources.function_config, resources.items
-    return config is not None and len(items) == 1 and items[0].identity == config.identity and _has(items[0], _FILE_ID)
+    return config is not None and len(items) == 1 and items[0].identity == config.identity and _has(items[0], FILE_ID)
 
 
 def _is_in_place(resources: ResourceList, marked: list[KubeObject]) -> bool:
-    """True for kpt, and for `kustomize fn run`, which marks items as a build does but for the build's own id."""
+    """Return whether the caller is kpt or `kustomize fn run`, which marks items as a build does but for its id."""
     config = resources.function_config
-    if config and (_has(config, _INDENT_STYLE) or _has(config, _FILE_ID)):
+    if config and (_has(config, INDENT_STYLE) or _has(config, FILE_ID)):
         return True
     if config and not resources.items:
         return bool(config.path) or (config.kind, config.name) == ("ConfigMap", "function-input")
     return any(
-        _has(item, _INDENT_STYLE)
+        _has(item, INDENT_STYLE)
         or (
-            _has(item, _FILE_ID)
+            _has(item, FILE_ID)
             and not _has(item, BUILD_ID)
             and item.path
             and not (config and item.identity == config.identity)

@@ -1,4 +1,4 @@
-"""Keeps a run to the steps and objects that are for its cluster, what a step generates or decrypts included."""
+"""Drops the steps and objects that are for another cluster, including objects that a step generates or decrypts."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,7 +18,7 @@ _FIX = "use `krmkit render --each-cluster`, or remove the selector"
 
 
 class ClusterFilter:
-    """A fleet has divided its inputs already. Any other run tests selectors on the list's only cluster."""
+    """Tests selectors on the list's only cluster, or in a fleet on the objects that steps add."""
 
     def __init__(self, resources: ResourceList, run: Run) -> None:
         self._resources = resources
@@ -29,16 +29,16 @@ class ClusterFilter:
         self._unread = [item for item in self._seen if self._is_unread(item)] if run.audiences else []
 
     def steps(self, steps: Sequence[Declaration]) -> Sequence[Declaration]:
-        """Those to run, after the inputs have been sifted."""
+        """Drop the inputs that are for other clusters, and return the steps to run."""
         if not self._is_single:
             return steps
         results = Results()
-        self.sift(results)
+        self.drop_other_clusters(results)
         chosen = [step for step in steps if all(self._matches(field, results, True) for field in step.selectors)]
         self._resources.results += results
         return [] if results.failed else chosen
 
-    def sift(self, results: Results) -> None:
+    def drop_other_clusters(self, results: Results) -> None:
         if not (self._is_single or self._run.audiences):
             return
         items, seen = self._resources.items, self._seen
@@ -84,7 +84,7 @@ class ClusterFilter:
         if not field.has() or self._matches(field, results, False, is_secret=item.sensitive):
             return True
         if self._run.caller.writes_in_place:
-            raise KrmError(f"leaving this object out would delete it from its file; {_FIX}", field)
+            raise KrmError("leaving this object out would delete it from its file", field, advice=_FIX)
         return False
 
     @cached_property
@@ -100,7 +100,7 @@ class ClusterFilter:
             name, labels = (self._definitions[0].name, self._definitions[0].labels) if self._definitions else ("", {})
             is_match = is_for_cluster(name, labels, set(), [field])
         except KrmError as error:
-            problem = KrmError("this is not a label selector; write one such as env=prod", field)
+            problem = KrmError("this is not a label selector", field, advice="write one such as env=prod")
             results += (problem if is_secret else error).results
             return True
         if not self._definitions:

@@ -27,7 +27,7 @@ def is_foreign_step(item: KubeObject) -> bool:
 
 
 def read_steps(configs: Iterable[tuple[KubeObject, str]]) -> list[Declaration]:
-    """The steps of these configs, each given with its folder. The error has every problem of every step."""
+    """Return the steps of these configs, each given with its folder. One error reports the faults of them all."""
     results = Results()
     steps: list[Declaration] = []
     for config, directory in configs:
@@ -46,7 +46,7 @@ def read_steps(configs: Iterable[tuple[KubeObject, str]]) -> list[Declaration]:
 
 
 def _read(nesting: list[View], directory: str, results: Results) -> list[Declaration]:
-    """The last of `nesting` is the config. It inherits a name and clusters from the Pipelines before it."""
+    """Return the steps of the last config in `nesting`, which inherits a name and clusters from those before it."""
     config = nesting[-1]
     kind = config.get_str("kind", default="")
     name = next(filter(None, (outer.get_str("metadata", "name") for outer in reversed(nesting))), "default")

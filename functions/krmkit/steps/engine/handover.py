@@ -11,12 +11,11 @@ from collections.abc import Iterable
 from krm_sdk import KubeObject
 from krmkit.kube.marks import DECRYPTED_MARK, annotation_of
 
-from .caller import Caller
+from .caller import FILE_ID, INDENT_STYLE, Caller
 from .run import Run
 
 _UNDER_KUSTOMIZE = "internal.config.kubernetes.io/allowKindChange"
-_UNDER_KPT = "internal.config.kubernetes.io/seqindent"
-_FILE_ID = "internal.config.kubernetes.io/annotations-migration-resource-id"
+_UNDER_KPT = INDENT_STYLE
 
 
 def mark_for(received: list[KubeObject], caller: Caller) -> str | None:
@@ -24,7 +23,7 @@ def mark_for(received: list[KubeObject], caller: Caller) -> str | None:
     if caller.writes_in_place:
         return _UNDER_KPT
     # kustomize sends a generator its own config, with an id, and gives a legacy plugin this variable.
-    is_generator = len(received) == 1 and annotation_of(received[0], _FILE_ID) is not None
+    is_generator = len(received) == 1 and annotation_of(received[0], FILE_ID) is not None
     is_legacy = "KUSTOMIZE_PLUGIN_CONFIG_ROOT" in os.environ
     return _UNDER_KUSTOMIZE if caller.finishes_build or is_generator or is_legacy else None
 

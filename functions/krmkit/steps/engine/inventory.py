@@ -9,7 +9,7 @@ K = TypeVar("K", bound=Hashable)
 
 
 class Inventory:
-    """Follows items that are added or removed, but not edits: after one that can change a group, call `forget`."""
+    """A list's items in groups. It follows additions and removals; after an edit that regroups, call `forget`."""
 
     def __init__(self, resources: ResourceList) -> None:
         self.resources = resources
@@ -23,7 +23,7 @@ class Inventory:
     def grouped(
         self, key: Callable[[KubeObject], K | None], kind: str | None = None
     ) -> Mapping[K, Sequence[KubeObject]]:
-        """The items, or those of one kind, by what `key` gives. None leaves an item out."""
+        """Return the items, or those of one kind, grouped by `key`. A key of None leaves an item out."""
         self._catch_up()
         if (key, kind) not in self._groups:
             self._groups[key, kind] = _add({}, self._seen, key, kind)
@@ -31,7 +31,7 @@ class Inventory:
 
     @property
     def values(self) -> dict[Hashable, Any]:
-        """For what a function has worked out from items. Removing an item empties it; adding one does not."""
+        """A cache for what a function works out from items. Removing an item empties it; adding one does not."""
         self._catch_up()
         return self._values
 

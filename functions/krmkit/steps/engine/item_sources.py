@@ -1,4 +1,4 @@
-"""Where a step's items are written, as far as its caller has said."""
+"""Finds the source files of a step's items."""
 
 import os
 from contextlib import suppress

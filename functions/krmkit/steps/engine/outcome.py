@@ -28,7 +28,7 @@ class Outcome(NamedTuple):
 def run_on_copies(
     manifests: list[KubeObject], context: list[KubeObject], steps: Iterable[Declaration], run: Run
 ) -> Outcome:
-    """The inputs stay as they are, so that a fleet can share them."""
+    """Run the steps on copies of the inputs, so that the clusters of a fleet can share the originals."""
     working_copies = {item: item.copy() for item in (*context, *manifests)}
     resources = ResourceList(working_copies.values())
     run_steps(resources, list(steps), run)
@@ -71,6 +71,6 @@ def defined_twice(first: str) -> str:
 # The clusters of a fleet mostly have the same manifests.
 @lru_cache(maxsize=1)
 def _duplicates(manifests: tuple[KubeObject, ...]) -> list[list[KubeObject]]:
-    """Generated objects may repeat: a step may write folders for different clusters."""
+    """Return the groups of objects with one identity. Generated ones may repeat, in different clusters' folders."""
     groups = ResourceList(item for item in manifests if not item.may_contain(GENERATED_BY)).duplicates()
     return [group for group in groups if group[0].name]

@@ -35,7 +35,7 @@ def run_steps(resources: ResourceList, steps: Sequence[Declaration], run: Run) -
         resources.results = Results()
         try:
             secrecy.run(_run_step, resources, declaration, run)
-            cluster_filter.sift(resources.results)
+            cluster_filter.drop_other_clusters(resources.results)
         finally:
             latest, resources.results = resources.results, results
             results += latest
@@ -93,7 +93,7 @@ def _require_one_cluster(resources: ResourceList, steps: Sequence[Declaration]) 
     definitions = (definition for definition in find_definitions(resources.items) if definition.name)
     if len(names) > 1 or any(names.isdisjoint(definition.item.names) for definition in definitions):
         problem = f"steps are labelled for {', '.join(sorted(names))}, but this run holds more than one cluster"
-        raise KrmError(f"{problem}; use `krmkit render --each-cluster`, or remove the labels")
+        raise KrmError(problem, advice="use `krmkit render --each-cluster`, or remove the labels")
 
 
 @contextmanager
@@ -129,7 +129,7 @@ def _generated_definition(item: KubeObject) -> object:
 
 
 def as_function(resources: ResourceList, function: Function | None = None) -> None:
-    """Function mode. `function` is the one that the command line named, if it did."""
+    """Run the steps of the list's functionConfig. `function` is the one that the command line named, if any."""
     with resources.collecting():
         steps, run = _steps_of(resources.function_config, function), Run(caller_of(resources), jobs=None)
         received = list(resources.items)

@@ -90,5 +90,5 @@ def function_named(name: str) -> Function | None:
 
 
 def function_for(group: str, kind: str) -> Function | None:
-    """The function that takes a config of this kind, its own or another tool's."""
+    """Return the function that takes a config of this kind, its own or another tool's."""
     return next((row for row in FUNCTIONS if (group, kind) in ((API_GROUP, row.kind), *row.foreign)), None)

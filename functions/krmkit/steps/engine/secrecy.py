@@ -1,4 +1,4 @@
-"""What a step makes from decrypted data is decrypted data. No function has to see to that.
+"""Marks what a step makes from decrypted data as decrypted data too, so that no function has to.
 
 A step that has read a decrypted value is run once more, with a placeholder for each such value. Functions are
 deterministic, so what comes out the same cannot depend on a secret. Every other object is marked `sensitive`, and every
@@ -76,7 +76,7 @@ class Secrecy:
     def _derived(
         self, changed: list[KubeObject], before: dict[KubeObject, KubeObject], blind: ResourceList
     ) -> Iterator[KubeObject]:
-        """The changed items that did not come out the same without the secrets."""
+        """Yield the changed items that came out differently without the secrets."""
         texts = {item.to_yaml() for item in blind.items}
         twins = {item.identity: item for item in blind.items}
         for item in changed:
@@ -91,7 +91,7 @@ class Secrecy:
         return [leaf for leaf in self._secrets(item) if any(leaf.path[:n] in paths for n in range(len(leaf.path) + 1))]
 
     def _secrets(self, item: KubeObject) -> list[Leaf]:
-        """All values count but those that are known to be clear, and those that name and select the object."""
+        """Return the item's values, except those that are known to be clear and those that name or select it."""
         from krmkit.definitions import is_definition
 
         leaves = [leaf for leaf in item.leaves() if leaf.path not in _NAMING and leaf.value is not None]
@@ -105,7 +105,7 @@ class Secrecy:
         return leaves if is_definition(item) else [leaf for leaf in leaves if leaf.path[0] != "metadata"]
 
     def _clear_values(self, file: str) -> set[tuple[KeyPath, str]]:
-        """What an encrypted file shows to anyone, whether a step or a build has decrypted it."""
+        """Return the values that an encrypted file holds in the clear."""
         if file not in self._clear_by_file:
             clear = self._clear_by_file[file] = set()
             with suppress(KrmError):

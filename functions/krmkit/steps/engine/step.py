@@ -51,25 +51,25 @@ class Step(Templates):
         )
 
     def share(self, objects: Collection[KubeObject]) -> list[KubeObject]:
-        """Those of these new objects that are for this cluster. A collection that is passed again costs only them."""
+        """Return the new objects that are for this cluster. A collection that is passed again is not searched again."""
         if self.run.audiences is None or self.run.cluster is None:
             return list(objects)
         return self.run.audiences.share(objects, self.run.cluster, self.run.fleet_results)
 
     def is_shared(self, item: KubeObject) -> bool:
-        """Whether several clusters of the fleet refer to the item."""
+        """Return whether several clusters of the fleet refer to the item."""
         return self.run.audiences is not None and len(self.run.audiences.referring_to(item)) > 1
 
     def for_management(self, items: Iterable[KubeObject]) -> None:
-        """Say that these go to the management cluster, which needs only once what several clusters send it."""
+        """Send these items to the management cluster, which gets one copy of what several clusters send."""
         self.run.management.update(items)
 
     def owns(self, item: KubeObject) -> bool:
-        """Whether an earlier run of this step generated the item."""
+        """Return whether an earlier run of this step generated the item."""
         return generator_of(item) == self.mark
 
     def marked(self, value: dict[str, object]) -> KubeObject:
-        """A new object that already bears the step's mark, which is quicker than adding it later."""
+        """Return a new object that already bears the step's mark, which is quicker than adding it later."""
         metadata = value["metadata"]
         assert isinstance(metadata, dict)
         labels = {**metadata.get("labels", {}), MANAGED_BY: "krmkit"}
@@ -77,13 +77,13 @@ class Step(Templates):
         return KubeObject({**value, "metadata": {**metadata, "labels": labels, "annotations": annotations}})
 
     def publish(self, resources: ResourceList, objects: Iterable[KubeObject]) -> None:
-        """Make these all that the step has generated: mark them, upsert them, and prune the rest of its own.
+        """Mark and upsert the step's generated objects, and prune those that it no longer generates.
 
         Call it once, even with nothing. Someone else's object of the same identity is an error.
         """
         if self.mark in self.run.publishers:
             problem = f"two {self.kind} steps are named {self.name}, so each would prune the other's objects"
-            raise KrmError(f"{problem}; give each its own metadata.name", self.at())
+            raise KrmError(problem, self.at(), advice="give each its own metadata.name")
         self.run.publishers.add(self.mark)
 
         wanted: dict[tuple[object, ...], KubeObject] = {}

@@ -21,7 +21,7 @@ def usable_cpus() -> int:
 
 @contextmanager
 def map_in_order(work: Callable[[T], R], tasks: Sequence[T], jobs: int) -> Iterator[Iterator[R]]:
-    """Gives each task's result, in order. Results are pickled, and nothing else that `work` changes comes back.
+    """Give each task's result, in order. Results are pickled, and nothing else that `work` changes comes back.
 
     The first task runs in this process, so that every worker starts with its imports and caches.
     """
@@ -64,7 +64,7 @@ def _start(work: Callable[[int], object], workers: "dict[Connection, int]") -> N
 
 
 def _serve(work: Callable[[int], object], connection: "Connection") -> NoReturn:
-    """Ends when the command does, even by SIGKILL, since that closes the connection."""
+    """Run tasks until the connection closes, as it does when the command ends, even by SIGKILL."""
     import select
     import threading
 
@@ -77,7 +77,7 @@ def _serve(work: Callable[[int], object], connection: "Connection") -> NoReturn:
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
     def unwind(*_: object) -> NoReturn:
-        """Once only, so that a program that the task runs is ended and collected."""
+        """Exit on the first signal only, so that a program that the task runs is ended and collected."""
         signal.signal(signal.SIGTERM, lambda *_: None)
         raise SystemExit
 
@@ -107,7 +107,9 @@ def _collect(idle: "list[Connection]", numbers: range) -> Iterator[R]:
                 idle = [connection for connection in busy if connection in ready]
                 answers |= {busy.pop(connection): connection.recv() for connection in idle}
         except (EOFError, OSError):
-            raise KrmError("a worker process was killed; it may have run out of memory, so lower --jobs") from None
+            raise KrmError(
+                "a worker process was killed", advice="it may have run out of memory, so lower --jobs"
+            ) from None
         result, problems = answers.pop(number)
         if problems:
             raise KrmError.from_results(problems)
