@@ -19,18 +19,15 @@ def imported_by(config):
     return modules
 
 
-@pytest.mark.parametrize(
-    "config",
-    [step("InjectCIDRs"), step("ExpandAdmins", "{administrators: [a@example.com]}"), step("DecryptSops")],
-    ids=["inject-cidrs", "expand-admins", "decrypt-sops"],
-)
+@pytest.mark.parametrize("config", [step("InjectCIDRs"), step("ExpandAdmins", "{administrators: [a@example.com]}")])
 def test_a_function_loads_nothing_that_only_repositories_need(config):
     assert not [name for name in imported_by(config) if name.startswith((*FOR_REPOSITORIES, "krmkit.load"))]
 
 
-def test_check_sops_traces_lines_but_follows_no_repository():
+@pytest.mark.parametrize("kind", ["CheckSops", "DecryptSops"])
+def test_a_function_that_finds_source_files_follows_no_repository(kind):
     following = ("krmkit.load.repository", "krmkit.load.flux", "krmkit.load.argo", "krmkit.load.charts")
-    assert not [name for name in imported_by(step("CheckSops")) if name.startswith((*FOR_REPOSITORIES, *following))]
+    assert not [name for name in imported_by(step(kind)) if name.startswith((*FOR_REPOSITORIES, *following))]
 
 
 def test_inject_cidrs_loads_no_help_and_no_json_module():

@@ -9,7 +9,6 @@ from krm_sdk import Document, KrmError, Location
 from krmkit.kube.key_path import KeyPath
 from krmkit.model.resource import Resource, Unit
 
-from .flux.substitution import BadExpression, expressions
 from .kustomize.fields import Built, Mirror, in_manifest, in_patch, is_for, names_before, value_of
 from .source_fields import ParsedFiles, SourceField
 
@@ -113,6 +112,8 @@ def _through_variables(
         line = Document.parse(resource.item.get_str(*path, default=""), source="-").at(*inner)
         count = len(line.leaves()) + 1 if line.is_list() else int(line.has() and not line.is_map())
         text = "\n".join(text.split("\n")[(line.location.line or 1) - 1 :][:count])
+    from .flux.substitution import BadExpression, expressions
+
     with suppress(BadExpression):
         for expression in expressions(text):
             if (variable := variables.defined.get(expression.name)) and variable.value:

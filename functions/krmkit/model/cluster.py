@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -17,7 +17,7 @@ from .settings import Settings
 T = TypeVar("T")
 
 
-class Fleet(NamedTuple):
+class Fleet(msgspec.Struct, frozen=True):
     """The definitions of all clusters, for rules that compare one cluster with the others."""
 
     # Each cluster's name, with the object that defines it.

@@ -1,7 +1,7 @@
 """A fault that a rule found."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import msgspec
 
@@ -12,7 +12,7 @@ from .gap import Gap
 from .resource import Resource
 
 
-class Edit(NamedTuple):
+class Edit(msgspec.Struct, frozen=True):
     """The correction of one field."""
 
     # A copy of the object with all of its corrections, which hold only together.

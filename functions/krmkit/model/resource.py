@@ -1,7 +1,6 @@
 """An object as its manager applies it, and the unit that builds it."""
 
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
 import msgspec
 
@@ -9,7 +8,7 @@ from krm_sdk import KubeObject
 from krmkit.kube.key_path import KeyPath
 
 
-class Origin(NamedTuple):
+class Origin(msgspec.Struct, frozen=True):
     """Where the objects of one source come from, in a run of steps."""
 
     # The file in which they are written. Empty if there is none, as for stdin.
@@ -40,7 +39,7 @@ class Resource(msgspec.Struct, eq=False):
         return self.unit.folder if self.unit and self.unit.is_kustomized else ""
 
 
-class Variable(NamedTuple):
+class Variable(msgspec.Struct, frozen=True):
     """A variable of Flux's `postBuild`, and the field that defines it."""
 
     # None if it is encrypted.
@@ -49,7 +48,7 @@ class Variable(NamedTuple):
     path: KeyPath
 
 
-class Variables(NamedTuple):
+class Variables(msgspec.Struct, frozen=True):
     """All the variables of one Flux Kustomization."""
 
     defined: dict[str, Variable]

@@ -82,8 +82,10 @@ def can_be_plain(text: str, *, flow: bool) -> bool:
     """Return whether every dialect reads the text, without quotes, as that string."""
     if not fits_plain(text, flow=flow) or text.lower() in _OLD_WORDS or resolve(text) is not text:
         return False
-    is_address = text.count(".") > 1 and "-" not in text
-    return text[0] not in _NUMBER_START or is_address or not re.fullmatch(_OLD_NUMBER, text.replace("_", ""))
+    digits = text.replace("_", "")
+    # Only a date can have two dots. An address is thus told without the pattern, which is slow to compile.
+    is_address = digits.count(".") > 1 and digits[4:5] != "-"
+    return text[0] not in _NUMBER_START or is_address or not re.fullmatch(_OLD_NUMBER, digits)
 
 
 def can_be_literal(text: str) -> bool:

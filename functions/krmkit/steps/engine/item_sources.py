@@ -6,7 +6,7 @@ from contextlib import suppress
 from krm_sdk import KrmError, KubeObject
 from krmkit.kube.kustomization import ORIGIN
 from krmkit.load.kustomize.source_finder import SourceFinder
-from krmkit.model.resource import Resource, Unit
+from krmkit.model.resource import Origin, Resource, Unit
 from krmkit.sops.source_files import SourceFiles
 
 from .step import Step
@@ -20,7 +20,8 @@ class ItemSources:
 
     def resource_of(self, item: KubeObject) -> Resource:
         """Return the item with its file, and with a unit if a build has rewritten it."""
-        file, build = ("", os.curdir) if self._step.caller.rebuilds_items else self._step.run.origin_of(item)
+        origin = Origin("", os.curdir) if self._step.caller.rebuilds_items else self._step.run.origin_of(item)
+        file, build = origin.file, origin.build
         with suppress(KrmError):
             if not file and item.may_contain(ORIGIN):
                 path = item.embedded("metadata", "annotations", ORIGIN).get_str("path")
