@@ -1,5 +1,7 @@
 """The addons that krmkit knows, and how each is recognised. A new one is one row here."""
 
+from fnmatch import fnmatchcase
+
 import msgspec
 
 from .kube.workloads import image_name
@@ -11,7 +13,7 @@ class Addon(msgspec.Struct, frozen=True):
     is_cni: bool
     # The module in `networks.addons` that sets its networks, if it has one.
     module: str = ""
-    # The last one or two segments of an image's path. One may start or end with `*`.
+    # The last one or two segments of an image's path, as a glob.
     images: tuple[str, ...] = ()
     config_maps: tuple[str, ...] = ()
     charts: tuple[str, ...] = ()
@@ -38,7 +40,7 @@ class Addon(msgspec.Struct, frozen=True):
 
     @property
     def image_words(self) -> set[str]:
-        """Each of its images has one of these in its path, under any mirror."""
+        """The words of which each of the addon's images has one in its path, under any mirror."""
         return {image.strip("*").partition("/")[0] for image in self.images}
 
 
@@ -199,7 +201,7 @@ def addon_of_chart(chart: str) -> Addon | None:
 
 
 def is_cni_image(image: str) -> bool:
-    """True also of a CNI's other images, such as its installer."""
+    """Return whether the image belongs to a CNI, as its agent and its installer do."""
     return any(word in image_name(image) for addon in ADDONS if addon.is_cni for word in addon.image_words)
 
 
@@ -211,12 +213,6 @@ def addon_of_image(image: str) -> Addon | None:
         words = segments[-1].split("-")
         names += ["-".join(words[start:]) for start in range(1, len(words))]
     for addon in ADDONS:
-        if any(_fits(name, pattern.replace("/", "-")) for pattern in addon.images for name in names):
+        if any(fnmatchcase(name, pattern.replace("/", "-")) for pattern in addon.images for name in names):
             return addon
     return None
-
-
-def _fits(name: str, pattern: str) -> bool:
-    if pattern.startswith("*"):
-        return name.endswith(pattern[1:])
-    return name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern

@@ -16,7 +16,7 @@ _FIELD = re.compile(r'\.?[^.\[]+|\["[^"]*"\]|\[[^\]]*\]')
 
 
 class Redactor:
-    """Knows a word for secret if it, or a part of it, is in decrypted values and nowhere in the clear."""
+    """Hides each word that is, whole or in part, in decrypted values and nowhere in the clear."""
 
     def __init__(self, secrets: Iterable[str], public: Iterable[str]) -> None:
         self._public = _pieces("\n".join(public))
@@ -47,7 +47,7 @@ class Redactor:
         return len(part) > 6 and re.search(r"\d", part) is not None and part not in self._public and not is_field
 
     def location(self, at: Location) -> Location:
-        """The field is cut where it enters a decrypted value."""
+        """Return the place without secret names, and with its field cut where it enters a decrypted value."""
         field = ""
         for key in _FIELD.findall(at.field):
             if not re.fullmatch(r"\[\d+\]", key) and self.is_secret(key):
@@ -58,11 +58,15 @@ class Redactor:
 
 
 def hide_names(text: str, names: Set[str]) -> str:
-    """The text without these names and keys, in a file's name too."""
+    """Return the text without these names and keys, in a file's name too."""
+
+    def hidden(found: re.Match[str]) -> str:
+        return HIDDEN if found[0] in names or found[0].rpartition(".")[0] in names else found[0]
+
     if not names:
         return text
     text = re.sub(r"\w(?:[\w.:/@+-]*\w)?", lambda found: HIDDEN if found[0] in names else found[0], text)
-    return re.sub(r"[a-z0-9]([a-z0-9.:-]*[a-z0-9])?", lambda found: _unless_among(found[0], names), text)
+    return re.sub(r"[a-z0-9]([a-z0-9.:-]*[a-z0-9])?", hidden, text)
 
 
 def without_names(results: Iterable[Result], names: Set[str]) -> list[Result]:
@@ -75,11 +79,7 @@ def without_names(results: Iterable[Result], names: Set[str]) -> list[Result]:
     return list(map(hidden, results))
 
 
-def _unless_among(word: str, names: Set[str]) -> str:
-    return HIDDEN if word in names or word.rpartition(".")[0] in names else word
-
-
 def _pieces(text: str) -> set[str]:
-    """Each word whole, between any prefixes and slashes, and as runs of letters and digits."""
+    """Return each word whole, split at colons and slashes, and as runs of letters and digits."""
     words = " ".join(_WORD.findall(text.casefold()))
     return {*words.split(), *re.split(r"[ :/#]+", words), *re.findall(r"[^\W_]{2,}", words)} - {""}

@@ -51,7 +51,7 @@ class Releases:
         self._sources = ValueSources(index, is_own_url)
 
     def of(self, item: KubeObject) -> list[Release]:
-        """One for each chart that the item installs, the dependencies of an umbrella chart included."""
+        """Return a release for each chart that the item installs, an umbrella chart's dependencies included."""
         if item.kind not in RELEASE_KINDS or item.group not in ("", RELEASE_KINDS[item.kind]):
             return []
         if not item.may_contain(*self._words):
@@ -63,7 +63,10 @@ class Releases:
         return self._charts is None or chart in self._charts
 
     def _unwrap(self, release: Release) -> list[Release]:
-        """Without its Chart.yaml, a folder is taken for an umbrella if its values have a key of its own name."""
+        """Return a folder chart's release and its dependencies.
+
+        Without its Chart.yaml, a folder is taken for an umbrella if its values have a key of its own name.
+        """
         if not release.chart.is_folder or release.template:
             return [release]
         if described := self._sources.file(f"{release.chart.reference}/Chart.yaml"):
@@ -89,7 +92,7 @@ def _chart(view: View, *keys: str) -> Chart:
 
 
 def _defaults(item: KubeObject, source: View, chart: Chart, sources: ValueSources) -> list[Layer]:
-    """A chart in a folder has its own values.yaml there."""
+    """Return the layer of a folder chart's own values.yaml."""
     return [sources.from_file(item, source, f"{chart.reference}/values.yaml")] if chart.is_folder else []
 
 
@@ -156,7 +159,8 @@ def _argo_release(item: KubeObject, spec: View, source: View, chart: Chart, sour
         layers = _defaults(item, source, chart, sources)
         for entry in helm.each("valueFiles"):
             path, url = _value_file(entry.get_str(default=""), spec, chart)
-            layers.append(sources.from_file(item, entry, path if sources.may_hold(url) else None))
+            is_here = sources.is_own_url is None or sources.is_own_url(url)
+            layers.append(sources.from_file(item, entry, path if is_here else None))
         inline = Layer(item, helm.embedded("values") if is_text else helm.at("valuesObject"))
         layers.append(inline)
         for entry in helm.each("parameters"):
@@ -174,7 +178,7 @@ def _argo_release(item: KubeObject, spec: View, source: View, chart: Chart, sour
 
 
 def _value_file(entry: str, spec: View, chart: Chart) -> tuple[str | None, str]:
-    """Its path from its repository's root, and that repository. `$NAME/` stands for the root of another source."""
+    """Return a values file's path and its repository's URL. `$NAME/` stands for the root of another source."""
     if found := re.match(r"\$([^/]+)/(.+)", entry):
         urls = (source.get_str("repoURL") for source in spec.each("sources") if source.get("ref") == found[1])
         return found[2], next(urls, None) or ""
@@ -204,7 +208,7 @@ def _proxy(item: KubeObject, _: ValueSources) -> Iterator[Release]:
 
 
 def _helm_controller(item: KubeObject, sources: ValueSources) -> Iterator[Release]:
-    """A HelmChartConfig overrules the HelmChart of its name, which may be one that the distribution brings."""
+    """Yield a HelmChart's release with its HelmChartConfig, or a lone config's, whose chart the distribution has."""
     charts, configs = (
         sources.index.find(kind, item.name, item.namespace, group=item.group)
         for kind in ("HelmChart", "HelmChartConfig")

@@ -15,13 +15,9 @@ from .values import Layer, unread_layer
 
 class ValueSources:
     def __init__(self, index: Index, is_own_url: Callable[[str], bool] | None = None) -> None:
-        """With `is_own_url`, the files are those of one repository, named from its root."""
+        """Read from an index. With `is_own_url`, its files are those of one repository, named from its root."""
         self.index = index
-        self._is_own_url = is_own_url
-
-    def may_hold(self, url: str) -> bool:
-        """Whether the list's files may be those of the repository at this URL."""
-        return self._is_own_url is None or self._is_own_url(url)
+        self.is_own_url = is_own_url
 
     @cached_property
     def _files(self) -> dict[str, list[KubeObject]]:
@@ -30,18 +26,18 @@ class ValueSources:
         # Values may have a `kind` of their own, such as DaemonSet.
         for item in (item for item in self.index.items if not (item.kind and item.api_version)):
             parts = posixpath.normpath(item.path or item.source).split("/")
-            for start in range(1 if self._is_own_url else len(parts)):
+            for start in range(1 if self.is_own_url else len(parts)):
                 found.setdefault("/" * (start > 0) + "/".join(parts[start:]), []).append(item)
         return found
 
     def file(self, path: str) -> KubeObject | None:
-        """The item that was read from this path, which starts at the repository's root."""
+        """Return the item that was read from this path, which starts at the repository's root."""
         path = posixpath.normpath(path).lstrip("/")
         found = self._files.get(path) or self._files.get("/" + path, [])
         return found[0] if len({item.path or item.source for item in found}) == 1 else None
 
     def from_file(self, release: KubeObject, reference: View, path: str | None) -> Layer:
-        """`path` is None for a file that is not in the repository."""
+        """Return a values file's layer. `path` is None for a file that is not in the repository."""
         if path is not None and (item := self.file(path)):
             return Layer(item, item)
         advice = f"{'set' if path is None else 'list it, or set'} network values inline"
@@ -57,7 +53,7 @@ class ValueSources:
         path: KeyPath = (),
         is_optional: bool = False,
     ) -> list[Layer]:
-        """From the ConfigMap or Secret that `reference` names. Empty if an optional one lacks the key."""
+        """Return the layer in a ConfigMap's or Secret's key, or none if an optional source lacks the key."""
         name = reference.get_str("name", default="")
         if kind not in ("ConfigMap", "Secret"):
             raise KrmError("expected ConfigMap or Secret", reference.at("kind"))

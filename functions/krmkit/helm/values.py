@@ -41,7 +41,7 @@ class Layer(NamedTuple):
         return {"true": True, "false": False, "null": None}.get(text.lower(), text.replace("\\,", ","))
 
     def spelt(self, value: Any) -> str | None:
-        """What its field must hold for Helm to get this value. None if it cannot be said."""
+        """Return what the field must hold for Helm to get this value, or None if no text would do."""
         if isinstance(value, list):
             if (len(value) > 1 and not self.takes_lists) or any(isinstance(entry, dict) for entry in value):
                 return None
@@ -52,13 +52,13 @@ class Layer(NamedTuple):
 
 
 def parse_set_path(name: str) -> KeyPath:
-    """From the syntax of `--set`, such as `a.b[0].c\\.d`."""
+    """Return the keys of a path in the syntax of `--set`, such as `a.b[0].c`."""
     parts = re.findall(r"\[([0-9]{1,4})\]|((?:\\.|[^.\[\\])+)", name)
     return tuple(int(index) if index else re.sub(r"\\(.)", r"\1", key) for index, key in parts) or (name,)
 
 
 class Values(NamedTuple):
-    """Later layers win. Maps merge, and anything else replaces."""
+    """A release's layers of values. Later layers win: maps merge, and anything else replaces."""
 
     layers: list[Layer]
     # The layer that the release itself holds, where a new value belongs.
@@ -72,7 +72,7 @@ class Values(NamedTuple):
         return [layer for layer in self.layers if layer.unread and not layer.path]
 
     def get(self, *path: Key) -> Any:
-        """The effective value, as far as the layers that can be read give it. The chart's defaults are not known."""
+        """Return the merged value from the layers that can be read. The chart's defaults are not known."""
         path, found = self.prefix + path, None
         for layer in self.layers:
             if layer.unread:
@@ -85,12 +85,12 @@ class Values(NamedTuple):
         return found
 
     def document_of(self, *path: Key) -> Layer | None:
-        """The document whose word on this value counts, if any states it."""
+        """Return the last document that states this value, if any does."""
         documents = (layer for layer in reversed(self.layers) if not (layer.path or layer.unread))
         return next((layer for layer in documents if _stated_depth(layer.view, self.prefix + path)), None)
 
     def parameters_of(self, *path: Key) -> list[Layer]:
-        """The single values, at or below this path, that no document overrules."""
+        """Return the single values, at or below this path, that no document overrules."""
         document, path = self.document_of(*path), self.prefix + path
         floor = self.layers.index(document) if document else -1
         found = {
@@ -101,7 +101,7 @@ class Values(NamedTuple):
         return list(found.values())
 
     def overrules_parameters(self, *path: Key) -> bool:
-        """Whether a document states this value after every parameter that does."""
+        """Return whether a document states this value after every parameter that does."""
         document, parameters = self.document_of(*path), self.parameters_of(*path)
         return document is not None and all(
             self.layers.index(parameter) < self.layers.index(document) for parameter in parameters
@@ -109,7 +109,7 @@ class Values(NamedTuple):
 
 
 def _stated_depth(document: View, path: KeyPath) -> int:
-    """How far along the path the document has the value, or something that replaces it whole. 0 if it is silent."""
+    """Return how far along the path the document has the value, or a scalar or list in its place. 0 if neither."""
     if not document.is_map():
         return 0
     for depth in range(1, len(path) + 1):

@@ -11,7 +11,7 @@ _FIELDS = {**dict.fromkeys(CLUSTER_LABELS, "labels"), CLUSTER_SELECTOR: "annotat
 
 
 def labelled_clusters(item: View) -> frozenset[str]:
-    """The clusters that its labels name."""
+    """Return the clusters that the object's labels name."""
     if isinstance(item, KubeObject):
         names = [item.label(key) for key in CLUSTER_LABELS] if item.may_contain(*CLUSTER_LABELS) else []
     else:
@@ -20,7 +20,7 @@ def labelled_clusters(item: View) -> frozenset[str]:
 
 
 def check_cluster_keys(item: View, results: Results, among: tuple[str, ...] = tuple(_FIELDS)) -> None:
-    """Report a key that is nearly one of these, or in the wrong field: the item would go to every cluster."""
+    """Report a cluster label or selector that is misspelt or misplaced, which would send the item to all clusters."""
     for field in ("labels", "annotations"):
         for key in item.keys("metadata", field):
             meant = _meant_by(key)

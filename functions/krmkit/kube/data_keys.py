@@ -11,7 +11,7 @@ def keys_of(item: KubeObject) -> list[str]:
 
 
 def field_of(item: KubeObject, key: str) -> tuple[View, bool] | None:
-    """The field that holds a key, and whether it is base64."""
+    """Return the field that holds a key, and whether it is base64."""
     for section, encoded in _SECTIONS[item.kind]:
         if item.has(section, key):
             return item.at(section, key), encoded

@@ -39,7 +39,7 @@ class Flag(msgspec.Struct, frozen=True):
         return self.word.set(value=self.text_with(value))
 
     def text_with(self, value: str) -> str:
-        """What `word` would hold with this value."""
+        """Return what `word` would hold if the flag had this value."""
         if self.in_script and not re.fullmatch(r"[\w.,:/=@-]+", value):
             problem = f"--{self.name} is in a shell script, which would misread its value"
             raise KrmError(problem, self.word, advice="move it to args")
@@ -47,28 +47,28 @@ class Flag(msgspec.Struct, frozen=True):
 
 
 def arguments(container: View) -> list[tuple[View, str]]:
-    """The words of `command`, then of `args`, each after the field that holds it."""
+    """Return each word of `command`, then of `args`, as its field and its text."""
     return [(word, word.get_text() or "") for word in (*container.each("command"), *container.each("args"))]
 
 
 def command_line(container: View) -> list[str]:
-    """The words of `command`, then of `args`."""
+    """Return the words of `command`, then of `args`."""
     return ["" if word is None else str(word) for word in (*container.get_list("command"), *container.get_list("args"))]
 
 
 def introduces_script(word: str) -> bool:
-    """Whether it is a shell's `-c`, alone or among its other switches."""
+    """Return whether the word is a shell's `-c`, alone or among its other switches."""
     return re.fullmatch("-[eiluvx]*c[eiluvx]*", word) is not None
 
 
 def scripts(container: View) -> list[tuple[View, str]]:
-    """The arguments that a shell will read."""
+    """Return the arguments that a shell will read."""
     words = arguments(container)
     return [words[number] for number in range(len(words)) if _is_script(words, number)]
 
 
 def flags(container: View) -> list[Flag]:
-    """Every flag in order, as `--f=v`, `--f v` or a bare `--f`. The last use of a flag wins."""
+    """Return every flag in order, as `--f=v`, `--f v` or a bare `--f`. The last use of a flag wins."""
     words = arguments(container)
     found: list[Flag] = []
     for number, (word, text) in enumerate(words):
@@ -89,7 +89,7 @@ def flags(container: View) -> list[Flag]:
 
 
 def kubeadm_flags(extra_args: View) -> list[Flag]:
-    """The flags of a kubeadm `extraArgs`: a map in its older formats, and a list in the newer."""
+    """Return the flags of a kubeadm `extraArgs`: a map in its older formats, and a list in the newer."""
     if extra_args.is_list():
         fields = [(entry.get_str("name", default=""), entry.at("value")) for entry in extra_args.each()]
     else:
@@ -98,13 +98,13 @@ def kubeadm_flags(extra_args: View) -> list[Flag]:
 
 
 def switch(container: View, name: str) -> bool | None:
-    """A boolean flag, which takes a value only after `=`. None if it is not given."""
+    """Return a boolean flag's value, or None if it is not given. It takes a value only after `=`."""
     uses = [flag.is_apart or flag.value not in _FALSE for flag in flags(container) if flag.name == name]
     return uses[-1] if uses else None
 
 
 def expand_variables(text: str, container: View) -> str:
-    """The text with each `$(NAME)` that the container gives a literal value, as the kubelet fills it in."""
+    """Return the text with each `$(NAME)` filled in that the container gives a literal value."""
     if "$(" not in text:
         return text
     values = {name: entry.get_text("value") for name, entry in env_entries(container).items()}
@@ -112,12 +112,12 @@ def expand_variables(text: str, container: View) -> str:
 
 
 def program_of(container: View, known: Collection[str]) -> str:
-    """Which of the known programs it runs, by its command, or else by its name or image. Empty if none."""
+    """Return the known program that the container runs, by its command, name or image. Empty if it runs none."""
     return next((name for name in program_names(container) if name in known), "")
 
 
 def program_names(container: View) -> list[str]:
-    """What its program may be called: the commands that it runs, then its own name, and last its image's."""
+    """Return the names that a container's program may have: its commands, then its name, then its image's."""
     words = command_line(container)
     names = [*words[:1], *[word for word in words if word.startswith("/")][:2], *words[1:2]]
     for _, script in scripts(container):
@@ -127,7 +127,7 @@ def program_names(container: View) -> list[str]:
 
 
 def _is_script(words: list[tuple[View, str]], number: int) -> bool:
-    """It follows a shell's `-c`, or is several words that are no flag's value."""
+    """Return whether an argument follows a shell's `-c`, or is several words that are no flag's value."""
     text, before = words[number][1], words[number - 1][1] if number else ""
     if text.startswith("-"):
         return False
@@ -147,5 +147,5 @@ def _script_flags(word: View, script: str) -> Iterator[Flag]:
 
 
 def _without_comments(script: str) -> str:
-    """Comments become spaces, so that every other character keeps its place."""
+    """Return the script with spaces for its comments, so that every other character keeps its place."""
     return re.sub(r"(?<!\S)#.*", lambda comment: " " * len(comment[0]), script)

@@ -79,7 +79,7 @@ def references(config: View, *, is_builtin: bool = False) -> Iterator[PathRefere
 
 
 def member(config: View, name: str) -> View:
-    """A field in whatever case it is written: kustomize takes `Resources` for `resources`."""
+    """Return a field in whatever case it is written: kustomize takes `Resources` for `resources`."""
     keys = [key for key in config.keys() if key.casefold() == name.casefold()]
     if len(keys) > 1:
         raise KrmError(f"this repeats {keys[0]}", config.at(keys[1]), advice="remove one")
@@ -87,7 +87,7 @@ def member(config: View, name: str) -> View:
 
 
 def entries_of(config: View, *names: str) -> list[View]:
-    """The values at these fields, with each list on the way replaced by its items."""
+    """Return the values at these fields, with each list on the way replaced by its items."""
     found = [config]
     for name in names:
         members = [field for view in found if view.is_map() and (field := member(view, name)).has()]
@@ -96,7 +96,7 @@ def entries_of(config: View, *names: str) -> list[View]:
 
 
 def inline_objects(entry: str) -> list[KubeObject]:
-    """The objects in an entry that may be either their text or a path. Empty if kustomize takes it for a path."""
+    """Return the objects of an entry that is YAML, or none if kustomize takes it for a path."""
     try:
         objects = parse_objects(entry) if "kind" in entry else []
         return objects if all(item.kind and item.name for item in objects) else []
@@ -105,5 +105,5 @@ def inline_objects(entry: str) -> list[KubeObject]:
 
 
 def is_remote(entry: str) -> bool:
-    """Whether kustomize would download or clone it."""
+    """Return whether kustomize would download or clone the entry."""
     return _REMOTE.match(entry) is not None

@@ -34,7 +34,7 @@ class Requirement(NamedTuple):
 
 
 class LabelMatcher(NamedTuple):
-    """With no requirement, it matches everything."""
+    """A label selector. With no requirement, it matches everything."""
 
     requirements: tuple[Requirement, ...]
 
@@ -43,7 +43,7 @@ class LabelMatcher(NamedTuple):
 
 
 def read_selector(selector: View) -> LabelMatcher:
-    """From `matchLabels` and `matchExpressions`."""
+    """Read a selector with `matchLabels` and `matchExpressions`."""
     found = list(read_label_map(selector.at("matchLabels")).requirements)
     for term in selector.each("matchExpressions"):
         operator = term.get_str("operator", default="")
@@ -55,13 +55,13 @@ def read_selector(selector: View) -> LabelMatcher:
 
 
 def read_label_map(labels: View) -> LabelMatcher:
-    """From a plain map of labels, as a Service writes its selector."""
+    """Read a selector that is a plain map of labels, as a Service's is."""
     values = {key: labels.get_text(key) or "" for key in labels.keys()}
     return LabelMatcher(tuple(requirement(key, "In", [value], labels.at(key)) for key, value in values.items()))
 
 
 def parse_selector(text: str, at: View | Location) -> LabelMatcher:
-    """From the syntax of `kubectl -l`, such as `env=prod,provider in (aws, gcp),!canary`."""
+    """Parse a selector in the syntax of `kubectl -l`, such as `env=prod,provider in (aws, gcp),!canary`."""
     found, position = [], 0
     while text.strip() and position < len(text):
         if (term := re.compile(_TERM).match(text, position)) is None:
@@ -91,7 +91,7 @@ def is_label_value(value: str) -> bool:
 
 
 def requirement(key: str, operator: str, values: Sequence[str], at: View | Location) -> Requirement:
-    """One term of a selector. A malformed one is an error: under NotIn it would match everything."""
+    """Return one term of a selector. A malformed one is an error: under NotIn it would match everything."""
     if bool(values) == operator.endswith(("Exists", "Exist")):
         raise KrmError(f"{operator} {'takes no values' if values else 'needs at least one value'}", at)
     fix = "use up to 63 letters, digits, '-', '_' and '.'"

@@ -16,7 +16,7 @@ DECRYPTED_MARK = "krmkit-decrypted"
 
 
 def annotation_of(item: KubeObject, key: str) -> str | None:
-    """An annotation, read without parsing an item whose text lacks the key."""
+    """Return an annotation, without parsing an item whose text lacks the key."""
     return item.annotation(key) if item.may_contain(key) else None
 
 
@@ -29,7 +29,7 @@ def consumer_of(item: KubeObject) -> str | None:
 
 
 def is_copy_of(item: KubeObject, source: KubeObject) -> bool:
-    """Whether the step that generated the item consumed this source of the same identity."""
+    """Return whether the step that generated the item consumed this source of the same identity."""
     return f"{consumer_of(source)}/".startswith(f"{generator_of(item)}/") and generator_of(item) is not None
 
 

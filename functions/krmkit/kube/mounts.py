@@ -20,7 +20,7 @@ class MountedFile(NamedTuple):
 
 
 def mounted_files(path: str, container: View, pod: View) -> list[MountedFile]:
-    """What may be at the path, never nothing. Of several, the first that exists is it."""
+    """Return the files that may be at a container's path, at least one. The first that exists counts."""
     path = clean_path(posixpath.join(container.get_str("workingDir", default="/"), path))
     mounts = {clean_path(mount.get_str("mountPath", default="")): mount for mount in container.each("volumeMounts")}
     point = _mount_point(path, mounts)
@@ -34,7 +34,7 @@ def mounted_files(path: str, container: View, pod: View) -> list[MountedFile]:
 
 
 def kubeadm_host_path(path: str, component: View) -> str | None:
-    """The node's file that a kubeadm component's `extraVolumes` put at this path, if they cover it."""
+    """Return the node's file that a kubeadm component's `extraVolumes` put at this path, if they cover it."""
     path = clean_path(path)
     volumes = {clean_path(volume.get_str("mountPath", default="")): volume for volume in component.each("extraVolumes")}
     point = _mount_point(path, volumes)

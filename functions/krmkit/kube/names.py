@@ -17,17 +17,17 @@ def is_subdomain(text: str) -> bool:
 
 
 def original_name(item: KubeObject) -> str:
-    """The name as it was written, before kustomize added to it."""
+    """Return the name as it was written, before kustomize added to it."""
     return item.names[:2][-1]
 
 
 def name_in_cluster(item: KubeObject) -> str:
-    """kustomize renames local config too, but that name never reaches a cluster."""
+    """Return the object's name on a cluster. kustomize renames local config too, but that name is never applied."""
     return original_name(item) if item.is_local_config else item.name
 
 
 def previous_namespaces(item: KubeObject) -> list[str]:
-    """Oldest first. An object that kustomize has not touched gives one empty string."""
+    """Return the namespaces that kustomize moved the object from, oldest first, or else one empty string."""
     return (item.annotation("internal.config.kubernetes.io/previousNamespaces") or "").split(",")
 
 

@@ -17,7 +17,7 @@ _DRIVER_SECRETS = ("nodePublishSecretRef", "secretRef")
 
 
 class PodReference(msgspec.Struct, frozen=True):
-    """`holder[key]` is the name of an object in the pod's namespace."""
+    """A pod's reference to a Secret or ConfigMap of its namespace, whose name is at `holder[key]`."""
 
     kind: str
     holder: View
@@ -32,7 +32,7 @@ class PodReference(msgspec.Struct, frozen=True):
 
 
 def pod_references(pod: View) -> Iterator[PodReference]:
-    """Every Secret and ConfigMap that a pod spec names."""
+    """Yield every Secret and ConfigMap that a pod spec names."""
     for entry in pod.each("imagePullSecrets"):
         yield PodReference("Secret", entry, pulls_images=True)
     for container in containers(pod):
@@ -53,7 +53,7 @@ def env_from(container: View) -> list[PodReference]:
 
 
 def volume_references(volume: View) -> Iterator[PodReference]:
-    """The Secrets and ConfigMaps of one volume, projected ones in their order."""
+    """Yield the Secrets and ConfigMaps of one volume, projected ones in their order."""
     for reference in _among(volume, _VOLUMES):
         yield msgspec.structs.replace(reference, key="secretName") if reference.kind == "Secret" else reference
     for source in volume.each("projected", "sources"):
@@ -66,7 +66,7 @@ def volume_references(volume: View) -> Iterator[PodReference]:
 
 
 def secret_made_by(item: KubeObject) -> str:
-    """For an item of one of the `SECRET_MAKERS`."""
+    """Return the name of the Secret that comes from an object of one of the `SECRET_MAKERS`."""
     return (item.kind == "ExternalSecret" and item.get_str("spec", "target", "name")) or item.name
 
 
@@ -88,7 +88,7 @@ class Index:
         return [item for item in self._by_kind.get(kind, ()) if group is None or item.group == group]
 
     def find(self, kind: str, name: str, namespace: str | None, *, group: str | None = None) -> list[KubeObject]:
-        """What a reference from this namespace leads to. Give None for a cluster-wide kind, or for any namespace.
+        """Return the objects that a reference from this namespace leads to. None stands for any namespace.
 
         An object of that very namespace comes first. Failing that, a namespace that is left out, on either side, may
         yet become any. Old names count, after present ones: kustomize corrects references only after functions run.
@@ -106,12 +106,12 @@ class Index:
         return []
 
     def referenced_by(self, referrer: KubeObject, kind: str, name: str, namespace: str = "") -> list[KubeObject]:
-        """What an object's reference leads to. A consumed source and its copy share a name: each goes with its like."""
+        """Return the objects that a reference leads to. Local config prefers local config, and others prefer others."""
         found = self.find(kind, name, namespace or referrer.namespace)
         return [item for item in found if item.is_local_config == referrer.is_local_config] or found
 
     def listed_by(self, resource_set: KubeObject) -> Iterator[KubeObject]:
-        """The objects that a ClusterResourceSet names, which hold its manifests."""
+        """Yield the objects that a ClusterResourceSet names, which hold its manifests."""
         for entry in resource_set.each("spec", "resources"):
             kind, name = (entry.get_str(key, default="") for key in ("kind", "name"))
             yield from self.referenced_by(resource_set, kind, name)

@@ -32,8 +32,9 @@ _AMBIGUOUS = "several Secrets had this name before their hashes were added; give
 
 
 def follow_renames(items: list[KubeObject], renamed: dict[tuple[str, str], str], results: Results) -> None:
-    """`renamed` is by namespace and old name. A Secret with no namespace is taken to follow its users.
+    """Correct the references to Secrets. `renamed` has their new names, by namespace and old name.
 
+    A Secret with no namespace is taken to follow its users.
     A name that maps to itself was given to several Secrets, so a reference to it is only warned of.
     """
     old_names = {name for _, name in renamed}
@@ -45,7 +46,7 @@ def follow_renames(items: list[KubeObject], renamed: dict[tuple[str, str], str],
             known = {view.field_path for view in _references(item)} if leaves else set()
             changes: dict[KeyPath, str] = {}
             for path, old in leaves.items():
-                namespace = item.namespace if path in known else _namespace_beside(item, path)
+                namespace = (path not in known and _beside(item, path, "namespace")) or item.namespace
                 new = renamed.get((namespace, old)) or renamed.get(("", old))
                 if new == old and path in known:
                     results.warning(_AMBIGUOUS, item.at(*path))
@@ -67,17 +68,13 @@ def _references(item: KubeObject) -> Iterator[View]:
         yield from rule.each("resourceNames") if "secrets" in rule.get_list("resources") else ()
 
 
-def _namespace_beside(item: KubeObject, path: KeyPath) -> str:
-    return _beside(item, path, "namespace") or item.namespace
-
-
 def _beside(item: KubeObject, path: KeyPath, key: str) -> str:
     value = item.get(*path[:-1], key) if path[-1] == "name" and "<<" not in path else None
     return value if isinstance(value, str) else ""
 
 
 def _may_name_a_secret(item: KubeObject, path: KeyPath) -> bool:
-    """In a kind that is known, only a field that speaks of secrets may. In any other, nearly every field may."""
+    """Return whether a field may name a Secret: in a known kind only if its key says so, in others nearly always."""
     keys = [key for key in path if isinstance(key, str)]
     if kind := _beside(item, path, "kind"):
         return kind == "Secret"

@@ -7,7 +7,7 @@ from krm_sdk import KrmError, View
 
 
 def value_of(view: View) -> Any:
-    """As `get`, but a plain `yes` or `off` is a boolean."""
+    """Return a field's value, with a plain `yes` or `off` as a boolean."""
     value = view.get()
     if isinstance(value, str) and len(value) <= 3:
         with suppress(KrmError):
@@ -16,5 +16,5 @@ def value_of(view: View) -> Any:
 
 
 def as_text(value: object) -> str:
-    """As a flag, a variable or `--set` takes it."""
+    """Return a value as a flag, a variable or `--set` takes it."""
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -16,7 +16,7 @@ _KEYS: dict[str, Callable[[KubeObject], Iterable[object]]] = {
 
 
 class SelectorIndex:
-    """Only the kinds that a selector names are parsed."""
+    """The items of a list, indexed by the fields of selectors. Only the kinds that a selector names are parsed."""
 
     def __init__(self, items: Sequence[KubeObject]) -> None:
         self._items = items
@@ -31,7 +31,7 @@ class SelectorIndex:
         return [self._items[place] for place in places if selector.matches(self._items[place])]
 
     def _candidates(self, kind: str | None, selector: Selector) -> list[int]:
-        """The places that the selector's narrowest field allows."""
+        """Return the places that the selector's narrowest field allows."""
         options = [[self._by_kind.get(kind, [])]]
         for field in _KEYS:
             wanted = getattr(selector, field)

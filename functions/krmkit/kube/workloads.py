@@ -28,21 +28,21 @@ def containers(pod: View, *, init: bool = True) -> list[View]:
 
 
 def env_entries(container: View) -> dict[str, View]:
-    """The entries of its `env` by name. Of two with one name, the last counts."""
+    """Return the entries of a container's `env` by name. Of two with one name, the last counts."""
     return {entry.get_str("name", default=""): entry for entry in container.each("env")}
 
 
 def image_path(image: str) -> str:
-    """An image without its tag and digest."""
+    """Return an image without its tag and digest."""
     folder, slash, name = image.partition("@")[0].rpartition("/")
     return folder + slash + name.partition(":")[0]
 
 
 def image_is(image: str, *suffixes: str) -> bool:
-    """Whether the image's path ends with one of these, whatever registry mirrors it."""
+    """Return whether the image's path ends with one of these, whatever registry mirrors it."""
     return ("/" + image_path(image)).endswith(tuple("/" + suffix for suffix in suffixes))
 
 
 def image_name(image: str) -> str:
-    """An image's path without the architecture that some registries add to it."""
+    """Return an image's path without the architecture that some registries add to it."""
     return re.sub(r"-(amd64|arm64|arm|ppc64le|s390x)$", "", image_path(image))

@@ -58,7 +58,7 @@ class FieldChanges:
         return iter(self._changes.values())
 
     def add(self, item: KubeObject, location: Location, old: Any, new: Any, label: str = "") -> None:
-        """`label` is a more readable way to write the field."""
+        """Record a field's change. `label` is how messages write the field."""
         self.edited[item] = None
         # A target may overrule an addon's setting: only the net change counts.
         if earlier := self._changes.pop((item, location.field), None):

@@ -18,6 +18,6 @@ def is_reverse(zone: str) -> bool:
 
 
 def rename_domain(text: str, old: str, new: str) -> str:
-    """Wherever it is a name or ends one, as in `rewrite` rules and zones."""
+    """Replace a domain wherever it is a name or ends one, as in `rewrite` rules and zones."""
     pattern = re.compile(rf"(?<![\w-]){re.escape(old)}(?=\.?(?![\w.-]))")
     return edit_lines(text, lambda code: pattern.sub(new, code))

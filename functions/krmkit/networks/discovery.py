@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 
-from krm_sdk import KubeObject, View
+from krm_sdk import KubeObject
 from krmkit.known_addons import ADDONS, Addon, addon_of_chart, addon_of_image
 from krmkit.kube import GITOPS_SUFFIXES, RELEASE_KINDS
 from krmkit.kube.marks import generator_of
@@ -13,7 +13,7 @@ from krmkit.model.cluster import Cluster
 
 from .addons import image_words, module_of
 from .container import Container
-from .editable import OPT_OUT_HINT, Editable, is_opted_out
+from .editable import OPT_OUT_HINT, is_opted_out
 from .injection import Injection
 from .network import cluster_network
 
@@ -52,7 +52,7 @@ def configure_addons(injection: Injection, *, embedded: bool = False) -> None:
 
 
 def configure_targets(injection: Injection, may_miss: Collection[int] = ()) -> None:
-    """`may_miss` has the numbers of the targets that need not select anything here."""
+    """Apply the step's targets. Those whose numbers are in `may_miss` need not select anything."""
     if injection.spec.targets and injection.network.is_known:
         from .targets import apply_targets
 
@@ -84,17 +84,13 @@ def _configure_workloads(injection: Injection) -> set[Addon]:
                         if injection.takes(item, addon):
                             module_of(addon).configure(Container(injection, item, pod, view), injection)
                         else:
-                            _leave_config_maps(item, pod, injection)
+                            for used in pod_references(pod):
+                                injection.exempt.update(injection.index.referenced_by(item, used.kind, used.name))
     return running
 
 
-def _leave_config_maps(workload: KubeObject, pod: View, injection: Injection) -> None:
-    for reference in pod_references(pod):
-        injection.exempt.update(injection.index.referenced_by(workload, reference.kind, reference.name))
-
-
 def _configure_lone_config_maps(injection: Injection, addons: list[Addon]) -> None:
-    """Without a workload to follow, only upstream's name tells what a ConfigMap is for."""
+    """Configure the ConfigMaps that have upstream's name, of addons whose workloads are not in the list."""
     by_name = {name: addon for addon in addons for name in addon.config_maps}
     for item in _mentioning(injection, ["ConfigMap"], tuple(by_name)):
         with injection.collecting():
@@ -113,23 +109,18 @@ def _configure_objects(injection: Injection) -> None:
 def _refresh_checksums(injection: Injection) -> None:
     for workload, config_maps in injection.mounts.items():
         if any(held in injection.changes.edited for held in config_maps) and workload.may_contain(*_CHECKSUMS):
+            from hashlib import sha256
+
             with injection.collecting():
+                # Sorted, so that kustomize and kpt arrive at the same sum.
+                content = sorted((key, str(text)) for held in config_maps for key, text in held.get_map("data").items())
                 annotations = injection.edit(workload).at("spec", "template", "metadata", "annotations")
-                _refresh_checksum(annotations, list(config_maps))
-
-
-def _refresh_checksum(annotations: Editable, config_maps: list[KubeObject]) -> None:
-    from hashlib import sha256
-
-    # Sorted, so that kustomize and kpt arrive at the same sum.
-    content = sorted((key, str(text)) for config_map in config_maps for key, text in config_map.get_map("data").items())
-    for name in _CHECKSUMS:
-        if annotations.get(name) is not None:
-            annotations.set(name, value=sha256(ascii(content).encode()).hexdigest())
+                for name in (name for name in _CHECKSUMS if annotations.get(name) is not None):
+                    annotations.set(name, value=sha256(ascii(content).encode()).hexdigest())
 
 
 def _note_unfollowed_folders(injection: Injection) -> None:
-    """A Flux Kustomization or an Argo CD Application may name an addon's folder, whose files the list lacks."""
+    """Note a gap for each Flux Kustomization or Application that names an addon's folder which the list lacks."""
     for item in _mentioning(injection, ["Kustomization", "Application"], ("path",)):
         with injection.collecting():
             if not item.group.endswith(GITOPS_SUFFIXES) or generator_of(item) or is_opted_out(item):
@@ -143,7 +134,7 @@ def _note_unfollowed_folders(injection: Injection) -> None:
 
 
 def _is_listed(addon: Addon, folder: str, pointer: KubeObject, injection: Injection) -> bool:
-    """Whether the list has the addon from a folder of that name, as far as items tell where they come from."""
+    """Return whether the list has the addon from a folder of that name, as far as its objects' files are known."""
     origins = [injection.network.subject.resource_of(item) for item in injection.addons.get(addon.name, ())]
     is_own = pointer in injection.addons.get(addon.name, ())
     paths = (os.path.abspath(origin.file) if origin.file else folder for origin in origins)

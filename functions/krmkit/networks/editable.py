@@ -1,4 +1,4 @@
-"""Every edit goes through here, so that each is reported and none lands where it must not."""
+"""Reads and edits the fields of an object's copy, and records each change."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +19,10 @@ _ENCRYPTED = "it is encrypted"
 
 
 class Editable:
-    """A place in an object, or in a document embedded in one."""
+    """A field in the copy of an object, which an addon's module reads and sets.
+
+    Each edit is recorded in `changes`. A value that is encrypted, or that another tool fills in, stays and is a gap.
+    """
 
     # A target writes even over what an ApplicationSet's generator would fill in.
     is_targeted = False
@@ -95,11 +98,11 @@ class Editable:
         return _ENCRYPTED if CIPHERTEXT in text else ""
 
     def is_on(self, *path: Key, default: bool = False) -> bool:
-        """A switch, written as a boolean or as a string."""
+        """Return a switch's value, written as a boolean or as a string."""
         return str(self.get(*path, default=default)).lower() == "true"
 
     def number(self, *path: Key, default: int) -> int:
-        """A prefix length, written as a number or as a string."""
+        """Return a prefix length, written as a number or as a string."""
         text = str(self.get(*path, default=""))
         if not text or self._why_unknown(text):
             return default
@@ -108,23 +111,23 @@ class Editable:
         return int(text)
 
     def set(self, *path: Key, value: Any, default: Any = None) -> None:
-        """`default` is what the addon assumes of an absent field; if that is right, nothing is written."""
+        """Set a field, unless it is absent and the addon's `default` is right."""
         old = self._read(path)
         if (default if old is None else old) != value and not (self.at(*path) if path else self).is_unknown(old):
             for below, before, after in _differences(old, value, ()):
-                self.record(self.view.at(*path, *below).location, before, after)
+                self.changes.add(self.item, self.view.at(*path, *below).location, before, after)
             self.view.set(*path, value=value)
 
     def remove(self, *path: Key) -> None:
         if (old := self._read(path)) not in (None, "") and not self.at(*path).is_unknown(old):
-            self.record(self.view.at(*path).location, old, None)
+            self.changes.add(self.item, self.view.at(*path).location, old, None)
             self.view.remove(*path)
 
     def append(self, *path: Key, value: Any) -> None:
-        """A view in the value is copied as written."""
+        """Add an entry to a list. A view in the value is copied as it is written."""
         entry = self.view.at(*path, len(self.view.each(*path)))
         self.view.append(*path, value=value)
-        self.record(entry.location, None, entry.get())
+        self.changes.add(self.item, entry.location, None, entry.get())
 
     def set_text(self, *path: Key, value: str) -> None:
         """Replace a text that keeps its lines, and report only those that differ."""
@@ -138,11 +141,8 @@ class Editable:
         for number, (before, after) in enumerate(lines, 1):
             if before != after:
                 line = msgspec.structs.replace(at, field=f"{at.field} (its line {number})", inner_line=number)
-                self.record(line, before.strip(), after.strip())
+                self.changes.add(self.item, line, before.strip(), after.strip())
         self.view.set(*path, value=value)
-
-    def record(self, location: Location, old: Any, new: Any) -> None:
-        self.changes.add(self.item, location, old, new)
 
 
 def is_opted_out(item: KubeObject) -> bool:

@@ -13,7 +13,7 @@ HOST, PORT = "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT"
 
 
 def endpoint_for(old: str, at: Location, who: str, injection: Injection) -> Endpoint | None:
-    """What should replace the host `old`; None to leave it."""
+    """Return the endpoint that should replace the host `old`, or None to leave that host."""
     # A proxy on each node, such as Talos's KubePrism, and Cilium's own lookup are deliberate.
     if old in ("localhost", "::1", "auto", UNKNOWN) or old.startswith("127."):
         return None
@@ -33,22 +33,20 @@ def update_env(container: Container, who: str) -> None:
         container.set_env({HOST: new.host, PORT: str(new.port)})
 
 
-def update_fields(
-    place: Editable, host: tuple[str, ...], port: tuple[str, ...], who: str, injection: Injection
-) -> None:
-    field = place.at(*host)
+def update_fields(place: Editable, host: str, port: str, who: str, injection: Injection) -> None:
+    field = place.at(host)
     old = str(field.get(default=""))
     if not field.is_unknown(old) and (new := endpoint_for(old, field.location, who, injection)):
         set_fields(place, host, port, new)
 
 
-def set_fields(place: Editable, host: tuple[str, ...], port: tuple[str, ...], endpoint: Endpoint) -> None:
-    place.set(*host, value=endpoint.host)
-    place.set(*port, value=endpoint.port if isinstance(place.get(*port), int) else str(endpoint.port))
+def set_fields(place: Editable, host: str, port: str, endpoint: Endpoint) -> None:
+    place.set(host, value=endpoint.host)
+    place.set(port, value=endpoint.port if isinstance(place.get(port), int) else str(endpoint.port))
 
 
 def update_kubeconfig(kubeconfig: Editable, who: str, injection: Injection) -> None:
-    """One that lists several clusters is not the addon's own."""
+    """Set a kubeconfig's server. A kubeconfig with several clusters is not the addon's own, and stays."""
     if len(kubeconfig.view.each("clusters")) == 1:
         update_url(kubeconfig.at("clusters", 0, "cluster", "server"), who, injection)
 

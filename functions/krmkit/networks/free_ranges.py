@@ -19,7 +19,7 @@ class FreeRanges:
             self._take(network)
 
     def take_after(self, network: Network) -> Network | None:
-        """The next free range of its size, which is never offered again. A private one stays private."""
+        """Return and reserve the next free range of this size. After a private range it is a private one."""
         size, first = network.num_addresses, int(network[0])
         blocks = [(int(block[0]), int(block[-1]) + 1) for block in _PRIVATE if block.version == network.version]
         end = next((end for start, end in blocks if start <= first < end), None)

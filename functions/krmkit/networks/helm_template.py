@@ -1,4 +1,4 @@
-"""Values in a Go template are never edited, but what it spells out, or leaves to the chart, must be right."""
+"""Checks Helm values that are a Go template, which is never edited."""
 
 import re
 from collections.abc import Callable
@@ -15,13 +15,14 @@ from .helm_values import HelmValues
 from .injection import Injection
 
 _FILLED = "TEMPLATED"
+_ACTION = r"(?s)\{\{(?:(?!\{\{).)*?\}\}"
 _SILENT = r"\{\{-?\s*(/\*|(if|else|end|range|with)\b|\$\w+\s*:?=)"
 
 
 def check_template(
     release: Release, template: Editable, configure: Callable[[HelmValues, Injection], None], injection: Injection
 ) -> None:
-    """Runs the addon's module on a copy of the values, with a word in place of each action."""
+    """Run the addon's module on a copy of the values, with a word in place of each template action."""
     text = template.text()
     scratch = Injection([], injection.network)
     copy = KubeObject({"kind": "Values", "metadata": {"name": "values"}, "spec": _without_actions(text)})
@@ -59,8 +60,4 @@ def check_template(
 
 
 def _without_actions(text: str) -> str:
-    return re.sub(r"\{\{(?:(?!\{\{).)*?\}\}", lambda found: _stand_in(found[0]), text, flags=re.DOTALL)
-
-
-def _stand_in(action: str) -> str:
-    return "" if re.match(_SILENT, action) else _FILLED
+    return re.sub(_ACTION, lambda action: "" if re.match(_SILENT, action[0]) else _FILLED, text)

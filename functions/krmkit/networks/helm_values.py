@@ -13,7 +13,7 @@ from .editable import Editable, is_opted_out
 
 
 class HelmValues(Editable):
-    """With `only_stated`, a value that no layer states is taken to be right, and is not added."""
+    """A field of a release's merged values. With `only_stated`, a value that no layer states is not added."""
 
     def __init__(
         self, values: Values, chart: Chart, changes: FieldChanges, only_stated: bool, path: KeyPath = ()
@@ -70,13 +70,13 @@ class HelmValues(Editable):
         return None if is_opted_out(place.item) else place
 
     def _whole(self, path: KeyPath) -> Editable | None:
-        """A list or map whose entries may come and go."""
+        """Return the list or map at this path, for adding or removing an entry."""
         if parameters := self._values.parameters_of(*path):
             raise _overridden(parameters[0])
         return self._document_at(path)
 
     def _shares(self, parameters: list[Layer], path: KeyPath, value: Any) -> list[tuple[Layer, Any]]:
-        """Each parameter with its part of the value: one has all of it, or each has one entry of a list."""
+        """Pair each parameter with its part of the value: one has all of it, or each has one entry of a list."""
         path, paths = self._values.prefix + path, [parameter.path for parameter in parameters]
         for parameter in parameters:
             if parameter.unread:

@@ -1,4 +1,4 @@
-"""One pass of the addons' modules over copies of some manifests: what they changed, and what they found."""
+"""One run of the addons' modules, with its edits and findings."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -20,10 +20,13 @@ from .spec import Spec
 
 
 class Injection:
-    """What it takes to make some manifests fit the cluster. The `networks` rules report it."""
+    """The edits and findings of one run of the addons' modules over copies of some objects.
+
+    The `networks` rules report them. inject-cidrs then gives the real objects the content of the edited copies.
+    """
 
     def __init__(self, items: list[KubeObject], network: ClusterNetwork, index: Index | None = None) -> None:
-        """`index` is where the items' references lead, if that is beyond the items."""
+        """Start a run over the items. Give an `index` if their references may lead to other objects."""
         self.items = items
         self.network = network
         self.spec = network.subject.settings.spec_of(Spec)
@@ -46,7 +49,7 @@ class Injection:
         self.earlier: Injection | None = None
         # The objects that were recognised, by the name of their addon.
         self.addons: dict[str, list[KubeObject]] = {}
-        # The objects that an addon's module has seen to.
+        # The objects that an addon's module has read.
         self.claimed: set[KubeObject] = set()
         # The same for Helm values, each with its addon and its path in the object that holds it.
         self.claimed_values: dict[KubeObject, list[tuple[str, KeyPath]]] = {}
@@ -89,13 +92,13 @@ class Injection:
         self.conflicts.append(Gap(why=why, advice=advice, at=at, blocks=blocks))
 
     def cannot_read(self, item: KubeObject, why: str, at: Location) -> None:
-        """Note an addon whose settings are not known, unless a target sees to it."""
+        """Note an addon whose settings are not known, unless a target selects the object."""
         if item not in self.targeted:
             self.cannot_tell(why, at, advice=f"name its fields in spec.targets, or {OPT_OUT_HINT}", blocks=True)
 
     @cached_property
     def targeted(self) -> set[KubeObject]:
-        """The objects that a target selects, which says that the user has seen to them."""
+        """The objects that a target selects, whose settings are thus the user's to name."""
         from krmkit.kube.selection import SelectorIndex
 
         index = SelectorIndex(self.items)

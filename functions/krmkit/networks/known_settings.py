@@ -1,15 +1,14 @@
 """The names under which known addons take a cluster's ranges."""
 
-from functools import lru_cache, partial
-
-import msgspec
+from functools import cache, partial
+from typing import NamedTuple
 
 from krmkit.known_addons import ADDONS
 
 from .network import Purpose
 
 
-class Setting(msgspec.Struct, frozen=True):
+class Setting(NamedTuple):
     addon: str
     purpose: Purpose
     may_be_wider: bool = False
@@ -17,7 +16,7 @@ class Setting(msgspec.Struct, frozen=True):
     has_module: bool = True
 
 
-@lru_cache
+@cache
 def known_settings() -> dict[str, Setting]:
     settings: dict[str, Setting] = {}
     for addon in ADDONS:

@@ -60,20 +60,20 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
 
     @cached_property
     def stated(self) -> dict[Purpose, Ranges]:
-        """The ranges that an edit may rest on. Empty where they are unknown."""
+        """The ranges that an edit may use. Empty where they are unknown."""
         return {purpose: () if self.is_unknown(purpose) else self.readings[purpose].value for purpose in PURPOSES}
 
     def is_unknown(self, purpose: Purpose) -> bool:
-        """Whether the ranges are unknown, or are a default in a run that takes only what is stated."""
+        """Return whether the ranges are unknown, or are a default in a run that takes only what is stated."""
         basis = self.readings[purpose].basis
         return basis == "unknown" or (basis == "defaulted" and self.subject.stated_only)
 
     def holds_default(self, value: object) -> bool:
-        """Whether a value holds a tool's default range, or an address that follows from one."""
+        """Return whether a value holds a tool's default range, or an address that follows from one."""
         defaults = [cidr for reading in self.readings.values() for cidr in reading.value if cidr.is_default]
         words = set(re.findall("[0-9a-f.:/]+", str(value)))
-        if defaults and self._kubelets.basis == "stated":
-            words -= {str(address) for address, _ in self._kubelets.value}
+        if defaults and self.kubelets.basis == "stated":
+            words -= {str(address) for address, _ in self.kubelets.value}
         return any(covers(cidr.network, held) for cidr in defaults for held in map(network_in, words) if held)
 
     @property
@@ -88,7 +88,7 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
         return self.stated[purpose]
 
     def one_per_family(self, purpose: Purpose, who: str) -> dict[int, Range]:
-        """By 4 and 6, the primary family first."""
+        """Return the ranges by family, 4 or 6, the primary first. Two of one family are an error."""
         found: dict[int, Range] = {}
         for cidr in self.ranges(purpose, who):
             first = found.setdefault(cidr.family, cidr)
@@ -123,16 +123,12 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
         return self._read("endpoint", lambda cluster: cluster.endpoint, None)
 
     @cached_property
-    def _kubelets(self) -> Reading[list[StatedAddress]]:
+    def kubelets(self) -> Reading[list[StatedAddress]]:
         return self._read("dnsAddress", lambda cluster: cluster.stated_dns_addresses, [])
 
     @property
-    def kubelets_dns_addresses(self) -> list[StatedAddress]:
-        return self._kubelets.require()
-
-    @property
     def domain(self) -> str | None:
-        """None if nobody states it: an addon's own setting is then the better guess."""
+        """The DNS domain, or None if nothing states it, so that an addon keeps its own."""
         return self.given_domain or self._domain.require()
 
     @property
@@ -175,9 +171,9 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
         return self.domain or DEFAULT_DOMAIN
 
     def dns_addresses(self, who: str) -> list[Address]:
-        """One for each family of services, the primary first."""
+        """Return the DNS Service's address in each family of services, the primary first."""
         given = [StatedAddress(self.given_dns, self.step.at("dnsAddress"))] if self.given_dns else None
-        given = given or self.kubelets_dns_addresses
+        given = given or self.kubelets.require()
         if given and not self.stated["services"] and (self.given_dns or self.is_unknown("services")):
             for address, at in given if self.readings["services"].value else ():
                 self.require_service_address(address, at)
@@ -202,7 +198,7 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
             raise KrmError(problem, at, advice=f"write one inside it, such as {usual}{cache}")
 
     def overlapping(self, reserved: Network) -> Iterator[tuple[str, Range]]:
-        """The cluster's ranges that collide with one that an addon keeps for itself, each with its purpose."""
+        """Yield the cluster's ranges that collide with one that an addon keeps for itself, each with its purpose."""
         return (
             (purpose[:-1], cidr)
             for purpose in PURPOSES
@@ -224,7 +220,7 @@ def joined(values: Iterable[object], separator: str = ",") -> str:
 
 
 def network_in(text: object) -> Network | None:
-    """A range in an addon's own settings, which may as well be a placeholder."""
+    """Return the range that a setting holds, or None if it holds something else, such as a placeholder."""
     try:
         return ip_network(str(text).strip(), strict=False)
     except ValueError:
@@ -232,7 +228,7 @@ def network_in(text: object) -> Network | None:
 
 
 def usual_spelling(cidr: str) -> str:
-    """IPv6 has many spellings of one range."""
+    """Return a range in its shortest spelling, since IPv6 has many."""
     try:
         return str(ip_interface(cidr))
     except ValueError:
@@ -244,7 +240,7 @@ def covers(outer: Network | None, inner: Network) -> bool:
 
 
 def require_block(pool: Range, prefix: int, what: str, setting: str) -> None:
-    """Each node takes a block of the range, so it must hold at least one."""
+    """Raise unless the range holds at least one node's block of this size."""
     if pool.network.prefixlen > prefix:
         fix = f"use a /{prefix} or larger, or set {setting} to {pool.network.prefixlen} or more"
         raise KrmError(f"{pool} is too small for {what} of /{prefix}", pool.location, advice=fix)

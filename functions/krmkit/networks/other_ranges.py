@@ -28,7 +28,7 @@ _CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager")
 
 
 def other_ranges(cluster: Cluster) -> list[Finding | Gap]:
-    """Search all that no addon's module has seen to. Each finding says which of the two rules it is for."""
+    """Return the stray and the replaced ranges in what no addon's module has read, each marked with its rule."""
     injection = cluster.once(injection_of)
     changes = [*(injection.earlier.changes if injection.earlier else ()), *injection.changes]
     found = list(injection.in_all(lambda part: _Search(part, changes).run()))
@@ -91,7 +91,7 @@ class _Search:
         yield from wrong_ranges(item, settings, replaced, self.injection, offers_target=not self.is_cluster_file)
 
     def _replaced(self, changes: list[FieldChange]) -> dict[str, Purpose]:
-        """The ranges that an edit has taken out, each with what it stood for."""
+        """Return the ranges that an edit has taken out, each with what it stood for."""
         stated = self.injection.network.stated
         purposes = {cidr.network: purpose for purpose, ranges in stated.items() for cidr in ranges}
         found: dict[str, Purpose] = {}
@@ -111,7 +111,7 @@ class _Search:
         return found
 
     def _is_private_block(self, text: str, item: KubeObject) -> bool:
-        """Two addons' defaults are whole private blocks, which an allow-list may hold for its own reasons."""
+        """Return whether a replaced range is a whole private block, which an allow-list may well hold."""
         if text not in _PRIVATE:
             return False
         block = network_in(text)
@@ -119,7 +119,7 @@ class _Search:
         return still_holds or _may_hold(item, tuple(other for other in _PRIVATE if other != text))
 
     def _is_exempt(self, item: KubeObject) -> bool:
-        """Whether it only describes, has opted out, or is about another cluster."""
+        """Return whether the object is krmkit's own config, has opted out, or is about another cluster."""
         if item.group == API_GROUP or item in self.injection.exempt or is_opted_out(item):
             return True
         defines_cluster = is_definition(item) or (is_cluster_api(item) and not item.group.startswith("addons."))
@@ -129,7 +129,7 @@ class _Search:
 
     @cached_property
     def _own_parts(self) -> set[KubeObject]:
-        """Empty if the step overrules the definition, whose ranges are then wrong on purpose."""
+        """The objects of this cluster's definition. Empty if the step overrules its ranges, which may then differ."""
         cluster, spec = self.injection.network.cluster, self.injection.spec
         if cluster is None or spec.pods or spec.services:
             return set()
@@ -151,7 +151,7 @@ def _may_hold(item: KubeObject, words: tuple[str, ...]) -> bool:
 
 
 def _may_set_flag(item: KubeObject, flags: tuple[str, ...]) -> bool:
-    """Upstream's manifests name these flags in comments, and a search of each costs a fleet most of its time."""
+    """Return whether one of the flags stands outside a comment. Upstream's manifests name them in comments."""
     if not _may_hold(item, flags):
         return False
     lines = (line for line in item.to_yaml().split("\n") if "--" in line and not line.lstrip().startswith("#"))
@@ -160,6 +160,6 @@ def _may_set_flag(item: KubeObject, flags: tuple[str, ...]) -> bool:
 
 @lru_cache
 def _encoded(words: tuple[str, ...]) -> list[str]:
-    """What base64 makes of each word, at each of its three alignments."""
+    """Return each word in base64, at each of its three alignments."""
     parts = (word[skip:] for word in words for skip in range(3))
     return [to_base64(part[: len(part) // 3 * 3]) for part in parts]

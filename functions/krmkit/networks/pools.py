@@ -13,7 +13,7 @@ _POOL_GROUPS = {"IPAddressPool": "metallb.io", "AddressPool": "metallb.io", "Cil
 
 
 def kube_vip_pools(data: Editable) -> Iterator[tuple[str, Editable]]:
-    """From the settings of kube-vip's cloud provider."""
+    """Yield the pools in the settings of kube-vip's cloud provider, each with its field."""
     for key, text in settings.items() if isinstance(settings := data.get(), dict) else ():
         if str(key).startswith(("cidr-", "range-")):
             yield from ((part, data.at(key)) for part in str(text).split(","))
@@ -32,7 +32,7 @@ def pool_holders(injection: Injection) -> Iterator[KubeObject]:
 
 
 def pools_in(holder: Editable) -> Iterator[tuple[str, Editable]]:
-    """Each as an address, a CIDR or FIRST-LAST, with its place."""
+    """Yield an object's pools, each as an address, a CIDR or FIRST-LAST, with its field."""
     item = holder.item
     if item.kind == "CiliumLoadBalancerIPPool":
         for block in (

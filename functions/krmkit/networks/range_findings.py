@@ -79,7 +79,10 @@ def _fields(item: KubeObject) -> Iterator[_Field]:
 def _wrong_settings(
     item: KubeObject, fields: list[_Field], settings: dict[str, Setting], injection: Injection
 ) -> dict[int, dict[str, _Wrong]]:
-    """By the number of the field. The object is read as one text of keys and values, so every syntax looks alike."""
+    """Return the known settings that hold a wrong range, by the number of their field.
+
+    The object is read as one text of keys and values, so that every syntax looks alike.
+    """
     whole, starts = _as_one_text(fields) if settings else ("", [])
     stated = []
     for name in settings:
@@ -104,7 +107,7 @@ def _wrong_settings(
 
 
 def _is_read(item: KubeObject, path: KeyPath, name: str, setting: Setting, injection: Injection) -> bool:
-    """Whether an addon's module have read this setting. In Helm values, a name with dashes is a flag's."""
+    """Return whether an addon's module has read this setting. In Helm values, a name with dashes is a flag's."""
     if path[0] == name and not item.kind and is_definition(item):
         # A k3s or RKE2 server's own setting was read with its drop-ins, which may overrule it.
         return True
@@ -128,7 +131,7 @@ def _as_one_text(fields: list[_Field]) -> tuple[str, list[int]]:
 
 
 def _places(item: KubeObject, field: _Field, wrong: dict[str, _Wrong]) -> Iterator[tuple[View | None, str, Location]]:
-    """Each one-line text with a wrong range: the field that a target can set to change it, if any, and where it is."""
+    """Yield each line with a wrong range: the field that a target could set, if any, the text, and its place."""
 
     def is_wrong(text: str) -> bool:
         return not wrong.keys().isdisjoint(re.findall(CIDR, text))
@@ -151,7 +154,7 @@ def _places(item: KubeObject, field: _Field, wrong: dict[str, _Wrong]) -> Iterat
 
 
 def _embedded_scalars(field: View) -> list[View]:
-    """Empty unless it holds a JSON or YAML document."""
+    """Return the scalars of the JSON or YAML document that a field holds, if it holds one."""
     if "\n" not in (text := field.get_text() or "") and not text.startswith(("{", "[")):
         return []
     try:
@@ -162,7 +165,7 @@ def _embedded_scalars(field: View) -> list[View]:
 
 
 def _at_line(outer: View, at: Location, number: int) -> Location:
-    """Only in a literal block is each line of the text a line of the file."""
+    """Return the place of an embedded line, which has its own line in the file only in a literal block."""
     line = at.line + number if at.line and outer.style() == "literal" else at.line
     return msgspec.structs.replace(at, line=line, inner_line=number)
 
@@ -193,7 +196,7 @@ def _fact(old: str, purpose: Purpose, injection: Injection) -> str:
 
 
 def _target(item: KubeObject, place: View, text: str, facts: dict[str, str]) -> str | None:
-    """As flow YAML. None where it would have to quote a secret, or could not select the object."""
+    """Return the target that would fix a field, as flow YAML. None if it would quote a secret, or select nothing."""
     if not (item.kind and item.name) or (is_secret(item) and text not in facts):
         return None
     select = {"kind": item.kind, "name": item.name} | ({"namespace": item.namespace} if item.namespace else {})
@@ -204,7 +207,7 @@ def _target(item: KubeObject, place: View, text: str, facts: dict[str, str]) -> 
 
 
 def _field_path(item: KubeObject, path: KeyPath) -> str:
-    """An entry of a list goes by its name, if it has one and is not inside a string."""
+    """Return a target's fieldPath. A list's entry goes by its name, if it has one and is not inside a string."""
     segments = []
     place: View | None = item
     for key in path:

@@ -76,7 +76,7 @@ def _configure_values(release: Release, addon: Addon, injection: Injection) -> N
 
 
 def _is_known(addon: Addon, release: Release) -> bool:
-    """Helm ignores values that a chart does not have, so writing another chart's would pass for success."""
+    """Return whether the chart is the one whose values the module sets. Helm ignores those that a chart lacks."""
     origin = f"{release.chart.repository} {release.chart.reference}".lower()
     if not addon.publisher:
         # Bitnami's charts have upstream's names and values of their own.

@@ -20,12 +20,8 @@ from .editable import OPT_OUT_HINT, Editable, is_opted_out
 from .injection import Injection
 
 _SECRET_TYPE = "addons.cluster.x-k8s.io/resource-set"
-_WORDS = (
-    *image_words(),
-    "kube-dns",
-    "tigera",
-    *(word for addon in ADDONS for word in (*addon.config_maps, *addon.charts)),
-)
+_NAMES = [name for addon in ADDONS for name in (*addon.config_maps, *addon.charts)]
+_WORDS = (*image_words(), *_NAMES, "kube-dns", "tigera")
 
 
 class _Payload(NamedTuple):
@@ -41,7 +37,8 @@ def configure_resource_sets(injection: Injection, configure: Callable[[Injection
     for resource_set in injection.index.of_kind("ClusterResourceSet"):
         with injection.collecting():
             if resource_set.group == CLUSTER_API_ADDONS:
-                holders = _holders(resource_set, injection)
+                listed = dict.fromkeys(injection.index.listed_by(resource_set))
+                holders = [item for item in listed if item.kind in ("ConfigMap", "Secret")]
                 claimed.update(holders)
                 if not is_opted_out(resource_set) and is_for_this_cluster(resource_set, injection):
                     _configure_together(holders, injection, configure)
@@ -55,15 +52,10 @@ def configure_resource_sets(injection: Injection, configure: Callable[[Injection
                 _configure_together([secret], injection, configure)
 
 
-def _holders(resource_set: KubeObject, injection: Injection) -> list[KubeObject]:
-    listed = injection.index.listed_by(resource_set)
-    return list(dict.fromkeys(item for item in listed if item.kind in ("ConfigMap", "Secret")))
-
-
 def _configure_together(
     holders: list[KubeObject], injection: Injection, configure: Callable[[Injection], None]
 ) -> None:
-    """A workload and its ConfigMap may be in different payloads of one set."""
+    """Configure the manifests of one set together, since a workload and its ConfigMap may be in two payloads."""
     payloads = [
         payload
         for holder in holders

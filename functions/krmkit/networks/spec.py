@@ -1,4 +1,4 @@
-"""The function's settings."""
+"""The settings of an InjectCIDRs step."""
 
 from typing import Annotated, Literal
 

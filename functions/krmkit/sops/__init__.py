@@ -15,12 +15,12 @@ _ENCODED = [to_base64(CIPHERTEXT.encode(code)[skip:][:12]) for code in ("utf-8",
 
 
 def is_ciphertext(value: object) -> bool:
-    """True of a damaged one too, which must be refused rather than passed on."""
+    """Return whether the value is SOPS ciphertext. Damaged ciphertext counts, so that it is refused."""
     return isinstance(value, str) and value.startswith(CIPHERTEXT)
 
 
 def is_encrypted(item: KubeObject) -> bool:
-    """Whether it has sops metadata or an encrypted value, or is a Secret that holds an encrypted file."""
+    """Return whether the object has sops metadata or ciphertext, or is a Secret that holds an encrypted file."""
     if not may_be_encrypted(item):
         return False
     from .objects import find_encrypted
@@ -29,26 +29,26 @@ def is_encrypted(item: KubeObject) -> bool:
 
 
 def has_sops_block(item: KubeObject) -> bool:
-    """Whether the object itself is a SOPS document. Another top-level field named `sops` does not count."""
+    """Return whether the object itself is a SOPS document. Another top-level field named `sops` does not count."""
     if not (item.may_contain("sops") and item.has("sops")):
         return False
     return any(leaf.path[1:] in (("mac",), ("lastmodified",)) for leaf in item.leaves("sops"))
 
 
 def mac_of(item: KubeObject) -> str:
-    """The encrypted MAC in its sops block, which the documents of one file share. Empty if it has none."""
+    """Return the encrypted MAC in the object's sops block, if any. The documents of one file share it."""
     return item.get_str("sops", "mac", default="")
 
 
 def may_be_encrypted(item: KubeObject) -> bool:
-    """False only if it has no ciphertext and no sops metadata. Most objects are not parsed for it."""
+    """Return False only if the object has no ciphertext and no sops metadata. Most objects are not parsed."""
     if item.may_contain(CIPHERTEXT) or has_sops_block(item):
         return True
     return item.kind == "Secret" and may_hide_ciphertext(item.to_yaml())
 
 
 def may_hide_ciphertext(text: str) -> bool:
-    """Whether base64 or an escape in this YAML could spell ciphertext."""
+    """Return whether base64 or an escape in this YAML could spell ciphertext."""
     # kustomize breaks long base64 into lines.
     joined = "".join(text.split())
     return any(mark in joined for mark in (*_ENCODED, "\\x", "\\u", "\\U")) or "\\\n" in text or "\\\r" in text

@@ -53,7 +53,7 @@ _ARGO_SETTINGS = {"name", "type", "url", "project", "enableOCI", "enableLfs", "i
 
 
 def clear_values(secret: View) -> Iterator[tuple[KeyPath, str]]:
-    """The values of a Secret that should have been encrypted, each as its path and its decoded text."""
+    """Yield the values of a Secret that should have been encrypted, each as its path and its decoded text."""
     is_argo = secret.has("metadata", "labels", _ARGO_TYPE)
     for field in SECRET_FIELDS:
         texts = {key: secret.get_text(field, key) or "" for key in _scalar_keys(secret, field)}
@@ -103,7 +103,7 @@ def _has_literal_credential(key: str, text: str) -> bool:
 
 
 def private_keys(text: str) -> Iterator[tuple[str, int]]:
-    """The type and the line of each private key. One of a few repeated letters is only an example."""
+    """Yield the type and the line of each private key. A key of a few repeated letters is only an example."""
     for kind, pattern in _PRIVATE_KEYS.items():
         line, position = 1, 0
         for found in pattern.finditer(text):

@@ -14,12 +14,7 @@ from .selector import compile_expression, matches, selectors_in
 
 CONFIG_NAME = ".sops.yaml"
 # Each type of key, with its field in a rule and in one of the rule's `key_groups`.
-_FIELDS = {
-    "age": ("age", "age"),
-    "pgp": ("pgp", "pgp"),
-    "kms": ("kms", "kms"),
-    "gcp_kms": ("gcp_kms", "gcp_kms"),
-    "hckms": ("hckms", "hckms"),
+_FIELDS = {kind: (kind, kind) for kind in ("age", "pgp", "kms", "gcp_kms", "hckms")} | {
     "azure_kv": ("azure_keyvault", "azure_keyvault"),
     "hc_vault": ("hc_vault_transit_uri", "hc_vault"),
 }
@@ -57,7 +52,7 @@ def recipient_of(key: MasterKey) -> Recipient:
 
 
 def differences(keys: list[MasterKey], wanted: set[Recipient]) -> tuple[list[Recipient], list[Recipient]]:
-    """The recipients that a group lacks, and those that it has beyond the wanted ones."""
+    """Return the recipients that a group lacks, and those that it has beyond the wanted ones."""
     present = set()
     for recipient in map(recipient_of, keys):
         unversioned = recipient._replace(name=recipient.name.rpartition("/")[0] + "/")
@@ -79,7 +74,7 @@ class SopsConfig:
         return bool(self._rules)
 
     def rule_for(self, file: str) -> Rule | None:
-        """The first whose `path_regex` is found in the file's path from the config's folder."""
+        """Return the first creation rule whose `path_regex` is in the file's path from the config's folder."""
         path = os.path.relpath(file, os.path.dirname(self.path) or os.curdir)
         for number, (rule, pattern) in enumerate(self._rules):
             if compile_expression(pattern) is None:
@@ -101,7 +96,7 @@ class SopsConfigs:
         self._by_folder: dict[str, SopsConfig | None] = {}
 
     def nearest(self, folder: str) -> SopsConfig | None:
-        """A config that cannot be read raises once, and then counts as none."""
+        """Return a folder's config. One that cannot be read raises once, and then counts as none."""
         if folder not in self._by_folder:
             self._by_folder[folder] = None
             self._by_folder[folder] = self._find(folder)
@@ -109,7 +104,7 @@ class SopsConfigs:
 
     @staticmethod
     def is_above(folder: str) -> bool:
-        """Whether a folder above this one, in the same work tree, has a config. It is not read."""
+        """Return whether a folder above this one, in the same work tree, has a config. It is not read."""
         above = os.path.dirname(folder)
         if above == folder or os.path.lexists(os.path.join(folder, ".git")):
             return False

@@ -37,7 +37,7 @@ class MasterKey(NamedTuple):
 
     @property
     def name(self) -> str:
-        """As it is given to sops on the command line."""
+        """The key's name, as sops takes it on the command line."""
         role = self.fields.get("role")
         return _KEY_TYPES[self.type][0].format_map(self.fields) + (f"+{role}" if role else "")
 
@@ -137,7 +137,7 @@ def _time(block: dict[str, Any], name: str) -> str:
 
 
 def flatten(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    """The block as dotenv and INI hold it, with names such as `age__list_0__map_enc`."""
+    """Yield the block's fields as dotenv and INI hold them, with names such as `age__list_0__map_enc`."""
     if isinstance(value, dict):
         for key, child in value.items():
             yield from flatten(child, f"{name}__map_{key}" if name else key)

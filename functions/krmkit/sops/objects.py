@@ -53,7 +53,7 @@ class Encrypted(NamedTuple):
 
     @property
     def all_ciphertexts(self) -> list[str]:
-        """Its values and MACs, by which the files that it came from can be found."""
+        """The object's encrypted values and MACs, by which its source files can be found."""
         return [*self.ciphertexts.values(), *self.env_ciphertexts.values(), *self.macs]
 
 
@@ -63,7 +63,7 @@ def find_encrypted(item: KubeObject) -> Encrypted | None:
 
 
 def find_ciphertext(item: KubeObject) -> Encrypted | None:
-    """As `find_encrypted`, and also an object whose only ciphertext is spliced into longer texts."""
+    """Return an object's SOPS data, even if its only ciphertext is spliced into longer texts."""
     if not may_be_encrypted(item):
         return None
     leaves = item.leaves()
@@ -93,14 +93,14 @@ def is_left_encrypted(item: KubeObject) -> bool:
 
 
 def takes_only_strings(item: KubeObject, path: KeyPath) -> bool:
-    """Whether the API server refuses a number or a boolean at this path."""
+    """Return whether the API server refuses a number or a boolean at this path."""
     if len(path) == 3:
         return path[:2] in (("metadata", "labels"), ("metadata", "annotations"))
     return len(path) == 2 and not item.group and path[0] in _STRING_MAPS.get(item.kind, ())
 
 
 def _in_secret(values: list[tuple[KeyPath, str]]) -> tuple[dict[str, str], dict[KeyPath, str]]:
-    """Its data, if that is an encrypted dotenv file's; and the texts that have ciphertext in them."""
+    """Return a Secret's data if it is an encrypted dotenv file's, and its decoded values that hold ciphertext."""
     data: dict[str, str] = {}
     held: dict[KeyPath, str] = {}
     for path, value in values:

@@ -60,7 +60,7 @@ class ScannedFile:
 
     @cached_property
     def objects(self) -> list[KubeObject]:
-        """Its objects, or none if it cannot be read as manifests."""
+        """The file's objects, or none if it cannot be read as manifests."""
         with suppress(KrmError):
             return parse_objects(self.text, source=self.path)
         return []

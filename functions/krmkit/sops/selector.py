@@ -27,7 +27,7 @@ class Selector(NamedTuple):
         return "comment" in self.name
 
     def encrypts(self, texts: Iterable[str]) -> bool:
-        """`texts` are the keys that lead to a value, or for a comment selector the comments over it."""
+        """Return whether sops encrypts a value under these keys, or for a comment selector under these comments."""
         if self.name.endswith("suffix"):
             found = any(text.endswith(self.pattern) for text in texts)
         else:
@@ -36,7 +36,7 @@ class Selector(NamedTuple):
 
 
 def selectors_in(block: dict[str, Any]) -> list[Selector]:
-    """Those that a `sops` block or a creation rule sets. sops allows one at most."""
+    """Return the selectors that a `sops` block or a creation rule sets. sops allows one at most."""
     return [Selector(name, str(block[name])) for name in SELECTORS if block.get(name) not in (None, "")]
 
 
@@ -49,7 +49,7 @@ def matches(pattern: str, text: str) -> bool:
 
 @lru_cache(maxsize=256)
 def compile_expression(pattern: str) -> Any:
-    """None if it is not valid RE2."""
+    """Return the compiled expression, or None if it is not valid RE2."""
     import re2
 
     options = re2.Options()

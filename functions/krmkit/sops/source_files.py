@@ -1,4 +1,4 @@
-"""Some files, indexed by the ciphertexts in them."""
+"""A build's source files, indexed by the ciphertexts in them."""
 
 import os
 import re
@@ -55,7 +55,7 @@ class SourceFile:
         return found
 
     def occurrences(self, ciphertext: str) -> list[Occurrence]:
-        """Raises if the file has it as a value, but is not one that sops could decrypt."""
+        """Return where the file has this ciphertext. Raises if it is a value of a file that sops could not decrypt."""
         if isinstance(self._parts, NotEncrypted):
             if self._whole and ciphertext in self._values:
                 problem = "this file has encrypted values, but no sops metadata, so nothing vouches for them"
@@ -65,7 +65,7 @@ class SourceFile:
         return self._occurrences.get(ciphertext, [])
 
     def files(self) -> list[SopsFile]:
-        """Those that it asks to have decrypted."""
+        """Return the encrypted files in this text, unless it asks to be left encrypted."""
         return [] if isinstance(self._parts, KrmError) or LEAVE_ENCRYPTED in self.text else self._parts
 
     def ciphertexts(self) -> set[str]:
@@ -117,7 +117,7 @@ class SourceFiles:
         return False
 
     def add_file(self, path: str, root: Root | None, field: str = "", item: KubeObject | None = None) -> None:
-        """Give no root only for a file that the user has named. `item` is an object that was read from it."""
+        """Add a file, from which `item` may have been read. Give no root only for a file that the user has named."""
         try:
             if (root.is_file(path) if root else os.path.isfile(path)) and self.is_new(path, root):
                 text = decode(root.read(path) if root else read_bytes(path))

@@ -36,7 +36,7 @@ def is_comment(value: object) -> bool:
 
 
 def typed(text: str, kind: str) -> Value:
-    """Raises ValueError, whose message may quote plaintext and is never shown."""
+    """Return a plaintext as its SOPS type. The message of a ValueError may quote it, and must not be shown."""
     if kind == "str":
         return text
     if kind == "comment":
@@ -59,7 +59,7 @@ def mac_bytes(value: Value) -> bytes:
 
 
 def positional(number: float) -> str:
-    """The shortest digits that give the number back, with no exponent."""
+    """Return the shortest digits that give the number back, with no exponent."""
     if not math.isfinite(number):
         return "NaN" if math.isnan(number) else f"{number:+}".replace("inf", "Inf")
     from decimal import Decimal
@@ -75,7 +75,7 @@ def scientific(number: float) -> str:
 
 
 def timestamp(text: str) -> Timestamp | None:
-    """The time that Go's YAML library reads in a plain scalar, as sops writes it."""
+    """Return the time that Go's YAML library reads in a plain scalar, as sops writes it."""
     parts = _TIME.fullmatch(text)
     # A time has a zone after T, and none after a space.
     if parts is None or (parts[4] and bool(parts[9]) != (parts[4] in "Tt")):

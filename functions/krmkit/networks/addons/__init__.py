@@ -19,6 +19,6 @@ def module_of(addon: Addon) -> ModuleType:
 
 
 def image_words() -> list[str]:
-    """A workload that holds none of these runs no addon that has rules."""
+    """Return the words of which a workload holds one if it runs an addon that has a module."""
     words = {word for addon in ADDONS if addon.module for word in addon.image_words}
     return sorted(word for word in words if not any(other in word and other != word for other in words))

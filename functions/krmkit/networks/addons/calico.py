@@ -31,11 +31,11 @@ def configure(node: Container, injection: Injection) -> None:
 
 
 def configure_config_map(config_map: Editable, injection: Injection) -> None:
-    endpoint.update_fields(config_map.at("data"), (endpoint.HOST,), (endpoint.PORT,), NAME, injection)
+    endpoint.update_fields(config_map.at("data"), endpoint.HOST, endpoint.PORT, NAME, injection)
 
 
 def configure_objects(pools: list[KubeObject], addon: Addon, injection: Injection) -> None:
-    """An IPPool is someone's plan for dividing the range, so it is only checked."""
+    """Check each IPPool. None is edited, since pools are the user's plan for dividing the range."""
     for pool in pools:
         with injection.collecting():
             if (

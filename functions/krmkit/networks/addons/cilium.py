@@ -115,8 +115,8 @@ def _range_values(values: HelmValues, injection: Injection) -> None:
 
 
 def _endpoint_values(values: HelmValues, injection: Injection) -> None:
-    host, port = ("k8sServiceHost",), ("k8sServicePort",)
-    if values.get(*host):
+    host, port = "k8sServiceHost", "k8sServicePort"
+    if values.get(host):
         endpoint.update_fields(values, host, port, NAME, injection)
     elif values.get("k8sServiceHostRef", "name") or values.get("k8s", "apiServerURLs"):
         return
@@ -141,34 +141,29 @@ def _warn_of_pools(mode: Editable, injection: Injection) -> None:
 
 
 def _config_maps(container: Container) -> list[Editable]:
-    """The agent does not mount its ConfigMap, but its pod takes a few variables from it."""
-    references = container.pod_config_maps() + [
-        config_map for sibling in container.siblings() for config_map in sibling.env_config_maps()
-    ]
-    found = list(
-        {
-            config_map.item: config_map for config_map in references if config_map.view.has("data", "enable-ipv4")
-        }.values()
-    )
+    """Return Cilium's ConfigMap, which the agent does not mount, by the variables that its pod takes from it."""
+    references = container.pod_config_maps()
+    references += [held for sibling in container.siblings() for held in sibling.env_config_maps()]
+    found = list({held.item: held for held in references if held.view.has("data", "enable-ipv4")}.values())
     if not found and container.runs("cilium-agent") and not (found := container.config_maps_named("cilium-config")):
         raise container.missing("Cilium's settings")
     return found
 
 
 def _underlay(place: Editable, families: set[int], default: str) -> None:
-    """The tunnel between nodes needs a family that the agent has switched on."""
+    """Give the tunnel between nodes a family that the agent has switched on."""
     if len(families) == 1 and place.get(default=default) not in ("auto", wanted := f"ipv{min(families)}"):
         place.set(value=wanted)
 
 
 def _is_at_least(version: str, minor: int) -> bool | None:
-    """None for a range of versions, or for none."""
+    """Return whether the chart is at least 1.MINOR, or None if its version is absent or a range."""
     found = re.fullmatch(r"v?1\.([0-9]{1,3})\.[\w.+*-]+", version)
     return int(found[1]) >= minor if found else None
 
 
 def _replaces_proxy(setting: object) -> bool:
-    """Without kube-proxy, the API server's Service does not work until Cilium does."""
+    """Return whether Cilium replaces kube-proxy, and so cannot reach the API server through its Service."""
     return str(setting).lower() in ("true", "strict")
 
 

@@ -63,7 +63,7 @@ def configure_values(values: HelmValues, injection: Injection) -> None:
 
 
 def _rename(zones: str, injection: Injection) -> tuple[str, str] | None:
-    """The old and the new domain, unless the plugin serves the cluster's already."""
+    """Return the old and the new domain, or None if the plugin serves the cluster's already."""
     names = [zone.removesuffix(".") for zone in zones.split() if not corefile.is_reverse(zone) and zone != "."]
     # CoreDNS fills in {$NAME} itself; kubeadm's and upstream's templates have other placeholders.
     if not names or names[0].startswith("{$"):

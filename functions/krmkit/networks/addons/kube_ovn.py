@@ -54,7 +54,7 @@ def _by_family(text: object) -> dict[int, Network]:
 
 
 def gateways(old: object, old_pods: object, pods: list[Range]) -> str:
-    """The first address, unless someone chose another that is still inside, as for an underlay's router."""
+    """Return each pod range's gateway: its first address, unless the user chose another that is still inside."""
     found = []
     for pool in pods:
         if pool.network.num_addresses < 4:

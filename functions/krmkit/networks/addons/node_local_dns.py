@@ -73,7 +73,7 @@ def _proxy_mode(injection: Injection) -> str | None:
 
 
 def _local_address(old: str, dns: Address, injection: Injection) -> str:
-    """The cache refuses addresses of two families."""
+    """Return the cache's own address, which must be of the DNS Service's family."""
     at = injection.network.step.at("localDnsAddress")
     current = network_in(old)
     if injection.spec.local_dns_address:
@@ -116,7 +116,7 @@ def _corefile(text: str, old: _Listening, new: _Listening, dns: Address, is_ipvs
 
 
 def _forwards(text: str) -> dict[str, str]:
-    """Where each server block sends its queries, by its zone."""
+    """Return each server block's zone, with where it forwards queries."""
     found: dict[str, str] = {}
     zone, depth = "", 0
     for line in corefile.without_comments(text).split("\n"):

@@ -25,7 +25,7 @@ def configure_objects(items: list[KubeObject], addon: Addon, injection: Injectio
 
 def configure_values(values: HelmValues, injection: Injection) -> None:
     if values.get("kubernetesServiceEndpoint", "host"):
-        endpoint.update_fields(values.at("kubernetesServiceEndpoint"), ("host",), ("port",), NAME, injection)
+        endpoint.update_fields(values.at("kubernetesServiceEndpoint"), "host", "port", NAME, injection)
     installation = values.at("installation")
     if installation.is_on("enabled", default=True):
         if (
@@ -70,13 +70,13 @@ def _configure(spec: Editable, injection: Injection) -> None:
 
 
 def _assigns_addresses(spec: Editable) -> bool:
-    """On a managed cluster the operator defaults to the provider's own plugin."""
+    """Return whether Calico gives pods their addresses. On a managed cluster the default is the provider's CNI."""
     is_managed = spec.get("kubernetesProvider") in ("EKS", "GKE", "AKS")
     return bool(spec.get("cni", "type", default="" if is_managed else "Calico") == "Calico")
 
 
 def _pools(place: Editable, family: int) -> list[Editable]:
-    """Those that give pods addresses of this family."""
+    """Return the pools that give pods addresses of this family."""
     return [pool for pool in place.each() if allows_workloads(pool) and _family(pool) == family]
 
 
@@ -93,13 +93,13 @@ def _block_size(pool: Editable, family: int) -> int:
 
 
 def _first_pool(spec: Editable) -> dict[str, Any]:
-    """A pool defaults to IP-in-IP, which needs BGP."""
+    """Return the settings of a new pool. Its default, IP-in-IP, needs BGP."""
     has_no_bgp = spec.get("calicoNetwork", "bgp") == "Disabled" or spec.get("kubernetesProvider") == "EKS"
     return {"encapsulation": "VXLAN"} if has_no_bgp and spec.get("cni", "ipam", "type") != "HostLocal" else {}
 
 
 def _changes_for(model: Editable, family: int) -> dict[str, Any]:
-    """What must differ from a pool of the other family."""
+    """Return the settings in which a new pool must differ from one of the other family."""
     changed: dict[str, Any] = {}
     if model.get("name") is not None:
         changed["name"] = f"default-ipv{family}-ippool"
@@ -121,7 +121,7 @@ def _only(ranges: list[Range], block_size: int, at: Editable) -> Range:
 
 
 def _check_inside(group: list[Editable], pods: tuple[Range, ...], injection: Injection) -> None:
-    """Several pools of one family are someone's plan for dividing the range."""
+    """Check that several pools of one family lie in the pod range. They are the user's plan, and are not edited."""
     for pool in group:
         network, at = network_in(pool.get("cidr")), pool.at("cidr")
         if network is None or not any(covers(cidr.network, network) for cidr in pods):

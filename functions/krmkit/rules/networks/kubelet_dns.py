@@ -19,7 +19,7 @@ def kubelet_dns(cluster: Cluster) -> Found:
         for addresses in () if network.given_dns else network.cluster.kubelets_dns_addresses():
             for address, at in addresses:
                 network.require_service_address(address, at)
-        stated = network.kubelets_dns_addresses
+        stated = network.kubelets.require()
     except GapError as error:
         # Only an addon that needs the address is stopped by it.
         yield from () if network.given_dns else (replace(gap, blocks=False) for gap in error.gaps())

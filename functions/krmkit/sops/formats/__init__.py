@@ -20,7 +20,7 @@ _SUFFIXES = {"env": "dotenv", "ini": "ini", "json": "json", "yaml": "yaml", "yml
 
 
 def decode(data: bytes) -> str:
-    """The text as sops wrote it, whatever an editor or git has done to its encoding and line ends."""
+    """Return the text as sops wrote it, whatever an editor or git has done to its encoding and line ends."""
     try:
         text = decode_text(data, errors="surrogateescape")
     except KrmError:
@@ -37,7 +37,7 @@ def decode(data: bytes) -> str:
 
 
 def detect(text: str, name: str = "") -> str | None:
-    """The format whose metadata the text has. The name only breaks ties."""
+    """Return the format whose metadata the text has. The name only breaks ties."""
     named = _SUFFIXES.get(name.rpartition(".")[2], "")
     return next((kind for kind in (named, *_MARKERS) if kind and _MARKERS[kind].search(text)), None)
 

@@ -77,18 +77,18 @@ class SopsFile(ABC):
 
     @abstractmethod
     def write(self, opened: Opened) -> bytes:
-        """The decrypted file, laid out as sops prints it."""
+        """Return the decrypted file, laid out as sops prints it."""
 
     @abstractmethod
     def with_metadata(self, metadata: Metadata) -> bytes:
-        """The encrypted file with other metadata, and no trace of its own."""
+        """Return the encrypted file with other metadata, and no trace of its own."""
 
     @abstractmethod
     def read_printed(self, printed: bytes) -> dict[int, Value]:
-        """The plaintext of the encrypted entries, from what the binary printed."""
+        """Return the plaintext of the encrypted entries, from what the binary printed."""
 
     def comments_over(self, entry: Entry) -> list[str]:
-        """The comments that a comment selector tests for this entry."""
+        """Return the comments that a comment selector tests for this entry."""
         return []
 
     def plaintext(self, opened: Opened) -> bytes:

@@ -19,7 +19,7 @@ JOINED = "if you joined it with other documents, move those to files of their ow
 
 
 def parse_yaml(text: str, at: Location) -> list[KubeObject]:
-    """The documents, with a `kind: List` left whole, since the `sops` block is the list's."""
+    """Return the documents, with a `kind: List` left whole, since the `sops` block is the list's."""
     try:
         return parse_objects(text, source=at.file, unwrap=False)
     except KrmError as error:
@@ -32,7 +32,10 @@ def _placed(error: KrmError, at: Location) -> KrmError:
 
 
 def scalars(document: View, leaves: list[Leaf] | None = None) -> list[tuple[KeyPath, Value]]:
-    """The document's values outside its `sops` block, as Go reads them. Give its `leaves` if they are at hand."""
+    """Return the document's values outside its `sops` block, as Go reads them.
+
+    Give its `leaves` if they are at hand.
+    """
     has_tags = "!" in document.to_yaml()
     return [
         (leaf.path, _value(leaf, has_tags and not leaf.plain and _is_binary(document, leaf.path)))
@@ -140,7 +143,7 @@ class YamlFile(SopsFile):
         return self._printed(opened.values, opened.comment).encode()
 
     def manifests(self, opened: Opened) -> str:
-        """The decrypted documents, without the comments that were encrypted."""
+        """Return the decrypted documents, without the comments that were encrypted."""
         values = {number: Comment() if isinstance(value, Comment) else value for number, value in opened.values.items()}
         return self._printed(values, lambda text, _: clear_comment(text))
 
@@ -153,5 +156,5 @@ class YamlFile(SopsFile):
 
 
 def clear_comment(text: str) -> str | None:
-    """The comment, unless it is encrypted."""
+    """Return the comment, unless it is encrypted."""
     return None if is_comment(text.rstrip()) else text

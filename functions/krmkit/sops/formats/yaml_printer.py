@@ -104,7 +104,7 @@ class _Comments:
             self._open.append((path[:depth], starts[depth] if depth in starts else self._open[-1][1] + 2))
 
     def _owner(self, column: int, shared: int, next_column: int) -> KeyPath | None:
-        """The entry that a comment closes, if it is indented further than what follows it."""
+        """Return the entry that a comment closes, if it is indented further than what follows it."""
         closing = [entry for entry, start in self._open[shared:] if next_column < start <= column]
         return closing[-1] if closing else None
 
@@ -114,7 +114,7 @@ class _Comments:
 
 
 def _block(node: _Node, path: KeyPath, column: int, comments: _Comments) -> tuple[list[str], list[str]]:
-    """The comments that come before a map's or a list's first entry, and then its lines."""
+    """Return the comments that come before a map's or a list's first entry, and then its lines."""
     margin = " " * column
     heading: list[str] = []
     lines: list[str] = []

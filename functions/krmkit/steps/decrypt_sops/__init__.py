@@ -70,7 +70,7 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
 
 
 def decrypt_file(content: bytes, at: Location) -> bytes:
-    """What `sops decrypt` prints for the file `at.file`, verified, and with only the keys that this run may use."""
+    """Return what `sops decrypt` prints for `at.file`, verified, and opened with only the keys of this run."""
     return Opener(verify=True, at=at).plaintext(read_file(decode(content), at, at.file))
 
 

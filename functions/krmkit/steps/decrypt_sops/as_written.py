@@ -1,6 +1,6 @@
-"""The ways of verifying that need no source file."""
+"""Decrypts and verifies items whose source files are not at hand."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Results
@@ -13,6 +13,7 @@ from krmkit.sops.objects import ENV_METADATA, Encrypted
 from krmkit.sops.selector import Selector
 from krmkit.sops.values import Comment, Value, is_comment
 
+from .by_source_files import BySourceFiles
 from .keys.opener import Opener
 from .plaintext import Plaintext
 
@@ -30,7 +31,7 @@ _ALTERED_OR_REWRITTEN = (
 
 
 class _Group(NamedTuple):
-    """Items that stand for one file."""
+    """Items that together stand for one encrypted file."""
 
     file: SopsFile
     # For each of the file's entries, the item and the path that get its plaintext.
@@ -51,102 +52,84 @@ class _Group(NamedTuple):
                 yield encrypted, Plaintext(dict.fromkeys(listed, Comment()) | own)
 
 
-class AsWritten:
-    """Verifies items as they stand: those of one path as a whole file, and in a stream those of one `sops` block."""
-
-    def __init__(self, opener: Opener, items: list[KubeObject], unreachable: Callable[[str, KubeObject], KrmError]):
-        self._opener = opener
-        self._items = items
-        self._unreachable = unreachable
-
-    def decrypt(self, found: list[Encrypted], results: Results) -> Iterator[tuple[Encrypted, Plaintext]]:
-        by_item = {encrypted.item: encrypted for encrypted in found}
-        groups = []
-        for items in self._files(by_item):
-            with results.collecting():
-                groups.append(self._group(items, [by_item[item] for item in items if item in by_item]))
-        self._opener.prepare(group.file for group in groups)
-        for group in groups:
-            with results.collecting():
-                try:
-                    yield from group.plaintexts(self._opener)
-                except Altered:
-                    raise self._unreachable(_ALTERED_OR_REWRITTEN, group.members[0].item) from None
-
-    def _files(self, by_item: dict[KubeObject, Encrypted]) -> list[list[KubeObject]]:
-        """The items of each file, in the order that they had there."""
-        paths = {item.path for item, encrypted in by_item.items() if encrypted.has_block and not item.source}
-        files: dict[object, list[KubeObject]] = {}
-        for item in self._items:
-            if not item.source and item.path and item.path in paths:
-                files.setdefault(item.path, []).append(item)
-            elif item in by_item:
-                files.setdefault((item.source, by_item[item].mac) if by_item[item].has_block else item, []).append(item)
-        return [sorted(items, key=lambda item: item.index or 0) for items in files.values()]
-
-    def _group(self, items: list[KubeObject], members: list[Encrypted]) -> _Group:
-        if any(encrypted.has_block for encrypted in members):
-            check_size(sum(len(item.to_yaml()) for item in items), items[0])
-            file: SopsFile = YamlFile([_as_in_its_file(item) for item in items], items[0])
-            return _Group(file, [(items[entry.document], entry.path) for entry in file.entries], members)
-        if not members[0].macs or members[0].ciphertexts:
-            raise _without_metadata(members[0])
-        file = _env_file(members[0])
-        return _Group(file, [(items[0], entry.path) for entry in file.entries], members)
+def decrypt_as_written(
+    found: list[Encrypted], items: list[KubeObject], opener: Opener, sources: BySourceFiles, results: Results
+) -> Iterator[tuple[Encrypted, Plaintext]]:
+    """Yield each item's plaintext, verified by the `sops` block that it carries."""
+    by_item = {encrypted.item: encrypted for encrypted in found}
+    groups = []
+    for members in _by_file(items, by_item) if opener.verify else ([item] for item in by_item):
+        with results.collecting():
+            encrypted = [by_item[item] for item in members if item in by_item]
+            groups.append(_whole_file(members, encrypted) if opener.verify else _without_mac(encrypted[0]))
+    opener.prepare(group.file for group in groups)
+    for group in groups:
+        with results.collecting():
+            try:
+                yield from group.plaintexts(opener)
+            except Altered:
+                if not opener.verify:
+                    raise
+                raise sources.unreachable(_ALTERED_OR_REWRITTEN, group.members[0].item) from None
 
 
-class WithoutMac:
-    """For `mac: skip`: decrypts each ciphertext by the item's own metadata.
+def decrypt_files_inside(
+    found: list[Encrypted], opener: Opener, results: Results
+) -> Iterator[tuple[Encrypted, Plaintext]]:
+    """Yield the plaintext of the encrypted files in each Secret's data, each verified whole."""
+    holders = []
+    for encrypted in found:
+        with results.collecting():
+            at = encrypted.item.at
+            files = {path: read_file(text, at(*path).location) for path, text in encrypted.files.items()}
+            holders.append((encrypted, files))
+    opener.prepare(file for _, files in holders for file in files.values())
+    for encrypted, files in holders:
+        with results.collecting():
+            yield encrypted, Plaintext(files={path: opener.plaintext(file) for path, file in files.items()})
+
+
+def _by_file(items: list[KubeObject], by_item: dict[KubeObject, Encrypted]) -> list[list[KubeObject]]:
+    """Return the items of each file in their order: those of one path, or in a stream those of one `sops` block."""
+    paths = {item.path for item, encrypted in by_item.items() if encrypted.has_block and not item.source}
+    files: dict[object, list[KubeObject]] = {}
+    for item in items:
+        if not item.source and item.path and item.path in paths:
+            files.setdefault(item.path, []).append(item)
+        elif item in by_item:
+            files.setdefault((item.source, by_item[item].mac) if by_item[item].has_block else item, []).append(item)
+    return [sorted(members, key=lambda item: item.index or 0) for members in files.values()]
+
+
+def _whole_file(items: list[KubeObject], members: list[Encrypted]) -> _Group:
+    if any(encrypted.has_block for encrypted in members):
+        check_size(sum(len(item.to_yaml()) for item in items), items[0])
+        file: SopsFile = YamlFile([_as_in_its_file(item) for item in items], items[0])
+        return _Group(file, [(items[entry.document], entry.path) for entry in file.entries], members)
+    if not members[0].macs or members[0].ciphertexts:
+        raise _without_metadata(members[0])
+    file = _env_file(members[0])
+    return _Group(file, [(items[0], entry.path) for entry in file.entries], members)
+
+
+def _without_mac(encrypted: Encrypted) -> _Group:
+    """Return a file of only the item's ciphertexts, for `mac: skip`.
 
     The selector says nothing by now, since kustomize may have added clear fields and dropped comments.
     """
-
-    def __init__(self, opener: Opener) -> None:
-        self._opener = opener
-
-    def decrypt(self, found: list[Encrypted], results: Results) -> Iterator[tuple[Encrypted, Plaintext]]:
-        groups = []
-        for encrypted in found:
-            with results.collecting():
-                groups.append(self._group(encrypted))
-        self._opener.prepare(group.file for group in groups)
-        for group in groups:
-            with results.collecting():
-                yield from group.plaintexts(self._opener)
-
-    def _group(self, encrypted: Encrypted) -> _Group:
-        item = encrypted.item
-        if encrypted.has_block:
-            metadata = read_metadata(item.get("sops"), item)
-            found = {path: text for path, text in encrypted.ciphertexts.items() if not _is_listed_comment(path, text)}
-        elif ENV_METADATA + "mac" in encrypted.env and not encrypted.ciphertexts:
-            metadata = _env_file(encrypted).metadata
-            found = {(key,): text for key, text in encrypted.env_ciphertexts.items()}
-        else:
-            raise _without_metadata(encrypted)
-        block = metadata._replace(selector=Selector("encrypted_regex", "^")).to_block()
-        first, *others = [_nested(keys_of(path), text) for path, text in found.items()] or [{}]
-        file = YamlFile([KubeObject(first | {"sops": block}), *map(KubeObject, others)], item.location)
-        return _Group(file, [(item, path) for path in found], [encrypted])
-
-
-class FilesInside:
-    """Verifies each encrypted file in a Secret's data whole."""
-
-    def __init__(self, opener: Opener) -> None:
-        self._opener = opener
-
-    def decrypt(self, found: list[Encrypted], results: Results) -> Iterator[tuple[Encrypted, Plaintext]]:
-        holders = []
-        for encrypted in found:
-            with results.collecting():
-                at = encrypted.item.at
-                files = {path: read_file(text, at(*path).location) for path, text in encrypted.files.items()}
-                holders.append((encrypted, files))
-        self._opener.prepare(file for _, files in holders for file in files.values())
-        for encrypted, files in holders:
-            with results.collecting():
-                yield encrypted, Plaintext(files={path: self._opener.plaintext(file) for path, file in files.items()})
+    item = encrypted.item
+    if encrypted.has_block:
+        metadata = read_metadata(item.get("sops"), item)
+        found = {path: text for path, text in encrypted.ciphertexts.items() if not _is_listed_comment(path, text)}
+    elif ENV_METADATA + "mac" in encrypted.env and not encrypted.ciphertexts:
+        metadata = _env_file(encrypted).metadata
+        found = {(key,): text for key, text in encrypted.env_ciphertexts.items()}
+    else:
+        raise _without_metadata(encrypted)
+    block = metadata._replace(selector=Selector("encrypted_regex", "^")).to_block()
+    first, *others = [_nested(keys_of(path), text) for path, text in found.items()] or [{}]
+    file = YamlFile([KubeObject(first | {"sops": block}), *map(KubeObject, others)], item.location)
+    return _Group(file, [(item, path) for path in found], [encrypted])
 
 
 def _without_metadata(encrypted: Encrypted) -> KrmError:

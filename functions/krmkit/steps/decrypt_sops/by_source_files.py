@@ -44,7 +44,10 @@ class BySourceFiles:
         self._used: dict[SourceFiles, set[SopsFile]] = {}
 
     def takes(self, encrypted: Encrypted) -> bool:
-        """Whether a source file holds any of its ciphertext. With `mac: skip`, only a build's items need theirs."""
+        """Return whether a source file holds the item's ciphertext.
+
+        With `mac: skip`, only built items are looked up.
+        """
         item = encrypted.item
         if not (self._opener.verify or self._item_sources.resource_of(item).build):
             return False
@@ -138,7 +141,7 @@ class BySourceFiles:
 
 
 def _names(file: SopsFile) -> set[tuple[str, str]]:
-    """The kinds and names that it holds. Any dotenv file may have been merged with any other."""
+    """Return the kinds and names in a file. All dotenv files share one, since any two may have been merged."""
     if not isinstance(file, YamlFile):
         return {("", "")}
     named = (entry for entry in file.entries if entry.path[-2:] == ("metadata", "name"))
@@ -146,7 +149,7 @@ def _names(file: SopsFile) -> set[tuple[str, str]]:
 
 
 def _keys(path: KeyPath) -> tuple[str, ...]:
-    """kustomize resolves merge keys, and a patch shifts a list's items. Indexes are not authenticated anyway."""
+    """Return a path without merge keys, which kustomize resolves, and indexes, which a patch may shift."""
     return tuple(key for key in keys_of(path) if key != "<<")
 
 

@@ -10,7 +10,7 @@ _ASSIGNMENT = re.compile(
     r"""(?:export[ \t]+)?(?P<key>[^\s=:]+)[ \t]*[=:][ \t]*"""
     r"""(?:'(?P<single>(?:\\'|[^'])*+)'|"(?P<double>(?:\\"|[^"])*+)"|(?!['"])(?P<bare>.*))"""
 )
-_GAP = re.compile(r"(?:\s+|#.*)*+")
+_NEXT_ENTRY = re.compile(r"(?:\s+|#.*)*+(?=\S)")
 _VARIABLE = re.compile(r"(\\)?\$(?:\(?\{?([A-Z0-9_]+)\}?)?")
 
 
@@ -39,7 +39,7 @@ def _flat_map(text: str, file: SopsFile) -> dict[str, str]:
 
 
 def _literal(text: str, file: SopsFile) -> dict[str, str]:
-    """As kustomize reads one: quotes and `#` are part of a value."""
+    """Read a dotenv file as kustomize does: quotes and `#` are part of a value."""
     entries = {}
     for number, written in enumerate(text.split("\n"), 1):
         line = written.lstrip().removesuffix("\r")
@@ -54,17 +54,17 @@ def _literal(text: str, file: SopsFile) -> dict[str, str]:
 
 
 def _shell_quoted(text: str, file: SopsFile) -> dict[str, str]:
-    """As ksops reads one: quotes and comments go, and `$NAME` is an earlier entry, never the environment."""
+    """Read a dotenv file as ksops does: without quotes and comments, and with `$NAME` as an earlier entry."""
     entries: dict[str, str] = {}
 
     def expand(value: str) -> str:
         return _VARIABLE.sub(lambda at: at[0][1:] if at[1] else entries.get(at[2], "") if at[2] else at[0], value)
 
     position = 0
-    while (position := _skip_gap(text, position)) < len(text):
-        found = _ASSIGNMENT.match(text, position)
+    while gap := _NEXT_ENTRY.match(text, position):
+        found = _ASSIGNMENT.match(text, gap.end())
         if found is None:
-            line = text.count("\n", 0, position) + 1
+            line = text.count("\n", 0, gap.end()) + 1
             raise KrmError(
                 f"its decrypted line {line} is not KEY=value, or leaves a quote open", file.at, advice="correct it"
             )
@@ -76,8 +76,3 @@ def _shell_quoted(text: str, file: SopsFile) -> dict[str, str]:
             value = expand(re.sub(r"\A(.*)[ \t]#.*", r"\1", found["bare"]).strip())
         entries[found["key"]], position = value, found.end()
     return entries
-
-
-def _skip_gap(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
-    return gap.end() if gap else position

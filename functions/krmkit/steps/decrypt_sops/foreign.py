@@ -2,9 +2,11 @@
 
 from typing import Any, Literal
 
+from msgspec.structs import asdict
+
 from krm_sdk import Config, KrmError, KubeObject
 
-from .spec import GeneratorSecret, KsopsSecret, Spec
+from .spec import GeneratorSecret, KsopsSecret, Secret, Spec
 
 # What makes the config a function's config must not pass to the Secret.
 _FUNCTION_ANNOTATIONS = ("config.kubernetes.io/function", "config.k8s.io/function", "config.kubernetes.io/local-config")
@@ -51,23 +53,14 @@ def _from_ksops(config: KubeObject) -> Spec:
     given = config.decode(_Ksops)
     if given.files is None and given.secret_from is None:
         raise KrmError("nothing to decrypt", config, advice="give files or secretFrom")
-    return Spec(
-        files=given.files or [],
-        secrets=[
-            KsopsSecret(
-                name=entry.metadata.name,
-                namespace=entry.metadata.namespace,
-                labels=entry.metadata.labels or {},
-                annotations=entry.metadata.annotations or {},
-                type=entry.type,
-                files=entry.files or [],
-                binary_files=entry.binary_files or [],
-                envs=entry.envs or [],
-                disable_name_suffix_hash=True,
-            )
-            for entry in given.secret_from or []
-        ],
-    )
+    return Spec(files=given.files or [], secrets=[_ksops_secret(entry) for entry in given.secret_from or []])
+
+
+def _ksops_secret(entry: _SecretFrom) -> Secret:
+    fields = asdict(entry)
+    fields |= asdict(fields.pop("metadata"))
+    given = {name: value for name, value in fields.items() if value is not None}
+    return KsopsSecret(**given, disable_name_suffix_hash=True)
 
 
 def _from_secret_generator(config: KubeObject) -> Spec:

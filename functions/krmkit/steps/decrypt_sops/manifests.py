@@ -40,7 +40,7 @@ class Manifests:
         self._opener = opener
 
     def for_this_cluster(self, patterns: list[str], results: Results) -> list[KubeObject]:
-        """In the order of the patterns. A file that two of them match comes once."""
+        """Return this cluster's objects in the order of the patterns. A file that two of them match comes once."""
         cache = self._step.cache
         if Manifests not in cache:
             templates = {number: pattern for number, pattern in enumerate(patterns) if "{cluster" in pattern}

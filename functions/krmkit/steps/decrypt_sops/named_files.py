@@ -45,7 +45,10 @@ class NamedFiles:
         return self._read.get(named.real_path)
 
     def _report(self, problems: Results, setting: KeyPath, results: Results) -> None:
-        """An error with no place of its own gets the setting's, whose line is too slow to find for every file."""
+        """Add errors to the results.
+
+        One with no place gets the setting's, whose line is slow to find for every file.
+        """
         for problem in problems:
             has_place = problem.location != Location()
             results.error(problem.message, problem.location if has_place else self._step.at(*setting))

@@ -14,7 +14,7 @@ _IDS = ("internal.config.kubernetes.io/id", "config.k8s.io/id")
 
 
 class Plaintext(NamedTuple):
-    """What a way of verifying has found for one item."""
+    """The verified plaintext of one item."""
 
     values: dict[KeyPath, Value] = {}
     # The entries of encrypted dotenv files. None leaves the Secret's data as it is.

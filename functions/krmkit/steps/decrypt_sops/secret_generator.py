@@ -4,7 +4,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, Results
+from krm_sdk import KrmError, KubeObject, Results
 from krmkit.encoded import is_utf8, to_base64, to_text
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
 from krmkit.kube.key_path import KeyPath
@@ -46,7 +46,7 @@ class SecretGenerator:
         return self._step.share(made)
 
     def _numbers(self, secrets: list[Secret]) -> list[int]:
-        """Those that no label gives to another cluster of the fleet."""
+        """Return the numbers of the Secrets that no label gives to another cluster of the fleet."""
         cache, run = self._step.cache, self._step.run
         if SecretGenerator not in cache:
             clusters = {definition.name for definition in run.fleet}
@@ -78,7 +78,8 @@ class SecretGenerator:
                 for key, content in self._entries(part, shell_quotes=is_ksops).items():
                     # The two other tools let a later file win.
                     if key in contents and type(secret) is Secret:
-                        raise KrmError(f"the key {key} is given twice", self._at(part), advice="remove or rename one")
+                        at = self._step.at(*part.place)
+                        raise KrmError(f"the key {key} is given twice", at, advice="remove or rename one")
                     contents[key] = content
                     if not is_ksops or part.setting == "binaryFiles" or not is_utf8(to_text(content)):
                         encoded.add(key)
@@ -94,15 +95,13 @@ class SecretGenerator:
         }
         return KubeObject({"apiVersion": "v1", "kind": "Secret"} | _filled(fields))
 
-    def _at(self, part: _Part) -> Location:
-        return self._step.at(*part.place)
-
     def _entries(self, part: _Part, *, shell_quotes: bool) -> dict[str, bytes]:
         content = self._opener.plaintext(part.file)
         rule = "a Secret's key has only letters, digits, '-', '_' and '.'"
         if part.setting != "envs":
             if not _KEY.fullmatch(part.key):
-                raise KrmError(f"{part.key!r} cannot be a key: {rule}", self._at(part), advice="give one, as KEY=PATH")
+                at = self._step.at(*part.place)
+                raise KrmError(f"{part.key!r} cannot be a key: {rule}", at, advice="give one, as KEY=PATH")
             return {part.key: content}
         from .env_files import read_env
 

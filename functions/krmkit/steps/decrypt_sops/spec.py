@@ -26,7 +26,7 @@ class Secret(Config, frozen=True):
     disable_name_suffix_hash: Annotated[bool, Meta(description="Add no hash of the content to the name.")] = False
 
     def place(self, number: int) -> KeyPath:
-        """Where it stands among its step's settings."""
+        """Return this Secret's path in its step's spec."""
         return "secrets", number
 
 
@@ -41,7 +41,7 @@ class Spec(Config, frozen=True):
 
 
 class KsopsSecret(Secret, frozen=True):
-    """As ksops builds one: into `stringData`, with quotes in dotenv files read as a shell would."""
+    """A Secret as ksops builds it: into `stringData`, with quotes in dotenv files read as a shell would."""
 
     binary_files: list[str] = []
 
@@ -50,7 +50,7 @@ class KsopsSecret(Secret, frozen=True):
 
 
 class GeneratorSecret(Secret, frozen=True):
-    """As SopsSecretGenerator builds one."""
+    """A Secret as SopsSecretGenerator builds it."""
 
     def place(self, number: int) -> KeyPath:
         return ()

@@ -1,15 +1,12 @@
 """Decrypts the items of a list. Where an item comes from decides its one way of being verified."""
 
-from collections.abc import Iterator
-from typing import Protocol
-
 from krm_sdk import KrmError, KubeObject, Results
 from krmkit.sops.objects import LEAVE_ENCRYPTED, SECRET_FIELDS, Encrypted, find_ciphertext, is_left_encrypted
 
-from .as_written import FROM_HELM, AsWritten, FilesInside, WithoutMac
+from .as_written import FROM_HELM, decrypt_as_written, decrypt_files_inside
 from .by_source_files import BySourceFiles
 from .keys.opener import Opener
-from .plaintext import Plaintext, put_plaintext
+from .plaintext import put_plaintext
 
 # An encrypted Secret may hold an encrypted file, which may hold another.
 _MOST_LAYERS = 5
@@ -18,11 +15,6 @@ _SPLICED = (
     f"{FROM_HELM}; otherwise restore the file, "
     f"remove what splices the value in, or annotate the object with `{LEAVE_ENCRYPTED}: disabled`"
 )
-
-
-class Way(Protocol):
-    def decrypt(self, found: list[Encrypted], results: Results) -> Iterator[tuple[Encrypted, Plaintext]]:
-        """The plaintext of each item that passes. The others get errors."""
 
 
 def find_all(items: list[KubeObject], results: Results) -> list[Encrypted]:
@@ -37,26 +29,24 @@ def find_all(items: list[KubeObject], results: Results) -> list[Encrypted]:
 def decrypt_items(
     items: list[KubeObject], opener: Opener, by_source_files: BySourceFiles, results: Results, *, verified: bool = False
 ) -> list[KubeObject]:
-    """Decrypt them in place, and return those that changed. `verified` ones have come out of an encrypted file."""
+    """Decrypt items in place, and return those that changed. `verified` items came out of an encrypted file."""
     changed: dict[KubeObject, None] = {}
     for layer in range(_MOST_LAYERS + 1):
         found = find_all(items, results)
-        is_outermost = layer == 0 and not verified
-        if is_outermost:
+        if layer == 0 and not verified:
             _refuse_spliced(found, by_source_files, results)
         found = [encrypted for encrypted in found if encrypted.is_encrypted]
         if layer == _MOST_LAYERS or not found:
             break
-        files_inside = FilesInside(opener)
-        standalone = AsWritten(opener, items, by_source_files.unreachable) if opener.verify else WithoutMac(opener)
-        chosen: dict[Way, list[Encrypted]] = {by_source_files: [], standalone: [], files_inside: []}
-        for encrypted in found:
+        built, standalone = list[Encrypted](), list[Encrypted]()
+        for encrypted in (one for one in found if one.all_ciphertexts):
             with results.collecting():
-                if not encrypted.all_ciphertexts:
-                    chosen[files_inside].append(encrypted)
-                else:
-                    chosen[by_source_files if by_source_files.takes(encrypted) else standalone].append(encrypted)
-        plaintexts = [pair for way, members in chosen.items() if members for pair in way.decrypt(members, results)]
+                (built if by_source_files.takes(encrypted) else standalone).append(encrypted)
+        plaintexts = [
+            *by_source_files.decrypt(built, results),
+            *decrypt_as_written(standalone, items, opener, by_source_files, results),
+            *decrypt_files_inside([one for one in found if not one.all_ciphertexts], opener, results),
+        ]
         items = []
         for encrypted, plaintext in plaintexts:
             with results.collecting():
@@ -69,7 +59,7 @@ def decrypt_items(
 
 
 def _refuse_spliced(found: list[Encrypted], by_source_files: BySourceFiles, results: Results) -> None:
-    """Outside a Secret's data, ciphertext that no source file has as a value may be only a quotation."""
+    """Refuse ciphertext inside a longer text, if it is in a Secret's data or is a value of a source file."""
     for encrypted in found:
         item = encrypted.item
         for path, ciphertexts in encrypted.spliced.items():

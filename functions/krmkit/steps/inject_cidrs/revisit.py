@@ -34,7 +34,7 @@ def second_pass(cluster: Cluster, first: Injection | None, step: Step) -> Inject
 
 
 def _new_releases(index: Index, step: Step) -> list[KubeObject]:
-    """A copy of a release that the first visit saw is not new."""
+    """Return the releases that later steps generated, other than copies of those that the first visit saw."""
     items = [item for kind in RELEASE_KINDS for item in index.of_kind(kind)]
     seen = {(item.kind, item.name) for item in items if consumer_of(item) and not generator_of(item)}
     items = [item for item in items if generator_of(item) in step.later_marks and (item.kind, item.name) not in seen]

@@ -1,1 +1,1 @@
-"""Who may open what: keys come from whoever runs the command, never from the files being rendered."""
+"""Finds the keys, which come from whoever runs the command and never from the files being rendered."""

@@ -1,4 +1,4 @@
-"""What this run may use: one tenant's share of the operator's policy, or else what sops itself would find."""
+"""The keys that this run may use: one tenant's in the operator's policy, or else those that sops would find."""
 
 import os
 import re
@@ -23,7 +23,7 @@ class Access(NamedTuple):
     key_service: str
 
     def permitted(self, key: MasterKey) -> MasterKey | None:
-        """The key as the binary may see it; None if it may not, or could do nothing with it."""
+        """Return the key as the sops binary may see it, or None if it is not allowed or is of no use."""
         tenant = self.tenant
         if key.type == "hc_vault":
             # The file names the host that gets the token, and the path that it is sent to.
@@ -50,7 +50,7 @@ class Access(NamedTuple):
         return self.age.needs_binary or bool(self.key_service) or has_command
 
     def environment(self) -> dict[str, str]:
-        """The binary's. Key sources add up in sops, so a tenant's starts from nothing."""
+        """Return the sops binary's environment. Key sources add up in sops, so a tenant's starts from nothing."""
         fixed = {"SOPS_DISABLE_VERSION_CHECK": "1", "SOPS_HC_VAULT_ALLOWLIST": ",".join(self.vault_addresses) or "none"}
         if self.tenant is None:
             return {**fixed, **os.environ}
@@ -61,20 +61,16 @@ class Access(NamedTuple):
 def current_access() -> Access:
     policy, name = os.environ.get("KRMKIT_SOPS_POLICY"), os.environ.get("KRMKIT_TENANT")
     if policy:
-        return _of_tenant(read_tenant(policy, name))
+        tenant, age = read_tenant(policy, name), AgeKeys()
+        for path in tenant.age_key_files:
+            age.add_file(path)
+        return Access(tenant, age, [address.rstrip("/") for address in tenant.vault_addresses], tenant.key_service)
     if name:
         raise KrmError(
             "KRMKIT_TENANT is set but KRMKIT_SOPS_POLICY is not, so nothing would limit it", advice="set both"
         )
     address = os.environ.get("VAULT_ADDR", "").rstrip("/")
     return Access(None, _ambient_age_keys(), [address] if address else [], os.environ.get("SOPS_KEYSERVICE", ""))
-
-
-def _of_tenant(tenant: Tenant) -> Access:
-    age = AgeKeys()
-    for path in tenant.age_key_files:
-        age.add_file(path)
-    return Access(tenant, age, [address.rstrip("/") for address in tenant.vault_addresses], tenant.key_service)
 
 
 def _ambient_age_keys() -> AgeKeys:

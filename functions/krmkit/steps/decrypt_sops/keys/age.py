@@ -18,7 +18,7 @@ _DATA_KEY_BYTES = 32
 
 
 class AgeKeys:
-    """The identities at hand."""
+    """The age and SSH identities that this run may use."""
 
     def __init__(self) -> None:
         # Every identity as written, for the binary.
@@ -80,7 +80,7 @@ class AgeKeys:
         return next((data for data in opened if data and len(data) == _DATA_KEY_BYTES), None)
 
     def ssh_file_for(self, keys: list[MasterKey]) -> str | None:
-        """The binary takes just one."""
+        """Return the SSH key file that opens one of these keys. The sops binary takes only one."""
         keys = [key for key in keys if key.type == "age"]
         fitting = (path for path, identity in self.ssh_files.items() for key in keys if _unwrap(key, [identity]))
         return next(fitting, None)

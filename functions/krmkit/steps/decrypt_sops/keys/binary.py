@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from krm_sdk import KrmError
+from krmkit.kube.scalars import as_text
 from krmkit.sops.formats.file import Opened, SopsFile
 from krmkit.sops.metadata import Metadata
 
@@ -34,7 +35,7 @@ class Binary:
         self._has_hung = False
 
     def open(self, file: SopsFile, metadata: Metadata) -> Opened | None:
-        """None if no key fits. `metadata` lists only the keys that are allowed."""
+        """Decrypt a file, or return None if no key fits. `metadata` lists only the keys that are allowed."""
         service = self._access.key_service
         if self._has_hung:
             raise KrmError("not tried, since sops did not answer for another file", file.at)
@@ -73,11 +74,7 @@ class Binary:
             if tenant.key_service:
                 has_own_keys = bool(tenant.age_key_files or tenant.gnupg_home)
                 # sops ignores the first flag if it stands before `decrypt`.
-                command += [
-                    f"--enable-local-keyservice={str(has_own_keys).lower()}",
-                    "--keyservice",
-                    tenant.key_service,
-                ]
+                command += [f"--enable-local-keyservice={as_text(has_own_keys)}", "--keyservice", tenant.key_service]
             if ssh_file := access.age.ssh_file_for([key for group in metadata.groups for key in group]):
                 environment["SOPS_AGE_SSH_PRIVATE_KEY_FILE"] = ssh_file
         with _handing_over(access.age.lines if tenant else [], environment) as descriptors:
@@ -96,7 +93,7 @@ class Binary:
 
 @contextmanager
 def _handing_over(identities: list[str], environment: dict[str, str]) -> Iterator[list[int]]:
-    """Through memory, not a file. A pipe will not do, since sops reads it once for each recipient."""
+    """Pass identities to sops in a memory file. A pipe will not do, since sops reads it once for each recipient."""
     text = "".join(f"{line}\n" for line in identities)
     if not text or not hasattr(os, "memfd_create"):
         environment |= {"SOPS_AGE_KEY": text} if text else {}

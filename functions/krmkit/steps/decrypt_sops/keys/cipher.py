@@ -11,7 +11,7 @@ _ONLY_ENCRYPTED = bytes.fromhex("8a3fd2ad54ce66527b1034f3d147be0b0b975b3bf44f72c
 
 
 class Cipher:
-    """One file's data key."""
+    """Decrypts one file with its data key."""
 
     def __init__(self, file: SopsFile, data_key: bytes) -> None:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -63,7 +63,7 @@ class Cipher:
         return None if isinstance(mac, Comment) else mac
 
     def _decrypt(self, ciphertext: str, additional: str) -> Value:
-        """None if it does not decrypt."""
+        """Return a ciphertext's value, or None if it does not decrypt."""
         from cryptography.exceptions import InvalidTag
 
         parts = PARTS.fullmatch(ciphertext)

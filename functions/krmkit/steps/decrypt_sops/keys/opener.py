@@ -25,14 +25,16 @@ class NoKeyError(KrmError):
 
 
 class Opener:
-    """Lives for one step of one command, so no plaintext or key outlasts that."""
+    """Decrypts files, each once. It lives for one step of one command, and so do its plaintexts and keys."""
 
     def __init__(self, *, verify: bool, at: Location) -> None:
-        """`at` is the setting that asks to skip the MAC."""
+        """Find this run's keys. `at` is the setting that asks to skip the MAC."""
         self.verify = verify
         self.access = current_access()
         self._binary: Binary | None = None
-        self._forced = _is_binary_forced()
+        if (engine := os.environ.get("KRMKIT_SOPS_ENGINE") or "auto") not in ("auto", "binary"):
+            raise KrmError("KRMKIT_SOPS_ENGINE must be auto or binary")
+        self._forced = engine == "binary"
         self._outcomes: dict[SopsFile, Opened | KrmError] = {}
         if (tenant := self.access.tenant) and not verify and not tenant.allow_mac_skip:
             problem = f"the policy does not let the tenant {tenant.name!r} skip the MAC"
@@ -47,7 +49,7 @@ class Opener:
         return outcome
 
     def plaintext(self, file: SopsFile) -> bytes:
-        """What `sops decrypt` prints."""
+        """Return what `sops decrypt` prints for the file."""
         return file.plaintext(self.open(file))
 
     def prepare(self, files: Iterable[SopsFile]) -> None:
@@ -66,7 +68,7 @@ class Opener:
             self._call_binary(for_binary)
 
     def _narrowed(self, file: SopsFile) -> Metadata:
-        """The file's metadata with only the keys that are allowed, if the binary has a chance with those."""
+        """Return the file's metadata with only the keys that are allowed, if the binary has a chance with those."""
         metadata = file.metadata
         groups = [list(filter(None, map(self.access.permitted, group))) for group in metadata.groups]
         usable = [group for group in groups if group]
@@ -125,10 +127,3 @@ def _listing(file: SopsFile) -> str:
     names = [str(Recipient(key.type, key.name)) for group in groups for key in group]
     quorum = f", in {len(groups)} groups of which {file.metadata.threshold} must open" if len(groups) > 1 else ""
     return f"It is encrypted for {listing(names, _MOST_NAMED)}{quorum}"
-
-
-def _is_binary_forced() -> bool:
-    engine = os.environ.get("KRMKIT_SOPS_ENGINE") or "auto"
-    if engine not in ("auto", "binary"):
-        raise KrmError("KRMKIT_SOPS_ENGINE must be auto or binary")
-    return engine == "binary"
