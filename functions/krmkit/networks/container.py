@@ -1,12 +1,13 @@
 """A container's settings, wherever they are kept: its environment, its flags and the ConfigMaps that it mounts."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube.flags import Flag, command_line, flags, scripts, switch
 from krmkit.kube.references import env_from, volume_references
 from krmkit.kube.scalars import as_text
-from krmkit.kube.workloads import containers, env_entries
+from krmkit.kube.workloads import containers
 from krmkit.model.gap import GapError
 
 from .editable import OPT_OUT_HINT, Editable, is_opted_out
@@ -61,8 +62,7 @@ class Container:
     def set_env(self, values: Mapping[str, str | None]) -> None:
         """Set each variable where it is defined. None removes it."""
         # A removal shifts the later entries, so removals come last, from the end of the list.
-        listed = reversed(env_entries(self.fields.view))
-        removed = [name for name in listed if name in values and values[name] is None]
+        removed = [name for name in reversed(self._indexes) if name in values and values[name] is None]
         for name in [*(name for name in values if name not in removed), *removed]:
             value = values[name]
             if (old := self.env(name)) == value:
@@ -83,7 +83,7 @@ class Container:
 
     def _set_entry(self, name: str, old: str | None, value: str | None) -> None:
         env, entry = self.fields.view.at("env"), self._entry(name)
-        field = (entry.view if entry else env.at(len(env.each()))).at("value")
+        field = (entry.view if entry else env.at(len(env.get_list()))).at("value")
         self.injection.changes.add(self.item, field.location, old, value, f"{env.location.field}[name={name}].value")
         if entry is None:
             env.append(value={"name": name, "value": value})
@@ -91,12 +91,16 @@ class Container:
             entry.view.remove()
         else:
             field.set(value=value)
+        del self._indexes
 
     def _entry(self, name: str) -> Editable | None:
-        """Return the entry of `env` with this name. Of two, the last counts."""
-        entries = self.fields.view.get_list("env")
-        found = [number for number, one in enumerate(entries) if isinstance(one, dict) and one.get("name") == name]
-        return self.fields.at("env", found[-1]) if found else None
+        return self.fields.at("env", self._indexes[name]) if name in self._indexes else None
+
+    @cached_property
+    def _indexes(self) -> dict[str, int]:
+        """The place of each variable in `env`. Of two with one name, the last counts."""
+        entries = enumerate(self.fields.view.get_list("env"))
+        return {str(entry.get("name")): number for number, entry in entries if isinstance(entry, dict)}
 
     def flag(self, name: str) -> str | None:
         """Return a flag's value, or the values of all its uses joined with commas."""
