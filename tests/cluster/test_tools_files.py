@@ -5,7 +5,7 @@ import json
 import pytest
 
 from krm_sdk import KrmError, Location, parse_objects
-from krmkit.definitions import Endpoint, choose_definition, definition_words, describe, find_definitions
+from krmkit.definitions import Endpoint, choose_definition, describe, find_definitions
 from krmkit.model.gap import GapError
 from tests.cluster.test_cluster import KUBEADM, TALOS, read
 
@@ -53,7 +53,6 @@ def test_each_family_mix_is_read(form, mix, saved):
     pods, services, addresses = map(list, zip(*mix, strict=True))
     text = FORMS[form](pods, services)
     assert networks(read(saved(text))) == (",".join(pods), ",".join(services), addresses[0])
-    assert any(word in text for word in definition_words())
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ _KUBEADM_MOUNTS = (
 
 
 class APIServer(NamedTuple):
-    """A container of a workload, or the one that kubeadm will start."""
+    """A kube-apiserver container of a workload, or the API server that kubeadm will start."""
 
     item: KubeObject
     # The container, or kubeadm's `apiServer` section.
@@ -95,7 +95,7 @@ def other_control_planes(items: list[KubeObject]) -> list[KubeObject]:
 
 
 def config_files(server: APIServer, index: Index) -> list[ConfigFile]:
-    """The server's configuration, once for each object that gives it. Raises `Unreadable` if the list does not."""
+    """Return the server's AuthenticationConfiguration from each object that holds it, or raise `Unreadable`."""
     if server.flag("openshift-config"):
         raise Unreadable("is named in an OpenShift config, which its operator writes", "set the providers there")
     if not (path := server.flag(CONFIG_FLAG)):
@@ -139,9 +139,9 @@ def _keys(index: Index, server: APIServer, kind: str, name: str, key: str) -> li
 
 
 def written_issuers(item: KubeObject) -> dict[str, list[str]]:
-    """By the name of the step."""
+    """Return the issuers that each step has written into this object, by the step's name."""
     try:
         return msgspec.json.decode(annotation_of(item, WRITTEN_ISSUERS) or "{}", type=dict[str, list[str]])
     except msgspec.DecodeError:
         at = item.at("metadata", "annotations", WRITTEN_ISSUERS)
-        raise KrmError("expected a JSON map from a step's name to its issuers; restore it", at) from None
+        raise KrmError("expected a JSON map from a step's name to its issuers", at, advice="restore it") from None

@@ -22,18 +22,18 @@ class CIJob(NamedTuple):
 
 
 def owner_of(claim: str) -> CIJob | None:
-    """Whose job a `sub` of the default form describes."""
+    """Return the owner and repository in a `sub` claim of the default form."""
     found = re.match(r"(repo|project_path):(([\w.+-]+)(?:@\d+)?/[^:]+):", claim, re.ASCII)
     return found and CIJob("github" if found[1] == "repo" else "gitlab", found[3], found[2])
 
 
 def is_public(issuer: str) -> bool:
-    """Whether anyone can get a token from it."""
+    """Return whether anyone can get a token from this issuer."""
     return issuer.rstrip("/").lower() in ("https://token.actions.githubusercontent.com", "https://gitlab.com")
 
 
 def may_send_ids(issuer: str) -> bool:
-    """True for GitHub's issuers but Enterprise Server's, which has no immutable subjects."""
+    """Return whether the issuer's `sub` may hold IDs: all of GitHub's do, but Enterprise Server's."""
     return system_of(issuer) == "github" and not issuer.endswith("/_services/token")
 
 

@@ -50,10 +50,11 @@ def discover(inputs: AccessInputs, results: Results, step: str = "") -> Found:
             except Unreadable:
                 unread.append(Unread(server.settings.location, _UNSEEN_FILE))
     overriding = [part for file in inputs.server_files for part in _overriding_parts(file)]
+    unknown = Mapping(None, None, doubt=str(overriding[0])) if overriding else None
     for settings in inputs.server_files:
         with results.collecting():
-            found += [_in_doubt(known, overriding[0]) if overriding else known for known in file_providers(settings)]
-        if settings.flags.get(CONFIG_FLAG) and settings.authentication is None:
+            found += [one._replace(user=unknown, group=unknown) if unknown else one for one in file_providers(settings)]
+        if settings.has_unseen_config:
             unread.append(Unread(settings.item.location, _UNSEEN_FILE))
     for provider in found:
         if UNFILLED.search(provider.issuer):
@@ -69,11 +70,6 @@ def _overriding_parts(file: ServerFile) -> Iterator[Unread]:
     yield from file.unread
     if _ISSUER_FLAG not in file.flags and any(name.startswith(("oidc-user", "oidc-groups")) for name in file.flags):
         yield Unread(file.item.location, f"has OIDC flags but no --{_ISSUER_FLAG}, so it is only a part of the config")
-
-
-def _in_doubt(provider: Provider, unread: Unread) -> Provider:
-    unknown = Mapping(None, None, doubt=str(unread))
-    return provider._replace(user=unknown, group=unknown)
 
 
 def file_providers(file: ServerFile) -> Iterator[Provider]:

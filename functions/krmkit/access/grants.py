@@ -1,4 +1,4 @@
-"""What every source is read into: who gets which role where."""
+"""Subjects, roles and grants: who gets which role in which namespaces."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ RBAC_GROUP = "rbac.authorization.k8s.io"
 
 
 class LazyLocation(NamedTuple):
-    """A field for a message. Finding its line takes time, so that waits until there is something to say."""
+    """A field whose line is looked up only when a message needs it, since that is slow."""
 
     locate: Callable[..., Location]
     path: KeyPath = ()
@@ -51,7 +51,7 @@ class Member(NamedTuple):
 
 
 class Grant(NamedTuple):
-    """Grants with the same `binding` name share one binding in each namespace."""
+    """A role for some members. Grants with the same `binding` name share one binding in each namespace."""
 
     binding: str
     role: RoleRef

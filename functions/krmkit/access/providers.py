@@ -19,7 +19,7 @@ class Mapping(NamedTuple):
 
     @property
     def in_use(self) -> bool:
-        """A declaration that is silent on groups may well have none."""
+        """Whether the provider is known to read this claim. A declaration that omits groups may have none."""
         return bool(self.claim or (self.claim is None and (self.written is not None or self.prefix is None)))
 
 
@@ -49,7 +49,7 @@ class Provider(NamedTuple):
         return self.user if kind == "User" else self.group
 
     def claimed_in(self, subject: Subject) -> str:
-        """The subject's name without the prefix."""
+        """Return the subject's name without the provider's prefix."""
         return subject.name.removeprefix(self.mapping(subject.kind).prefix or "")
 
 

@@ -1,4 +1,4 @@
-"""What the config files of k3s, RKE2 and Talos tell the API server about logins. They are read, and never written."""
+"""The login settings in the config files of k3s, RKE2 and Talos, which are read and never written."""
 
 import re
 from typing import NamedTuple
@@ -6,6 +6,8 @@ from typing import NamedTuple
 from krm_sdk import KrmError, KubeObject, Location, View
 from krmkit.definitions.parts import UnreadPartError
 from krmkit.sops import CIPHERTEXT
+
+from .api_servers import CONFIG_FLAG
 
 # A value that envsubst, a template engine, the kubelet or sops has yet to fill in.
 UNFILLED = re.compile(r"\$[({\w]|\{[{%]|" + re.escape(CIPHERTEXT))
@@ -36,3 +38,7 @@ class ServerFile(NamedTuple):
     authentication: View | None
     # Parts that may override all the above.
     unread: list[Unread]
+
+    @property
+    def has_unseen_config(self) -> bool:
+        return bool(self.flags.get(CONFIG_FLAG)) and self.authentication is None

@@ -8,7 +8,7 @@ from .cluster_api import CONTROL_PLANES, is_cluster_api
 from .definitions import Definition, choose_definition, find_definitions, is_definition
 from .description import DEFAULT_DOMAIN, Description, StatedAddress, describe, describe_control_plane, dns_address_in
 from .facts import Fact, HasFacts, fact_values, fill_template, is_template, misspelt_placeholders
-from .kinds import definition_words, looks_like_definition, management_groups
+from .kinds import looks_like_definition, management_groups
 from .ranges import Network, Range, Ranges, parse_ranges
 from .reading import Reading
 
@@ -27,7 +27,6 @@ __all__ = [
     "Reading",
     "StatedAddress",
     "choose_definition",
-    "definition_words",
     "describe",
     "describe_control_plane",
     "dns_address_in",

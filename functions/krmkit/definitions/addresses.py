@@ -55,7 +55,7 @@ def read_domain(text: str, at: Location) -> str:
 
 
 def read_endpoint(text: str, at: Location, port: int = 6443) -> Endpoint:
-    """From `host`, `host:port` or an https URL. `port` is for the first form; a URL's default is 443."""
+    """Parse `host`, `host:port` or an https URL. `port` is for the first form; a URL's default is 443."""
     require_final(text, at)
     host = text
     if text.startswith("https://"):

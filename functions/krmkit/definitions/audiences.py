@@ -1,4 +1,4 @@
-"""Which clusters an object or a step is for: by its labels and selector, or else by what refers to it."""
+"""Works out which clusters an object or a step is for: by its labels and selector, or else by references to it."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
@@ -23,7 +23,7 @@ Audience = frozenset[str] | None
 
 
 class Divided(Generic[T]):
-    """Indexed once, so that a cluster's share costs its own size and not the fleet's."""
+    """Objects indexed by cluster, so that listing one cluster's does not walk the whole fleet's."""
 
     def __init__(self, members: Iterable[tuple[T, Audience]]) -> None:
         groups: dict[Audience, list[tuple[int, T]]] = {None: []}
@@ -70,7 +70,7 @@ class Audiences:
         return self.owners.get(item) or self.links.get(link, frozenset())
 
     def of_item(self, item: KubeObject, results: Results, *, by_reference: bool = True) -> Audience:
-        """A label or selector that is still encrypted ties it to nothing."""
+        """Return the clusters that an object is for. A label or selector that is still encrypted is ignored."""
         with results.collecting():
             check_cluster_keys(item, results)
             claims = {name for name in labelled_clusters(item) if not is_ciphertext(name)}
@@ -140,7 +140,7 @@ class Audiences:
 
 
 def _shown(text: str, at: KubeObject | Location) -> str:
-    """A value of a decrypted object is quoted only if its file has it in the clear."""
+    """Return the text to quote in a message: a decrypted value is hidden unless its file has it in the clear."""
     if not isinstance(at, KubeObject) or not at.sensitive:
         return text
     with suppress(KrmError):

@@ -48,7 +48,7 @@ CONTROL_PLANES = {
 
 
 def is_cluster_api(item: KubeObject) -> bool:
-    """Whether its API group is Cluster API's own or a provider's."""
+    """Return whether the object's API group is Cluster API's own or a provider's."""
     return f".{item.group}".endswith(f".{CLUSTER_API}")
 
 
@@ -66,7 +66,7 @@ def _control_plane_kind(cluster: KubeObject) -> str | None:
 
 
 def _own_server(cluster: KubeObject, index: Index) -> KubeObject | None:
-    """The control plane, if it is of a kind that has network settings of its own."""
+    """Return the cluster's control plane, if its kind has network settings of its own."""
     return _referenced(cluster, index, "controlPlaneRef") if _control_plane_kind(cluster) in CONTROL_PLANES else None
 
 
@@ -92,7 +92,7 @@ def _require_read(cluster: KubeObject, index: Index, fact: str) -> None:
 
 
 def _require_no_conflict(cluster: KubeObject, index: Index, fact: str, value: object) -> None:
-    """In v1beta1, kubeadm's own settings overrule the Cluster's. Newer controllers drop them, so either may hold."""
+    """Raise GapError if kubeadm's setting differs from the Cluster's: only v1beta1's controllers obey it."""
     plane, key = _referenced(cluster, index, "controlPlaneRef"), _FIELDS[fact][0]
     if plane and plane.may_contain(key):
         place = field(plane, f"spec.kubeadmConfigSpec.clusterConfiguration.networking.{key}")
@@ -126,7 +126,7 @@ def _domain(cluster: KubeObject, index: Index) -> list[View]:
 
 
 def _kubelets(cluster: KubeObject, index: Index) -> list[list[View]]:
-    """The control plane's, then the workers'."""
+    """Return the groups of kubelets: the control plane's, then the workers'."""
     _require_read(cluster, index, "dns")
     plane = _referenced(cluster, index, "controlPlaneRef")
     if plane and plane.kind in CONTROL_PLANES:
@@ -165,7 +165,7 @@ def _version(cluster: KubeObject, index: Index) -> list[View]:
 
 
 def _endpoint(cluster: KubeObject, index: Index) -> list[View]:
-    """Cluster API copies it to the Cluster from the infrastructure object or the control plane."""
+    """Return the endpoint's fields in the Cluster, or else in its infrastructure object or control plane."""
     for key in ("", "infrastructureRef", "controlPlaneRef"):
         holder = _referenced(cluster, index, key) if key else cluster
         if holder and holder.get("spec", "controlPlaneEndpoint", "host"):

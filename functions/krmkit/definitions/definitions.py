@@ -23,12 +23,12 @@ class Definition(NamedTuple):
 
     @property
     def labels(self) -> dict[str, str]:
-        """What a cluster selector sees: the definition's labels, and its name as krmkit.dev/cluster."""
+        """The labels that a cluster selector sees: the definition's, and its name as krmkit.dev/cluster."""
         return self.item.labels | {CLUSTER_LABELS[0]: self.name}
 
     @property
     def kind_name(self) -> str:
-        """Its kind, or the tool whose file it is."""
+        """The object's kind, or for a file with no kind, the tool's name."""
         return self.item.kind or (kind.tool if (kind := kind_of(self.item)) else "")
 
     def __str__(self) -> str:
@@ -36,14 +36,14 @@ class Definition(NamedTuple):
 
     @property
     def aliases(self) -> list[str]:
-        """Its name, those from before kustomize's prefixes, and any other that it gives the cluster."""
+        """The cluster's names: its own, those from before kustomize's prefixes, and any other that it states."""
         kind = kind_of(self.item)
         stated = field(self.item, kind.alias).get_str() if kind and kind.alias else None
         names = [self.name, *self.item.names, stated, *sorted(labelled_clusters(self.item))]
         return list(dict.fromkeys(filter(None, names)))
 
     def answers_to(self, name: str) -> bool:
-        """`NAME`, `NAMESPACE/NAME`, `KIND/NAME` or `KIND/NAMESPACE/NAME`, before or after kustomize's changes."""
+        """Return whether `[KIND/][NAMESPACE/]NAME` names this cluster, before or after kustomize's changes."""
         scope, _, last = name.rpartition("/")
         kind, spaces = self.kind_name, (self.item.namespace, original_namespace(self.item))
         return last in self.aliases and scope in ("", kind, *spaces, *(f"{kind}/{space}" for space in spaces))
@@ -54,7 +54,7 @@ def is_definition(item: KubeObject) -> bool:
 
 
 def find_definitions(items: Iterable[KubeObject]) -> list[Definition]:
-    """Local-config items count too. Only names are read, so a bad range is no error here."""
+    """Return the cluster definitions, local config included. Only names are read, so a bad range is no error."""
     names = {"", *(name for name, _ in KINDS)}
     found = [(item, kind) for item in items if item.kind in names and (kind := kind_of(item))]
     # Newer Talos moves the network into a second document of the same file: the two are one cluster.
@@ -69,7 +69,7 @@ def find_definitions(items: Iterable[KubeObject]) -> list[Definition]:
 
 
 def choose_definition(items: Iterable[KubeObject], name: str | None, at: Location) -> Definition | None:
-    """The definition of that name, or the only one. `at` is the setting that chooses."""
+    """Return the definition of that name, or the only one. `at` is the setting that chooses."""
     found = find_definitions(items)
     chosen = [definition for definition in found if definition.answers_to(name)] if name else found
     # A definition's own name comes before a name that another one gives.
@@ -80,10 +80,10 @@ def choose_definition(items: Iterable[KubeObject], name: str | None, at: Locatio
         fix = f"{name} fits them all, so write one as it is listed here" if name else "set spec.cluster to one of them"
         raise KrmError(f"found {len(chosen)} cluster definitions: {listing(chosen, _LISTED)}", at, advice=fix)
     if name and not chosen:
-        raise KrmError(not_found(name, found), at)
+        raise not_found(name, found, at)
     return chosen[0] if chosen else None
 
 
-def not_found(name: str, found: list[Definition]) -> str:
+def not_found(name: str, found: list[Definition], at: Location) -> KrmError:
     fix = f"choose one of {listing(found, _LISTED)}" if found else "the list has none, so add the cluster's definition"
-    return f"no cluster definition is named {name}; {fix}"
+    return KrmError(f"no cluster definition is named {name}", at, advice=fix)

@@ -43,7 +43,7 @@ class Description(msgspec.Struct, frozen=True):
 
     @property
     def among(self) -> Sequence[KubeObject]:
-        """The objects in which its parts are looked up."""
+        """The objects in which the definition's references are looked up."""
         return self._index.items
 
     @property
@@ -126,7 +126,7 @@ class Description(msgspec.Struct, frozen=True):
 
     @property
     def version(self) -> str | None:
-        """As the definition writes it, with or without a leading `v`."""
+        """The Kubernetes version as the definition writes it, with or without a leading `v`."""
         return text_of(self._first(self._kind.version))
 
     @property
@@ -151,7 +151,7 @@ def _require_same(stated: StatedAddress, other: Address) -> None:
 
 
 def describe(definition: Definition, items: Sequence[KubeObject] | Index) -> Description:
-    """`items` may hold objects that the definition refers to, such as its control plane."""
+    """Return a definition's facts. `items` may hold objects that it refers to, such as its control plane."""
     kind = kind_of(definition.item) or CONTROL_PLANES.get(definition.item.kind)
     if kind is None:
         raise KrmError("this is not a cluster definition", definition.item)
@@ -160,13 +160,13 @@ def describe(definition: Definition, items: Sequence[KubeObject] | Index) -> Des
 
 
 def describe_control_plane(items: Sequence[KubeObject]) -> Description | None:
-    """For a list with no definition: its only k3s or RKE2 control plane, which has network settings of its own."""
+    """Describe a cluster by the list's only k3s or RKE2 control plane, which has network settings of its own."""
     planes = [item for item in items if item.kind in CONTROL_PLANES]
     return describe(Definition(planes[0].name, planes[0]), items) if len(planes) == 1 else None
 
 
 def dns_address_in(services: Range, cluster: Description | None) -> Address:
-    """The address that installers give to the DNS Service, and that the kubelet hands to pods."""
+    """Return the address that installers give to the DNS Service, and that the kubelet hands to pods."""
     network = services.network
     offset = cluster._kind.dns_offset(network) if cluster else 10
     if offset >= network.num_addresses:

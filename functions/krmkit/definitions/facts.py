@@ -47,7 +47,7 @@ class HasFacts(Protocol):
 
 
 def fact_values(cluster: HasFacts, fact: str, at: Location) -> list[str]:
-    """A fact as text: one entry for each range, and one for anything else. `at` is what asks for it."""
+    """Return a fact as text: one entry for each range, or else one. `at` is the setting that asks for it."""
     name, _, part = fact.partition(".")
     values: list[object]
     if name == "labels" and part:
@@ -68,11 +68,12 @@ def fact_values(cluster: HasFacts, fact: str, at: Location) -> list[str]:
     elif name == "apiAddress":
         values = [first.network.network_address + 1 for first in cluster.services[:1]]
     else:
-        values = [
-            getattr(cluster, {"dnsAddress": "dns_address", "serviceDomain": "service_domain"}.get(name, name)) or None
-        ]
+        attribute = {"dnsAddress": "dns_address", "serviceDomain": "service_domain"}.get(name, name)
+        values = [getattr(cluster, attribute) or None]
     if not values or values[0] is None:
-        raise GapError(f"no definition states the {fact} of the cluster {cluster.name}".rstrip() + "; add it there", at)
+        raise GapError(
+            f"no definition states the {fact} of the cluster {cluster.name}".rstrip(), at, advice="add it there"
+        )
     texts = list(map(str, values))
     require_final(texts[0], at)
     return texts
@@ -83,7 +84,7 @@ def is_template(text: str) -> bool:
 
 
 def misspelt_placeholders(text: str) -> list[str]:
-    """What looks meant as a placeholder and is none, such as `{clustr}` or `{clusterName}`."""
+    """Return the texts that are nearly a placeholder, such as `{clustr}` or `{clusterName}`."""
     found = list(re.finditer(r"\{\s*([\w-]+)[\w./\s-]*+\}", re.sub(_PLACEHOLDER, "", text)))
     if not found:
         return []

@@ -26,7 +26,7 @@ _RKE2_CNIS = ("calico", "canal", "cilium", "flannel", "multus", "none")
 
 
 def _values(config: View, flag: str) -> list[View]:
-    """A flag's value may be a list, and `flag+` adds to it."""
+    """Return the values that one file gives a flag, under `flag` or `flag+`."""
     places = [config.at(key) for key in (flag, f"{flag}+") if config.get(key)]
     return [value for place in places for value in (place.each() if place.is_list() else [place])]
 

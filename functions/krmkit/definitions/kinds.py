@@ -18,7 +18,7 @@ _NODE_CONFIGS = ("InitConfiguration", "JoinConfiguration")
 
 
 def _of_families(ranges: Ranges, families: list[int], purpose: str, at: View) -> Ranges:
-    """A provider may assign IPv6 ranges later; without them, addons would quietly come out single-stack."""
+    """Return the ranges, primary family first. Raise GapError if a family has none: a provider may assign it later."""
     for family in families:
         if ranges and all(cidr.family != family for cidr in ranges):
             problem = f"the cluster has IPv{family}, but states no IPv{family} range for {purpose}"
@@ -124,7 +124,7 @@ def _kind_kubelets(item: KubeObject, _: Index) -> list[list[View]]:
 
 
 def _k0s_kubelets(item: KubeObject, _: Index) -> list[list[View]]:
-    """A worker that names no profile gets the one called default."""
+    """Return a group of kubelets for each worker profile. A worker that names none gets `default`."""
     profiles = {one.get("name"): [field(one, "values.clusterDNS")] for one in item.each("spec", "workerProfiles")}
     return [profiles.pop("default", []), *profiles.values()]
 
@@ -138,13 +138,13 @@ def _eks_kubelets(item: KubeObject, _: Index) -> list[list[View]]:
 
 
 def _eks_vpc(item: KubeObject, _: Index) -> Ranges:
-    """eksctl's default holds only for a VPC that it creates."""
+    """Return the VPC's range. eksctl's default holds only for a VPC that it creates."""
     exists = field(item, "vpc.id").get() or item.get("vpc", "subnets")
     return ranges_or(item.at("vpc", "cidr"), "" if exists else "192.168.0.0/16")
 
 
 def _eks_services(item: KubeObject, index: Index) -> Ranges:
-    """EKS assigns an IPv6 range itself, and picks whichever of two IPv4 ranges is clear of the VPC."""
+    """Return the service range. EKS assigns an IPv6 one itself, or picks the IPv4 default that is clear of the VPC."""
     network = item.at("kubernetesNetworkConfig")
     if (text_of(field(network, "ipFamily")) or "").lower() == "ipv6":
         return ranges_at(network.at("serviceIPv6CIDR"))
@@ -227,19 +227,6 @@ KINDS = {
 FILES = (talos.MACHINE, talos.TALHELPER, k3s.SERVER_CONFIG)
 
 
-def definition_words() -> list[str]:
-    """A text that holds none of these holds no definition."""
-    return [
-        *(kind for kind, _ in KINDS),
-        "clusterName",
-        "controlPlane",
-        "Subnets",
-        "cni:",
-        "disable:",
-        *k3s.SERVER_FLAGS,
-    ]
-
-
 def looks_like_definition(path: str, data: bytes) -> bool:
     """Return whether a file that does not parse is named or worded like a definition, and is no template."""
     if not path.endswith((".yaml", ".yml", ".json")):
@@ -259,7 +246,7 @@ def looks_like_definition(path: str, data: bytes) -> bool:
 
 
 def management_groups() -> tuple[str, ...]:
-    """The API groups of the definitions that are applied to a management cluster."""
+    """Return the API groups of the definitions that are applied to a management cluster."""
     return tuple(group for (_, group), kind in KINDS.items() if kind.is_on_management)
 
 

@@ -1,16 +1,22 @@
-"""Finds the clusters that a selector matches."""
+"""Finds the clusters or Namespaces that a selector matches."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from krmkit.kube.labels import LabelMatcher
 
 from .definitions import Definition
 
 
-class LabelIndex:
-    """A selector that names a label's value costs only the clusters that have it."""
+class Labelled(NamedTuple):
+    name: str
+    labels: dict[str, str]
 
-    def __init__(self, definitions: Iterable[Definition]) -> None:
+
+class LabelIndex:
+    """Names by label, so that a selector tries only those that have the value it asks for."""
+
+    def __init__(self, definitions: Iterable[Definition | Labelled]) -> None:
         self._labels = {definition.name: definition.labels for definition in definitions}
         self._names: dict[tuple[str, str], list[str]] = {}
         self._found: dict[LabelMatcher, list[str]] = {}

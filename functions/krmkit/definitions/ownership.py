@@ -1,4 +1,4 @@
-"""Which objects make up a cluster: what its definition refers to, directly or not, and what names it."""
+"""Finds the objects that make up a cluster: those that its definition refers to, and those that name it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -31,7 +31,7 @@ class Link(NamedTuple):
 
 
 def named_cluster(item: KubeObject) -> str | None:
-    """The cluster that its spec says it is part of."""
+    """Return the cluster that an object's spec names."""
     if item.may_contain("clusterName") and item.is_map("spec") and (name := item.get("spec", "clusterName")):
         return str(name)
     if item.kind == "GardenerCluster":
@@ -40,7 +40,7 @@ def named_cluster(item: KubeObject) -> str | None:
 
 
 def deployed_to(item: KubeObject) -> str | None:
-    """The Cluster API cluster whose kubeconfig a Flux object uses."""
+    """Return the Cluster API cluster whose kubeconfig a Flux object uses."""
     if item.kind in _DEPLOYING and item.may_contain("-kubeconfig"):
         secret = item.get_str("spec", "kubeConfig", "secretRef", "name", default="")
         return secret.removesuffix("-kubeconfig") if secret.endswith("-kubeconfig") else None
@@ -48,7 +48,7 @@ def deployed_to(item: KubeObject) -> str | None:
 
 
 def is_beside(item: KubeObject, cluster: KubeObject) -> bool:
-    """A workload may have a `clusterName` too, but not in the cluster's own namespace."""
+    """Return whether the object is in the cluster's namespace. A workload elsewhere may have a `clusterName` too."""
     if is_cluster_api(item):
         return item.namespace in ("", cluster.namespace or "default")
     return item.namespace == cluster.namespace
@@ -65,7 +65,7 @@ class Ownership:
 
     @cached_property
     def _members(self) -> dict[str, list[KubeObject]]:
-        """By the name of the cluster that they say they are part of."""
+        """The objects that name or select each cluster, by the cluster's name."""
         found: dict[str, list[KubeObject]] = {}
         clusters = None
         for item in self._items:
@@ -81,13 +81,13 @@ class Ownership:
 
     @cached_property
     def _read_by_all(self) -> set[Link]:
-        """What the Flux objects that are for no one cluster refer to."""
+        """The references of the Flux objects that deploy to no particular cluster."""
         items = (item for kind in _DEPLOYING for item in self._index.of_kind(kind))
         return {link for item in items if not deployed_to(item) for link in _flux_links(item)}
 
     @cached_property
     def _secret_makers(self) -> dict[tuple[str, str], list[KubeObject]]:
-        """What a controller turns into a Secret, by that Secret's namespace and name."""
+        """The objects that a controller turns into a Secret, by that Secret's namespace and name."""
         found: dict[tuple[str, str], list[KubeObject]] = {}
         for item in (item for kind in SECRET_MAKERS if kind != "Secret" for item in self._index.of_kind(kind)):
             found.setdefault((item.namespace, secret_made_by(item)), []).append(item)
@@ -99,10 +99,10 @@ class Ownership:
         return {f"{item.kind.lower()}ref": item.kind for item in self._items if is_cluster_api(item)}
 
     def parts_of(self, definition: Definition, *, common: bool = True) -> list[KubeObject]:
-        """The definition comes first. Without `common`, only what states the cluster's name or a part's kind counts.
+        """Return the definition and the objects that belong to it.
 
-        That leaves out a ClusterClass, a cloud identity and whatever has just a label. A plan puts the rest in a folder
-        of its own, and an object that joined them would be pruned from the folder that it left.
+        Without `common`, this leaves out a ClusterClass, a cloud identity and whatever has just a label: a plan puts
+        the rest in a folder of its own, and an object that joined them would be pruned from the folder that it left.
         """
         cluster, aliases = definition.item, definition.aliases
         named = (item for name in aliases for item in self._members.get(name, ()) if is_beside(item, cluster))
@@ -111,7 +111,7 @@ class Ownership:
         )
 
     def releases_among(self, parts: list[KubeObject], definition: Definition) -> set[KubeObject]:
-        """Those of a cluster's parts that only its Flux objects bring in, and that it can do without."""
+        """Return the cluster's Flux objects, with the parts that only they refer to."""
         if not (releases := [part for part in parts if deployed_to(part)]):
             return set()
         brought = set(self._with_targets(releases, definition.aliases, True))
@@ -132,7 +132,7 @@ class Ownership:
         return parts
 
     def links_from(self, part: KubeObject, *, common: bool = True) -> list[Link]:
-        """Whether or not the list has what they lead to."""
+        """Return an object's references, whether or not the list has their targets."""
         if (part, common) not in self._links:
             kinds = self._kinds if common else {}
             if deployed_to(part):
@@ -145,7 +145,7 @@ class Ownership:
         return self._links[part, common]
 
     def _targets_of(self, link: Link) -> dict[str | None, list[KubeObject]]:
-        """By the cluster that they are labelled for, if any."""
+        """Return the objects that a reference leads to, by the cluster that they are labelled for, if any."""
         if link not in self._targets:
             targets = self._targets[link] = {}
             makers = self._secret_makers.get((link.namespace, link.name), []) if link.kind == "Secret" else []
@@ -159,7 +159,7 @@ class Ownership:
 
 
 def _selector_of(item: KubeObject) -> LabelMatcher | None:
-    """How a ClusterResourceSet or a HelmChartProxy chooses its clusters."""
+    """Return the cluster selector of a ClusterResourceSet or a HelmChartProxy."""
     with suppress(KrmError):
         field = item.at("spec", "clusterSelector")
         if item.may_contain("clusterSelector") and (selector := read_selector(field)).requirements:
@@ -168,13 +168,13 @@ def _selector_of(item: KubeObject) -> LabelMatcher | None:
 
 
 def items_of_cluster(items: list[KubeObject], name: str | None, at: Location) -> list[KubeObject]:
-    """The items, without those that belong to other clusters than the named one."""
+    """Return the items, without those that belong to other clusters than the named one."""
     if name is None:
         return items
     definitions = find_definitions(items)
     chosen = [definition for definition in definitions if definition.answers_to(name)]
     if not chosen and not any(name in labelled_clusters(item) for item in items):
-        raise KrmError(not_found(name, definitions), at)
+        raise not_found(name, definitions, at)
     # Two kinds can describe one cluster, as a Kyma Runtime and its Shoot do.
     kinds, names = {ours.item.kind for ours in chosen}, {alias for ours in chosen for alias in ours.aliases}
     chosen += [other for other in definitions if other.item.kind not in kinds and not names.isdisjoint(other.aliases)]
@@ -186,14 +186,14 @@ def items_of_cluster(items: list[KubeObject], name: str | None, at: Location) ->
 
 
 def _flux_links(item: KubeObject) -> list[Link]:
-    """Without its GitRepository, which is most often the whole fleet's."""
+    """Return a Flux object's references, without its GitRepository, which is most often the whole fleet's."""
     spec = {key: value for key, value in item.get_map("spec").items() if key not in FOR_WORKLOAD_CLUSTER}
     links = (link for link in _links(spec, True, {}) if link.kind != "GitRepository")
     return [link._replace(namespace=link.namespace or item.namespace) for link in links]
 
 
 def _links(value: object, common: bool, kinds: Mapping[str, str], field: str = "") -> Iterator[Link]:
-    """Every reference in a spec, told by Kubernetes' conventions for naming fields, whatever the provider."""
+    """Yield every reference in a spec, recognised by Kubernetes' conventions for naming fields."""
     if isinstance(value, list):
         for entry in value:
             yield from _links(entry, common, kinds, field)
@@ -214,7 +214,7 @@ def _links(value: object, common: bool, kinds: Mapping[str, str], field: str = "
 
 
 def _kind_named_by(field: str) -> str | None:
-    """The kind behind a reference that states none. A `credentialsRef` and its like lead to a Secret."""
+    """Return the kind that a field's name implies. A `credentialsRef` and its like lead to a Secret."""
     subject = field.lower().removesuffix("s").removesuffix("ref")
     for kind in ("ConfigMap", "SecretBinding", "CredentialsBinding"):
         if subject.endswith(kind.lower()):

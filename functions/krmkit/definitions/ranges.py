@@ -37,7 +37,7 @@ Ranges = tuple[Range, ...]
 
 
 def parse_ranges(texts: Iterable[tuple[str, Location]]) -> Ranges:
-    """The error names every bad one."""
+    """Parse CIDR ranges. The error names every bad one."""
     ranges: list[Range] = []
     errors: list[KrmError] = []
     for text, at in texts:
@@ -57,7 +57,7 @@ def default_ranges(texts: str, at: Location) -> Ranges:
 
 
 def ranges_at(field: View) -> Ranges:
-    """From a comma-joined string, or a list of strings or of maps with a `cidr`."""
+    """Read the ranges in a comma-joined string, or in a list of strings or of maps with a `cidr`."""
     value = field.get()
     if value is None or value == "":
         return ()

@@ -31,7 +31,7 @@ def field(item: View, path: str) -> View:
 
 
 def text_of(place: View | None) -> str | None:
-    """A scalar as it is written, so that the version 1.30 is not the number 1.3."""
+    """Return a scalar as it is written, so that the version 1.30 is not the number 1.3."""
     if place is None or not (text := place.get_text()):
         return None
     require_final(text, place.location)
@@ -44,7 +44,7 @@ def ranges_or(place: View, default: str) -> Ranges:
 
 
 def ranges_in(*paths: str, default: str = "") -> Reader[Ranges]:
-    """The first of these fields that is set."""
+    """Return a reader of the ranges in the first of these fields that is set."""
 
     def read(item: KubeObject, _: Index) -> Ranges:
         places = [field(item, path) for path in paths]
@@ -58,12 +58,12 @@ def fields(*paths: str) -> Reader[list[View]]:
 
 
 def all_kubelets(*paths: str) -> Reader[list[list[View]]]:
-    """For a definition that gives all its kubelets one DNS address."""
+    """Return a reader for a definition that gives all its kubelets one DNS address."""
     return lambda item, _: [[field(item, path) for path in paths]]
 
 
 def dns_flags(arguments: View) -> list[View]:
-    """Where a kubelet's flags give --cluster-dns: they are a map, a list of names and values, or `NAME=VALUE` words."""
+    """Return where a kubelet's flags give --cluster-dns: in a map, a list of names and values, or `NAME=VALUE`."""
     if arguments.is_map():
         return [arguments.at("cluster-dns")]
     entries = arguments.each() if arguments.is_list() else [arguments]
@@ -79,7 +79,7 @@ def kubeadm_flags(config: View) -> list[View]:
 
 
 def embedded_dns_addresses(item: KubeObject) -> list[View]:
-    """From the kubelet's or the machine's config, or a patch of either, that a field holds as text. The last first."""
+    """Return the DNS addresses in configs and patches that the object holds as text, the last first."""
     found: list[View] = []
     for leaf in item.leaves("spec") if item.may_contain("clusterDNS", "cluster-dns") else ():
         if leaf.path[-1] == "path" and leaf.text.endswith(("/clusterDNS", "/cluster-dns")):

@@ -68,7 +68,7 @@ def related_files(own: list[View], item: KubeObject, setting: Setting) -> Iterat
 
 
 def _machine_field(setting: Setting) -> Reader[list[View]]:
-    """Nothing says which patches talosctl is given, so one nearby with another value makes the setting unknown."""
+    """Return a reader of a machine config's setting, which is unknown if a patch nearby has another value."""
 
     def read(item: KubeObject, index: Index) -> list[View]:
         own = _own_documents(item, index)
@@ -89,7 +89,7 @@ def _machine_ranges(setting: Setting) -> Reader[Ranges]:
 
 
 def _kubelet_groups(places: list[list[View]]) -> list[list[View]]:
-    """From the places of each setting in DNS. Patches may add to a list, so all that state it must agree."""
+    """Return groups of kubelets from the places of each DNS setting. Patches add to a list, so all must agree."""
     stated = [found for found in places if found]
     return [[place, *(found[0] for found in stated[1:])] for place in stated[0]] if stated else [[]]
 
@@ -113,14 +113,14 @@ MACHINE = msgspec.structs.replace(NETWORK_CONFIG, name=NAME.path, tool="Talos", 
 
 
 class _Nodes(NamedTuple):
-    """Nodes of a talconfig.yaml that get the same patches, with what lists those, in the order of applying."""
+    """Nodes of a talconfig.yaml that get the same patches. `holders` list those, in the order of applying."""
 
     is_control_plane: bool
     holders: tuple[View, ...]
 
 
 def _node_groups(config: KubeObject) -> list[_Nodes]:
-    """The control plane's come first. A file that lists no such node is taken to have one."""
+    """Return the groups of nodes, the control plane's first. A file that lists no control plane is given one."""
     roles = {True: config.at("controlPlane"), False: config.at("worker")}
     groups: dict[object, _Nodes] = {}
     for node in config.each("nodes"):
@@ -150,7 +150,7 @@ def _edits(nodes: _Nodes, config: KubeObject, setting: Setting) -> list[Edit]:
 
 
 def _edits_by_group(config: KubeObject, setting: Setting) -> list[list[Edit]]:
-    """For a setting of the whole cluster: the control plane's edits, and those of workers that have any."""
+    """Return the control plane's edits of a cluster-wide setting, and those of workers that have any."""
     found = [(nodes, _edits(nodes, config, setting)) for nodes in _node_groups(config)]
     return [edits for nodes, edits in found if edits or nodes.is_control_plane]
 
@@ -197,7 +197,7 @@ def _talhelper_kubelets(config: KubeObject, _: Index) -> list[list[View]]:
 
 
 def _is_talconfig(item: KubeObject) -> bool:
-    """Other tools' files, such as topf.yaml, have some of its keys too, and ranges elsewhere."""
+    """Return whether the file is talhelper's. Other tools' files, such as topf.yaml, have some of its keys."""
     if not item.has("clusterName"):
         return False
     if any(map(item.has, OWN_KEYS)):

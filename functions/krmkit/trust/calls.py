@@ -61,7 +61,7 @@ def _to_api_server(program: Program, flag: str, file: File, kubeconfig: View, fo
 
 
 def _to_etcd(program: Program) -> Iterator[Call]:
-    """The list may have only some of the members that are called, and an etcd that serves something else."""
+    """Yield the API server's calls to etcd. The list may lack some members, or hold an unrelated etcd."""
     process = program.process
     servers = [use for use in program.plane.used_as(Role.SERVING) if use.process and use.process.program == ETCD]
     urls = [("etcd-servers", url) for url in process.entries("etcd-servers")]
@@ -79,7 +79,7 @@ def _to_etcd(program: Program) -> Iterator[Call]:
 
 
 def _from_pods(program: Program) -> Iterator[Call]:
-    """Pods call the first address of the first service range."""
+    """Yield the pods' call to the API server, at the first address of the first service range."""
     managers = [process for process in program.plane.processes if process.program == CONTROLLER_MANAGER]
     doubt = ""
     if managers and not any(one.runs_controller("nodelifecycle", "node-lifecycle-controller") for one in managers):

@@ -1,4 +1,4 @@
-"""One model for a certificate, whether it is PEM, only planned by cert-manager, or out of sight."""
+"""One model for a certificate, whether it is PEM, planned by cert-manager, or unreadable."""
 
 from collections.abc import Sequence
 from ipaddress import ip_address
@@ -22,7 +22,7 @@ class File(NamedTuple):
 
     @classmethod
     def on_host(cls, path: str, scope: str) -> "File":
-        """`scope` tells the machines of one control plane from another's."""
+        """Return a file on a node. `scope` tells the machines of one control plane from another's."""
         return cls("", scope, path)
 
     @property
@@ -34,7 +34,7 @@ class File(NamedTuple):
 
 
 class Cert:
-    """Equal only to itself. `file` is where it was first seen, or where cert-manager will put it."""
+    """A certificate, equal only to itself. `file` is where it was first seen, or where cert-manager will put it."""
 
     def __init__(self, name: str, file: File, at: Location | None = None, problem: str = "", advice: str = "") -> None:
         self.name = name
@@ -66,7 +66,7 @@ class Cert:
         return self.usages is None or usage in self.usages or "any" in self.usages
 
     def serves(self, host: str) -> bool:
-        """Whether a client takes it for this host. Go ignores the common name."""
+        """Return whether a client accepts the certificate for this host. Go ignores the common name."""
         if self.hosts is None:
             return True
         try:
@@ -84,7 +84,7 @@ class Cert:
 
 
 class Content(NamedTuple):
-    """What a file holds. It has several versions where both a Secret and its Certificate are in the list."""
+    """A file's certificates. There are several versions if both a Secret and its Certificate are in the list."""
 
     versions: Sequence[Sequence[Cert]]
     at: Location | None = None

@@ -25,7 +25,7 @@ class Pool:
                     self._candidates[cert.subject, hint].setdefault(cert.key, cert)
 
     def forms(self, cert: Cert) -> list[Cert]:
-        """The certificates that can stand for this one as a signer, itself included."""
+        """Return the certificates that can stand for this one as a signer, itself included."""
         alike = (self._authorities.get((version.subject, version.key), [version]) for version in (cert, *cert.twins))
         same = list(joined.from_iterable(alike))
         return list(dict.fromkeys([cert, *same, *(twin for version in same for twin in version.twins)]))
@@ -53,15 +53,15 @@ class Pool:
                     possible.append(candidate)
         return possible
 
-    def loose_end(self, line: Sequence[Cert]) -> Cert | None:
-        """Of some ancestors, one whose issuer is not known, or one in a loop that reaches no root."""
+    def first_without_issuer(self, line: Sequence[Cert]) -> Cert | None:
+        """Return a certificate whose issuer is not known, or else one in a loop that reaches no root."""
         orphans = (cert for cert in line if not cert.problem and not self.signers(cert))
         return next(joined(orphans, (cert for cert in line if cert not in self._grounded)), None)
 
     def chain(
         self, cert: Cert, anchors: Container[Cert], usage: Usage, through: Container[Cert] | None = None
     ) -> list[Cert] | None:
-        """The shortest valid chain up to an anchor. `through` limits the intermediates."""
+        """Return the shortest valid chain up to an anchor. `through` limits the intermediates."""
 
         def may_follow(signer: Cert, intermediates: int) -> bool:
             return (
@@ -74,7 +74,7 @@ class Pool:
         return self._search([cert], anchors, may_follow) if cert.allows(usage) else None
 
     def lineage(self, cert: Cert, anchors: Container[Cert]) -> list[Cert] | None:
-        """A line of signatures from any form of the certificate to an anchor, whatever constrains it."""
+        """Return a chain of signatures from any form of the certificate to an anchor, ignoring constraints."""
         return self._search(self.forms(cert), anchors, lambda *_: True)
 
     def _search(
@@ -96,7 +96,7 @@ class Pool:
         return None
 
     def ancestors(self, certs: Iterable[Cert]) -> list[Cert]:
-        """These certificates and all above them."""
+        """Return these certificates and all their signers, up to the roots."""
         return _closure(certs, self.signers)
 
     def descendants(self, certs: Iterable[Cert], *, for_clients: bool = False) -> list[Cert]:

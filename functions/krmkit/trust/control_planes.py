@@ -115,7 +115,7 @@ def _references(spec: Spec, settings: Settings) -> Iterator[tuple[Meaning, Refer
 
 
 def _file(reference: Reference, key: str, home: str | None, store: Store, at: Location) -> File:
-    """With no namespace, a name means the object in the control plane's, or else the only one."""
+    """Return the file that a reference names. With no namespace, it is in the control plane's, or else the only one."""
     kind, name, key = reference.kind, reference.name, reference.key or key
     if kind == "Certificate":
         files = [store.plans[item].file._replace(key=key) for item in store.named(kind, None, name)]

@@ -37,7 +37,7 @@ _UNSEEN = Meaning(Role.CLIENT)
 
 
 def open_store(items: list[KubeObject], trust_namespace: str | None, cluster_namespace: str | None) -> Store:
-    """A namespace that is not given comes from its controller's flag, if that is in the list."""
+    """Return the list's Store. A namespace that is not given comes from its controller's flag, if that is listed."""
     return Store(
         items,
         trust_namespace or _controller_flag(items, "trust-manager", "trust-namespace"),
@@ -58,7 +58,7 @@ def _controller_flag(items: list[KubeObject], image: str, name: str) -> str | No
 
 
 def find_planes(items: list[KubeObject], store: Store, host_files: dict[str, File] | None = None) -> list[Plane]:
-    """One for each namespace with an API server, and one for each KubeadmControlPlane."""
+    """Return a control plane for each namespace with an API server, and for each KubeadmControlPlane."""
 
     def link(scope: str) -> None:
         store.links.update({File.on_host(path, scope): file for path, file in (host_files or {}).items()})
@@ -121,7 +121,7 @@ def _hosted_planes(items: list[KubeObject]) -> list[Plane]:
 
 
 def _uses(process: Process, scope: str, store: Store, *, required: bool) -> Iterator[Use]:
-    """Other workloads of the namespace are not `required`: their kubeconfigs are judged if they can be read."""
+    """Yield the files that a process uses. Unless `required`, a kubeconfig that cannot be read is no error."""
     for place in hidden_settings(process.container, process.program) if process.container and process.program else ():
         problem = Unreadable(
             f"gives {process.program} settings through variables, which can be any", "write the flags out"

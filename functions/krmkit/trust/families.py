@@ -25,7 +25,7 @@ class Tree:
         self._meetings: dict[Tree, Cert | None] = {}
 
     def meeting(self, other: "Tree") -> Cert | None:
-        """The highest certificate that both have."""
+        """Return the highest certificate that both trees have."""
         if other not in self._meetings:
             small, large = sorted((other.members, self.members), key=len)
             self._meetings[other] = next((cert for cert in small if cert in large), None)
@@ -136,5 +136,5 @@ def edges_of(chain: Sequence[Cert], bundle: Use) -> list[Edge]:
 
 
 def _has_one_form(cert: Cert) -> bool:
-    """A CA that is only PEM or only planned. With both, signatures decide."""
+    """Return whether a CA is only PEM or only planned. With both forms, signatures decide."""
     return cert.can_sign and not cert.problem and not cert.twins

@@ -71,7 +71,7 @@ def _host_file(item: KubeObject, path: str) -> File:
 
 
 def describe(item: KubeObject, cluster: str | None, store: Store) -> Plane:
-    """Tells the store what the machines' files will hold. The plane's uses are still to be found."""
+    """Return the control plane without its uses, and tell the store what the machines' files will hold."""
     name = scope_of(item)
     config = item.at("spec", "kubeadmConfigSpec")
     settings = config.at("clusterConfiguration")
@@ -121,7 +121,7 @@ def describe(item: KubeObject, cluster: str | None, store: Store) -> Plane:
 
 
 def patch_folders(item: KubeObject) -> list[View]:
-    """The folders of kubeadm's patches, which can rewrite any flag."""
+    """Return the folders of kubeadm's patches, which can rewrite any flag."""
     config = item.at("spec", "kubeadmConfigSpec")
     folders = (config.at(phase, "patches", "directory") for phase in ("initConfiguration", "joinConfiguration"))
     return [folder for folder in folders if folder.get()]

@@ -14,7 +14,7 @@ _EMBEDDED = r"{key}\W+(LS0tLS1CRUdJT[A-Za-z0-9+/=]+)"
 
 
 def kubeconfig_clients(document: View, file: File, at: Location, store: Store) -> Content:
-    """The certificates inside a kubeconfig, of every user: any of them can be chosen."""
+    """Return the certificates of every user of a kubeconfig, since any of them can be chosen."""
     values = entry_values(document, "users", "user", "client-certificate-data")
     return Content([certificates_in(value, file, at, store) for value in values], at)
 
@@ -45,7 +45,7 @@ def find_values(text: str, document: View, section: str, entry: str, key: str) -
 
 
 def current_entry(kubeconfig: View, section: str, entry: str) -> View | None:
-    """The user or cluster of the current context, or else the only one."""
+    """Return the user or cluster of the current context, or else the only one."""
     current, named = kubeconfig.get("current-context"), kubeconfig.each(section)
     chosen = [
         context.get("context", entry) for context in kubeconfig.each("contexts") if context.get("name") == current

@@ -9,7 +9,7 @@ from .store import Store
 
 
 def locate(path: str, process: Process, scope: str, store: Store) -> File:
-    """The first source that may have the key. A path that leads to no object stays a path, which can equal another."""
+    """Return the first Secret or ConfigMap key that may be at a container's path, or else the path itself."""
     pod = pod_spec(process.item)
     if process.container is None or pod is None:
         return File.on_host(clean_path(path), scope)

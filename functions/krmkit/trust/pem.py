@@ -25,7 +25,7 @@ _MALFORMED = (ValueError, TypeError, KeyError, x509.InvalidVersion, x509.Duplica
 
 
 def read(text: str, file: File, seen: dict[bytes, Cert]) -> list[Cert | None]:
-    """Each certificate of the text, or None for a damaged one. `seen` makes equal bytes one `Cert`."""
+    """Return each certificate of the text, or None for a damaged one. `seen` makes equal bytes one `Cert`."""
     found: list[Cert | None] = []
     # Cluster API's CAs have serial 0, on which cryptography warns.
     with warnings.catch_warnings(action="ignore"):
@@ -77,7 +77,7 @@ def write(cert: Cert) -> str:
 
 
 def is_signed_by(cert: Cert, signer: Cert) -> bool | None:
-    """None if the algorithm is one that cannot be checked here."""
+    """Return whether the signature verifies, or None if its algorithm cannot be checked here."""
     assert cert.x509 is not None and signer.x509 is not None
     try:
         cert.x509.verify_directly_issued_by(signer.x509)
@@ -142,7 +142,7 @@ def _common_name(name: x509.Name) -> str:
 
 
 def _elements(sequence: bytes) -> list[bytes]:
-    """The members of a DER sequence that cryptography has already found well formed."""
+    """Return the members of a DER sequence that cryptography has already found well formed."""
 
     def span(at: int) -> tuple[int, int]:
         size = sequence[at + 1]

@@ -119,14 +119,14 @@ class Process(NamedTuple):
 
     @property
     def owner(self) -> File:
-        """Its workload, as findings and exemptions name it."""
+        """The process's workload, as findings and exemptions name it."""
         return File(self.item.kind, self.item.namespace, self.item.name)
 
     def values(self, flag: str) -> list[str]:
         return [setting.value for setting in self.settings if setting.name == flag and setting.value]
 
     def entries(self, flag: str) -> list[str]:
-        """Those of a flag that takes a list with commas."""
+        """Return the comma-separated values of a flag."""
         return [entry for value in self.values(flag) for entry in value.split(",")]
 
     def runs_controller(self, *names: str) -> bool:
@@ -163,7 +163,7 @@ class Plane(NamedTuple):
         return any(process.program == program for process in self.processes)
 
     def used_as(self, *roles: Role) -> list[Use]:
-        """One use for each file in each role."""
+        """Return one use for each file in each of these roles."""
         first: dict[object, Use] = {}
         for use in self.uses:
             if use.role in roles:

@@ -23,7 +23,7 @@ CONFIG_FLAGS = {
 
 
 def settings_of(container: View, program: str) -> list[Setting]:
-    """The last use of a flag wins. Every use in a script counts, since any may be the one that runs."""
+    """Return a container's settings. A flag's last use wins; in a script, every use counts, since any may run."""
     given = flags(container)
     last = {flag.name: flag for flag in given if not flag.in_script and flag.name not in LIST_FLAGS}
     found = [
@@ -40,7 +40,7 @@ def settings_of(container: View, program: str) -> list[Setting]:
 
 
 def hidden_settings(container: View, program: str) -> Iterator[View]:
-    """Places from which the program may get any flag: a variable that is a whole argument, or etcd's envFrom."""
+    """Yield the places that may give the program any flag: a variable as a whole argument, or etcd's envFrom."""
     before = ""
     for word, text in arguments(container):
         lines = re.findall(rf"(?<![\w-]){program}[ \t][^\n;&|]*", text.replace("\\\n", " "))
@@ -53,7 +53,7 @@ def hidden_settings(container: View, program: str) -> Iterator[View]:
 
 
 def in_config(flag: str, document: View) -> Iterator[Setting]:
-    """What a config file sets, under the name of the flag that would do the same."""
+    """Yield what a config file sets, under the name of the flag that would do the same."""
     for name, field in _config_fields(flag, document):
         if isinstance(value := field.get(), str):
             yield Setting(name, value, field)

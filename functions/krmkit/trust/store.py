@@ -26,7 +26,7 @@ _ISSUED_KEYS = ("tls.crt", "tls.key", "ca.crt")
 
 
 class Store:
-    """`trust_namespace` is where Bundles read their sources, and `cluster_namespace` where ClusterIssuers do."""
+    """The certificates in each file. Bundles read from `trust_namespace`, ClusterIssuers from `cluster_namespace`."""
 
     def __init__(self, items: list[KubeObject], trust_namespace: str | None, cluster_namespace: str) -> None:
         self._index = Index(items)
@@ -52,7 +52,7 @@ class Store:
 
     @property
     def certs(self) -> list[Cert]:
-        """All that have been read so far."""
+        """The certificates that have been read so far."""
         planned = (cert for certs in self._planned.values() for cert in certs)
         return [*self._pem.values(), *planned, *self._unknown.values()]
 
@@ -60,7 +60,7 @@ class Store:
         return self._index.of_kind(kind, group=_GROUPS.get(kind, ""))
 
     def named(self, kind: str, namespace: str | None, name: str) -> list[KubeObject]:
-        """In any namespace, for None."""
+        """Return the objects of this kind and name. A namespace of None matches any."""
         return self._index.find(kind, name, None if kind == "ClusterIssuer" else namespace, group=_GROUPS.get(kind, ""))
 
     def holders(self, file: File) -> list[KubeObject]:
@@ -93,11 +93,11 @@ class Store:
         return self._unknown.setdefault((file, str(problem)), Cert("", file, at, problem.problem, problem.advice))
 
     def mark_unknown(self, file: File, problem: Unreadable, at: Location) -> None:
-        """Say that the file's content cannot be known, unless a link gives it."""
+        """Record that the file's content cannot be known, unless a link gives it."""
         self._contents[file] = Content([[self.unknown(file, problem, at)]], at)
 
     def plan(self, cert: Cert) -> Cert:
-        """Say that something will write this certificate to its file."""
+        """Record that cert-manager or kubeadm will write this certificate to its file."""
         self._planned[cert.file].append(cert)
         self._namespaces[cert.file.name].append(cert.file.namespace)
         return cert
@@ -111,7 +111,7 @@ class Store:
         return self._namespaces.get(secret, [])
 
     def provides(self, file: File) -> bool | None:
-        """Whether its object will have the key; None if the list does not say."""
+        """Return whether the file's Secret or ConfigMap will have its key, or None if the list does not say."""
         holders, bundles = self.holders(file), self.named("Bundle", None, file.name)
         targets = [key for bundle in bundles if (key := _target_key(bundle, file.kind))]
         keys = [*targets, *(_ISSUED_KEYS if self.planned(file) else ())]
@@ -163,11 +163,7 @@ class Store:
                 if name := source.get_str(field, "name"):
                     file = File(kind, namespace, name, source.get_str(field, "key", default=""))
                     parts += [self.read(part) for part in self._source_files(file)]
-            if (
-                source.get_bool("useDefaultCAs")
-                or source.has("secret", "selector")
-                or source.has("configMap", "selector")
-            ):
+            if source.get_bool("useDefaultCAs") or any(source.has(key, "selector") for key in ("secret", "configMap")):
                 problem = Unreadable(
                     "takes certificates from a selector or the default CAs, which can be any", "name each source"
                 )
@@ -208,7 +204,7 @@ class Store:
         return [field for item in self.holders(file) if (field := field_of(item, file.key))]
 
     def _written(self, file: File) -> list[list[Cert]]:
-        """An empty value is a placeholder that cert-manager fills."""
+        """Return the file's PEM from each object that holds it. An empty value is cert-manager's placeholder."""
         versions = []
         for field, encoded in self._fields(file):
             try:
@@ -258,7 +254,7 @@ class Store:
         return [self.unknown(missing, Unreadable("is not a cert-manager issuer in the list", "add it"), cert.at)]
 
     def _issued(self, cert: Cert, key: str) -> list[Cert]:
-        """cert-manager puts the top of the chain in `ca.crt`, and the rest in `tls.crt`."""
+        """Return what cert-manager will write to a key: the top of the chain in `ca.crt`, and the rest in `tls.crt`."""
         line, seen = [cert], {cert}
         for link in line:
             above = link.issuers

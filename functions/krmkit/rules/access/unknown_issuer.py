@@ -14,6 +14,6 @@ def unknown_issuer(cluster: Cluster) -> Found:
         trusted = forest.family(plane, Role.PODS, *CLIENT_BUNDLES).anchors
         for use in (use for use in plane.uses if use.meaning.required and use.role is Role.CLIENT):
             line = forest.pool.ancestors(use.content.certs)
-            if (top := forest.pool.loose_end(line)) and trusted.keys().isdisjoint(line):
+            if (top := forest.pool.first_without_issuer(line)) and trusted.keys().isdisjoint(line):
                 problem = f"the issuer of {top} is not in the list, so it was judged without a chain"
                 yield forest.found.about(use, problem, "add its certificate")

@@ -29,7 +29,7 @@ def _chains(plane: Plane, forest: Forest) -> Found:
             problem = f"{cert.file} {cert.problem}"
             yield forest.found.about_file(cert.file, problem, cert.advice, cert.at or use.at, use.flag)
         # An issuer that is out of sight may be an intermediate that joins the two sides.
-        top, is_pods = forest.pool.loose_end(line), use.role is Role.PODS
+        top, is_pods = forest.pool.first_without_issuer(line), use.role is Role.PODS
         if top and (use.role in (*CLIENT_BUNDLES, Role.CSR_SIGNER) or (is_pods and has_clients)):
             problem = f"a chain of {use.role.value}, {use.file}, ends at {top}, whose issuer is not in the list"
             problem += f" and may descend from {'a client bundle' if is_pods else Role.PODS.value}"

@@ -1,5 +1,7 @@
 """expand-admins: administrator lists become bindings that grant exactly what was meant."""
 
+from functools import partial
+
 from msgspec import UNSET
 
 from krm_sdk import KrmError, ResourceList
@@ -12,15 +14,15 @@ from krmkit.steps.engine.step import Step
 from .bindings import make_bindings
 from .configure import require_configurable
 from .declared_providers import Providers
-from .input_lists import find_sources, take_sources
+from .input_lists import find_sources, read_sources
 from .inputs import find_providers, read_inputs
-from .logins import ensure_logins
+from .logins import configure_or_check_logins
 from .other_steps import OtherSteps
 from .own_lists import read_administrators, read_grants
 from .rbac_manager import service_accounts
 from .review import review_providers, review_stand_ins, review_subjects
 from .spec import Spec
-from .templates import Templates
+from .templates import fill
 
 __all__ = ["IMPLEMENTATION"]
 
@@ -42,8 +44,8 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     results = resources.results
     at = LazyLocation(step.at)
     cluster = spec.cluster and step.expand(spec.cluster, step.at("cluster"))
-    templates = Templates(step, cluster)
-    spec = templates.fill(spec, at)
+    filled = partial(fill, step=step, cluster=cluster)
+    spec = filled(spec, at)
     if step.caller.gives_no_input:
         _refuse_what_needs_input(spec, step)
     inputs = read_inputs(step, cluster)
@@ -53,7 +55,7 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     providers = Providers(spec, find_providers(inputs, step, results), at.at("providers"), results)
     other_steps = OtherSteps(resources, step)
 
-    taken = take_sources(sources, providers, inputs.namespaces, templates, other_steps, results)
+    taken = read_sources(sources, providers, inputs.namespaces, filled, other_steps, results)
     grants = [
         *read_administrators(spec, step.name, at, providers, results),
         *read_grants(spec, step.name, at, providers, inputs.namespaces, results),
@@ -71,7 +73,7 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     generated = service_accounts(taken.accounts, resources.items, step, results)
     generated += make_bindings(grants, step, results, per_subject=spec.binding_per_subject)
     if not results.failed:
-        ensure_logins(resources, spec, step, inputs, providers, grants)
+        configure_or_check_logins(resources, spec, step, inputs, providers, grants)
     if not results.failed:
         other_steps.check_replacement(grants, generated, spec.sources)
         step.publish(resources, generated)

@@ -21,15 +21,16 @@ Authenticator = dict[str, object]
 def make_authenticator(
     spec: ProviderSpec, provider: Provider, members: list[Member], at: LazyLocation
 ) -> Authenticator:
-    """`members` are the provider's subjects. Prefixes are written out, so that they are the bindings' own."""
+    """Return the JWT authenticator for a provider and its members, with the prefixes that the bindings use."""
     mappings = {"username": provider.user, **({"groups": provider.group} if provider.group.claim else {})}
     checks = []
     for field, mapping in mappings.items():
         setting = at.at(f"{field}Prefix")
         if mapping.prefix is None:
-            raise KrmError(f"this prefix cannot be worked out: {mapping.doubt}; state it", setting)
+            raise KrmError(f"this prefix cannot be worked out: {mapping.doubt}", setting, advice="state it")
         if mapping.prefix.startswith(_RESERVED):
-            raise KrmError(f"names that start with {_RESERVED} are Kubernetes' own; choose another prefix", setting)
+            problem = f"names that start with {_RESERVED} are Kubernetes' own"
+            raise KrmError(problem, setting, advice="choose another prefix")
         checks.append(_refusal_of_system_names(field, mapping.prefix, members))
     rules: list[dict[str, str]] = [
         {"claim": name, "requiredValue": value} for name, value in spec.required_claims.items()
@@ -49,9 +50,8 @@ def _issuer(spec: ProviderSpec, at: LazyLocation) -> dict[str, object]:
     if not re.fullmatch(r"https://([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d+)?(/[^?#]*)?", spec.issuer_url or ""):
         raise KrmError("the API server needs the issuer's address, with no user, query or fragment", at.at("issuerURL"))
     if (url := spec.issuer_url) and ci_jobs.is_public(url) and url != (exact := url.rstrip("/").lower()):
-        raise KrmError(
-            f"the API server compares this with each token's issuer exactly; write {exact}", at.at("issuerURL")
-        )
+        problem = "the API server compares this with each token's issuer exactly"
+        raise KrmError(problem, at.at("issuerURL"), advice=f"write {exact}")
     audiences = list(dict.fromkeys(spec.audiences))
     issuer: dict[str, object] = {"url": spec.issuer_url, "audiences": audiences}
     if len(audiences) > 1:
@@ -60,13 +60,14 @@ def _issuer(spec: ProviderSpec, at: LazyLocation) -> dict[str, object]:
         from krmkit.trust.pem import is_bundle
 
         if not is_bundle(spec.certificate_authority):
-            raise KrmError("expected PEM certificates, with no key; paste the CA's", at.at("certificateAuthority"))
+            problem = "expected PEM certificates, with no key"
+            raise KrmError(problem, at.at("certificateAuthority"), advice="paste the CA's")
         issuer["certificateAuthority"] = spec.certificate_authority
     return issuer
 
 
 def _refusal_of_system_names(field: str, prefix: str, members: list[Member]) -> dict[str, str]:
-    """Refuse such a claim behind the prefix too, unless the step binds one, as for another cluster's accounts."""
+    """Return the rule that refuses `system:` names, also behind the prefix unless the step binds such a name."""
     starts = [_RESERVED]
     if prefix and not any(member.subject.name.startswith(prefix + _RESERVED) for member in members):
         starts.append(prefix + _RESERVED)
@@ -80,7 +81,7 @@ def _refusal_of_system_names(field: str, prefix: str, members: list[Member]) -> 
 def _owner_rules(
     spec: ProviderSpec, provider: Provider, members: list[Member], at: LazyLocation
 ) -> list[dict[str, str]]:
-    """Admit only the named owners' jobs, where the issuer is a public one or has nothing but CI jobs bound."""
+    """Return the rule that admits only some owners' CI jobs, for a public issuer or one with only jobs bound."""
     if spec.allow_any_owner:
         if spec.owners is not None:
             raise KrmError("give owners or allowAnyOwner, not both", at.at("owners"))
@@ -92,20 +93,20 @@ def _owner_rules(
         return []
     if system is None:
         problem = "only GitHub's and GitLab's tokens name an owner"
-        raise KrmError(f"{problem}; list a github or gitlab entry, or use requiredClaims", at.at("owners"))
+        raise KrmError(problem, at.at("owners"), advice="list a github or gitlab entry, or use requiredClaims")
     if malformed := [owner for owner in spec.owners or () if not re.fullmatch(r"[\w.+-]+", owner, re.ASCII)]:
-        raise KrmError(
-            f"{malformed[0]!r} is no owner's name; give an owner or a top-level group alone", at.at("owners")
-        )
+        problem = f"{malformed[0]!r} is no owner's name"
+        raise KrmError(problem, at.at("owners"), advice="give an owner or a top-level group alone")
     if provider.user.claim in _OF_PEOPLE:
         problem = f"{provider.user.claim} is a claim of people, and only a CI job's token names an owner to admit"
-        raise KrmError(f"{problem}; give the provider allowAnyOwner: true, and no owners", at.at("usernameClaim"))
+        raise KrmError(problem, at.at("usernameClaim"), advice="give the provider allowAnyOwner: true, and no owners")
     for member, job in jobs.items():
         if spec.owners is None and job is None:
             problem = f"{provider.issuer} signs tokens for everyone, and this subject names no owner to admit"
-            raise KrmError(f"{problem}; give the provider owners, or allowAnyOwner: true", member.at)
+            raise KrmError(problem, member.at, advice="give the provider owners, or allowAnyOwner: true")
         if spec.owners is not None and job and job.owner not in spec.owners:
-            raise KrmError(f"the API server would refuse this job; add {job.owner} to the provider's owners", member.at)
+            problem = "the API server would refuse this job"
+            raise KrmError(problem, member.at, advice=f"add {job.owner} to the provider's owners")
     owners = sorted({job.owner for job in jobs.values() if job} if spec.owners is None else set(spec.owners))
     return [
         {

@@ -1,4 +1,4 @@
-"""Names of bindings. They are a promise: a binding whose name changed would stay in clusters, and still grant."""
+"""Names of generated bindings. They must never change: a cluster would keep the old binding, and its access."""
 
 import re
 from hashlib import sha256
@@ -14,7 +14,7 @@ def for_step(step: str, role: RoleRef) -> str:
 
 
 def for_runtime(role: RoleRef) -> str:
-    """A cluster has one Runtime, so renaming it, or the step, renames nothing."""
+    """Return the name of a Runtime's binding, which depends on neither the Runtime's name nor the step's."""
     return _name(f"runtime-{role.name}", "runtime", *role)
 
 
@@ -23,12 +23,12 @@ def for_subject(binding: str, subject: Subject) -> str:
 
 
 def for_definition(definition: str, binding: str, role: RoleRef, namespace: str) -> str:
-    """rbac-manager's own names, so that an apply takes its bindings over and leaves no twin behind."""
+    """Return the name that rbac-manager gives the binding, so that an apply replaces that binding."""
     return "-".join([definition, binding, role.name, *([namespace] if role.kind == "Role" else [])])
 
 
 def _name(readable: str, *identity: str) -> str:
-    """The digest keeps apart what reads alike, such as the step `a` with the role `b-c` and `a-b` with `c`."""
+    """Return the name with a digest, which tells the step `a` with the role `b-c` from `a-b` with `c`."""
     digest = sha256("\0".join(identity).encode(errors="surrogatepass")).hexdigest()[:10]
     return f"{readable.encode(errors='ignore')[:_READABLE_BYTES].decode(errors='ignore')}-{digest}"
 

@@ -34,25 +34,24 @@ def require_configurable(inputs: AccessInputs, at: Location) -> None:
     servers = inputs.servers
     if not servers:
         problem = "the list has no KubeadmControlPlane, template of one, or kube-apiserver workload to configure"
-        raise KrmError(f"{problem}; add the control plane, or remove this field", at)
+        raise KrmError(problem, at, advice="add the control plane, or remove this field")
     clusters = find_definitions(inputs.objects.of_kind("Cluster"))
     if len(clusters) > 1 and len({server.item.identity for server in servers}) > 1:
         problem = f"the list has the control planes of several clusters ({listing(clusters)})"
-        raise KrmError(f"{problem}; choose one with spec.cluster, or use `krmkit render --each-cluster`", at)
+        raise KrmError(problem, at, advice="choose one with spec.cluster, or use `krmkit render --each-cluster`")
     for server in servers:
         if given := list(dict.fromkeys(f"--{name}" for name, _ in server.flags if name.startswith("oidc-"))):
             problem = f"the API server does not start with {', '.join(given)} beside --{CONFIG_FLAG}"
             instead = f", and declare the provider {_provider_of(server)}" if server.flag("oidc-issuer-url") else ""
-            raise KrmError(f"{problem}; remove them{instead}", server.settings)
+            raise KrmError(problem, server.settings, advice=f"remove them{instead}")
         gates = ",".join(value for name, value in server.flags if name == "feature-gates")
         if re.search(r"StructuredAuthenticationConfiguration\s*=\s*[fF0]", gates):
-            raise KrmError(
-                "--feature-gates turns StructuredAuthenticationConfiguration off; remove that", server.settings
-            )
+            problem = "--feature-gates turns StructuredAuthenticationConfiguration off"
+            raise KrmError(problem, server.settings, advice="remove that")
 
 
 def _provider_of(server: APIServer) -> str:
-    """The declaration that gives the same users the same names as the --oidc-* flags."""
+    """Return a provider's declaration that gives users the same names as the server's --oidc-* flags."""
     provider: dict[str, object] = {
         field: value for flag, field in _PROVIDER_FIELDS.items() if (value := server.flag(flag))
     }
@@ -65,7 +64,7 @@ def _provider_of(server: APIServer) -> str:
 
 
 class Configurator:
-    """`wanted` has the step's authenticators by their issuers. With none, it removes those of an earlier run."""
+    """Writes the `wanted` authenticators, given by issuer, and removes the step's earlier ones."""
 
     def __init__(
         self, wanted: Mapping[str, Authenticator], resources: ResourceList, inputs: AccessInputs, step: Step
@@ -86,7 +85,7 @@ class Configurator:
                 self._step.inventory.forget()
 
     def _files_of(self, server: APIServer) -> list[ConfigFile]:
-        """Those that the step has to edit."""
+        """Return the server's authentication files that the step has to edit."""
         try:
             files = config_files(server, self._inputs.objects)
         except Unreadable as problem:
@@ -104,9 +103,8 @@ class Configurator:
         version = self._api_version(server) if self._wanted else None
         for item in (server.item, *(file.item for file in files)) if self._wanted else ():
             if item.is_local_config and not consumer_of(item):
-                raise KrmError(
-                    "this must change, but is local config and never applied; move it to the manifests", item
-                )
+                problem = "this must change, but is local config and never applied"
+                raise KrmError(problem, item, advice="move it to the manifests")
         for file in files:
             self._write(file, server)
             if version and is_ours:
@@ -121,7 +119,8 @@ class Configurator:
         changed = [item for item, text in before.items() if item.to_yaml() != text]
         for item in filter(has_sops_block, changed):
             problem = "this must change, but is encrypted, and sops refuses a file that was edited"
-            raise KrmError(f"{problem}; put a DecryptSops step before this one, or keep its secrets elsewhere", item)
+            advice = "put a DecryptSops step before this one, or keep its secrets elsewhere"
+            raise KrmError(problem, item, advice=advice)
         if changed:
             self._resources.info(self._consequence(server, files[0]), server.item)
         if self._wanted:
@@ -130,9 +129,8 @@ class Configurator:
     def _add_holder(self, holder: KubeObject, server: APIServer, added: dict[object, KubeObject]) -> None:
         if holder is not server.item and added.setdefault(holder.identity, holder) is holder:
             for taken in self._inputs.objects.find(holder.kind, holder.name, holder.namespace, group=""):
-                raise KrmError(
-                    "configureAPIServer needs this name for the API server's file; rename or remove it", taken
-                )
+                problem = "configureAPIServer needs this name for the API server's file"
+                raise KrmError(problem, taken, advice="rename or remove it")
             self._resources.items.append(holder)
 
     def _write(self, file: ConfigFile, server: APIServer) -> None:
@@ -148,29 +146,25 @@ class Configurator:
             elif url in self._wanted:
                 writer = next((f"the step {name}" for name, urls in record.items() if url in urls), "someone else")
                 fix = "remove it here, or leave out the provider's audiences to use it as it is"
-                raise KrmError(
-                    f"{writer} wrote this authenticator for {url}, and an issuer can have only one; {fix}", entry
-                )
+                problem = f"{writer} wrote this authenticator for {url}, and an issuer can have only one"
+                raise KrmError(problem, entry, advice=fix)
         for authenticator in missing.values():
             config.append("jwt", value=authenticator)
         if not config.get("jwt"):
             config.remove("jwt")
         record_issuers(file.item, self._step.name, list(self._wanted))
         if len(config.each("jwt")) > _MOST_AUTHENTICATORS:
-            raise KrmError(f"the API server takes at most {_MOST_AUTHENTICATORS} issuers; remove some", file.field)
+            problem = f"the API server takes at most {_MOST_AUTHENTICATORS} issuers"
+            raise KrmError(problem, file.field, advice="remove some")
         for name, value in server.flags:
             if name == "service-account-issuer" and value in self._wanted:
                 problem = f"{value} is the API server's --service-account-issuer, so it cannot be a provider too"
-                raise KrmError(f"{problem}; remove the provider", server.settings)
+                raise KrmError(problem, server.settings, advice="remove the provider")
 
     def _api_version(self, server: APIServer) -> str:
-        """The newest that the server reads. A template must suit every cluster of the fleet that may share it."""
-        if server.pod is None:
-            stated = [server.item.get_str("spec", "version")]
-        else:
-            stated = [
-                server.settings.get_str("image", default="").partition("@")[0].rpartition("/")[2].partition(":")[2]
-            ]
+        """Return the newest apiVersion that the server reads, or for a template, that the whole fleet reads."""
+        tag = server.settings.get_str("image", default="").partition("@")[0].rpartition("/")[2].partition(":")[2]
+        stated = [server.item.get_str("spec", "version") if server.pod is None else tag]
         clusters = self._inputs.objects.of_kind("Cluster")
         minors = _minors(stated) or _minors([describe(found, clusters).version for found in find_definitions(clusters)])
         if not minors:
@@ -180,9 +174,8 @@ class Configurator:
             self._resources.warning(f"{problem}; add the Cluster, or give the image a version's tag", server.item)
         elif min(minors) < _V1BETA1:
             problem = f"Kubernetes 1.{min(minors)} has no structured authentication that is on by default"
-            raise KrmError(
-                f"{problem}; upgrade to 1.{_V1BETA1}, or use --oidc-* flags and no configureAPIServer", server.item
-            )
+            advice = f"upgrade to 1.{_V1BETA1}, or use --oidc-* flags and no configureAPIServer"
+            raise KrmError(problem, server.item, advice=advice)
         if minors and server.item.kind == TEMPLATE:
             minors += _minors([cluster.item.get_str("spec", "topology", "version") for cluster in self._step.run.fleet])
         return "apiserver.config.k8s.io/" + ("v1" if min(minors, default=0) >= _V1 else "v1beta1")

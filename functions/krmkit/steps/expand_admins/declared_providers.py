@@ -10,7 +10,7 @@ from .spec import ProviderSpec, Spec
 
 
 class Providers:
-    """Those that the step declares, by their place in its list, and those that the input defines."""
+    """The providers that the step declares, by their index in its list, and those that the input defines."""
 
     def __init__(self, settings: Spec, discovered: Found, at: LazyLocation, results: Results) -> None:
         found, unread, silent = discovered
@@ -20,7 +20,7 @@ class Providers:
         for index, spec in enumerate(settings.providers):
             with results.collecting():
                 if spec.name and spec.name in taken:
-                    raise KrmError(f"two providers are named {spec.name}; rename one", at.at(index, "name"))
+                    raise KrmError(f"two providers are named {spec.name}", at.at(index, "name"), advice="rename one")
                 taken.add(spec.name)
                 if settings.configure_api_server and spec.audiences:
                     self.declared[index] = _to_write(spec, at.at(index))
@@ -28,7 +28,7 @@ class Providers:
                 self.declared[index] = provider = _resolve(spec, found, at.at(index))
                 if settings.configure_api_server and provider.at == at.at(index):
                     problem = "configureAPIServer needs the audiences that this provider's tokens must be for"
-                    raise KrmError(f"{problem}; add them, as in audiences: [kubernetes]", at.at(index))
+                    raise KrmError(problem, at.at(index), advice="add them, as in audiences: [kubernetes]")
                 if provider.at != at.at(index) or spec.rules:
                     continue
                 if doubts := unread or (silent if spec.leaves_names_to_input else []):
@@ -45,13 +45,13 @@ class Providers:
         for candidates in (self.declared.values(), self.all):
             if matches := [provider for provider in candidates if name in (*provider.names, provider.issuer)]:
                 return _one(matches, at)
-        raise KrmError(f"no provider is called {name!r}; declare it under providers{_known(self.all)}", at)
+        raise KrmError(f"no provider is called {name!r}", at, advice=f"declare it under providers{_known(self.all)}")
 
     def of_system(self, system: str, at: LazyLocation) -> Provider:
         if matches := [provider for provider in self.all if system_of(provider.issuer) == system]:
             return _one(matches, at)
         problem = f"no known provider has a {system} issuer, so the prefix of this identity is unknown"
-        raise KrmError(f"{problem}; declare one under providers, or choose one with `provider: NAME`", at)
+        raise KrmError(problem, at, advice="declare one under providers, or choose one with `provider: NAME`")
 
 
 def _resolve(spec: ProviderSpec, found: list[Provider], at: LazyLocation) -> Provider:
@@ -68,7 +68,8 @@ def _resolve(spec: ProviderSpec, found: list[Provider], at: LazyLocation) -> Pro
             field, actual = _disagreement(spec, candidates[0]) or ("", "")
             found_at = candidates[0].at.location
             problem = f"{str(found_at) or found_at.file} has {actual!r} for this provider"
-            raise KrmError(f"{problem}; leave the field out, or set `rules` to declare another provider", at.at(field))
+            advice = "leave the field out, or set `rules` to declare another provider"
+            raise KrmError(problem, at.at(field), advice=advice)
         chosen = _one(agreeing, at)
         return chosen._replace(
             names=names + chosen.names,
@@ -78,7 +79,7 @@ def _resolve(spec: ProviderSpec, found: list[Provider], at: LazyLocation) -> Pro
         )
     if not (spec.issuer_url or spec.username_prefix or spec.rules):
         problem = f"the input defines no provider called {spec.name!r}"
-        raise KrmError(f"{problem}; give its issuerURL and usernamePrefix{_known(found)}", at)
+        raise KrmError(problem, at, advice=f"give its issuerURL and usernamePrefix{_known(found)}")
     return _as_declared(spec, at)
 
 
@@ -126,7 +127,7 @@ def _check_issuer(url: str | None, at: LazyLocation) -> None:
 
 
 def _disagreement(spec: ProviderSpec, provider: Provider) -> tuple[str, str] | None:
-    """The first field of the declaration that the input contradicts, with the input's value."""
+    """Return the first declared field that the input contradicts, with the input's value."""
     for field, declared, actual, written in (
         ("issuerURL", spec.issuer_url, provider.issuer, None),
         ("usernameClaim", spec.username_claim, provider.user.claim, None),
@@ -140,7 +141,7 @@ def _disagreement(spec: ProviderSpec, provider: Provider) -> tuple[str, str] | N
 
 
 def _completed(mapping: Mapping, prefix: str | None, claim: str | None) -> Mapping:
-    """What cannot be read from the input, such as a CEL expression's prefix, the step may state."""
+    """Return the mapping with the step's prefix, if the input's is unknown, as with a CEL expression."""
     if mapping.prefix is not None or prefix is None:
         return mapping
     return Mapping(mapping.claim or claim, prefix, prefix)
@@ -150,7 +151,7 @@ def _one(matches: list[Provider], at: LazyLocation) -> Provider:
     if len({(known.issuer, known.user[:2], known.group[:2]) for known in matches}) > 1:
         places = " and ".join(str(known.at.location) for known in matches[:3])
         fix = "choose one by its name or usernamePrefix, or set spec.cluster"
-        raise KrmError(f"several providers fit, and their names differ: {places}; {fix}", at)
+        raise KrmError(f"several providers fit, and their names differ: {places}", at, advice=fix)
     return matches[0]
 
 

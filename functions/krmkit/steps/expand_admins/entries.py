@@ -28,14 +28,12 @@ def read_members(
 
 
 def _member(entry: Entry, at: LazyLocation, providers: Providers, under: Provider | None) -> Member:
-    if (
-        sum(form is not None for form in (entry.user, entry.group, entry.service_account, entry.github, entry.gitlab))
-        != 1
-    ):
+    forms = entry.user, entry.group, entry.service_account, entry.github, entry.gitlab
+    if sum(form is not None for form in forms) != 1:
         raise KrmError("give exactly one of user, group, serviceAccount, github and gitlab", at)
     if entry.provider is not None and (under or entry.service_account is not None):
         reason = "this entry is already under a provider" if under else "a ServiceAccount has no provider"
-        raise KrmError(f"{reason}; remove this field", at.at("provider"))
+        raise KrmError(f"{reason}", at.at("provider"), advice="remove this field")
     provider = under if entry.provider is None else providers.named(entry.provider, at.at("provider"))
 
     if entry.service_account is not None:
@@ -62,17 +60,18 @@ def _named(subject: Subject, provider: Provider | None, at: LazyLocation) -> Mem
         if prefix[-1].isalnum():
             # `ghost` under the prefix `gh` need not be a slip, and `ost` is someone else.
             fix += f", or if the claim itself starts so, list {prefix + subject.name!r} outside the provider"
-        raise KrmError(f"{problem}; {fix}", at)
+        raise KrmError(problem, at, advice=fix)
     return Member(subject._replace(name=prefix + subject.name), at, via=provider.at)
 
 
 def _job(system: str, claim: str, provider: Provider | None, providers: Providers, at: LazyLocation) -> Member:
     provider = provider or providers.of_system(system, at)
     if ci_jobs.system_of(provider.issuer) not in (None, system):
-        raise KrmError(f"{provider.issuer} issues no {system} tokens; move this entry to the provider that does", at)
+        problem = f"{provider.issuer} issues no {system} tokens"
+        raise KrmError(problem, at, advice="move this entry to the provider that does")
     if provider.user.claim not in (None, "sub"):
         problem = f"{provider} names users by the claim {provider.user.claim}, and a {system} entry describes sub"
-        raise KrmError(f"{problem}; write that claim's value as a plain string", at)
+        raise KrmError(problem, at, advice="write that claim's value as a plain string")
     return Member(Subject("User", _prefix(provider, "User", at) + claim), at, via=provider.at)
 
 
@@ -81,9 +80,9 @@ def _prefix(provider: Provider, kind: str, at: LazyLocation) -> str:
     if mapping.claim == "":
         where = provider.at.location
         problem = f"{str(where) or where.file} has no groups claim, so no user of {provider} is in any group"
-        raise KrmError(f"{problem}; set one there, or list the users", at)
+        raise KrmError(problem, at, advice="set one there, or list the users")
     if mapping.prefix is None:
         field = "usernamePrefix" if kind == "User" else "groupsPrefix"
         problem = f"the {field} of {provider} cannot be worked out: {mapping.doubt}"
-        raise KrmError(f"{problem}; state it under providers, or write the full name outside the provider", at)
+        raise KrmError(problem, at, advice="state it under providers, or write the full name outside the provider")
     return mapping.prefix

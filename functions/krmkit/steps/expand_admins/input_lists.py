@@ -1,4 +1,4 @@
-"""Takes the lists that the input holds, unless another step has."""
+"""Reads the administrator lists of Runtimes and RBACDefinitions that no other step has expanded."""
 
 from typing import NamedTuple
 
@@ -7,15 +7,15 @@ from krmkit.access.grants import Grant, LazyLocation
 from krmkit.kube.references import Index
 
 from .declared_providers import Providers
-from .kyma import read_runtime, runtime_source, the_runtime
+from .kyma import find_runtime, read_runtime, runtime_source
 from .namespaces import Namespaces
 from .other_steps import OtherSteps
 from .rbac_manager import RBAC_MANAGER, Account, read_definition
 from .spec import Spec
-from .templates import Templates
+from .templates import Fill
 
 
-class Taken(NamedTuple):
+class SourceLists(NamedTuple):
     grants: list[Grant]
     accounts: list[Account]
     definitions: list[KubeObject]
@@ -23,7 +23,7 @@ class Taken(NamedTuple):
 
 def find_sources(index: Index, spec: Spec, at: LazyLocation, results: Results) -> list[KubeObject]:
     kinds = ("Runtime", "RBACDefinition") if spec.sources is None else spec.sources
-    runtime = the_runtime(index, at.at("cluster")) if "Runtime" in kinds else None
+    runtime = find_runtime(index, at.at("cluster")) if "Runtime" in kinds else None
     definitions = index.of_kind("RBACDefinition", group=RBAC_MANAGER) if "RBACDefinition" in kinds else []
     found = [*([runtime] if runtime else []), *definitions]
     for kind in sorted(set(spec.sources or ()) - {source.kind for source in found}):
@@ -33,19 +33,19 @@ def find_sources(index: Index, spec: Spec, at: LazyLocation, results: Results) -
 
 
 def labels_of(source: KubeObject) -> list[str]:
-    """How the bindings made of it may name it: kustomize can rename it between two steps."""
+    """Return each value that its bindings' source annotation may have: kustomize can rename it between steps."""
     return [runtime_source(source)] if source.kind == "Runtime" else [f"{source.kind}/{name}" for name in source.names]
 
 
-def take_sources(
+def read_sources(
     sources: list[KubeObject],
     providers: Providers,
     namespaces: Namespaces,
-    templates: Templates,
+    fill: Fill,
     other_steps: OtherSteps,
     results: Results,
-) -> Taken:
-    taken = Taken([], [], [])
+) -> SourceLists:
+    taken = SourceLists([], [], [])
     seen: dict[str, KubeObject] = {}
     for source in sources:
         with results.collecting():
@@ -54,9 +54,9 @@ def take_sources(
             # The step that takes a source reports on it, so that each finding appears once.
             findings = Results()
             if source.kind == "Runtime":
-                grants, accounts = read_runtime(source, providers, templates, findings), list[Account]()
+                grants, accounts = read_runtime(source, providers, fill, findings), list[Account]()
             else:
-                grants, accounts = read_definition(source, namespaces, templates, findings)
+                grants, accounts = read_definition(source, namespaces, fill, findings)
                 taken.definitions.append(source)
             if findings.failed or not other_steps.have_expanded(source, labels_of(source), grants):
                 results.extend(findings)

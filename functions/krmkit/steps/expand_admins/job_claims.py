@@ -31,7 +31,7 @@ def _github_repository(job: GitHub, at: LazyLocation) -> str:
     found = re.fullmatch(r"([\w-]+)/([\w.-]+)", name_checks.exact(job.repository, at.at("repository")), re.ASCII)
     if not found or job.repository.endswith(".git"):
         problem = f"expected OWNER/NAME, found {job.repository!r}"
-        raise KrmError(f"{problem}; leave out the host and .git, and put IDs in ownerID and repositoryID", at)
+        raise KrmError(problem, at, advice="leave out the host and .git, and put IDs in ownerID and repositoryID")
     if job.owner_id is None and job.repository_id is None:
         return job.repository
     for field, number in (("ownerID", job.owner_id), ("repositoryID", job.repository_id)):
@@ -50,5 +50,6 @@ def _only(choices: Mapping[str, str | None], at: LazyLocation) -> tuple[str, str
         if value.startswith(("refs/heads/", "refs/tags/")):
             raise KrmError(f"give the {field}'s short name, {value.split('/', 2)[2]!r}", at.at(field))
         if re.search(r"[ ~^?\[\\]", value):
-            raise KrmError(f"git allows no {field} named {value!r}, and patterns match nothing; name one", at.at(field))
+            problem = f"git allows no {field} named {value!r}, and patterns match nothing"
+            raise KrmError(problem, at.at(field), advice="name one")
     return field, value

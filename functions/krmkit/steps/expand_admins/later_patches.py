@@ -41,7 +41,7 @@ def _warn_of_class_patches(index: Index, results: Results) -> None:
 
 
 def _warn_of_pod_patches(kubeadm: View, results: Results) -> None:
-    """kubeadm applies each file of its patches' folder whose name starts with the program's."""
+    """Warn of files in kubeadm's patches folder that may undo the API server's flag or mount."""
     stated = (kubeadm.get_str(phase, "patches", "directory") for phase in ("initConfiguration", "joinConfiguration"))
     folders = {clean_path(folder) for folder in stated if folder}
     for file in kubeadm.each("files") if folders else ():
@@ -64,7 +64,7 @@ def _documents(file: View) -> list[Document] | None:
 
 
 def _undoes(patch: View, *, is_json_merge: bool) -> bool:
-    """Whether it adds a flag that conflicts, or replaces a whole list."""
+    """Return whether the patch adds a conflicting flag, or replaces a whole list."""
     leaves = patch.leaves()
     if any(leaf.text.startswith(("--oidc-", f"--{CONFIG_FLAG}")) for leaf in leaves):
         return True

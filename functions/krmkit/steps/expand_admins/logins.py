@@ -20,7 +20,7 @@ from .inputs import Inputs, read_inputs
 from .spec import Spec
 
 
-def ensure_logins(
+def configure_or_check_logins(
     resources: ResourceList, spec: Spec, step: Step, inputs: Inputs, providers: Providers, grants: list[Grant]
 ) -> None:
     results, at = resources.results, providers.at
@@ -30,7 +30,8 @@ def ensure_logins(
         if provider.is_written:
             with results.collecting():
                 if provider.issuer in wanted:
-                    raise KrmError("the API server takes each issuer once; merge the two providers", at.at(index))
+                    problem = "the API server takes each issuer once"
+                    raise KrmError(problem, at.at(index), advice="merge the two providers")
                 own = _members_of(provider, members)
                 wanted[provider.issuer] = make_authenticator(spec.providers[index], provider, own, at.at(index))
     access = inputs.access
@@ -53,7 +54,7 @@ def ensure_logins(
 
 
 def _members_of(provider: Provider, members: list[Member]) -> list[Member]:
-    """Those listed under the provider, and the full names that only it can have made."""
+    """Return the members listed under the provider, and those whose full name only this provider can issue."""
 
     def has_its_form(member: Member) -> bool:
         kind, name, _ = member.subject
@@ -94,8 +95,7 @@ def _review_files(files: list[ServerFile], declared: dict[LazyLocation, Provider
     warnings = []
     for file in files if declared else ():
         trusted = list(file_providers(file))
-        has_unseen_config = file.flags.get(CONFIG_FLAG) and file.authentication is None
-        if not (file.unread or has_unseen_config or any(UNFILLED.search(found.issuer) for found in trusted)):
+        if not (file.unread or file.has_unseen_config or any(UNFILLED.search(found.issuer) for found in trusted)):
             mismatches = ((_mismatch(provider, trusted), at) for at, provider in declared.items())
             warnings += [(f"{file.item.source or 'the server config'} {how}", at) for how, at in mismatches if how]
     for problem, at in dict.fromkeys(warnings):
@@ -103,7 +103,7 @@ def _review_files(files: list[ServerFile], declared: dict[LazyLocation, Provider
 
 
 def _mismatch(provider: Provider, trusted: list[Provider]) -> str:
-    """Say how a server that trusts these providers fails this one. Empty if it does not."""
+    """Return how the server's trusted providers differ from this one, or "" if one of them matches."""
     differences = [_difference(provider, found) for found in trusted if provider.issuer in ("", found.issuer)]
     if not differences:
         return f"does not trust {provider}"
@@ -111,7 +111,7 @@ def _mismatch(provider: Provider, trusted: list[Provider]) -> str:
 
 
 def _review_by_text(plane: KubeObject, declared: dict[LazyLocation, Provider], results: Results) -> None:
-    """Its kind's settings are not known, but one that trusts a provider names the issuer, or a file."""
+    """Warn if a control plane of an unknown kind names neither the issuer nor an authentication file."""
     for at, provider in declared.items():
         if provider.issuer and not plane.may_contain(provider.issuer, CONFIG_FLAG):
             problem = f"{plane.location} does not name {provider}, so its users may be locked out"

@@ -1,12 +1,12 @@
 """Picks namespaces of the input by their labels."""
 
-from collections import defaultdict
 from functools import cached_property
 
 from krm_sdk import KubeObject, Results
 from krmkit.access import name_checks
 from krmkit.access.grants import LazyLocation
-from krmkit.kube.labels import requirement
+from krmkit.definitions.label_index import LabelIndex, Labelled
+from krmkit.kube.labels import LabelMatcher, requirement
 from krmkit.kube.names import name_in_cluster
 
 from .spec import LabelSelector
@@ -20,23 +20,15 @@ class Namespaces:
         self._items = items
 
     @cached_property
-    def _labels(self) -> dict[str, dict[str, str]]:
+    def _index(self) -> LabelIndex:
         found = [item for item in self._items if item.is_kind("Namespace", group="")]
         # The one that will be applied comes last, and wins over a local-config stand-in.
         found.sort(key=lambda item: not item.is_local_config)
         named = {name_in_cluster(item): item for item in found}
-        return {
-            name: item.labels | {_NAME: name_checks.namespace(name, LazyLocation.of(item))}
+        return LabelIndex(
+            Labelled(name, item.labels | {_NAME: name_checks.namespace(name, LazyLocation.of(item))})
             for name, item in named.items()
-        }
-
-    @cached_property
-    def _by_label(self) -> defaultdict[tuple[str, str], list[str]]:
-        index = defaultdict(list)
-        for name, labels in self._labels.items():
-            for label in labels.items():
-                index[label].append(name)
-        return index
+        )
 
     def matching(self, selector: LabelSelector, at: LazyLocation, results: Results) -> list[str]:
         terms = [
@@ -46,15 +38,8 @@ class Namespaces:
             requirement(term.key, term.operator, term.values, at.at("matchExpressions", number).location)
             for number, term in enumerate(selector.match_expressions)
         ]
-        # Trying only the namespaces of the narrowest term keeps one selector for each team linear.
-        narrowed = [
-            [self._by_label[term.key, value] for value in term.values] for term in terms if term.operator == "In"
-        ]
-        candidates = min(narrowed, key=lambda groups: sum(map(len, groups)), default=[list(self._labels)])
-        names = {
-            name for group in candidates for name in group if all(term.holds(self._labels[name]) for term in terms)
-        }
+        names = self._index.matching(LabelMatcher(tuple(terms)))
         if not names:
             fix = "add the Namespace objects to the input, as local-config if they are applied elsewhere"
             results.warning(f"no Namespace in the input matches, so this grants nothing; {fix}", at)
-        return sorted(names)
+        return list(names)

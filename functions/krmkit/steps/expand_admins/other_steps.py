@@ -41,29 +41,27 @@ class OtherSteps:
         return found
 
     def have_expanded(self, source: KubeObject, labels: list[str], grants: list[Grant]) -> bool:
-        """Whether another step's bindings stand for this source, which goes by any of these labels."""
+        """Return whether another step has made this source's bindings. Raise if they are out of date."""
         if source.kind == "Runtime":
             for label, items in self._by_source.items():
                 if label.startswith("Runtime/") and label not in labels:
                     problem = (
                         f"{_mark(items[0])} has bound the administrators of {label}, and two Runtimes must not mix"
                     )
-                    raise KrmError(f"{problem}; render each cluster apart, or delete {items[0].location}", source)
+                    raise KrmError(problem, source, advice=f"render each cluster apart, or delete {items[0].location}")
         theirs = [item for label in dict.fromkeys(labels) for item in self._by_source.get(label, ())]
         if not theirs:
             return False
         # Left by a step that is gone, they would go on granting what the source no longer does.
         if not _same_access(theirs, access_of_grants(grants)):
             owner = _mark(theirs[0])
-            raise KrmError(
-                f"{owner} has made bindings of this, such as {theirs[0].location}, and they no longer match it; "
-                f"if that step is gone, delete its bindings, or else give {self._step.mark} `sources: []`",
-                source,
-            )
+            problem = f"{owner} has made bindings of this, such as {theirs[0].location}, and they no longer match it"
+            advice = f"if that step is gone, delete its bindings, or else give {self._step.mark} `sources: []`"
+            raise KrmError(problem, source, advice=advice)
         return True
 
     def check_replacement(self, grants: list[Grant], made: list[KubeObject], kinds: Sequence[str] | None) -> None:
-        """Make sure that the bindings with this step's mark are its own, and say who loses access with them."""
+        """Refuse to replace the bindings of another step of the same name, and report who loses access."""
         step, resources = self._step, self._resources
         if step.caller.writes_in_place:
             self._check_kptfiles()
@@ -90,7 +88,7 @@ class OtherSteps:
         if _from_this_build(losing[0]):
             problem = f"another step named {step.name} made this binding, and this one would replace or remove it"
             fix = "give each step its own metadata.name, or take an earlier build's output out of the resources"
-            raise KrmError(f"{problem}; {fix}", losing[0])
+            raise KrmError(problem, losing[0], advice=fix)
         subjects = sorted({subject.name for _, _, subject in _access(losing) - wanted})
         listed = listing(subjects)
         if step.name in (INLINE, UNNAMED):
@@ -109,7 +107,7 @@ class OtherSteps:
         if len(twins) > 1:
             why = " (kpt's name for every configMap)" if step.name == INLINE else ""
             problem = f"{len(twins)} expand-admins steps are named {step.name}{why}, so each would prune the other's"
-            raise KrmError(f"{problem} bindings; {fix}", twins[1])
+            raise KrmError(f"{problem} bindings", twins[1], advice=fix)
         for copies in ResourceList(self._others).duplicates():
             self._resources.error(f"the steps of two packages made this binding, and one would win; {fix}", copies[1])
         if twins:
@@ -128,7 +126,7 @@ def _kind_of_sourcing_step(item: KubeObject) -> str | None:
 
 
 def _from_this_build(item: KubeObject) -> bool:
-    """Whether kustomize sent it. That builds afresh each time, so a marked item is not from an earlier render."""
+    """Return whether kustomize sent the item, which then is from this build and not from an earlier render."""
     return item.annotation(BUILD_ID) is not None
 
 
@@ -145,5 +143,5 @@ def _access(bindings: list[KubeObject], *, as_generated: bool = False) -> Access
 
 
 def _same_access(bindings: list[KubeObject], wanted: Access) -> bool:
-    """Compare as they are and as they were made: an overlay's `namespace` may have moved the bindings."""
+    """Return whether the bindings grant exactly this, before or after an overlay changed their namespace."""
     return _access(bindings) == wanted or _access(bindings, as_generated=True) == wanted

@@ -19,7 +19,7 @@ EMPTY_LIST = (
 
 
 def read_administrators(spec: Spec, step: str, at: LazyLocation, providers: Providers, results: Results) -> list[Grant]:
-    """Put the flat list and the providers' lists in one binding, so that removing a provider revokes its users."""
+    """Return the administrators' grants. All share one binding, so that removing a provider revokes its users."""
     lists: list[tuple[list[str | Entry], LazyLocation, Provider | None]] = []
     if spec.administrators is not UNSET:
         lists.append((spec.administrators or [], at.at("administrators"), None))
@@ -56,16 +56,18 @@ def _scope(grant: GrantSpec, role: RoleRef, at: LazyLocation, namespaces: Namesp
     given = [grant.namespaces is not None, selector is not None, grant.cluster_wide].count(True)
     if given != 1 or grant.namespaces == []:
         problem = "several scopes" if given > 1 else "no scope"
-        raise KrmError(f"this grant has {problem}; give one of namespaces, namespaceSelector and clusterWide: true", at)
+        problem = f"this grant has {problem}"
+        raise KrmError(problem, at, advice="give one of namespaces, namespaceSelector and clusterWide: true")
     if grant.cluster_wide:
         if role.kind == "Role":
-            raise KrmError("a Role exists only in a namespace; give namespaces, or a clusterRole", at.at("clusterWide"))
+            problem = "a Role exists only in a namespace"
+            raise KrmError(problem, at.at("clusterWide"), advice="give namespaces, or a clusterRole")
         return [EVERYWHERE]
     if selector is not None:
         if not selector.match_labels and not selector.match_expressions:
             problem = "an empty selector would match every Namespace"
             fix = "give a label, or the expression {key: kubernetes.io/metadata.name, operator: Exists} to mean that"
-            raise KrmError(f"{problem}; {fix}", at.at("namespaceSelector"))
+            raise KrmError(problem, at.at("namespaceSelector"), advice=fix)
         return namespaces.matching(selector, at.at("namespaceSelector"), results)
     valid = []
     for index, name in enumerate(grant.namespaces or ()):

@@ -11,7 +11,7 @@ from . import binding_names
 from .bindings import SOURCE
 from .namespaces import Namespaces
 from .spec import LabelSelector
-from .templates import Templates
+from .templates import Fill
 
 RBAC_MANAGER = "rbacmanager.reactiveops.io"
 
@@ -62,7 +62,7 @@ class Account(NamedTuple):
 
 
 def read_definition(
-    item: KubeObject, namespaces: Namespaces, templates: Templates, results: Results
+    item: KubeObject, namespaces: Namespaces, fill: Fill, results: Results
 ) -> tuple[list[Grant], list[Account]]:
     definition = name_checks.path_segment(item.name, LazyLocation.of(item).at("metadata", "name"))
     source = f"{item.kind}/{definition}"
@@ -75,7 +75,7 @@ def read_definition(
         for index, entry in enumerate(binding.subjects):
             with results.collecting():
                 place = at.at("subjects", index)
-                members.append(Member(subject := _subject(templates.fill(entry, place), place), place))
+                members.append(Member(subject := _subject(fill(entry, place), place), place))
                 if entry.kind == "ServiceAccount":
                     automount = entry.automount_service_account_token
                     accounts.append(Account(subject, entry.image_pull_secrets, automount, place, source))
@@ -97,7 +97,7 @@ def read_definition(
 def _subject(subject: _Subject, at: LazyLocation) -> Subject:
     if subject.kind == "ServiceAccount":
         if not subject.namespace:
-            raise KrmError("a ServiceAccount needs a namespace; add it", at)
+            raise KrmError("a ServiceAccount needs a namespace", at, advice="add it")
         return name_checks.service_account(subject.namespace, subject.name, at)
     check = name_checks.username if subject.kind == "User" else name_checks.exact
     return Subject(subject.kind, check(subject.name, at.at("name")))
@@ -108,7 +108,7 @@ def _scope(binding: _RoleBinding, at: LazyLocation, namespaces: Namespaces, resu
     selector = binding.namespace_selector
     if selector.match_labels is None and not selector.match_expressions:
         if not named:
-            raise KrmError("this role binding has no scope; give namespace or namespaceSelector", at)
+            raise KrmError("this role binding has no scope", at, advice="give namespace or namespaceSelector")
         return named
     if named:
         results.warning("rbac-manager ignores namespace beside a selector, and so does this; remove one", at)
@@ -121,7 +121,7 @@ def _scope(binding: _RoleBinding, at: LazyLocation, namespaces: Namespaces, resu
 def service_accounts(
     accounts: list[Account], items: list[KubeObject], step: Step, results: Results
 ) -> list[KubeObject]:
-    """One for each that the definitions name and the input does not hold already."""
+    """Return the ServiceAccounts that RBACDefinitions name and the input lacks."""
     if not accounts:
         return []
     present = {

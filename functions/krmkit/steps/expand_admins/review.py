@@ -1,4 +1,4 @@
-"""Looks for subjects and prefixes that are well-formed, and still not what anyone meant."""
+"""Reports subjects and prefixes that are well-formed, but likely mistakes."""
 
 import re
 from collections.abc import Iterator
@@ -84,7 +84,7 @@ def _warning(member: Member, providers: list[Provider]) -> str | None:
 
 
 def _can_judge(member: Member, providers: list[Provider]) -> bool:
-    """Whether the providers cover this name. Those of CI systems say nothing of how people log in."""
+    """Return whether the known providers cover this name. CI providers say nothing of people's names."""
     if member.via or any(ci_jobs.system_of(provider.issuer) is None for provider in providers):
         return True
     kind, name, _ = member.subject
@@ -93,7 +93,7 @@ def _can_judge(member: Member, providers: list[Provider]) -> bool:
 
 
 def _claims(provider: Provider, subject: Subject) -> Iterator[str]:
-    """The claim's value from which the provider would make this name, if there is one."""
+    """Yield the claim's value from which the provider would make this name, if there is one."""
     claim, prefix, *_ = provider.mapping(subject.kind)
     if claim == "" or not subject.name.startswith(prefix or ""):
         return

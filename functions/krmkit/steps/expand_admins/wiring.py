@@ -1,4 +1,4 @@
-"""Gives an API server an authentication file, with its mount and flag, or takes all three away."""
+"""Adds an authentication file, its mount and its flag to an API server, or removes them."""
 
 import re
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ def wire(server: APIServer, mark: str) -> ConfigFile:
     item = server.item
     if server.pod is None or _is_static_pod(item):
         problem = "this API server reads only its node's files, and nothing in the list can put one there"
-        raise KrmError(f"{problem}; render its KubeadmControlPlane instead, or remove configureAPIServer", item)
+        raise KrmError(problem, item, advice="render its KubeadmControlPlane instead, or remove configureAPIServer")
     name = f"{item.name}-authentication"
     _add_argument(server.settings)
     _add(server.pod.at("volumes"), {"name": _VOLUME, "configMap": {"name": name}})
@@ -77,7 +77,7 @@ def _wire_kubeadm(server: APIServer, kubeadm: View) -> ConfigFile:
 
 
 def _is_static_pod(item: KubeObject) -> bool:
-    """Whether a kubelet starts it from a file. Such a pod cannot mount a ConfigMap."""
+    """Return whether a kubelet starts the Pod from a file. Such a pod cannot mount a ConfigMap."""
     if item.kind != "Pod":
         return False
     is_kubeadms = any(key.startswith("kubeadm.kubernetes.io/") for key in item.annotations)
@@ -92,7 +92,8 @@ def _add_argument(container: View) -> None:
         word.set(value=f"{text[:end]} {_ARGUMENT}{text[end:]}")
     elif texts and (starts or not any("$@" in text for _, text in texts)):
         problem = f"cannot tell where this script starts {PROGRAM}"
-        raise KrmError(f"{problem}; write `{PROGRAM} --FLAG ...` once in it, or move the flags to args", texts[0][0])
+        advice = f"write `{PROGRAM} --FLAG ...` once in it, or move the flags to args"
+        raise KrmError(problem, texts[0][0], advice=advice)
     else:
         container.append(
             "args" if container.each("args") or not container.each("command") else "command", value=_ARGUMENT
@@ -102,7 +103,8 @@ def _add_argument(container: View) -> None:
 def _add(entries: View, entry: Mapping[str, object]) -> None:
     for key in [key for key in ("name", "path", "mountPath") if key in entry]:
         if taken := next((present for present in entries.each() if present.get(key) == entry[key]), None):
-            raise KrmError(f"configureAPIServer needs the {key} {entry[key]}; rename or remove this entry", taken)
+            problem = f"configureAPIServer needs the {key} {entry[key]}"
+            raise KrmError(problem, taken, advice="rename or remove this entry")
     entries.append(value=entry)
 
 

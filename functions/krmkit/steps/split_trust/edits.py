@@ -42,14 +42,12 @@ def move_request_signing(results: Results, pki: Pki, plan: Plan) -> None:
         with results.collecting():
             process, cert = _editable(use)
             if process.item.namespace != pki.root.namespace:
-                raise KrmError(f"cannot mount the signer's Secret from {pki.root.namespace}; use an Issuer", use.at)
+                problem = f"cannot mount the signer's Secret from {pki.root.namespace}"
+                raise KrmError(problem, use.at, advice="use an Issuer")
             key_flag = cert.name.replace("-cert-file", "-key-file")
-            key = next(
-                (setting for setting in process.settings if setting.name == key_flag and setting.prefix is not None),
-                None,
-            )
+            key = next((one for one in process.settings if one.name == key_flag and one.prefix is not None), None)
             if key is None:
-                raise KrmError(f"--{key_flag} is not among the container's arguments; add it", use.at)
+                raise KrmError(f"--{key_flag} is not among the container's arguments", use.at, advice="add it")
             folder = _mount(process, f"signers/{name}", f"krmkit-{name}", {"secret": {"secretName": name}})
             if cert.name == f"{_ANY_SIGNER}cert-file":
                 _split_signing_flags(process, cert, key, folder)
@@ -63,15 +61,10 @@ def _split_signing_flags(process: Process, cert: Setting, key: Setting, folder: 
     container = process.container
     assert container is not None
     for setting in (cert, key):
-        words = [
-            word
-            for word, text in arguments(container)
-            if text.replace("_", "-").partition("=")[0] == f"--{setting.name}"
-        ]
+        flag = f"--{setting.name}"
+        words = [word for word, text in arguments(container) if text.replace("_", "-").partition("=")[0] == flag]
         if not words:
-            raise KrmError(
-                f"move --{setting.name} to the container's arguments, where it can be divided", setting.field
-            )
+            raise KrmError(f"move {flag} to the container's arguments, where it can be divided", setting.field)
         for word in words:
             _, equals, value = str(word.get()).partition("=")
             word.set(value=f"--{setting.name.replace(_ANY_SIGNER, f'{_ANY_SIGNER}kubelet-serving-')}{equals}{value}")
@@ -84,18 +77,19 @@ def _split_signing_flags(process: Process, cert: Setting, key: Setting, folder: 
 def _editable(use: Use) -> tuple[Process, Setting]:
     assert use.process is not None and use.setting is not None
     if use.process.container is None:
-        raise KrmError(
-            "kubeadm's static pods cannot mount a bundle; `krmkit check-trust --doc` says what to do", use.at
-        )
+        problem = "kubeadm's static pods cannot mount a bundle"
+        raise KrmError(problem, use.at, advice="`krmkit check-trust --doc` says what to do")
     if use.setting.prefix is None:
-        raise KrmError(f"--{use.setting.name} is inside a script; make it an argument of the container", use.at)
+        problem = f"--{use.setting.name} is inside a script"
+        raise KrmError(problem, use.at, advice="make it an argument of the container")
     _require_applied(use.process.item)
     return use.process, use.setting
 
 
 def _require_applied(item: KubeObject) -> None:
     if item.is_local_config:
-        raise KrmError("this must change, but is local config and never applied; move it to the manifests", item)
+        problem = "this must change, but is local config and never applied"
+        raise KrmError(problem, item, advice="move it to the manifests")
 
 
 def _set(setting: Setting, value: str) -> None:
@@ -116,7 +110,8 @@ def _add(entries: View, key: str, wanted: dict[str, object]) -> None:
     if present is None:
         entries.append(value=wanted)
     elif not _includes(present, wanted):
-        raise KrmError(f"split-trust needs the {key} {wanted[key]} for something else; rename this one", present)
+        problem = f"split-trust needs the {key} {wanted[key]} for something else"
+        raise KrmError(problem, present, advice="rename this one")
 
 
 def _includes(present: View, part: object) -> bool:

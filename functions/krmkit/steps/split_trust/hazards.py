@@ -77,12 +77,8 @@ def _report_what_stays_with_root(results: Results, pki: Pki, plan: Plan, spec: S
             report(f"{file} holds a copy of {cert}, which cert-manager will not reissue; mount {homes[0]}", use.at)
     for cert, use in logins:
         role = use.meaning.logs_in_to
-        if (
-            role is Role.ETCD_PEER_TRUST
-            and role in rewired
-            and cert in pki.under_root
-            and not cert.allows("client auth")
-        ):
+        is_rewired_peer = role is Role.ETCD_PEER_TRUST and role in rewired
+        if is_rewired_peer and cert in pki.under_root and not cert.allows("client auth"):
             report(
                 f"etcd's peers verify {cert} by a bundle that stops trusting the root; "
                 "add client auth to its usages, and list it under their signer",
@@ -111,7 +107,7 @@ def _report_what_stays_with_root(results: Results, pki: Pki, plan: Plan, spec: S
 
 
 def _warn_of_missing_servers(results: Results, pki: Pki, plan: Plan, step: Step) -> None:
-    """What the user must see to, since the list does not show it."""
+    """Warn of servers that the list lacks, which the user must move to the new bundles by hand."""
     at = step.at("signers")
     if not pki.plane.runs(API_SERVER):
         what = API_SERVER if pki.plane.processes else "control plane"

@@ -1,4 +1,4 @@
-"""The PKI as it stands: the root, what hangs off it, and the control plane that uses it."""
+"""Reads the PKI before the split: the root, the certificates below it, and the control plane that uses them."""
 
 from typing import NamedTuple
 
@@ -52,11 +52,9 @@ def read_pki(resources: ResourceList, spec: Spec, step: Step) -> Pki:
     under_root = dict.fromkeys(pool.descendants(tops))
     concerned = [plane for plane in planes if any(c in under_root for use in plane.uses for c in use.content.certs)]
     if planes and not concerned:
-        raise KrmError(
-            f"no certificate of the control plane of {planes[0].name} is known to come from this issuer; "
-            "split-trust can mend only a control plane that mounts cert-manager's Secrets",
-            step.at("rootIssuer"),
-        )
+        problem = f"no certificate of the control plane of {planes[0].name} is known to come from this issuer"
+        advice = "split-trust can mend only a control plane that mounts cert-manager's Secrets"
+        raise KrmError(problem, step.at("rootIssuer"), advice=advice)
     if len(concerned) > 1:
         raise KrmError(
             f"the control planes of {concerned[0].name} and {concerned[1].name} share this root, and would share "
@@ -75,11 +73,11 @@ def _root(store: Store, spec: Spec, step: Step) -> tuple[KubeObject, File]:
         raise KrmError(f"expected one {wanted.kind} named {wanted.name}, but {problem}", step.at("rootIssuer"))
     secret = store.signing_secret(found[0])
     if secret is None:
-        raise KrmError("the root must be a CA issuer; name the one that signs the certificates", found[0].at("spec"))
+        problem = "the root must be a CA issuer"
+        raise KrmError(problem, found[0].at("spec"), advice="name the one that signs the certificates")
     if not secret.namespace:
-        raise KrmError(
-            "a Bundle must name the namespace that it writes to; set one", found[0].at("metadata", "namespace")
-        )
+        problem = "a Bundle must name the namespace that it writes to"
+        raise KrmError(problem, found[0].at("metadata", "namespace"), advice="set one")
     return found[0], secret
 
 
@@ -95,13 +93,14 @@ def _expect_bundles(store: Store, root: File, spec: Spec) -> None:
 def _check_trust_namespace(results: Results, store: Store, root: File, step: Step) -> None:
     need = f"trust-manager must run with --trust-namespace={root.namespace}, where the signers' Secrets will be"
     if store.trust_namespace not in (None, root.namespace):
-        raise KrmError(f"{need}, not {store.trust_namespace}; change it, or move the PKI", step.at("trustNamespace"))
+        problem = f"{need}, not {store.trust_namespace}"
+        raise KrmError(problem, step.at("trustNamespace"), advice="change it, or move the PKI")
     if store.trust_namespace is None and root.namespace != DEFAULT_NAMESPACE:
         results.warning(f"{need}; set this field once it does", step.at("trustNamespace"))
 
 
 def find_moves(results: Results, pki: Pki, spec: Spec, step: Step) -> dict[KubeObject, Signer]:
-    """Each listed Certificate, with its new signer."""
+    """Return each listed Certificate, with its new signer."""
     serving = {cert for use in pki.plane.used_as(Role.API_SERVING, Role.SERVING) for cert in use.content.heads}
     moves: dict[KubeObject, Signer] = {}
     for number, signer in enumerate(spec.signers):

@@ -39,21 +39,20 @@ class Plan(NamedTuple):
         return next((signer for signer in self.signers if signer.signs_requests), None)
 
     def changing(self, pki: Pki) -> set[File]:
-        """The `ca.crt` of each moving Secret, which cert-manager rewrites with the certificate."""
+        """Return the `ca.crt` of each moving Secret, which cert-manager rewrites with the certificate."""
         return {pki.store.plans[item].file._replace(key="ca.crt") for item in self.moves}
 
     def namespaces(self, pki: Pki) -> list[str]:
-        """Where the bundles are written: beside the control plane, or else beside the clients."""
+        """Return the namespaces that get the bundles: the control plane's, or else the clients'."""
         items = [use.process.item for use in self.bundle_uses if use.process] or list(self.moves)
         return sorted({item.namespace for item in items} - {""}) or [pki.root.namespace]
 
 
 def make_plan(results: Results, pki: Pki, moves: dict[KubeObject, Signer], spec: Spec, step: Step) -> Plan:
     roles = _assign_roles(results, pki, moves, spec, step)
-    bundle_uses = [use for use in pki.plane.uses if use.role in roles and (pki.is_rooted(use) or pki.is_moved(use))]
-    signer_uses = [
-        use for use in pki.plane.uses if use.role is Role.CSR_SIGNER and (pki.is_rooted(use) or pki.is_moved(use))
-    ]
+    affected = [use for use in pki.plane.uses if pki.is_rooted(use) or pki.is_moved(use)]
+    bundle_uses = [use for use in affected if use.role in roles]
+    signer_uses = [use for use in affected if use.role is Role.CSR_SIGNER]
     signers = list(spec.signers)
     if signer_uses and Role.CLIENT_TRUST in roles and not any(signer.signs_requests for signer in signers):
         if any(signer.name == _IMPLIED_SIGNER for signer in signers):
@@ -118,7 +117,7 @@ def _assign_roles(
 
 
 def _kept(results: Results, pki: Pki, name: str, uses: list[Use], spec: Spec, step: Step) -> list[Source]:
-    """List exactly what was trusted before: the root in place of an intermediate would let more clients in."""
+    """Return exactly the CAs that a bundle trusted before: the root for an intermediate would let more clients in."""
     earlier = [item for item in pki.store.named("Bundle", None, name) if step.owns(item)]
     contents = [use.content for use in uses] or [pki.store.bundle_content(item) for item in earlier]
     choices = []
