@@ -33,7 +33,7 @@ def _member(entry: Entry, at: LazyLocation, providers: Providers, under: Provide
         raise KrmError("give exactly one of user, group, serviceAccount, github and gitlab", at)
     if entry.provider is not None and (under or entry.service_account is not None):
         reason = "this entry is already under a provider" if under else "a ServiceAccount has no provider"
-        raise KrmError(f"{reason}", at.at("provider"), advice="remove this field")
+        raise KrmError(reason, at.at("provider"), advice="remove this field")
     provider = under if entry.provider is None else providers.named(entry.provider, at.at("provider"))
 
     if entry.service_account is not None:
