@@ -24,7 +24,7 @@ def upstream(name: str) -> Path:
 
 
 def load_all(text: str) -> list[Any]:
-    """Outputs are checked with a parser that is not ours."""
+    """Parse an output with PyYAML, so that krmkit does not check itself."""
     return [document for document in yaml.load_all(text, yaml.CBaseLoader) if document]
 
 
@@ -52,13 +52,13 @@ def flannel() -> str:
 
 
 def crds(copies: int = 1) -> str:
-    """2.5 MB of real CRDs."""
+    """Return 2.5 MB of real CRDs."""
     names = ["tigera-installation", "argo-application", "capi-kubeadmcontrolplane", "capi-cluster"]
     return "".join("---\n" + upstream(f"crds/{name}.yaml").read_text() for name in names) * copies
 
 
 def short_deployments(count: int) -> str:
-    """Of 20 lines each: the cost of an object counts for more than that of its bytes."""
+    """Return Deployments of 20 lines, whose number costs more than their bytes."""
     return "".join(
         f"""---
 apiVersion: apps/v1
@@ -173,13 +173,13 @@ class Key:
         return subprocess.check_output([*command, "--filename-override", "a.yaml"], input=text, text=True)
 
     def encrypt_model(self, text: str) -> str:
-        """Its MAC leaves out what is not encrypted, so copies can be renamed without a run of sops for each."""
+        """Encrypt with a MAC of only the encrypted values, so that copies can be renamed without running sops."""
         return self.encrypt(text, config=write(self._config, "creation_rules: [{mac_only_encrypted: true}]"))
 
 
 @cache
 def encrypted_secrets(folder: Path, count: int) -> tuple[list[Path], Key]:
-    """Files that each have a data key of their own."""
+    """Return files that each have a data key of their own."""
     key = Key(folder)
 
     def make(n: int) -> Path:

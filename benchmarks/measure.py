@@ -60,7 +60,7 @@ class Meter:
     counts_cpu: bool
 
     def side_by_side(self, jobs: Sequence[Job], seconds_each: float) -> list[Figure]:
-        """Medians, with the jobs taking turns so that a busy moment hits them alike. A slow job repeats less."""
+        """Return medians, with the jobs taking turns so that a busy moment hits them alike. A slow job repeats less."""
         samples: list[list[Figure]] = [[] for _ in jobs]
         for _ in range(self.most_runs):
             for job, runs in zip(jobs, samples, strict=True):
@@ -109,7 +109,7 @@ def _descendants(process: int) -> list[int]:
 
 
 def _proportional_size(process: int) -> int:
-    """In KiB. A page that processes share is divided among them, so a sum counts it once."""
+    """Return a process's memory in KiB. A shared page is divided among its users, so a sum counts it once."""
     try:
         return int(Path(f"/proc/{process}/smaps_rollup").read_text().partition("\nPss:")[2].split()[0])
     except (FileNotFoundError, ProcessLookupError):

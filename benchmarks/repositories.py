@@ -66,7 +66,7 @@ def _check(root: Path, findings: int = 0, **covered: object) -> Job:
 
 
 def _app_values(name: str) -> dict[str, Any]:
-    """About as much as an app of a home cluster has: 80 lines."""
+    """Return 80 lines of values, about as many as an app of a home cluster has."""
     probe = {"enabled": True, "spec": {"httpGet": {"path": "/ping", "port": 80}, "periodSeconds": 10}}
     container = {
         "image": {"repository": f"registry.example.com/{name}", "tag": "1.4.2"},
@@ -205,14 +205,7 @@ def files(folder: Path, count: int) -> Job:
 
 
 def findings(root: Path, count: int) -> Job:
-    _argo(
-        root,
-        {
-            "all/all.yaml": "".join(inputs.secret(f"s{n}", "in-the-clear") for n in range(count)).replace(
-                "  user: admin\n", ""
-            )
-        },
-    )
+    _argo(root, {"all/all.yaml": "".join(inputs.secret(f"s{n}", "in-the-clear") for n in range(count))})
     return _check(root, count, objects=count + 2)
 
 

@@ -137,7 +137,7 @@ def _template(offset: int) -> YamlError:
 
 
 def _build(next_event: Callable[[], Any], text: str, given: Anchors) -> Tree:
-    top = parent = Collection(0, 0, None, flow=False)
+    top = parent = Collection(0, 0, None, 0, flow=False)
     stack: list[Collection] = []
     anchors = _Resolver(text, given)
     while True:
@@ -182,9 +182,11 @@ def _open(event: Any, text: str) -> Collection:
     flow = bool(event.flow_style)
     if type(event) is events.MappingStartEvent:
         # The pair in `[a: b]` has no brace.
-        return Mapping(start, opening - (flow and opening > start), event.anchor, flow)
+        opening -= flow and opening > start
+        return Mapping(start, opening, event.anchor, opening, flow)
     # The mark of a list that is not indented lies after its dash.
-    return Sequence(start, opening - (flow or not text.startswith("-", opening)), event.anchor, flow)
+    opening -= flow or not text.startswith("-", opening)
+    return Sequence(start, opening, event.anchor, opening, flow)
 
 
 def _place_empty(scalar: Scalar, parent: Collection, text: str) -> None:
@@ -242,7 +244,7 @@ class _Resolver:
         start = event.start_mark.index
         self._found_alias = True
         if self._given:
-            return Alias(start, event.end_mark.index, self._given[event.anchor])
+            return Alias(start, event.end_mark.index, None, self._given[event.anchor])
         target = self.named.get(event.anchor)
         if target is None:
             raise YamlError("an alias has no anchor before it; quote a value that starts with *", start)
@@ -255,7 +257,7 @@ class _Resolver:
             raise LimitError(f"aliases expand past the limit of {limit}", start)
         if len(parents) - 1 + height > MAX_DEPTH:
             raise too_deep(start)
-        return Alias(start, event.end_mark.index, target)
+        return Alias(start, event.end_mark.index, None, target)
 
     def _measure(self, node: Node) -> tuple[int, int]:
         if isinstance(node, Alias):

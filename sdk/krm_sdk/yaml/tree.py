@@ -3,31 +3,26 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import msgspec
+
 from .errors import Key, Path, YamlError
 from .scalars import Verbatim, can_be_plain, resolve, resolve_tagged, write_scalar
 
 MERGE = "<<"
 
 
-class Node:
+class Node(msgspec.Struct, eq=False):
     """`start` includes any anchor and tag. `end` lies on the node's last line."""
 
-    __slots__ = ("anchor", "end", "start")
-    anchor: str | None
     start: int
     end: int
+    anchor: str | None
 
 
 class Scalar(Node):
-    __slots__ = ("style", "tag", "text")
-
-    def __init__(self, start: int, end: int, anchor: str | None, text: str, style: str, tag: str | None) -> None:
-        self.start = start
-        self.end = end
-        self.anchor = anchor
-        self.text = text
-        self.style = style
-        self.tag = tag
+    text: str
+    style: str
+    tag: str | None
 
     @property
     def value(self) -> Any:
@@ -41,26 +36,15 @@ class Scalar(Node):
 
 
 class Alias(Node):
-    __slots__ = ("target",)
-
-    def __init__(self, start: int, end: int, target: Node) -> None:
-        self.start = start
-        self.end = end
-        self.anchor = None
-        self.target = target
+    target: Node
 
 
 class Collection(Node):
     """`open` is the position of the bracket, or of the first key or dash."""
 
-    __slots__ = ("children", "flow", "open")
-
-    def __init__(self, start: int, opening: int, anchor: str | None, flow: bool) -> None:
-        self.start = start
-        self.end = self.open = opening
-        self.anchor = anchor
-        self.flow = flow
-        self.children: list[Node] = []
+    open: int
+    flow: bool
+    children: list[Node] = []
 
     def __len__(self) -> int:
         return len(self.children)
@@ -70,15 +54,14 @@ class Collection(Node):
 
 
 class Sequence(Collection):
-    __slots__ = ()
+    pass
 
 
 class Mapping(Collection):
     """`children` alternates keys and values."""
 
-    __slots__ = ("_entries", "_positions")
-    _entries: dict[str, Node]
-    _positions: dict[str, int]
+    _entries: dict[str, Node] | None = None
+    _positions: dict[str, int] | None = None
 
     def __len__(self) -> int:
         return len(self.children) // 2
@@ -92,10 +75,8 @@ class Mapping(Collection):
     @property
     def positions(self) -> dict[str, int]:
         """The keys as written, a merge key included, each with its index."""
-        try:
+        if self._positions is not None:
             return self._positions
-        except AttributeError:
-            pass
         positions: dict[str, int] = {}
         for index, written in enumerate(self.children[::2]):
             key = follow(written)
@@ -134,10 +115,8 @@ class Mapping(Collection):
     @property
     def entries(self) -> dict[str, Node]:
         """The keys as a reader sees them, with merges applied."""
-        try:
+        if self._entries is not None:
             return self._entries
-        except AttributeError:
-            pass
         entries = dict(zip(self.positions, self.children[1::2], strict=True))
         if MERGE in entries and self.merges:
             del entries[MERGE]
