@@ -18,7 +18,8 @@ def clear_value(cluster: Cluster) -> Found:
     These values are no findings:
 
     - Empty ones, certificates, and public PEM, SSH and age keys.
-    - One with a placeholder, `${VAR}`, `{{ … }}` or `<path:…>`, unless a password is spelt out beside it.
+    - One with a placeholder, `${VAR}`, `{{ … }}` or `<path:…>`, unless a credential is spelt out beside it or as its
+      default: a password, token or key under such a name, a URL's login, or a generated token.
     - A reference to a secret store: `op://…`, `ref+vault://…` or `vault:…`.
     - The `url`, `type`, `name` and like settings in Argo CD's repository and cluster Secrets.
     """
