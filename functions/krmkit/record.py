@@ -55,7 +55,10 @@ class Record(NamedTuple):
 
 
 def checksum(data: bytes, *, is_decrypted: bool) -> str:
-    """Line endings do not count, since git may change them. Of a secret only the lines do: more would help guessing."""
+    """Return a file's checksum, without its line endings, which git may change.
+
+    For a decrypted file it is only the number of lines, since more would help guessing.
+    """
     if is_decrypted:
         return str(data.count(b"\n")) + "-lines"
     return format(crc32(data.replace(b"\r", b"")), "08x")
@@ -75,7 +78,7 @@ def is_stamped(status: os.stat_result) -> bool:
 
 
 def is_safe(name: str) -> bool:
-    """Inside the folder, and no hidden file such as git's own."""
+    """Return whether a name stays inside the folder, and is no hidden file such as git's own."""
     return name.isprintable() and all(part and part[0] != "." for part in name.split("/"))
 
 

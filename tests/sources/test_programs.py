@@ -56,8 +56,8 @@ def test_a_signal_is_named(krmkit, monkeypatch):
 
 
 def test_endless_output_is_cut_off():
-    with pytest.raises(KrmError, match="yes printed more than the limit of 1 MiB"):
-        run_program(["yes"], limit=2**20)
+    with pytest.raises(KrmError, match="yes printed more than the limit of 128 MiB"):
+        run_program(["yes"])
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])

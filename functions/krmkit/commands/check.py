@@ -7,8 +7,9 @@ from krm_sdk import KrmError, Location
 from krmkit.failure import explain
 from krmkit.files import STEPS_FILE
 from krmkit.load.checkout import Checkout
-from krmkit.load.programs import find_program, unwinding_on_signals
+from krmkit.load.programs import find_program
 from krmkit.load.repository import Followed, Shape, follow
+from krmkit.load.signals import unwinding_on_signals
 from krmkit.model.cluster import Cluster
 from krmkit.model.finding import Finding
 from krmkit.report.formats import FORMATS, Report

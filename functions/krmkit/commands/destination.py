@@ -1,9 +1,9 @@
-"""Takes the outcome of the steps to where the flags of `render` send it."""
+"""Prepares the steps' outcome for stdout, a diff or the output folder, as the flags of `render` say."""
 
 import os
 from argparse import Namespace
 from collections.abc import Callable, Set
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from krm_sdk import Results
 from krmkit.report.terminal import wants_colour
@@ -11,21 +11,20 @@ from krmkit.steps.engine.caller import Caller
 from krmkit.steps.engine.outcome import Outcome
 from krmkit.steps.engine.run import Run
 from krmkit.steps.inputs import Inputs
+from krmkit.write.changes import Comparison, FolderChanges
 from krmkit.write.files import as_stream
+from krmkit.write.folder import Folder
+from krmkit.write.leftovers import refuse_bindings_of_renamed_steps
+from krmkit.write.transaction import Staged, stage
 from krmkit.write.whole_files import refuse_keyless_items
-
-if TYPE_CHECKING:
-    from krmkit.write.changes import FolderChanges
-    from krmkit.write.folder import Folder
-    from krmkit.write.transaction import Staged
 
 
 class Rendered(NamedTuple):
-    """What is left to do for one folder, or for stdout."""
+    """One folder's results, with the text to print and the files to commit."""
 
     results: Results
     text: str = ""
-    staged: "Staged | None" = None
+    staged: Staged | None = None
     is_changed: bool = False
 
 
@@ -36,14 +35,10 @@ class Renderer:
         self._root: str = options.output and os.path.realpath(options.output)
         self._colour = wants_colour()
 
-    def root_folder(self, subfolders: Set[str] = frozenset()) -> "Folder | None":
-        if not self._root:
-            return None
-        from krmkit.write.folder import Folder
+    def root_folder(self, subfolders: Set[str] = frozenset()) -> Folder | None:
+        return Folder(self._root, subfolders=subfolders) if self._root else None
 
-        return Folder(self._root, subfolders=subfolders)
-
-    def new_run(self, folder: "Folder | None") -> Run:
+    def new_run(self, folder: Folder | None) -> Run:
         run = Run(Caller(honours_paths=bool(self._root) or self.options.each_cluster), origins=self.inputs.origins)
         run.jobs = self.options.jobs
         if folder:
@@ -53,21 +48,19 @@ class Renderer:
     def finish(
         self,
         outcome: Outcome,
-        folder: "Folder | None",
+        folder: Folder | None,
         name: str = "",
         *,
         rendered_apart: Set[str] = frozenset(),
-        review: "Callable[[FolderChanges, Results], None] | None" = None,
+        review: Callable[[FolderChanges, Results], None] | None = None,
     ) -> Rendered:
-        """`name` is the folder's within a fleet's. `review` may refuse the changes before they are staged."""
+        """Return the text and staged files of the subfolder `name`. `review` may refuse the changes first."""
         options, results = self.options, outcome.results
         if results.failed:
             return Rendered(results)
         text, staged, is_changed, known = "", None, False, len(results)
         with results.collecting():
             if self.inputs.stepless:
-                from krmkit.write.leftovers import refuse_bindings_of_renamed_steps
-
                 refuse_bindings_of_renamed_steps(outcome, self.inputs)
             if options.diff:
                 from krmkit.report.diff import describe_changes
@@ -77,7 +70,10 @@ class Renderer:
                 refuse_keyless_items(outcome, self.inputs)
                 text = as_stream(outcome.printed)
             if folder:
-                changes = self._compare(outcome, folder, rendered_apart)
+                # --check writes nothing, so it needs no --write-plaintext.
+                plaintext, allow_empty = options.write_plaintext or options.check, options.allow_empty
+                comparison = Comparison(folder, outcome, self.inputs, plaintext=plaintext, allow_empty=allow_empty)
+                changes = comparison.changes(rendered_apart)
                 if review:
                     review(changes, results)
                 if options.check:
@@ -87,8 +83,6 @@ class Renderer:
                     text = describe_folder(changes, shown, outcome.secret_names, colour=self._colour)
                     is_changed = changes.is_needed
                 elif not results.failed:
-                    from krmkit.write.transaction import stage
-
                     staged = stage(self._root, changes)
         results[known:] = self.inputs.built.place(results[known:])
         if outcome.secret_names:
@@ -96,11 +90,3 @@ class Renderer:
 
             results[known:] = without_names(results[known:], outcome.secret_names)
         return Rendered(results, text, staged, is_changed)
-
-    def _compare(self, outcome: Outcome, folder: "Folder", rendered_apart: Set[str]) -> "FolderChanges":
-        from krmkit.write.changes import Comparison
-
-        # A check writes nothing, so it needs no leave to write plaintext.
-        plaintext = self.options.write_plaintext or self.options.check
-        comparison = Comparison(folder, outcome, self.inputs, plaintext=plaintext, allow_empty=self.options.allow_empty)
-        return comparison.changes(rendered_apart)

@@ -46,7 +46,7 @@ def graph_command(inputs: Inputs, *, each_cluster: bool) -> int:
 
 
 def _draw(items: list[KubeObject], steps: Sequence[Declaration], run: Run) -> tuple[list[str], Results]:
-    """A step that can draw is drawn and not run: a finding is what the picture is for, and must not stop it."""
+    """Return the steps' charts. A step that draws is not run, since its findings must not stop the picture."""
     resources = ResourceList(item.copy() for item in items)
     charts: list[str] = []
     waiting: list[Declaration] = []

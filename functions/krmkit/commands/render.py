@@ -10,17 +10,18 @@ from krmkit.load.builds import HelmSettings
 from krmkit.report.terminal import report, show
 from krmkit.root import is_under
 from krmkit.steps.inputs import Inputs
+from krmkit.write.transaction import commit, locked
 
 from .destination import Rendered, Renderer
 
 
 def render_command(options: Namespace, helm: HelmSettings) -> int:
     root = options.output and os.path.realpath(options.output)
-    # Input from the folder must not change under us. Any other is read first, as a slow pipe should hold up nobody.
+    # Inputs in the output folder are read under its lock. Others are read first, so a slow pipe blocks no render.
     reads_output = root and any(os.path.exists(p) and is_under(os.path.realpath(p), root) for p in options.paths)
     with ExitStack() as lock:
-        if reads_output:
-            _lock(lock, root, options)
+        if reads_output and not options.check:
+            lock.enter_context(locked(root, report))
         inputs = Inputs(
             options.paths,
             options.config,
@@ -34,8 +35,8 @@ def render_command(options: Namespace, helm: HelmSettings) -> int:
         if not inputs.steps:
             warnings.warning(f"no steps to run; put them in {STEPS_FILE} in the folder, or give -c FILE")
         report(warnings)
-        if root and not reads_output:
-            _lock(lock, root, options)
+        if root and not reads_output and not options.check:
+            lock.enter_context(locked(root, report))
         with inputs.built.placing():
             parts = _render(Renderer(inputs, options))
         said = [*warnings, *(result for part in parts for result in part.results)]
@@ -44,8 +45,6 @@ def render_command(options: Namespace, helm: HelmSettings) -> int:
         if options.strict and any(result.severity == "warning" for result in said):
             raise KrmError("--strict fails on the warnings above")
         if staged := [part.staged for part in parts if part.staged]:
-            from krmkit.write.transaction import commit
-
             commit(staged[0], staged[1:])
     if any(part.is_changed for part in parts):
         raise KrmError(f"{options.output} is out of date; run this command without --check")
@@ -54,15 +53,8 @@ def render_command(options: Namespace, helm: HelmSettings) -> int:
     return 0
 
 
-def _lock(stack: ExitStack, root: str, options: Namespace) -> None:
-    if not options.check:
-        from krmkit.write.transaction import locked
-
-        stack.enter_context(locked(root, report))
-
-
 def _render(renderer: Renderer) -> list[Rendered]:
-    """The output folder's own part comes first."""
+    """Return the output folder's own part, and then each subfolder's."""
     if renderer.options.each_cluster:
         from .render_fleet import FleetRender
 

@@ -1,4 +1,4 @@
-"""What a build by kustomize or Helm may do, and what comes of it."""
+"""The options and the result of a build by kustomize or Helm."""
 
 import os
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from krmkit.root import Root
 
 
-# Helm's own.
+# Helm's defaults.
 DEFAULT_RELEASE = "release-name"
 DEFAULT_NAMESPACE = "default"
 
@@ -52,7 +52,7 @@ class Options(NamedTuple):
 
 
 class HelmSettings(NamedTuple):
-    """What the command line says of Helm. The release and its values are for a PATH that is a chart."""
+    """The command line's Helm flags. The release and its values are for a PATH that is a chart."""
 
     is_enabled: bool = False
     release: str = DEFAULT_RELEASE
@@ -63,7 +63,7 @@ class HelmSettings(NamedTuple):
 
 
 class BuildRequest(NamedTuple):
-    """A kustomization or chart that `render` has met."""
+    """A kustomization or chart among the paths of `render`."""
 
     folder: str
     # Whether it was found in a plain folder, where Flux would lift kustomize's load restriction.
@@ -73,7 +73,7 @@ class BuildRequest(NamedTuple):
 
 
 class Build(msgspec.Struct):
-    """Files are named from the working directory if the build's entries were, and otherwise by their real paths."""
+    """A build's objects and the files that it read. File names are absolute if `folder` is, and relative if not."""
 
     folder: str
     objects: list[KubeObject] = []

@@ -7,10 +7,10 @@ from krmkit.files import kustomization_in, read_bytes
 from krmkit.root import Root, tenant_root
 
 from .builds import Build, BuildRequest, Decrypter, HelmSettings, Options
-from .charts.build import TemplateOptions, build_chart
+from .charts.build import build_chart
 from .charts.staging import VALUES_FILE, is_encrypted_values
 from .kustomize.build import build_kustomization
-from .programs import in_parallel
+from .programs import build_pool
 
 
 def build_all(
@@ -22,7 +22,8 @@ def build_all(
         except KrmError as error:
             return error
 
-    return in_parallel(attempt, jobs, at_once)
+    with build_pool(at_once) as pool:
+        return list(pool.map(attempt, jobs))
 
 
 def _build(job: BuildRequest, helm: HelmSettings, decrypter: Decrypter) -> Build:
@@ -40,7 +41,7 @@ def _build(job: BuildRequest, helm: HelmSettings, decrypter: Decrypter) -> Build
     )
     if kustomization_in(job.folder):
         return build_kustomization([job.folder], options, generators=job.generators)
-    build = build_chart(job.folder, options, TemplateOptions(helm.release, helm.namespace, helm.values))
+    build = build_chart(job.folder, options, helm)
     for name in sorted(os.listdir(job.folder)) if not helm.values else ():
         path = os.path.join(job.folder, name)
         if name != VALUES_FILE and name.endswith((".yaml", ".yml")) and is_encrypted_values(read_bytes(path)):

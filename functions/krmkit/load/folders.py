@@ -33,14 +33,14 @@ class IgnoreRules:
         self._patterns: dict[str, list[tuple[str, Pattern]]] = {}
 
     def ignores(self, path: str) -> bool:
-        verdict = self.verdict(path)
-        if verdict is not None:
-            return verdict
+        excluded = self.is_excluded_by_pattern(path)
+        if excluded is not None:
+            return excluded
         folder, name = os.path.split(self._absolute(path))
         return name in _IGNORED_FILES or not _IGNORED_FOLDERS.isdisjoint(folder[len(self.root.path) :].split(os.sep))
 
-    def verdict(self, path: str) -> bool | None:
-        """Whether the last pattern that matches a file leaves it out. None if no `.sourceignore` speaks of it."""
+    def is_excluded_by_pattern(self, path: str) -> bool | None:
+        """Return whether the last pattern that matches a file excludes it, or None if no pattern matches."""
         path = self._absolute(path)
         for folder, pattern in reversed(self._patterns_for(os.path.dirname(path)) + self._last):
             if _matches(pattern, folder, path):
@@ -48,9 +48,9 @@ class IgnoreRules:
         return None
 
     def reveal(self, top: str, files: list[str]) -> None:
-        """Drop the patterns that hide these files of a folder whatever their names are, if they hide them all.
+        """Drop the patterns that exclude all of these files by their folders, as one does for unrendered sources.
 
-        Beside one that hides the whole folder, those for its subfolders are meant, and stay.
+        If a pattern excludes the whole of `top`, the patterns for its subfolders stay.
         """
         top = os.path.dirname(self._absolute(os.path.join(top, _ANY)))
         patterns = self._patterns_for(top)
@@ -80,7 +80,7 @@ class IgnoreRules:
 
 
 def _matches(pattern: "Pattern", folder: str, path: str) -> bool:
-    """As in go-git, a pattern that matches a folder matches all below it."""
+    """Return whether a pattern matches the path or, as in go-git, a folder above it."""
     parts = path[len(folder) :].lstrip(os.sep).split(os.sep)
     return any(pattern.match_file("/".join(parts[:depth])) for depth in range(len(parts), 0, -1))
 
@@ -98,7 +98,7 @@ def _parse(text: str, file: str) -> Iterator["Pattern"]:
 
 
 def folder_entries(folder: str, rules: IgnoreRules) -> list[str]:
-    """What Flux builds: the folder if it has a kustomization, or else its YAML files and the subfolders with one."""
+    """Return what Flux builds: the folder if it has a kustomization, or else its YAML files and such subfolders."""
     if (kustomization := kustomization_in(folder)) and not rules.ignores(kustomization):
         return [folder]
     return [
@@ -109,7 +109,7 @@ def folder_entries(folder: str, rules: IgnoreRules) -> list[str]:
 
 
 def walk(folder: str, rules: IgnoreRules, skips: Callable[[str], bool] = lambda _: False, level: int = 0) -> list[str]:
-    """Every file in order, but that a subfolder with a kustomization stands for its files. No link is followed."""
+    """Return the files in order, and each subfolder with a kustomization as one entry. No link is followed."""
     if level > _MOST_LEVELS:
         raise KrmError(f"folders are nested deeper than the limit of {_MOST_LEVELS}", Location(file=folder))
     try:

@@ -1,8 +1,9 @@
 """Finds the parts of a `kind: List` that are lost when it is unwrapped into its items."""
 
+import re
 from collections.abc import Iterable, Iterator
 
-from krm_sdk import KubeObject, View, parse_objects
+from krm_sdk import KubeObject, Results, View, parse_objects
 from krmkit.sops import CIPHERTEXT, has_sops_block
 
 
@@ -16,6 +17,12 @@ def parts_beside_items(data: bytes, source: str) -> Iterator[View]:
             # kubectl gives every List `metadata: {resourceVersion: ""}`.
             if value not in (None, {}, {"resourceVersion": ""}, {"resourceVersion": "", "selfLink": ""}):
                 yield wrapper.at(key)
+
+
+def warn_of_dropped_fields(data: bytes, source: str, results: Results) -> None:
+    for part in parts_beside_items(data, source) if re.search(rb"""kind["']?\s*:\s*["']?\w*List\b""", data) else ():
+        if part.field_path[-1:] == ("metadata",):
+            results.warning("a List is written as its items, so its metadata is left out; move that to the items", part)
 
 
 def items_of_encrypted_lists(objects: list[KubeObject], data: bytes, source: str) -> list[KubeObject]:

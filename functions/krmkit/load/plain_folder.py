@@ -53,7 +53,7 @@ def list_folder(top: str, output: str | None, results: Results, subfolders: Subf
     def is_hidden(path: str) -> bool:
         return f"{os.sep}." in os.sep + path[len(top) :]
 
-    def is_ours(path: str) -> bool:
+    def is_skipped(path: str) -> bool:
         if path in rendered or os.path.basename(path).startswith(_NEVER_SOURCES):
             return True
         if os.path.isdir(path):
@@ -64,12 +64,15 @@ def list_folder(top: str, output: str | None, results: Results, subfolders: Subf
                 unfetched.append(path)
         return False
 
-    entries, found = [], walk(top, rules, is_ours)
+    entries, found = [], walk(top, rules, is_skipped)
     for path in found:
         is_folder = os.path.isdir(path)
-        if not is_folder and (not path.lower().endswith(SUFFIXES) or rules.verdict(path)):
-            continue
         at = Location(file=path)
+        if not os.path.exists(path) and not (is_hidden(path) or rules.ignores(path)):
+            results.error(f"this link's target is missing; restore the target, or list the link in {IGNORE_FILE}", at)
+            continue
+        if not is_folder and (not path.lower().endswith(SUFFIXES) or rules.is_excluded_by_pattern(path)):
+            continue
         if is_hidden(path):
             if is_folder or (not rules.ignores(path) and _holds_objects(path)):
                 problem = "Flux would apply this, but render reads nothing hidden"
@@ -101,12 +104,12 @@ def _refuse_subfolders(top: str, entries: list[str], results: Results) -> None:
 
 
 def _rules_for(top: str, output: str | None) -> IgnoreRules:
-    """The repository's rules, but for those that hide the whole folder from Flux, as for the sources of a render."""
+    """Return the repository's ignore rules, without those that hide this whole folder of sources from Flux."""
     with suppress(KrmError):
         rules = IgnoreRules(Root(top))
         if all(map(rules.ignores, _manifest_files(top, output))):
-            files = _manifest_files(top, output)
-            rules.reveal(top, [file for file in files if rules.verdict(file) and not file.endswith(STEPS_FILE)])
+            excluded = filter(rules.is_excluded_by_pattern, _manifest_files(top, output))
+            rules.reveal(top, [file for file in excluded if not file.endswith(STEPS_FILE)])
         return rules
     return IgnoreRules(Root(top, exactly=True))
 

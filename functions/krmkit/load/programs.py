@@ -1,32 +1,33 @@
 """Runs kustomize and Helm, within limits, so that none of their processes outlives the command."""
 
 import os
+import re
 import selectors
 import signal
 import subprocess
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from shutil import which
-from typing import IO, NamedTuple, TypeVar
+from typing import IO, NamedTuple
 
 from krm_sdk import KrmError, Location
 from krmkit.files import MAX_INPUT_BYTES
 
-T = TypeVar("T")
-R = TypeVar("R")
+from .signals import unwinding_on_signals
 
-_DEFAULT_SECONDS = 120
 _HOW_TO_GET = {
     "kustomize": "install version 5, from https://kubectl.docs.kubernetes.io/installation/kustomize/",
     "helm": "install version 3 or 4, from https://helm.sh/docs/intro/install/",
 }
-# It leads a process group, and ends it once the pipe from this process closes: even SIGKILL closes that.
+# The data limit counts memory that is in use, and not the addresses that Go reserves. A lower hard limit stays.
+_WITH_MEMORY_LIMIT = ("/bin/sh", "-c", 'ulimit -d "$0" 2>/dev/null; exec "$@"')
+# What Go, Rust and Python print when they get no more memory.
+_OUT_OF_MEMORY = re.compile(rb"fatal error: .*(out of|allocate) memory|memory allocation of .* failed|MemoryError")
+# The watchdog leads a process group, and kills the group when krmkit's pipe closes, as it does even on SIGKILL.
 _WATCHDOG = ("/bin/sh", "-c", "read _; kill -s KILL 0")
-_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _running: set[int] = set()
 
 
@@ -39,7 +40,7 @@ class Finished(NamedTuple):
 def find_program(name: str, at: Location | None = None) -> str:
     if path := which(name):
         return os.path.abspath(path)
-    raise KrmError(f"this needs {name}, which is not on PATH", at, advice=f"{_HOW_TO_GET.get(name, 'install it')}")
+    raise KrmError(f"this needs {name}, which is not on PATH", at, advice=_HOW_TO_GET.get(name, "install it"))
 
 
 def run_program(
@@ -48,23 +49,25 @@ def run_program(
     *,
     environment: Mapping[str, str] | None = None,
     descriptors: Sequence[int] = (),
-    limit: int = MAX_INPUT_BYTES,
+    name: str = "",
 ) -> Finished:
-    """Run a program to its end. It is an error if it is missing, killed, too slow, or prints more than `limit`.
+    """Run a program to its end. Raise KrmError if it is missing, killed, or passes a limit on time, memory or output.
 
-    `environment` is added to ours, and `descriptors` stay open in it.
+    `environment` is added to krmkit's own, `descriptors` stay open in the program, and `name` is for messages.
     """
-    name, seconds = command[0], _time_limit()
-    path = find_program(name, at)
+    name, path = name or command[0], find_program(command[0], at)
+    seconds, mebibytes = _limit("KRMKIT_BUILD_TIMEOUT", 120, "seconds"), int(_limit("KRMKIT_BUILD_MEMORY", 1024, "MiB"))
+    # Go then collects its garbage before that alone reaches the limit.
+    environment = {"GOMEMLIMIT": f"{mebibytes * 3 // 4}MiB", **os.environ, **(environment or {})}
     deadline = time.monotonic() + seconds
     with _process_group() as group:
         try:
             process = subprocess.Popen(
-                [path, *command[1:]],
+                [*_WITH_MEMORY_LIMIT, str(mebibytes << 10), path, *command[1:]],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={**os.environ, **(environment or {})},
+                env=environment,
                 pass_fds=descriptors,
                 process_group=group,
             )
@@ -72,16 +75,19 @@ def run_program(
             raise KrmError(f"cannot run {path}: {getattr(error, 'strerror', error)}", at) from None
         with process:
             try:
-                output, errors = _read_all([pipe for pipe in (process.stdout, process.stderr) if pipe], deadline, limit)
+                output, errors = _read_all([pipe for pipe in (process.stdout, process.stderr) if pipe], deadline)
                 status = process.wait(max(deadline - time.monotonic(), 1))
             except subprocess.TimeoutExpired:
                 problem = f"{name} did not finish within {seconds:g} s"
                 raise KrmError(problem, at, advice="if it needs longer, raise KRMKIT_BUILD_TIMEOUT") from None
             except OverflowError:
-                problem = f"{name} printed more than the limit of {limit >> 20} MiB"
+                problem = f"{name} printed more than the limit of {MAX_INPUT_BYTES >> 20} MiB"
                 raise KrmError(problem, at, advice="split the build") from None
             finally:
                 process.kill()
+    if status and _OUT_OF_MEMORY.search(errors):
+        problem = f"{name} needs more memory than the limit of {mebibytes} MiB"
+        raise KrmError(problem, at, advice="split the build, or raise KRMKIT_BUILD_MEMORY")
     if status < 0:
         cause = "; it may have run out of memory" if status == -signal.SIGKILL else ""
         names = {number.value: number.name for number in signal.Signals}
@@ -89,15 +95,9 @@ def run_program(
     return Finished(status, output, errors.decode(errors="replace"))
 
 
-def in_parallel(work: Callable[[T], R], tasks: Iterable[T], jobs: int | None = None) -> list[R]:
-    """Return each task's result, in order."""
-    with build_pool(jobs) as pool:
-        return list(pool.map(work, tasks))
-
-
 @contextmanager
 def build_pool(jobs: int | None = None) -> Iterator[Executor]:
-    """Threads for builds. On leaving, even by a signal, their programs are ended and their folders removed."""
+    """Yield a pool of threads for builds. On exit, even by a signal, end their programs and wait for their cleanup."""
     with unwinding_on_signals():
         pool = ThreadPoolExecutor(jobs or os.cpu_count())
         try:
@@ -110,27 +110,6 @@ def build_pool(jobs: int | None = None) -> Iterator[Executor]:
                 for group in list(_running):
                     _end(group)
                 closing.join(0.05)
-
-
-@contextmanager
-def unwinding_on_signals() -> Iterator[None]:
-    """Turn the first request to end into an exit, and ignore later ones, so that tidying up can finish."""
-    numbers = _ENDING if threading.current_thread() is threading.main_thread() else ()
-    defaults = (signal.SIG_DFL, signal.default_int_handler)
-    ours = {number: handler for number in numbers if (handler := signal.getsignal(number)) in defaults}
-
-    def end(received: int, _: object) -> None:
-        for number in ours:
-            signal.signal(number, lambda *_: None)
-        sys.exit(128 + received)
-
-    for number in ours:
-        signal.signal(number, end)
-    try:
-        yield
-    finally:
-        for number, handler in ours.items():
-            signal.signal(number, handler)
 
 
 @contextmanager
@@ -150,10 +129,10 @@ def _end(group: int) -> None:
         os.killpg(group, signal.SIGKILL)
 
 
-def _read_all(pipes: list[IO[bytes]], deadline: float, limit: int) -> list[bytes]:
-    chunks: list[list[bytes]] = [[] for _ in pipes]
+def _read_all(pipes: list[IO[bytes]], deadline: float) -> list[bytes]:
+    contents = [bytearray() for _ in pipes]
     with selectors.DefaultSelector() as selector:
-        for pipe, received in zip(pipes, chunks, strict=True):
+        for pipe, received in zip(pipes, contents, strict=True):
             selector.register(pipe, selectors.EVENT_READ, received)
         while selector.get_map():
             if (left := deadline - time.monotonic()) <= 0:
@@ -161,14 +140,14 @@ def _read_all(pipes: list[IO[bytes]], deadline: float, limit: int) -> list[bytes
             for key, _ in selector.select(left):
                 if not (chunk := os.read(key.fd, 2**16)):
                     selector.unregister(key.fd)
-                key.data.append(chunk)
-                if (limit := limit - len(chunk)) < 0:
+                key.data.extend(chunk)
+                if sum(map(len, contents)) > MAX_INPUT_BYTES:
                     raise OverflowError
-    return [b"".join(received) for received in chunks]
+    return list(map(bytes, contents))
 
 
-def _time_limit() -> float:
+def _limit(variable: str, default: int, unit: str) -> float:
     with suppress(ValueError):
-        if 0 < (seconds := float(os.environ.get("KRMKIT_BUILD_TIMEOUT") or _DEFAULT_SECONDS)) <= 86400:
-            return seconds
-    raise KrmError(f"KRMKIT_BUILD_TIMEOUT must be a number of seconds, such as {_DEFAULT_SECONDS}")
+        if 0 < (value := float(os.environ.get(variable) or default)) <= 86400:
+            return value
+    raise KrmError(f"{variable} must be a number of {unit}, such as {default}")

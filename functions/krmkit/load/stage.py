@@ -13,7 +13,7 @@ _OWN_NAME = re.compile(r"/\.krmkit-\d+(/|$)")
 
 
 class Stage(ExitStack):
-    """Takes real, absolute paths. It links only to files, so nothing can be written through it."""
+    """The temporary mirror, addressed by real absolute paths. It links only to files, so no write passes through."""
 
     def __enter__(self) -> Self:
         # Left to itself, tempfile would fall back on the working directory, which is the repository.
@@ -32,7 +32,7 @@ class Stage(ExitStack):
 
     @property
     def descriptors(self) -> list[int]:
-        """Those that a program needs in order to read what is held in memory."""
+        """The descriptors that a program needs in order to read the files held in memory."""
         return [file.fileno() for file, _ in self._in_memory]
 
     @property
@@ -46,7 +46,7 @@ class Stage(ExitStack):
         return text.replace(self._tree, "")
 
     def join(self, folder: str, entry: str, at: View) -> str:
-        """The path that kustomize makes of an entry: it drops `..` before it follows any link."""
+        """Return the path that kustomize makes of an entry: it drops `..` before it follows any link."""
         path = os.path.normpath(os.path.join(folder, entry))
         climbs_out = os.path.normpath(os.path.join(self.mirror(folder), entry)) != self.mirror(path).rstrip(os.sep)
         if "\0" in entry or _OWN_NAME.search(path) or (climbs_out and not os.path.isabs(entry)):

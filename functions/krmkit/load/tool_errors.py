@@ -1,17 +1,16 @@
-"""Passes on what kustomize and Helm say, with its cause, but without the values that it quotes."""
+"""Runs kustomize and Helm, and shortens their errors to the cause, without the values that they quote."""
 
 import os
 import re
-from collections.abc import Callable
+from functools import partial
 
-from krm_sdk import Results, parse_objects
+from krm_sdk import Location, Results, parse_objects
 from krmkit.files import read_bytes
 from krmkit.quoting import HIDDEN
 
 from .builds import Build
 from .known_wording import only_known_words
-from .programs import Finished
-from .stage import Stage
+from .programs import Finished, run_program
 from .workspace import Workspace
 
 _LONGEST = 2000
@@ -60,20 +59,24 @@ def raise_if_malformed(build: Build) -> None:
     problems.raise_if_failed()
 
 
-def without_plaintext(failed: Finished, run_again: Callable[[], Finished], stage: Stage) -> str:
-    """The errors of a failed run. A template can print a decrypted value in any form, so ciphertext is tried."""
-    if not stage.holds_decrypted_values:
-        return failed.errors
+def run_tool(command: list[str], environment: dict[str, str], work: Workspace) -> Finished:
+    """Run kustomize or Helm on the stage. The errors of a failed run hold no decrypted value."""
+    at, stage = Location(file=work.build.folder), work.stage
+    run = partial(run_program, command, at, environment=environment, descriptors=stage.descriptors)
+    if (first := run()).status == 0 or not stage.holds_decrypted_values:
+        return first
+    # A template can print a decrypted value in any form, so the errors come from a second run, on ciphertext.
     stage.swap_in_ciphertext()
-    again = run_again()
-    place, other = (match[0] if (match := _TEMPLATE_PLACE.search(run.errors)) else "" for run in (failed, again))
+    again = run()
+    place, other = (match[0] if (match := _TEMPLATE_PLACE.search(one.errors)) else "" for one in (first, again))
     if again.status and place == other:
-        return again.errors
+        return again
     where = f" in {place}" if place else ""
-    return f"it fails{where} with the decrypted values, so the message is withheld; check their types and quoting"
+    errors = f"it fails{where} with the decrypted values, so the message is withheld; check their types and quoting"
+    return first._replace(errors=errors)
 
 
-def of_kustomize(errors: str, work: Workspace, *, has_charts: bool) -> str:
+def kustomize_error(errors: str, work: Workspace, *, has_charts: bool) -> str:
     said = " ".join(line for line in errors.partition("\ngoroutine ")[0].splitlines() if not line.startswith("# "))
     said = " ".join(said.split())
     if has_charts and "transport '" in said:
@@ -89,7 +92,7 @@ def of_kustomize(errors: str, work: Workspace, *, has_charts: bool) -> str:
     return (without_values(said, work) or "it gave no reason") + advice
 
 
-def of_helm(errors: str, work: Workspace) -> str:
+def helm_error(errors: str, work: Workspace) -> str:
     said = " ".join(errors.partition("\nUse --debug")[0].split()).removeprefix("Error: ")
     return without_values(said, work) or "it gave no reason"
 

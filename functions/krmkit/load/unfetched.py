@@ -9,7 +9,7 @@ from krmkit.files import read_bytes
 
 
 def is_unfetched_submodule(folder: str) -> bool:
-    """Whether the folder is empty, and the repository around it lists it as a submodule."""
+    """Return whether the folder is empty, and the repository around it lists it as a submodule."""
     real = owner = os.path.realpath(folder)
     with suppress(OSError):
         if set(os.listdir(real)) <= {".git"}:

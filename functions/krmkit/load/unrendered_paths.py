@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from krm_sdk import KubeObject, Results, View
 from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
@@ -9,8 +10,8 @@ from krmkit.record import RECORD
 from krmkit.root import Root, is_under
 
 
-def warn_of_pointers(item: KubeObject, file: str, output: str | None, results: Results) -> None:
-    """`file` is where the item is written, and `output` the real path of the output folder."""
+def warn_of_unrendered_paths(item: KubeObject, file: str, output: str | None, results: Results) -> None:
+    """Warn if the item, written in `file`, applies a folder that is no render's output."""
     for path in _paths(item):
         # Flux's default is the root, which any repository has: only the bootstrapped one is surely this.
         is_bootstrapped = item.get("spec", "sourceRef", "name") == FLUX_BOOTSTRAP
@@ -20,7 +21,7 @@ def warn_of_pointers(item: KubeObject, file: str, output: str | None, results: R
         folder = os.path.realpath(os.path.join(root, text.lstrip("/")))
         if not (os.path.isdir(folder) and is_under(folder, root)) or (output and is_under(folder, output)):
             continue
-        if not any(os.path.exists(os.path.join(above, RECORD)) for above in _up_to(root, folder)):
+        if not any((above / RECORD).exists() for above in Path(folder, RECORD).parents if above.is_relative_to(root)):
             problem = f"this applies {text} as it is written, and not as the steps leave it"
             results.warning(f"{problem}; render that folder too and point at its output, or use `krmkit check`", path)
 
@@ -34,9 +35,3 @@ def _paths(item: KubeObject) -> Iterator[View]:
             # A plugin renders the folder, and may well be krmkit's.
             if source.is_map() and not source.has("plugin"):
                 yield source.at("path")
-
-
-def _up_to(root: str, folder: str) -> Iterator[str]:
-    yield folder
-    while folder != root:
-        yield (folder := os.path.dirname(folder))

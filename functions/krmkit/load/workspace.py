@@ -29,7 +29,7 @@ class Workspace(msgspec.Struct, frozen=True):
         return root.resolve(path, at) if root and path not in self.options.named_files else os.path.realpath(path)
 
     def admit(self, path: str, role: PathRole, at: Location | None = None) -> str:
-        """The real path of a file that the build reads."""
+        """Record a file that the build reads, and return its real path."""
         if role == "generator input" and not os.path.lexists(path):
             # It may be a password that was meant for `literals`, so no message may quote it.
             raise KrmError(

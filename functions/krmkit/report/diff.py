@@ -1,4 +1,4 @@
-"""What the steps changed, or what a render would change in its folder, with no secret value."""
+"""Shows what the steps changed, or what a render would change in its folder, with secrets masked."""
 
 import os
 from collections.abc import Iterable, Set
@@ -10,7 +10,8 @@ from krmkit.record import RECORD
 from krmkit.redaction import hide_names
 from krmkit.sops import CIPHERTEXT
 from krmkit.steps.engine.outcome import Outcome
-from krmkit.write.changes import FileChange, FolderChanges
+from krmkit.write.changes import FolderChanges
+from krmkit.write.folder import FileChange
 
 from .line_diff import hunks
 from .masking import holds_secrets, masked
@@ -21,7 +22,7 @@ Pair = tuple[KubeObject | None, KubeObject | None]
 
 
 def describe_changes(outcome: Outcome, *, colour: bool, prefix: str = "") -> str:
-    """`--diff`: each object against its source."""
+    """Return the diff of each object against its source, for `--diff`."""
     lines = []
     for pair in _pairs(outcome):
         if body := _object_hunks(*pair):
@@ -31,7 +32,7 @@ def describe_changes(outcome: Outcome, *, colour: bool, prefix: str = "") -> str
 
 
 def describe_folder(changes: FolderChanges, folder: str, secret_names: Set[str], *, colour: bool) -> str:
-    """`--check`: each file against the one in the folder, which the user calls `folder`."""
+    """Return the diff of each file against the output folder, for `--check`."""
     lines, hidden = [], set(secret_names)
     for change in sorted(changes.files, key=lambda change: change.name):
         if change.before or change.content is not None:
@@ -45,7 +46,7 @@ def describe_folder(changes: FolderChanges, folder: str, secret_names: Set[str],
 
 
 def _file_hunks(change: FileChange, hidden: set[str]) -> list[str]:
-    """A file with any secret in it is compared object by object, and its comments are left out."""
+    """Return a file's hunks. A file with a secret is compared object by object, without its comments."""
     try:
         old = change.before.objects(change.name) if change.before else []
         contents = (change.before.content if change.before else b"", change.content or b"")
@@ -73,7 +74,7 @@ def _shown(lines: Iterable[str], secret_names: Set[str], colour: bool) -> str:
 
 
 def _pairs(outcome: Outcome) -> list[Pair]:
-    """Each printed object with the input that it was, then the inputs that are no longer printed."""
+    """Pair each printed object with its input, and then add the inputs that are no longer printed."""
     sources = {item: source for source, item in outcome.working_copies.items() if not source.is_local_config}
     printed = set(outcome.printed)
     gone = [source for item, source in sources.items() if item not in printed]

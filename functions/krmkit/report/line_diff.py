@@ -41,7 +41,7 @@ def _span(start: int, end: int) -> str:
 
 
 def _common(old: list[str], new: list[str], left: range, right: range, passes: int) -> Iterator[tuple[int, int]]:
-    """The places of the lines that both sides have within these ranges, in order."""
+    """Yield the places of the lines that both sides have within these ranges, in order."""
     shorter = min(len(left), len(right))
     head = next((n for n in range(shorter) if old[left[n]] != new[right[n]]), shorter)
     tail = next((n for n in range(shorter - head) if old[left[~n]] != new[right[~n]]), shorter - head)
@@ -61,7 +61,7 @@ def _common(old: list[str], new: list[str], left: range, right: range, passes: i
 
 
 def _anchors(old: list[str], new: list[str], left: range, right: range) -> list[tuple[int, int]]:
-    """The longest run in order of pairs of equal lines. Lines that are as frequent on both sides are tried first."""
+    """Return the longest ordered run of equal lines. Lines that are as frequent on both sides are tried first."""
     places: dict[str, tuple[list[int], list[int]]] = {}
     for side, (lines, span) in enumerate(((old, left), (new, right))):
         for place in span:

@@ -19,7 +19,7 @@ from krmkit.sops.scan import is_named_as_encrypted
 _NAMING = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
 _LAST_APPLIED = ("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
 _SECRET_KIND = re.compile(r"""\bkind["']?\s*:\s*["']?Secret\b""")
-_SECRET_DATA = re.compile(r"""\b(stringData|data)["']?\s*:""")
+_SECRET_DATA = re.compile(r"""\b(stringData|data)["']?\s*:|/(stringData|data)\b""")
 _ABSENT = object()
 
 
@@ -27,7 +27,7 @@ def holds_secrets(item: KubeObject) -> bool:
     """Return whether a diff must mask the object, and leave out its comments."""
     if item.sensitive or item.kind == "Secret" or item.may_contain(CIPHERTEXT) or has_private_key(item.to_yaml()):
         return True
-    may_hold = item.may_contain("Secret", "stringData", "PRIVATE") or _lacks_encryption(item)
+    may_hold = item.may_contain("Secret", "stringData", "PRIVATE", "target") or _lacks_encryption(item)
     return may_hold and any(_secret_paths(item))
 
 
@@ -74,7 +74,7 @@ def _secret_paths(item: KubeObject) -> Iterator[KeyPath]:
             is_template = path[-2:-1] == ("secretTemplates",)
             fields = SECRET_FIELDS if value.get("kind") == "Secret" or is_template else ("stringData",)
             for key, below in value.items():
-                yield from walk(below, (*path, key), is_secret or key in fields)
+                yield from walk(below, (*path, key), is_secret or key in fields or _patches_secret(value, key))
         elif isinstance(value, list):
             for index, below in enumerate(value):
                 yield from walk(below, (*path, index), is_secret)
@@ -88,6 +88,15 @@ def _secret_paths(item: KubeObject) -> Iterator[KeyPath]:
             yield path
 
     return walk(item.get(), (), is_all_secret)
+
+
+def _patches_secret(entry: dict[str, Any], key: str) -> bool:
+    """Return whether the key holds an inline patch of `data` whose target may select a Secret."""
+    if key != "patch" or not isinstance(target := entry.get("target"), dict):
+        return False
+    # The kind is a regular expression, and may be absent.
+    kind = str(target.get("kind") or "")
+    return (kind == "Secret" or not kind.isalnum()) and bool(_SECRET_DATA.search(str(entry[key])))
 
 
 def _lacks_encryption(item: KubeObject) -> bool:

@@ -1,4 +1,4 @@
-"""What the command shows: results and progress on stderr, its product on stdout. Either may be closed."""
+"""Prints results and progress on stderr, and output on stdout. Either stream may be closed."""
 
 import os
 import sys

@@ -18,8 +18,6 @@ from .removals import Removals
 from .whole_files import refuse_keyless_items, require_one_data_key, require_rewritable
 from .writer import CHANGED_MEANWHILE
 
-__all__ = ["Comparison", "FileChange", "FolderChanges"]
-
 
 class FolderChanges(NamedTuple):
     folder: Folder
@@ -39,7 +37,7 @@ class FolderChanges(NamedTuple):
 
     @property
     def is_needed(self) -> bool:
-        """A record that only lacks its notes gets them with the next change, so that a folder stays up to date."""
+        """Whether the folder is out of date. A record that only lacks its notes is not."""
         old, new = self.folder.record, self.record
         if self.files or old.has_notes or self.folder.read(RECORD) is None:
             return bool(self.files) or self.changes_record
@@ -47,7 +45,7 @@ class FolderChanges(NamedTuple):
 
 
 class Comparison:
-    """One folder against what a render wants in it. Problems go to the outcome's results."""
+    """Compares one folder with the rendered objects. Problems go to the outcome's results."""
 
     def __init__(self, folder: Folder, outcome: Outcome, inputs: Inputs, *, plaintext: bool, allow_empty: bool) -> None:
         self._folder = folder
@@ -65,15 +63,15 @@ class Comparison:
         self._untouched: set[KubeObject] = set()
 
     def changes(self, rendered_apart: Set[str] = frozenset()) -> FolderChanges:
-        """`rendered_apart` are the subfolders that this run compares on their own."""
+        """Return the folder's changes, but for the subfolders in `rendered_apart`, which are compared separately."""
         folder = self._folder
         for name in sorted(folder.owned.keys() - self._files.keys()):
             if "/" not in name or name.partition("/")[0] not in rendered_apart:
-                self._give_up(name)
+                self._plan_removal(name)
         self._removed = {change.name for change in self._changes if not change.copy}.union(folder.nested_records)
         for name, items in self._files.items():
             with self._results.collecting():
-                self._put(name, items)
+                self._plan_write(name, items)
         for name in sorted(rendered_apart):
             with self._results.collecting():
                 self._require_folder(name, Location())
@@ -99,7 +97,7 @@ class Comparison:
     def _path(self, name: str) -> str:
         return os.path.join(self._folder.path, name)
 
-    def _give_up(self, name: str) -> None:
+    def _plan_removal(self, name: str) -> None:
         path, versions, existing = self._path(name), self._folder.owned[name], self._folder.read(name)
         if path in self._inputs.files:
             # An input is never removed.
@@ -114,11 +112,11 @@ class Comparison:
             self._changes.append(FileChange(name, existing, None, [], self._copy_for(name, existing, b"")))
 
     def _is_lost_in_place(self, path: str, versions: Set[Version]) -> bool:
-        """A render in place does not read a cluster's subfolder."""
+        """Return whether a render in place would remove a file that it did not read, as in a cluster's subfolder."""
         is_foreign = not any(version.is_in_place or version.checksum == UNKNOWN for version in versions)
         return self._inputs.is_in_place and is_foreign and path not in self._inputs.regenerated
 
-    def _put(self, name: str, items: list[KubeObject]) -> None:
+    def _plan_write(self, name: str, items: list[KubeObject]) -> None:
         path, existing = self._path(name), self._folder.read(name)
         is_input, is_owned = path in self._inputs.files, name in self._folder.owned
         if order := self._inputs.regenerated.get(path):
@@ -206,14 +204,14 @@ class Comparison:
         path = self._path(name)
         if name in self._files:
             raise KrmError(f"{name} would be both a file and a folder; rename one", at)
-        if not self._folder.is_plain(name):
+        if not self._folder.has_no_link(name):
             raise KrmError(f"{path} is a link in the output folder; remove the link", at)
         if os.path.lexists(path) and not os.path.isdir(path) and not (name in self._removed and os.path.isfile(path)):
             raise KrmError(f"{path} is not a folder; move it away", at)
         self._usable.add(name)
 
     def _require_free(self, name: str, at: KubeObject) -> None:
-        """A folder may give way to a file if all that it holds is removed."""
+        """Raise KrmError if a link is in a new file's place, or a folder that this render does not empty."""
         path = self._path(name)
         if os.path.islink(path):
             raise KrmError(f"{path} is a link in the output folder; remove the link", at)

@@ -1,4 +1,4 @@
-"""Which file each object goes into, and that file's bytes."""
+"""Assigns objects to output files, and makes each file's bytes."""
 
 import os
 import re
@@ -35,7 +35,7 @@ def _relative_path(item: KubeObject) -> str:
 
 
 def as_stream(items: list[KubeObject]) -> str:
-    """kubectl takes a stream that starts with a brace for JSON, in which `---` is an error."""
+    """Return the objects as a YAML stream that does not start with a brace, which kubectl would take for JSON."""
     text = dump_objects(items)
     return "---\n" + text if len(items) > 1 and re.match(r"\s*\{", text) else text
 

@@ -53,9 +53,9 @@ class Folder:
         self.earlier_inputs = [os.path.normpath(os.path.join(path, name)) for name in sorted(self.record.inputs)]
         # The records of those other subfolders.
         self.nested_records: list[str] = []
-        self._is_plain = {"": True}
+        self._has_no_link = {"": True}
         for name in sorted(self.record.folders - subfolders):
-            if self.is_plain(name):
+            if self.has_no_link(name):
                 nested = Folder(os.path.join(path, name))
                 self.own({f"{name}/{file}": versions for file, versions in nested.owned.items()})
                 self.nested_records += [f"{name}/{file}" for file in (*nested.nested_records, RECORD)]
@@ -65,14 +65,14 @@ class Folder:
             self.owned[name] = self.owned.get(name, frozenset()) | versions
 
     def subfolder(self, name: str) -> "Folder":
-        """One cluster's folder, with whatever this record lists in it."""
+        """Return one cluster's folder, which also owns the files that this record lists in it."""
         folder = Folder(os.path.join(self.path, name))
-        folder.own(self._handed_down.get(name, {}))
+        folder.own(self._owned_by_subfolder.get(name, {}))
         folder.is_subfolder, folder.earlier_inputs = True, folder.earlier_inputs or self.earlier_inputs
         return folder
 
     @cached_property
-    def _handed_down(self) -> dict[str, dict[str, Set[Version]]]:
+    def _owned_by_subfolder(self) -> dict[str, dict[str, Set[Version]]]:
         found: dict[str, dict[str, Set[Version]]] = {}
         for name, versions in self.owned.items():
             first, _, rest = name.partition("/")
@@ -80,21 +80,21 @@ class Folder:
                 found.setdefault(first, {})[rest] = versions
         return found
 
-    def is_plain(self, name: str) -> bool:
-        """Whether the way to a subfolder leads through no link."""
-        if name not in self._is_plain:
+    def has_no_link(self, name: str) -> bool:
+        """Return whether the path to a subfolder has no link in it."""
+        if name not in self._has_no_link:
             is_link = os.path.islink(os.path.join(self.path, name))
-            self._is_plain[name] = not is_link and self.is_plain(os.path.dirname(name))
-        return self._is_plain[name]
+            self._has_no_link[name] = not is_link and self.has_no_link(os.path.dirname(name))
+        return self._has_no_link[name]
 
     def read(self, name: str) -> Existing | None:
-        """None unless it is a regular file, reached through no link."""
+        """Return a file, or None unless it is a regular file that is reached through no link."""
         path = os.path.join(self.path, name)
         try:
             status = os.lstat(path)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        if not stat.S_ISREG(status.st_mode) or not self.is_plain(os.path.dirname(name)):
+        if not stat.S_ISREG(status.st_mode) or not self.has_no_link(os.path.dirname(name)):
             return None
         with open(path, "rb") as file:
             content = file.read()
@@ -107,7 +107,7 @@ class Folder:
 
     @cached_property
     def objects(self) -> list[KubeObject]:
-        """What the render before this one wrote, as far as it can still be read."""
+        """The objects that the previous render wrote, from the files that can still be parsed."""
         found = []
         for name in sorted(self.owned):
             with suppress(KrmError):
@@ -119,6 +119,6 @@ class Folder:
 
 
 def folders_above(name: str) -> list[str]:
-    """From the nearest one up."""
+    """Return the folders above a path, nearest first."""
     parts = name.split("/")
     return ["/".join(parts[:length]) for length in range(len(parts) - 1, 0, -1)]

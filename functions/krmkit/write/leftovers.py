@@ -28,7 +28,7 @@ def refuse_leftovers(folder: Folder, written: Set[str], outcome: Outcome, inputs
                 problem = "its step no longer generates this object, but the file is yours"
                 outcome.results.error(f"{problem}; delete the object there", original)
             elif item in printed and _is_binding(item) and name not in folder.owned and _has_no_step(mark, inputs):
-                outcome.results.error(f"{_stepless(mark)}; delete it, or restore the step", original)
+                outcome.results.error(f"{_step_is_missing(mark)}; delete it, or restore the step", original)
     for name in _unlisted(folder):
         path = os.path.join(folder.path, name)
         if name not in written and path not in inputs.files and path not in inputs.read_by_others:
@@ -47,15 +47,15 @@ def refuse_bindings_of_renamed_steps(outcome: Outcome, inputs: Inputs) -> None:
             is_certain = path in inputs.files_in_output or not current.isdisjoint(_subjects(original))
             advice = "if the step was renamed, delete this binding; or else run that step in this render too"
             report = outcome.results.error if is_certain else outcome.results.warning
-            report(f"{_stepless(generator_of(original))}; {advice}", original)
+            report(f"{_step_is_missing(generator_of(original))}; {advice}", original)
 
 
 def _has_no_step(mark: str, inputs: Inputs) -> bool:
-    """Whether no step is even of the mark's kind. Where one is, `refuse_bindings_of_renamed_steps` reports it."""
+    """Return whether no step has the mark's kind. If one has, `refuse_bindings_of_renamed_steps` reports it."""
     return all(step.function.kind != mark.partition("/")[0] for step in inputs.steps)
 
 
-def _stepless(mark: str | None) -> str:
+def _step_is_missing(mark: str | None) -> str:
     return f"{mark} generated this binding and is not among the steps, so nothing would revoke it"
 
 
@@ -75,12 +75,12 @@ def _unlisted(folder: Folder, below: str = "") -> Iterator[str]:
             if not entry.is_dir(follow_symlinks=False):
                 if name not in folder.owned and name.lower().endswith(SUFFIXES) and not entry.is_symlink():
                     yield name
-            elif entry.name[0] != "." and name not in folder.subfolders and not _is_anothers(folder, name):
+            elif entry.name[0] != "." and name not in folder.subfolders and not _is_another_renders(folder, name):
                 yield from _unlisted(folder, f"{name}/")
 
 
-def _is_anothers(folder: Folder, name: str) -> bool:
-    """Whether a subfolder is the output of another render, and not that of a fleet which has lost its own record."""
+def _is_another_renders(folder: Folder, name: str) -> bool:
+    """Return whether a subfolder is another render's output, and not part of a fleet that has lost its record."""
     path = os.path.join(folder.path, name)
     if f"{name}/{RECORD}" in folder.nested_records or not os.path.exists(os.path.join(path, RECORD)):
         return False

@@ -46,13 +46,13 @@ class Removals:
 
     @cached_property
     def _loss(self) -> str:
-        """The file that loses something, in words. Empty if none does."""
+        """A clause that names the first file to lose an object. Empty if no file does."""
         names = [name for name, _ in self._lost] or [change.name for change in self._changes if _shrinks(change)]
         more = f" and {len(set(names)) - 1} more" * (len(set(names)) > 1)
         return f"the render would remove objects from {names[0]}{more}" if names else ""
 
     def _emptied(self) -> Iterator[tuple[str, str]]:
-        """An input that has lost all its objects is most likely what a failed command left."""
+        """Yield an error for each input that has become empty, as a failed command leaves it."""
         record = self._folder.record
         for key, name in self._inputs.empty.items():
             # A record with no notes cannot tell, and these have often been empty all along.
@@ -61,7 +61,7 @@ class Removals:
                 yield name, f"this input holds no manifest, and {self._loss}; check what writes the input, or {_FLAG}"
 
     def _left_out(self) -> Iterator[tuple[str, str]]:
-        """A source that is ignored, or outside a sparse checkout, is not gone. One that was moved aside is."""
+        """Yield an error for each removed source that is only ignored, or outside a sparse checkout."""
         for file in self._inputs.left_out if self._inputs.left_out and self._lost else ():
             for name, item in self._lost:
                 is_same_path = f"/{name}".endswith(f"/{file.relative}")
@@ -75,7 +75,7 @@ class Removals:
             yield self._inputs.not_checked_out[0], f"{problem}; check it out, or {_FLAG}"
 
     def _other_inputs(self) -> Iterator[tuple[str, str]]:
-        """The folder may be another render's, whose inputs are still there."""
+        """Yield an error if the folder was rendered from other inputs that still exist."""
         advice = f"write to another folder, or {_FLAG}"
         for path in self._folder.earlier_inputs:
             is_read = any(is_under(path, given) for given in self._inputs.given) or path in self._inputs.read_by_others
@@ -87,16 +87,18 @@ class Removals:
             yield self._folder.path, f"{problem}, and {self._loss}; {advice}"
 
     def _is_all_replaced(self) -> bool:
-        """Whether several manifests go and none stays. A pipe has no name by which to tell one input from another."""
+        """Return whether every manifest of the folder goes, which is the only sign that a pipe is another input."""
         folder = self._folder
         if folder.subfolders or folder.is_subfolder or not any(map(_shrinks, self._changes)):
             return False
         lost = sum(not generator_of(item) for _, item in self._lost)
-        return lost > 1 and lost == sum(not generator_of(item) for item in folder.objects)
+        # Without notes, or in place, a record names no inputs although they were files. One may have been renamed.
+        least = 1 if folder.record.has_notes and not self._inputs.is_in_place else 2
+        return lost >= least and lost == sum(not generator_of(item) for item in folder.objects)
 
 
 def _shrinks(change: FileChange) -> bool:
-    """Whether the file goes or holds fewer objects. Those inside a generated object count too."""
+    """Return whether the file is removed or holds fewer objects, counting those inside a generated object."""
     before = change.before.content if change.before else b""
     if change.content is None:
         return True

@@ -8,18 +8,17 @@ import errno
 import fcntl
 import os
 import re
-import signal
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from krm_sdk import KrmError, Location, Result
+from krmkit.load.signals import signals_held, unwinding_on_signals
 from krmkit.record import RECORD, read_record, stamp
 
 from .changes import FolderChanges
 from .folder import folders_above
-from .writer import ENDING_SIGNALS, STAGED, digest, flush, require_unchanged, signals_held, stage_file
+from .writer import STAGED, digest, flush, flush_folders, require_unchanged, stage_file
 
 # A staged file, and its name in its folder.
 Move = tuple[str, str]
@@ -42,12 +41,7 @@ class Staged(NamedTuple):
 @contextmanager
 def locked(root: str, say: Callable[[list[Result]], None]) -> Iterator[None]:
     """Make the folder, and keep other renders out of it. What was staged but not committed goes at the end."""
-    with ExitStack() as stack:
-        for number in ENDING_SIGNALS[1:]:
-            # A cancelled CI job gets SIGTERM, and should tidy up as Ctrl-C does.
-            if signal.getsignal(number) is signal.SIG_DFL:
-                signal.signal(number, lambda received, _: sys.exit(128 + received))
-                stack.callback(signal.signal, number, signal.SIG_DFL)
+    with unwinding_on_signals(), ExitStack() as stack:
         parent, name = os.path.split(root)
         if name in read_record(parent).folders:
             stack.enter_context(_lock(parent, say))
@@ -91,7 +85,7 @@ def _lock(folder: str, say: Callable[[list[Result]], None]) -> Iterator[None]:
 
 
 def _sweep(root: str) -> None:
-    """Remove what a killed render had staged. One that wrote no notes staged each file beside its target."""
+    """Remove what a killed render had staged. A version that wrote no notes staged beside each target."""
     record = read_record(root)
     for folder in (root, *(os.path.join(root, name) for name in record.folders)):
         _discard_staged(folder)
@@ -155,11 +149,11 @@ def stage(root: str, changes: FolderChanges) -> Staged:
 
 def _is_gone(changes: FolderChanges, name: str) -> bool:
     folder = changes.folder
-    return folder.is_plain(os.path.dirname(name)) and not os.path.lexists(os.path.join(folder.path, name))
+    return folder.has_no_link(os.path.dirname(name)) and not os.path.lexists(os.path.join(folder.path, name))
 
 
 def commit(root: Staged, subfolders: Sequence[Staged] = ()) -> None:
-    """The root's record lists a subfolder before that has a file. A request to end waits until all is done."""
+    """Rename the staged files into place. The root's record lists a subfolder before the subfolder gets a file."""
     folders = [root, *subfolders]
     if not any(staged.is_needed for staged in folders):
         return
@@ -174,6 +168,9 @@ def commit(root: Staged, subfolders: Sequence[Staged] = ()) -> None:
             _begin(staged)
             _move(staged.folder, staged.last)
         _move(root.folder, root.last)
+        paths = (os.path.join(staged.folder, name) for staged in folders for name in (RECORD, *staged.read))
+        changed = {above for path in paths for above in folders_above(path) if len(above) >= len(root.folder)}
+        flush_folders({*changed, os.path.dirname(root.folder)})
 
 
 def _begin(staged: Staged) -> None:

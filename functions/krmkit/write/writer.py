@@ -6,18 +6,17 @@ holds the bytes that were read. A file is therefore always whole, and an edit ma
 
 import hashlib
 import os
-import signal
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from krm_sdk import KrmError, Location
+from krmkit.load.signals import signals_held
 from krmkit.root import Root
 
 STAGED = ".krmkit-staged-"
 CHANGED_MEANWHILE = "this file changed while krmkit was running, so no file was written; run the command again"
-ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Beyond this many files, one flush of the file system is quicker than one for each.
 _MOST_FLUSHED_SINGLY = 32
 
@@ -42,6 +41,7 @@ def replace_files(root: Root, replacements: Sequence[Replacement]) -> None:
             for each, path, target in zip(replacements, staged, targets, strict=True):
                 with _writing(each.path, "" if path == staged[0] else "the files before it were changed"):
                     os.replace(path, target)
+            flush_folders({os.path.dirname(target) for target in targets})
         finally:
             for path in staged:
                 with suppress(FileNotFoundError):
@@ -78,6 +78,12 @@ def flush(paths: Sequence[str]) -> None:
             os.fsync(descriptor)
 
 
+def flush_folders(folders: set[str]) -> None:
+    """Put the renames and removals in these folders on disk. Some file systems cannot flush a folder."""
+    with suppress(KrmError):
+        flush(list(filter(os.path.isdir, folders)))
+
+
 def _flush_file_systems(folders: set[str]) -> bool:
     """Flush the file systems that hold the folders. Return False where that fails: only Linux has syncfs."""
     try:
@@ -106,16 +112,6 @@ def require_unchanged(path: str, read: bytes | None, *, shown: str) -> None:
                 found = digest(file.read())
     if found != read:
         raise KrmError(CHANGED_MEANWHILE, Location(file=shown))
-
-
-@contextmanager
-def signals_held() -> Iterator[None]:
-    """Make a request to end the process wait until the block is done."""
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 @contextmanager

@@ -3,13 +3,12 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from krm_sdk import Document, KrmError, Location, View, parse_objects
 from krmkit.kube.kustomization import member
 from krmkit.model.gap import GapError
 
-from ..builds import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Build, Options
+from ..builds import Build, HelmSettings, Options
 from ..folders import CHART_FILE
 from ..stage import Stage
 from ..workspace import Workspace
@@ -28,18 +27,7 @@ from .staging import (
 _SOURCE_LINE = re.compile(rb"(?m)^---\n# Source: [^/\n]*/(.*)\n")
 
 
-class TemplateOptions(NamedTuple):
-    name: str = DEFAULT_RELEASE
-    namespace: str = DEFAULT_NAMESPACE
-    # In rising precedence: the paths of files, and maps as they are written.
-    values: Sequence[str | View] = ()
-    includes_crds: bool = True
-    # Helm's `--set` and `--set-string` arguments, which win over the values.
-    settings: Sequence[str] = ()
-    string_settings: Sequence[str] = ()
-
-
-def build_chart(folder: str, options: Options, release: TemplateOptions) -> Build:
+def build_chart(folder: str, options: Options, helm: HelmSettings) -> Build:
     """Render a chart. It may be called from many threads."""
     build, at = Build(folder), Location(file=folder)
     with Stage() as stage:
@@ -48,15 +36,12 @@ def build_chart(folder: str, options: Options, release: TemplateOptions) -> Buil
         chart = work.resolve(folder)
         copy_chart(work, chart, at)
         _add_dependencies(work, chart, ())
-        flags = [f"--values={stage.mirror(file)}" for file in _stage_values(work, chart, release.values)]
-        flags += [f"--set={setting}" for setting in release.settings]
-        flags += [f"--set-string={setting}" for setting in release.string_settings]
+        flags = [f"--values={stage.mirror(file)}" for file in _stage_values(work, chart, helm.values)]
         flags += [f"--kube-version={options.kube_version}"] if options.kube_version else []
         check_releases(work, [Release(chart, flags)])
-        command = ["template", f"--namespace={release.namespace}", *flags]
-        command += ["--include-crds"] if release.includes_crds else []
+        command = ["template", "--include-crds", f"--namespace={helm.namespace}", *flags]
         command += [f"--api-versions={version}" for version in options.api_versions]
-        output = run_helm(work, [*command, "--", release.name, stage.mirror(chart)])
+        output = run_helm(work, [*command, "--", helm.release, stage.mirror(chart)])
         is_sensitive = stage.holds_decrypted_values
     build.size = len(output)
     pieces = [b"", *_SOURCE_LINE.split(output)]
@@ -72,20 +57,18 @@ def build_chart(folder: str, options: Options, release: TemplateOptions) -> Buil
         for item in objects:
             item.sensitive = is_sensitive
             build.add(item, file, "helm template")
-    note_secret_names(work, f"{release.name} {release.namespace}")
+    note_secret_names(work, f"{helm.release} {helm.namespace}")
     return build
 
 
-def _stage_values(work: Workspace, chart: str, values: Sequence[str | View]) -> list[str]:
+def _stage_values(work: Workspace, chart: str, values: Sequence[str]) -> list[str]:
     own = os.path.join(chart, VALUES_FILE)
     if os.path.isfile(own) and is_encrypted_values(work.read(own, "values")):
         values = [own, *values]
     names = []
-    for entry in values:
-        content = work.read(entry, "values") if isinstance(entry, str) else entry.to_yaml().encode()
-        if isinstance(entry, str) and is_encrypted_values(content):
-            plaintext = decrypted_values(work, content, os.path.abspath(entry))
-            names.append(stage_values(work, plaintext, content))
+    for file in values:
+        if is_encrypted_values(content := work.read(file, "values")):
+            names.append(stage_values(work, decrypted_values(work, content, os.path.abspath(file)), content))
         else:
             names.append(stage_values(work, content))
     return names

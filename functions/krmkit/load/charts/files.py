@@ -7,6 +7,7 @@ import json
 import os
 import posixpath
 import re
+import sys
 import tarfile
 import zlib
 from collections.abc import Sequence
@@ -14,13 +15,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from krm_sdk import KrmError, Location
+from krm_sdk import KrmError, Location, Result
 from krmkit.files import MAX_INPUT_BYTES, read_bytes
 
 from ..aliases import AliasBudget
+from ..programs import run_program
 from ..workspace import Workspace
-from .schemas import validate_values
-from .staging import run_helm
+from . import schemas
+from .staging import run_helm, stage_values
 
 _PARSED = re.compile(
     r"(?:charts/[^/]+/)*(?:(?P<schema>values\.schema\.json)|(?P<archive>charts/[^/_.][^/]*\.tgz)"
@@ -61,8 +63,21 @@ def _validate(work: Workspace, reader: "_Reader", flags: Sequence[str]) -> None:
         work.stage.write(os.path.join(folder, name), content)
     output = run_helm(work, ["template", *flags, work.stage.mirror(folder)])
     for number, encoded in _PRINTED_VALUES.findall(output):
-        values, (schema, at) = json.loads(base64.b64decode(encoded)), reader.schemas[int(number)]
-        validate_values(values, schema, at, work.build.warnings)
+        schema, at = reader.schemas[int(number)]
+        # Values that were decrypted stay in memory.
+        values = stage_values(work, base64.b64decode(encoded), b"" if work.stage.holds_decrypted_values else None)
+        # With -P, no module is imported from the working directory or from beside the script.
+        command = [
+            sys.executable,
+            "-P",
+            schemas.__file__,
+            *map(work.stage.mirror, (stage_values(work, schema), values)),
+        ]
+        finished = run_program(command, at, descriptors=work.stage.descriptors, name="the schema's validation")
+        if finished.status:
+            raise KrmError("the values cannot be validated against this schema", at, advice="simplify it, or remove it")
+        work.build.warnings.extend(Result(severity, message, at) for severity, message in json.loads(finished.output))
+        work.build.warnings.raise_if_failed()
 
 
 def limit_aliases(work: Workspace, chart: str) -> None:

@@ -112,7 +112,7 @@ def _pull(work: Workspace, path: str, chart: View, name: str, version: str, repo
 
 
 def _decrypt_values(work: Workspace, folder: str, chart: View, edited: View, default: str) -> None:
-    """Pass each encrypted file as an additional one: kustomize would copy its `valuesFile` to disk."""
+    """Move decrypted values to `additionalValuesFiles`, since kustomize would copy a `valuesFile` to disk."""
 
     def read(entry: str) -> tuple[str, bytes]:
         path = os.path.normpath(os.path.join(folder, entry))
@@ -166,5 +166,5 @@ def _merged(below: View, above: View) -> dict[str, Any]:
 
 
 def _entries(values: View) -> dict[str, Any]:
-    """Views, so that `no` and `0755` reach Helm as they are written."""
+    """Return a map's entries as views, so that `no` and `0755` reach Helm as they are written."""
     return {key: values.at(key) for key in values.keys()} if values.is_map() else {}

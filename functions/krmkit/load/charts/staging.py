@@ -4,14 +4,14 @@ import os
 
 from krm_sdk import KrmError, KubeObject, Location, View, decode_text, parse_documents
 from krmkit.files import MAX_INPUT_BYTES, read_bytes
-from krmkit.load import tool_errors as complaints
 from krmkit.model.gap import Gap, GapError
 from krmkit.sops import CIPHERTEXT, is_ciphertext
 
 from ..aliases import AliasBudget
 from ..folders import CHART_FILE
-from ..programs import Finished, find_program, run_program
+from ..programs import find_program
 from ..stage import Stage
+from ..tool_errors import helm_error, run_tool
 from ..workspace import Workspace
 
 VALUES_FILE = "values.yaml"
@@ -24,7 +24,7 @@ def require_helm(work: Workspace, at: Location) -> None:
 
 
 def helm_environment(stage: Stage) -> dict[str, str]:
-    """No cluster, no plugin, and no namespace from a kubeconfig or from the pod that this runs in."""
+    """Return an environment in which Helm finds no cluster, no plugin, and no ambient namespace."""
     home = os.path.join(stage.scratch, "helm")
     return {
         "KUBECONFIG": os.devnull,
@@ -36,18 +36,13 @@ def helm_environment(stage: Stage) -> dict[str, str]:
 
 
 def run_helm(work: Workspace, arguments: list[str]) -> bytes:
-    stage, at = work.stage, Location(file=work.build.folder)
-
-    def run() -> Finished:
-        return run_program(["helm", *arguments], at, environment=helm_environment(stage), descriptors=stage.descriptors)
-
-    finished = run()
+    finished = run_tool(["helm", *arguments], helm_environment(work.stage), work)
     if finished.status == 0:
         return finished.output
-    said = complaints.of_helm(complaints.without_plaintext(finished, run, stage), work)
+    said = helm_error(finished.errors, work)
     if work.build.left_out:
         raise GapError(f"it does not render without what is encrypted: {said}", work.build.left_out[0].at)
-    raise KrmError(f"helm {arguments[0]} failed: {said}", at)
+    raise KrmError(f"helm {arguments[0]} failed: {said}", Location(file=work.build.folder))
 
 
 def copy_chart(work: Workspace, chart: str, at: Location) -> None:
@@ -81,7 +76,7 @@ def copy_chart(work: Workspace, chart: str, at: Location) -> None:
                         raise KrmError(
                             "a subchart's values cannot be decrypted", at, advice="move them to its parent's"
                         )
-                    content = _keys_alone(content)
+                    content = _without_values(content)
                 else:
                     work.chart_texts.append(content)
                 work.stage.copy(path, content)
@@ -89,8 +84,8 @@ def copy_chart(work: Workspace, chart: str, at: Location) -> None:
                 raise KrmError(f"this chart is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB", at)
 
 
-def _keys_alone(encrypted: bytes) -> bytes:
-    """A null in a later values file removes only a key that the chart has. The decrypted values are laid over these."""
+def _without_values(encrypted: bytes) -> bytes:
+    """Return an encrypted values file's keys alone. A null in a later file removes only a key that the chart has."""
 
     def keys(values: View) -> object:
         if not values.is_map():
@@ -105,14 +100,14 @@ def _keys_alone(encrypted: bytes) -> bytes:
 
 
 def is_encrypted_values(content: bytes) -> bool:
-    """A comment that quotes ciphertext does not count."""
+    """Return whether a values file has an encrypted value. Ciphertext in a comment does not count."""
     return CIPHERTEXT in decode_text(content, errors="replace") and any(
         is_ciphertext(leaf.text) for document in parse_documents(content) for leaf in document.leaves()
     )
 
 
 def decrypted_values(work: Workspace, content: bytes, path: str) -> bytes:
-    """The plaintext of an encrypted values file. Without a key it is left out, and gives no values."""
+    """Return an encrypted values file's plaintext. Without a key, note a gap and return no values."""
     at = Location(file=work.build.name_of(path))
     if work.options.decrypter:
         work.decrypted_values.append((plaintext := work.options.decrypter.decrypt_file(content, at), content))

@@ -8,14 +8,14 @@ from typing import Any
 from krm_sdk import Document, KrmError, KubeObject, Location, parse_objects
 from krmkit.files import kustomization_in
 from krmkit.kube.kustomization import ORIGIN, entries_of, member
-from krmkit.load import tool_errors as complaints
 from krmkit.model.gap import GapError
 
 from ..builds import Build, Options
 from ..charts.files import check_releases
 from ..charts.staging import helm_environment, note_secret_names
-from ..programs import Finished, find_program, run_program
+from ..programs import find_program
 from ..stage import Stage
+from ..tool_errors import kustomize_error, raise_if_malformed, run_tool, without_values
 from ..workspace import Workspace
 from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
 from .merged_secrets import require_merges_kept_keys
@@ -109,7 +109,7 @@ def _take_objects(
 
 
 def _generator_origin(config: KubeObject, top: str) -> str:
-    """The origin that kustomize gives to a plugin's objects."""
+    """Return the origin annotation that kustomize gives to a plugin's objects."""
     maker = {"apiVersion": config.api_version, "kind": config.kind, "name": config.name, "namespace": config.namespace}
     known = {key: text for key, text in maker.items() if text}
     return KubeObject({"configuredIn": os.path.relpath(config.source, top), "configuredBy": known}).to_yaml()
@@ -141,17 +141,13 @@ def _run(work: Workspace, top: str, *, has_charts: bool) -> bytes:
         environment["GIT_ALLOW_PROTOCOL"] = "none"
     elif options.root:
         environment["GIT_ALLOW_PROTOCOL"] = "https:http:ssh"
-
-    def run() -> Finished:
-        return run_program(command, at, environment=environment, descriptors=stage.descriptors)
-
-    finished = run()
+    finished = run_tool(command, environment, work)
     if finished.status == 0:
         for line in dict.fromkeys(finished.errors.splitlines() if not stage.holds_decrypted_values else ()):
-            work.build.warnings.warning(f"kustomize: {complaints.without_values(line.lstrip('# '), work)}", at)
+            work.build.warnings.warning(f"kustomize: {without_values(line.lstrip('# '), work)}", at)
         return finished.output
-    complaints.raise_if_malformed(work.build)
-    said = complaints.of_kustomize(complaints.without_plaintext(finished, run, stage), work, has_charts=has_charts)
+    raise_if_malformed(work.build)
+    said = kustomize_error(finished.errors, work, has_charts=has_charts)
     if work.build.left_out:
         raise GapError(f"it does not build without this, which is left out: {said}", work.build.left_out[0].at)
     raise KrmError(f"kustomize build failed: {said}", at)
@@ -159,7 +155,7 @@ def _run(work: Workspace, top: str, *, has_charts: bool) -> bytes:
 
 @lru_cache(maxsize=256)
 def _parse_origin(annotation: str) -> tuple[str, str]:
-    """The path from the top kustomization, and `file` or the kind of generator. Both are empty if unknown."""
+    """Return an origin's path from the top kustomization, and `file` or its generator's kind. Empty if unknown."""
     try:
         origin = Document.parse(annotation)
         if path := origin.get_text("path"):

@@ -14,13 +14,13 @@ from krmkit.kube.kustomization import BEHAVIOR, NEEDS_HASH
 
 from ..stage import Stage
 
-# kustomize carries an internal annotation through every patch and merge. This one names the encrypted file.
+# kustomize carries internal annotations through every patch and merge. The encrypted file of an object:
 DECRYPTED_FROM = "internal.config.kubernetes.io/krmkit-decrypted-from"
-# This one tells a patch which object has just been merged.
+# Tells a patch which object has just been merged.
 _MERGING = "internal.config.kubernetes.io/krmkit-merging"
-# This one lists the fields that a replaced object may have.
+# The fields that a replaced object may have.
 _FIELDS = "internal.config.kubernetes.io/krmkit-fields"
-# This one is the name before kustomize has added a hash to it.
+# The name before kustomize adds a hash to it.
 UNHASHED_NAME = "internal.config.kubernetes.io/krmkit-unhashed-name"
 _MARKS = (DECRYPTED_FROM, _MERGING, _FIELDS, UNHASHED_NAME)
 _KEPT_METADATA = ("name", "namespace", "labels", "annotations")
@@ -31,7 +31,7 @@ _GENERATORS = {"Secret": "secretGenerator", "ConfigMap": "configMapGenerator"}
 
 
 def stage_components(objects: list[KubeObject], folder: str, stage: Stage) -> list[str]:
-    """The entries to put first under `components`."""
+    """Stage a generator's objects as components, and return the entries to put first under `components`."""
     names = []
     for merges, group in groupby(objects, key=lambda item: item.annotation(BEHAVIOR) in ("merge", "replace")):
         for items in ([item] for item in group) if merges else [list(group)]:
@@ -63,7 +63,7 @@ def remove_marks(item: KubeObject) -> None:
 
 
 def follow_hashed_names(objects: list[KubeObject], unhashed: dict[KubeObject, str], results: Results) -> None:
-    """Follow the generators' Secrets into custom kinds. kustomize has done so for Kubernetes's own."""
+    """Update custom resources' references to hashed Secrets. kustomize updates only those of built-in kinds."""
     from krmkit.kube.renamed_secrets import follow_renames
 
     present = {(item.namespace, item.name) for item in objects if item.is_kind("Secret", group="")}
@@ -89,7 +89,7 @@ def _marked(item: KubeObject) -> KubeObject:
 
 
 def _merging(item: KubeObject, mark: str) -> dict[str, Any]:
-    """A builtin generator with no data does the merge, and a patch then fills in the object's fields."""
+    """Return a component that merges the object: an empty builtin generator, then a patch with its fields."""
     behavior = item.annotation(BEHAVIOR)
     if item.group or item.kind not in _GENERATORS:
         return _replacing(item, mark)
@@ -107,7 +107,7 @@ def _merging(item: KubeObject, mark: str) -> dict[str, Any]:
 
 
 def _replacing(item: KubeObject, mark: str) -> dict[str, Any]:
-    """For other kinds, of which kustomize merges only the metadata: one patch does that, and one sets each field."""
+    """Return a component for a kind with no builtin generator: one patch merges metadata, and one sets the fields."""
     marked = _marked(item)
     marked.set_annotation(_MERGING, mark)
     marked.set_annotation(_FIELDS, ",".join(sorted(_fields_of(item))))

@@ -18,7 +18,7 @@ def require_merges_kept_keys(build: Build, generators: list[tuple[str, str]], de
     names = sorted({name for name, behavior in makers if behavior == "create"}, key=lambda name: (-len(name), name))
 
     def original(name: str) -> str:
-        """A kustomization only adds prefixes and suffixes to a name."""
+        """Return a Secret's name without the prefixes and suffixes that kustomizations added."""
         return next((known for known in names if known in name), name)
 
     written = [*listed, *_secrets(decrypted)]

@@ -34,7 +34,7 @@ _NO_PATH = " " * 256
 
 
 class Stager:
-    """`build_configs` builds a folder that is listed as a plugin, and is given the folders that lead to it."""
+    """Stages a kustomization and its bases. `build_configs` builds a folder that is listed as a plugin."""
 
     def __init__(
         self, work: Workspace, build_configs: Callable[[str, tuple[str, ...]], list[KubeObject]], above: tuple[str, ...]
@@ -58,11 +58,11 @@ class Stager:
     def visit_top(
         self, folder: str, fields: Mapping[str, Any], generators: list[KubeObject], *, is_generated: bool
     ) -> Document:
-        """The top kustomization with the fields and generators added. It is the caller's to stage."""
+        """Return the top kustomization with the fields and generators added. The caller stages it."""
         self._trail += (folder,)
         edited = self._follow(Document() if is_generated else self._read(folder), folder, generators)
         if fields:
-            _merge(edited, self._follow(KubeObject(dict(fields)), folder, [], is_ours=True))
+            _merge(edited, self._follow(KubeObject(dict(fields)), folder, [], is_added=True))
         return edited
 
     def _read(self, folder: str) -> Document:
@@ -104,12 +104,11 @@ class Stager:
             self._count += 1
             self._visits[folder] = self._count - count, aliases.nodes - nodes, aliases.characters - characters
         if self._count > _MOST_VISITS:
-            raise KrmError(
-                f"bases multiply here to more than the limit of {_MOST_VISITS:,}", at, advice="split the build"
-            )
+            problem = f"bases multiply here to more than the limit of {_MOST_VISITS:,}"
+            raise KrmError(problem, at, advice="split the build")
 
     def _follow(
-        self, written: Document, folder: str, generators: list[KubeObject], *, is_ours: bool = False
+        self, written: Document, folder: str, generators: list[KubeObject], *, is_added: bool = False
     ) -> Document:
         """Stage all that a kustomization refers to, and return it as kustomize must read it."""
         edited = written.copy()
@@ -118,7 +117,7 @@ class Stager:
             if reference.role == "plugin":
                 entries = self._plugins(reference, folder, generators)
             elif reference.role in ("resource", "component"):
-                entries = self._resources(reference, folder, is_ours=is_ours)
+                entries = self._resources(reference, folder, is_added=is_added)
             else:
                 self._input(reference, folder, edited)
                 continue
@@ -138,8 +137,8 @@ class Stager:
                 member(edited, "helmCharts").set(value=[])
         return edited
 
-    def _resources(self, reference: PathReference, folder: str, *, is_ours: bool) -> list[str]:
-        """What takes the place of one entry."""
+    def _resources(self, reference: PathReference, folder: str, *, is_added: bool) -> list[str]:
+        """Stage a resource or component, and return the entries that replace its entry."""
         try:
             if self._is_fetched(reference, folder):
                 return [reference.entry]
@@ -156,7 +155,7 @@ class Stager:
         else:
             self._file(reference, folder)
             real = path
-        needs_rewriting = real != path or (os.path.isabs(reference.entry) and (is_ours or os.path.isfile(path)))
+        needs_rewriting = real != path or (os.path.isabs(reference.entry) and (is_added or os.path.isfile(path)))
         return [os.path.join(os.curdir, os.path.relpath(real, folder)) if needs_rewriting else reference.entry]
 
     def _input(self, reference: PathReference, folder: str, edited: View) -> None:
@@ -203,7 +202,7 @@ class Stager:
         return True
 
     def _plugins(self, reference: PathReference, folder: str, generators: list[KubeObject]) -> list[str]:
-        """What takes the place of one entry. The generators that krmkit runs itself are added to `generators`."""
+        """Return the entries that replace a plugin's entry. Add the decrypting generators to `generators`."""
         written, is_built = self._configs(reference, folder)
         kept = []
         for config in written:
@@ -235,7 +234,7 @@ class Stager:
         return [text + _NO_PATH for text in texts]
 
     def _configs(self, reference: PathReference, folder: str) -> tuple[list[KubeObject], bool]:
-        """The configs in an entry, and whether they had to be built."""
+        """Return the plugin configs in an entry, and whether they had to be built."""
         if reference.is_inline:
             self._work.aliases.count(reference.entry, reference.at.location)
             return inline_objects(reference.entry), False
@@ -263,7 +262,7 @@ class Stager:
         return [edited] if config.kind != _CHART_PLUGIN or self._chart(folder, config, config, edited) else []
 
     def _chart(self, folder: str, chart: View, settings: View, edited: View) -> bool:
-        """Stage a chart. False if it is left out."""
+        """Stage a chart, and return False if it is left out."""
         if self._work.options.leaves_out_charts and not self._work.options.runs_helm:
             self._work.build.left_out.append(
                 Gap(why="the chart is not rendered; its values were checked", at=chart.location)

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from krm_sdk import KrmError, KubeObject, Result
-from krmkit.files import read_objects
+from krm_sdk import KrmError, KubeObject, Result, parse_documents
+from krmkit.files import read_bytes, read_objects
 from krmkit.load.builds import Build
 from krmkit.load.kustomize.fields import kustomizations_among
 from krmkit.load.source_fields import ParsedFiles
@@ -41,13 +41,8 @@ class BuiltObjects:
         self._files = ParsedFiles()
         self._source_files: dict[Unit | None, object] = {}
 
-    def check_inputs(self, manifests: list[KubeObject]) -> list[Result]:
-        return run_rules(
-            Cluster(resources=[Resource(item, "") for item in manifests]), ["wiring/hashed-name"]
-        ).to_results()
-
     def place(self, results: Iterable[Result]) -> list[Result]:
-        """The results, each at the file and line where its object is written."""
+        """Return the results, each at the file and line where its object is written."""
         return [self._placed(result) for result in results]
 
     @contextmanager
@@ -60,7 +55,7 @@ class BuiltObjects:
     def run(
         self, manifests: list[KubeObject], context: list[KubeObject], steps: Iterable[Declaration], run: Run
     ) -> Outcome:
-        """As `run_on_copies`, and then judge the outcome by the builds."""
+        """Run the steps on copies, and report the built objects that could not be decrypted."""
         steps = list(steps)
         run.secret_names |= self._secret_names
         outcome = run_on_copies(manifests, context, steps, run)
@@ -86,7 +81,7 @@ class BuiltObjects:
         return outcome
 
     def _warn_of_lost_namespace(self, outcome: Outcome) -> None:
-        """A step decrypts its files after the build, so a kustomization's namespace does not reach their objects."""
+        """Warn of Secrets that a step decrypted after the build, and so lack the kustomization's namespace."""
         spaces = {item.namespace for item in outcome.printed if item.source in self._builds} - {""}
         for item in outcome.printed if spaces else ():
             if item.sensitive and item.kind == "Secret" and not item.namespace and item.source not in self._builds:
@@ -121,6 +116,16 @@ class BuiltObjects:
             for file in resource.unit.files:
                 files.add_file(file, None)
         return self._source_files[resource.unit]
+
+
+def empty_files(build: Build) -> Iterator[str]:
+    """Yield the resources and values files of a build that hold nothing."""
+    filled = {origin.file for origin in build.origins.values()}
+    for file, role in build.files.items():
+        if role in ("resource", "values") and file not in filled:
+            with suppress(KrmError):
+                if not any(document.get() for document in parse_documents(read_bytes(file))):
+                    yield file
 
 
 def _errors(outcome: Outcome) -> set[str]:

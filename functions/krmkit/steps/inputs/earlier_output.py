@@ -2,19 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterator, Set
-from typing import NamedTuple
 
 from krm_sdk import KubeObject, Location, Results
 from krmkit.files import read_bytes
 from krmkit.kube.marks import generator_of
 from krmkit.record import UNKNOWN, read_record
-
-
-class EarlierFile(NamedTuple):
-    name: str
-    objects: list[KubeObject]
-    # Those that this render does not make again, and so takes as input.
-    inputs: list[KubeObject]
 
 
 def earlier_files(
@@ -23,8 +15,11 @@ def earlier_files(
     manifests: list[KubeObject],
     marks: Set[str],
     results: Results,
-) -> Iterator[EarlierFile]:
-    """`manifests` are all the other inputs, and `marks` those of the steps."""
+) -> Iterator[tuple[str, list[KubeObject], list[KubeObject]]]:
+    """Yield recorded files: the name, the objects, and those that this render does not make again and takes as input.
+
+    `manifests` are all the other inputs, and `marks` are the steps' marks.
+    """
     record = read_record(folder)
     found = {}
     for name, versions in sorted(record.files.items()):
@@ -55,4 +50,4 @@ def earlier_files(
         if inputs and not is_known:
             problem = "an earlier render wrote this file, which is input from now on"
             results.warning(f"{problem}; delete it if its source is gone", Location(file=os.path.join(folder, name)))
-        yield EarlierFile(name, objects, inputs)
+        yield name, objects, inputs
