@@ -155,10 +155,10 @@ def test_two_moved_addons_can_share_a_credential():
 
 
 def test_what_no_addon_selects_goes_to_management_with_a_warning_if_it_looks_lost():
-    lost = make("apps/v1", "DaemonSet", "proxy", "kube-system")
+    lost = make("apps/v1", "Deployment", "proxy", "kube-system")
     output = planned("flux", [addon("a")], [cluster(), payload("a"), lost, make("v1", "Namespace", "fleet")])
-    assert names(output.folders["management"])[:2] == ["DaemonSet/proxy", "Namespace/fleet"]
-    warning = "DaemonSet/kube-system/proxy: no addon selects this DaemonSet, so it would run on the management cluster"
+    assert names(output.folders["management"])[:2] == ["Deployment/proxy", "Namespace/fleet"]
+    warning = "no addon selects Deployment/kube-system/proxy, so they go to the management cluster"
     assert warning in output.messages("warning")
     assert warning in planned("caaph", [chart("a")], [cluster(), lost]).messages("warning")
 

@@ -104,6 +104,15 @@ class TestRevocation:
         assert "drops" not in render({"krmkit.yaml": plan(backend, DNS)})
         assert granted("out") == []
 
+    @pytest.mark.parametrize("steps", ["", *(plan(backend, DNS, ACCESS) for backend in ("flux", "argo", "crs"))])
+    def test_a_cluster_with_bindings_cannot_go_until_that_is_allowed(self, render, steps):
+        render({"krmkit.yaml": admins() + steps})
+        Path("in/b.yaml").unlink()
+        for _ in range(2):
+            assert "would go on granting" in render({}, status=1)
+        render({}, "--allow-moves")
+        assert not Path("out/b").exists()
+
     def test_a_binding_may_move_to_another_addon(self, render):
         render({"krmkit.yaml": admins() + plan("flux", DNS, ACCESS)})
         render({"krmkit.yaml": admins() + plan("flux", DNS, ACCESS | {"name": "people"})})
@@ -151,6 +160,9 @@ class TestManagementCluster:
             {"x.yaml": binding(labels={"krmkit.dev/cluster": "a"})},
             {"x.yaml": binding(annotations={"krmkit.dev/cluster-selector": "env=staging"})},
             {"a/x.yaml": binding()},
+            {"rbac/x.yaml": binding()},
+            {"x.yaml": binding(namespace="fleet").replace("ClusterRoleBinding", "RoleBinding")},
+            {"cni/x.yaml": "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: cni, namespace: kube-system}}"},
         ],
     )
     def test_gets_no_object_of_a_workload_cluster(self, render, backend, files):
@@ -170,8 +182,11 @@ class TestManagementCluster:
         assert granted("out/a/management") == ["carol@example.com"]
 
     @pytest.mark.parametrize("steps", [plan("flux", DNS), plan("argo", DNS), plan("crs", DNS), admins()])
-    def test_never_prunes_the_namespace_of_clusters(self, render, steps):
-        render({"krmkit.yaml": steps, "namespace.yaml": NAMESPACE})
+    @pytest.mark.parametrize("fleet", [True, False])
+    def test_never_prunes_the_namespace_of_clusters(self, render, steps, fleet):
+        if not fleet:
+            Path("in/b.yaml").unlink()
+        render({"krmkit.yaml": steps, "namespace.yaml": NAMESPACE}, fleet=fleet)
         found = [item["metadata"]["annotations"] for item in objects("out", "Namespace")]
         assert {one["kustomize.toolkit.fluxcd.io/prune"] for one in found} == {"disabled"}
         assert {one["argocd.argoproj.io/sync-options"] for one in found} == {"Prune=false,Delete=false"}

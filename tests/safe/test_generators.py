@@ -11,6 +11,7 @@ from tests.rigs.tools import kustomize_build
 ADMINS = {"administrators": ["ana@example.com"]}
 SIGNER = {"name": "clients", "certificates": ["scheduler"], "bundles": ["client-ca"]}
 SELECTOR = {"clusterRole": "edit", "namespaceSelector": {"matchLabels": {"a": "b"}}, "subjects": ["ana@example.com"]}
+PLAN = {"backend": "flux", "cluster": "c1", "kubeconfig": {"name": "c1"}, "source": {"name": "fleet"}}
 
 
 def build(folder, config, *, under="generators", args=(), env=None):
@@ -34,6 +35,7 @@ def build(folder, config, *, under="generators", args=(), env=None):
         ("ExpandAdmins", {"grants": [SELECTOR]}),
         ("ExpandAdmins", {"providers": [{"issuerURL": "https://login.example.com", **ADMINS}]}),
         ("Pipeline", {"steps": [{"kind": "ExpandAdmins", "spec": ADMINS}, {"kind": "CheckSops"}]}),
+        ("PlanAddons", PLAN | {"addons": [{"name": "access", "select": {"kind": "RoleBinding"}}]}),
     ],
 )
 def test_a_step_that_works_on_its_input_fails_as_a_generator(tmp_path, kind, spec):
@@ -53,3 +55,9 @@ def test_real_generators_work(tmp_path, age_key):
     steps = [{"kind": "ExpandAdmins", "spec": ADMINS}, {"kind": "DecryptSops", "spec": {"files": ["db.yaml"]}}]
     done = build(tmp_path, {"kind": "Pipeline", "spec": {"steps": steps}}, env=age_key.env)
     assert {item["kind"] for item in load_objects(done.stdout)} == {"ConfigMap", "ClusterRoleBinding", "Secret"}
+
+
+def test_a_plan_of_charts_works_as_a_generator(tmp_path):
+    chart = {"repository": "https://charts.example.com", "name": "dns", "version": "1.0.0", "namespace": "dns"}
+    done = build(tmp_path, {"kind": "PlanAddons", "spec": PLAN | {"addons": [{"name": "dns", "chart": chart}]}})
+    assert {item["kind"] for item in load_objects(done.stdout)} == {"ConfigMap", "Kustomization"}

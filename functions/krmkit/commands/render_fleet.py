@@ -6,7 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Result, Results
-from krmkit.definitions.namespaces import protection_for
+from krmkit.kube.grants import is_binding, is_revocable
+from krmkit.kube.marks import generator_of
 from krmkit.report.terminal import progress, report
 from krmkit.steps.engine.outcome import Outcome, defined_twice
 from krmkit.steps.engine.run import SHARED, Run
@@ -61,7 +62,7 @@ class FleetRender:
         """The output folder's own part, the shared folder's, and each cluster's."""
         shared = [SHARED] if self._shared.objects else []
         nothing = Outcome([], Results(self._renderer.inputs.built.place(self._fleet.results)), {})
-        self._warn_of_lost_clusters(nothing.results)
+        self._report_lost_clusters(nothing.results)
         whole = self._finish(nothing, self._root, "", rendered_apart=[*shared, *self._names])
         whole.results.raise_if_failed()
         report(whole.results)
@@ -93,13 +94,16 @@ class FleetRender:
             raise KrmError("the fleet failed, so no file was written")
         return [whole, *done.values()]
 
-    def _warn_of_lost_clusters(self, results: Results) -> None:
+    def _report_lost_clusters(self, results: Results) -> None:
+        """Warn of each folder whose cluster is no longer defined. Fail if the folder holds a generated binding."""
         if not self._root or self._options.allow_moves:
             return
         for name in sorted(self._root.record.folders - {*self._fleet.clusters, SHARED}):
-            problem = f"the cluster {name} is no longer defined, so its folder is removed"
+            problem, add = f"the cluster {name} is no longer defined, so its folder is removed", results.warning
+            if any(map(_is_generated_grant, self._previous_output(name))):
+                problem, add = f"{problem}, and its role bindings would go on granting", results.error
             fix = "restore its name and apiVersion, or once the cluster is deleted render with --allow-moves"
-            results.warning(f"{problem}; {fix}", Location(file=os.path.join(self._options.output, name)))
+            add(f"{problem}; {fix}", Location(file=os.path.join(self._options.output, name)))
 
     def _previous_output(self, name: str) -> list[KubeObject]:
         folder = self._folder(name)
@@ -116,13 +120,7 @@ class FleetRender:
             # The other CPUs are busy with other clusters.
             run.jobs = 1
         shares = fleet.manifests.share(name), fleet.context.share(name), fleet.steps.share(name)
-        outcome = self._renderer.inputs.built.run(*shares, run)
-        # A plan has done this for what it sends to the management cluster.
-        for item in outcome.printed if name not in fleet.plans else ():
-            if item.is_kind("Namespace", group="") and item.name in fleet.audiences.namespaces:
-                with outcome.results.collecting():
-                    item.update({("metadata", "annotations", key): text for key, text in protection_for(item).items()})
-        return outcome, run
+        return self._renderer.inputs.built.run(*shares, run), run
 
     def _samples(self, names: list[str]) -> dict[str, Sample | None]:
         """None for a cluster that fails."""
@@ -178,3 +176,7 @@ def _sent_twice(cluster: str, management: dict[ObjectKey, str], senders: dict[Ob
             at = Location(kind=key[1], namespace=key[2], name=key[3], file=file)
             results.error(defined_twice(first_file) if first_file != file else f"{problem}; {fix}", at)
     return results
+
+
+def _is_generated_grant(item: KubeObject) -> bool:
+    return is_revocable(item) or bool(is_binding(item) and generator_of(item) and item.get("subjects"))

@@ -31,7 +31,8 @@ def run_on_copies(
     """Run the steps on copies of the inputs, so that the clusters of a fleet can share the originals."""
     working_copies = {item: item.copy() for item in (*context, *manifests)}
     resources = ResourceList(working_copies.values())
-    run_steps(resources, list(steps), run)
+    steps = list(steps)
+    run_steps(resources, steps, run)
     if resources.failed:
         return Outcome([], resources.results, working_copies)
     for document in context:
@@ -45,6 +46,9 @@ def run_on_copies(
         with resources.collecting():
             if not item.is_local_config:
                 printed.append(item)
+    # A plan protects the Namespaces that it sends to the management cluster.
+    if not any(step.function.load().addresses_management for step in steps):
+        _protect_cluster_namespaces(printed, resources, run)
     kept = set(printed)
     for group in _duplicates(tuple(manifests)):
         _report_duplicates([item for item in group if working_copies[item] in kept], run, resources.results)
@@ -53,6 +57,18 @@ def run_on_copies(
 
         compare_with_last_render(resources, printed, run)
     return Outcome(printed, resources.results, working_copies, run.secret_names)
+
+
+def _protect_cluster_namespaces(printed: list[KubeObject], resources: ResourceList, run: Run) -> None:
+    """Annotate each Namespace that holds clusters, so that neither Flux nor Argo CD prunes it."""
+    if namespaces := [item for item in printed if item.is_kind("Namespace", group="")]:
+        from krmkit.definitions import find_definitions
+        from krmkit.definitions.namespaces import cluster_namespaces, protection_for
+
+        names = run.audiences.namespaces if run.audiences else cluster_namespaces(find_definitions(resources.items))
+        for item in (item for item in namespaces if item.name in names):
+            with resources.collecting():
+                item.update({("metadata", "annotations", key): text for key, text in protection_for(item).items()})
 
 
 def _report_duplicates(group: list[KubeObject], run: Run, results: Results) -> None:

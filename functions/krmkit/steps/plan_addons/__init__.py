@@ -1,6 +1,7 @@
 """Addons follow the cluster's lifecycle, through your addon manager."""
 
-from krm_sdk import ResourceList
+from krm_sdk import KrmError, ResourceList
+from krmkit.steps.engine.caller import NO_INPUT
 from krmkit.steps.engine.contract import Implementation
 from krmkit.steps.engine.step import Step
 
@@ -11,7 +12,7 @@ from .fleet_plans import check_own_settings
 from .inputs import PlanInputs
 from .layout import lay_out
 from .order import in_order
-from .overrides import Declared, addons_of
+from .overrides import Declared, addons_of, selectors_of
 from .planning import build_plan
 from .removal import warn_of_changes
 from .revocation import refuse_lasting_bindings
@@ -39,6 +40,8 @@ spec:
 
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
+    if step.caller.gives_no_input and any(map(selectors_of, spec.addons)):
+        raise KrmError(f"an addon with select {NO_INPUT}", step.at("addons"))
     inputs, results = PlanInputs(resources, step), resources.results
     target = find_target(spec, inputs, step)
     check_own_settings(spec, step)

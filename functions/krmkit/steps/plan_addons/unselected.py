@@ -57,9 +57,6 @@ class Unselected:
                 fix = "select it in an addon" if generator_of(item) else _FIX
                 problem = f"no addon selects {item.location}, which {reason}, and would go to the management cluster"
                 results.error(f"{problem}; {fix}", item)
-            elif item.is_kind("DaemonSet", group="apps"):
-                problem = "no addon selects this DaemonSet, so it would run on the management cluster's nodes"
-                results.warning(f"{problem}; if it is for the workload cluster, add it to an addon", item)
             elif not self._suits_management(item):
                 strays.append(item)
         if strays:
@@ -89,7 +86,9 @@ class Unselected:
             return f"is in a folder named for {self._target.name}"
         if addon := self._in_addon_folders.get(item):
             return f"is under the path of {addon}"
-        return None
+        if is_binding(item):
+            return "grants access"
+        return "runs on every node" if item.kind == "DaemonSet" else None
 
     def _is_at_home(self, item: KubeObject) -> bool:
         """Return whether the management cluster keeps such an object of a cluster's, by its kind and namespace."""
