@@ -64,7 +64,8 @@ def test_a_removed_cluster_loses_its_files(enter, release, case):
     enter(case)
     Path("in/c2.yaml").unlink()
     Path("out/c2/mine.yaml").write_text(MINE)
-    render(case)
+    assert "would go on granting" in render(case, check=False).stderr
+    render(case, "--allow-moves")
     assert manifests("out/c2") == {"mine.yaml": MINE}
     assert_keeps_names_and_marks("out/c1", release / f"{case}/out/c1")
 

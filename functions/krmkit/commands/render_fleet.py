@@ -59,7 +59,7 @@ class FleetRender:
             self._root = renderer.root_folder(set(fleet.clusters))
 
     def render(self) -> list[Rendered]:
-        """The output folder's own part, the shared folder's, and each cluster's."""
+        """Render the output folder's own files, the shared folder, and each cluster's folder."""
         shared = [SHARED] if self._shared.objects else []
         nothing = Outcome([], Results(self._renderer.inputs.built.place(self._fleet.results)), {})
         self._report_lost_clusters(nothing.results)
@@ -123,12 +123,12 @@ class FleetRender:
         return self._renderer.inputs.built.run(*shares, run), run
 
     def _samples(self, names: list[str]) -> dict[str, Sample | None]:
-        """None for a cluster that fails."""
+        """Return what each of these clusters sends to the management cluster, or None if its steps fail."""
         with map_in_order(self._sample, names, self._jobs) as samples:
             return dict(zip(names, samples, strict=True))
 
     def _shares_nothing(self) -> bool:
-        """Whether this shard can do without the others' clusters, whose keys it may lack."""
+        """Return whether this shard's clusters share no object, so that it needs no other shard's keys."""
         if self._root and SHARED in self._root.record.folders:
             return False
         samples = self._samples(self._names).values()
@@ -154,7 +154,7 @@ class FleetRender:
         return self._renderer.finish(outcome, folder, name, rendered_apart=set(rendered_apart), review=review)
 
     def _refuse_moves(self, name: str, printed: list[KubeObject], changes: "FolderChanges", results: Results) -> None:
-        """The output folder's own changes remove the folders that are no longer rendered."""
+        """Refuse to move a needed object out of a folder. With no `name`, out of the folders that are removed."""
         before: dict[str, list[bytes]] = {}
         for change in changes.files:
             if change.before:
@@ -166,7 +166,7 @@ class FleetRender:
 
 
 def _sent_twice(cluster: str, management: dict[ObjectKey, str], senders: dict[ObjectKey, tuple[str, str]]) -> Results:
-    """What the sample did not show to be shared, but is."""
+    """Report each object that two clusters send to the management cluster, but the sample did not show as shared."""
     results = Results()
     for key, file in management.items():
         first, first_file = senders.setdefault(key, (cluster, file))

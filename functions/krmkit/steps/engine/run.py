@@ -1,7 +1,7 @@
 """A run's steps as they are declared, and the state that they share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # The folder, beside the clusters' own, for what they share. No cluster's name starts with an underscore.
 SHARED = "_shared"
+T = TypeVar("T")
 
 
 class Declaration(msgspec.Struct, frozen=True, eq=False):
@@ -81,6 +82,13 @@ class Run(msgspec.Struct):
     inventory: Inventory | None = None
     # Names and namespaces that steps made from decrypted data.
     secret_names: set[str] = set()
+
+    def once(self, key: object, compute: Callable[[], T]) -> T:
+        """Return the value for this key, computed only once for all the clusters of a fleet."""
+        if key not in self.fleet_cache:
+            self.fleet_cache[key] = compute()
+        value: T = self.fleet_cache[key]
+        return value
 
     def origin_of(self, item: KubeObject) -> Origin:
         return self.origins.get(item.source) or Origin(item.source)

@@ -22,7 +22,7 @@ ObjectKey = tuple[str, str, str, str]
 
 
 def key_of(item: KubeObject) -> ObjectKey:
-    """What makes two objects the same one on the management cluster."""
+    """Return the object's identity on the management cluster, where no namespace means `default`."""
     group, kind, namespace, name = item.identity
     return group, kind, namespace or "default", name
 
@@ -33,7 +33,7 @@ class Fleet:
         self._origins = inputs.origins
         self.definitions = find_definitions([*inputs.context, *inputs.manifests])
         if not self.definitions:
-            raise KrmError("--each-cluster found no cluster definition; add them to the input or a -c file")
+            raise KrmError("--each-cluster found no cluster definition", advice="add them to the input or a -c file")
         self.clusters = sorted({definition.name for definition in self.definitions})
         self._check_folders()
         self._check_groups([*inputs.context, *inputs.manifests])
@@ -100,7 +100,7 @@ class Fleet:
                     self.results.error(f"this defines no cluster; did you mean the API group {CLUSTER_API}?", item)
 
     def _repeats(self, items: Iterable[KubeObject]) -> set[KubeObject]:
-        """The second and later definitions of one object, which must be the same as the first."""
+        """Return the second and later definitions of each object, and report those that differ from the first."""
         firsts: dict[ObjectKey, KubeObject] = {}
         repeats = set()
         for item in items:
@@ -111,7 +111,7 @@ class Fleet:
         return repeats
 
     def _retired_templates(self, repeated: Set[ObjectKey]) -> dict[KubeObject, frozenset[str]]:
-        """A template that nothing refers to, with the only cluster that its file or else its folder defines.
+        """Assign each unused Cluster API template to the only cluster that its file, or else its folder, defines.
 
         A rollout points a cluster at a new template, and its machines need the old one until they are replaced.
         """
@@ -138,7 +138,7 @@ class Fleet:
         return found
 
     def _namespaces(self, manifests: Sequence[KubeObject]) -> dict[KubeObject, frozenset[str]]:
-        """Each Namespace that only some of the clusters are applied to, since pruning it would delete them."""
+        """Return each Namespace that holds only some of the clusters, with their names. Pruning it deletes them."""
         applied = {item for item in manifests if not item.is_local_config}
         tenants: dict[str, set[str]] = {}
         for definition in self.definitions:
@@ -158,7 +158,7 @@ class Fleet:
                 report(f"{problem}; widen a step's selector, or label the cluster", definition.item)
 
     def _warn_of_withheld(self) -> None:
-        """A label or a selector decides, even against a reference."""
+        """Warn of an object whose label or selector keeps it from a cluster that refers to it."""
         served: dict[ObjectKey, set[str]] = {}
         wanted: dict[ObjectKey, tuple[KubeObject, frozenset[str]]] = {}
         for item, audience in self.placed.items():
@@ -171,7 +171,7 @@ class Fleet:
                 self.results.warning(f"{problem}; remove that, or give each cluster an object of its own", item)
 
     def _warn_of_unowned(self) -> None:
-        """What looks like one cluster's own, by its kind or its file, though no cluster refers to it."""
+        """Warn of an object that no cluster refers to, but whose kind or file suggests that it is one cluster's."""
         neighbours = Counter(_place(definition.item) for definition in self.definitions)
         for item, audience in self.placed.items() if len(self.clusters) > 1 else ():
             is_credential = item.kind == "Secret" and item.path is not None and neighbours[_place(item)] == 1
@@ -186,7 +186,7 @@ def _place(item: KubeObject) -> tuple[str, str]:
 
 
 def _places(item: KubeObject) -> list[tuple[str, str]]:
-    """Its file and that file's folder. A built object has neither."""
+    """Return the object's file and that file's folder, each with its namespace. A built object has neither."""
     return [] if item.path is None else [_place(item), (os.path.dirname(item.source), item.namespace)]
 
 

@@ -36,7 +36,7 @@ class Moves:
     def refuse(
         self, name: str, before: Iterable[bytes], after: list[KubeObject], at: Location, results: Results
     ) -> None:
-        """`before` is the content of each file that changes in the folder of this name."""
+        """Report the needed objects that leave the folder `name`. `before` is the old content of its changed files."""
         old: list[KubeObject] = []
         for content in before:
             if name == SHARED or any(kind in content for kind in self._kinds):
@@ -57,7 +57,10 @@ class Moves:
             results.error(f"{problem}; {label}{_ADVICE}", at)
 
     def _must_stay(self, key: ObjectKey, folder: str) -> bool:
-        """No input may leave the shared folder. What only a removed cluster used may go with it."""
+        """Return whether the object may not leave this folder.
+
+        No input may leave the shared folder. An object that only a removed cluster used may go with that cluster.
+        """
         if folder == SHARED:
             return key in self._needed or key in self._shared or key in self._in_input
         is_needed = key in self._needed and folder not in self._releases.get(key, ())

@@ -1,4 +1,4 @@
-"""What several clusters send to the management cluster, which is written once.
+"""Finds the objects that several clusters send to the management cluster, so that each is written once.
 
 A shard renders only some clusters, so what is shared is learnt from a sample that is the same for every shard.
 """
@@ -49,7 +49,7 @@ class Sample(NamedTuple):
 
 
 def sample_of(fleet: Fleet) -> list[str]:
-    """Of the clusters that have an object and their plans in common, the first two."""
+    """Return the clusters to sample: the first two of each group that has an object and its plans in common."""
     holders: dict[ObjectKey, set[str]] = {}
     for item, audience in fleet.placed.items() if fleet.plans else ():
         holders.setdefault(key_of(item), set()).update(audience or ())
@@ -66,7 +66,7 @@ def sample_of(fleet: Fleet) -> list[str]:
 
 
 def is_private(sent: Sent, fleet: Fleet) -> bool:
-    """Whether no other cluster can send this object too, as far as that shows without running its steps."""
+    """Return whether no other cluster can send this object, judged without running any other cluster's steps."""
     item = sent.item()
     if audience := fleet.audiences.of_item(item, Results()):
         return audience == {sent.cluster}
@@ -88,7 +88,7 @@ def sample(cluster: str, outcome: Outcome, management: set[KubeObject], fleet: F
 
 class Shared:
     def __init__(self, fleet: Fleet, samples: Iterable[Sample], settled: Iterable[KubeObject]) -> None:
-        """`settled` is what a fleet of one already has in its cluster's folder, which need not move."""
+        """Find the shared objects. `settled` are those in the folder of a fleet's only cluster, which need not move."""
         self._fleet = fleet
         # What is tied to no cluster is shared even in a fleet of one, so that it need not move when that grows.
         untied = {key_of(item) for item, audience in fleet.placed.items() if audience is None and fleet.plans}
@@ -108,7 +108,7 @@ class Shared:
                 self._support.setdefault((sent.cluster, _folder(sent)), []).append(sent)
 
     def outcome(self) -> Outcome:
-        """The shared folder, laid out as a cluster's is."""
+        """Return the content of the shared folder, laid out as a cluster's folder is."""
         objects = sorted(self.objects.values(), key=lambda sent: sent.key[1] != "Namespace")
         items = [sent.item() for sent in objects]
         clusters = {_folder(sent): sent.cluster for sent in reversed(objects)}
@@ -124,7 +124,7 @@ class Shared:
     def take_out(
         self, cluster: str, outcome: Outcome, management: set[KubeObject]
     ) -> tuple[Outcome, dict[ObjectKey, str]]:
-        """A cluster's outcome without the shared objects, and the source of each object that it sends on its own."""
+        """Return a cluster's outcome without the shared objects, and the file of each object that it alone sends."""
         if not management:
             return outcome, {}
         own, taken, patches = {}, set(), _patches(outcome.printed)
@@ -160,7 +160,7 @@ def _difference(first: Sent, cluster: str, source: str) -> str:
 
 
 def _patches(items: list[KubeObject]) -> dict[tuple[str, ...], list[object]]:
-    """By folder and target. A target's fields are regular expressions, each of which a step writes for one name."""
+    """Return the kustomizations' patches by folder and target. Each target field is one escaped name."""
     found: dict[tuple[str, ...], list[object]] = {}
     for index in filter(_is_index, items):
         for patch in index.each("patches"):

@@ -1,4 +1,6 @@
-"""Addons follow the cluster's lifecycle, through your addon manager."""
+"""PlanAddons: turns a list of addons into the objects with which Flux, Argo CD or Cluster API delivers them."""
+
+from importlib import import_module
 
 from krm_sdk import KrmError, ResourceList
 from krmkit.steps.engine.caller import NO_INPUT
@@ -6,13 +8,14 @@ from krmkit.steps.engine.contract import Implementation
 from krmkit.steps.engine.step import Step
 
 from . import backends
-from .checks import check_declarations
-from .drawing import draw
+from .declarations import check_declarations
 from .fleet_plans import check_own_settings
 from .inputs import PlanInputs
 from .layout import lay_out
+from .mermaid_chart import draw
 from .order import in_order
-from .overrides import Declared, addons_of, selectors_of
+from .overrides import addons_of, selectors_of
+from .plan import Planned
 from .planning import build_plan
 from .removal import warn_of_changes
 from .revocation import refuse_lasting_bindings
@@ -50,7 +53,7 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     plan = build_plan(target, addons, spec, inputs, step, results)
     if plan is None:
         return
-    delivery = backends.load(spec.backend).deliver(plan, spec, step, results)
+    delivery = import_module(f"{backends.__name__}.{spec.backend}").deliver(plan, spec, step, results)
     if not resources.failed:
         refuse_lasting_bindings(plan, delivery, spec, step, results)
     if not resources.failed:
@@ -59,11 +62,11 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
 
 
 def graph(resources: ResourceList, spec: Spec, step: Step) -> str:
-    """The declared order of creation, upgrade and deletion, as Mermaid. Of addons that share a name, the first."""
+    """Draw the order of creation, upgrade and deletion as Mermaid. Only the first addon of each name is drawn."""
     results = check_declarations(spec.addons, step)
-    declared: dict[object, Declared] = {}
+    declared: dict[object, Planned] = {}
     for number, addon in enumerate(spec.addons):
-        declared.setdefault(number if addon.cluster_selector is None else addon.name, Declared(addon, number))
+        declared.setdefault(number if addon.cluster_selector is None else addon.name, Planned(addon, number))
     ordered = in_order(list(declared.values()), spec.addons, step, results)
     results.raise_if_failed()
     return draw(ordered)

@@ -23,7 +23,7 @@ class _Prerequisite(NamedTuple):
     is_needed_by: Callable[[str, View], bool]
 
 
-class _Stuck(NamedTuple):
+class _Blocker(NamedTuple):
     addon: str
     item: KubeObject
     lacks: _Prerequisite
@@ -72,7 +72,7 @@ _PREREQUISITES = (
 
 
 def refuse_deadlock(addons: list[Planned], step: Step, results: Results, *, in_waves: bool = False) -> None:
-    """Play a creation through. With `in_waves`, an addon also waits for every dependency of a lesser depth."""
+    """Report an order in which a new cluster never comes up. `in_waves` makes addons await all earlier waves."""
     _refuse_mutual_wait(addons, step, results)
     needed = {name for planned in addons for name in planned.addon.depends_on}
     if not needed:
@@ -80,7 +80,7 @@ def refuse_deadlock(addons: list[Planned], step: Step, results: Results, *, in_w
     # What no addon provides, the cluster must come with.
     missing = {wanted: found for wanted in _PREREQUISITES if (found := [a for a in addons if _provides(a, wanted)])}
     while missing:
-        held = _held(addons, needed, list(missing), in_waves)
+        held = _blocked(addons, needed, list(missing), in_waves)
         left = {wanted: found for wanted, found in missing.items() if all(planned.name in held for planned in found)}
         if left == missing:
             break
@@ -110,13 +110,13 @@ def is_cni(planned: Planned) -> bool:
 
 
 def _refuse_mutual_wait(addons: list[Planned], step: Step, results: Results) -> None:
-    """A CNI needs its pods on the host network. If they wait for the cloud controller, it must not wait for them."""
+    """Report a CNI and a cloud controller manager whose pods each need the other to start."""
     controllers = [(planned, item) for planned in addons for item in planned.workload if _is_cloud_controller(item)]
-    waiting = [(planned, item, pod) for planned, item in controllers if (pod := pod_spec(item)) and _lacks(pod)]
+    waiting = [(planned, item, pod) for planned, item in controllers if (pod := pod_spec(item)) and _unmet_needs(pod)]
     if not waiting or len(waiting) < len(controllers):
         return
     cloud, controller, controller_pod = waiting[0]
-    fix = f"give {controller.location} {_lacks(controller_pod)}"
+    fix = f"give {controller.location} {_unmet_needs(controller_pod)}"
     for planned in filter(is_cni, addons):
         if planned.addon.chart:
             results.info(
@@ -134,8 +134,8 @@ def _refuse_mutual_wait(addons: list[Planned], step: Step, results: Results) -> 
                 )
 
 
-def _lacks(pod: View) -> str:
-    """What a pod would need to start on a node that has no CNI."""
+def _unmet_needs(pod: View) -> str:
+    """Return the settings that the pod lacks to start on a node with no CNI, in words."""
     needs = {
         "hostNetwork: true": pod.get_bool("hostNetwork"),
         f"a toleration of {_NOT_READY}": _tolerates(pod, _NOT_READY),
@@ -149,10 +149,12 @@ def _provides(planned: Planned, wanted: _Prerequisite) -> bool:
     return any(map(wanted.is_provided_by, planned.originals))
 
 
-def _held(addons: list[Planned], needed: Set[str], missing: list[_Prerequisite], in_waves: bool) -> dict[str, _Stuck]:
-    """The addons that are never applied while these are missing, each with a workload that it waits for."""
-    held: dict[str, _Stuck] = {}
-    unhealthy: dict[str, _Stuck] = {}
+def _blocked(
+    addons: list[Planned], needed: Set[str], missing: list[_Prerequisite], in_waves: bool
+) -> dict[str, _Blocker]:
+    """Return the addons that are never applied while `missing` are absent, each with the workload that blocks it."""
+    held: dict[str, _Blocker] = {}
+    unhealthy: dict[str, _Blocker] = {}
     for _, wave in groupby(addons, key=lambda planned: planned.depth):
         earlier = next(iter(unhealthy.values()), None) if in_waves else None
         for planned in wave:
@@ -164,19 +166,14 @@ def _held(addons: list[Planned], needed: Set[str], missing: list[_Prerequisite],
     return held
 
 
-def _cannot_start(planned: Planned, missing: list[_Prerequisite]) -> _Stuck | None:
+def _cannot_start(planned: Planned, missing: list[_Prerequisite]) -> _Blocker | None:
     for item in planned.workload:
-        pod = pod_spec(item)
-        if (
-            pod is None
-            or item.kind == "CronJob"
-            or item.get("spec", "replicas") == 0
-            or item.get_bool("spec", "suspend")
-        ):
+        pod = None if item.kind == "CronJob" else pod_spec(item)
+        if pod is None or item.get("spec", "replicas") == 0 or item.get_bool("spec", "suspend"):
             continue
         for wanted in missing:
             if wanted.is_needed_by(item.kind, pod):
-                return _Stuck(planned.name, item, wanted)
+                return _Blocker(planned.name, item, wanted)
     return None
 
 

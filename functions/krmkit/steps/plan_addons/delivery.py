@@ -1,4 +1,4 @@
-"""What a backend makes of a plan."""
+"""The objects and folders that a backend produces, and the helpers that backends share."""
 
 import posixpath
 from collections.abc import Iterable
@@ -8,13 +8,10 @@ import msgspec
 from krm_sdk import KrmError, KubeObject, Results
 from krmkit.sops import is_encrypted
 from krmkit.steps.engine.step import Step
-from krmkit.wording import listing
 
 from .inputs import payload_copy
-from .plan import Plan, Planned
 from .spec import Source
 from .target import Target
-from .upgrades import UPGRADING_FROM
 
 MANAGEMENT = "management"
 CLUSTER = "cluster"
@@ -43,7 +40,7 @@ def object_name(target: Target, part: str, step: Step) -> str:
     name = f"{target.name}-{part}"
     if len(name) > _NAME_LIMIT:
         problem = f"the generated name {name} is longer than {_NAME_LIMIT} characters"
-        raise KrmError(f"{problem}; shorten the addon's name or the cluster's", step.at("addons"))
+        raise KrmError(problem, step.at("addons"), advice="shorten the addon's name or the cluster's")
     return name
 
 
@@ -60,45 +57,6 @@ def cluster_copies(target: Target) -> list[KubeObject]:
     for item in copies:
         item.namespace = target.namespace
     return copies
-
-
-def require_cluster_objects(plan: Plan, wanting: Iterable[tuple[Planned, str]], step: Step, results: Results) -> None:
-    """Each addon comes with the field whose order holds only if the plan applies the cluster too."""
-    if not plan.target.objects:
-        for planned, field in wanting:
-            results.error(
-                "this order holds only if the plan applies the cluster too; put the cluster's definition and its "
-                "control plane among the manifests, not in a -c file or as local-config",
-                step.at("addons", planned.number, field),
-            )
-
-
-def require_existing_cluster(plan: Plan, first: list[Planned], step: Step, results: Results) -> None:
-    """The cluster is applied only once `first` are healthy. Only a status can show that it is not there yet."""
-    if not first or not plan.target.objects:
-        return
-    cluster = plan.target.objects[0]
-    at = step.at("upgradingFrom")
-    if cluster.annotation(UPGRADING_FROM) is not None:
-        at = cluster.at("metadata", "annotations", UPGRADING_FROM).location
-    waits = f"the cluster is not applied until {listing(planned.name for planned in first)} can run on it"
-    if any(
-        (condition.get("type"), condition.get("status")) == ("ControlPlaneInitialized", "False")
-        for condition in cluster.each("status", "conditions")
-    ):
-        results.error(f"{waits}, but its status says that it has never been up; remove this to create it", at)
-    else:
-        fix = "remove this once the upgrade is over, and never create a cluster with it"
-        results.warning(f"{waits}, so a new one would wait for ever; {fix}", at)
-
-
-def explain_inactive_order(plan: Plan, step: Step, results: Results) -> None:
-    if not plan.upgrading and (names := listing(planned.name for planned in plan.upgraded("before"))):
-        results.info(
-            f"upgrade: before is inactive for {names}, as a new cluster cannot wait for its addons; when you change "
-            f"the cluster's version, set upgradingFrom, or the annotation {UPGRADING_FROM} on the cluster",
-            step.at("upgradingFrom"),
-        )
 
 
 def refuse_encrypted(items: Iterable[KubeObject], manager: str, fix: str, results: Results) -> None:

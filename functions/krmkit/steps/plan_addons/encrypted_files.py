@@ -1,4 +1,4 @@
-"""Gets back the encrypted file that an object came from. Its MAC covers the whole file, as it was written."""
+"""Finds the encrypted file that an object came from, since its MAC covers the whole file as it was written."""
 
 from krm_sdk import KubeObject
 from krmkit.files import read_objects
@@ -9,7 +9,7 @@ from .inputs import payload_copy
 
 
 def documents_of(item: KubeObject, visible: list[KubeObject], step: Step) -> list[KubeObject]:
-    """New copies of all the file's documents, or none if it is out of reach."""
+    """Return copies of all the documents in the object's encrypted file, or none if the file cannot be found."""
     from krmkit.steps.engine.item_sources import ItemSources
 
     mac = mac_of(item)
@@ -23,7 +23,7 @@ def documents_of(item: KubeObject, visible: list[KubeObject], step: Step) -> lis
 def with_whole_files(
     copies: list[KubeObject], verbatim: dict[KubeObject, str], visible: list[KubeObject], step: Step
 ) -> list[KubeObject]:
-    """Where the copies are all of a file and say what it says, its documents take their place and join `verbatim`."""
+    """Replace copies that make up a whole, unchanged encrypted file by its documents, and add those to `verbatim`."""
     files: dict[str, list[KubeObject]] = {}
     for item in filter(has_sops_block, copies):
         files.setdefault(mac_of(item), []).append(item)
@@ -37,5 +37,4 @@ def with_whole_files(
 
 
 def _by_identity(items: list[KubeObject]) -> dict[object, object]:
-
     return {item.identity: payload_copy(item).get() for item in items}

@@ -1,4 +1,4 @@
-"""What a plan must know of the fleet's other clusters, and of their plans."""
+"""Reads and compares the plans and definitions of a fleet's other clusters."""
 
 import os
 from collections.abc import Iterator
@@ -17,34 +17,32 @@ from .spec import Select, Spec
 
 
 def filled_for(definition: Definition, template: str, step: Step) -> str | None:
-    """A template as that cluster of the fleet fills it in. None if it cannot, which its own run reports."""
-    if Index not in (cache := step.run.fleet_cache):
-        cache[Index] = Index(step.run.fleet_items)
+    """Return a template filled in for that cluster, or None if it cannot be, which that cluster's run reports."""
+    index = step.run.once(Index, lambda: Index(step.run.fleet_items))
     with suppress(KrmError):
-        return fill_template(template, lambda fact: fact_values(describe(definition, cache[Index]), fact, step.at()))
+        return fill_template(template, lambda fact: fact_values(describe(definition, index), fact, step.at()))
     return None
 
 
+def filled_for_all(template: str, step: Step) -> set[str | None]:
+    return step.run.once((filled_for, template), lambda: {filled_for(one, template, step) for one in step.run.fleet})
+
+
 def selectors_of_plans(step: Step) -> list[tuple[str, Select]]:
-    """By addon, the selectors of all the fleet's plans, if it has several. Their paths are absolute."""
-    if selectors_of_plans not in (cache := step.run.fleet_cache):
-        plans = dict.fromkeys(plan for plans in step.run.fleet_plans.values() for plan in plans)
-        cache[selectors_of_plans] = [
-            (addon.name, _from_directory(selector, plan.directory))
-            for plan in plans
-            if len(plans) > 1 and isinstance(plan.spec, Spec)
-            for addon in plan.spec.addons
-            for selector in selectors_of(addon)
-        ]
-    found: list[tuple[str, Select]] = cache[selectors_of_plans]
-    return found
+    """Return each addon's name and selector, with absolute paths, for all the fleet's plans if it has several."""
+    plans = dict.fromkeys(plan for plans in step.run.fleet_plans.values() for plan in plans)
+    return [
+        (addon.name, _from_directory(selector, plan.directory))
+        for plan in plans
+        if len(plans) > 1 and isinstance(plan.spec, Spec)
+        for addon in plan.spec.addons
+        for selector in selectors_of(addon)
+    ]
 
 
 def check_own_settings(spec: Spec, step: Step) -> None:
     """Report a setting that names one cluster's folder or API server, and is the same for two."""
-    if check_own_settings not in (cache := step.run.fleet_cache):
-        cache[check_own_settings] = _same_settings(step)
-    for path, problem in cache[check_own_settings].get(id(spec), {}).items():
+    for path, problem in step.run.once(_same_settings, lambda: _same_settings(step)).get(id(spec), {}).items():
         # The default folder is no cluster's, so the manager fails there and delivers nothing wrong.
         is_default = path == ("source", "path") and spec.source and spec.source.path == "."
         report = step.run.fleet_results.warning if is_default else step.run.fleet_results.error

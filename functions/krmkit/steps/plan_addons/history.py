@@ -1,4 +1,4 @@
-"""What the render before this one delivered."""
+"""Reads which addons and objects the last render delivered."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -63,7 +63,7 @@ class History:
 
     @cached_property
     def items(self) -> list[KubeObject]:
-        """In place, the step's earlier output is in the list."""
+        """The last render's objects: those in the output folder, or under kpt those in the list."""
         return [*self._inputs.generated, *self._inputs.unmarked, *self._step.run.previous_output()]
 
     @cached_property
@@ -75,7 +75,7 @@ class History:
 
     @cached_property
     def units(self) -> dict[str, list[DeliveredPart]]:
-        """By the addon's name."""
+        """The manager's objects of the last render, by the name of the addon that they delivered."""
         found: dict[str, list[DeliveredPart]] = {}
         for item in self._outside_payloads:
             if (item.group, item.kind) not in _UNITS or not self._is_inherited(item):
@@ -90,12 +90,12 @@ class History:
         return found
 
     def _is_inherited(self, item: KubeObject) -> bool:
-        """It is this step's, or that of a plan which was renamed or is no longer this cluster's."""
+        """Return whether this step generated the object, or a plan that no longer runs for this cluster did."""
         mark, step = generator_of(item) or "", self._step
         return mark == step.mark or (mark.startswith(f"{step.kind}/") and mark not in step.run.marks)
 
     def held_by(self, units: Iterable[DeliveredPart]) -> list[KubeObject]:
-        """What their folders held."""
+        """Return the objects that were in these parts' folders."""
         return [item for unit in units for item in self.folders.get(unit.folder or "/", ())]
 
     def on_workload_cluster(self, word: str = "") -> Iterator[tuple[str, KubeObject, KubeObject]]:
@@ -115,9 +115,9 @@ class History:
                             item.sensitive = holder.sensitive
                             yield addon, unit.item, item
 
-    def version_of(self, cluster: str) -> str | None:
+    def version(self) -> str | None:
         items = self._outside_payloads
-        found = [definition for definition in find_definitions(items) if definition.name == cluster]
+        found = [definition for definition in find_definitions(items) if definition.name == self._cluster]
         return describe(found[0], items).version if found else None
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Which items a plan may take, and how it takes them without losing a file."""
+"""Sorts the list into the objects that a plan may deliver and its own earlier output, and marks what it takes."""
 
 import posixpath
 
@@ -37,12 +37,12 @@ class PlanInputs:
         ]
 
     def addon_of(self, item: KubeObject) -> str | None:
-        """The addon that held the item when this step last ran."""
+        """Return the name of the addon that held the object when this step last ran."""
         mark = consumer_of(item) or ""
         return mark.removeprefix(f"{self._step.mark}/") if mark.startswith(f"{self._step.mark}/") else None
 
     def other_plan_of(self, item: KubeObject) -> str | None:
-        """Another PlanAddons step that took or generated the item."""
+        """Return the mark of another PlanAddons step that took or generated the object."""
         mark = consumer_of(item) or generator_of(item) or ""
         is_ours = f"{mark}/".startswith(f"{self._step.mark}/")
         return mark if mark.startswith(f"{self._step.kind}/") and not is_ours else None
@@ -53,18 +53,18 @@ class PlanInputs:
         item.set_annotation(CONSUMED_BY, self._step.mark + (f"/{addon}" if addon else ""))
         consume(item)
 
-    def give_back(self, item: KubeObject) -> None:
+    def release(self, item: KubeObject) -> None:
         """Undo `take`, for a management object that no longer needs a copy."""
         if consumer_of(item) == self._step.mark:
             _unmark(item)
 
 
 def payload_copy(item: KubeObject) -> KubeObject:
-    return cleaned(item.copy(as_new=True))
+    return without_consumed_marks(item.copy(as_new=True))
 
 
-def cleaned(item: KubeObject) -> KubeObject:
-    """The same whether or not its source has been consumed before."""
+def without_consumed_marks(item: KubeObject) -> KubeObject:
+    """Remove the annotations that `take` adds, so that a copy is the same on every run."""
     _unmark(item)
     if item.may_contain("annotations") and not item.keys("metadata", "annotations"):
         item.remove("metadata", "annotations")

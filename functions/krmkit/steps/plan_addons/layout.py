@@ -11,9 +11,9 @@ from krmkit.steps.engine.step import Step
 
 from .delivery import CLUSTER, MANAGEMENT, MANAGEMENT_SECRETS, Delivery
 from .inputs import PlanInputs, payload_copy
-from .kustomize import hand_over, refuse_stale_references
 from .plan import Plan
 from .spec import Spec
+from .under_kustomize import refuse_stale_references, replace_sources_with_copies
 
 
 def lay_out(
@@ -47,7 +47,7 @@ def lay_out(
         entry = [payload_copy(item) for item in others] if is_copied else others
         _annotate(others, entry, delivery)
         folders = {MANAGEMENT: entry + delivery.management, **delivery.folders}
-        indexes = [_fill(folder, items, delivery, step) for folder, items in folders.items()]
+        indexes = [_assign_files(folder, items, delivery, step) for folder, items in folders.items()]
         generated = [*delivery.management, *(item for items in delivery.folders.values() for item in items), *indexes]
         step.for_management([*folders[MANAGEMENT], *folders.get(CLUSTER, ()), *folders.get(MANAGEMENT_SECRETS, ())])
         if is_copied:
@@ -61,7 +61,7 @@ def lay_out(
     if step.caller.finishes_build:
         if not delivery.folders:
             refuse_stale_references(plan, resources.results)
-        resources.remove(*hand_over(list(taken), generated))
+        resources.remove(*replace_sources_with_copies(list(taken), generated))
     # An annotation would break the MAC of the user's encrypted file, so under kpt that is left exactly as it is.
     untouched = {item for item in taken if step.caller.writes_in_place and has_sops_block(item)}
     for item, addon in taken.items():
@@ -69,7 +69,7 @@ def lay_out(
             inputs.take(item, addon)
     for item in others:
         if item not in taken:
-            inputs.give_back(item)
+            inputs.release(item)
     resources.remove(*inputs.unmarked)
     _publish([item for item in generated if item not in delivery.verbatim], untouched, step, resources)
     resources.items += [item for item in generated if item in delivery.verbatim]
@@ -93,7 +93,8 @@ def _emitted_folder(delivery: Delivery, spec: Spec, step: Step, results: Results
         if folder == MANAGEMENT or folder in delivery.folders:
             return folder
     choices = ", ".join([MANAGEMENT, *delivery.folders])
-    raise KrmError(f"the {spec.backend} backend makes no folder {wanted}; choose one of {choices}", step.at("emit"))
+    problem = f"the {spec.backend} backend makes no folder {wanted}"
+    raise KrmError(problem, step.at("emit"), advice=f"choose one of {choices}")
 
 
 def _refuse_second_plan(inputs: PlanInputs, step: Step) -> None:
@@ -106,7 +107,7 @@ def _refuse_second_plan(inputs: PlanInputs, step: Step) -> None:
             )
 
 
-def _fill(folder: str, items: list[KubeObject], delivery: Delivery, step: Step) -> KubeObject:
+def _assign_files(folder: str, items: list[KubeObject], delivery: Delivery, step: Step) -> KubeObject:
     """Give each item a file in the folder, and return the kustomization that lists them."""
     files: dict[str, None] = {}
     # The documents of one encrypted file stay together, as its MAC covers them all.
@@ -137,7 +138,7 @@ def _fill(folder: str, items: list[KubeObject], delivery: Delivery, step: Step) 
 
 
 def _publish(generated: list[KubeObject], untouched: set[KubeObject], step: Step, resources: ResourceList) -> None:
-    """The untouched sources are kept out of sight, or they would be taken for their own copies."""
+    """Publish the generated objects. The `untouched` sources are hidden meanwhile, or their copies would clash."""
     before = list(resources.items)
     resources.remove(*untouched)
     step.publish(resources, generated)

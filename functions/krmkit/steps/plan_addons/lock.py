@@ -38,7 +38,7 @@ def digest(subject: object) -> str:
 
 
 def metadata_patch(item: KubeObject, metadata: dict[str, object], **more: str) -> dict[str, object]:
-    """A strategic merge patch of one item, for a kustomization."""
+    """Return a kustomization's strategic merge patch of one object's metadata."""
     body = {"apiVersion": item.api_version, "kind": item.kind, "metadata": {"name": item.name, **metadata}, **more}
     return patch_of(item, body)
 

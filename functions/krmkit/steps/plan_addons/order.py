@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from krm_sdk import Results, View
+from krm_sdk import Results
 from krmkit.steps.engine.step import Step
 from krmkit.wording import listing
 
-from .overrides import Declared
+from .plan import Planned
 from .spec import Addon
 
 # An addon may depend only on those that upgrade no later than it does.
@@ -19,20 +18,12 @@ _STAGES = {"before": 0, "during": 1, "after": 2}
 _RESERVED = ("management", "cluster", "argocd", "gate-api", "gate-version")
 
 
-class Ordered(NamedTuple):
-    addon: Addon
-    number: int
-    values: View | None
-    # The length of the longest chain of dependencies below it.
-    depth: int
-
-
-def in_order(declared: list[Declared], everywhere: Sequence[Addon], step: Step, results: Results) -> list[Ordered]:
-    """The cluster's addons, each after its dependencies. `everywhere` has those of other clusters too."""
-    by_name: dict[str, Declared] = {}
+def in_order(declared: list[Planned], everywhere: Sequence[Addon], step: Step, results: Results) -> list[Planned]:
+    """Return the cluster's addons, each after its dependencies. `everywhere` has other clusters' addons too."""
+    by_name: dict[str, Planned] = {}
     reserved = {*_RESERVED, *(f"{addon.name}-controller" for addon, *_ in declared if addon.placement == "management")}
     for entry in declared:
-        name, at = entry.addon.name, step.at("addons", entry.number, "name")
+        name, at = entry.name, step.at("addons", entry.number, "name")
         if name in reserved:
             results.error(f"the plan uses the name {name} for a part of its own; rename the addon", at)
         if by_name.setdefault(name, entry) is not entry:
@@ -47,17 +38,17 @@ def in_order(declared: list[Declared], everywhere: Sequence[Addon], step: Step, 
         cycle = error.args[1][::-1]
         at = step.at("addons", by_name[cycle[0]].number, "dependsOn")
         results.error(f"these addons wait for each other: {' -> '.join(cycle)}; remove one dependency", at)
-    ordered: list[Ordered] = []
+    ordered: list[Planned] = []
     while ready := sorter.get_ready():
         depth = ordered[-1].depth + 1 if ordered else 0
-        for addon, number, values in sorted((by_name[name] for name in ready), key=lambda entry: entry.number):
-            ordered.append(Ordered(replace(addon, depends_on=direct[addon.name]), number, values, depth))
+        for entry in sorted((by_name[name] for name in ready), key=lambda entry: entry.number):
+            ordered.append(entry._replace(addon=replace(entry.addon, depends_on=direct[entry.name]), depth=depth))
         sorter.done(*ready)
     _refuse_later_dependencies(ordered, step, results)
     return ordered
 
 
-def _check_fields(entry: Declared, step: Step, results: Results) -> None:
+def _check_fields(entry: Planned, step: Step, results: Results) -> None:
     addon, path = entry.addon, ("addons", entry.number)
     if (addon.select and addon.chart) or not (addon.select or addon.chart or addon.state == "absent"):
         results.error("an addon is either a selection or a chart; give exactly one of select and chart", step.at(*path))
@@ -70,9 +61,9 @@ def _check_fields(entry: Declared, step: Step, results: Results) -> None:
 
 
 def _dependencies(
-    entry: Declared, by_name: dict[str, Declared], everywhere: Sequence[Addon], step: Step, results: Results
+    entry: Planned, by_name: dict[str, Planned], everywhere: Sequence[Addon], step: Step, results: Results
 ) -> list[str]:
-    """Those that it can wait for."""
+    """Return the addon's dependencies that this cluster installs, and report the others."""
     addon, found = entry.addon, []
     for index, name in enumerate(addon.depends_on):
         at, other = step.at("addons", entry.number, "dependsOn", index), by_name.get(name)
@@ -93,7 +84,7 @@ def _dependencies(
     return list(dict.fromkeys(found))
 
 
-def _refuse_later_dependencies(ordered: list[Ordered], step: Step, results: Results) -> None:
+def _refuse_later_dependencies(ordered: list[Planned], step: Step, results: Results) -> None:
     def stage(addon: Addon) -> int:
         return _STAGES.get(addon.upgrade, 0)
 

@@ -1,6 +1,7 @@
 """Turns the declared addons into one cluster's: selectors, overrides and templates."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,31 +13,22 @@ from krmkit.definitions.label_index import LabelIndex
 from krmkit.kube.labels import parse_selector
 from krmkit.steps.engine.step import Step
 
-from .checks import check_declarations
-from .merging import merge
+from .declarations import check_declarations
+from .free_form import editable_copy, filled_copy, merge
+from .plan import Planned
 from .spec import Addon, Override, Select, Spec
 from .target import Target
-from .templates import editable_copy, filled_copy
-
-
-class Declared(NamedTuple):
-    """An addon as one cluster has it."""
-
-    addon: Addon
-    # Its place in spec.addons, for messages.
-    number: int
-    values: View | None = None
 
 
 class ClusterAddons(NamedTuple):
-    declared: list[Declared]
+    declared: list[Planned]
     # By addon, the selectors whose items may be for other clusters or for none, and those of its credentials.
     varying_selectors: list[tuple[str, Select]]
     credential_selectors: list[tuple[str, Select]]
 
 
 class _FleetAddons:
-    """Works out once which addons and overrides each cluster has."""
+    """The addons and overrides that each cluster has, worked out once for a fleet."""
 
     def __init__(self, spec: Spec, definitions: Sequence[Definition], step: Step) -> None:
         self.results = check_declarations(spec.addons, step)
@@ -46,10 +38,8 @@ class _FleetAddons:
         self.overrides: dict[tuple[str, int], list[int]] = {}
         self.selectors: list[tuple[str, Select]] = []
         self.credentials: list[tuple[str, Select]] = []
-        cache = step.run.fleet_cache if step.run.fleet else {}
-        if LabelIndex not in cache:
-            cache[LabelIndex] = LabelIndex(definitions)
-        self._index: LabelIndex = cache[LabelIndex]
+        make_index = partial(LabelIndex, definitions)
+        self._index = step.run.once(LabelIndex, make_index) if step.run.fleet else make_index()
         self._step = step
         for number, addon in enumerate(spec.addons):
             if addon.cluster_selector is not None:
@@ -73,14 +63,14 @@ class _FleetAddons:
 
 
 def _varying_selectors(addon: Addon) -> list[Select]:
-    """Those that take an item on some clusters, or at some times, and not at others."""
+    """Return the addon's selectors if what they take differs by cluster, or if the addon may be absent."""
     changes = [override for override in addon.overrides if override.select or override.state]
     is_fixed = addon.cluster_selector is None and addon.state == "present" and not changes
     return [] if addon.select and is_fixed and not is_template(str(addon.select.path)) else selectors_of(addon)
 
 
 def selectors_of(addon: Addon) -> list[Select]:
-    """Its own, and what each override makes of it."""
+    """Return the addon's selector, and that selector as each override changes it."""
     found = [] if addon.select is None else [addon.select]
     for override in addon.overrides:
         if override.select:
@@ -103,13 +93,12 @@ def addons_of(target: Target, spec: Spec, step: Step, results: Results) -> Clust
     name, declared = step.run.cluster or target.name, []
     for number in sorted([*fleet.everywhere, *fleet.addons.get(name, ())]):
         with results.collecting():
-            declared.append(
-                _resolved(spec.addons[number], number, fleet.overrides.get((name, number), []), target, step)
-            )
+            positions = fleet.overrides.get((name, number), [])
+            declared.append(_with_overrides(spec.addons[number], number, positions, target, step))
     return ClusterAddons(declared, fleet.selectors, fleet.credentials)
 
 
-def _resolved(addon: Addon, number: int, positions: list[int], target: Target, step: Step) -> Declared:
+def _with_overrides(addon: Addon, number: int, positions: list[int], target: Target, step: Step) -> Planned:
     assert step.settings
     written = step.settings.at("addons", number)
     layers = [written, *(written.at("overrides", position) for position in positions)]
@@ -121,12 +110,12 @@ def _resolved(addon: Addon, number: int, positions: list[int], target: Target, s
             addon = msgspec.convert(fields, Addon)
         except msgspec.ValidationError:
             fix = "give repository, name, version and namespace"
-            raise KrmError(f"the addon has no chart to override; {fix}", layers[-1]) from None
-    return Declared(addon, number, _values(layers, target, step) if addon.chart else None)
+            raise KrmError("the addon has no chart to override", layers[-1], advice=fix) from None
+    return Planned(addon, number, _values(layers, target, step) if addon.chart else None)
 
 
 def _fields(settings: Addon | Override | Select) -> dict[str, Any]:
-    """Those that differ from their defaults. Values are left out, since they are merged as text."""
+    """Return the fields that differ from their defaults, without chart values, which are merged as text."""
     if not isinstance(settings, Select) and settings.chart:
         settings = replace(settings, chart=replace(settings.chart, values={}, cluster_values={}))
     fields: dict[str, Any] = msgspec.to_builtins(settings)
@@ -140,7 +129,7 @@ def _merged(under: Any, over: Any) -> Any:
 
 
 def _values(layers: list[View], target: Target, step: Step) -> View | None:
-    """Each layer's values and then its clusterValues, over those of the layers before it."""
+    """Return a chart's values: each layer's `values` and then its `clusterValues`, merged over the earlier layers."""
     merged: View | None = None
     for given in (layer.at("chart", field) for layer in layers for field in ("values", "clusterValues")):
         if not given.keys():

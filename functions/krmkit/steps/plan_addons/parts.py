@@ -20,7 +20,7 @@ class Part(NamedTuple):
 
 
 def parts_of(planned: Planned) -> list[Part]:
-    """For an addon that selects. With nothing selected its folder is empty, so that the manager prunes."""
+    """Return the parts of an addon with `select`. An addon with no objects has an empty folder, which prunes."""
     name, parts = planned.name, []
     if planned.workload or not (planned.releases or planned.management):
         parts.append(Part(name, f"addons/{name}", planned.workload, True))
@@ -33,7 +33,7 @@ def parts_of(planned: Planned) -> list[Part]:
 
 
 def emptied_parts(planned: Planned, plan: Plan) -> list[Part]:
-    """An absent addon's parts as the last render had them. Moved controllers are left out: dropping deletes those."""
+    """Return an absent addon's parts from the last render, emptied. Moved controllers are deleted without one."""
     units = plan.history.units.get(planned.name, ())
     parts = [Part(unit.part, unit.folder or f"addons/{planned.name}", [], unit.is_for_workload) for unit in units]
     return [part for part in parts if not part.is_moved and not part.name.endswith("-controller.secrets")]

@@ -11,20 +11,22 @@ from .target import Target
 
 
 class Planned(NamedTuple):
+    """An addon as one cluster has it. Ordering fills in `depth`, and selection the fields after it."""
+
     addon: Addon
     # Its place in spec.addons, for messages.
     number: int
     # A chart's values on this cluster, as written.
-    values: View | None
+    values: View | None = None
     # The length of the longest chain of dependencies below it.
-    depth: int
+    depth: int = 0
     # The items of the list that the copies stand for.
-    originals: list[KubeObject]
+    originals: list[KubeObject] = []
     # Copies for the workload cluster. A chart has none.
-    workload: list[KubeObject]
+    workload: list[KubeObject] = []
     # Copies for the management cluster: Flux objects that have a kubeConfig, with what they read; moved controllers.
-    releases: list[KubeObject]
-    management: list[KubeObject]
+    releases: list[KubeObject] = []
+    management: list[KubeObject] = []
     # The names of the Secrets that its moved controllers read, and those of them that are in the list.
     credential_names: frozenset[str] = frozenset()
     credentials: tuple[KubeObject, ...] = ()
@@ -56,7 +58,7 @@ class Plan(NamedTuple):
 
 
 def dependencies_of(some: Iterable[Planned], addons: Sequence[Planned]) -> set[str]:
-    """The names of all that these depend on, directly or not. `addons` has each after its dependencies."""
+    """Return the names of all that `some` depend on, directly or not. `addons` must be in dependency order."""
     names = {name for planned in some for name in planned.addon.depends_on}
     for planned in reversed(addons):
         if planned.name in names:

@@ -1,4 +1,4 @@
-"""Says what a change from the last render leaves on the cluster, or takes off it by surprise."""
+"""Warns of addons that a change since the last render orphans or reinstalls."""
 
 from collections.abc import Iterable
 
@@ -25,7 +25,7 @@ def warn_of_changes(plan: Plan, delivery: Delivery, spec: Spec, step: Step, resu
     for addon, units in plan.history.units.items():
         # Moved controllers are deleted with their unit, and a ClusterResourceSet's objects are compared one by one.
         left = [unit for unit in units if not unit.is_absent and place_of(unit.item) not in kept]
-        effect = lasting_effect(plan.history.held_by(left))
+        effect = remaining_grants_clause(plan.history.held_by(left))
         if left and addon not in declared:
             fix = "put it back with state: absent before you commit this"
             if left[0].item.kind == "ClusterResourceSet":
@@ -45,7 +45,7 @@ def warn_of_changes(plan: Plan, delivery: Delivery, spec: Spec, step: Step, resu
     _warn_of_reinstalls(plan, delivery, step, results)
 
 
-def lasting_effect(orphans: Iterable[KubeObject]) -> str:
+def remaining_grants_clause(orphans: Iterable[KubeObject]) -> str:
     bindings = listing(item.name for item in orphans if item.kind.endswith("RoleBinding") and item.get("subjects"))
     return f", and the bindings {bindings} go on granting" if bindings else ""
 

@@ -38,7 +38,7 @@ class SelectIndex:
         return [self._items[place] for place in places if selector.matches(self._items[place])]
 
     def claims(self, selectors: list[tuple[str, Select]], at: Location) -> dict[KubeObject, str]:
-        """What these addons' selectors match on any cluster. Only those that ask for something here are tried."""
+        """Return each object that these selectors match on any cluster, with its addon's name."""
         # The list is the same for every cluster of a fleet, and the entry keeps it alive.
         if (key := (SelectIndex, id(selectors))) not in (cache := self._step.run.fleet_cache):
             filed: dict[object, list[int]] = {}
@@ -58,11 +58,11 @@ class SelectIndex:
         return claimed
 
     def is_claimed_plainly(self, path: str) -> bool:
-        """Whether `claims` has given all that is there to selectors with no template."""
+        """Return whether `claims` gave every object under this path to a selector with no template."""
         return all(self._items[place] in self._claimed_plainly for place in self._by_path[path])
 
     def _keys_of(self, selector: Select) -> Sequence[object]:
-        """An item that it matches has one of these as a path, name, label or annotation. None fits every item."""
+        """Return the paths, names, labels or annotations of which a matching object has one. None fits any object."""
         if selector.path is not None and not any(map(is_template, as_list(selector.path))):
             return [self._absolute(path) for path in as_list(selector.path)]
         pairs = [*selector.labels.items(), *selector.annotations.items()]
@@ -81,7 +81,7 @@ class SelectIndex:
 
     @cached_property
     def _by_path(self) -> dict[str, list[int]]:
-        """The places of the items in each file, and in each folder above it."""
+        """The positions of the objects in each file, and in each folder above it."""
         from krmkit.steps.engine.item_sources import ItemSources
 
         sources = ItemSources(self._step, whole=True)

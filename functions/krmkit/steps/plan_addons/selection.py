@@ -1,16 +1,18 @@
 """Divides the items among the addons."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Results
+from krmkit.kube import FOR_WORKLOAD_CLUSTER
 from krmkit.kube.marks import GENERATED_BY
+from krmkit.kube.references import Index
 from krmkit.sops import ENCRYPT_DATA_ONLY, is_ciphertext
 from krmkit.steps.engine.step import Step
 from krmkit.wording import listing
 
-from .fleet_plans import filled_for, selectors_of_plans
+from .fleet_plans import filled_for_all, selectors_of_plans
 from .inputs import PlanInputs
 from .overrides import ClusterAddons
 from .plan import Planned
@@ -19,14 +21,10 @@ from .spec import Select
 from .target import Target
 
 
-class Selection(NamedTuple):
-    # Each addon's items, by its name.
-    chosen: dict[str, list[KubeObject]]
-    # What only an absent addon, or one of another cluster, would take; each with that addon's name.
-    withheld: dict[KubeObject, str]
-
-
-def select(addons: ClusterAddons, target: Target, inputs: PlanInputs, step: Step, results: Results) -> Selection:
+def select(
+    addons: ClusterAddons, target: Target, inputs: PlanInputs, step: Step, results: Results
+) -> tuple[dict[str, list[KubeObject]], dict[KubeObject, str]]:
+    """Return each addon's objects by its name, and the withheld objects, as `Plan.withheld` has them."""
     chosen: dict[str, list[KubeObject]] = {}
     holders: dict[tuple[str, ...], tuple[str, KubeObject]] = {}
     for item in inputs.deliverable:
@@ -34,7 +32,7 @@ def select(addons: ClusterAddons, target: Target, inputs: PlanInputs, step: Step
             at = Location(file=item.location.file)
             results.error(f"an object's kind is encrypted, so no addon can select it; {ENCRYPT_DATA_ONLY}", at)
     deliverable, visible = SelectIndex(inputs.deliverable, inputs, step), SelectIndex(inputs.visible, inputs, step)
-    for addon, number, _ in addons.declared:
+    for addon, number, *_ in addons.declared:
         if addon.select is None:
             continue
         at = step.at("addons", number, "select")
@@ -63,18 +61,18 @@ def select(addons: ClusterAddons, target: Target, inputs: PlanInputs, step: Step
     withheld = {item: name for item, name in credentials.items() if item.namespace != target.namespace}
     # A second plan of this cluster has yet to take its own.
     if (audiences := step.run.audiences) and len(step.run.fleet_plans.get(step.run.cluster or "", ())) == 1:
-        claimed = rest.claims(selectors_of_plans(step), step.at("addons"))
+        claimed = rest.claims(step.run.once(selectors_of_plans, lambda: selectors_of_plans(step)), step.at("addons"))
         # Another cluster's plan never sees what is tied to this one.
         withheld |= {item: name for item, name in claimed.items() if audiences.of_item(item, Results()) is None}
     withheld |= rest.claims(addons.varying_selectors, step.at("addons"))
     _warn_of_unclaimed(rest, step)
-    return Selection(chosen, withheld)
+    return chosen, withheld
 
 
 def _read_by_charts(addons: ClusterAddons, step: Step) -> set[tuple[str, str]]:
-    """The kind and name of each object that this cluster's charts need on the management cluster."""
+    """Return the kind and name of each object that this cluster's charts need on the management cluster."""
     found: set[tuple[str, str]] = set()
-    for addon, number, _ in addons.declared:
+    for addon, number, *_ in addons.declared:
         if addon.chart and addon.state != "absent":
             sources = [(source.kind, source.name) for source in addon.chart.values_from]
             for kind, name in [*sources, ("Secret", addon.chart.secret_ref or "")]:
@@ -84,13 +82,10 @@ def _read_by_charts(addons: ClusterAddons, step: Step) -> set[tuple[str, str]]:
 
 
 def _warn_of_unclaimed(rest: SelectIndex, step: Step) -> None:
-    """A path's template keeps every folder that fits it off the management cluster, also one that no cluster has."""
+    """Warn of a folder that fits an addon's path template but belongs to no cluster, since it is not delivered."""
     if not (step.run.fleet and rest.fitting):
         return
-    for template in rest.fitting:
-        if (key := (_warn_of_unclaimed, template)) not in step.run.fleet_cache:
-            step.run.fleet_cache[key] = {filled_for(definition, template, step) for definition in step.run.fleet}
-    real = [step.run.fleet_cache[_warn_of_unclaimed, template] for template in rest.fitting]
+    real = [filled_for_all(template, step) for template in rest.fitting]
     paths = {path for paths in rest.fitting.values() for path in paths if not any(path in one for one in real)}
     if unclaimed := sorted(os.path.relpath(path) for path in paths if not rest.is_claimed_plainly(path)):
         problem = f"{listing(unclaimed)} fits an addon's path but is no cluster's, so it goes nowhere"
@@ -98,7 +93,7 @@ def _warn_of_unclaimed(rest: SelectIndex, step: Step) -> None:
 
 
 def _report_empty(selector: Select, visible: SelectIndex, step: Step, at: Location, results: Results) -> None:
-    """An error, as the addon would be pruned; but the last grant must be able to go."""
+    """Report a selector that matches nothing: an error, unless it selects bindings or generated objects."""
     generator = selector.annotations.get(GENERATED_BY)
     only_grants = selector.kind and all(kind.endswith("RoleBinding") for kind in as_list(selector.kind))
     if visible.matching(selector, at):
@@ -132,3 +127,25 @@ def warn_of_needs(planned: Planned, target: Target, results: Results) -> None:
         if item in target.needs and item.kind != "Namespace" and item.identity in sent:
             problem = f"the cluster needs this on the management cluster, but {planned.name} takes it from there"
             results.warning(f"{problem}; narrow select", item)
+
+
+def remote_releases(items: list[KubeObject]) -> list[KubeObject]:
+    """Return the Flux objects that have a kubeConfig, with what they read. These stay on the management cluster."""
+    found = [item for item in items if item.group.endswith(".toolkit.fluxcd.io") and item.get("spec", "kubeConfig")]
+    if not found:
+        return []
+    index, seen = Index(items), set(found)
+    for item in found:
+        for kind, name, namespace in _references(item):
+            new = [other for other in index.find(kind, name, namespace or item.namespace) if other not in seen]
+            seen.update(new)
+            found += new
+    return [item for item in items if item in seen]
+
+
+def _references(item: KubeObject) -> Iterator[tuple[str, str, str | None]]:
+    for view in item.walk("spec"):
+        if view.field_path[1] not in FOR_WORKLOAD_CLUSTER and view.is_map() and (name := view.get_text("name")):
+            field = str(view.field_path[-1]).lower()
+            implied = "Secret" if field.endswith("secretref") else "ConfigMap" if field == "configmapref" else ""
+            yield view.get_str("kind") or implied, name, view.get_str("namespace")

@@ -1,4 +1,4 @@
-"""The workload cluster, as far as a plan needs to know it."""
+"""Finds the workload cluster that a plan is for: its name, its objects and its kubeconfig."""
 
 from typing import NamedTuple
 
@@ -6,14 +6,12 @@ from krm_sdk import KrmError, KubeObject, Location
 from krmkit.definitions import (
     Definition,
     Description,
-    Endpoint,
     choose_definition,
     describe,
     fill_template,
     find_definitions,
     is_cluster_api,
     management_groups,
-    read_endpoint,
 )
 from krmkit.definitions.ownership import Ownership
 from krmkit.kube import CLUSTER_API, CLUSTER_API_ADDONS
@@ -45,12 +43,8 @@ class Target(NamedTuple):
 
     @property
     def own_items(self) -> set[KubeObject | None]:
-        return {
-            *self.objects,
-            self.gardener_cluster,
-            self.control_plane,
-            self.definition.item if self.definition else None,
-        }
+        definition = self.definition.item if self.definition else None
+        return {*self.objects, self.gardener_cluster, self.control_plane, definition}
 
     def expand(self, template: str, step: Step, at: Location) -> str:
         """Fill in a template. The name is known even without a definition."""
@@ -59,11 +53,11 @@ class Target(NamedTuple):
         return step.expand(template, at, cluster=self.definition)
 
     def version(self, purpose: str, at: Location) -> str:
-        """With the leading `v` that Cluster API reports."""
+        """Return the cluster's Kubernetes version, with the leading `v` that Cluster API reports."""
         text = self.definition and self.definition.version
         if not self.definition or not text:
             problem = f"{purpose} needs the cluster's Kubernetes version, and the list does not state it"
-            raise KrmError(f"{problem}; add the cluster's definition and its control plane object", at)
+            raise KrmError(problem, at, advice="add the cluster's definition and its control plane object")
         return read_version(text, self.definition.item.location)
 
 
@@ -77,7 +71,7 @@ def find_target(spec: Spec, inputs: PlanInputs, step: Step) -> Target:
     gardener = None if definition and definition.item.group == CLUSTER_API else _gardener_cluster(items, name, at)
     name = name or (gardener.name if gardener else "")
     if not name:
-        raise KrmError("the list has no named cluster definition; add one, or set cluster and kubeconfig", at)
+        raise KrmError("the list has no named cluster definition", at, advice="add one, or set cluster and kubeconfig")
     namespace = (definition and definition.namespace) or (gardener and gardener.namespace) or "default"
     place = definition.item.at("metadata").location if definition else at
     ownership = Ownership(items)
@@ -110,13 +104,6 @@ def find_kubeconfig(target: Target, spec: Spec, step: Step) -> Kubeconfig:
     )
 
 
-def find_endpoint(definition: Description, spec: Spec, inputs: PlanInputs, step: Step) -> Endpoint | None:
-    if spec.api_endpoint:
-        at = step.at("apiEndpoint")
-        return read_endpoint(step.expand(spec.api_endpoint, at, cluster=definition), at)
-    return definition.endpoint
-
-
 def _gardener_cluster(items: list[KubeObject], name: str, at: Location) -> KubeObject | None:
     found = [
         item
@@ -125,14 +112,15 @@ def _gardener_cluster(items: list[KubeObject], name: str, at: Location) -> KubeO
         and (not name or name in (*item.names, item.get("spec", "shoot", "name")))
     ]
     if len(found) > 1:
-        raise KrmError(f"found several GardenerClusters: {listing(item.name for item in found)}; name one here", at)
+        problem = f"found several GardenerClusters: {listing(item.name for item in found)}"
+        raise KrmError(problem, at, advice="name one here")
     return found[0] if found else None
 
 
 def _cluster_objects(
     definition: Description, ownership: Ownership, inputs: PlanInputs
 ) -> tuple[list[KubeObject], KubeObject | None]:
-    """The definition, its machine groups and what those refer to; and its control plane, unless it has a topology."""
+    """Return the Cluster API objects that the plan applies, and the control plane unless there is a topology."""
     cluster = definition.item
     deliverable = set(inputs.deliverable)
     is_applied = cluster.group in management_groups() and cluster in deliverable

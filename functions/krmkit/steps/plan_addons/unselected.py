@@ -1,4 +1,4 @@
-"""Decides what becomes of the objects that no addon selects: the management cluster gets none of a workload's."""
+"""Sends the objects that no addon selects to the management cluster, and refuses those meant for a workload cluster."""
 
 from functools import cached_property
 
@@ -29,7 +29,6 @@ class Unselected:
     def __init__(
         self, addons: list[Planned], target: Target, history: History, spec: Spec, inputs: PlanInputs, step: Step
     ) -> None:
-        """`addons` are the cluster's, the absent ones too."""
         self._addons, self._target, self._history = addons, target, history
         self._spec, self._inputs, self._step = spec, inputs, step
         present = (planned for planned in addons if planned.addon.state != "absent")
@@ -53,7 +52,7 @@ class Unselected:
         doubtful = [item for item in others if not (self._is_expected(item) or inputs.other_plan_of(item))]
         strays = []
         for item in doubtful:
-            if reason := self._sign_of_workload(item):
+            if reason := self._workload_evidence(item):
                 fix = "select it in an addon" if generator_of(item) else _FIX
                 problem = f"no addon selects {item.location}, which {reason}, and would go to the management cluster"
                 results.error(f"{problem}; {fix}", item)
@@ -69,14 +68,14 @@ class Unselected:
     def _is_expected(self, item: KubeObject) -> bool:
         return item in self._target.needs or annotation_of(item, PLACEMENT) == "management"
 
-    def _sign_of_workload(self, item: KubeObject) -> str | None:
-        """Return what shows that the object is meant for the workload cluster, if anything does."""
+    def _workload_evidence(self, item: KubeObject) -> str | None:
+        """Return why the object seems meant for the workload cluster, or None."""
         if generator_of(item) and (is_binding(item) or item.kind == "ServiceAccount"):
             return "an earlier step made"
         if addon := self._last_addons.get(item.identity):
             is_absent = any(planned.name == addon and planned.addon.state == "absent" for planned in self._addons)
             return f"was part of {addon}" + ", which is absent" * is_absent
-        if self._is_at_home(item):
+        if self._belongs_on_management(item):
             return None
         if labelled_clusters(item) or annotation_of(item, CLUSTER_SELECTOR) is not None:
             return f"is for {self._target.name} by its cluster label or selector"
@@ -90,7 +89,7 @@ class Unselected:
             return "grants access"
         return "runs on every node" if item.kind == "DaemonSet" else None
 
-    def _is_at_home(self, item: KubeObject) -> bool:
+    def _belongs_on_management(self, item: KubeObject) -> bool:
         """Return whether the management cluster keeps such an object of a cluster's, by its kind and namespace."""
         if is_binding(item) or item.kind == "DaemonSet":
             return False

@@ -1,13 +1,15 @@
-"""The versions that a cluster moves between, and the one that its `after` addons wait for."""
+"""Checks a cluster's change of version, and the addons that upgrade before or after its control plane."""
 
 import re
+from collections.abc import Iterable
 
 from krm_sdk import KrmError, Location, Results
 from krmkit.steps.engine.step import Step
+from krmkit.wording import listing
 
 from .history import History
 from .names import read_version
-from .plan import Plan
+from .plan import Plan, Planned
 from .spec import Spec
 from .target import Target
 
@@ -16,12 +18,12 @@ PRE_RELEASES = ("alpha", "beta", "rc")
 
 
 def is_upgrading(target: Target, history: History, spec: Spec, step: Step, results: Results) -> bool:
-    """Whether the cluster is said to exist, at a version other than the one in its definition."""
+    """Return whether upgradingFrom, or its annotation, gives a version other than that of the cluster's definition."""
     stated = [] if spec.upgrading_from is None else [(spec.upgrading_from, step.at("upgradingFrom"))]
     if target.definition and (text := target.definition.item.annotation(UPGRADING_FROM)) is not None:
         stated.append((text, target.definition.item.at("metadata", "annotations", UPGRADING_FROM).location))
     if not stated:
-        if target.definition and target.definition.version and (earlier := history.version_of(target.name)):
+        if target.definition and target.definition.version and (earlier := history.version()):
             otherwise = (
                 ", or set upgradingFrom to the version that the cluster runs, if the last render never reached it"
             )
@@ -30,7 +32,8 @@ def is_upgrading(target: Target, history: History, spec: Spec, step: Step, resul
     versions = [read_version(text, at) for text, at in stated]
     old, at = versions[0], stated[0][1]
     if old != versions[-1]:
-        raise KrmError(f"this says {old}, but the cluster's {UPGRADING_FROM} says {versions[-1]}; remove one", at)
+        problem = f"this says {old}, but the cluster's {UPGRADING_FROM} says {versions[-1]}"
+        raise KrmError(problem, at, advice="remove one")
     if old == (new := target.version("upgradingFrom", at)):
         results.warning(
             f"{old} is already the version in the cluster's definition, so this does nothing; remove it", at
@@ -53,7 +56,7 @@ def _check_step(old: str, new: str, otherwise: str, at: Location, results: Resul
 
 
 def _numbers(version: str) -> list[int]:
-    """In the order of releases. After a full version come the stage, a pre-release or else final, and its number."""
+    """Return a version as numbers that sort in the order of releases, with pre-releases before the final one."""
     found = re.match(rf"v?([0-9]{{1,9}}(?:\.[0-9]{{1,9}})*)(?:-({'|'.join(PRE_RELEASES)})\.([0-9]{{1,9}}))?", version)
     if not found:
         return []
@@ -63,7 +66,7 @@ def _numbers(version: str) -> list[int]:
 
 
 def awaited_version(plan: Plan, step: Step, results: Results) -> str | None:
-    """The version that the `after` addons wait for, if there are any."""
+    """Return the version that the addons with `upgrade: after` wait for, or None if there are none."""
     after = plan.upgraded("after")
     if not after:
         return None
@@ -85,5 +88,44 @@ def awaited_version(plan: Plan, step: Step, results: Results) -> str | None:
 
 
 def without_vendor(version: str) -> str:
-    """Drops a suffix such as -eks-1-34-7, for which the kubelets report another. A pre-release or a build stays."""
+    """Return the version without a vendor's suffix such as -eks-1-34-7. A pre-release or a build stays."""
     return re.sub(rf"^([v0-9.]+)-(?!({'|'.join(PRE_RELEASES)})\.).*", r"\1", version)
+
+
+def require_cluster_objects(plan: Plan, wanting: Iterable[tuple[Planned, str]], step: Step, results: Results) -> None:
+    """Report each addon and field in `wanting` if the plan does not apply the cluster, which their order needs."""
+    if not plan.target.objects:
+        for planned, field in wanting:
+            results.error(
+                "this order holds only if the plan applies the cluster too; put the cluster's definition and its "
+                "control plane among the manifests, not in a -c file or as local-config",
+                step.at("addons", planned.number, field),
+            )
+
+
+def require_existing_cluster(plan: Plan, first: list[Planned], step: Step, results: Results) -> None:
+    """Report that a new cluster would wait for ever for `first`: an error if its status shows that it is new."""
+    if not first or not plan.target.objects:
+        return
+    cluster = plan.target.objects[0]
+    at = step.at("upgradingFrom")
+    if cluster.annotation(UPGRADING_FROM) is not None:
+        at = cluster.at("metadata", "annotations", UPGRADING_FROM).location
+    waits = f"the cluster is not applied until {listing(planned.name for planned in first)} can run on it"
+    if any(
+        (condition.get("type"), condition.get("status")) == ("ControlPlaneInitialized", "False")
+        for condition in cluster.each("status", "conditions")
+    ):
+        results.error(f"{waits}, but its status says that it has never been up; remove this to create it", at)
+    else:
+        fix = "remove this once the upgrade is over, and never create a cluster with it"
+        results.warning(f"{waits}, so a new one would wait for ever; {fix}", at)
+
+
+def explain_inactive_order(plan: Plan, step: Step, results: Results) -> None:
+    if not plan.upgrading and (names := listing(planned.name for planned in plan.upgraded("before"))):
+        results.info(
+            f"upgrade: before is inactive for {names}, as a new cluster cannot wait for its addons; when you change "
+            f"the cluster's version, set upgradingFrom, or the annotation {UPGRADING_FROM} on the cluster",
+            step.at("upgradingFrom"),
+        )

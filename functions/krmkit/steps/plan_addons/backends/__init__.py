@@ -1,98 +1,24 @@
 """The addon managers, and what each can enforce. A backend is a module with `deliver`."""
 
-from collections.abc import Callable
-from importlib import import_module
-from typing import NamedTuple, Protocol, cast
+from collections.abc import Iterator
 
 from krm_sdk import Results
 from krmkit.steps.engine.step import Step
 
-from ..delivery import Delivery
-from ..overrides import Declared
-from ..plan import Plan
+from ..plan import Planned
 from ..spec import Addon, Spec
 
-
-class Backend(Protocol):
-    def deliver(self, plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery: ...
-
-
-class Demand(NamedTuple):
-    field: str
-    is_made: Callable[[Addon], object]
-    what: str
-    backends: tuple[str, ...]
-    by_hand: str
-
-
-_DEMANDS = (
-    Demand("select", lambda a: a.select, "deliver manifests", ("flux", "argo", "crs"), "package them as a chart"),
-    Demand(
-        "chart", lambda a: a.chart, "install a chart", ("flux", "argo", "caaph"), "select the output of `helm template`"
-    ),
-    Demand(
-        "chart",
-        lambda a: a.chart and a.chart.values_from,
-        "read a chart's valuesFrom",
-        ("flux",),
-        "deliver a Secret that the chart refers to by name",
-    ),
-    Demand(
-        "chart",
-        lambda a: a.chart and a.chart.secret_ref,
-        "take a chart's secretRef",
-        ("flux", "caaph"),
-        "remove it, and give the manager the repository's login, as in a repo-creds Secret for Argo CD",
-    ),
-    Demand(
-        "dependsOn",
-        lambda a: a.depends_on,
-        "make one addon wait for another",
-        ("flux", "argo"),
-        "remove dependsOn and rely on the manager's retries",
-    ),
-    Demand(
-        "upgrade",
-        lambda a: a.upgrade == "before",
-        "upgrade an addon before the control plane",
-        ("flux", "argo"),
-        "use independent, and apply the addon's change before the cluster's",
-    ),
-    Demand(
-        "upgrade",
-        lambda a: a.upgrade == "after",
-        "upgrade an addon after the control plane",
-        ("flux", "argo"),
-        "use independent, and apply the addon's change once the upgrade is over",
-    ),
-    Demand(
-        "onDelete",
-        lambda a: a.on_delete == "before",
-        "delete an addon before the cluster",
-        ("argo",),
-        "use orphan, and delete the addon's objects before you delete the cluster",
-    ),
-)
-_ABSENCE = Demand(
-    "state", lambda a: True, "uninstall an addon", ("flux", "argo", "caaph"), "drop it and delete its objects by hand"
-)
+_ORDERING = ("flux", "argo")
 # Settings that only some backends read.
 _SETTINGS = {"source": ("flux", "argo"), "kubeconfig": ("flux",), "flux": ("flux",), "argo": ("argo",)}
 
 
-def load(name: str) -> Backend:
-    return cast(Backend, import_module(f"{__name__}.{name}"))
-
-
-def refuse_unenforceable(declared: list[Declared], spec: Spec, step: Step, results: Results) -> None:
-    for addon, number, _ in declared:
-        for demand in _DEMANDS if addon.state == "present" else [_ABSENCE]:
-            if demand.is_made(addon) and spec.backend not in demand.backends:
-                others = " or ".join(demand.backends)
-                results.error(
-                    f"the {spec.backend} backend cannot {demand.what}; use the backend {others}, or {demand.by_hand}",
-                    step.at("addons", number, demand.field),
-                )
+def refuse_unenforceable(declared: list[Planned], spec: Spec, step: Step, results: Results) -> None:
+    for addon, number, *_ in declared:
+        for field, feature, able, by_hand in _features_used(addon):
+            if spec.backend not in able:
+                fix = f"use the backend {' or '.join(able)}, or {by_hand}"
+                results.error(f"the {spec.backend} backend cannot {feature}; {fix}", step.at("addons", number, field))
     # Argo CD only renders a chart, and keeps no release.
     if spec.backend != "argo":
         _refuse_shared_releases(declared, step, results)
@@ -101,9 +27,34 @@ def refuse_unenforceable(declared: list[Declared], spec: Spec, step: Step, resul
             results.warning(f"the {spec.backend} backend does not use this setting; remove it", step.at(field))
 
 
-def _refuse_shared_releases(declared: list[Declared], step: Step, results: Results) -> None:
+def _features_used(addon: Addon) -> Iterator[tuple[str, str, tuple[str, ...], str]]:
+    """Yield each feature that the addon needs: its field, its description, the backends with it, and a workaround."""
+    if addon.state == "absent":
+        yield "state", "uninstall an addon", (*_ORDERING, "caaph"), "drop it and delete its objects by hand"
+        return
+    if addon.select:
+        yield "select", "deliver manifests", (*_ORDERING, "crs"), "package them as a chart"
+    if addon.chart:
+        yield "chart", "install a chart", (*_ORDERING, "caaph"), "select the output of `helm template`"
+    if addon.chart and addon.chart.values_from:
+        yield "chart", "read a chart's valuesFrom", ("flux",), "deliver a Secret that the chart refers to by name"
+    if addon.chart and addon.chart.secret_ref:
+        by_hand = "remove it, and give the manager the repository's login, as in a repo-creds Secret for Argo CD"
+        yield "chart", "take a chart's secretRef", ("flux", "caaph"), by_hand
+    if addon.depends_on:
+        by_hand = "remove dependsOn and rely on the manager's retries"
+        yield "dependsOn", "make one addon wait for another", _ORDERING, by_hand
+    if when := {"before": "before the cluster's", "after": "once the upgrade is over"}.get(addon.upgrade):
+        by_hand = f"use independent, and apply the addon's change {when}"
+        yield "upgrade", f"upgrade an addon {addon.upgrade} the control plane", _ORDERING, by_hand
+    if addon.on_delete == "before":
+        by_hand = "use orphan, and delete the addon's objects before you delete the cluster"
+        yield "onDelete", "delete an addon before the cluster", ("argo",), by_hand
+
+
+def _refuse_shared_releases(declared: list[Planned], step: Step, results: Results) -> None:
     owners: dict[str, Addon] = {}
-    for addon, number, _ in declared:
+    for addon, number, *_ in declared:
         if addon.chart is None:
             continue
         release = f"{addon.chart.namespace}/{addon.chart.release_name or addon.name}"

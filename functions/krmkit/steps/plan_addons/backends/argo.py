@@ -10,31 +10,25 @@ from krmkit.steps.engine.run import SHARED
 from krmkit.steps.engine.step import Step
 
 from ..bootstrap import refuse_deadlock
-from ..delivery import (
-    CLUSTER,
-    MANAGEMENT_SECRETS,
-    Delivery,
-    cluster_copies,
-    explain_inactive_order,
-    object_name,
-    refuse_encrypted,
-    require_cluster_objects,
-    require_existing_cluster,
-    source_root,
-)
+from ..delivery import CLUSTER, MANAGEMENT_SECRETS, Delivery, cluster_copies, object_name, refuse_encrypted, source_root
+from ..free_form import check_fields, filled_copy, merge, without_templates
 from ..history import STATE
 from ..inputs import payload_copy
 from ..lock import digest, lock
-from ..merging import check_fields, merge
 from ..names import dns_label, dns_name
 from ..parts import Part, emptied_parts, parts_of
 from ..plan import Plan, Planned, dependencies_of
 from ..spec import Argo, Chart, Spec
-from ..templates import filled_copy, without_templates
-from ..upgrades import awaited_version, without_vendor
+from ..upgrades import (
+    awaited_version,
+    explain_inactive_order,
+    require_cluster_objects,
+    require_existing_cluster,
+    without_vendor,
+)
+from .argo_cluster_readers import WAVE, postpone_cluster_readers
 from .argo_health import AWAIT, awaited_control_planes, health_settings
 from .argo_secrets import PLUGIN, fill_secrets_folder
-from .argo_wave_zero import WAVE, postpone_cluster_readers
 
 # The user's own objects are in wave 0: created before the cluster, and deleted after it.
 _EARLY_WAVES, _CLUSTER_WAVE, _LATE_WAVES = 1000, 2000, 3000
@@ -53,7 +47,7 @@ _OWNED_OPTIONS = ("Prune", "Delete", "PrunePropagationPolicy", "ServerSideApply"
 
 def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     waves = _waves(plan)
-    _refuse_what_waves_cannot_order(plan, waves, step, results)
+    _refuse_unorderable(plan, waves, step, results)
     refuse_deadlock(plan.addons, step, results, in_waves=True)
     early = [planned for planned in plan.addons if waves[planned.name] < _CLUSTER_WAVE]
     require_existing_cluster(plan, early, step, results)
@@ -67,7 +61,8 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
         copies = Part("management", "management", [payload_copy(item) for item in encrypted], False)
         # They outlive the plan and the cluster: its provider needs them to delete it, and other clusters may too.
         _add_sync_option(argo.add_secrets(copies, 0, awaited=True, cascade=False), "Prune=false")
-        if (fleet := step.run.audiences) and any(_is_shared(fleet.of_item(item, Results())) for item in encrypted):
+        audiences = [fleet.of_item(item, Results()) for item in encrypted] if (fleet := step.run.audiences) else []
+        if any(clusters is None or len(clusters) > 1 for clusters in audiences):
             argo.add_shared_secrets()
     if plan.target.objects:
         _add_cluster(argo, plan, version and without_vendor(version))
@@ -87,10 +82,6 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     if settings := health_settings(plan.others, control_planes, argo.namespace, step, results):
         argo.delivery.folders["argocd"] = [settings]
     return argo.delivery
-
-
-def _is_shared(clusters: frozenset[str] | None) -> bool:
-    return clusters is None or len(clusters) > 1
 
 
 def _add_cluster(argo: "_Applications", plan: Plan, version: str | None) -> None:
@@ -146,7 +137,7 @@ def _waves(plan: Plan) -> dict[str, int]:
     return waves
 
 
-def _refuse_what_waves_cannot_order(plan: Plan, waves: dict[str, int], step: Step, results: Results) -> None:
+def _refuse_unorderable(plan: Plan, waves: dict[str, int], step: Step, results: Results) -> None:
     wanting = [(planned, "upgrade") for planned in plan.upgraded("before") + plan.upgraded("after")]
     wanting += [(planned, "onDelete") for planned in plan.addons if planned.addon.on_delete == "before"]
     require_cluster_objects(plan, wanting, step, results)
@@ -204,7 +195,8 @@ class _Applications:
     def __init__(self, plan: Plan, spec: Spec, step: Step, results: Results) -> None:
         source, settings = spec.source, spec.argo or Argo()
         if source is None or not source.url:
-            raise KrmError("Argo CD needs the repository that holds the output; set source.url", step.at("source"))
+            problem = "Argo CD needs the repository that holds the output"
+            raise KrmError(problem, step.at("source"), advice="set source.url")
         self._repository = {"repoURL": source.url, "targetRevision": source.revision or "HEAD"}
         self._root = source_root(source, plan.target, step)
         self._project = dns_name(settings.project, step.at("argo", "project"))
@@ -221,7 +213,7 @@ class _Applications:
                 results.error("the plan's order of pruning and deletion rests on this option; remove it", option)
 
     def add_folder(self, part: Part, wave: int, *, locked: bool, awaited: bool, cascade: bool) -> KubeObject:
-        """An Application syncs a change to its folder at once. Locked, it must wait for its wave to update it."""
+        """Add an Application for the part's folder. A locked one syncs a change only once its wave is reached."""
         self.delivery.folders[part.folder] = part.items
         source = self._source(part.folder)
         if locked:
@@ -233,7 +225,7 @@ class _Applications:
         return application
 
     def add_secrets(self, part: Part, wave: int, *, awaited: bool, cascade: bool) -> KubeObject:
-        """An Application of their own, since one that uses a plugin can have no lock."""
+        """Add a separate Application for encrypted objects, since one that uses a plugin can have no lock."""
         top, _, name = part.folder.rpartition("/")
         folder = f"secrets/{name}" if top in ("", "addons") else f"secrets/{name}.{top}"
         fill_secrets_folder(folder, part.items, self.delivery, self._plan, self._step, self._results)
@@ -246,7 +238,7 @@ class _Applications:
         return application
 
     def add_shared_secrets(self) -> None:
-        """A fleet moves what its clusters share to one folder, and this Application, the same for each, with it."""
+        """Add the Application for the encrypted objects that a fleet's clusters share. It is the same for each."""
         above, _, last = self._root.rpartition("/")
         if last != self._plan.target.name:
             problem = (
@@ -254,11 +246,8 @@ class _Applications:
             )
             self._results.warning(f"{problem}; end this path in /{{cluster}}", self._step.at("source", "path"))
             return
-        source = {
-            **self._repository,
-            "path": posixpath.join(above, SHARED, MANAGEMENT_SECRETS),
-            "plugin": {"name": PLUGIN},
-        }
+        path = posixpath.join(above, SHARED, MANAGEMENT_SECRETS)
+        source = {**self._repository, "path": path, "plugin": {"name": PLUGIN}}
         application = self.add("secrets", source, _HERE, 0, awaited=False, cascade=False, is_shared=True)
         application.name = f"shared-{digest([source, self._project, self._step.name])[:8]}.secrets"
 

@@ -1,4 +1,4 @@
-"""The health checks without which Argo CD's waves do not wait. Every plan has the same for a kind."""
+"""The Lua health checks that make Argo CD's sync waves wait. They are the same in every plan."""
 
 from krm_sdk import KubeObject, Results
 from krmkit.kube import ARGO, CLUSTER_API
@@ -93,21 +93,19 @@ _KEY = "resource.customizations.health.{}_{}"
 
 
 def awaited_control_planes(control_plane: KubeObject | None, spec: Spec, step: Step) -> list[tuple[str, str]]:
-    """Each group and kind. The clusters of a fleet share one argocd-cm, so each asks for what any of them may need."""
+    """Return the group and kind of each control plane that needs a health check. A fleet shares one argocd-cm."""
     if not step.run.fleet:
         return [(control_plane.group, control_plane.kind)] if control_plane else []
-    if _KEY not in step.cache:
-        orders = [layer.upgrade for addon in spec.addons for layer in addon.overrides]
-        step.cache[_KEY] = "after" in (*orders, *(addon.upgrade for addon in spec.addons))
-    if not step.cache[_KEY]:
+    return step.run.once((_KEY, id(spec)), lambda: _fleet_control_planes(spec, step))
+
+
+def _fleet_control_planes(spec: Spec, step: Step) -> list[tuple[str, str]]:
+    orders = [layer.upgrade for addon in spec.addons for layer in addon.overrides]
+    if "after" not in (*orders, *(addon.upgrade for addon in spec.addons)):
         return []
-    if _KEY not in (cache := step.run.fleet_cache):
-        clusters = [definition.item for definition in step.run.fleet]
-        referred = {item.get_str("spec", "controlPlaneRef", "kind") for item in clusters if item.group == CLUSTER_API}
-        planes = (item for item in step.run.fleet_items if item.kind in referred)
-        cache[_KEY] = sorted({(item.group, item.kind) for item in planes})
-    kinds: list[tuple[str, str]] = cache[_KEY]
-    return kinds
+    clusters = [definition.item for definition in step.run.fleet]
+    referred = {item.get_str("spec", "controlPlaneRef", "kind") for item in clusters if item.group == CLUSTER_API}
+    return sorted({(item.group, item.kind) for item in step.run.fleet_items if item.kind in referred})
 
 
 def health_settings(

@@ -67,13 +67,13 @@ def _require_deliverable(item: KubeObject, step: Step) -> None:
     found = find_encrypted(item)
     if not step.caller.honours_paths:
         problem = "Argo CD needs this object's encrypted file as it is, which one stream cannot hold"
-        raise KrmError(f"{problem}; write the folders with `krmkit render -o`", item)
+        raise KrmError(problem, item, advice="write the folders with `krmkit render -o`")
     if found and not found.has_block and (found.ciphertexts or found.env):
         raise KrmError(
             f"its values are encrypted, but it has no sops block; write it as a manifest, and {ENCRYPT_DATA_ONLY}", item
         )
     if CIPHERTEXT in str(item.get("metadata")):
-        raise KrmError(f"kustomize cannot build an object whose metadata is encrypted; {ENCRYPT_DATA_ONLY}", item)
+        raise KrmError("kustomize cannot build an object whose metadata is encrypted", item, advice=ENCRYPT_DATA_ONLY)
 
 
 def _body(item: KubeObject) -> dict[str, object]:

@@ -44,7 +44,7 @@ def _settings(planned: Planned, chart: Chart, objects: ChartObjects, step: Step)
     path = ("addons", planned.number, "chart")
     if chart.repository.startswith("http://"):
         problem = "the Helm provider's webhook refuses http://"
-        raise KrmError(f"{problem}; use an https:// or oci:// URL", step.at(*path, "repository"))
+        raise KrmError(problem, step.at(*path, "repository"), advice="use an https:// or oci:// URL")
     settings: dict[str, Any] = {
         "repoURL": chart.repository,
         "chartName": chart.name,
@@ -60,7 +60,7 @@ def _settings(planned: Planned, chart: Chart, objects: ChartObjects, step: Step)
         at = step.at(*path, "secretRef")
         if not chart.repository.startswith("oci://"):
             problem = "the Helm provider logs in only to OCI registries"
-            raise KrmError(f"{problem}; use an oci:// URL, or the backend flux", at)
+            raise KrmError(problem, at, advice="use an oci:// URL, or the backend flux")
         name, secret = objects.find("Secret", chart.secret_ref, at)
         is_pull_secret = secret and secret.get("type") == "kubernetes.io/dockerconfigjson"
         reference = {"name": name, "namespace": objects.namespace}

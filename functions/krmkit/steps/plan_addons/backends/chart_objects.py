@@ -24,7 +24,7 @@ class ChartObjects:
         return {item for planned in self._plan.addons for item in planned.originals}
 
     def find(self, kind: str, template: str, at: Location) -> tuple[str, KubeObject | None]:
-        """Its name after any that kustomize gave it, and the object if the list has it."""
+        """Return the object's name after kustomize's renaming, and the object if the list has it."""
         name = dns_name(self._plan.target.expand(template, self._step, at), at)
         named = self._index.find(kind, name, self.namespace, group="") or self._index.find(kind, name, None, group="")
         if found := [item for item in named if item.namespace in ("", self.namespace) and item not in self._payloads]:

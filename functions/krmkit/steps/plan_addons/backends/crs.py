@@ -17,7 +17,7 @@ from ..delivery import Delivery, object_name, refuse_encrypted
 from ..history import HELD_KEY, REVOKED, held_text
 from ..lock import digest
 from ..plan import Plan
-from ..removal import lasting_effect
+from ..removal import remaining_grants_clause
 from ..revocation import emptied_bindings
 from ..spec import Spec
 from .cluster_api import NO_SUBSTITUTION, cluster_selector
@@ -32,6 +32,8 @@ _FIRST = {"Namespace": 0, "CustomResourceDefinition": 1}
 
 
 class _Chunk(NamedTuple):
+    """The objects for one ConfigMap or Secret of a ClusterResourceSet, and their YAML."""
+
     is_secret: bool
     items: list[KubeObject]
     texts: list[str]
@@ -71,12 +73,12 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
                 settings = {"strategy": strategy, "clusterSelector": selector, "resources": references}
                 metadata = owner if strategy == "Reconcile" else {**owner, "name": f"{owner['name']}.once"}
                 objects += [step.marked({**header, "metadata": metadata, "spec": settings}), *holders]
-    _warn_of_what_stays(plan, objects, revoked, step, results)
+    _warn_of_unapplied_changes(plan, objects, revoked, step, results)
     return Delivery(objects)
 
 
 def _holders_by_strategy(items: list[KubeObject], results: Results) -> dict[str, dict[str, _Chunk]]:
-    """Each holder's content, by the end of its name.
+    """Divide the objects among ConfigMaps and Secrets, by strategy and then by name suffix.
 
     When a holder changes, Reconcile patches all of its objects and nulls each field that they do not state. So what
     cannot take that is applied once, and what would lose a caBundle is patched only when it changes itself.
@@ -98,7 +100,7 @@ def _holders_by_strategy(items: list[KubeObject], results: Results) -> dict[str,
 
 
 def _is_applied_once(item: KubeObject) -> bool:
-    """The server fills in fields that may not change, or a controller fills in an empty Secret."""
+    """Return whether the object cannot be patched: it has immutable fields, or is a Secret that a controller fills."""
     if item.is_kind("Secret", group=""):
         return not keys_of(item)
     return (item.group, item.kind) in (("batch", "Job"), ("", "Pod"), ("", "PersistentVolumeClaim"))
@@ -114,10 +116,10 @@ def _awaits_ca_bundle(item: KubeObject) -> bool:
     return any(not client.get("caBundle") for client in clients)
 
 
-def _warn_of_what_stays(
+def _warn_of_unapplied_changes(
     plan: Plan, objects: list[KubeObject], revoked: list[KubeObject], step: Step, results: Results
 ) -> None:
-    """Compare with the last render: a ClusterResourceSet deletes nothing, and ApplyOnce changes nothing."""
+    """Warn of changes since the last render that never take effect: deletions, and edits under ApplyOnce."""
     texts = {held_text(item) for item in objects}
     changed = [text for item in plan.history.items if step.owns(item) and (text := held_text(item)) not in texts]
     earlier = [item for text in changed for item in parse_objects(text)]
@@ -125,7 +127,7 @@ def _warn_of_what_stays(
     current |= {item.identity: item for item in revoked}
     if left := [item for item in earlier if item.identity not in current]:
         names = listing(f"{item.kind}/{item.name}" for item in left)
-        problem = f"a ClusterResourceSet never deletes, so {names} stay on the cluster{lasting_effect(left)}"
+        problem = f"a ClusterResourceSet never deletes, so {names} stay on the cluster{remaining_grants_clause(left)}"
         results.warning(f"{problem}; delete them by hand", step.at("addons"))
     for old in earlier:
         if (new := current.get(old.identity)) and _is_applied_once(new) and new.get("spec") != old.get("spec"):

@@ -11,26 +11,16 @@ from krmkit.sops import is_encrypted
 from krmkit.steps.engine.step import Step
 
 from ..bootstrap import refuse_deadlock
-from ..delivery import (
-    CLUSTER,
-    Delivery,
-    cluster_copies,
-    explain_inactive_order,
-    object_name,
-    require_cluster_objects,
-    require_existing_cluster,
-    source_root,
-)
+from ..delivery import CLUSTER, Delivery, cluster_copies, object_name, source_root
+from ..free_form import check_fields, filled_copy, merge
 from ..history import STATE
 from ..lock import LOCK, lock
-from ..merging import check_fields, merge
 from ..names import dns_label, dns_name
 from ..parts import Part, emptied_parts, parts_of
 from ..plan import Plan, Planned
 from ..spec import Flux, Source, Spec
 from ..target import find_kubeconfig
-from ..templates import filled_copy
-from ..upgrades import awaited_version
+from ..upgrades import awaited_version, explain_inactive_order, require_cluster_objects, require_existing_cluster
 from . import flux_expressions as cel
 from .chart_objects import ChartObjects
 from .flux_charts import FREE_IN_RELEASE, OWNED_BY_RELEASE, release_spec, repository_spec, warn_of_timeouts
@@ -82,7 +72,7 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
 def _add_cluster(
     flux: "_Kustomizations", plan: Plan, parts: dict[str, list[Part]], step: Step, results: Results
 ) -> dict[str, str]:
-    """Returns the annotations that it waits for, on the addons that upgrade first."""
+    """Add the cluster's Kustomization. Return the annotations that it awaits on the addons that upgrade first."""
     first, items, annotations, condition = plan.upgraded("before"), cluster_copies(plan.target), {}, {}
     if first and flux.has_retries:
         version = plan.target.version("upgrade: before", step.at("addons", first[0].number, "upgrade"))
@@ -104,7 +94,7 @@ def _add_cluster(
 
 
 def _add_gates(flux: "_Kustomizations", plan: Plan, step: Step, results: Results) -> list[str]:
-    """Returns the gates that every addon waits for."""
+    """Add the Kustomizations that wait for the API server and its version. Return those that every addon awaits."""
     target = plan.target
     if watched := target.capi_cluster or target.gardener_cluster:
         check = cel.API_IS_UP if target.capi_cluster else cel.KUBECONFIG_IS_READY
@@ -118,8 +108,9 @@ def _add_gates(flux: "_Kustomizations", plan: Plan, step: Step, results: Results
 
 
 def _declared_parts(planned: Planned, step: Step, results: Results) -> list[Part]:
-    """An absent addon's parts, if no earlier output tells. A chart's Kustomization prunes on the management cluster."""
+    """Return an absent addon's parts from its settings, for when no earlier output shows them."""
     if planned.addon.chart:
+        # A chart's Kustomization prunes on the management cluster.
         return [Part(planned.name, f"addons/{planned.name}", [], False)]
     if planned.addon.select is None:
         results.warning(
@@ -138,7 +129,7 @@ def _read_flux_version(settings: Flux, step: Step) -> tuple[int, int]:
 
 
 def _check_source_namespace(source: Source, namespace: str, plan: Plan, step: Step, results: Results) -> None:
-    """Without the source in the list, only the first render says where Flux will look."""
+    """Report a Flux source that is, or on a first render may be, outside the namespace in which Flux looks."""
     problem = f"Flux looks for the {source.kind} {source.name} in the namespace {namespace}"
     spaces = {item.namespace for item in plan.others if item.kind == source.kind and item.name == source.name}
     if spaces and spaces.isdisjoint(("", namespace)):
@@ -151,7 +142,7 @@ class _Kustomizations:
     def __init__(self, plan: Plan, spec: Spec, step: Step, results: Results) -> None:
         source, settings = spec.source, spec.flux or Flux()
         if source is None or not source.name:
-            raise KrmError("Flux needs the source that holds the output; set source.name", step.at("source"))
+            raise KrmError("Flux needs the source that holds the output", step.at("source"), advice="set source.name")
         kubeconfig = find_kubeconfig(plan.target, spec, step)
         # Flux reads a kubeconfig only from its own object's namespace.
         self._namespace = kubeconfig.namespace or plan.target.namespace
@@ -235,7 +226,8 @@ class _Kustomizations:
         return made
 
     def add_gate(self, name: str, watched: KubeObject, api_version: str, check: str) -> None:
-        """Health checks run where a Kustomization applies, so one that watches the management cluster stands alone."""
+        """Add a Kustomization that only waits for an object on the management cluster to pass a health check."""
+        # Health checks run on the cluster that a Kustomization applies to, so an addon's own cannot do this.
         kind = {"apiVersion": api_version, "kind": watched.kind}
         # A check holds one of Flux's four workers until it fails or times out, so a closed gate fails at once.
         timing = {"retryInterval": "2m", "timeout": "30s"}
@@ -262,7 +254,7 @@ class _Kustomizations:
 
 
 def _require_decryptable(item: KubeObject) -> None:
-    """Flux must still be able to decrypt it once it bears the plan's marks."""
+    """Raise unless Flux can decrypt the object once the plan has added its labels and annotations."""
     from krmkit.sops.flux import require_flux_can_decrypt
 
     marks = [("metadata", "labels", MANAGED_BY), *(("metadata", "annotations", key) for key in (GENERATED_BY, LOCK))]

@@ -68,7 +68,7 @@ def release_spec(
 
 
 def warn_of_timeouts(plan: Plan, settings: Flux, step: Step, results: Results) -> None:
-    """For a Flux that cannot retry."""
+    """Warn that Flux before 2.7 does not retry a HelmRelease that times out."""
     names = listing(planned.name for planned in plan.addons if planned.addon.chart)
     if names and not (settings.version and "timeout" in settings.helm_release):
         results.warning(

@@ -14,7 +14,10 @@ FOR_VERSION = "krmkit.dev/for-version"
 
 
 def cluster_runs(version: str) -> str:
-    """For a Cluster with a topology. Before Cluster API 1.14 it lists no versions, but says when it has caught up."""
+    """Return CEL that is true once a Cluster with a topology runs this version.
+
+    Before Cluster API 1.14 a Cluster lists no versions, but says when its topology has been reconciled.
+    """
     plane = "status.controlPlane"
     return (
         f"has({plane}) && has({plane}.versions) ? {_all_are(f'{plane}.versions', version)} : "
@@ -26,7 +29,7 @@ def cluster_runs(version: str) -> str:
 
 
 def control_plane_runs(version: str) -> str:
-    """`status.version` is the lowest among its machines. Cluster API 1.14 deprecates it for `status.versions`."""
+    """Return CEL that is true once a control plane runs this version. Before Cluster API 1.14 it gives its lowest."""
     lowest = f"has(status.version) && {_is('status.version', version)}"
     return f"has(status.versions) ? {_all_are('status.versions', version)} : {lowest}"
 
@@ -36,7 +39,7 @@ def _all_are(entries: str, version: str) -> str:
 
 
 def _is(reported: str, version: str) -> str:
-    """Either may have a vendor's suffix that the other lacks, but a pre-release is another version."""
+    """Return CEL that compares a reported version with this one. A vendor's suffix is ignored, a pre-release is not."""
     first, *pieces = re.split(r"(?=[-+.])", without_vendor(version).removeprefix("v"))
     literals = [f"[{piece[0]}]{piece[1:]}" for piece in pieces]
     tail = "([-+.].*)?"
@@ -48,7 +51,7 @@ def _is(reported: str, version: str) -> str:
 
 
 def may_apply_cluster(marker: str, version: str) -> str:
-    """For the cluster's Kustomization, `self`, and that of an addon that upgrades first, `dep`.
+    """Return the readyExpr by which the cluster's Kustomization, `self`, awaits an addon that upgrades first, `dep`.
 
     It waits only to change the version: not if it has never been applied, nor if its inventory has this version's
     marker. The addon must then be ready with a spec, and so by its lock with a folder, rendered for this version.

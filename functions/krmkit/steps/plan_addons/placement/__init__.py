@@ -85,7 +85,7 @@ def place(
     companions, staying = move_companions(controllers, staying, naming, results)
     staying = retire_accounts(controllers, staying, objects)
     workload = [*secrets.without_moved(staying), *granted]
-    management = [*secrets.copies, *management, *companions]
+    management = [*secrets.copies.values(), *management, *companions]
     names = frozenset(secrets.credential_names)
     return Placement(management, workload, secrets.consumed, names, tuple(secrets.credentials))
 

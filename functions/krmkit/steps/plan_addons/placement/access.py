@@ -41,7 +41,7 @@ class SecretRight(NamedTuple):
 
 
 def secret_rights(account: Account, objects: AddonObjects) -> list[SecretRight]:
-    """The account's rights before the move, as far as its roles are in the list."""
+    """Return the rules in the list that let the ServiceAccount read Secrets before the move."""
     return [
         SecretRight(_scope(binding, account), rule.decode(tuple[str, ...], "resourceNames"), rule)
         for binding in _bindings_of(account, objects)
@@ -59,7 +59,7 @@ def grant_rights(
     bindings = _bindings_of(controller.account, objects)
     if not bindings:
         problem = f"no binding gives its ServiceAccount {controller.account.name} any rights to carry over"
-        raise KrmError(f"{problem}; select the controller's roles and bindings too", controller.item)
+        raise KrmError(problem, controller.item, advice="select the controller's roles and bindings too")
 
     rules: dict[str, list[Rule]] = {}
     withheld: set[str] = set()
@@ -82,7 +82,7 @@ def grant_rights(
 def retire_accounts(
     controllers: list[Controller], staying: list[KubeObject], objects: AddonObjects
 ) -> list[KubeObject]:
-    """What stays, less the ServiceAccounts that no pod uses any more and the rights that only they had."""
+    """Return `staying` without the ServiceAccounts that no pod uses any more, and their roles and bindings."""
     in_use = {account_of(pod, item.namespace) for item in staying if (pod := pod_spec(item)) is not None}
     retired = {controller.account for controller in controllers} - in_use
     gone = {objects.find("ServiceAccount", *account) for account in retired}
@@ -90,11 +90,7 @@ def retire_accounts(
     released = set()
     for binding in filter(objects.is_selected, objects.bindings()):
         subjects = binding.each("subjects")
-        leaving = [
-            subject
-            for subject in subjects
-            if any(_is_account(subject, binding, account, objects) for account in retired)
-        ]
+        leaving = [one for one in subjects if any(_is_account(one, binding, account, objects) for account in retired)]
         if leaving and len(leaving) == len(subjects):
             gone.add(binding)
             released.add(_role_of(binding, objects))
@@ -146,7 +142,7 @@ def _rules_of(
         return _BUILT_IN[_role_name(binding)]
     if role is None or role.has("aggregationRule"):
         problem = f"the rules of {' '.join(_role_name(binding))} are not in the list, so they cannot be narrowed"
-        raise KrmError(f"{problem}; bind the controller to a role that lists what it needs", binding.at("roleRef"))
+        raise KrmError(problem, binding.at("roleRef"), advice="bind the controller to a role that lists what it needs")
     rules = [kept for rule in role.each("rules") for kept in narrow(rule, secrets, withheld)]
     # URLs have no namespace, and a Role may not hold them.
     return [rule for rule in rules if rule.group is not None or not scope]

@@ -9,7 +9,7 @@ ROLES = ("Role", "ClusterRole")
 
 
 class AddonObjects:
-    """`payload` holds the addon's copies of some of `available`. A selected object is given as its copy."""
+    """An index of `available`, which returns the addon's copy from `payload` in place of a selected object."""
 
     def __init__(self, payload: list[KubeObject], available: list[KubeObject]) -> None:
         self._copies = {item.identity: item for item in payload}
@@ -31,7 +31,7 @@ class AddonObjects:
         return next(iter(self.find_all(kind, name, namespace)), None)
 
     def find_for_pod(self, kind: str, name: str, namespace: str) -> KubeObject | None:
-        """What a moved pod would get: a credential may be the one Secret of its name in another namespace."""
+        """Return the object that a moved pod gets. For a Secret, that may be the only one of its name elsewhere."""
         elsewhere = self.find_all(kind, name) if kind == "Secret" else []
         return self.find(kind, name, namespace) or (elsewhere[0] if len(elsewhere) == 1 else None)
 

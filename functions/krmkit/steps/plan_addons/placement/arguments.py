@@ -63,10 +63,10 @@ def _require_flags(container: View) -> None:
         if kind_of_controller(container) == "csi-sidecar":
             return
         problem = "it has neither command nor args, so added flags would replace the image's own command"
-        raise KrmError(f"{problem}; write the command out", container)
+        raise KrmError(problem, container, advice="write the command out")
     if words[0].rpartition("/")[2] in _SHELLS or any(map(introduces_script, words)):
         problem = "it starts through a shell, which would swallow the flags that point it at the workload cluster"
-        raise KrmError(f"{problem}; run the program directly", container)
+        raise KrmError(problem, container, advice="run the program directly")
 
 
 def _set_flags(container: View, wanted: dict[str, str]) -> None:

@@ -17,7 +17,7 @@ _CALLERS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "A
 def move_companions(
     controllers: list[Controller], staying: list[KubeObject], naming: ManagementNames, results: Results
 ) -> tuple[list[KubeObject], list[KubeObject]]:
-    """Copy those that select a controller. Returns the copies, and what still stays."""
+    """Copy the Services, budgets and autoscalers that select a controller. Return the copies, and what stays."""
     node_side = [item for item in staying if pod_spec(item) is not None]
     copies, moved = [], set()
     for item in staying:

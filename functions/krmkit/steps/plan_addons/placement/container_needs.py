@@ -1,4 +1,4 @@
-"""Decides what each moved container gets for its lost API access and node metadata, and asks where we cannot tell."""
+"""Checks that each moved container can reach the API server, and can do without its node's metadata."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal
@@ -17,18 +17,18 @@ KubeconfigBy = Literal["flag", "env", "none"]
 
 
 class ContainerNeeds:
-    """Joins the table of drivers with the addon's `containers`, which has the last word."""
+    """The known drivers' needs, overridden by the addon's `containers`."""
 
     def __init__(self, answers: list[MovedContainer], objects: AddonObjects, results: Results) -> None:
         self._answers, self._objects, self._results = answers, objects, results
         self._by_name = {answer.name: answer for answer in answers}
 
     def kubeconfig_by(self, container: View) -> KubeconfigBy | None:
-        """How it takes a kubeconfig, or None if nobody has said."""
+        """Return how the container takes a kubeconfig, or None if that is unknown."""
         return self._answer(container).kubeconfig or _default_kubeconfig_by(container)
 
     def metadata_off(self, container: View) -> str:
-        """The variable that keeps it from the metadata service, if there is one and it should be kept from it."""
+        """Return the variable to set so that the container does not call the metadata service, or an empty string."""
         driver = find_driver(container)
         return driver.metadata_off if driver and self._answer(container).node_metadata != "management" else ""
 
@@ -56,9 +56,9 @@ class ContainerNeeds:
                 for need in driver.needs:
                     self._check_need(need, settings, refuse if need.severity == "error" else self._results.warning)
             elif self.kubeconfig_by(container) is None:
-                refuse(self._question(container, asks_kubeconfig=True), container)
+                refuse(self._unknown_container_message(container, asks_kubeconfig=True), container)
             elif kind_of_controller(container) != "csi-sidecar" and not self._answer(container).node_metadata:
-                self._results.warning(self._question(container, asks_kubeconfig=False), container)
+                self._results.warning(self._unknown_container_message(container, asks_kubeconfig=False), container)
 
     def _check_answer(self, container: View) -> None:
         """Refuse an answer that takes the kubeconfig from a program which is known to need it."""
@@ -93,7 +93,7 @@ class ContainerNeeds:
             )
         report(message, container)
 
-    def _question(self, container: View, *, asks_kubeconfig: bool) -> str:
+    def _unknown_container_message(self, container: View, *, asks_kubeconfig: bool) -> str:
         name = self._answer(container).name
         lost, fields, choices = "its node's metadata (region, zone, project, identity)", "nodeMetadata: unused", ""
         if asks_kubeconfig:

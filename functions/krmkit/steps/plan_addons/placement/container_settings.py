@@ -1,4 +1,4 @@
-"""Reads what a container is told: its flags, its variables and the settings in its mounted files."""
+"""Reads a container's flags, its variables and the settings in its mounted files."""
 
 import re
 
@@ -23,7 +23,7 @@ class ContainerSettings:
         self.container, self._controller, self._objects = container, controller, objects
 
     def flag(self, name: str) -> str:
-        """Its last value, or an empty string."""
+        """Return the flag's last value, or an empty string."""
         values = {flag.name: flag.value for flag in flags(self.container)}
         return expand_variables(values.get(name) or "", self.container)
 
@@ -42,7 +42,7 @@ class ContainerSettings:
         return False
 
     def in_file(self, path: str, key: str) -> str:
-        """The last value of a key in an INI, YAML or JSON file, in any section and any case. Empty if it has none."""
+        """Return a key's last value in an INI, YAML or JSON file, in any section and case, or an empty string."""
         pattern = rf"""(?i)(?<![\w-]){re.escape(key)}["']?[ \t]*[=:][ \t]*["']?([^\s"',}}]*)"""
         values: list[str] = re.findall(pattern, without_comments(self._file(path))) if path else []
         return values[-1] if values else ""

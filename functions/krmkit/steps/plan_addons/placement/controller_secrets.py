@@ -21,16 +21,13 @@ class ControllerSecrets:
     ) -> None:
         self._listed = dict.fromkeys(listed)
         self._objects, self._naming, self._at, self._results = objects, naming, at, results
-        self._copies: dict[KubeObject, KubeObject] = {}
+        # Each original with its copy.
+        self.copies: dict[KubeObject, KubeObject] = {}
         self._absent: set[str] = set()
         self._read: set[str] = set()
         self.credentials: list[KubeObject] = []
         self.credential_names = set(listed)
         self.consumed: list[KubeObject] = []
-
-    @property
-    def copies(self) -> list[KubeObject]:
-        return list(self._copies.values())
 
     def copy_for(self, controller: Controller, deployment: KubeObject) -> None:
         """Copy what the Deployment's pod names, and give the pod the copies and its kubeconfig."""
@@ -51,7 +48,7 @@ class ControllerSecrets:
                     continue
                 if secret is None:
                     problem = f"credential {name} is not a Secret in the list, and no controller reads it"
-                    raise KrmError(f"{problem}; correct the name, or add the Secret", self._at)
+                    raise KrmError(problem, self._at, advice="correct the name, or add the Secret")
                 self._move_credential(secret, name)
                 problem = "this credential moves to the management cluster, but no controller reads it"
                 self._results.warning(f"{problem}; mount it, or name its keys as environment variables", secret)
@@ -64,7 +61,7 @@ class ControllerSecrets:
             if (pod := item if item.kind == "ServiceAccount" else pod_spec(item)) is not None
             for reference in pod_references(pod)
         }.difference(self.credentials)
-        return [item for item in staying if item not in self._copies or item in needed]
+        return [item for item in staying if item not in self.copies or item in needed]
 
     def _copy_referenced(self, reference: PodReference, controller: Controller) -> str:
         kind, name, namespace = reference.kind, reference.name, controller.item.namespace
@@ -78,14 +75,15 @@ class ControllerSecrets:
         if is_credential:
             self.credential_names.add(name)
         if source is None:
-            return self._name_missing(
-                reference, controller, required=listed or not reference.holder.get_bool("optional")
-            )
+            required = listed or not reference.holder.get_bool("optional")
+            return self._name_missing(reference, controller, required=required)
         if not is_credential:
             return self._copy(source).name
         if not listed and not self._objects.is_selected(source):
             problem = f"it reads Secret {name}, which is outside addon {self._naming.addon}"
-            raise KrmError(f"{problem}; add {name} to the addon's credentials, so that it moves too", controller.item)
+            raise KrmError(
+                problem, controller.item, advice=f"add {name} to the addon's credentials, so that it moves too"
+            )
         return self._move_credential(source, name).name
 
     def _name_missing(self, reference: PodReference, controller: Controller, *, required: bool) -> str:
@@ -103,7 +101,8 @@ class ControllerSecrets:
         elsewhere = self._objects.find_all("Secret", name)
         if found is None and len(elsewhere) > 1:
             places = ", ".join(str(secret.location) for secret in elsewhere)
-            raise KrmError(f"credential {name} could be any of {places}; put the right one in {namespace}", self._at)
+            problem = f"credential {name} could be any of {places}"
+            raise KrmError(problem, self._at, advice=f"put the right one in {namespace}")
         return found or next(iter(elsewhere), None)
 
     def _move_credential(self, secret: KubeObject, name: str) -> KubeObject:
@@ -116,11 +115,11 @@ class ControllerSecrets:
         return self._copy(secret)
 
     def _copy(self, source: KubeObject) -> KubeObject:
-        if source not in self._copies:
-            self._copies[source] = self._naming.copy_as(
+        if source not in self.copies:
+            self.copies[source] = self._naming.copy_as(
                 source, self._naming.name(source.name, source.kind, source.namespace)
             )
-        return self._copies[source]
+        return self.copies[source]
 
     def _inherit_from_account(self, controller: Controller, pod: View) -> None:
         account = self._objects.find("ServiceAccount", *controller.account)

@@ -1,4 +1,4 @@
-"""Tells controllers from the node side, by the upstream programs that all drivers build on."""
+"""Finds an addon's cloud and CSI controllers, by the upstream programs that all drivers build on."""
 
 import re
 from typing import Literal, NamedTuple
@@ -26,8 +26,6 @@ _NODE_FLAGS = {"kubelet-registration-path", "node-deployment"}
 
 
 class Account(NamedTuple):
-    """A ServiceAccount."""
-
     name: str
     namespace: str
 
@@ -44,11 +42,11 @@ class Controller(NamedTuple):
         return account_of(self.pod, self.item.namespace)
 
     def name(self, naming: ManagementNames) -> str:
-        """The name of its Deployment, Certificate and kubeconfig on the management cluster."""
+        """Return the name of the controller's Deployment, Certificate and kubeconfig on the management cluster."""
         return naming.name(self.item.name, self.item.kind, self.item.namespace)
 
     def user(self, naming: ManagementNames) -> str:
-        """Who it is in the workload cluster. A common name holds 64 characters."""
+        """Return the controller's user name in the workload cluster. A common name holds 64 characters."""
         item = self.item
         return f"krmkit:{item.name[:48]}:{digest(naming.addon, item.kind, item.namespace, item.name)}"
 
@@ -87,12 +85,12 @@ def kind_of_controller(container: View) -> Program | None:
 
 def _require_movable(item: KubeObject, pod: View) -> None:
     if item.kind not in ("Deployment", "DaemonSet", "StatefulSet"):
-        raise KrmError(f"a controller in a {item.kind} cannot be moved; make it a Deployment", item)
+        raise KrmError(f"a controller in a {item.kind} cannot be moved", item, advice="make it a Deployment")
     for container in containers(pod):
         for flag in flags(container):
             if flag.name in _NODE_FLAGS and flag.value != "false":
                 problem = "this pod is both a controller and a node plugin, so it cannot leave the nodes"
-                raise KrmError(f"{problem}; run the controller as a Deployment of its own", flag.word)
+                raise KrmError(problem, flag.word, advice="run the controller as a Deployment of its own")
     if not item.namespace:
         problem = "the controller has no namespace, which its roles and leases in the workload cluster need"
-        raise KrmError(f"{problem}; set one, or build the addon's kustomization", item.at("metadata", "namespace"))
+        raise KrmError(problem, item.at("metadata", "namespace"), advice="set one, or build the addon's kustomization")

@@ -9,7 +9,7 @@ from .arguments import point_at_workload_cluster
 from .container_needs import ContainerNeeds
 from .controllers import Controller
 from .management_names import CONTROLLER_LABEL, ManagementNames
-from .node_ties import cut_node_ties
+from .node_settings import remove_node_settings
 
 _SHARED_WITH_DEPLOYMENT = ("selector", "template", "replicas", "minReadySeconds", "revisionHistoryLimit")
 
@@ -21,7 +21,7 @@ def make_deployment(
     # Renamed last, so that errors name the object as its author knows it.
     item = controller.item.copy()
     pod = item.at("spec", "template", "spec")
-    cut_node_ties(pod, controller, results)
+    remove_node_settings(pod, controller, results)
     for container, original in zip(containers(pod), containers(controller.pod), strict=True):
         with results.collecting():
             point_at_workload_cluster(container, needs.kubeconfig_by(original) or "none", controller, endpoint)
@@ -36,19 +36,15 @@ def make_deployment(
         # A surge would run two at once, which its old kind or its host ports ruled out.
         item.set("spec", "strategy", value={"type": "Recreate"})
     name = controller.name(naming)
-    item.update(
-        {
-            ("spec", "selector", "matchLabels", CONTROLLER_LABEL): name,
-            ("spec", "template", "metadata", "labels", CONTROLLER_LABEL): name,
-        }
-    )
+    item.set("spec", "selector", "matchLabels", CONTROLLER_LABEL, value=name)
+    item.set("spec", "template", "metadata", "labels", CONTROLLER_LABEL, value=name)
     return naming.copy_as(item, name)
 
 
 def _convert_to_deployment(item: KubeObject) -> None:
     if item.each("spec", "volumeClaimTemplates"):
         problem = "these volumes are the workload cluster's, and cannot follow the controller"
-        raise KrmError(f"{problem}; use an emptyDir", item.at("spec", "volumeClaimTemplates"))
+        raise KrmError(problem, item.at("spec", "volumeClaimTemplates"), advice="use an emptyDir")
     for key in item.keys("spec"):
         if key not in _SHARED_WITH_DEPLOYMENT:
             item.remove("spec", key)

@@ -1,4 +1,4 @@
-"""The programs whose source we have read: how each finds the API, and what it asks its node. One row for each."""
+"""The known cloud drivers: how each finds the API server, and what it needs from its node's metadata."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -45,8 +45,14 @@ def _has_aws_network(settings: ContainerSettings) -> bool:
     return all(any(_cloud_config(settings, key) for key in choices) for choices in wanted)
 
 
-def _only_handles_taints(settings: ContainerSettings) -> bool:
-    return any(switch(settings.container, name) for name in ("run-taint-controller", "run-taint-webhook"))
+def _variable(*names: str) -> Callable[[ContainerSettings], bool]:
+    return lambda settings: any(map(settings.has_variable, names))
+
+
+def _unless_for_taints(is_met: Callable[[ContainerSettings], object]) -> Callable[[ContainerSettings], object]:
+    """Exempt a container of the GCE driver that only handles taints."""
+    switches = ("run-taint-controller", "run-taint-webhook")
+    return lambda settings: any(switch(settings.container, name) for name in switches) or is_met(settings)
 
 
 def _names_vsphere_logins(settings: ContainerSettings) -> bool:
@@ -57,9 +63,8 @@ def _names_vsphere_logins(settings: ContainerSettings) -> bool:
 
 def _has_vsphere_distribution(settings: ContainerSettings) -> bool:
     path = expand_variables("$(VSPHERE_CSI_CONFIG)", settings.container)
-    return bool(
-        settings.in_file(path if path.startswith("/") else "/etc/cloud/csi-vsphere.conf", "cluster-distribution")
-    )
+    path = path if path.startswith("/") else "/etc/cloud/csi-vsphere.conf"
+    return bool(settings.in_file(path, "cluster-distribution"))
 
 
 _VSPHERE_MOUNT = (
@@ -90,9 +95,7 @@ DRIVERS = (
     Driver(
         ("aws-ebs-csi-driver",),
         metadata_off="AWS_EC2_METADATA_DISABLED",
-        needs=(
-            Need(lambda settings: settings.has_variable("AWS_REGION"), _WILL_NOT_START, "set AWS_REGION", "warning"),
-        ),
+        needs=(Need(_variable("AWS_REGION"), _WILL_NOT_START, "set AWS_REGION", "warning"),),
     ),
     # cloud-provider-azure: pkg/provider/azure_instances_v1.go, and pkg/azclient/auth_conf.go.
     Driver(
@@ -118,7 +121,7 @@ DRIVERS = (
     Driver(
         ("digitalocean-cloud-controller-manager",),
         provider="digitalocean",
-        needs=(Need(lambda settings: settings.has_variable("REGION"), _ASKS_FOR("region"), "set REGION"),),
+        needs=(Need(_variable("REGION"), _ASKS_FOR("region"), "set REGION"),),
     ),
     # csi-digitalocean: NewDriver in driver/driver.go asks for the droplet's ID even when it has --region.
     Driver(
@@ -138,24 +141,17 @@ DRIVERS = (
         reads_kubeconfig_variable=True,
         needs=(
             Need(
-                lambda settings: (
-                    _only_handles_taints(settings)
-                    or (_cloud_config(settings, "project-id") and _cloud_config(settings, "zone"))
-                ),
+                _unless_for_taints(lambda given: _cloud_config(given, "project-id") and _cloud_config(given, "zone")),
                 _ASKS_FOR("project and zone"),
                 "give it a --cloud-config file that states project-id and zone under [global]",
             ),
             Need(
-                lambda settings: (
-                    _only_handles_taints(settings) or settings.has_variable("GOOGLE_APPLICATION_CREDENTIALS")
-                ),
+                _unless_for_taints(_variable("GOOGLE_APPLICATION_CREDENTIALS")),
                 _ASKS_FOR("identity"),
                 "set GOOGLE_APPLICATION_CREDENTIALS to a key in a mounted Secret",
             ),
             Need(
-                lambda settings: (
-                    _only_handles_taints(settings) or switch(settings.container, "run-node-service") is False
-                ),
+                _unless_for_taints(lambda settings: switch(settings.container, "run-node-service") is False),
                 "its node service would ask the management cluster's node about itself",
                 "give it --run-node-service=false",
             ),
@@ -178,9 +174,7 @@ DRIVERS = (
         ("hcloud-csi-driver", "hcloud-csi-driver-controller"),
         needs=(
             Need(
-                lambda settings: any(
-                    map(settings.has_variable, ("HCLOUD_VOLUME_DEFAULT_LOCATION", "HCLOUD_SERVER_ID"))
-                ),
+                _variable("HCLOUD_VOLUME_DEFAULT_LOCATION", "HCLOUD_SERVER_ID"),
                 _ASKS_FOR("volumes' default location"),
                 "set HCLOUD_VOLUME_DEFAULT_LOCATION",
             ),
@@ -218,13 +212,9 @@ DRIVERS = (
 def find_driver(container: View) -> Driver | None:
     provider = {flag.name: flag.value for flag in flags(container)}.get("cloud-provider")
     # The cluster autoscaler takes that flag too.
-    provider = provider if kind_of_controller(container) else None
+    provider = provider if provider and kind_of_controller(container) else None
     image = container.get_str("image", default="")
     for driver in DRIVERS:
-        if (
-            (provider and provider == driver.provider)
-            or program_of(container, driver.names)
-            or image_is(image, *driver.names)
-        ):
+        if provider == driver.provider or program_of(container, driver.names) or image_is(image, *driver.names):
             return driver
     return None

@@ -123,12 +123,12 @@ class FetchedSecrets:
             self._results.error(f"{problem}, and it would stay on the workload cluster; {fix}", right.rule)
 
     def _keeps(self, controller: Controller, name: str) -> bool:
-        """Whether it may still fetch the Secret after the move."""
+        """Return whether the controller may still fetch the Secret after the move."""
         is_named = any(name in right.names for right in self._rights[controller])
         return name in self._names.on_workload or (is_named and name not in self._names.credentials)
 
     def _setting_texts(self, controller: Controller) -> Iterator[tuple[str, View, bool]]:
-        """Each text that configures it, with its field, and whether the text is secret."""
+        """Yield each flag, variable and mounted file of the controller: its text, its field, and if it is secret."""
         for container in containers(controller.pod):
             for flag in flags(container):
                 yield f"{flag.name}={expand_variables(flag.value or '', container)}", flag.word, False
@@ -149,7 +149,7 @@ class FetchedSecrets:
         return [item for item in dict.fromkeys(found) if item is not None]
 
     def _named_by_others(self, names: set[str]) -> set[str]:
-        """The Secrets that an object names for some other reader than the controllers."""
+        """Return those of these Secrets that an object other than the controllers refers to."""
         own = {item.identity for moved in self._controllers for item in (moved.item, *self._config_objects(moved))}
         return {
             name

@@ -1,4 +1,4 @@
-"""A controller's way into the workload cluster: a client certificate from the cluster's CA, by cert-manager."""
+"""Makes a moved controller's kubeconfig, with a client certificate that cert-manager signs with the cluster's CA."""
 
 import re
 
@@ -21,7 +21,7 @@ _NO_CLIENT_CA = re.compile("Managed|^ROSA|^KThrees|^RKE2")
 def reachable_endpoint(
     cluster: Description, endpoint: Endpoint | None, at: Location, results: Results
 ) -> Endpoint | None:
-    """The endpoint, if a certificate can be made for it; otherwise an error says why not."""
+    """Return the API server's endpoint if a client certificate can be made for it, or else report why not."""
     needs = f"placement: management signs a client certificate with Cluster API's Secret {cluster.name}-ca"
     if not cluster.item.is_kind("Cluster", group=CLUSTER_API):
         results.error(
@@ -39,7 +39,7 @@ def reachable_endpoint(
 
 def issuer(naming: ManagementNames) -> KubeObject:
     """Make an Issuer for this addon alone, so that removing an addon takes nothing from another."""
-    return _cert_manager("Issuer", _issuer_name(naming), naming, {"ca": {"secretName": f"{naming.cluster}-ca"}})
+    return _cert_manager("Issuer", naming.name(naming.addon), naming, {"ca": {"secretName": f"{naming.cluster}-ca"}})
 
 
 def client_objects(controller: Controller, naming: ManagementNames, endpoint: Endpoint) -> list[KubeObject]:
@@ -51,7 +51,7 @@ def client_objects(controller: Controller, naming: ManagementNames, endpoint: En
         "duration": "720h",
         "usages": ["digital signature", "client auth"],
         "privateKey": {"algorithm": "ECDSA", "size": 256, "rotationPolicy": "Always"},
-        "issuerRef": {"group": "cert-manager.io", "kind": "Issuer", "name": _issuer_name(naming)},
+        "issuerRef": {"group": "cert-manager.io", "kind": "Issuer", "name": naming.name(naming.addon)},
     }
     # Paths rather than data, so that client-go picks up each renewal.
     server = {"server": endpoint.url, "certificate-authority": f"{FOLDER}/ca.crt"}
@@ -74,10 +74,6 @@ def client_objects(controller: Controller, naming: ManagementNames, endpoint: En
 
 def volume(name: str) -> dict[str, object]:
     return {"name": VOLUME, "projected": {"sources": [{"configMap": {"name": name}}, {"secret": {"name": name}}]}}
-
-
-def _issuer_name(naming: ManagementNames) -> str:
-    return naming.name(naming.addon)
 
 
 def _cert_manager(kind: str, name: str, naming: ManagementNames, spec: dict[str, object]) -> KubeObject:

@@ -16,7 +16,7 @@ _REMOVE_VALUE = "remove it, or use a value with no cloud rights"
 
 
 def resource_set_payloads(index: Index) -> Iterator[KubeObject]:
-    """What the list's own ClusterResourceSets apply, as providers' templates deliver a cloud controller's Secret."""
+    """Yield the objects that the list's own ClusterResourceSets apply. Providers deliver cloud Secrets that way."""
     for resource_set in index.of_kind("ClusterResourceSet"):
         for holder in index.listed_by(resource_set):
             for leaf in decoded_leaves(holder):
@@ -64,7 +64,7 @@ def check_chart_values(
 
 
 def _secret_values(secrets: list[KubeObject]) -> dict[str, str]:
-    """Each value, with the words that a message may use for it."""
+    """Return each secret value, with a description that a message may use in its place."""
     return {
         leaf.text.strip(): f"key {leaf.path[1]} of credential {secret.name}"
         for secret in secrets

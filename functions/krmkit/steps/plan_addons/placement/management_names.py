@@ -1,4 +1,4 @@
-"""Names and places for what moves. One namespace may hold the controllers of many clusters."""
+"""Names the objects that move to the management cluster, where one namespace may serve many clusters."""
 
 import re
 from typing import NamedTuple
@@ -12,14 +12,12 @@ _STORED = ("uid", "resourceVersion", "generation", "creationTimestamp", "ownerRe
 
 
 class ManagementNames(NamedTuple):
-    """Names an addon's objects in its cluster's namespace on the management cluster."""
-
     cluster: str
     namespace: str
     addon: str
 
     def name(self, name: str, *scope: str) -> str:
-        """A DNS label. The digest keeps cluster `a-b` with `c` apart from cluster `a` with `b-c`."""
+        """Return a DNS label. Its digest keeps cluster `a-b` with `c` apart from cluster `a` with `b-c`."""
         readable = re.sub("[^a-z0-9]+", "-", f"{self.cluster}-{name}".lower())
         # A Service's name must start with a letter.
         readable = readable if readable[0].isalpha() else f"c-{readable}"
@@ -29,7 +27,7 @@ class ManagementNames(NamedTuple):
         return {"name": name, "namespace": self.namespace}
 
     def copy_as(self, item: KubeObject, name: str) -> KubeObject:
-        """A copy of the item, under this name in the cluster's namespace."""
+        """Return a copy of the object, under this name in the cluster's namespace."""
         copy = item.copy(as_new=True)
         copy.name, copy.namespace = name, self.namespace
         for key in set(copy.keys("metadata")).intersection(_STORED):

@@ -1,4 +1,4 @@
-"""Takes from a role what leads to Secrets or to another identity."""
+"""Removes from a role the rights that lead to Secrets or to another identity."""
 
 from collections.abc import Iterator, Set
 from typing import NamedTuple
@@ -26,7 +26,7 @@ _LIMITS: dict[str, dict[str, tuple[str, ...]]] = {
 
 
 class Rule(NamedTuple):
-    """With no `group`, the resources are non-resource URLs."""
+    """A rule of a role. With no `group`, the resources are non-resource URLs."""
 
     group: str | None
     resources: tuple[str, ...]
@@ -53,7 +53,7 @@ def reads_secrets(rule: View) -> bool:
 
 
 def narrow(rule: View, secrets: SecretNames, withheld: set[str]) -> Iterator[Rule]:
-    """What is safe of a rule. The resources on which it loses verbs are added to `withheld`."""
+    """Yield the safe parts of a rule. The resources on which it loses verbs are added to `withheld`."""
     groups, resources, verbs, names, urls = (
         rule.decode(tuple[str, ...], key)
         for key in ("apiGroups", "resources", "verbs", "resourceNames", "nonResourceURLs")
@@ -63,7 +63,7 @@ def narrow(rule: View, secrets: SecretNames, withheld: set[str]) -> Iterator[Rul
     for group in groups:
         if group == "*" or (group in _LIMITS and any(resource.startswith("*") for resource in resources)):
             problem = "a wildcard cannot be narrowed to keep the moved controller from Secrets and other identities"
-            raise KrmError(f"{problem}; list the API groups and resources that it needs", rule)
+            raise KrmError(problem, rule, advice="list the API groups and resources that it needs")
         kept: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
         for resource in resources:
             limit, own = _LIMITS.get(group, {}).get(resource), names

@@ -17,7 +17,7 @@ _SETTING = re.compile(
 
 
 def references_to(names: Collection[str], item: KubeObject) -> Iterator[tuple[View, str]]:
-    """Each field of the item that names one of these Secrets, in any namespace, with that name."""
+    """Yield each field of the object that names one of these Secrets, in any namespace, with that name."""
     if item.kind == "CustomResourceDefinition" or not (item.kind == "Secret" or item.may_contain(*names)):
         return
     for leaf in decoded_leaves(item):
@@ -29,7 +29,7 @@ def references_to(names: Collection[str], item: KubeObject) -> Iterator[tuple[Vi
 
 
 def secret_settings(text: str) -> list[tuple[str, str]]:
-    """Each setting whose key speaks of a secret: the key from that word on, and its value, which may be a password."""
+    """Return each setting with "secret" in its key: the key from that word on, and the value, perhaps a password."""
     return [(found["key"], found["name"]) for found in _SETTING.finditer(text)]
 
 
@@ -38,7 +38,7 @@ def without_comments(text: str) -> str:
 
 
 def decoded_leaves(item: KubeObject) -> Iterator[Leaf]:
-    """Every scalar, with base64 data decoded. Ciphertext stays as it is."""
+    """Yield every scalar, with base64 data decoded. Ciphertext stays as it is."""
     encoded = "data" if item.kind == "Secret" else "binaryData"
     for leaf in item.leaves():
         is_plain = leaf.path[0] != encoded or is_ciphertext(leaf.text)
@@ -46,7 +46,7 @@ def decoded_leaves(item: KubeObject) -> Iterator[Leaf]:
 
 
 def _names_a_secret(item: KubeObject, leaf: Leaf) -> bool:
-    """Whether a field that holds a credential's name means the Secret, and not something else of that name."""
+    """Return whether a field that holds a credential's name means the Secret, and not another object of that name."""
     *above, last = leaf.path
     keys = [key.lower() for key in leaf.path if isinstance(key, str)]
     if keys[-1] in _NOT_NAMES or keys[-1].endswith("namespace"):

@@ -2,13 +2,13 @@
 
 from krmkit.mermaid import label
 
-from .order import Ordered
+from .plan import Planned
 from .spec import Addon
 
 _Edge = tuple[str, str]
 
 
-def draw(addons: list[Ordered]) -> str:
+def draw(addons: list[Planned]) -> str:
     ids = {addon.name: f"a{number}" for addon, number, *_ in addons}
     present = [entry.addon for entry in addons if entry.addon.state == "present"]
     nodes = {ids[addon.name]: _title(addon) for addon in present}

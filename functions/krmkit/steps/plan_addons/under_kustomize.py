@@ -1,4 +1,4 @@
-"""kustomize finishes its work after the functions have run: it adds name hashes and corrects references."""
+"""Allows for the name hashes and references that kustomize fills in after the functions have run."""
 
 from krm_sdk import KubeObject, Results
 from krmkit.kube.key_path import KeyPath
@@ -10,8 +10,8 @@ from .plan import Plan
 _INTERNAL = "internal.config.kubernetes.io/"
 
 
-def hand_over(sources: list[KubeObject], generated: list[KubeObject]) -> list[KubeObject]:
-    """Let each copy stand in for its source, and return those sources: kustomize refuses two objects of one name."""
+def replace_sources_with_copies(sources: list[KubeObject], generated: list[KubeObject]) -> list[KubeObject]:
+    """Give each copy its source's build annotations, and return the sources to remove as duplicates."""
     copies = {item.identity: item for item in generated}
     replaced = []
     for source in sources:
@@ -25,7 +25,7 @@ def hand_over(sources: list[KubeObject], generated: list[KubeObject]) -> list[Ku
 
 
 def refuse_stale_references(plan: Plan, results: Results) -> None:
-    """For payloads that are embedded in a string, where kustomize cannot correct a reference."""
+    """Report each reference to a renamed object in manifests that are embedded where kustomize cannot correct it."""
     originals = [item for planned in plan.addons for item in planned.originals]
     renamed = {old: item for item in originals for old in item.names[1:] if old != item.name}
     moved = {

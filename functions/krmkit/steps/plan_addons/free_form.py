@@ -1,6 +1,6 @@
-"""Templates in the user's free-form settings: chart values, and what is merged into a generated spec."""
+"""Checks, fills in and merges free-form settings: chart values, and fields for a generated spec."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from krm_sdk import Document, Results, View
 from krmkit.definitions import is_template
@@ -46,8 +46,37 @@ def filled_copy(settings: View, target: Target, step: Step) -> View:
 
 
 def without_templates(settings: View) -> View:
-    """For an object that belongs to no one cluster: a copy without the top-level fields that hold a template."""
+    """Return a copy without the top-level fields that hold a template, for an object that clusters share."""
     copy = editable_copy(settings)
     for field in {scalar.field_path[1] for scalar in templates_in(copy)}:
         copy.remove(field)
     return copy
+
+
+def merge(into: View, over: View) -> None:
+    """Merge `over` into `into`. Maps merge, and any other value replaces."""
+    for key in over.keys():
+        if over.is_map(key) and into.is_map(key):
+            merge(into.at(key), over.at(key))
+        else:
+            into.set(key, value=over.at(key))
+
+
+def check_fields(settings: View, owned: Mapping[str, str], free: str, results: Results) -> None:
+    """Check the settings for a generated spec.
+
+    `owned` has the reason for each dotted path that they may neither set nor replace from above. `free` lists the
+    spec's other fields.
+    """
+    refused: dict[tuple[str, ...], str] = {}
+    for dotted, reason in owned.items():
+        path = tuple(dotted.split("."))
+        depth = next((depth for depth in range(1, len(path)) if not settings.is_map(*path[:depth])), len(path))
+        if settings.has(*path[:depth]):
+            refused.setdefault(path[:depth], reason)
+    for path, reason in refused.items():
+        results.error(f"{reason}; remove this setting", settings.at(*path))
+    check_templates(settings, results)
+    for key in settings.keys():
+        if key not in owned and key not in free.split():
+            results.warning("krmkit does not know this field of the spec; check its spelling", settings.at(key))

@@ -5,9 +5,9 @@ import re
 from krm_sdk import Results, View
 from krmkit.steps.engine.step import Step
 
+from .free_form import check_templates, templates_in
 from .names import dns_label
 from .spec import Addon, Chart, ChartOverride
-from .templates import check_templates, templates_in
 
 _EXACT_VERSION = r"v?[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?"
 _RELEASE_NAME_LIMIT = 53

@@ -14,7 +14,7 @@ _INERT_GROUPS = ("", "rbac.authorization.k8s.io")
 def postpone_cluster_readers(
     plan: Plan, cluster_wave: int, last_wave: int, results: Results
 ) -> dict[KubeObject, dict[str, str]]:
-    """The wave for each object that applies to the cluster or names one of its Secrets, or names such an object."""
+    """Return a later sync wave for each object that needs the cluster or its Secrets, directly or through another."""
     own = set(plan.target.objects)
     names = {f"{plan.target.name}-{suffix}" for suffix in _SECRET_SUFFIXES}
     if gardener := plan.target.gardener_cluster:

@@ -1,4 +1,4 @@
-"""Cuts what ties a pod to the workload cluster's nodes, and what would give it a hold on the management cluster's."""
+"""Removes a moved pod's scheduling settings, host access and privileges."""
 
 import posixpath
 import re
@@ -19,7 +19,7 @@ _PORTABLE_VOLUMES = {"name", "secret", "configMap", "emptyDir", "projected", "do
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-def cut_node_ties(pod: View, controller: Controller, results: Results) -> None:
+def remove_node_settings(pod: View, controller: Controller, results: Results) -> None:
     """Edit `pod`, an exact copy of the controller's, to run on any node with no privilege."""
     for key in pod.keys():
         if key in _POD_FIELDS:
@@ -95,7 +95,7 @@ def _drop_host_paths(pod: View, controller: Controller, results: Results) -> Non
 
 
 def _paths_used(container: View) -> list[tuple[str, str, View]]:
-    """The volume, the setting's name and its place, for each flag or variable that is a path in a mount."""
+    """Return the volume, the setting's name and its field, for each flag or variable that is a path in a mount."""
     mounts = {
         posixpath.normpath(mount.get_str("mountPath", default="")) + "/": mount.get_str("name", default="")
         for mount in container.each("volumeMounts")

@@ -1,39 +1,43 @@
-"""Calls `placement`, which loads only if an addon asks for it."""
+"""Applies `placement: management` to addons. The package `placement` is loaded only if an addon uses it."""
 
 from krm_sdk import KrmError, KubeObject, Results
+from krmkit.definitions import read_endpoint
 from krmkit.kube.cluster_labels import labelled_clusters
 from krmkit.kube.marks import generator_of
 from krmkit.kube.references import Index
 from krmkit.steps.engine.step import Step
 
 from .history import History
-from .inputs import PlanInputs, cleaned
+from .inputs import PlanInputs, without_consumed_marks
 from .plan import Planned
 from .spec import Spec
-from .target import Target, find_endpoint
+from .target import Target
 
 
 def move_controllers(
-    planned: Planned, target: Target, spec: Spec, inputs: PlanInputs, step: Step, results: Results
+    planned: Planned, target: Target, history: History, spec: Spec, inputs: PlanInputs, step: Step, results: Results
 ) -> Planned:
     from .placement import place
 
     at = step.at("addons", planned.number)
     if target.definition is None:
-        raise KrmError("placement: management needs the cluster's definition; add it to the list", at)
+        raise KrmError("placement: management needs the cluster's definition", at, advice="add it to the list")
+    endpoint = target.definition.endpoint
+    if spec.api_endpoint:
+        endpoint = read_endpoint(target.expand(spec.api_endpoint, step, step.at("apiEndpoint")), step.at("apiEndpoint"))
     placement = place(
         planned.workload,
         addon=planned.addon,
         available=[item for item in inputs.visible if _is_available(item, target.definition.name, inputs)],
-        earlier=[item for item in History(target.definition.name, inputs, step).items if item.kind == "Deployment"],
+        earlier=[item for item in history.items if item.kind == "Deployment"],
         cluster=target.definition,
-        endpoint=find_endpoint(target.definition, spec, inputs, step),
+        endpoint=endpoint,
         at=at,
         results=results,
     )
     return planned._replace(
         workload=placement.workload,
-        management=[cleaned(item) for item in placement.management],
+        management=[without_consumed_marks(item) for item in placement.management],
         originals=list(dict.fromkeys([*planned.originals, *placement.consumed])),
         credential_names=placement.credential_names,
         credentials=placement.credentials,
@@ -74,5 +78,5 @@ def check_credentials(addons: list[Planned], inputs: PlanInputs, step: Step, res
 
 
 def _is_available(item: KubeObject, cluster: str, inputs: PlanInputs) -> bool:
-    """It is neither another cluster's object nor another plan's output."""
+    """Return whether the object is neither another cluster's nor another plan's output."""
     return labelled_clusters(item) <= {cluster} and not (generator_of(item) and inputs.other_plan_of(item))
