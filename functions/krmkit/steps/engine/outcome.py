@@ -7,6 +7,7 @@ from typing import NamedTuple
 from krm_sdk import KubeObject, ResourceList, Results
 from krmkit.kube.marks import GENERATED_BY
 
+from .contract import implementation_of
 from .pipeline import run_steps
 from .run import Declaration, Run
 
@@ -47,7 +48,7 @@ def run_on_copies(
             if not item.is_local_config:
                 printed.append(item)
     # A plan protects the Namespaces that it sends to the management cluster.
-    if not any(step.function.load().addresses_management for step in steps):
+    if not any(implementation_of(step.function).addresses_management for step in steps):
         _protect_cluster_namespaces(printed, resources, run)
     kept = set(printed)
     for group in _duplicates(tuple(manifests)):
