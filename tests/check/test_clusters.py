@@ -187,3 +187,11 @@ def test_fix_confirms_with_a_definition_that_only_the_config_names(krmkit):
     assert check(krmkit, files | {"krmkit.yaml": config}, "--fix").changed == {
         "clusters/prod/cni.yaml": [f"podCidr: {PODS}"]
     }
+
+
+def test_cluster_keeps_the_report_to_that_cluster(krmkit):
+    files = bootstrap("prod") | bootstrap("test") | {"clusters/test/gone.yaml": unit("gone", "./gone")}
+    assert [error["cluster"] for error in check(krmkit, files).errors] == ["test"]
+    done = check(krmkit, {}, "--cluster", "prod")
+    assert (done.status, done.covered["units"]) == (0, 1)
+    assert "one of prod, test" in check(krmkit, {}, "--cluster", "prd").said

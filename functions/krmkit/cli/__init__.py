@@ -46,10 +46,10 @@ def _dispatch(arguments: list[str]) -> int:  # noqa: RET503
         from .arguments import run_command
 
         return run_command(command, rest)
-    if command == "check":
-        from .check_arguments import run_check
+    if command in ("check",):
+        from .repository_arguments import COMMANDS
 
-        return run_check(rest)
+        return COMMANDS[command](rest)
     from krmkit.steps.engine.registry import function_named
 
     if "KUSTOMIZE_PLUGIN_CONFIG_ROOT" in os.environ and os.path.isabs(command):

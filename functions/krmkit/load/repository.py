@@ -46,6 +46,8 @@ class Shape(NamedTuple):
     wants_others: bool = False
     # The repository's real path, from which an absolute path in the config is taken, in a copy too.
     top: str = "/"
+    # The names of the clusters to keep to. Empty for all.
+    only: Sequence[str] = ()
 
     def relative(self, path: str) -> str:
         return os.path.relpath(os.path.realpath(path), self.top) if os.path.isabs(path) else os.path.normpath(path)
@@ -67,7 +69,20 @@ class Followed(NamedTuple):
 def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str], None]) -> Followed:
     """Build every unit of a repository, and sort their objects into clusters."""
     with confined_to(checkout.root):
-        return _follow(checkout, shape, jobs, progress)
+        followed = _follow(checkout, shape, jobs, progress)
+    return _narrowed(followed, shape.only) if shape.only else followed
+
+
+def _narrowed(followed: Followed, names: Sequence[str]) -> Followed:
+    """Return the repository with all but these clusters among the others."""
+    known, repository = [cluster.name for cluster in followed.clusters], followed.repository
+    if unknown := [name for name in names if name not in known]:
+        raise KrmError(f"there is no cluster {unknown[0]}", advice=f"give --cluster one of {listing(known, 20)}")
+    rest = [cluster for cluster in followed.clusters if cluster.name not in names]
+    repository.clusters = kept = [cluster for cluster in followed.clusters if cluster.name in names]
+    repository.units = [unit for cluster in kept for unit in cluster.units]
+    other_units = [*followed.other_units, *(unit for cluster in rest for unit in cluster.units)]
+    return followed._replace(clusters=kept, others=[*followed.others, *rest], other_units=other_units)
 
 
 def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str], None]) -> Followed:

@@ -1,0 +1,40 @@
+"""The arguments of the commands that follow a Flux or Argo CD repository."""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from krmkit.files import STEPS_FILE
+
+
+def run_check(arguments: list[str]) -> int:
+    from krmkit.commands.check import check_command
+    from krmkit.report.formats import FORMATS
+
+    parser = _parser("check", "Follow a Flux or Argo CD repository, and report what is wrong in it. It needs no key.")
+    add = parser.add_argument
+    add("--fix", action="store_true", help="write each network correction where its value comes from")
+    add("--strict", action="store_true", help="fail on a warning too")
+    add("--format", choices=FORMATS, default="text", help="of the report, on stdout (default: text)")
+    return check_command(_parse(parser, arguments))
+
+
+def _parser(command: str, description: str) -> ArgumentParser:
+    return ArgumentParser(prog=f"krmkit {command}", description=description, allow_abbrev=False)
+
+
+def _parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
+    """Add the arguments that all these commands share, and read them."""
+    add = parser.add_argument
+    add("repo", nargs="?", default=os.curdir, metavar="REPO", help="the repository's root (default: here)")
+    add("--entry", action="append", default=[], metavar="PATH", help="where a cluster's tree starts; repeatable")
+    add("--cluster", action="append", default=[], metavar="NAME", help="keep to this cluster; repeatable")
+    config = f"steps and a Repository config; repeatable (default: {STEPS_FILE} in REPO)"
+    add("-c", "--config", action="append", default=[], metavar="FILE", help=config)
+    add("--jobs", type=int, default=os.cpu_count(), metavar="N", help="builds to run at once (default: the CPUs)")
+    options = parser.parse_intermixed_args(arguments)
+    if options.jobs < 1:
+        parser.error("--jobs needs a number from 1 up")
+    return options
+
+
+COMMANDS = {"check": run_check}
