@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..stage import Stage
 from ..tool_errors import kustomize_error, raise_if_malformed, run_tool, without_values
 from ..workspace import Workspace
 from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
+from .merge_schema import EMPTY_SCHEMA
 from .merged_secrets import require_merges_kept_keys
 from .staging import Stager
 
@@ -60,9 +62,7 @@ def build_kustomization(
         keeps_origins = _WITH_ORIGINS in metadata
         for added in ([] if keeps_origins else [_WITH_ORIGINS], []):
             member(kustomization, "buildMetadata").set(value=metadata + added)
-            stage.write(os.path.join(top, "kustomization.yaml"), kustomization.to_portable_yaml().encode())
-            output = _run(work, top, has_charts=bool(stager.charts))
-            unhashed = _take_objects(output, work, stager, top, keeps_origins=keeps_origins)
+            unhashed = _take_objects(_objects(work, stager, top, kustomization), work, stager, top, keeps_origins)
             # A replacement that copies all annotations has copied the origin too, so the build must do without.
             if not (added and stager.copies_values and any(item.may_contain(ORIGIN) for item in build.objects)):
                 break
@@ -74,19 +74,40 @@ def build_kustomization(
     return build
 
 
+def _objects(work: Workspace, stager: Stager, top: str, kustomization: Document) -> list[KubeObject]:
+    """Run kustomize on the staged tree: first with an empty OpenAPI schema, if that may give the same objects."""
+
+    def run(written: Document) -> list[KubeObject]:
+        work.stage.write(os.path.join(top, "kustomization.yaml"), written.to_portable_yaml().encode())
+        output = _run(work, top, has_charts=bool(stager.charts))
+        work.build.size = len(output)
+        return parse_objects(output, source=f"<kustomize build {work.build.folder}>")
+
+    # A remote base and a chart's values have merges that were not seen, and a replacement can carry one elsewhere.
+    if stager.merges.can_try_empty_schema and not (work.options.fetches or stager.charts or stager.copies_values):
+        quick, said = kustomization.copy(), len(work.build.warnings)
+        quick.set("openapi", "path", value=(name := work.stage.new_name()))
+        work.stage.write(os.path.join(top, name), EMPTY_SCHEMA)
+        with suppress(KrmError):
+            if not stager.merges.met_built_in(objects := run(quick)):
+                return objects
+        del work.build.warnings[said:]
+    return run(kustomization)
+
+
 def _take_objects(
-    output: bytes, work: Workspace, stager: Stager, top: str, *, keeps_origins: bool
+    objects: list[KubeObject], work: Workspace, stager: Stager, top: str, keeps_origins: bool
 ) -> dict[KubeObject, str]:
     """Give each object its file, mark those with decrypted data, and remove the annotations that told of both.
 
     Returns the Secrets whose names were hashed, with the names that their generators gave them.
     """
     build, has_secret_values = work.build, work.stage.holds_decrypted_values
-    build.objects, build.size = [], len(output)
+    build.objects = []
     spreads_secrets = stager.copies_values and (has_secret_values or bool(stager.decrypted))
     name_of = cache(lambda path: build.name_of(os.path.realpath(os.path.join(top, path))) if path else "")
     unhashed = {}
-    for item in parse_objects(output, source=f"<kustomize build {build.folder}>"):
+    for item in objects:
         path, maker = _parse_origin(item.annotation(ORIGIN) or "")
         file = name_of(path)
         # An object whose origin a patch has erased may have come from a chart.

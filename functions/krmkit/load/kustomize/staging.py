@@ -21,6 +21,7 @@ from ..charts.files import Release
 from ..charts.in_kustomization import stage_chart
 from ..workspace import Workspace
 from .generated import stage_components
+from .merge_schema import MergePatches
 
 _MOST_LEVELS = 100
 _MOST_VISITS = 10_000
@@ -54,6 +55,7 @@ class Stager:
         self.decrypted_values: set[tuple[KeyPath, str]] = set()
         # Whether a value can be copied from one object to another.
         self.copies_values = False
+        self.merges = MergePatches()
 
     def visit_top(
         self, folder: str, fields: Mapping[str, Any], generators: list[KubeObject], *, is_generated: bool
@@ -130,6 +132,7 @@ class Stager:
         self._note_secrets(written, "secretGenerator", "literals")
         self.secret_generators += map(_name_and_behavior, filter(View.is_map, entries_of(written, "secretGenerator")))
         self.copies_values |= bool(entries_of(written, "replacements") or entries_of(written, "vars"))
+        self.merges.needs_schema |= member(written, "openapi").has()
         if old := entries_of(written, "helmChartInflationGenerator"):
             raise GapError("this old field is not followed", old[0], advice="write it as helmCharts")
         for chart in entries_of(written, "helmCharts"):
@@ -160,7 +163,7 @@ class Stager:
 
     def _input(self, reference: PathReference, folder: str, edited: View) -> None:
         """Stage a patch or another input. It gets a new name if kustomize could read its entry as something else."""
-        stage, entry = self._work.stage, reference.entry
+        stage, entry, real = self._work.stage, reference.entry, ""
         if reference.is_inline or reference.is_text_or_path:
             self._work.aliases.count(entry, reference.at.location)
         if reference.is_inline and reference.is_text_or_path:
@@ -169,6 +172,8 @@ class Stager:
         elif (real := self._file(reference, folder)) and reference.key and _may_be_written_anew(real):
             stage.link(os.path.join(folder, name := stage.new_name()), real)
             edited.set(*reference.at.field_path, value=f"{reference.key}={name}")
+        if reference.role == "patch" and not reference.field.startswith("replacements"):
+            self.merges.note(edited, reference, read_bytes(real) if real else entry)
 
     def _file(self, reference: PathReference, folder: str) -> str:
         """Stage a file, and return its real path. Empty if the entry is not a local file."""
