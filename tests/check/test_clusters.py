@@ -59,6 +59,7 @@ def test_what_cluster_api_delivers_is_checked_against_the_cluster_that_it_select
 def test_a_proxy_for_two_clusters_or_none_is_left_alone(krmkit):
     done = check(krmkit, management(cluster("a", 1), cluster("b", 2), proxy()), "--fix")
     assert ({error["cluster"] for error in done.errors}, done.changed) == ({"a", "b"}, {})
+    assert {error["rule"] for error in check(krmkit, {}).errors} == {"networks/addon-mismatch"}
     done = check(krmkit, management(cluster("a", 1), proxy(site="later")), "--fix")
     assert (done.status, done.changed) == (0, {})
     assert any("HelmChartProxy/flux-system/cni" in cluster for cluster, _ in done.gaps_by_cluster)

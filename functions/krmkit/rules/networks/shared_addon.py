@@ -11,6 +11,9 @@ def shared_addon(cluster: Cluster) -> Found:
 
     A ClusterResourceSet, a HelmChartProxy or an ApplicationSet gives every cluster that it selects the same values.
     Give each cluster its own. It is only a warning where the other clusters' ranges are not known to differ.
+
+    Only inject-cidrs reports this, since it sets the values for one cluster. `krmkit check` compares the addon with
+    each cluster that gets it, and reports `networks/addon-mismatch` for those that it does not fit.
     """
     injection = cluster.once(injection_of)
     for item, others in injection.shared.items():
