@@ -141,7 +141,35 @@ class TestFiles:
 
     def test_damaged_metadata_is_an_error(self, db):
         write("db.yaml", db.replace("lastmodified:", "modified:"))
-        assert places(check()) == ["error damaged-file db.yaml:1"]
+        assert places(check()) == [f"error damaged-file db.yaml:{db.splitlines().index('sops:') + 1}"]
+
+    @pytest.mark.parametrize(
+        ("kind", "name", "text"),
+        [
+            ("yaml", "a.yaml", "lastmodified: x\n"),
+            ("json", "a.json", '{"lastmodified": "x"}'),
+            ("dotenv", "a.env", "lastmodified=x\n"),
+            ("ini", "a.ini", "[a]\nlastmodified = x\n"),
+        ],
+    )
+    def test_a_damaged_field_of_the_metadata_is_reported_at_its_line(self, key, kind, name, text):
+        lines = encrypt(text, key, input_type=kind, flags=()).splitlines()
+        last = max(number for number, line in enumerate(lines) if "lastmodified" in line)
+        lines[last] = lines[last].replace("Z", "?")
+        write(name, "\n".join(lines) + "\n")
+        assert places(check()) == [f"error damaged-file {name}:{last + 1}"]
+
+    def test_damage_in_a_later_document_is_reported_there(self, key, db):
+        text = db + "---\n" + encrypt(secret(), key, flags=SECRET_DATA_ONLY).replace(" version: ", " version: x")
+        write("db.yaml", text)
+        assert places(check()) == [f"error damaged-file db.yaml:{len(text.splitlines())}"]
+
+    @pytest.mark.parametrize("value", ["{}", "|\n    # made for this test\n    {}"])
+    def test_a_private_key_in_string_data_is_reported_once(self, key, value):
+        head = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata: {}\nstringData:\n  a: "
+        write("s.yaml", head + value.format(key.identity) + "\n")
+        for findings in check(), check("s.yaml"), check("s.yaml", whole_repository=False):
+            assert places(findings) == ["error private-key s.yaml:6 stringData.a"]
 
     def test_a_private_key_is_found_in_any_file_and_in_base64(self, key):
         write("notes/key.txt", f"# made for this test\n{key.identity}\n")

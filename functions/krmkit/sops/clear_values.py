@@ -102,14 +102,14 @@ def _has_literal_credential(key: str, text: str) -> bool:
     return any(word not in (word.lower(), word.upper()) and len(re.findall("[0-9]+", word)) > 2 for word in words)
 
 
-def private_keys(text: str) -> Iterator[tuple[str, int]]:
-    """Yield the type and the line of each private key. A key of a few repeated letters is only an example."""
+def private_keys(text: str) -> Iterator[tuple[str, int, str]]:
+    """Yield the type, line and text of each private key. A key of a few repeated letters is only an example."""
     for kind, pattern in _PRIVATE_KEYS.items():
         line, position = 1, 0
         for found in pattern.finditer(text):
             line, position = line + text.count("\n", position, found.start()), found.start()
             if len(set(found[1])) > 8:
-                yield kind, line
+                yield kind, line, found[1]
 
 
 def _scalar_keys(secret: View, field: str) -> list[str]:

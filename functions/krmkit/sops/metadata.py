@@ -66,19 +66,30 @@ def _group_block(group: list[MasterKey]) -> dict[str, Any]:
     return block
 
 
+class DamagedMetadata(KrmError):
+    """The `sops` block cannot be read."""
+
+    # The name of the field at fault, if it is one field.
+    field_name = ""
+
+
 class _Damaged(Exception):
-    pass
+    """Takes the cause, and then the name of the field if one field is at fault."""
 
 
 def read_metadata(block: object, at: Location | View) -> Metadata:
     try:
         return _metadata(_as(dict, block, "sops"))
     except _Damaged as error:
-        raise damaged(str(error), at) from None
+        raise damaged(error.args[0], at, *error.args[1:]) from None
 
 
-def damaged(cause: str, at: Location | View) -> KrmError:
-    return KrmError(f"the sops metadata is damaged: {cause}", at, advice="restore the file, or encrypt it again")
+def damaged(cause: str, at: Location | View, field_name: str = "") -> DamagedMetadata:
+    error = DamagedMetadata(
+        f"the sops metadata is damaged: {cause}", at, advice="restore the file, or encrypt it again"
+    )
+    error.field_name = field_name
+    return error
 
 
 def _metadata(block: dict[str, Any]) -> Metadata:
@@ -94,13 +105,13 @@ def _metadata(block: dict[str, Any]) -> Metadata:
     # dotenv and INI hold these two as strings.
     threshold, only = str(block.get("shamir_threshold") or 0), block.get("mac_only_encrypted") or False
     if not re.fullmatch("[0-9]{1,3}", threshold):
-        raise _Damaged("shamir_threshold is not a number of groups")
+        raise _Damaged("shamir_threshold is not a number of groups", "shamir_threshold")
     if only not in (True, False, "true", "false"):
-        raise _Damaged("mac_only_encrypted is neither true nor false")
+        raise _Damaged("mac_only_encrypted is neither true nor false", "mac_only_encrypted")
     modified = re.sub(r"\.\d+", "", _time(block, "lastmodified"))
     mac, version = _text(block, "mac"), _text(block, "version")
     if not _VERSION.fullmatch(version):
-        raise _Damaged("version is not a version of sops")
+        raise _Damaged("version is not a version of sops", "version")
     return Metadata(groups, int(threshold), modified, mac, only in (True, "true"), selector, version)
 
 
@@ -121,7 +132,7 @@ def _as(kind: type, value: object, name: str) -> Any:
     if value is None:
         return kind()
     if not isinstance(value, kind):
-        raise _Damaged(f"{name} has the wrong type")
+        raise _Damaged(f"{name} has the wrong type", name)
     return value
 
 
@@ -133,7 +144,7 @@ def _text(block: dict[str, Any], name: str) -> str:
 def _time(block: dict[str, Any], name: str) -> str:
     if time := rfc3339(_text(block, name)):
         return time
-    raise _Damaged(f"{name} is not a time")
+    raise _Damaged(f"{name} is not a time", name)
 
 
 def flatten(value: Any, name: str = "") -> Iterator[tuple[str, str]]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Result, parse_objects
@@ -17,6 +18,7 @@ from . import CIPHERTEXT
 from .creation_rules import CONFIG_NAME
 from .formats import decode, detect, read_file, read_parts
 from .formats.file import MAX_FILE_BYTES, NotEncrypted, SopsFile
+from .metadata import DamagedMetadata
 from .objects import Encrypted, find_encrypted, is_left_encrypted
 from .source_files import SourceFiles
 from .values import PARTS
@@ -24,6 +26,7 @@ from .values import PARTS
 # An operator in the cluster decrypts these.
 OPERATORS_KINDS = ("SopsSecret", "GlobalSopsSecret")
 _NAMED_AS_ENCRYPTED = re.compile(r"\.(?:sops|enc|encrypted)(?:\.[A-Za-z0-9]+)?\Z")
+_METADATA_START = re.compile(r"""sops_\w+=|\[sops\]|'?sops'? *:|\s*"sops"\s*:""")
 _SECRET_KIND = re.compile(r"""kind["']?\s*:\s*["']?Secret\b""")
 
 
@@ -55,6 +58,10 @@ class ScannedFile:
             self.parts = self._read_parts()
         except NotEncrypted:
             pass
+        except DamagedMetadata as error:
+            result = error.results[0]
+            line = self._line_in_metadata(error.field_name, result.location.line or 1)
+            self.damage = KrmError(result.problem, Location(file=path, line=line), advice=result.advice).results
         except KrmError as error:
             self.damage = error.results
 
@@ -69,6 +76,15 @@ class ScannedFile:
         """Return the first line that starts with this pattern, or else 1."""
         found = re.search(rf"(?m)^[ \t]*(?:{pattern})", self.text)
         return self.text.count("\n", 0, found.start()) + 1 if found else 1
+
+    def _line_in_metadata(self, name: str, first: int) -> int:
+        """Return the line of a field in the sops block at or after line `first`, or else the block's own line."""
+        lines = list(enumerate(self.text.split("\n"), 1))[first - 1 :]
+        block = list(dropwhile(lambda line: not _METADATA_START.match(line[1]), lines))
+        block = list(takewhile(lambda line: line[1].split()[:1] != ["---"], block))
+        field = re.compile(rf"""[\s"'-]*(?:sops_|\w+__map_)?{re.escape(name)}["']?\s*[:=]""")
+        named = [number for number, text in block if name and field.match(text)]
+        return named[0] if len(named) == 1 else block[0][0] if block else first
 
     def _read_parts(self) -> Sequence[SopsFile]:
         kind = detect(self.text, self.path) if CIPHERTEXT in self.text else None

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from os.path import normpath
 
 from msgspec.structs import replace
 
@@ -16,20 +17,28 @@ def private_key(cluster: Cluster) -> Found:
     The key is found in any file, and in a Secret's base64.
     """
     items = [resource.item for resource in written_resources(cluster)]
-    for file in cluster.once(scanned_files):
-        for kind, line in private_keys(file.text):
-            above = [item.location for item in file.objects if item.kind and (item.location.line or 1) <= line]
-            yield _finding(kind, replace(above[-1] if above else file.at, line=line))
-        for item in file.objects if file.has_secret and cluster.repository else ():
-            items += [item] if item.has("data") else []
+    files = cluster.once(scanned_files)
+    for file in files if cluster.repository else ():
+        items += [item for item in file.objects if item.has("data")] if file.has_secret else []
+    # The keys that were reported at a Secret's field, and that the search of its file's text would find again.
+    in_fields, reported = [], set()
     for item in items:
         # secrets/clear-value reports an object that cannot be read.
         with suppress(KrmError):
             for path, text in clear_values_in(item):
-                yield from (_finding(kind, item.at(*path).location) for kind, _ in private_keys(text))
+                for kind, _, key in private_keys(text):
+                    in_fields.append(_finding(kind, item.at(*path).location))
+                    if path[-2] == "stringData":
+                        reported.add((normpath(item.location.file), key))
+    for file in files:
+        for kind, line, key in private_keys(file.text):
+            if (normpath(file.path), key) not in reported:
+                above = [item.location for item in file.objects if item.kind and (item.location.line or 1) <= line]
+                yield _finding(kind, replace(above[-1] if above else file.at, line=line))
+    yield from in_fields
     for item in (resource.item for resource in cluster.once(resources_without_files)):
         for leaf in item.leaves() if item.may_contain("AGE-SECRET-KEY-", "PRIVATE") else ():
-            yield from (_finding(kind, item.at(*leaf.path).location) for kind, _ in private_keys(leaf.text))
+            yield from (_finding(kind, item.at(*leaf.path).location) for kind, *_ in private_keys(leaf.text))
 
 
 def _finding(kind: str, at: Location) -> Finding:

@@ -117,7 +117,7 @@ class SopsFile(ABC):
         return selector.encrypts(self.comments_over(entry) if selector.reads_comments else keys_of(entry.path))
 
     def clear_entries(self) -> list[Entry]:
-        """Those that hold plaintext where the file's own selector encrypts."""
+        """Return the entries that hold plaintext where the file's own selector encrypts."""
         clear = (entry for entry in self.entries if entry.value not in (None, "") and not is_ciphertext(entry.value))
         return list(filter(self.is_selected, clear))
 

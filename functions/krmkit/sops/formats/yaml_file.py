@@ -75,7 +75,10 @@ class YamlFile(SopsFile):
             raise Altered("its first document has no sops metadata, so sops refuses the file", at, advice=JOINED)
         if block is None:
             raise not_encrypted(at)
-        super().__init__(at, read_metadata(block, at), entries)
+        block_at = at
+        if isinstance(at, Location) and at.line and not at.kind:
+            block_at = msgspec.structs.replace(at, line=documents[0].location.line)
+        super().__init__(at, read_metadata(block, block_at), entries)
         self.documents = documents
 
     @cached_property
