@@ -1,6 +1,7 @@
 """Small repositories, and `krmkit check` on them in this process."""
 
 import json
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -54,6 +55,22 @@ def config_map(name, **data):
     return manifest("v1", "ConfigMap", name, data=data)
 
 
+def git(*arguments):
+    identity = ["-c", "user.name=t", "-c", "user.email=t@example.invalid", "-c", "commit.gpgsign=false"]
+    return subprocess.run(
+        ["git", "-C", "repo", *identity, *arguments], check=True, capture_output=True, text=True
+    ).stdout
+
+
+def commit(files):
+    """Write the files under `repo`, and commit all that is there."""
+    Path("repo").mkdir(exist_ok=True)
+    write(files, "repo")
+    git("init", "-q")
+    git("add", "-A")
+    git("commit", "-q", "--allow-empty", "-m", "change")
+
+
 def check(krmkit, files, *arguments):
     """Write the files under `repo`, and check that. `changed` has the lines that the run replaced, by file."""
     write(files, "repo")
@@ -76,6 +93,8 @@ def check(krmkit, files, *arguments):
         found=[(result.get("rule"), result.get("file"), result.get("line")) for result in report["results"]],
         said="\n".join(result["message"] for result in report["results"]),
         lines=[(error["file"], line_of(error)) for error in errors if "line" in error],
+        excused=report["excused"],
+        old=report.get("old"),
         covered=report["covered"],
         not_covered=report["notCovered"],
         gaps={gap["what"]: gap["why"] for gap in report["notCovered"]},

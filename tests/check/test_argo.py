@@ -13,7 +13,7 @@ CHART = {"repoURL": "https://charts.example.com", "chart": "flannel"}
 
 def repository(child, **files):
     root = {"root.yaml": application("root", path="apps", directory={"recurse": True, "exclude": "{old/*,*.bak.yaml}"})}
-    return root | {"kubeadm.yaml": definition(), "apps/cni.yaml": child} | files
+    return root | {"kubeadm.yaml": definition("kubernetes"), "apps/cni.yaml": child} | files
 
 
 @pytest.mark.parametrize(

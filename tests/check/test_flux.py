@@ -38,7 +38,10 @@ def repository(pods=WRONG, **spec):
 def test_a_sound_repository_passes_and_says_what_was_covered(krmkit):
     done = check(krmkit, repository(PODS), "--strict")
     assert (done.status, done.results, done.gaps) == (0, [], {})
-    assert done.covered == {"units": 2, "objects": 4, "encryptedFiles": 0, "addons": ["Flannel"]}
+    assert (done.covered["units"], done.covered["objects"], done.covered["addons"]) == (2, 4, ["Flannel"])
+    (cluster,) = done.covered["clusters"]
+    assert (cluster["name"], cluster["units"]) == ("prod", 2)
+    assert {"build", "networks"} <= set(cluster["checked"]) and "access" not in cluster["checked"]
 
 
 @pytest.mark.parametrize(

@@ -37,4 +37,4 @@ def write(files, root="."):
 def tree(root):
     """Every file below `root`, hidden ones too, with its text."""
     paths = sorted(path for path in Path(root).rglob("*") if path.is_file())
-    return {path.relative_to(root).as_posix(): path.read_bytes().decode() for path in paths}
+    return {path.relative_to(root).as_posix(): path.read_bytes().decode(errors="surrogateescape") for path in paths}

@@ -5,6 +5,7 @@
 - ` # <- here` ends each line at which the rule must report, and no other. It is not written to the file.
 - `<<name>>` stands for one of `throwaway_values`, on one line.
 - Each folder `clusters/NAME` gets a `flux-system/gotk-sync.yaml` that applies and decrypts it, unless it has one.
+- A file `arguments` has more arguments for `check`. The repository then has one commit, which is empty.
 - An example with a `function-config.yaml` is run as a KRM function, and any other by `krmkit check`.
 """
 

@@ -12,7 +12,7 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 import krm_sdk
 from krmkit.rules.registry import TOPICS, rule_ids, rule_named
 from krmkit.steps.engine.pipeline import as_function
-from tests.check.harness import check
+from tests.check.harness import check, commit
 from tests.cli.conftest import krmkit  # noqa: F401
 from tests.rigs.sops import make_age_key
 from tests.rules.example import EXAMPLES, read_example, throwaway_values
@@ -33,7 +33,9 @@ def values(tmp_path_factory):
 
 def run_check(command, files):
     """Return the results. What is not covered stands for coverage/not-followed, which gives nothing else."""
-    report = check(command, files)
+    if arguments := files.pop("arguments", "").split():
+        commit({})
+    report = check(command, files, *arguments)
     as_gap = {"severity": "gap", "rule": "coverage/not-followed"}
     return report.results + [gap | as_gap | {"message": gap["why"]} for gap in report.not_covered]
 

@@ -235,4 +235,4 @@ def test_a_placeholder_is_published_but_not_what_flux_could_not_decrypt(fleet, a
     assert fleet.push().returncode == 0
     generator = "secretGenerator: [{name: a, envs: [a.env]}]"
     write(fleet.source, {"kustomization.yaml": generator, "a.env": sops.encrypt("A=1\n", age_key, input_type="dotenv")})
-    assert "its values are encrypted, but it has no sops block" in fleet.push().stderr
+    assert "no sops block" in fleet.push().stderr

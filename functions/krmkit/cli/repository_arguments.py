@@ -1,21 +1,41 @@
 """The arguments of the commands that follow a Flux or Argo CD repository."""
 
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from krmkit.files import STEPS_FILE
 
 
 def run_check(arguments: list[str]) -> int:
     from krmkit.commands.check import check_command
-    from krmkit.report.formats import FORMATS
+    from krmkit.report.check_formats import FORMATS
 
     parser = _parser("check", "Follow a Flux or Argo CD repository, and report what is wrong in it. It needs no key.")
     add = parser.add_argument
     add("--fix", action="store_true", help="write each network correction where its value comes from")
     add("--strict", action="store_true", help="fail on a warning too")
+    add("--since", metavar="REV", help="fail only on the findings that this git revision did not have")
+    add(
+        "--ignore", action="append", default=[], type=_rule, metavar="RULE", help="excuse a rule or a topic; repeatable"
+    )
     add("--format", choices=FORMATS, default="text", help="of the report, on stdout (default: text)")
     return check_command(_parse(parser, arguments))
+
+
+def run_explain(arguments: list[str]) -> int:
+    from krmkit.commands.explain import explain_command
+
+    parser = _parser("explain", "Print a rule's page, or list the rules.")
+    parser.add_argument("rule", nargs="?", type=_rule, metavar="RULE", help="a rule's id, or a topic (default: all)")
+    return explain_command(parser.parse_args(arguments).rule)
+
+
+def _rule(text: str) -> str:
+    from krmkit.rules.registry import unknown_rule
+
+    if unknown := unknown_rule(text):
+        raise ArgumentTypeError("; ".join(unknown))
+    return text
 
 
 def _parser(command: str, description: str) -> ArgumentParser:
@@ -37,4 +57,4 @@ def _parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
     return options
 
 
-COMMANDS = {"check": run_check}
+COMMANDS = {"check": run_check, "explain": run_explain}

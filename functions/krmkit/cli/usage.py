@@ -13,6 +13,7 @@ HELP = """\
 krmkit renders a cluster's facts into what runs on it.
 
 usage: krmkit check [REPO] [--fix]                         check a Flux or Argo CD repository
+       krmkit explain [RULE]                               a rule's page, or the list of rules
        krmkit render [PATH... | -] [-c FILE]... [-o DIR]   plain manifests in and out
        krmkit graph [PATH... | -] [-c FILE]...             draw addon order and trust as Mermaid
        krmkit                                              a KRM function, for kustomize and kpt
@@ -71,7 +72,16 @@ def _function_help(function: Function) -> str:
 
 
 def _usage_error(command: str, rest: list[str]) -> str:
-    commands = ["check", "render", "graph", "list", "--version", "--help", *(function.name for function in FUNCTIONS)]
+    commands = [
+        "check",
+        "explain",
+        "render",
+        "graph",
+        "list",
+        "--version",
+        "--help",
+        *(function.name for function in FUNCTIONS),
+    ]
     if command in commands:
         hint = "; for files, use `krmkit render`" if function_named(command) else ""
         return f"krmkit: unexpected argument {rest[0]!r}{hint}; see `krmkit --help`\n"

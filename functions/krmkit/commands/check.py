@@ -1,21 +1,34 @@
 """`krmkit check`: follows a repository as its manager would, and reports what the rules find."""
 
 from argparse import Namespace
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from krm_sdk import KrmError
 from krmkit.failure import explain
+from krmkit.globs import is_selected
 from krmkit.load.checkout import Checkout
 from krmkit.load.repository import Followed
+from krmkit.load.revision import checked_out, path_in_work_tree, resolve_revision
 from krmkit.load.signals import unwinding_on_signals
 from krmkit.model.cluster import Cluster
+from krmkit.model.excuse import EXCLUDE, SKIP_REASON, Excuse
 from krmkit.model.finding import Finding
-from krmkit.report.formats import FORMATS, Report
+from krmkit.model.gap import Gap
+from krmkit.report.check_formats import FORMATS
+from krmkit.report.entries import Report
 from krmkit.report.terminal import progress, show
 from krmkit.rules.masking import without_secret_variables
+from krmkit.rules.registry import unknown_rule
 from krmkit.rules.runner import Outcome, run_rules
 
 from .repository import OpenRepository
 from .run_checks import require_checking_steps, run_checks
+from .since import EarlierRevision, renamed_clusters
+
+# These judge the excuses, once the other rules have run. Only --ignore excuses them.
+_OF_EXCUSES = ("coverage/unused-excuse", "coverage/new-excuse")
 
 
 def check_command(options: Namespace) -> int:
@@ -26,18 +39,22 @@ def check_command(options: Namespace) -> int:
         failed = Cluster(failures=[Finding.of(result) for result in explain(error)])
         report = Report(run_rules(failed, ["coverage/cannot-start"]))
     progress("")
-    show(FORMATS[options.format](report))
+    prefix = path_in_work_tree(options.repo) if options.format in ("github", "sarif") else ""
+    show(FORMATS[options.format](replace(report, prefix=prefix)))
     failing = ("error", "warning") if options.strict else ("error",)
     return int(any(finding.severity in failing for finding in report.outcome.findings))
 
 
 def _check(opened: OpenRepository, options: Namespace) -> Report:
     require_checking_steps(opened.steps)
+    commit = options.since is not None and resolve_revision(options.repo, options.since)
+    flags = [Excuse(rule=rule) for rule in options.ignore]
 
     def load_and_check(checkout: Checkout, *, stated_only: bool = False) -> tuple[Followed, Outcome]:
         followed = opened.follow(checkout)
         if not options.entry:
             require_checking_steps(opened.steps, [*followed.clusters, *followed.others])
+        followed.repository.excuses = [*flags, *opened.excuses]
         return followed, run_checks(followed, opened.steps, progress, stated_only=stated_only)
 
     followed, outcome = load_and_check(opened.checkout)
@@ -49,8 +66,42 @@ def _check(opened: OpenRepository, options: Namespace) -> Report:
         stated = run_checks(followed, opened.steps, progress, stated_only=True)
         notes, has_written = fix(followed, outcome, stated, lambda copy: load_and_check(copy, stated_only=True))
         if has_written:
-            earlier, (followed, outcome) = outcome, load_and_check(Checkout(options.repo))
+            opened = OpenRepository(options, wants_others=True)
+            earlier, (followed, outcome) = outcome, load_and_check(opened.checkout)
             notes += lost_warnings(earlier, followed, outcome)
             units += followed.repository.units
-    outcome.findings = notes + [finding for finding in outcome.findings if finding.severity != "info"]
-    return Report(without_secret_variables(outcome, units), followed.repository)
+    findings = outcome.findings = [finding for finding in outcome.findings if finding.severity != "info"]
+    repository = followed.repository
+    if commit:
+        with checked_out(options.repo, commit) as folder:
+            revision = EarlierRevision(options, folder, opened)
+            repository.new_excuses = revision.new_excuses()
+            outcome.findings = _new_findings(revision, followed, outcome) if findings else []
+    new = set(map(id, outcome.findings))
+    old = [finding for finding in findings if id(finding) not in new]
+    is_whole = not (options.entry or options.cluster)
+    repository.unused_excuses = _unused(repository.excuses if is_whole else flags, outcome, opened.checkout.files)
+    outcome.extend(run_rules(Cluster(repository=repository), _OF_EXCUSES, excuses=flags))
+    outcome.findings = notes + outcome.findings
+    return Report(without_secret_variables(outcome, units), repository, options.since, old)
+
+
+def _new_findings(revision: EarlierRevision, today: Followed, outcome: Outcome) -> list[Finding]:
+    """Return the findings that the revision did not have. Only the topics that found something are run on it."""
+    try:
+        followed = revision.follow(today)
+    except KrmError as error:
+        why = f"it cannot be checked, so every finding counts as new: {error.results[0].problem}"
+        outcome.gaps.append(Gap(what="the revision of --since", why=why))
+        return outcome.findings
+    topics = {finding.topic for finding in outcome.findings}
+    old = run_checks(followed, revision.opened.steps, progress, topics=topics)
+    names = renamed_clusters(followed, today, revision.files)
+    return revision.new_findings(outcome.findings, [*old.findings, *(found for found, _ in old.excused)], names)
+
+
+def _unused(excuses: Sequence[Excuse], outcome: Outcome, files: Sequence[str]) -> list[Excuse]:
+    """Return the exclusions that match no file, and the excuses that match no finding."""
+    unmatched = [one for one in excuses if one.rule == EXCLUDE and not any(is_selected(f, one.paths) for f in files)]
+    judged = (one for one in excuses if one.reason != SKIP_REASON and one.rule not in _OF_EXCUSES)
+    return unmatched + outcome.unused(one for one in judged if not unknown_rule(one.rule))

@@ -2,39 +2,69 @@
 
 import os
 from argparse import Namespace
+from functools import cached_property
+from typing import NamedTuple
 
 from krm_sdk import KrmError, Location
 from krmkit.files import STEPS_FILE
-from krmkit.load.checkout import Checkout
+from krmkit.load.checkout import Checkout, committed_root
+from krmkit.load.excuses import excuses_in_config, excuses_in_files
 from krmkit.load.programs import find_program
 from krmkit.load.repository import Followed, Shape, follow
+from krmkit.model.excuse import EXCLUDE, Excuse
 from krmkit.report.terminal import progress
+from krmkit.root import Root
+from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.inputs import Inputs
 
 
 class OpenRepository:
     """A checkout, its steps, and what the user says of its shape."""
 
-    def __init__(self, options: Namespace, checkout: Checkout | None = None, *, wants_others: bool = False) -> None:
-        """`checkout` is another revision of REPO. With `wants_others`, the clusters that are left out are built too."""
+    def __init__(self, options: Namespace, *, wants_others: bool = False, earlier: "Earlier | None" = None) -> None:
+        """With `wants_others`, the clusters that are left out are built too. `earlier` is another revision of REPO."""
         if not os.path.isdir(options.repo):
             raise KrmError("this is not a folder", Location(file=options.repo), advice="give the repository's root")
         find_program("kustomize")
-        top = os.path.realpath(options.repo)
-        self.checkout = checkout or Checkout(top)
-        root, self._jobs = self.checkout.root, options.jobs
+        top, self._jobs = os.path.realpath(options.repo), options.jobs
+        root = Root.of_repository(earlier.folder) if earlier else committed_root(top)
         configs = [os.path.relpath(os.path.abspath(name), top) for name in options.config]
         if not configs and root.has(STEPS_FILE):
             root.resolve(STEPS_FILE)
             configs = [STEPS_FILE]
-        inputs = Inputs([], configs, base=root.path)
-        self.steps = inputs.steps
+        # A revision from before the config was written is read with today's.
+        has_config = bool(configs) and all(root.has(name) and root.contains(name) for name in configs)
+        self._inputs: Inputs = (
+            earlier.today._inputs if earlier and not has_config else Inputs([], configs, base=root.path)
+        )
+        self._has_config = has_config or not earlier or bool(options.config and not all(map(root.contains, configs)))
+        self.steps, config = self._inputs.steps, self._inputs.repository
+        self._in_config = list(excuses_in_config(config))
+        exclude = [excuse.paths[0] for excuse in self._in_config if excuse.rule == EXCLUDE]
+        self.checkout: Checkout = Checkout(root.path, earlier.today.checkout.remotes if earlier else None, exclude)
         entries = [_from_root(entry, top) for entry in options.entry]
-        self.shape = Shape(entries, inputs.repository, inputs.context, wants_others, top, options.cluster)
+        self.shape = Shape(entries, config, self._inputs.context, wants_others, top, options.cluster)
+
+    @cached_property
+    def excuses(self) -> list[Excuse]:
+        """The excuses and exclusions of the Repository config, and of the files."""
+        return self._in_config * self._has_config + list(excuses_in_files(self.checkout))
+
+    @cached_property
+    def step_excuses(self) -> list[Excuse]:
+        steps = (step for step in self.steps if step.function.topic and self._has_config)
+        return [one for step in steps for one in implementation_of(step.function).excuses(step.spec, step.config)]
 
     def follow(self, checkout: Checkout | None = None) -> Followed:
         """Build the repository, or a copy of it. Call it under `unwinding_on_signals`."""
         return follow(checkout or self.checkout, self.shape, self._jobs, progress)
+
+
+class Earlier(NamedTuple):
+    """A folder that holds an earlier revision, and the work tree that it is compared with."""
+
+    folder: str
+    today: OpenRepository
 
 
 def _from_root(entry: str, root: str) -> str:

@@ -1,6 +1,6 @@
 """Runs every rule on a followed repository, with each step's config as the settings of its topic."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -47,11 +47,16 @@ def require_checking_steps(steps: Sequence[Declaration], clusters: Sequence[Depl
 
 
 def run_checks(
-    followed: Followed, steps: Sequence[Declaration], progress: Callable[[str], None], *, stated_only: bool = False
+    followed: Followed,
+    steps: Sequence[Declaration],
+    progress: Callable[[str], None],
+    *,
+    stated_only: bool = False,
+    topics: Container[str] = TOPICS,
 ) -> Outcome:
     """Return what the rules find in each cluster, and then in the repository's files."""
     repository, outcome = followed.repository, Outcome()
-    run = partial(_run, files=ParsedFiles(repository.root))
+    run = partial(_run, files=ParsedFiles(repository.root), wanted=topics, excuses=repository.excuses)
     with confined_to(repository.root):
         for cluster in followed.clusters:
             cluster.stated_only = stated_only
@@ -63,21 +68,7 @@ def run_checks(
 
             whole.decryption = list(verify_files(whole, step.config))
         last = {step.function: step for step in steps}
-        in_files = run(whole, ("secrets", "coverage"), list(last.values()))
-    # A line that is at fault in a cluster's object is reported once, with that cluster.
-    lines = {(found.at.file, found.at.line) for found in outcome.findings if found.severity == "error"}
-    lines |= {(found.at.file, found.at.line) for found, _ in outcome.excused}
-    problems = {(found.at.file, found.problem) for found in outcome.findings}
-    in_files.findings = [
-        found
-        for found in in_files.findings
-        if found.topic != "secrets"
-        or (
-            (found.at.file, found.at.line) not in lines
-            and (found.at.field or (found.at.file, found.problem) not in problems)
-        )
-    ]
-    outcome.extend(in_files)
+        outcome.extend_with_files(run(whole, ("secrets", "coverage"), list(last.values())))
     return outcome
 
 
@@ -101,12 +92,20 @@ def _check_cluster(
     return outcome
 
 
-def _run(cluster: Cluster, topics: Sequence[str], steps: Sequence[Declaration], *, files: ParsedFiles) -> Outcome:
+def _run(
+    cluster: Cluster,
+    topics: Sequence[str],
+    steps: Sequence[Declaration],
+    *,
+    files: ParsedFiles,
+    wanted: Container[str],
+    excuses: Sequence[Excuse],
+) -> Outcome:
     outcome = Outcome()
-    for topic in topics:
-        for settings, excuses in _settings_of(topic, steps):
+    for topic in (topic for topic in topics if topic in wanted):
+        for settings, of_step in _settings_of(topic, steps):
             view = replace(cluster, settings=settings)
-            outcome.extend(run_rules(view, [topic], excuses=excuses, trace=partial(trace, files=files)))
+            outcome.extend(run_rules(view, [topic], excuses=[*of_step, *excuses], trace=partial(trace, files=files)))
     return outcome
 
 

@@ -3,20 +3,21 @@
 import os
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from shutil import which
 
 from krm_sdk import KrmError, KubeObject, Location, Result, View, parse_documents, parse_objects
 from krmkit.definitions import is_definition, looks_like_definition
-from krmkit.files import read_bytes
+from krmkit.files import KUSTOMIZATIONS, read_bytes
+from krmkit.globs import is_selected
 from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE, FLUX_SOURCES
 from krmkit.model.gap import Gap
 from krmkit.root import Root, is_under
 
 from .kustomize.graph import KustomizationGraph
-from .programs import run_program
+from .programs import run_git
 
 FLUX_OPERATOR = "fluxcd.controlplane.io"
 # Nothing that declares a unit or a cluster is larger.
@@ -63,20 +64,31 @@ def is_example(path: str, entries: Iterable[str] = ()) -> bool:
     return not used.issuperset(_EXAMPLE.findall(path))
 
 
+def committed_root(folder: str) -> Root:
+    """Return the root of a work tree, without what git ignores."""
+    root = Root.of_repository(folder)
+    root.ignored = _ignored_in(root, "")
+    return root
+
+
 class Checkout:
-    def __init__(self, folder: str, remotes: set[str] | None = None) -> None:
+    def __init__(self, folder: str, remotes: set[str] | None = None, exclude: Sequence[str] = ()) -> None:
         """Scan a folder. `remotes` are for a copy, which has none of its own and holds nothing that git ignores."""
-        self.root = root = Root.of_repository(folder)
+        self.root = root = committed_root(folder) if remotes is None else Root.of_repository(folder)
+        self.exclude = exclude
         # What could not be read, by its path or name.
         self.gaps: dict[str, Gap] = {}
         self.remotes = set(map(normal_url, _remotes(root))) if remotes is None else remotes
-        self._ignored = root.ignored = _ignored_in(root, "") if remotes is None else set()
+        self._ignored = root.ignored = root.ignored or set()
         self.lacks_git = root.has(".git") and not which("git")
         if self.lacks_git:
             self.note_gap(".gitignore", "git is not on PATH, so the files that it ignores were not passed over")
         # Each link to a folder of the repository, with that folder.
         self.folder_links: dict[str, str] = {}
         self.files = list(self._walk(""))
+        # The files that the config does not exclude, and those among them that hold a Kubernetes object.
+        self.searched = [path for path in self.files if not is_selected(path, exclude)]
+        self.manifests: set[str] = set()
         # As they are written, before any build.
         self.declarations: list[KubeObject] = []
         # By kind and name.
@@ -92,7 +104,7 @@ class Checkout:
         self.unparsed: dict[str, str] = {}
         self.has_argo_plugin = self.patches_decryption = False
         charts = tuple(path.removesuffix("Chart.yaml") + "templates/" for path in self.files if _is_chart(path))
-        for path in self.files:
+        for path in self.searched:
             is_yaml = path.lower().endswith((".yaml", ".yml", ".json"))
             if is_yaml and "/." not in "/" + path and os.path.getsize(root.absolute(path)) <= _MAX_BYTES:
                 self._scan(path, is_template=path.startswith(charts))
@@ -113,7 +125,7 @@ class Checkout:
 
     @cached_property
     def graph(self) -> KustomizationGraph:
-        return KustomizationGraph(self.root, self.files)
+        return KustomizationGraph(self.root, self.searched)
 
     def note_gap(self, path: str, why: str) -> None:
         self.gaps[path] = Gap(what=path, why=why, at=Location(file=path))
@@ -178,6 +190,8 @@ class Checkout:
         self.unparsed.pop(path, None)
         for item in items:
             with suppress(KrmError):
+                if item.api_version and item.kind and item.name and os.path.basename(path) not in KUSTOMIZATIONS:
+                    self.manifests.add(path)
                 if declares_unit(item):
                     self.declarations.append(item)
                 elif item.kind.endswith("Repository") and item.group == FLUX_SOURCES:
@@ -219,7 +233,7 @@ def _remotes(root: Root) -> list[str]:
 def _git(folder: str, *arguments: str, part: int = 0) -> list[str]:
     """Return the records that git prints, or one line of each. Return none without a work tree, or without git."""
     try:
-        done = run_program(["git", "-C", folder, "-c", "core.fsmonitor=false", "-c", "safe.directory=*", *arguments])
+        output = run_git(folder, *arguments).output
     except KrmError:
         return []
-    return [record.split("\n", part)[-1] for record in os.fsdecode(done.output).split("\0") if record]
+    return [record.split("\n", part)[-1] for record in os.fsdecode(output).split("\0") if record]

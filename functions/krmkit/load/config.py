@@ -21,7 +21,17 @@ class ClusterSettings(Config, frozen=True, kw_only=True):
     )
 
 
+class Ignored(Config, frozen=True, kw_only=True):
+    """Findings that are accepted."""
+
+    rule: Annotated[str, Meta(description="A rule's id, or a topic.")]
+    paths: Annotated[list[str], Meta(description="Globs of the files in which to accept it. Default: all.")] = []
+    reason: Annotated[str, Meta(description="Why, for the next reader.")] = ""
+
+
 class RepositorySpec(Config, frozen=True):
     """Tells `krmkit check` a repository's clusters. Paths start at the repository's root."""
 
     clusters: list[ClusterSettings] = []
+    exclude: Annotated[list[str], Meta(description="Globs of files that are never an entry, and never searched.")] = []
+    ignore: list[Ignored] = []

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from krm_sdk import KrmError, KubeObject, Location
+from krmkit.files import STEPS_FILE
 from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
 from krmkit.model.gap import Gap
 from krmkit.model.resource import Resource
@@ -103,6 +104,16 @@ def files_read(trees: Sequence[Tree]) -> set[str]:
     return {file for tree in trees for file in (*tree.files, *_start_files(tree))}
 
 
+def manifests_reached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, bool]:
+    """Return whether a unit reached each manifest. A unit that does not build reaches all of its folder."""
+    read, unbuilt = files_read(trees), {unit.folder for tree in trees for unit in tree.units if not unit.is_built}
+    read |= {one.file for tree in trees for unit in tree.units for one in unit.companions}
+    return {
+        path: path in read or any(is_within(path, folder) for folder in unbuilt)
+        for path in sorted(checkout.manifests - checkout.definition_files.keys() - {STEPS_FILE})
+    }
+
+
 def unreached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, Gap]:
     """Return the files that declare units, or cannot be parsed, and that no tree has read."""
     known = files_read(trees) | {item.source for item in checkout.declarations if str(item.location) in checkout.gaps}
@@ -131,7 +142,7 @@ def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
 def _bootstrapped(checkout: Checkout) -> Iterator[str]:
     own = [item for item in checkout.declarations if item.group == FLUX_KUSTOMIZE and item.name == FLUX_BOOTSTRAP]
     first_in = {item.source: item for item in reversed(checkout.declarations) if item.group == FLUX_KUSTOMIZE}
-    for path in checkout.files:
+    for path in checkout.searched:
         if os.path.basename(path) == "gotk-sync.yaml" and "/." not in "/" + path:
             # In Flux's own examples it is an empty placeholder.
             around = os.path.dirname(os.path.dirname(path))

@@ -25,11 +25,11 @@ from .clusters import (
 )
 from .config import RepositorySpec
 from .deliveries import deliver, find_deliveries, managed_fleet
-from .entries import files_read, found_trees, given_tree, other_trees, unreached
+from .entries import files_read, found_trees, given_tree, manifests_reached, other_trees, unreached
 from .kustomize.source_finder import SourceFinder
 from .pairing import pair
 from .programs import build_pool
-from .walk import Tree, Walk
+from .walk import Builds, Tree, Walk
 
 _UNUSED = "it defines none of the clusters that were followed"
 _DOUBTFUL = "it may be an example, or another cluster's; to use it, name it in a Repository config in krmkit.yaml"
@@ -48,6 +48,8 @@ class Shape(NamedTuple):
     top: str = "/"
     # The names of the clusters to keep to. Empty for all.
     only: Sequence[str] = ()
+    # Builds of another revision that hold for this one too.
+    builds: Builds = {}
 
     def relative(self, path: str) -> str:
         return os.path.relpath(os.path.realpath(path), self.top) if os.path.isabs(path) else os.path.normpath(path)
@@ -64,6 +66,7 @@ class Followed(NamedTuple):
     other_units: list[Unit]
     # The declarations that no build went through: those never reached, and those that could not be followed.
     unfollowed: list[Resource]
+    builds: Builds
 
 
 def follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str], None]) -> Followed:
@@ -98,7 +101,7 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
     left_out: list[Tree] = []
     same: set[Tree] = set()
     with build_pool(jobs) as pool:
-        walk = Walk(checkout, pool, progress)
+        walk = Walk(checkout, pool, progress, shape.builds)
         if shape.entries or named:
             trees = [given_tree(entry, Location(field="--entry"), checkout) for entry in shape.entries]
             trees = list({tree.entry: tree for tree in trees}.values()) or [tree for _, tree in named]
@@ -147,7 +150,8 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
     ]
     repository = Repository(
         root=checkout.root,
-        files=checkout.files,
+        files=checkout.searched,
+        manifests={} if shape.entries or shape.only else manifests_reached(checkout, trees),
         clusters=clusters,
         units=[unit for tree in trees for unit in tree.units],
         is_own_url=lambda url: normal_url(url) in walk.urls,
@@ -165,7 +169,7 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
     unfollowed = [Resource(item, item.source) for item in checkout.declarations if item.source not in read]
     unfollowed += [declaration for tree in (*trees, *left_out) for declaration in tree.unfollowed]
     other_units = [unit for tree in left_out for unit in tree.units]
-    return Followed(checkout, clusters, repository, walk.urls, others, other_units, unfollowed)
+    return Followed(checkout, clusters, repository, walk.urls, others, other_units, unfollowed, walk.builds)
 
 
 def _fleet(clusters: Sequence[DeployedCluster], unpaired: Sequence[Candidate]) -> Fleet:

@@ -1,14 +1,14 @@
 """Builds the units below each entry point, in parallel, and takes them up in a fixed order."""
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
 from functools import partial
 
 import msgspec
 
-from krm_sdk import KrmError, KubeObject, Location
+from krm_sdk import KrmError, KubeObject, Location, View
 from krmkit.kube import FLUX_KUSTOMIZE
 from krmkit.model.finding import Finding
 from krmkit.model.gap import Gap, GapError
@@ -26,6 +26,10 @@ from .source_fields import ParsedFiles
 from .trace import trace
 from .unit_builds import chart_contents
 
+# By recipe.
+Builds = Mapping[Hashable, Future[Contents]]
+
+_WITH_PATCHES = (("spec",), ("spec", "source", "kustomize"))
 _LOOKED_UP = ("ConfigMap", "Secret", "GitRepository", "OCIRepository", "Bucket")
 
 
@@ -57,14 +61,14 @@ class Tree(msgspec.Struct, eq=False):
 
 
 class Walk:
-    def __init__(self, checkout: Checkout, pool: Executor, progress: Callable[[str], None]) -> None:
+    def __init__(self, checkout: Checkout, pool: Executor, progress: Callable[[str], None], earlier: Builds) -> None:
         self._checkout = checkout
         # The URLs that stand for this repository. An entry's own source joins them.
         self.urls = own_urls(checkout)
         self._files = ParsedFiles(checkout.root)
         self._pool = pool
         self._progress = progress
-        self._builds: dict[Hashable, Future[Contents]] = {}
+        self.builds = dict(earlier)
         self._queue: deque[Callable[[], None]] = deque()
         self._is_patient = True
         self._done = 0
@@ -116,17 +120,21 @@ class Walk:
                     where = f" ({at.file}:{at.line})" if result.location.line else ""
                     tree.gaps[name] = Gap(what=name, why=result.problem + where, at=at)
                 else:
-                    problem = f"{name} does not build: {result.problem}"
-                    tree.failures.append(
-                        Finding(problem=problem, advice=result.advice, at=at if at.file else Location(file=name))
-                    )
+                    about, at = f"{name} does not build", at if at.file else Location(file=name)
+                    tree.failures.append(Finding(about=about, problem=result.problem, advice=result.advice, at=at))
 
     def _place(self, at: Location, declaration: Resource | None) -> Location:
         """Return the line of a unit's error: its own, or else that of the declaration's path."""
         if declaration and at.file == declaration.item.source:
             return trace(declaration, at, self._files)
         if declaration and not at.line:
-            (path, *_) = [*declaration.item.find("spec.path"), *declaration.item.find("spec.source.path"), None]
+            added = [declaration.item.at(*start, *inner) for inner in at.paths[:1] for start in _WITH_PATCHES]
+            paths = [
+                *filter(View.has, added),
+                *declaration.item.find("spec.path"),
+                *declaration.item.find("spec.source.path"),
+            ]
+            path = next(iter(paths), None)
             found = trace(declaration, (path or declaration.item).location, self._files)
             return Location(file=found.file, line=found.line)
         return at
@@ -158,8 +166,8 @@ class Walk:
             return
         tree.by_name[unit.cluster, unit.name] = unit
         tree.units.append(unit)
-        if unit.recipe not in self._builds:
-            self._builds[unit.recipe] = self._pool.submit(unit.build)
+        if unit.recipe not in self.builds:
+            self.builds[unit.recipe] = self._pool.submit(unit.build)
         self._queue.append(partial(self._finish, tree, unit))
 
     def _is_repeat(self, tree: Tree, unit: Unit) -> bool:
@@ -195,7 +203,7 @@ class Walk:
             return
         self._progress(f"{self._done + 1}/{self._done + len(self._queue) + 1} {unit.name}")
         with self._reporting(tree, unit.name, unit.declared_by):
-            built = self._builds[unit.recipe].result()
+            built = self.builds[unit.recipe].result()
             unit.files, unit.kustomizations = built.files, kustomizations_among(built.files)
             objects = [Resource(item.copy(), file, unit) for item, file in built.objects]
             for applied in objects:

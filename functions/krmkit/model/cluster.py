@@ -9,6 +9,7 @@ import msgspec
 from krm_sdk import KubeObject, Location
 from krmkit.root import Root
 
+from .excuse import Excuse
 from .finding import Finding
 from .gap import Gap
 from .resource import Resource, Unit
@@ -28,12 +29,14 @@ class Fleet(msgspec.Struct, frozen=True):
     previous_output: Callable[[str], Sequence[KubeObject]] = lambda _: ()
 
 
-class Repository(msgspec.Struct, eq=False, kw_only=True):
+class Repository(msgspec.Struct, eq=False, kw_only=True, dict=True):
     """A Flux or Argo CD repository that was followed. Its paths start at its root."""
 
     root: Root
-    # Every file that git would commit, whether or not a unit builds it.
+    # Every file that git would commit and the config does not exclude, whether or not a unit builds it.
     files: Sequence[str] = ()
+    # The files that hold Kubernetes objects, each with whether a unit reached it. Empty if clusters were left out.
+    manifests: Mapping[str, bool] = {}
     clusters: Sequence["Cluster"] = ()
     units: Sequence[Unit] = ()
     # Returns whether a URL stands for this repository.
@@ -44,8 +47,20 @@ class Repository(msgspec.Struct, eq=False, kw_only=True):
     broken_definitions: list[Finding] = []
     # The files of definitions that may be those of the clusters that have none.
     spare_definitions: list[str] = []
+    # The user's excuses and exclusions: all of them, those that match nothing, and those that `--since REV` lacked.
+    excuses: Sequence[Excuse] = ()
+    unused_excuses: Sequence[Excuse] = ()
+    new_excuses: Sequence[Excuse] = ()
     # As `Cluster.checked`, for the rules that read its files.
     checked: dict[str, set[str]] = {}
+
+    @cached_property
+    def units_by_declaration(self) -> Mapping[str, list[Unit]]:
+        """The units of all clusters, by the kind, namespace and name of the object that declares them."""
+        units: dict[str, list[Unit]] = {}
+        for unit in self.units:
+            units.setdefault(str(unit.declared_by.item.location) if unit.declared_by else "", []).append(unit)
+        return units
 
 
 class Cluster(msgspec.Struct, eq=False, dict=True):

@@ -6,6 +6,9 @@ from krm_sdk import KrmError, KubeObject, Location
 
 # For each topic, the annotation whose value `skip` takes an object out of it.
 SKIP_ANNOTATIONS = {"networks": "krmkit.dev/inject-cidrs", "secrets": "krmkit.dev/check-sops"}
+SKIP_REASON = "the skip annotation"
+# In place of a rule: the paths are never an entry, and are never searched.
+EXCLUDE = "*"
 
 
 class Excuse(msgspec.Struct, frozen=True, kw_only=True):
@@ -16,8 +19,15 @@ class Excuse(msgspec.Struct, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
     name: str = ""
     reason: str = ""
+    # For a comment: the line that it excuses, in the file `at`, and that line's text.
+    line: int | None = None
+    line_text: str = ""
     # Where the user wrote it.
     at: Location = Location()
+
+    def __str__(self) -> str:
+        where = f" in {', '.join(self.paths)}" if self.paths else f" for {self.name}" if self.name else ""
+        return f"the exclusion of {self.paths[0]}" if self.rule == EXCLUDE else f"the excuse of {self.rule}{where}"
 
 
 def skip_advice(topic: str, what: str = "it") -> str:

@@ -30,6 +30,8 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     advice: str = ""
     # A field of a built object, such as `item.at("spec", "path").location`, or a file.
     at: Location = Location()
+    # What it is about, where `at` names no object, as for a unit that does not build.
+    about: str = ""
     edit: Edit | None = None
     # The names by which an exemption can accept it, the one to show first.
     names: tuple[str, ...] = ()
@@ -52,8 +54,13 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
         return self.rule.partition("/")[0]
 
     @property
+    def subject(self) -> str:
+        """The unit, or the object and its field, that it is about."""
+        return ": ".join(filter(None, [self.about, str(self.at)]))
+
+    @property
     def key(self) -> Hashable:
-        """What two findings share if one repeats the other."""
+        """The value that two findings share if one repeats the other."""
         at = self.at
         if self.names:
             return self.cluster, self.rule, self.names[0], self.problem
@@ -61,14 +68,25 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
             # One value can break several rules, in its file and in the object that is built from it.
             return self.cluster, at.file, at.line, at.field
         # Two objects of one name each need their edit.
-        return self.cluster, at.file, at.line, str(at), self.problem, self.edit and self.resource
+        return self.cluster, at.file, at.line, self.subject, self.problem, self.edit and self.resource
+
+    @property
+    def statement(self) -> str:
+        """The problem, after the flags that lead to it, and with the name that an exemption needs."""
+        return f"{self._flags}{self.problem}{self._exemption}"
 
     @property
     def message(self) -> str:
         """The problem and the advice, on one line."""
-        flags = ", ".join(f"--{flag}" for flag in self.flags)
-        text = f"{flags}{': ' * bool(flags)}{self.problem}{'; ' * bool(self.advice)}{self.advice}"
-        return f"{text} [rule {self.rule.partition('/')[2]}, name {self.names[0]}]" if self.names else text
+        return f"{self._flags}{self.problem}{'; ' * bool(self.advice)}{self.advice}{self._exemption}"
+
+    @property
+    def _flags(self) -> str:
+        return ", ".join(f"--{flag}" for flag in self.flags) + ": " * bool(self.flags)
+
+    @property
+    def _exemption(self) -> str:
+        return f" [rule {self.rule.partition('/')[2]}, name {self.names[0]}]" if self.names else ""
 
     def to_result(self) -> Result:
         tags = {"rule": self.rule.partition("/")[2], "name": self.names[0]} if self.names else {"rule": self.rule}

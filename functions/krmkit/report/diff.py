@@ -15,6 +15,7 @@ from krmkit.write.folder import FileChange
 
 from .line_diff import hunks
 from .masking import holds_secrets, masked
+from .terminal import coloured
 
 _COLOURS = {"---": "1", "+++": "1", "@@": "36", "-": "31", "+": "32"}
 
@@ -70,7 +71,7 @@ def _file_hunks(change: FileChange, hidden: set[str]) -> list[str]:
 
 def _shown(lines: Iterable[str], secret_names: Set[str], colour: bool) -> str:
     lines = ("\t".join(map(escaped, hide_names(line, secret_names).split("\t"))) for line in lines)
-    return "".join((_coloured(line) if colour else line) + "\n" for line in lines)
+    return "".join((coloured_line(line) if colour else line) + "\n" for line in lines)
 
 
 def _pairs(outcome: Outcome) -> list[Pair]:
@@ -97,6 +98,5 @@ def _split(text: str) -> list[str]:
     return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
 
 
-def _coloured(line: str) -> str:
-    code = next((code for start, code in _COLOURS.items() if line.startswith(start)), None)
-    return line if code is None else f"\x1b[{code}m{line}\x1b[0m"
+def coloured_line(line: str) -> str:
+    return coloured(line, next((code for start, code in _COLOURS.items() if line.startswith(start)), ""))

@@ -40,3 +40,7 @@ def show(text: str) -> None:
 
 def wants_colour() -> bool:
     return sys.stdout is not None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+
+
+def coloured(line: str, code: str) -> str:
+    return f"\x1b[{code}m{line}\x1b[0m" if code else line

@@ -35,7 +35,7 @@ def masked(
         texts = {name: redactor.text(getattr(found, name)) for name in _TEXTS[type(found)]}
         return replace(found, at=redactor.location(found.at), **texts)
 
-    return Outcome(list(map(hidden, outcome.findings)), list(map(hidden, outcome.gaps)), outcome.excused)
+    return replace(outcome, findings=list(map(hidden, outcome.findings)), gaps=list(map(hidden, outcome.gaps)))
 
 
 def without_secret_variables(outcome: Outcome, units: Iterable[Unit]) -> Outcome:
@@ -49,7 +49,7 @@ def without_secret_variables(outcome: Outcome, units: Iterable[Unit]) -> Outcome
 
     if not words:
         return outcome
-    return Outcome(list(map(hidden, outcome.findings)), list(map(hidden, outcome.gaps)), outcome.excused)
+    return replace(outcome, findings=list(map(hidden, outcome.findings)), gaps=list(map(hidden, outcome.gaps)))
 
 
-_TEXTS = {Finding: ("problem", "advice"), Gap: ("why", "advice", "what")}
+_TEXTS = {Finding: ("problem", "advice", "about"), Gap: ("why", "advice", "what")}

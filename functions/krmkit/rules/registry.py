@@ -61,3 +61,17 @@ def select_rules(selectors: Iterable[str]) -> list[Rule]:
     """Return the rules of these ids and topics, with the premises first."""
     ids = (id for selector in selectors for id in ([selector] if "/" in selector else rule_ids(selector)))
     return sorted(map(rule_named, ids), key=lambda rule: not rule.is_premise)
+
+
+def unknown_rule(id: str) -> tuple[str, str] | None:
+    """Return the problem and the advice for a text that is neither a rule's id nor a topic."""
+    from difflib import get_close_matches
+
+    known = [*TOPICS, *(one for topic in TOPICS for one in rule_ids(topic))]
+    if id in known:
+        return None
+    same_name = [one for one in known if one.partition("/")[2] == id.rpartition("/")[2] != ""]
+    nearest = same_name or get_close_matches(id.lower(), known, 1, 0)
+    if not id:
+        return "this names no rule", "add a rule's id or a topic; `krmkit explain` lists them"
+    return f"there is no rule {id}", f"did you mean {nearest[0]}? `krmkit explain` lists them all"

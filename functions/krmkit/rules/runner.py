@@ -1,5 +1,6 @@
 """Runs rules on a cluster. It alone traces places, applies excuses, removes repeats and contains a rule's crash."""
 
+import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 import msgspec
@@ -12,31 +13,53 @@ from krmkit.model.excuse import Excuse
 from krmkit.model.finding import Finding, attempt
 from krmkit.model.gap import Gap
 from krmkit.model.resource import Resource
+from krmkit.root import Root
 from krmkit.sops import is_ciphertext
 
 from .registry import Rule, rule_named, select_rules
-from .suppression import Suppression
+from .suppression import Suppression, covers
 
 # Gives a field of a built object the file and line that its value comes from.
 Tracer = Callable[[Resource, Location], Location]
 
 
 class Outcome(msgspec.Struct):
-    """What some rules found."""
+    """The findings and gaps of some rules, with those that were excused apart."""
 
     findings: list[Finding] = []
     gaps: list[Gap] = []
     excused: list[tuple[Finding, Excuse]] = []
+    excused_gaps: list[Gap] = []
 
     def extend(self, other: "Outcome") -> None:
         self.findings += other.findings
         self.gaps += other.gaps
         self.excused += other.excused
+        self.excused_gaps += other.excused_gaps
+
+    def extend_with_files(self, in_files: "Outcome") -> None:
+        """Add what was found in a repository's files. A fault that a cluster's object shows stays with that cluster."""
+        lines = {(found.at.file, found.at.line) for found in self.findings if found.severity == "error"}
+        lines |= {(found.at.file, found.at.line) for found, _ in self.excused}
+        problems = {(found.at.file, found.problem) for found in self.findings}
+
+        def is_news(found: Finding) -> bool:
+            at = found.at
+            is_repeat = (at.file, at.line) in lines or (not at.field and (at.file, found.problem) in problems)
+            return found.topic != "secrets" or not is_repeat
+
+        excused = [pair for pair in in_files.excused if is_news(pair[0])]
+        self.extend(replace(in_files, findings=list(filter(is_news, in_files.findings)), excused=excused))
 
     def unused(self, excuses: Iterable[Excuse]) -> list[Excuse]:
-        """Return those of the excuses that accept no finding."""
-        used = {(excuse.rule, excuse.paths, name) for found, excuse in self.excused for name in (*found.names, "")}
-        return [excuse for excuse in excuses if (excuse.rule, excuse.paths, excuse.name) not in used]
+        """Return those of the excuses that accept no finding and no gap."""
+        accepted = [(found.rule, found.at, ("", *found.names)) for found, _ in self.excused]
+        accepted += [(gap.rule, gap.at, ("",)) for gap in self.excused_gaps]
+        return [
+            excuse
+            for excuse in excuses
+            if not any(excuse.name in names and covers(excuse, rule, at) for rule, at, names in accepted)
+        ]
 
     def to_results(self) -> list[Result]:
         """Return the findings and the gaps, as a function reports them."""
@@ -57,8 +80,8 @@ def run_rules(
             if isinstance(found, Finding):
                 findings.append(found)
                 stopped[topic] = stopped.get(topic, False) or (rule.is_premise and found.severity == "error")
-            elif not suppression.covers_file(found.rule, found.at.file):
-                outcome.gaps.append(found)
+            else:
+                (outcome.excused_gaps if suppression.covers_gap(found) else outcome.gaps).append(found)
     for finding in without_repeats(findings):
         excuse, faults = suppression.excuse_for(finding, reads_annotations=not rule_named(finding.rule).is_premise)
         outcome.findings += faults if excuse else [*faults, finding]
@@ -102,6 +125,7 @@ def _completed(found: Finding | Gap, rule: Rule, cluster: Cluster, trace: Tracer
     if at.file and (is_ciphertext(at.kind) or is_ciphertext(at.name)):
         # A wholly encrypted object has no name worth showing.
         at = Location(file=at.file, line=at.line, field=at.field)
+    at = _at_a_line(at, resource, cluster.repository.root) if cluster.repository else at
     if isinstance(found, Gap):
         is_about_step = at.kind == cluster.settings.kind != ""
         what = f"the cluster's {rule.id.partition('/')[0]}" if is_about_step and not found.what else found.what
@@ -109,3 +133,12 @@ def _completed(found: Finding | Gap, rule: Rule, cluster: Cluster, trace: Tracer
     own = rule_named(found.rule) if found.rule else rule
     severity = found.severity or own.severity
     return replace(found, at=at, rule=own.id, severity=severity, cluster=cluster.name, resource=resource)
+
+
+def _at_a_line(at: Location, resource: Resource | None, root: Root) -> Location:
+    """Return a place that an editor or a pull request can show. A folder stands for its kustomization or chart."""
+    if at.file and root.is_folder(at.file):
+        inside = root.kustomization_in(at.file) or os.path.join(at.file, "Chart.yaml")
+        declaration = resource.unit.declared_by if resource and resource.unit else None
+        at = replace(at, file=inside if root.is_file(inside) else declaration.file if declaration else at.file)
+    return replace(at, line=1) if not at.line and root.is_file(at.file) else at

@@ -1,15 +1,15 @@
-"""Decides whether a user has accepted a finding: by an excuse in a config, or by a `skip` annotation."""
+"""Decides whether a user has accepted a finding: by a flag, a config, a comment or a `skip` annotation."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
 
-from krm_sdk import KrmError, KubeObject, parse_objects
+from krm_sdk import KrmError, KubeObject, Location, parse_objects
 from krmkit.files import read_bytes
-from krmkit.model.excuse import SKIP_ANNOTATIONS, Excuse, is_skipped
+from krmkit.model.excuse import SKIP_ANNOTATIONS, SKIP_REASON, Excuse, is_skipped
 from krmkit.model.finding import Finding
+from krmkit.model.gap import Gap
 from krmkit.root import Root
 
 
@@ -25,7 +25,7 @@ class Suppression:
         """Return what excuses a finding, if anything does, and the faults of the annotations that were read for it."""
         for name in (*finding.names, ""):
             for excuse in self._by_name.get(name, ()):
-                if _covers(excuse, finding.rule, finding.at.file):
+                if covers(excuse, finding.rule, finding.at):
                     return excuse, []
         objects = self._subjects(finding) if reads_annotations and finding.topic in SKIP_ANNOTATIONS else []
         try:
@@ -33,11 +33,11 @@ class Suppression:
         except KrmError as error:
             fault = replace(Finding.of(error.results[0]), rule=finding.rule, cluster=finding.cluster)
             return None, [] if fault.problem == finding.problem else [fault]
-        return Excuse(rule=finding.topic, reason="the skip annotation", at=finding.at) if is_excused else None, []
+        return Excuse(rule=finding.topic, reason=SKIP_REASON, at=finding.at) if is_excused else None, []
 
-    def covers_file(self, rule: str, file: str) -> bool:
-        """Return whether the user has taken a whole file out of a rule's reach."""
-        return any(excuse.paths and _covers(excuse, rule, file) for excuse in self._by_name.get("", ()))
+    def covers_gap(self, gap: Gap) -> bool:
+        """Return whether the user has taken a gap's place out of its rule's reach."""
+        return any(covers(excuse, gap.rule, gap.at) for excuse in self._by_name.get("", ()))
 
     def _subjects(self, finding: Finding) -> list[KubeObject]:
         """Return the object that a finding is about, or all the objects of the file that it is about."""
@@ -55,13 +55,14 @@ class Suppression:
         return objects
 
 
-def _covers(excuse: Excuse, rule: str, file: str) -> bool:
+def covers(excuse: Excuse, rule: str, at: Location) -> bool:
+    """Return whether an excuse is for this rule at this place."""
     if excuse.rule not in (rule, rule.partition("/")[0]):
         return False
+    if excuse.line is not None:
+        return (excuse.at.file, excuse.line) == (at.file, at.line)
     if not excuse.paths:
         return True
-    from krmkit.globs import matches_across_folders
+    from krmkit.globs import is_selected
 
-    path = os.path.abspath(file)
-    globs = (os.path.abspath(glob) + below for glob in excuse.paths for below in ("", "/*"))
-    return bool(file) and any(matches_across_folders(glob, path) for glob in globs)
+    return is_selected(at.file, excuse.paths)

@@ -18,6 +18,7 @@ from ..programs import find_program
 from ..stage import Stage
 from ..tool_errors import kustomize_error, raise_if_malformed, run_tool, without_values
 from ..workspace import Workspace
+from .failures import place_of_failure
 from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
 from .merge_schema import EMPTY_SCHEMA
 from .merged_secrets import require_merges_kept_keys
@@ -79,7 +80,7 @@ def _objects(work: Workspace, stager: Stager, top: str, kustomization: Document)
 
     def run(written: Document) -> list[KubeObject]:
         work.stage.write(os.path.join(top, "kustomization.yaml"), written.to_portable_yaml().encode())
-        output = _run(work, top, has_charts=bool(stager.charts))
+        output = _run(work, stager, top)
         work.build.size = len(output)
         return parse_objects(output, source=f"<kustomize build {work.build.folder}>")
 
@@ -147,7 +148,8 @@ def _build_configs(work: Workspace, folder: str, above: tuple[str, ...]) -> list
     return inner.objects
 
 
-def _run(work: Workspace, top: str, *, has_charts: bool) -> bytes:
+def _run(work: Workspace, stager: Stager, top: str) -> bytes:
+    has_charts = bool(stager.charts)
     options, stage, at = work.options, work.stage, Location(file=work.build.folder)
     # The stager has applied the restriction, which kustomize would hold against every link on the stage.
     command = ["kustomize", "build", "--load-restrictor=LoadRestrictionsNone", stage.mirror(top)]
@@ -171,7 +173,9 @@ def _run(work: Workspace, top: str, *, has_charts: bool) -> bytes:
     said = kustomize_error(finished.errors, work, has_charts=has_charts)
     if work.build.left_out:
         raise GapError(f"it does not build without this, which is left out: {said}", work.build.left_out[0].at)
-    raise KrmError(f"kustomize build failed: {said}", at)
+    raise KrmError(
+        f"kustomize build failed: {said}", place_of_failure(finished.errors, work.build, stager.added_patches)
+    )
 
 
 @lru_cache(maxsize=256)

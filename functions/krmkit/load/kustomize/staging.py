@@ -56,6 +56,7 @@ class Stager:
         # Whether a value can be copied from one object to another.
         self.copies_values = False
         self.merges = MergePatches()
+        self.added_patches: list[View] = []
 
     def visit_top(
         self, folder: str, fields: Mapping[str, Any], generators: list[KubeObject], *, is_generated: bool
@@ -64,7 +65,8 @@ class Stager:
         self._trail += (folder,)
         edited = self._follow(Document() if is_generated else self._read(folder), folder, generators)
         if fields:
-            _merge(edited, self._follow(KubeObject(dict(fields)), folder, [], is_added=True))
+            self.added_patches = entries_of(added := KubeObject(dict(fields)), "patches")
+            _merge(edited, self._follow(added, folder, [], is_added=True))
         return edited
 
     def _read(self, folder: str) -> Document:

@@ -100,7 +100,7 @@ def _rebuild(
         for name, folder in checkout.folder_links.items():
             os.makedirs(os.path.dirname(link := os.path.join(scratch, name)), exist_ok=True)
             os.symlink(os.path.join(scratch, folder), link)
-        return load_and_check(Checkout(scratch, checkout.remotes))
+        return load_and_check(Checkout(scratch, checkout.remotes, checkout.exclude))
 
 
 def by_key(followed: Followed) -> dict[_Key, Resource]:
