@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject
 from krmkit.model.gap import Gap
-from krmkit.model.resource import Unit
+from krmkit.model.resource import Unit, UnrenderedChart
 
 
 class NotYet(Exception):
@@ -38,6 +38,7 @@ class Contents(NamedTuple):
     gaps: list[Gap] = []
     # Values files and the like, which are not applied.
     companions: list[KubeObject] = []
+    unrendered_charts: list[UnrenderedChart] = []
 
 
 class PlannedUnit(Unit, eq=False, kw_only=True):

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from krm_sdk import Document, KrmError, KubeObject, Location, Result, parse_objects
 from krmkit.kube.kustomization import entries_of
 from krmkit.model.gap import Gap, GapError
+from krmkit.model.resource import UnrenderedChart
 from krmkit.root import Root
 
 from .builds import Options
@@ -54,7 +55,7 @@ def chart_contents(root: Root, name: str, folder: str | None, values: Sequence[s
     if folder and root.is_folder(f"{folder}/templates"):
         why = f"the templates in {folder} are not rendered; the chart's values were checked"
         gaps.append(Gap(what=name, why=why, at=Location(file=files[0], line=1)))
-    return Contents([], files, gaps, [values_file(root, path) for path in files])
+    return Contents([], files, gaps, [values_file(root, path) for path in files], [UnrenderedChart("")])
 
 
 def build_folder(root: Root, folder: str, additions: Additions, ignore: str = "") -> Contents:
@@ -119,6 +120,7 @@ def _contents(
         [name_of(file) for file in built.files],
         [replace(gap, at=at, what=f"{at.file}:{at.line}") for gap, at in places],
         _chart_values(root, [name_of(file) for file in dict.fromkeys(built.with_charts)]),
+        [UnrenderedChart("") for _ in built.with_charts],
     )
 
 

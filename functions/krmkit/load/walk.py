@@ -217,6 +217,7 @@ class Walk:
             self._fill_in(tree, unit, objects)
             unit.resources, unit.is_built = objects, True
             unit.companions = [Resource(item.copy(), item.source) for item in built.companions]
+            unit.unrendered_charts = built.unrendered_charts
             tree.gaps |= {gap.subject: gap for gap in built.gaps}
             for applied in objects:
                 if applied.template:

@@ -7,15 +7,18 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from krm_sdk import KubeObject, Location
+from krmkit.kube import RELEASE_KINDS
 from krmkit.root import Root
 
 from .excuse import Excuse
 from .finding import Finding
 from .gap import Gap
-from .resource import Resource, Unit
+from .resource import Resource, Unit, UnrenderedChart
 from .settings import Settings
 
 T = TypeVar("T")
+
+_INSTALL_CHARTS = ("HelmRelease", "HelmChart", "HelmChartProxy")
 
 
 class Fleet(msgspec.Struct, frozen=True):
@@ -114,6 +117,14 @@ class Cluster(msgspec.Struct, eq=False, dict=True):
     def items(self) -> list[KubeObject]:
         return [resource.item for resource in self.seen]
 
+    @cached_property
+    def unrendered_charts(self) -> list[UnrenderedChart]:
+        """The charts that give it objects which are not among its resources."""
+        rendered = {unit.declared_by for unit in self.units if unit.is_release and unit.is_built}
+        releases = (one.item for one in self.resources if one.item.kind in _INSTALL_CHARTS and one not in rendered)
+        charts = [_chart_of(item) for item in releases if item.group == RELEASE_KINDS[item.kind]]
+        return charts + [chart for unit in self.units for chart in unit.unrendered_charts]
+
     @property
     def is_whole_repository(self) -> bool:
         return self.repository is not None and not self.name
@@ -157,3 +168,13 @@ class Cluster(msgspec.Struct, eq=False, dict=True):
     @cached_property
     def _by_source(self) -> Mapping[str, Resource]:
         return {resource.item.source: resource for resource in (*self.companions, *self.resources)}
+
+
+def _chart_of(release: KubeObject) -> UnrenderedChart:
+    def first(*paths: str) -> str:
+        values = (field.get() for path in paths for field in release.find(path))
+        return next((value for value in values if value and isinstance(value, str)), "")
+
+    name = first("spec.chart.spec.chart", "spec.chartRef.name", "spec.chartName", "spec.chart")
+    namespace = first("spec.targetNamespace", "spec.namespace", "metadata.namespace")
+    return UnrenderedChart(name.rstrip("/").rpartition("/")[2], namespace)

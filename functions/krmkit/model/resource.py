@@ -32,6 +32,15 @@ class Resource(msgspec.Struct, eq=False):
     # The ApplicationSet that made it, and the files from which that set's git generators took its parameters.
     made_from: "Resource | None" = None
     parameter_files: tuple[str, ...] = ()
+    # The name of the chart that rendered it. Its `file` is then the template, or what names a remote chart.
+    chart: str = ""
+    # The values that the chart makes up anew on each render, as `randAlphaNum`, `genCA` and `now` do.
+    made_up: frozenset[KeyPath] = frozenset()
+
+    @property
+    def release(self) -> "Resource | None":
+        """The HelmRelease for which Helm installs it, with no decryption, substitution or pruning by a Kustomization."""
+        return self.unit.declared_by if self.unit and self.unit.is_release else None
 
     @property
     def build(self) -> str:
@@ -60,8 +69,17 @@ class Variables(msgspec.Struct, frozen=True):
         return self.defined[name].value if name in self.defined else None if self.is_open else ""
 
 
+class UnrenderedChart(msgspec.Struct, frozen=True):
+    """A chart, or a chart's dependency, that is installed and whose objects are not known."""
+
+    # Empty if the repository does not say.
+    name: str
+    # The namespace of its release. Empty if that is not known.
+    namespace: str = ""
+
+
 class Unit(msgspec.Struct, eq=False, kw_only=True):
-    """One build: an entry folder, a Flux Kustomization, or one source of an Application."""
+    """One build: an entry folder, a Flux Kustomization, one source of an Application, or a HelmRelease's chart."""
 
     name: str
     folder: str
@@ -81,6 +99,13 @@ class Unit(msgspec.Struct, eq=False, kw_only=True):
     files: list[str] = []
     kustomizations: list[str] = []
     is_built: bool = False
+    # The charts whose objects are missing from `resources`.
+    unrendered_charts: list[UnrenderedChart] = []
+
+    @property
+    def is_release(self) -> bool:
+        """Whether it is the chart of a HelmRelease. One that is not fetched has no unit."""
+        return self.declared_by is not None and self.declared_by.item.kind == "HelmRelease"
 
     @property
     def lineage(self) -> str:
