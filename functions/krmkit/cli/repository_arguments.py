@@ -22,6 +22,13 @@ def run_check(arguments: list[str]) -> int:
     return check_command(_parse(parser, arguments))
 
 
+def run_build(arguments: list[str]) -> int:
+    from krmkit.commands.build import build_command
+
+    parser = _parser("build", "Print one cluster's objects, as Flux or Argo CD would apply them. It needs no key.")
+    return build_command(_parse(parser, arguments))
+
+
 def run_explain(arguments: list[str]) -> int:
     from krmkit.commands.explain import explain_command
 
@@ -57,4 +64,4 @@ def _parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
     return options
 
 
-COMMANDS = {"check": run_check, "explain": run_explain}
+COMMANDS = {"check": run_check, "build": run_build, "explain": run_explain}

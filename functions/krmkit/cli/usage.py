@@ -13,6 +13,7 @@ HELP = """\
 krmkit renders a cluster's facts into what runs on it.
 
 usage: krmkit check [REPO] [--fix]                         check a Flux or Argo CD repository
+       krmkit build [REPO] [--cluster NAME]                one cluster's objects, as they are applied
        krmkit explain [RULE]                               a rule's page, or the list of rules
        krmkit render [PATH... | -] [-c FILE]... [-o DIR]   plain manifests in and out
        krmkit graph [PATH... | -] [-c FILE]...             draw addon order and trust as Mermaid
@@ -74,6 +75,7 @@ def _function_help(function: Function) -> str:
 def _usage_error(command: str, rest: list[str]) -> str:
     commands = [
         "check",
+        "build",
         "explain",
         "render",
         "graph",

@@ -73,6 +73,7 @@ def fill_in(applied: Resource, variables: Variables, budget: Budget) -> None:
             "this is no longer YAML once its variables are filled in", template, advice="quote their values"
         ) from None
     if template.kind == "Secret":
+        applied.applied = item.copy()
         item.update({(field,): template.at(field) for field in _SECRET_FIELDS if template.has(field)})
     applied.item, applied.template = item, template
     secrets = {name for name, variable in variables.defined.items() if variable.holder.item.kind == "Secret"}
