@@ -24,7 +24,8 @@ _ADDRESS_OR_WORD = rf"{ADDRESS}(?!\w)|(?P<word>\w(?:[\w.-]*\w)?)"
 # A PEM block that was cut short is hidden to the end of the text.
 _PRIVATE_KEY = r"(?is)AGE-(SECRET-KEY|PLUGIN)-[\w-]{20,}|-----BEGIN [A-Z\d ]*PRIVATE KEY.*?(-----END [A-Z\d ]*-----|\Z)"
 # A password may hold a slash. A lone user is a token, except for the one that Git hosts give everyone.
-_URL_LOGIN = r"(?<=://)(?!git@)([^\s/:@]*:(?!\d+/)[^\s,]{0,500}|[^\s/]{1,2000})(?=@)"
+# An OIDC user's name is `https://ISSUER#CLAIM`, which is no login.
+_URL_LOGIN = r"(?<=://)(?!git@|[\w-]++\.[\w.-]++(?::\d+)?#)([^\s/:@]*:(?!\d+/)[^\s,]{0,500}|[^\s/]{1,2000})(?=@)"
 _URL_QUERY = r"(://[^\s?]{1,2000}\?)([^\s'\"`]*[^\s'\"`.,:;)])"
 _PUBLIC_PARAMETERS = ("ref", "version", "timeout", "submodules")
 

@@ -1,1 +1,1 @@
-"""Reads who can log in to a cluster: API servers' settings, OIDC providers and the names of subjects."""
+"""Reads who can log in to a cluster, and what they may do: OIDC providers, bindings and roles."""
