@@ -31,12 +31,15 @@ demo: .tools/.installed-demo ## Render examples/quickstart through real kustomiz
 test: setup lint ## Run the linters and the tests; PYTEST_ARGS goes to pytest
 	$(BIN)/pytest -n 2 --dist loadgroup $(PYTEST_ARGS)
 
-lint: $(VENV) ## Check style, formatting, types and the direction of imports
+lint: .tools/.installed-lint ## Check style, formatting, types and the direction of imports
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/mypy scripts benchmarks
 	$(BIN)/lint-imports --no-logo
+	gofmt -d tests/go
+	@# Without the Go modules, go vet is skipped, as their tests are. In CI that fails.
+	if go -C tests/go mod download; then go -C tests/go vet -trimpath ./...; else echo "skipped: go vet"; test -z "$$CI"; fi
 
 # It times an ordinary install: the development one has no compiled bytecode, and more to import.
 bench: setup ## Time krmkit beside kyaml, sops and kustomize; needs KRMKIT_UPSTREAM; BENCH_ARGS picks cases

@@ -60,16 +60,20 @@ class Tool:
 KUSTOMIZE = Tool("kustomize", ("kustomize ==5.8.1",), ("kustomize",))
 SOPS = Tool("sops", ("go-sops ==3.13.1",), ("sops",))
 HELM = Tool("helm", ("kubernetes-helm ==4.2.0",), ("helm",))
+# For the programs in tests/go. krmkit itself never needs Go.
+GO = Tool("go", ("go-nocgo ==1.26.3",), ("go", "gofmt"))
 FOR_IMAGES = tuple(Tool(f"{IMAGE.name}/{tool.name}", tool.specs, ()) for tool in (KUSTOMIZE, SOPS, HELM))
 GROUPS = {
     "demo": (KUSTOMIZE,),
     "image": FOR_IMAGES,
+    "lint": (GO,),
     "test": (
         KUSTOMIZE,
         SOPS,
         *FOR_IMAGES,
         Tool("age", ("age ==1.3.1",), ("age", "age-keygen")),
         HELM,
+        GO,
         Tool("helm3", ("kubernetes-helm ==3.19.0",), ("helm",), suffix="3"),
         Tool("kubectl", ("kubernetes-client ==1.34.3",), ("kubectl",)),
         Tool("kubernetes", ("kubernetes-server ==1.34.3",), ("kube-apiserver", "kube-controller-manager", "kubeadm")),

@@ -4,6 +4,7 @@ import pytest
 
 from tests.rigs import pki, sops
 from tests.rigs.apiserver import ApiError
+from tests.rigs.go import Oracle, Refused
 from tests.rigs.tools import require
 
 
@@ -64,6 +65,13 @@ def test_sops_decrypts_only_with_the_right_key(age_key, tmp_path):
     assert "hunter2" not in encrypted
     assert sops.decrypt(encrypted, age_key).stdout == "password: hunter2\n"
     assert sops.decrypt(encrypted, sops.make_age_key(tmp_path), check=False).returncode != 0
+
+
+def test_an_oracle_answers_or_refuses():
+    with Oracle("flux-oracle") as oracle:
+        assert oracle.ask(text="${A}-${B:=b}", variables={"A": "a"}, strict=True) == "a-b"
+        with pytest.raises(Refused, match="not set"):
+            oracle.ask(text="${A}", strict=True)
 
 
 @pytest.mark.parametrize(("ci", "outcome"), [("", pytest.skip.Exception), ("true", pytest.fail.Exception)])

@@ -9,7 +9,7 @@
 `env` is laid over the test run's environment, and a value of None removes a variable. Line endings
 are never translated. PATH starts with the interpreter's folder and .tools/bin, which holds kustomize,
 sops, age, age-keygen, helm (4), helm3, kubectl, kube-apiserver, kube-controller-manager, kubeadm, etcd,
-vault, podman, runc and python3.13. Each one's conda prefix is a folder in `TOOLS`, such as `TOOLS / "podman"`.
+vault, podman, runc, go and python3.13. Each one's conda prefix is a folder in `TOOLS`, such as `TOOLS / "podman"`.
 """
 
 import os

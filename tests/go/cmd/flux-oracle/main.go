@@ -1,0 +1,50 @@
+// Command flux-oracle answers with Flux's own libraries what a source's artifact holds,
+// what a Kustomization builds from it, and what becomes of a text's variables.
+package main
+
+import (
+	"log"
+	"os"
+
+	"github.com/fluxcd/pkg/envsubst"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"krmkit.dev/tests/internal/lines"
+)
+
+// A request with a Kustomization asks for its objects, one with only a Source for the artifact's paths,
+// and any other for its Text with the Variables filled in.
+type request struct {
+	Source        *source
+	Kustomization *unstructured.Unstructured
+	ConfigMaps    []corev1.ConfigMap
+	Secrets       []corev1.Secret
+	Text          string
+	Variables     map[string]string
+	Strict        bool
+}
+
+func main() {
+	lines.Serve(func(r request) (any, error) {
+		if r.Source == nil {
+			return envsubst.Eval(r.Text, func(name string) (string, bool) {
+				value, isSet := r.Variables[name]
+				return value, isSet || !r.Strict
+			})
+		}
+		scratch, err := os.MkdirTemp("", "flux-oracle-")
+		if err != nil {
+			log.Fatal(err)
+		}
+		defer os.RemoveAll(scratch)
+		root, err := r.Source.unpack(scratch)
+		if err != nil {
+			return nil, err
+		}
+		if r.Kustomization == nil {
+			return pathsIn(root)
+		}
+		return build(root, r)
+	})
+}
