@@ -41,6 +41,7 @@ class Resource(msgspec.Struct, eq=False):
     def release(self) -> "Resource | None":
         """The HelmRelease for which Helm installs it, with no decryption, substitution or pruning by a Kustomization."""
         return self.unit.declared_by if self.unit and self.unit.is_release else None
+
     # A Secret with the variables in its values filled in too. `item` keeps those, so that rules see a placeholder.
     applied: KubeObject | None = None
 

@@ -1,23 +1,23 @@
 """The units that an Argo CD Application declares: one for each source."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import msgspec
 
-from krm_sdk import KrmError, KubeObject, Location, View, parse_objects
-from krmkit.globs import matches_across_folders
-from krmkit.model.gap import Gap, GapError
+from krm_sdk import KubeObject, View
+from krmkit.model.gap import GapError
 from krmkit.model.resource import Resource
 from krmkit.root import Root
 
-from ..checkout import Checkout, is_within, normal_path, normal_url, revision_of
+from ..checkout import Checkout, normal_path, normal_url, revision_of
 from ..own_urls import argo_sources, require_this_revision
 from ..planned_units import Contents, PlannedUnit
-from ..unit_builds import Additions, build_folder, chart_contents
+from ..unit_builds import chart_contents
+from .directories import read_directory
+from .kustomizations import build_environment, build_kustomization
+from .sources import discovered_tool, read_source
 
 _HERE = ("https://kubernetes.default.svc", "in-cluster", "")
 
@@ -42,69 +42,57 @@ def argo_units(
             yield name, partial(_unit, name, source, declaration, home, checkout, urls)
 
 
-def _unit(name: str, source: View, declaration: Resource, home: str, checkout: Checkout, urls: set[str]) -> PlannedUnit:
+def _unit(
+    name: str, written: View, declaration: Resource, home: str, checkout: Checkout, urls: set[str]
+) -> PlannedUnit:
     def is_ours(entry: View) -> bool:
         return normal_url(entry.get_str("repoURL", default="")) in urls
 
     application = declaration.item
-    folder = normal_path(source.get_str("path"))
-    is_local = is_ours(source) and not source.has("chart")
-    if "{{" in folder + str(application.get("spec", "destination")) + source.get_str("repoURL", default=""):
+    folder = normal_path(written.get_str("path"))
+    is_local = is_ours(written) and not written.has("chart")
+    if "{{" in folder + str(application.get("spec", "destination")) + written.get_str("repoURL", default=""):
         raise GapError("its path or destination has a template that is not evaluated here")
     if is_local:
-        require_this_revision(revision_of(source), folder, checkout)
-    if source.has("plugin"):
+        require_this_revision(revision_of(written), folder, checkout)
+    source, override_files, named = read_source(written, application, folder if is_local else None, checkout.root)
+    tool = named or ("helm" if source.get("chart") else discovered_tool(folder, checkout.root) if is_local else None)
+    variables = build_environment(application, source)
+    if tool == "plugin":
         raise GapError("a plugin builds it")
-    if source.has("chart") or source.has("helm") or (is_local and checkout.root.is_file(f"{folder}/Chart.yaml")):
+    if tool == "helm":
         refs = {f"${entry.get_str('ref')}" for entry in argo_sources(application) if is_ours(entry)}
         build = partial(_chart, checkout.root, name, folder if is_local else None, source, refs)
     elif not is_local:
         raise GapError("its source is another repository")
-    elif not source.has("directory") and checkout.root.kustomization_in(folder):
-        options = source.at("kustomize")
-        fields: dict[str, Any] = {key: options.at(key) for key in _KUSTOMIZE_OPTIONS if options.get(key)}
-        fields |= {"images": images} if (images := [_image(str(text)) for text in options.get_list("images")]) else {}
-        components = [str(path) for path in options.get_list("components")]
-        additions = Additions(fields, components, options.get_bool("ignoreMissingComponents", default=False))
-        # Argo CD ignores no file.
-        build = partial(build_folder, checkout.root, folder, additions, "!*")
+    elif tool == "kustomize":
+        build = partial(build_kustomization, folder, source.at("kustomize"), variables, checkout)
     else:
-        build = partial(_directory, folder, source.at("directory"), checkout)
-    # A plugin that discovers its own folders may decrypt them.
-    is_decrypted = None if checkout.has_argo_plugin else False
+        build = partial(read_directory, folder, source.at("directory"), checkout)
     # A build may have sorted the source's keys.
-    recipe = (
-        msgspec.json.encode(source.get(), order="sorted"),
-        name if source.has("chart") or source.has("helm") else "",
-    )
+    text = msgspec.json.encode(source.get(), order="sorted")
     return PlannedUnit(
         name=name,
         folder=folder,
         cluster=destination_of(application) or home,
-        recipe=recipe,
+        recipe=(tool, text, name * (tool == "helm"), tuple(variables.values()) * (b"$" in text), *override_files),
         declared_by=declaration,
-        is_decrypted=is_decrypted,
-        is_kustomized=build.func is build_folder,
-        build=build,
+        # A plugin that discovers its own folders may decrypt them.
+        is_decrypted=None if checkout.has_argo_plugin else False,
+        is_kustomized=tool == "kustomize",
+        build=partial(_also_reading, build, override_files),
     )
+
+
+def _also_reading(build: Callable[[], Contents], files: list[str]) -> Contents:
+    built = build()
+    return built._replace(files=[*built.files, *files])
 
 
 def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
     """Return the unit of the manifests that lie directly in a folder of Applications."""
-    build = partial(_directory, folder, KubeObject({}), checkout)
+    build = partial(read_directory, folder, KubeObject({}), checkout)
     return PlannedUnit(name=folder, folder=folder, recipe=("entry", folder), is_kustomized=False, build=build)
-
-
-_KUSTOMIZE_OPTIONS = ("namespace", "namePrefix", "nameSuffix", "patches", "commonAnnotations")
-
-
-def _image(text: str) -> dict[str, str]:
-    """Return a kustomization's `images` entry for `[OLD=]NEW[:TAG][@DIGEST]`."""
-    old, _, new = text.rpartition("=")
-    new, _, digest = new.partition("@")
-    name, tag = re.fullmatch(r"(.*?)(?::([^:/]*))?", new, re.DOTALL).groups("")  # type: ignore[union-attr]
-    fields = {"name": old or name, "newName": name, "newTag": tag, "digest": digest}
-    return {key: value for key, value in fields.items() if value}
 
 
 def _chart(root: Root, name: str, folder: str | None, source: View, refs: set[str]) -> Contents:
@@ -120,39 +108,3 @@ def _chart(root: Root, name: str, folder: str | None, source: View, refs: set[st
         if root.has(path) or not (source.get_bool("helm", "ignoreMissingValueFiles") or set(path) & set("*{")):
             files.append(path)
     return chart_contents(root, name, folder, files)
-
-
-def _directory(folder: str, options: View, checkout: Checkout) -> Contents:
-    if not (checkout.root.is_folder(folder) and checkout.root.contains(folder)):
-        raise KrmError(f"the repository has no folder {folder}", advice="correct the path")
-    include, exclude = options.get_str("include"), options.get_str("exclude")
-    built, matches = Contents([], [], []), partial(matches_across_folders, braces=True)
-    # A link out of the repository is among the gaps, and is refused when it is read.
-    for path in (*checkout.below(folder), *(gap for gap in checkout.gaps if is_within(gap, folder))):
-        relative = os.path.relpath(path, folder)
-        if not path.endswith((".yaml", ".yml", ".json", ".jsonnet")) or (
-            "/" in relative and not options.get_bool("recurse")
-        ):
-            continue
-        if (exclude and matches(exclude, relative)) or (include and not matches(include, relative)):
-            continue
-        if path.endswith(".jsonnet"):
-            built.gaps.append(Gap(why="Jsonnet is not evaluated", at=Location(file=path, line=1)))
-        elif b"+argocd:skip-file-rendering" not in (data := checkout.read(path)):
-            built.files.append(path)
-            built.objects.extend((item, path) for item in _manifests(data, path))
-    return built
-
-
-def _manifests(data: bytes, path: str) -> list[KubeObject]:
-    """Return a file's objects. Argo CD passes over a YAML file that does not look like a manifest."""
-    looks_like_one = path.endswith(".json") or all(key in data for key in (b"apiVersion:", b"kind:", b"metadata:"))
-    try:
-        items = parse_objects(data, source=path)
-    except KrmError:
-        if looks_like_one:
-            raise
-        return []
-    if looks_like_one and (bare := next((item for item in items if not item.kind), None)):
-        raise KrmError("Argo CD cannot read this as an object, since it has no kind", bare, advice="exclude the file")
-    return [item for item in items if item.kind]

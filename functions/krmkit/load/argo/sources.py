@@ -1,0 +1,60 @@
+"""An Application's source as Argo CD reads it: normalised, with its override files, and with its tool."""
+
+from typing import Literal, NamedTuple
+
+from krm_sdk import KrmError, KubeObject, View, parse_documents
+from krmkit.kube.scalars import value_of
+from krmkit.root import Root
+
+from ..checkout import normal_path
+from .merging import merge_patch
+
+Tool = Literal["kustomize", "helm", "directory", "plugin"]
+_TOOLS: tuple[Tool, ...] = ("kustomize", "helm", "directory", "plugin")
+# These only qualify other options, so Argo CD drops a block that has nothing else.
+_QUALIFIERS = (
+    *("forceCommonLabels", "forceCommonAnnotations", "commonAnnotationsEnvsubst"),
+    *("labelWithoutSelector", "labelIncludeTemplates"),
+)
+_NOT_OVERRIDDEN = ("chart", "path", "repoURL", "targetRevision")
+
+
+class Source(NamedTuple):
+    # The source in its Application, or a merged copy if there are override files.
+    fields: View
+    override_files: list[str]
+    # The tool that it names. None if Argo CD chooses one by the folder's files.
+    tool: Tool | None
+
+
+def read_source(written: View, application: KubeObject, folder: str | None, root: Root) -> Source:
+    """Return a source with its override files merged in. `folder` is None if it is not in this repository."""
+    # Outside Argo CD's own namespace, an Application is known as NAMESPACE_NAME.
+    suffixes = ("", f"-{application.name}", f"-{application.namespace}_{application.name}")
+    files = [normal_path(f"{folder}/.argocd-source{suffix}.yaml") for suffix in suffixes if folder]
+    files = list(filter(root.is_file, files))
+    dropped = [tool for tool in _TOOLS if tool != "plugin" and not _sets_something(written.at(tool))]
+    fields, at = written, written
+    if files:
+        merged = {key: written.at(key) for key in written.keys() if key not in dropped}
+        for file in files:
+            for patch in parse_documents(root.read(file), source=file)[:1]:
+                merged, at = merge_patch(merged, patch) if patch.keys() else merged, patch
+        fields, dropped = KubeObject(merged | {key: written.at(key) for key in _NOT_OVERRIDDEN}), []
+    tools = [tool for tool in _TOOLS if fields.get(tool) is not None and tool not in dropped]
+    if len(tools) > 1:
+        at = next(filter(View.has, map(at.at, reversed(tools))), written)
+        raise KrmError(f"the source names two tools, {tools[0]} and {tools[1]}", at, advice="keep one")
+    return Source(fields, files, tools[0] if tools else None)
+
+
+def discovered_tool(folder: str, root: Root) -> Tool:
+    """Return the tool that Argo CD chooses for a folder which no plugin claims."""
+    if root.kustomization_in(folder):
+        return "kustomize"
+    return "helm" if root.is_file(f"{folder}/Chart.yaml") else "directory"
+
+
+def _sets_something(block: View) -> bool:
+    options = [block.at(key) for key in block.keys() if key not in (*_QUALIFIERS, "jsonnet")]
+    return any(map(value_of, options)) or any(block.get_map("jsonnet").values())
