@@ -105,6 +105,9 @@ class OutputFolder(RuleBasedStateMachine):
         for flags in [["--shard", shard] for shard in shards if given[1]] or [[]]:
             before = tree("out")
             status, said = render(*argv, *flags)
+            if "is no longer defined" in said and status:
+                assert visible() == {name: text for name, text in before.items() if "/." not in f"/{name}"}
+                status, said = render(*argv, *flags, "--allow-moves")
             if status:
                 # The copy of an edited file keeps a folder from becoming a file.
                 assert "d.yaml is not a regular file" in said
