@@ -65,6 +65,7 @@ GO = Tool("go", ("go-nocgo ==1.26.3",), ("go", "gofmt"))
 FOR_IMAGES = tuple(Tool(f"{IMAGE.name}/{tool.name}", tool.specs, ()) for tool in (KUSTOMIZE, SOPS, HELM))
 GROUPS = {
     "demo": (KUSTOMIZE,),
+    "action": (KUSTOMIZE, HELM),
     "image": FOR_IMAGES,
     "lint": (GO,),
     "test": (

@@ -5,6 +5,7 @@ import os
 import pty
 import shutil
 import subprocess
+import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.check.harness import check, manifest
+from tests.check.harness import check, commit, manifest
 from tests.cli.samples import KEY_FILE, PASSWORD, step
 from tests.rigs.sops import SECRET_DATA_ONLY, encrypt
 from tests.rigs.tools import REPOSITORY, run
@@ -131,21 +132,23 @@ def test_progress_shows_on_a_terminal_only():
     assert run("krmkit", "check", EXAMPLE, check=False).stderr == ""
 
 
-def test_the_actions_steps_install_krmkit_and_annotate(tmp_path):
+def test_the_action_installs_what_is_missing_annotates_and_writes_the_summary(krmkit, tmp_path):
     install, checking = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"]
-    env = {
-        "RUNNER_TEMP": tmp_path,
-        "GITHUB_ACTION_PATH": REPOSITORY,
-        "REPOSITORY": ".",
-        "ARGUMENTS": "--strict --jobs 2",
-    }
+    shutil.copytree(EXAMPLE, "repo/infra")
+    commit({})
+    cilium = Path("repo/infra", CILIUM)
+    cilium.write_text(cilium.read_text().replace("10.244.", "10.99."))
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/python3").symlink_to(os.path.realpath(sys.executable))
+    env = {"RUNNER_TEMP": tmp_path, "GITHUB_ACTION_PATH": REPOSITORY, "GITHUB_STEP_SUMMARY": tmp_path / "summary"}
+    env |= {"REPOSITORY": "infra", "SINCE": "HEAD", "ARGUMENTS": "--strict --ignore access --jobs 2"}
+    env |= {"PATH": f"{tmp_path}/bin:/usr/bin:/bin"}
     assert set(checking["env"]) < set(env)
     run("bash", "-eo", "pipefail", "-c", install["run"], env=env, timeout=600)
-    done = run("bash", "-eo", "pipefail", "-c", checking["run"], env=env, cwd=EXAMPLE, check=False)
-    assert done.returncode == 1
-    assert (
-        f"::error file=examples/check/{CILIUM},line=14,title=networks/addon-mismatch::home: HelmRelease/" in done.stdout
-    )
+    done = run("bash", "-eo", "pipefail", "-c", checking["run"], env=env, cwd="repo", check=False)
+    errors = [line.split("::")[1] for line in done.stdout.splitlines() if line.startswith("::error")]
+    assert (done.returncode, errors) == (1, [f"error file=infra/{CILIUM},line=14,title=networks/addon-mismatch"])
+    assert "10.99.0.0/16" in (tmp_path / "summary").read_text()
 
 
 def test_pre_commit_runs_the_hook(tmp_path):

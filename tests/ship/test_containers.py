@@ -1,6 +1,7 @@
 """The images, built by `make image` and run by podman, kustomize and kpt."""
 
 import json
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -60,6 +61,25 @@ def test_an_image_runs_as_nobody_and_holds_only_the_programs_it_needs(podman, fu
     search = f"find {places} {skipped} \\( {tests} \\) -print"
     user, *found = shell(podman, function, f"id -un; {search}").split()
     assert (user, sorted(found)) == ("nobody", [f"/usr/local/bin/{name}" for name in programs])
+
+
+def test_the_pipeline_image_runs_every_command_on_a_git_repository(podman, tmp_path):
+    repo = shutil.copytree(REPOSITORY / "examples/check", tmp_path / "repo")
+    run(
+        "sh", "-c", "git init -q && git add -A && git -c user.name=t -c user.email=t@example.com commit -qm x", cwd=repo
+    )
+    (repo / "apps/network/cilium.yaml").write_text((repo / "apps/network/cilium.yaml").read_text().replace("244", "42"))
+
+    def krmkit(*arguments):
+        return podman.run(
+            podman.image("pipeline"), *arguments, flags=[f"--volume={repo}:/source:ro", "--tmpfs=/tmp"]
+        ).stdout
+
+    assert "0 errors, 0 warnings, 2 already in HEAD" in krmkit("check", "--since", "HEAD")
+    assert "10.244.0.0/16" in krmkit("diff", "HEAD")
+    assert "kind: HelmRelease" in krmkit("build")
+    assert "10.42.0.0/16" in krmkit("inventory")
+    assert "build/failed" in krmkit("explain")
 
 
 def test_no_module_is_compiled_at_start(podman):

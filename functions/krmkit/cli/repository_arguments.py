@@ -29,6 +29,16 @@ def run_build(arguments: list[str]) -> int:
     return build_command(_parse(parser, arguments))
 
 
+def run_diff(arguments: list[str]) -> int:
+    from krmkit.commands.diff import diff_command
+    from krmkit.report.changes.formats import FORMATS
+
+    parser = _parser("diff", "Print what changes on each cluster, from a revision to the work tree. It needs no key.")
+    parser.add_argument("revision", metavar="REV", help="a git revision, such as origin/main")
+    parser.add_argument("--format", choices=FORMATS, default="text", help="of the output, on stdout (default: text)")
+    return diff_command(_parse(parser, arguments))
+
+
 def run_explain(arguments: list[str]) -> int:
     from krmkit.commands.explain import explain_command
 
@@ -64,4 +74,4 @@ def _parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
     return options
 
 
-COMMANDS = {"check": run_check, "build": run_build, "explain": run_explain}
+COMMANDS = {"check": run_check, "build": run_build, "diff": run_diff, "explain": run_explain}

@@ -14,6 +14,7 @@ krmkit renders a cluster's facts into what runs on it.
 
 usage: krmkit check [REPO] [--fix]                         check a Flux or Argo CD repository
        krmkit build [REPO] [--cluster NAME]                one cluster's objects, as they are applied
+       krmkit diff REV [REPO]                              what changes on each cluster
        krmkit explain [RULE]                               a rule's page, or the list of rules
        krmkit render [PATH... | -] [-c FILE]... [-o DIR]   plain manifests in and out
        krmkit graph [PATH... | -] [-c FILE]...             draw addon order and trust as Mermaid
@@ -76,6 +77,7 @@ def _usage_error(command: str, rest: list[str]) -> str:
     commands = [
         "check",
         "build",
+        "diff",
         "explain",
         "render",
         "graph",

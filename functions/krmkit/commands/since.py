@@ -53,8 +53,13 @@ class EarlierRevision:
             and unit.recipe in today.builds
             and self.files.leave_alone(unit.folder, today.builds[unit.recipe].result())
         }
-        self.opened.shape = self.opened.shape._replace(builds=builds)
-        return self.opened.follow()
+        shape = self.opened.shape
+        # An entry or a cluster that the user names may be new.
+        entries = list(filter(self._checkout.root.has, shape.entries))
+        self.opened.shape = shape._replace(builds=builds, entries=entries, only=())
+        followed = self.opened.follow()
+        kept = [one for one in followed.clusters if entries or not shape.entries]
+        return followed._replace(clusters=kept)
 
     def new_excuses(self) -> list[Excuse]:
         """Return today's excuses and exclusions that the revision did not have."""

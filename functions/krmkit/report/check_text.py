@@ -1,11 +1,12 @@
 """The report of `krmkit check` for people: grouped by rule and cause, with advice given once."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
 from krm_sdk import KrmError, decode_text
+from krmkit.model.gap import Gap
 from krmkit.quoting import escaped
 from krmkit.wording import counted, listing
 
@@ -30,15 +31,20 @@ def as_text(report: Report) -> str:
 def coverage_lines(report: Report) -> Iterator[str]:
     """Yield the gaps, grouped by their reason, and then the topics that were checked in each cluster."""
     clusters = report.covered["clusters"]
-    yield from ["not covered:"] * bool(report.outcome.gaps)
-    for why, gaps in _grouped(report.outcome.gaps, lambda gap: "; ".join(filter(None, [gap.why, gap.advice]))).items():
-        names = list(dict.fromkeys(gap.cluster for gap in gaps if gap.cluster and len(clusters) > 1))
-        where = f" (in {listing(names)})" if names else ""
-        yield f"  {listing(dict.fromkeys(gap.subject for gap in gaps), 3)}{where}: {why}"
-    yield from [""] * bool(report.outcome.gaps)
+    yield from gap_lines(report.outcome.gaps, names_clusters=len(clusters) > 1)
     for checked, same in _grouped(clusters, lambda cluster: ", ".join(cluster["checked"])).items():
         names = [f"{one['name']} ({counted(one['units'], 'unit')})" for one in same]
         yield f"checked in {listing(names, 10)}: {checked or 'nothing'}"
+
+
+def gap_lines(gaps: Sequence[Gap], *, names_clusters: bool) -> Iterator[str]:
+    """Yield a heading, a line for each reason, and a blank line. Yield nothing if there is no gap."""
+    yield from ["not covered:"] * bool(gaps)
+    for why, same in _grouped(gaps, lambda gap: "; ".join(filter(None, [gap.why, gap.advice]))).items():
+        names = list(dict.fromkeys(gap.cluster for gap in same if gap.cluster and names_clusters))
+        where = f" (in {listing(names)})" if names else ""
+        yield f"  {listing(dict.fromkeys(gap.subject for gap in same), 3)}{where}: {why}"
+    yield from [""] * bool(gaps)
 
 
 def _findings(report: Report) -> Iterator[tuple[str, str]]:

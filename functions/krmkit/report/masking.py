@@ -1,7 +1,7 @@
 """Masks the secrets of an object for a diff, and marks each masked value that changed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -31,10 +31,24 @@ def holds_secrets(item: KubeObject) -> bool:
     return may_hold and any(_secret_paths(item))
 
 
-def masked(item: KubeObject | None, other: KubeObject | None, *, is_new: bool) -> str:
+def secret_values(item: KubeObject) -> Iterator[str]:
+    """Yield the texts that a diff masks in this object."""
+    paths = set(_secret_paths(item)) if holds_secrets(item) else set()
+    for leaf in (leaf for leaf in item.leaves() if leaf.path in paths) if paths else ():
+        yield from (leaf.text, searchable(leaf.text))
+
+
+def masked(
+    item: KubeObject | None,
+    other: KubeObject | None,
+    *,
+    is_new: bool,
+    is_secret: Callable[[str], bool] = lambda _: False,
+) -> str:
     """Return the object's YAML with each value masked that is secret here, or in `other`, the diff's other side.
 
     It has no comments, which may be secret too, and no hash or length, which help guessing.
+    `is_secret` picks more values to mask, by their text.
     """
     if item is None:
         return ""
@@ -58,7 +72,8 @@ def masked(item: KubeObject | None, other: KubeObject | None, *, is_new: bool) -
             return mark("encrypted", is_same=is_same or twin is _ABSENT) + keys
         # What a decrypted object shares with its encrypted source was never secret.
         is_public = is_same and not (other and other.sensitive)
-        if path in secret or (path not in _NAMING and (CIPHERTEXT in str(twin) or (item.sensitive and not is_public))):
+        is_private = CIPHERTEXT in str(twin) or (item.sensitive and not is_public) or is_secret(str(value))
+        if path in secret or (path not in _NAMING and is_private):
             return mark("hidden", is_same=is_same) + keys
         return value
 

@@ -1,0 +1,1 @@
+"""What changes on each cluster between two revisions, for `krmkit diff`."""
