@@ -2,8 +2,9 @@
 
 PYTHON ?= python3
 PYTEST_ARGS ?=
-# The commit of the last release, whose start-up `make bench` holds ours to.
+# The releases to which `make bench` holds our start-up, and our `check`.
 RELEASED = 7321a37
+PREVIOUS = 6858250
 
 # For `make image`, which builds $(IMAGE)/$(FUNCTION):$(TAG). FUNCTION is all, pipeline, or a function's name.
 FUNCTION = all
@@ -45,10 +46,11 @@ lint: .tools/.installed-lint ## Check style, formatting, types and the direction
 bench: setup ## Time krmkit beside kyaml, sops and kustomize; needs KRMKIT_UPSTREAM; BENCH_ARGS picks cases
 	$(BIN)/python -m venv .tools/bench
 	.tools/bench/bin/pip install --quiet --disable-pip-version-check -c requirements-dev.txt .
-	$(BIN)/python -m venv .tools/bench-released
-	.tools/bench-released/bin/pip install --quiet --disable-pip-version-check -c requirements-dev.txt \
-		"git+file://$(CURDIR)@$(RELEASED)"
-	KRMKIT_RELEASED="$(CURDIR)/.tools/bench-released/bin/krmkit" \
+	for commit in $(RELEASED) $(PREVIOUS); do \
+		$(BIN)/python -m venv .tools/bench-$$commit && .tools/bench-$$commit/bin/pip install --quiet \
+			--disable-pip-version-check -c requirements-dev.txt "git+file://$(CURDIR)@$$commit" || exit; \
+	done
+	KRMKIT_RELEASED="$(CURDIR)/.tools/bench-$(RELEASED)/bin/krmkit" KRMKIT_PREVIOUS="$(CURDIR)/.tools/bench-$(PREVIOUS)/bin/krmkit" \
 		PATH="$(CURDIR)/.tools/bench/bin:$$PATH" $(BIN)/python -m benchmarks $(BENCH_ARGS)
 
 # One process: under xdist, workers can overwrite each other's snapshots and miss unused ones.

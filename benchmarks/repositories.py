@@ -86,8 +86,6 @@ def _app_values(name: str) -> dict[str, Any]:
 
 class Home(NamedTuple):
     job: Job
-    # Each unit's own.
-    folders: list[Path]
     # For each unit, a kustomization outside the repository that adds what its Flux Kustomization adds.
     as_flux_builds: list[Path]
 
@@ -147,7 +145,26 @@ def home_cluster(folder: Path, units: int) -> Home:
         for n, (path, fields) in enumerate(builds.items())
     ]
     job = _check(root, units=units, encryptedFiles=len(names[1::3]), addons=["Cilium"])
-    return Home(job, list(builds), as_flux_builds)
+    return Home(job, as_flux_builds)
+
+
+def sharing_clusters(root: Path, count: int, units: int) -> Job:
+    """Each cluster has this many units. All but its first build the same folders, each with the cluster's variables."""
+    names = ["cilium", *(f"app-{n}" for n in range(1, units - 1))]
+    for name in names:
+        write(
+            root / "apps" / name / "release.yaml",
+            _cilium("${PODS}") if name == "cilium" else _release(name, _app_values(name)),
+        )
+        _kustomization(root / "apps" / name, resources=["release.yaml"])
+    for n in range(count):
+        variables = {"PODS": inputs.pod_range(n), "DOMAIN": f"c{n}.example.com", "TIMEZONE": "UTC"}
+        declared = (
+            _unit(name, f"apps/{name}", targetNamespace="default", postBuild={"substitute": variables})
+            for name in names
+        )
+        _bootstrap(root, f"c{n}", variables["PODS"], "".join(declared))
+    return _check(root, units=count * units, addons=["Cilium"])
 
 
 def tenants(root: Path, count: int) -> Job:

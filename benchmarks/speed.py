@@ -4,6 +4,7 @@ import json
 import math
 import os
 import shutil
+import subprocess
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -87,16 +88,54 @@ def decrypt(folder: Path, count: int) -> Pair:
     return Job(["krmkit", "render", "-c", config], check, env=key.env), replace(theirs, env=key.env)
 
 
-def check_repository(folder: Path, units: int, *, as_flux: bool = True) -> Pair:
-    """The peer builds each unit with what its Flux Kustomization adds to it, or else just the unit's folder."""
+def check_repository(folder: Path, units: int) -> Pair:
+    """The peer builds each unit with what its Flux Kustomization adds to it."""
     home = repositories.home_cluster(folder, units)
-    builds = home.as_flux_builds if as_flux else home.folders
 
     def check(output: str) -> None:
         expect(output.count("\nkind: HelmRelease\n") == units - 2, "a release is missing")
 
     command = ["kustomize", "build", "--load-restrictor=LoadRestrictionsNone"]
-    return home.job, _on_all_cores(folder, command, map(str, builds), check)
+    return home.job, _on_all_cores(folder, command, map(str, home.as_flux_builds), check)
+
+
+def check_beside_previous(folder: Path) -> Pair:
+    ours = repositories.home_cluster(folder, 100).job
+    return ours, replace(ours, command=[os.environ["KRMKIT_PREVIOUS"], *ours.command[1:]])
+
+
+def beside_plain_check(folder: Path, *, as_diff: bool) -> Pair:
+    """One release has changed since the commit. A Secret was in the clear then too, so `--since` must build both."""
+    root = folder / "repository"
+    repositories.home_cluster(folder, 100)
+    write(root / "samples/old.sops.yaml", inputs.secret("old", "in-the-clear"))
+    for arguments in (["init"], ["add", "-A"], ["commit", "-m", "old"]):
+        identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+        subprocess.run(["git", "-C", root, *identity, *arguments], check=True, capture_output=True)
+    release = root / "apps/team-0/app-3/app/release.yaml"
+    release.write_text(release.read_text().replace("1.4.2", "1.5.0"))
+
+    def job(arguments: list[str], wanted: str, status: int = 0) -> Job:
+        return Job(["krmkit", *arguments, root], lambda output: expect(wanted in output, f"no {wanted}"), status=status)
+
+    plain = job(["check"], "1 error, 0 warnings", 1)
+    return job(["diff", "HEAD"], "home: 1 changed") if as_diff else job(
+        ["check", "--since=HEAD"], "1 already in"
+    ), plain
+
+
+def shared_bases(folder: Path) -> Pair:
+    return repositories.sharing_clusters(folder / "many", 50, 20), repositories.home_cluster(folder / "one", 100).job
+
+
+def decrypt_on_one_core(folder: Path, count: int) -> Pair:
+    ours, theirs = decrypt(folder, count)
+    return ours, replace(theirs, command=["xargs", "-L", "1", "sops", "decrypt"])
+
+
+def two_jobs(folder: Path, count: int) -> Pair:
+    job, _ = fleet(folder, count)
+    return replace(job, command=[*job.command, "--jobs=2"]), replace(job, command=[*job.command, "--jobs=1"])
 
 
 _OVERLAY = """\
@@ -178,6 +217,12 @@ SPEED = {
     "crds": _beside_kyaml("inject-cidrs, Flannel among 2.5 MB of CRDs", _among(inputs.crds, 1), 2),
     "label": _beside_kyaml("An SDK function that labels 2,000 Deployments", partial(label, count=2000), 2, 4),
     "fleet": Case("Calico for 1,000 clusters", "kustomize", partial(fleet, count=1000), 35, 100),
+    "fleet-jobs": Case(
+        "600 clusters, `--jobs 2`", "`--jobs 1`", partial(two_jobs, count=600), 1.5, 1.9, seconds_each=10
+    ),
+    "secrets-100": Case(
+        "100 age-encrypted Secrets", "sops on one core", partial(decrypt_on_one_core, count=100), 12, 20
+    ),
     "secrets": Case("1,000 age-encrypted Secrets", "sops", partial(decrypt, count=1000), 20, 40),
     "check": Case(
         "`krmkit check`, 100 Flux units",
@@ -187,8 +232,23 @@ SPEED = {
         memory_limit=lambda _: 300,
         seconds_each=12,
     ),
-    "check-folders": Case("The same", "their folders", partial(check_repository, units=100, as_flux=False)),
-    "start-release": Case("inject-cidrs, Flannel alone", "the last release", last_release, 1),
+    "check-previous": Case(
+        "The same", "6858250", check_beside_previous, 3, memory_limit=lambda _: 300, seconds_each=20
+    ),
+    "check-shared": Case(
+        "1,000 units in 50 clusters that share bases", "100 units", shared_bases, 1 / 10, seconds_each=20
+    ),
+    "since": Case(
+        "`check --since`, one file changed",
+        "`check`",
+        partial(beside_plain_check, as_diff=False),
+        1 / 1.3,
+        seconds_each=20,
+    ),
+    "diff": Case(
+        "`diff`, one file changed", "`check`", partial(beside_plain_check, as_diff=True), 1 / 1.3, 3, seconds_each=20
+    ),
+    "start-release": Case("inject-cidrs, Flannel alone", "7321a37", last_release, 1),
     "start-imports": Case("The same", "bare imports", bare_imports, goal=1),
     "start-kyaml": Case("The same", "kyaml", _among(inputs.deployments, 0)),
     "build-small": Case("`kustomize build`, Flannel alone", "the same with `cat`", partial(whole_build, count=0)),
