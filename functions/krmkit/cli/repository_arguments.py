@@ -67,6 +67,7 @@ def _parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
     add("--cluster", action="append", default=[], metavar="NAME", help="keep to this cluster; repeatable")
     config = f"steps and a Repository config; repeatable (default: {STEPS_FILE} in REPO)"
     add("-c", "--config", action="append", default=[], metavar="FILE", help=config)
+    add("--enable-helm", action="store_true", help="fetch remote charts, and render them too")
     add("--jobs", type=int, default=os.cpu_count(), metavar="N", help="builds to run at once (default: the CPUs)")
     options = parser.parse_intermixed_args(arguments)
     if options.jobs < 1:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, Location
 from krmkit.files import STEPS_FILE
+from krmkit.load.builds import FetchChart
+from krmkit.load.charts.remote import ChartStore
 from krmkit.load.checkout import Checkout, committed_root
 from krmkit.load.excuses import excuses_in_config, excuses_in_files
 from krmkit.load.programs import find_program
@@ -38,6 +40,8 @@ class OpenRepository:
             earlier.today._inputs if earlier and not has_config else Inputs([], configs, base=root.path)
         )
         self._has_config = has_config or not earlier or bool(options.config and not all(map(root.contains, configs)))
+        fetch = earlier.today._fetch_chart if earlier else ChartStore().archive_of if options.enable_helm else None
+        self._fetch_chart: FetchChart | None = fetch
         self.steps, config = self._inputs.steps, self._inputs.repository
         self._in_config = list(excuses_in_config(config))
         exclude = [excuse.paths[0] for excuse in self._in_config if excuse.rule == EXCLUDE]
@@ -57,7 +61,9 @@ class OpenRepository:
 
     def follow(self, checkout: Checkout | None = None) -> Followed:
         """Build the repository, or a copy of it. Call it under `unwinding_on_signals`."""
-        return follow(checkout or self.checkout, self.shape, self._jobs, progress)
+        checkout = checkout or self.checkout
+        checkout.fetch_chart = self._fetch_chart
+        return follow(checkout, self.shape, self._jobs, progress)
 
 
 class Earlier(NamedTuple):

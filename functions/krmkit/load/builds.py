@@ -1,16 +1,18 @@
 """The options and the result of a build by kustomize or Helm."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import msgspec
 
 from krm_sdk import KubeObject, Location, Results
 from krmkit.model.gap import Gap
-from krmkit.model.resource import Origin
+from krmkit.model.resource import Origin, UnrenderedChart
 
 if TYPE_CHECKING:
+    from krmkit.kube.key_path import KeyPath
     from krmkit.kube.kustomization import PathRole
     from krmkit.root import Root
 
@@ -30,6 +32,24 @@ class Decrypter(Protocol):
         """Return the verified plaintext of the file at this location."""
 
 
+class RemoteChart(NamedTuple):
+    # An http, https or oci URL, without the chart's name.
+    repository: str
+    name: str
+    # A version, a range of versions, a tag, or a digest such as `sha256:…`. Empty for the latest.
+    version: str = ""
+    # More flags of `helm pull`, such as --plain-http.
+    flags: tuple[str, ...] = ()
+
+    @property
+    def is_digest(self) -> bool:
+        return re.fullmatch(r"sha\d+:[0-9a-f]+", self.version) is not None
+
+
+# Returns a chart's archive.
+FetchChart = Callable[[RemoteChart], bytes]
+
+
 class Options(NamedTuple):
     # Nothing outside it is read, even through a link.
     root: "Root | None" = None
@@ -38,7 +58,9 @@ class Options(NamedTuple):
     # Whether remote bases and charts are fetched.
     fetches: bool = False
     runs_helm: bool = False
-    # Without Helm, a kustomization's charts are left out, in place of stopping its build.
+    # Fetches charts where `fetches` is off.
+    fetch_chart: FetchChart | None = None
+    # A kustomization's chart that cannot be had is left out, in place of stopping its build.
     leaves_out_charts: bool = False
     # So are remote bases, where they are not fetched.
     leaves_out_remote: bool = False
@@ -49,6 +71,10 @@ class Options(NamedTuple):
     # What charts are told of the cluster.
     kube_version: str = ""
     api_versions: Sequence[str] = ()
+    # Whether the manager lets templates look objects up in the cluster.
+    has_lookup: bool = False
+    # Whether templates get another time from `now`, so that what they make of it shows.
+    has_later_clock: bool = False
 
 
 class HelmSettings(NamedTuple):
@@ -84,8 +110,18 @@ class Build(msgspec.Struct):
     # Of its output, in bytes.
     size: int = 0
     left_out: list[Gap] = []
-    # The kustomizations whose charts were left out.
+    # The kustomizations that have charts.
     with_charts: list[str] = []
+    unrendered_charts: list[UnrenderedChart] = []
+    # The chart of each object that one rendered, and the values that differ in another render, if that `may_vary`.
+    charts: dict[KubeObject, str] = {}
+    made_up: dict[KubeObject, frozenset["KeyPath"]] = {}
+    may_vary: bool = False
+    # Why some of the charts' values are not known, and why a schema was not applied.
+    lacks_values: str = ""
+    unvalidated: list[str] = []
+    # The folder of each dependency that was copied into a chart, by the path of that copy.
+    copied_charts: dict[str, str] = {}
     # The names and keys that were made of decrypted values.
     secret_names: set[str] = set()
     warnings: Results = msgspec.field(default_factory=Results)
@@ -93,8 +129,16 @@ class Build(msgspec.Struct):
     def name_of(self, path: str) -> str:
         return path if os.path.isabs(self.folder) else os.path.relpath(path)
 
+    def source_of(self, staged: str) -> str:
+        """Return the file that a staged file of a chart is a copy of."""
+        copy = max((copy for copy in self.copied_charts if staged.startswith(copy + os.sep)), key=len, default="")
+        return self.copied_charts.get(copy, "") + staged[len(copy) :]
+
     def add(self, item: KubeObject, file: str, program: str) -> None:
         """Keep an object that `program` made of this file."""
+        self.set_origin(item, file, program)
+        self.objects.append(item)
+
+    def set_origin(self, item: KubeObject, file: str, program: str) -> None:
         item.source = f"<{program} {self.folder}>{file}"
         self.origins[item.source] = Origin(file, self.folder)
-        self.objects.append(item)

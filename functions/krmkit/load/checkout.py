@@ -16,6 +16,7 @@ from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE, FLUX_SOURCES
 from krmkit.model.gap import Gap
 from krmkit.root import Root, is_under
 
+from .builds import FetchChart
 from .kustomize.graph import KustomizationGraph
 from .programs import run_git
 
@@ -76,6 +77,8 @@ class Checkout:
         """Scan a folder. `remotes` are for a copy, which has none of its own and holds nothing that git ignores."""
         self.root = root = committed_root(folder) if remotes is None else Root.of_repository(folder)
         self.exclude = exclude
+        # Fetches remote charts, if the user has allowed that.
+        self.fetch_chart: FetchChart | None = None
         # What could not be read, by its path or name.
         self.gaps: dict[str, Gap] = {}
         self.remotes = set(map(normal_url, _remotes(root))) if remotes is None else remotes

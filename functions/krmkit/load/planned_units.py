@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject
+from krmkit.kube.key_path import KeyPath
 from krmkit.model.gap import Gap
 from krmkit.model.resource import Unit, UnrenderedChart
 
@@ -27,6 +28,14 @@ class Budget:
             raise KrmError(problem, at, advice="shorten their values")
 
 
+class Rendered(NamedTuple):
+    """The fields of a `Resource` that a chart gave."""
+
+    chart: str = ""
+    made_up: frozenset[KeyPath] = frozenset()
+    lacks_values: bool = False
+
+
 class Contents(NamedTuple):
     """What a build gives."""
 
@@ -39,6 +48,7 @@ class Contents(NamedTuple):
     # Values files and the like, which are not applied.
     companions: list[KubeObject] = []
     unrendered_charts: list[UnrenderedChart] = []
+    rendered: dict[KubeObject, Rendered] = {}
 
 
 class PlannedUnit(Unit, eq=False, kw_only=True):

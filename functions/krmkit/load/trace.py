@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -9,6 +10,7 @@ from krm_sdk import Document, KrmError, Location
 from krmkit.kube.key_path import KeyPath
 from krmkit.model.resource import Resource, Unit
 
+from .charts.tracing import line_in_template, values_behind
 from .kustomize.fields import Built, Mirror, in_manifest, in_patch, is_for, names_before, value_of
 from .source_fields import ParsedFiles, SourceField
 
@@ -24,6 +26,9 @@ def trace(resource: Resource, at: Location, files: ParsedFiles) -> Location:
         holder, path, inner = _through_variables(resource, path, inner, at.inner_line)
         resource, is_in_place = holder, holder is resource
     at = replace(at, file=resource.file, line=1, index=None)
+    if resource.chart:
+        with suppress(KrmError):
+            return _in_chart(resource, path, at, files)
     with suppress(KrmError):
         for field in source_fields(resource, path, files, loosely=True):
             at = replace(at, file=field.file, line=field.line(files))
@@ -31,6 +36,21 @@ def trace(resource: Resource, at: Location, files: ParsedFiles) -> Location:
                 return replace(at, line=field.line_within(at.inner_line, files))
             return replace(at, line=field.inside().at(*inner).line(files)) if inner else at
     return at
+
+
+def _in_chart(resource: Resource, path: KeyPath, at: Location, files: ParsedFiles) -> Location:
+    """Return the place of a rendered field: in a patch, in the values, in its template, or where its chart is named."""
+    built, declaration = _built(resource, files)._replace(file=""), resource.unit and resource.unit.declared_by
+    for field in built.fields(path, files, _managers_patches(resource, built, path, files)):
+        if resource.item.has(*path):
+            return replace(at, file=field.file, line=field.line(files))
+    places = [(holder, view.location) for holder, view in values_behind(resource, path, files)]
+    if declaration and declaration.file == resource.file:
+        places.append((declaration, declaration.item.location))
+    for holder, place in places[:1]:
+        found = trace(holder, place, files)
+        return replace(at, file=found.file, line=found.line)
+    return replace(at, line=line_in_template(resource, path, files))
 
 
 def trace_among(
@@ -52,7 +72,17 @@ def source_fields(
     if resource.made_from:
         return _in_application_set(resource, resource.made_from, path, files, loosely)
     built = _built(resource, files)
-    return built.fields(path, files, _managers_patches(resource, built, path, files), loosely=loosely)
+    fields = built.fields(path, files, _managers_patches(resource, built, path, files), loosely=loosely)
+    return chain(fields, _in_values(resource, path, files)) if resource.chart else fields
+
+
+def _in_values(resource: Resource, path: KeyPath, files: ParsedFiles) -> Iterator[SourceField]:
+    """Yield the values that are a rendered field's whole text."""
+    for holder, view in values_behind(resource, path, files):
+        outer, *inner = view.location.paths or [()]
+        for field in source_fields(holder, outer, files) if value_of(view) == value_of(resource.item.at(*path)) else ():
+            field = field.carried_by(holder.item, outer)
+            yield field.inside().at(*inner[0]) if inner else field
 
 
 def _built(resource: Resource, files: ParsedFiles) -> Built:

@@ -4,18 +4,20 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from krm_sdk import Document, KrmError, KubeObject, Location, Result, parse_objects
+from krm_sdk import Document, KrmError, KubeObject, Result
 from krmkit.kube.kustomization import entries_of
-from krmkit.model.gap import Gap, GapError
-from krmkit.model.resource import UnrenderedChart
+from krmkit.model.gap import GapError
 from krmkit.root import Root
 
-from .builds import Options
-from .folders import IgnoreRules, folder_entries
+from .builds import FetchChart, Options
+from .charts.contents import doubts_of, rendered_objects, values_file
+from .charts.made_up import built_with_made_up
+from .folders import CHART_FILE, IgnoreRules, folder_entries
 from .kustomize.build import build_kustomization
 from .planned_units import Contents
 
@@ -27,10 +29,13 @@ class Additions(NamedTuple):
     # From the folder.
     components: Sequence[str] = ()
     ignores_missing_components: bool = False
+    # Whether `helmCharts` are rendered, and what fetches the remote ones.
+    runs_helm: bool = False
+    fetch_chart: FetchChart | None = None
 
     @property
     def key(self) -> str:
-        return KubeObject(self._asdict()).to_yaml() if self.fields or self.components else ""
+        return KubeObject(self._replace(fetch_chart=None)._asdict()).to_yaml() if self.fields or self.components else ""
 
 
 class _CommittedFiles(IgnoreRules):
@@ -38,24 +43,6 @@ class _CommittedFiles(IgnoreRules):
 
     def ignores(self, path: str) -> bool:
         return self.root.hides(os.path.abspath(path)) or super().ignores(path)
-
-
-def values_file(root: Root, path: str) -> KubeObject:
-    """Return a file that is no manifest, as the rules get it."""
-    item = next(iter(parse_objects(root.read(path, Location(file=path)), source=path)), KubeObject({}))
-    item.source = item.path = path
-    return item
-
-
-def chart_contents(root: Root, name: str, folder: str | None, values: Sequence[str]) -> Contents:
-    """Return a chart's values for the rules. The chart is not rendered, which may need the network."""
-    files = [] if folder is None else [f"{folder}/Chart.yaml", *filter(root.is_file, [f"{folder}/values.yaml"])]
-    files = list(dict.fromkeys(map(os.path.normpath, [*files, *values])))
-    gaps = []
-    if folder and root.is_folder(f"{folder}/templates"):
-        why = f"the templates in {folder} are not rendered; the chart's values were checked"
-        gaps.append(Gap(what=name, why=why, at=Location(file=files[0], line=1)))
-    return Contents([], files, gaps, [values_file(root, path) for path in files], [UnrenderedChart("")])
 
 
 def build_folder(root: Root, folder: str, additions: Additions, ignore: str = "") -> Contents:
@@ -113,21 +100,24 @@ def _contents(
             raise GapError("its source's ignore rules leave out all that its folder holds")
         return Contents([], [])
     options = Options(top, leaves_out_charts=True, leaves_out_remote=True, loads_within=top)
-    built = build_kustomization(entries, options, fields, folder=start)
+    options = options._replace(runs_helm=additions.runs_helm, fetch_chart=additions.fetch_chart)
+    built = built_with_made_up(partial(build_kustomization, entries, fields=fields, folder=start), options)
     places = [(gap, replace(gap.at, file=name_of(gap.at.file))) for gap in built.left_out]
     return Contents(
         [(item, name_of(built.origins[item.source].file or start)) for item in built.objects],
         [name_of(file) for file in built.files],
-        [replace(gap, at=at, what=f"{at.file}:{at.line}") for gap, at in places],
-        _chart_values(root, [name_of(file) for file in dict.fromkeys(built.with_charts)]),
-        [UnrenderedChart("") for _ in built.with_charts],
+        [replace(gap, at=at, what=f"{at.file}:{at.line}") for gap, at in places] + doubts_of(built, folder),
+        _chart_values(root, [*map(name_of, built.with_charts)], [*map(name_of, built.files)]),
+        built.unrendered_charts,
+        rendered_objects(built),
     )
 
 
-def _chart_values(root: Root, kustomizations: list[str]) -> list[KubeObject]:
-    """Return these kustomizations, which have `helmCharts`, and their values files."""
-    files = []
-    for file in filter(root.is_file, kustomizations):
+def _chart_values(root: Root, kustomizations: list[str], read: list[str]) -> list[KubeObject]:
+    """Return the values.yaml of each chart that was read, these kustomizations, and their charts' values files."""
+    files = [f"{file.removesuffix(CHART_FILE)}values.yaml" for file in read if file.endswith(f"/{CHART_FILE}")]
+    files = [file for file in files if file in read]
+    for file in filter(root.is_file, dict.fromkeys(kustomizations)):
         kustomization = Document.parse(root.read(file), source=file)
         named = (entries_of(kustomization, "helmCharts", key) for key in ("valuesFile", "additionalValuesFiles"))
         paths = (os.path.join(os.path.dirname(file), str(entry.get())) for entries in named for entry in entries)

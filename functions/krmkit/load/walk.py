@@ -9,7 +9,7 @@ from functools import partial
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, View
-from krmkit.kube import FLUX_KUSTOMIZE
+from krmkit.kube import FLUX_HELM, FLUX_KUSTOMIZE
 from krmkit.model.finding import Finding
 from krmkit.model.gap import Gap, GapError
 from krmkit.model.resource import Resource, Unit
@@ -17,20 +17,20 @@ from krmkit.model.resource import Resource, Unit
 from .argo.application_sets import applications_of
 from .argo.units import argo_units
 from .checkout import FLUX_OPERATOR, Checkout, declares_unit, normal_path, url_of
-from .flux.units import chart_folder, flux_unit, remote_cluster
+from .flux.releases import release_unit
+from .flux.units import flux_unit, remote_cluster
 from .flux.variables import fill_in, read_variables
 from .kustomize.fields import kustomizations_among
 from .own_urls import own_urls
-from .planned_units import Budget, Contents, NotYet, PlannedUnit
+from .planned_units import Budget, Contents, NotYet, PlannedUnit, Rendered
 from .source_fields import ParsedFiles
 from .trace import trace
-from .unit_builds import chart_contents
 
 # By recipe.
 Builds = Mapping[Hashable, Future[Contents]]
 
 _WITH_PATCHES = (("spec",), ("spec", "source", "kustomize"))
-_LOOKED_UP = ("ConfigMap", "Secret", "GitRepository", "OCIRepository", "Bucket")
+_LOOKED_UP = ("ConfigMap", "Secret", "GitRepository", "OCIRepository", "Bucket", "HelmRepository", "HelmChart")
 
 
 class Tree(msgspec.Struct, eq=False):
@@ -115,8 +115,11 @@ class Walk:
         except KrmError as error:
             tree.unfollowed += filter(None, [declaration])
             for result in error.results:
-                at = self._place(result.location, declaration)
-                if isinstance(error, GapError):
+                # A chart may refuse the values that a ConfigMap holds.
+                holders = (one for one in tree.known.values() if _is_in(result.location, one.item))
+                at = self._place(result.location, next(holders, declaration))
+                is_in_doubt = declaration is not None and declaration.lacks_values and not result.location.line
+                if isinstance(error, GapError) or is_in_doubt:
                     where = f" ({at.file}:{at.line})" if result.location.line else ""
                     tree.gaps[name] = Gap(what=name, why=result.problem + where, at=at)
                 else:
@@ -205,7 +208,11 @@ class Walk:
         with self._reporting(tree, unit.name, unit.declared_by):
             built = self.builds[unit.recipe].result()
             unit.files, unit.kustomizations = built.files, kustomizations_among(built.files)
-            objects = [Resource(item.copy(), file, unit) for item, file in built.objects]
+            named = unit.declared_by.file if unit.declared_by else ""
+            objects = [
+                Resource(item.copy(), file or named, unit, **(built.rendered.get(item) or Rendered())._asdict())
+                for item, file in built.objects
+            ]
             for applied in objects:
                 applied.item.source = f"{applied.file} in {unit.name}"
             if unit.declared_by is None and (own := _own_declaration(unit, objects)):
@@ -218,29 +225,31 @@ class Walk:
             unit.resources, unit.is_built = objects, True
             unit.companions = [Resource(item.copy(), item.source) for item in built.companions]
             unit.unrendered_charts = built.unrendered_charts
-            tree.gaps |= {gap.subject: gap for gap in built.gaps}
+            tree.gaps |= {gap.subject: self._placed(gap, unit) for gap in built.gaps}
             for applied in objects:
                 if applied.template:
                     self._note(tree, unit.cluster, applied)
                 if declares_unit(applied.item):
                     self._queue.append(partial(self._declare, tree, applied, unit.cluster))
-                elif applied.item.kind == "HelmRelease":
-                    self._add_chart(tree, unit, applied.item)
+                elif applied.item.is_kind("HelmRelease", group=FLUX_HELM):
+                    self._queue.append(partial(self._release, tree, applied, unit.cluster))
                 elif applied.item.is_kind("ResourceSet", group=FLUX_OPERATOR):
                     self._note_gap(tree, str(applied.item.location), "what its templates make is not followed", applied)
                     tree.unfollowed.append(applied)
         self._done += 1
 
-    def _add_chart(self, tree: Tree, unit: Unit, release: KubeObject) -> None:
-        """Give the rules the values of a HelmRelease's chart, if that chart lies in the repository."""
-        # They also report a release that cannot be read.
+    def _placed(self, gap: Gap, unit: Unit) -> Gap:
+        """Return a build's gap, at the unit's declaration if it has no place of its own."""
+        return gap if gap.at.file else msgspec.structs.replace(gap, at=self._place(gap.at, unit.declared_by))
+
+    def _release(self, tree: Tree, release: Resource, home: str) -> None:
+        # The rules report a release that cannot be read.
         with suppress(KrmError):
-            if folder := chart_folder(release, self._checkout, self.urls):
-                values = [normal_path(str(path)) for path in release.get_list("spec", "chart", "spec", "valuesFiles")]
-                root = self._checkout.root
-                chart = chart_contents(root, str(release.location), folder, list(filter(root.is_file, values)))
-                unit.companions += [Resource(item, item.source) for item in chart.companions]
-                tree.gaps |= {gap.subject: gap for gap in chart.gaps}
+            try:
+                if unit := release_unit(release, home, self._checkout, self.urls, partial(self._find, tree, home)):
+                    self._add(tree, unit)
+            except GapError as error:
+                self._note_gap(tree, f"the chart of {release.item.location}", error.results[0].problem, release)
 
     def _replace_entry(self, tree: Tree, entry: Unit, own: Resource, objects: list[Resource]) -> None:
         """Replace an entry folder's unit with that of the Kustomization in it, whose settings Flux applies it with."""
@@ -280,6 +289,10 @@ class Walk:
         elif item.kind == "ArtifactGenerator":
             for artifact in item.each("spec", "artifacts"):
                 tree.known[cluster, "ExternalArtifact", item.namespace, artifact.get_str("name", default="")] = resource
+
+
+def _is_in(at: Location, item: KubeObject) -> bool:
+    return at.file == item.source and (at.kind, at.name) == (item.kind, item.name)
 
 
 def _site(unit: Unit) -> str | None:

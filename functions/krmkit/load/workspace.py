@@ -22,6 +22,8 @@ class Workspace(msgspec.Struct, frozen=True):
     # Each values file's plaintext and ciphertext, and the other files of the charts.
     decrypted_values: list[tuple[bytes, bytes]] = []
     chart_texts: list[bytes] = []
+    # The path and the text of each template.
+    templates: list[tuple[str, bytes]] = []
     aliases: AliasBudget = msgspec.field(default_factory=AliasBudget)
 
     def resolve(self, path: str, at: Location | None = None) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 import msgspec
 
-from krm_sdk import KubeObject
+from krm_sdk import KubeObject, View
 from krmkit.kube.key_path import KeyPath
 
 
@@ -36,14 +36,15 @@ class Resource(msgspec.Struct, eq=False):
     chart: str = ""
     # The values that the chart makes up anew on each render, as `randAlphaNum`, `genCA` and `now` do.
     made_up: frozenset[KeyPath] = frozenset()
+    # Whether the chart was rendered without some of its values, so that any field may differ on the cluster.
+    lacks_values: bool = False
+    # A Secret with the variables in its values filled in too. `item` keeps those, so that rules see a placeholder.
+    applied: KubeObject | None = None
 
     @property
     def release(self) -> "Resource | None":
-        """The HelmRelease for which Helm installs it, with no decryption, substitution or pruning by a Kustomization."""
+        """The HelmRelease for which Helm installs it. No Kustomization decrypts, fills in or prunes it."""
         return self.unit.declared_by if self.unit and self.unit.is_release else None
-
-    # A Secret with the variables in its values filled in too. `item` keeps those, so that rules see a placeholder.
-    applied: KubeObject | None = None
 
     @property
     def build(self) -> str:
@@ -70,6 +71,18 @@ class Variables(msgspec.Struct, frozen=True):
     def value_of(self, name: str) -> str | None:
         """Return a variable's value: empty if it is unset, and None if it is unknown."""
         return self.defined[name].value if name in self.defined else None if self.is_open else ""
+
+
+class GivenValues(msgspec.Struct, frozen=True):
+    """A document of a chart's values, or with `path` one value, and the object or the file that holds it."""
+
+    holder: Resource
+    view: View
+    path: KeyPath = ()
+
+    @classmethod
+    def of_file(cls, item: KubeObject) -> "GivenValues":
+        return cls(Resource(item, item.source), item)
 
 
 class UnrenderedChart(msgspec.Struct, frozen=True):
@@ -104,6 +117,18 @@ class Unit(msgspec.Struct, eq=False, kw_only=True):
     is_built: bool = False
     # The charts whose objects are missing from `resources`.
     unrendered_charts: list[UnrenderedChart] = []
+    # The values that objects give its chart. They win over those of files.
+    values: list[GivenValues] = []
+
+    @property
+    def all_values(self) -> list[GivenValues]:
+        """The values that the repository gives its charts, in files and in objects. Later ones win."""
+        files = (one for one in self.companions if not one.file.endswith(("Chart.yaml", "requirements.yaml")))
+        return [
+            GivenValues(one, view)
+            for one in files
+            for view in (one.item.find("helmCharts.*.valuesInline") if one.item.has("helmCharts") else [one.item])
+        ] + self.values
 
     @property
     def is_release(self) -> bool:

@@ -126,6 +126,8 @@ def _completed(found: Finding | Gap, rule: Rule, cluster: Cluster, trace: Tracer
         # A wholly encrypted object has no name worth showing.
         at = Location(file=at.file, line=at.line, field=at.field)
     at = _at_a_line(at, resource, cluster.repository.root) if cluster.repository else at
+    if isinstance(found, Finding) and resource and resource.lacks_values and not rule.id.startswith("secrets/"):
+        found = Gap(why=f"its chart was rendered without some values; as rendered, {found.problem}")
     if isinstance(found, Gap):
         is_about_step = at.kind == cluster.settings.kind != ""
         what = f"the cluster's {rule.id.partition('/')[0]}" if is_about_step and not found.what else found.what

@@ -14,7 +14,7 @@ from krmkit.model.cluster import Cluster
 from krmkit.model.resource import Resource
 from krmkit.root import Root
 
-from . import CIPHERTEXT
+from . import CIPHERTEXT, has_sops_block
 from .creation_rules import CONFIG_NAME
 from .formats import decode, detect, read_file, read_parts
 from .formats.file import MAX_FILE_BYTES, NotEncrypted, SopsFile
@@ -147,6 +147,8 @@ def encrypted_resources(cluster: Cluster) -> list[tuple[Resource, Encrypted]]:
         for resource, encrypted in found
         if encrypted and not ((item := resource.item).kind in OPERATORS_KINDS or item.is_local_config)
         if not is_left_encrypted(item)
+        # A chart got its encrypted values as they are, and its manager gets them decrypted.
+        if has_sops_block(item) or not resource.lacks_values
     ]
 
 

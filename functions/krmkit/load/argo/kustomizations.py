@@ -53,6 +53,7 @@ def build_kustomization(folder: str, options: View, variables: Mapping[str, str]
         at = Location(file=file, line=1)
         raise KrmError("this kustomization is empty", at, advice="give it `resources: []` at least")
     additions = Additions(fields, components, options.get_bool("ignoreMissingComponents", default=False))
+    additions = additions._replace(runs_helm=True, fetch_chart=checkout.fetch_chart)
     # Argo CD ignores no file.
     built = build_folder(checkout.root, folder, additions, "!*")
     if any(_COMMIT.search(leaf.text) for leaf in options.leaves() if leaf.path[0] != "patches"):

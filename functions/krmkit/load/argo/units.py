@@ -1,20 +1,20 @@
 """The units that an Argo CD Application declares: one for each source."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
 import msgspec
 
 from krm_sdk import KubeObject, View
 from krmkit.model.gap import GapError
-from krmkit.model.resource import Resource
-from krmkit.root import Root
+from krmkit.model.resource import GivenValues, Resource
 
+from ..chart_units import chart_contents, recipe_of
 from ..checkout import Checkout, normal_path, normal_url, revision_of
 from ..own_urls import argo_sources, require_this_revision
 from ..planned_units import Contents, PlannedUnit
-from ..unit_builds import chart_contents
+from .charts import helm_plan
 from .directories import read_directory
 from .kustomizations import build_environment, build_kustomization
 from .sources import discovered_tool, read_source
@@ -58,11 +58,14 @@ def _unit(
     source, override_files, named = read_source(written, application, folder if is_local else None, checkout.root)
     tool = named or ("helm" if source.get("chart") else discovered_tool(folder, checkout.root) if is_local else None)
     variables = build_environment(application, source)
+    of_chart: Hashable = None
+    values = list[GivenValues]()
     if tool == "plugin":
         raise GapError("a plugin builds it")
     if tool == "helm":
         refs = {f"${entry.get_str('ref')}" for entry in argo_sources(application) if is_ours(entry)}
-        build = partial(_chart, checkout.root, name, folder if is_local else None, source, refs)
+        plan, values = helm_plan(source, folder if is_local else None, refs, variables, declaration, checkout)
+        build, of_chart = partial(chart_contents, name, plan, values, checkout), recipe_of(name, plan, values)
     elif not is_local:
         raise GapError("its source is another repository")
     elif tool == "kustomize":
@@ -75,11 +78,12 @@ def _unit(
         name=name,
         folder=folder,
         cluster=destination_of(application) or home,
-        recipe=(tool, text, name * (tool == "helm"), tuple(variables.values()) * (b"$" in text), *override_files),
+        recipe=(tool, text, of_chart, tuple(variables.values()) * (b"$" in text), *override_files),
         declared_by=declaration,
         # A plugin that discovers its own folders may decrypt them.
         is_decrypted=None if checkout.has_argo_plugin else False,
         is_kustomized=tool == "kustomize",
+        values=values,
         build=partial(_also_reading, build, override_files),
     )
 
@@ -93,18 +97,3 @@ def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
     """Return the unit of the manifests that lie directly in a folder of Applications."""
     build = partial(read_directory, folder, KubeObject({}), checkout)
     return PlannedUnit(name=folder, folder=folder, recipe=("entry", folder), is_kustomized=False, build=build)
-
-
-def _chart(root: Root, name: str, folder: str | None, source: View, refs: set[str]) -> Contents:
-    files = []
-    for written in map(str, source.get_list("helm", "valueFiles")):
-        first, _, rest = written.partition("/")
-        if first in refs:
-            path = normal_path(rest)
-        elif folder and not written.startswith("$") and "://" not in written:
-            path = normal_path(written if written.startswith("/") else f"{folder}/{written}")
-        else:
-            continue
-        if root.has(path) or not (source.get_bool("helm", "ignoreMissingValueFiles") or set(path) & set("*{")):
-            files.append(path)
-    return chart_contents(root, name, folder, files)

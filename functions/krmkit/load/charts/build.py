@@ -1,7 +1,6 @@
 """Renders a chart folder with `helm template`."""
 
 import os
-import re
 from collections.abc import Sequence
 
 from krm_sdk import Document, KrmError, Location, View, parse_objects
@@ -12,6 +11,7 @@ from ..builds import Build, HelmSettings, Options
 from ..folders import CHART_FILE
 from ..stage import Stage
 from ..workspace import Workspace
+from .dependencies import is_vendored
 from .files import Release, check_releases, limit_aliases
 from .staging import (
     VALUES_FILE,
@@ -23,8 +23,7 @@ from .staging import (
     run_helm,
     stage_values,
 )
-
-_SOURCE_LINE = re.compile(rb"(?m)^---\n# Source: [^/\n]*/(.*)\n")
+from .templates import by_template
 
 
 def build_chart(folder: str, options: Options, helm: HelmSettings) -> Build:
@@ -44,9 +43,8 @@ def build_chart(folder: str, options: Options, helm: HelmSettings) -> Build:
         output = run_helm(work, [*command, "--", helm.release, stage.mirror(chart)])
         is_sensitive = stage.holds_decrypted_values
     build.size = len(output)
-    pieces = [b"", *_SOURCE_LINE.split(output)]
-    for template, text in zip(pieces[::2], pieces[1::2], strict=True):
-        path = os.path.join(chart, os.fsdecode(template))
+    for template, text in by_template(output):
+        path = os.path.join(chart, template)
         # A subchart may be an archive, or have been fetched.
         file = build.name_of(path if os.path.isfile(path) else os.path.join(chart, CHART_FILE))
         try:
@@ -76,16 +74,8 @@ def _stage_values(work: Workspace, chart: str, values: Sequence[str]) -> list[st
 
 def _add_dependencies(work: Workspace, chart: str, above: tuple[str, ...]) -> None:
     """Have Helm put the dependencies that the chart lacks into its copy on the stage."""
-    folder = os.path.join(chart, "charts")
-    present = os.listdir(work.resolve(folder)) if os.path.isdir(folder) else []
-
-    def is_present(dependency: View) -> bool:
-        name = re.escape(member(dependency, "name").get_text() or "")
-        is_listed = any(re.fullmatch(rf"{name}(-v?\d.*\.tgz)?", entry) for entry in present)
-        return is_listed or not member(dependency, "repository").get()
-
     dependencies = _dependencies(work, chart, (CHART_FILE, "requirements.yaml"))
-    if all(map(is_present, dependencies)):
+    if all(is_vendored(work, chart, dependency) for dependency in dependencies):
         return
     # Helm takes the repositories from a lock file, where there is one.
     dependencies += _dependencies(work, chart, ("Chart.lock", "requirements.lock"))

@@ -17,11 +17,15 @@ from msgspec.structs import replace
 
 from krm_sdk import KrmError, Location, Result
 from krmkit.files import MAX_INPUT_BYTES, read_bytes
+from krmkit.model.resource import GivenValues
 
 from ..aliases import AliasBudget
+from ..builds import DEFAULT_RELEASE
 from ..programs import run_program
 from ..workspace import Workspace
 from . import schemas
+from .made_up import with_later_clock
+from .refusals import place_among
 from .staging import run_helm, stage_values
 
 _PARSED = re.compile(
@@ -40,6 +44,10 @@ class Release(NamedTuple):
 
     chart: str
     flags: Sequence[str] | None
+    # Where those values are written, if an error is to be shown there.
+    values: Sequence[GivenValues] = ()
+    name: str = DEFAULT_RELEASE
+    validates: bool = True
 
 
 def check_releases(work: Workspace, releases: Sequence[Release]) -> None:
@@ -48,20 +56,27 @@ def check_releases(work: Workspace, releases: Sequence[Release]) -> None:
     for reader in readers.values():
         for path, content in reader.rewritten.items():
             work.stage.write(path, content)
-    for chart, flags in releases:
-        if (reader := readers[chart]).schemas and flags is None:
+    for release in (one for one in releases if one.validates and not work.options.has_later_clock):
+        if (reader := readers[release.chart]).schemas and release.flags is None:
             problem = "the values were not checked against this schema, since valuesFile is a URL"
             work.build.warnings.warning(f"{problem}; copy that file into the repository", reader.schemas[0][1])
-        elif reader.schemas and not work.build.left_out:
-            _validate(work, reader, flags or ())
+        elif reader.schemas and not (work.build.lacks_values or work.build.unrendered_charts):
+            _validate(work, reader, release)
 
 
-def _validate(work: Workspace, reader: "_Reader", flags: Sequence[str]) -> None:
+def _validate(work: Workspace, reader: "_Reader", release: Release) -> None:
     """Have Helm print the final values of the chart and of each enabled subchart, and validate those."""
     folder = os.sep + work.stage.new_name()
     for name, content in reader.values_printer.items():
         work.stage.write(os.path.join(folder, name), content)
-    output = run_helm(work, ["template", *flags, work.stage.mirror(folder)])
+    try:
+        output = run_helm(work, ["template", *(release.flags or ()), work.stage.mirror(folder)])
+    except KrmError:
+        # In a check, the chart's own render fails likewise, and tells a fault from what is not known.
+        if work.options.decrypter:
+            raise
+        work.build.unvalidated.append("they could not be held against the chart's schema")
+        return
     for number, encoded in _PRINTED_VALUES.findall(output):
         schema, at = reader.schemas[int(number)]
         # Values that were decrypted stay in memory.
@@ -76,7 +91,16 @@ def _validate(work: Workspace, reader: "_Reader", flags: Sequence[str]) -> None:
         finished = run_program(command, at, descriptors=work.stage.descriptors, name="the schema's validation")
         if finished.status:
             raise KrmError("the values cannot be validated against this schema", at, advice="simplify it, or remove it")
-        work.build.warnings.extend(Result(severity, message, at) for severity, message in json.loads(finished.output))
+        for severity, problem, path in json.loads(finished.output):
+            place, advice = at, "correct it, or remove it"
+            if severity == "warning":
+                advice = "make it valid and self-contained"
+                work.build.unvalidated.append("the chart's schema is invalid, or refers to a URL or another file")
+            elif problem.startswith("the chart's values"):
+                # The values of a subchart lie under its name.
+                paths = [(*reader.subcharts[int(number)], *path)]
+                place, advice = place_among(release.values, paths) if release.values else at, "correct them"
+            work.build.warnings.append(Result(severity, f"{problem}; {advice}", place, advice=advice))
         work.build.warnings.raise_if_failed()
 
 
@@ -97,6 +121,8 @@ class _Reader:
         self._work = work
         self._bytes_left = MAX_INPUT_BYTES
         self.schemas: list[tuple[bytes, Location]] = []
+        # For each schema, the names of the subcharts that lead to it.
+        self.subcharts: list[list[str]] = []
         # What Helm gets in place of each schema and archive, by path.
         self.rewritten: dict[str, bytes] = {}
         # The files of a chart with the same values, and for each schema a template that prints them.
@@ -108,8 +134,8 @@ class _Reader:
             for name in sorted(names):
                 inner = os.path.relpath(staged := os.path.join(folder, name), top)
                 if _PARSED.fullmatch(inner) and os.path.isfile(staged):
-                    path, content = os.path.join(chart, inner), read_bytes(staged)
-                    checked = self._checked(inner, content, Location(file=self._work.build.name_of(path)), ())
+                    path, content, build = os.path.join(chart, inner), read_bytes(staged), self._work.build
+                    checked = self._checked(inner, content, Location(file=build.name_of(build.source_of(path))), ())
                     if checked is not content:
                         self.rewritten[path] = checked
         return self
@@ -140,12 +166,16 @@ class _Reader:
             template = posixpath.join(posixpath.dirname(unpacked), "templates/values.yaml")
             self.values_printer[template] = _PRINT_VALUES % len(self.schemas)
             self.schemas.append((content, at))
+            self.subcharts.append(re.findall(r"charts/([^/]+?)(?:-v?\d[^/]*\.tgz\.d)?(?=/)", unpacked))
             return b"{}"
         if kind == "archive":
             return self._repacked(content, at, (*archives, name))
         if kind == "template":
             self._work.aliases.count_template(content, at)
-        elif kind:
+            self._work.templates.append((name, content))
+            self._work.chart_texts.extend([content] * bool(archives))
+            return with_later_clock(content) if self._work.options.has_later_clock else content
+        if kind:
             self._work.aliases.count(content if kind == "yaml" else "", at)
             self.values_printer[unpacked] = content
         return content

@@ -2,21 +2,25 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
 from typing import Any
 
-from krm_sdk import Document, KrmError, KubeObject, View, parse_documents
+from krm_sdk import Document, KrmError, KubeObject, View, parse_documents, parse_objects
 from krmkit.files import read_bytes
 from krmkit.kube.kustomization import entries_of, member
 from krmkit.model.gap import GapError
+from krmkit.model.resource import GivenValues, Resource
 
-from ..folders import CHART_FILE
+from ..builds import DEFAULT_RELEASE, RemoteChart
 from ..workspace import Workspace
-from .files import Release, unpack_chart
+from .dependencies import NOT_FETCHED, add_dependencies, unpack_onto_stage
+from .files import Release
+from .remote import pull_arguments
 from .staging import (
     VALUES_FILE,
     copy_chart,
     decrypted_values,
-    is_encrypted_values,
+    needs_decrypting,
     require_helm,
     run_helm,
     stage_values,
@@ -28,7 +32,6 @@ def stage_chart(work: Workspace, folder: str, chart: View, settings: View, edite
 
     `chart` and its global `settings` are as written. `edited` is the document that kustomize will read.
     """
-    require_helm(work, chart.location)
     name, version, repository, release = (
         member(chart, field).get_text() or "" for field in ("name", "version", "repo", "releaseName")
     )
@@ -53,19 +56,31 @@ def stage_chart(work: Workspace, folder: str, chart: View, settings: View, edite
     if version and repository:
         home = work.stage.join(home, f"./{name}-{version}", chart)
     path = work.stage.join(home, f"./{name}", chart)
-    if is_local := os.path.isdir(path):
+    # kustomize leaves what it fetches in the chart's home, which git usually ignores.
+    is_local = os.path.isdir(path) and not (repository and work.options.root and work.options.root.hides(path))
+    if work.options.leaves_out_charts and not work.options.runs_helm:
+        raise GapError("the chart is not rendered; its values were checked", chart)
+    if repository and not (is_local or work.options.fetches or work.options.fetch_chart):
+        raise GapError("the chart is not rendered; its values were checked", chart, advice=NOT_FETCHED)
+    # A submodule, or a step before the build, may fill the chart's home.
+    if work.options.leaves_out_charts and not (repository or (os.path.isdir(home) and os.listdir(home))):
+        raise GapError("the chart has no repo, and is not in this checkout; its values were checked", chart)
+    require_helm(work, chart.location)
+    if is_local:
         copy_chart(work, path, chart.location)
-    elif repository and not work.options.fetches:
-        raise GapError("this chart is remote, and is not fetched", chart, advice="copy it into the repository")
+        if work.options.leaves_out_charts:
+            add_dependencies(work, path, path)
     elif not repository:
         raise KrmError(
             f"there is no chart at {work.build.name_of(path)}", chart, advice="correct the name, or give a repo"
         )
     elif not os.path.isdir(work.stage.mirror(path)):
-        _pull(work, path, chart, name, version, repository)
+        _pull(work, path, chart, RemoteChart(repository, name, version, ("--devel",) * bool(chart.get("devel"))))
     default = os.path.join(path, VALUES_FILE)
     _decrypt_values(work, folder, chart, edited.at(*chart.field_path), default if is_local else "")
-    return Release(path, _values_flags(work, folder, edited.at(*chart.field_path), default))
+    flags = _values_flags(work, folder, edited.at(*chart.field_path), default)
+    values = _given_values(work, folder, chart) if work.options.leaves_out_charts else []
+    return Release(path, flags, values, release or DEFAULT_RELEASE)
 
 
 def _values_flags(work: Workspace, folder: str, chart: View, default: str) -> list[str] | None:
@@ -91,24 +106,30 @@ def _with_inline(values: bytes, chart: View) -> bytes:
     return KubeObject(_entries(inline) if mode == "replace" else _merged(*layers)).to_yaml().encode()
 
 
-def _pull(work: Workspace, path: str, chart: View, name: str, version: str, repository: str) -> None:
+def _pull(work: Workspace, path: str, chart: View, remote: RemoteChart) -> None:
     """Fetch a chart to where kustomize looks for it. If kustomize fetched it, Helm would get it unchecked."""
-    download = tempfile.mkdtemp(dir=work.stage.scratch)
-    command = ["pull", f"--destination={download}"]
-    command += [f"--version={version}"] if version else []
-    command += ["--devel"] if member(chart, "devel").get_bool() else []
-    is_oci = repository.startswith("oci://")
-    command += ["--", f"{repository.removesuffix('/')}/{name}"] if is_oci else [f"--repo={repository}", "--", name]
-    run_helm(work, command)
-    (archive,) = os.listdir(download)
-    files = unpack_chart(work, read_bytes(os.path.join(download, archive)), chart.location)
-    if CHART_FILE not in files:
-        raise KrmError(f"what was fetched has no {CHART_FILE}", chart, advice="correct the name or the repo")
-    try:
-        for inner, content in files.items():
-            work.stage.copy(os.path.join(path, inner), content)
-    except OSError as error:
-        raise KrmError(f"cannot unpack this chart: {error.strerror}", chart) from None
+    if fetch := work.options.fetch_chart:
+        try:
+            archive = fetch(remote)
+        except KrmError as error:
+            raise type(error)(error.results[0].problem, chart, advice=error.results[0].advice) from None
+    else:
+        run_helm(work, pull_arguments(remote, download := tempfile.mkdtemp(dir=work.stage.scratch)))
+        archive = read_bytes(os.path.join(download, os.listdir(download)[0]))
+    unpack_onto_stage(work, archive, path, chart.location)
+
+
+def _given_values(work: Workspace, folder: str, chart: View) -> list[GivenValues]:
+    """Return a chart's values files and inline values, for the place of an error."""
+
+    def files(field: str) -> Iterator[GivenValues]:
+        for entry in entries_of(chart, field):
+            if os.path.isfile(path := os.path.normpath(os.path.join(folder, entry.get_text() or ""))):
+                yield from map(GivenValues.of_file, parse_objects(work.read(path, "values"), source=path)[:1])
+
+    inline = member(chart, "valuesInline")
+    here = [GivenValues(Resource(KubeObject({}), chart.location.file), inline)]
+    return [*files("valuesFile"), *here * inline.has(), *files("additionalValuesFiles")] or here
 
 
 def _decrypt_values(work: Workspace, folder: str, chart: View, edited: View, default: str) -> None:
@@ -125,7 +146,7 @@ def _decrypt_values(work: Workspace, folder: str, chart: View, edited: View, def
     additional = []
     for entry in written:
         path, content = read(entry)
-        if is_encrypted_values(content):
+        if needs_decrypting(work, content):
             additional.append(staged(decrypted_values(work, content, path), content))
         elif entry.lower().startswith(("http:", "https:")):
             raise KrmError(
@@ -136,16 +157,16 @@ def _decrypt_values(work: Workspace, folder: str, chart: View, edited: View, def
     main = member(chart, "valuesFile").get_text() or default
     path, content = read(main)
     inline = member(chart, "valuesInline")
-    if is_encrypted_values(content):
+    if needs_decrypting(work, content):
         plaintext = _with_inline(decrypted_values(work, content, path), chart)
         if inline.get_map():
             member(edited, "valuesInline").remove()
         additional.insert(0, staged(plaintext, content))
         member(edited, "valuesFile").set(value=staged(b"{}\n"))
     # The chart's own values are its defaults, whatever is merged into them or replaces them.
-    if default and (main != default or inline.get_map()) and is_encrypted_values((own := read(default))[1]):
+    if default and (main != default or inline.get_map()) and needs_decrypting(work, (own := read(default))[1]):
         additional.insert(0, staged(decrypted_values(work, own[1], own[0]), own[1]))
-        if not is_encrypted_values(content):
+        if not needs_decrypting(work, content):
             problem = f"the chart's own {VALUES_FILE} is encrypted, and would override this file"
             raise KrmError(problem, member(chart, "valuesFile"), advice="list this one under additionalValuesFiles")
     if additional != written:

@@ -1,7 +1,7 @@
 """Validates a chart's values against a values.schema.json. Helm would load any URL or file that the schema names.
 
 A small schema can take any amount of time and memory, so this module runs as a program, under a build's limits.
-Its arguments are the files of the schema and of the values. It prints a severity and a message for each fault, as JSON.
+Its arguments are the files of the schema and of the values. It prints each fault, as JSON.
 """
 
 import json
@@ -12,8 +12,8 @@ from pathlib import Path
 _MOST_ERRORS = 20
 
 
-def _faults(schema_file: Path, values_file: Path) -> list[tuple[str, str]]:
-    """Return a severity and a message for each value that breaks the schema. No message quotes a value."""
+def _faults(schema_file: Path, values_file: Path) -> list[tuple[str, str, list[str | int]]]:
+    """Return a severity, a message and the path of each value that breaks the schema. No message quotes a value."""
     import jsonschema_rs
 
     try:
@@ -25,13 +25,19 @@ def _faults(schema_file: Path, values_file: Path) -> list[tuple[str, str]]:
         patterns = jsonschema_rs.RegexOptions()
         validator = jsonschema_rs.validator_for(schema, offline=True, mask="it", pattern_options=patterns)
     except (json.JSONDecodeError, UnicodeError, RecursionError):
-        return [("error", "this schema is not valid JSON; correct it, or remove it")]
+        return [("error", "this schema is not valid JSON", [])]
     except (ValueError, jsonschema_rs.ReferencingError):
         problem = "the values were not checked: this schema is invalid, or refers to a URL or another file"
-        return [("warning", f"{problem}; make it valid and self-contained")]
+        return [("warning", problem, [])]
     errors = islice(validator.iter_errors(json.loads(values_file.read_bytes())), _MOST_ERRORS)
-    fields = (("/".join(map(str, error.instance_path)), error.message) for error in errors)
-    return [("error", f"the chart's values break this schema at '/{at}': {why}; correct them") for at, why in fields]
+    return [
+        (
+            "error",
+            f"the chart's values break its schema at '/{'/'.join(map(str, one.instance_path))}': {one.message}",
+            [*one.instance_path, *getattr(one.kind, "unexpected", [])[:1]],
+        )
+        for one in errors
+    ]
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import os
 
 from krm_sdk import KrmError, KubeObject, Location, View, decode_text, parse_documents
 from krmkit.files import MAX_INPUT_BYTES, read_bytes
-from krmkit.model.gap import Gap, GapError
+from krmkit.model.gap import GapError
 from krmkit.sops import CIPHERTEXT, is_ciphertext
 
 from ..aliases import AliasBudget
@@ -20,7 +20,13 @@ VALUES_FILE = "values.yaml"
 def require_helm(work: Workspace, at: Location) -> None:
     if not work.options.runs_helm:
         raise GapError("this is a Helm chart, and Helm is run only with --enable-helm", at)
-    find_program("helm", at)
+    try:
+        find_program("helm", at)
+    except KrmError as error:
+        # Without a key it is a check, which goes on without the chart.
+        if work.options.decrypter:
+            raise
+        raise GapError("its chart is not rendered: Helm is not on PATH", at, advice=error.results[0].advice) from None
 
 
 def helm_environment(stage: Stage) -> dict[str, str]:
@@ -40,13 +46,11 @@ def run_helm(work: Workspace, arguments: list[str]) -> bytes:
     if finished.status == 0:
         return finished.output
     said = helm_error(finished.errors, work)
-    if work.build.left_out:
-        raise GapError(f"it does not render without what is encrypted: {said}", work.build.left_out[0].at)
     raise KrmError(f"helm {arguments[0]} failed: {said}", Location(file=work.build.folder))
 
 
-def copy_chart(work: Workspace, chart: str, at: Location) -> None:
-    """Copy a chart to the stage, where Helm may add its dependencies. An encrypted values.yaml keeps only its keys."""
+def copy_chart(work: Workspace, chart: str, at: Location, target: str = "") -> None:
+    """Copy a chart to the stage, at its own path or at `target`. A values.yaml to decrypt keeps only its keys."""
     if not os.path.isfile(os.path.join(work.resolve(chart, at), CHART_FILE)):
         raise KrmError(f"{work.build.name_of(chart)} has no {CHART_FILE}", at, advice="name a chart's folder")
     budget = MAX_INPUT_BYTES
@@ -71,7 +75,7 @@ def copy_chart(work: Workspace, chart: str, at: Location) -> None:
                 if name == VALUES_FILE:
                     # Before anything here walks its values.
                     AliasBudget().count(content, Location(file=work.build.name_of(path)))
-                if name == VALUES_FILE and is_encrypted_values(content):
+                if name == VALUES_FILE and needs_decrypting(work, content):
                     if folder != chart:
                         raise KrmError(
                             "a subchart's values cannot be decrypted", at, advice="move them to its parent's"
@@ -79,7 +83,9 @@ def copy_chart(work: Workspace, chart: str, at: Location) -> None:
                     content = _without_values(content)
                 else:
                     work.chart_texts.append(content)
-                work.stage.copy(path, content)
+                if not work.options.decrypter:
+                    work.build.files.setdefault(work.build.name_of(file), "values")
+                work.stage.copy((target or chart) + path[len(chart) :], content)
             if budget < 0:
                 raise KrmError(f"this chart is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB", at)
 
@@ -106,15 +112,19 @@ def is_encrypted_values(content: bytes) -> bool:
     )
 
 
+def needs_decrypting(work: Workspace, content: bytes) -> bool:
+    """Return whether a values file is to be decrypted. Without a key, Helm gets its clear keys and its ciphertext."""
+    if not work.options.decrypter and is_encrypted_values(content):
+        work.build.lacks_values = work.build.lacks_values or "some are encrypted"
+    return work.options.decrypter is not None and is_encrypted_values(content)
+
+
 def decrypted_values(work: Workspace, content: bytes, path: str) -> bytes:
-    """Return an encrypted values file's plaintext. Without a key, note a gap and return no values."""
+    assert work.options.decrypter
     at = Location(file=work.build.name_of(path))
-    if work.options.decrypter:
-        work.decrypted_values.append((plaintext := work.options.decrypter.decrypt_file(content, at), content))
-        work.aliases.count(plaintext, at)
-        return plaintext
-    work.build.left_out.append(Gap(why="these values are encrypted", at=at))
-    return b""
+    work.decrypted_values.append((plaintext := work.options.decrypter.decrypt_file(content, at), content))
+    work.aliases.count(plaintext, at)
+    return plaintext
 
 
 def note_secret_names(work: Workspace, release: str = "") -> None:
@@ -138,7 +148,7 @@ def stage_values(work: Workspace, content: bytes, encrypted: bytes | None = None
     It gets a new name at the top of the stage, since Helm takes a comma in a path for the start of another path.
     """
     path = os.sep + work.stage.new_name()
-    if encrypted is not None and work.options.decrypter:
+    if encrypted is not None:
         work.stage.hold(path, content, encrypted)
     else:
         work.stage.write(path, content)

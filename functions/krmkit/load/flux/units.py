@@ -104,16 +104,6 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
     )
 
 
-def chart_folder(release: KubeObject, checkout: Checkout, urls: set[str]) -> str | None:
-    """Return the folder of a HelmRelease's chart, if that is in this repository."""
-    chart = release.at("spec", "chart", "spec")
-    name, folder = chart.get_str("sourceRef", "name"), normal_path(chart.get_str("chart"))
-    if chart.get_str("sourceRef", "kind") != "GitRepository" or not checkout.has_file(f"{folder}/Chart.yaml"):
-        return None
-    written = checkout.urls_of("GitRepository", name or "")
-    return folder if name in checkout.own_source_names or written & urls else None
-
-
 def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
     """Return the unit of a folder that Flux is bootstrapped from, until a Kustomization in it takes its place."""
     instances = [one for one in checkout.instances if normal_path(one.get_str("sync", "path")) == folder]

@@ -14,6 +14,7 @@ from krmkit.model.gap import GapError
 from ..builds import Build, Options
 from ..charts.files import check_releases
 from ..charts.staging import helm_environment, note_secret_names
+from ..charts.templates import explain_failure, note_templates
 from ..programs import find_program
 from ..stage import Stage
 from ..tool_errors import kustomize_error, raise_if_malformed, run_tool, without_values
@@ -22,7 +23,7 @@ from .failures import place_of_failure
 from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
 from .merge_schema import EMPTY_SCHEMA
 from .merged_secrets import require_merges_kept_keys
-from .staging import Stager
+from .staging import CHART_PLUGIN, Stager
 
 _WITH_ORIGINS = "originAnnotations"
 _PLAIN_MAKERS = ("file", "ConfigMapGenerator", "SecretGenerator")
@@ -68,6 +69,8 @@ def build_kustomization(
             if not (added and stager.copies_values and any(item.may_contain(ORIGIN) for item in build.objects)):
                 break
     note_secret_names(work)
+    if build.charts:
+        note_templates(work, stager.charts)
     if options.decrypter:
         require_merges_kept_keys(build, stager.secret_generators, stager.generated)
     if unhashed:
@@ -127,6 +130,8 @@ def _take_objects(
         if not keeps_origins:
             item.remove_annotation(ORIGIN)
         build.add(item, file if file in build.files else "", "kustomize build")
+        if maker == CHART_PLUGIN and work.options.leaves_out_charts:
+            build.charts[item] = ""
     return unhashed
 
 
@@ -170,9 +175,13 @@ def _run(work: Workspace, stager: Stager, top: str) -> bytes:
             work.build.warnings.warning(f"kustomize: {without_values(line.lstrip('# '), work)}", at)
         return finished.output
     raise_if_malformed(work.build)
+    if options.leaves_out_charts and "unable to run: '" in finished.errors:
+        explain_failure(work, stager.charts)
     said = kustomize_error(finished.errors, work, has_charts=has_charts)
     if work.build.left_out:
         raise GapError(f"it does not build without this, which is left out: {said}", work.build.left_out[0].at)
+    if work.build.lacks_values:
+        raise GapError(f"it does not build without the values that are encrypted: {said}")
     raise KrmError(
         f"kustomize build failed: {said}", place_of_failure(finished.errors, work.build, stager.added_patches)
     )

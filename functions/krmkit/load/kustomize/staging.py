@@ -17,6 +17,7 @@ from krmkit.kube.kustomization import PathReference, entries_of, inline_objects,
 from krmkit.model.gap import Gap, GapError
 from krmkit.root import is_under
 
+from ..charts.dependencies import leave_out
 from ..charts.files import Release
 from ..charts.in_kustomization import stage_chart
 from ..workspace import Workspace
@@ -27,7 +28,7 @@ _MOST_LEVELS = 100
 _MOST_VISITS = 10_000
 _IDENTITY = ("apiVersion", "kind", "metadata")
 _DECRYPTING = ((API_GROUP, "DecryptSops"), *FOREIGN_GENERATORS)
-_CHART_PLUGIN = "HelmChartInflationGenerator"
+CHART_PLUGIN = "HelmChartInflationGenerator"
 # kustomize tries a plugin's entry as YAML, and then as a path. No such path is a YAML map.
 _PLAIN_PATH = re.compile(r"[\w./@+ -]+")
 # And no file has a name this long, so a text that ends with it is no path.
@@ -137,9 +138,9 @@ class Stager:
         self.merges.needs_schema |= member(written, "openapi").has()
         if old := entries_of(written, "helmChartInflationGenerator"):
             raise GapError("this old field is not followed", old[0], advice="write it as helmCharts")
-        for chart in entries_of(written, "helmCharts"):
-            if not self._chart(folder, chart, member(written, "helmGlobals"), edited):
-                member(edited, "helmCharts").set(value=[])
+        charts, settings = entries_of(written, "helmCharts"), member(written, "helmGlobals")
+        for chart in reversed([one for one in charts if not self._chart(folder, one, settings, edited)]):
+            edited.remove(*chart.field_path)
         return edited
 
     def _resources(self, reference: PathReference, folder: str, *, is_added: bool) -> list[str]:
@@ -266,17 +267,18 @@ class Stager:
         if config.kind == "SecretGenerator":
             self.secret_generators.append(_name_and_behavior(config))
         self.copies_values |= config.kind == "ReplacementTransformer"
-        return [edited] if config.kind != _CHART_PLUGIN or self._chart(folder, config, config, edited) else []
+        return [edited] if config.kind != CHART_PLUGIN or self._chart(folder, config, config, edited) else []
 
     def _chart(self, folder: str, chart: View, settings: View, edited: View) -> bool:
         """Stage a chart, and return False if it is left out."""
-        if self._work.options.leaves_out_charts and not self._work.options.runs_helm:
-            self._work.build.left_out.append(
-                Gap(why="the chart is not rendered; its values were checked", at=chart.location)
-            )
-            self._work.build.with_charts.append(chart.location.file)
+        self._work.build.with_charts.append(chart.location.file)
+        try:
+            self.charts.append(stage_chart(self._work, folder, chart, settings, edited))
+        except GapError as error:
+            if not self._work.options.leaves_out_charts:
+                raise
+            leave_out(self._work, member(chart, "name").get_text() or "", error, chart.location)
             return False
-        self.charts.append(stage_chart(self._work, folder, chart, settings, edited))
         return True
 
     def _generate(self, generators: list[KubeObject], folder: str) -> list[str]:

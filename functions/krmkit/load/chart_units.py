@@ -1,0 +1,187 @@
+"""Renders the chart of an Application, of a HelmRelease or of an entry, with no key."""
+
+import os
+import tempfile
+from collections.abc import Hashable, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from krm_sdk import Document, KrmError, KubeObject, Location, dump_objects, parse_objects
+from krmkit.files import read_bytes
+from krmkit.kube import ARGO, FLUX_KUSTOMIZE
+from krmkit.model.gap import Gap, GapError
+from krmkit.model.resource import GivenValues, UnrenderedChart
+from krmkit.root import Root
+
+from .builds import DEFAULT_NAMESPACE, Build, Options
+from .charts.contents import gaps_of, named_from_root, rendered_objects, values_file
+from .charts.dependencies import add_dependencies, unpack_onto_stage
+from .charts.files import Release, check_releases
+from .charts.made_up import built_with_made_up, may_vary
+from .charts.plans import Plan, ValuesFile
+from .charts.staging import VALUES_FILE, copy_chart, needs_decrypting, require_helm, stage_values
+from .charts.templates import by_template, render
+from .checkout import Checkout
+from .folders import CHART_FILE
+from .kustomize.build import build_kustomization
+from .planned_units import Contents, PlannedUnit
+from .stage import Stage
+from .workspace import Workspace
+
+# A chart that is an entry is taken to be installed where its manager is.
+_MANAGERS_NAMESPACES = {f"{ARGO}/": "argocd", f"{FLUX_KUSTOMIZE}/": "flux-system"}
+
+
+def entry_unit(folder: str, files: Sequence[str], checkout: Checkout, lacks_values: str = "") -> PlannedUnit:
+    """Return the unit of a chart that is installed by hand, with these values files."""
+    texts = [checkout.unparsed.get(path, "") for path in checkout.below(folder)]
+    used = (namespace for group, namespace in _MANAGERS_NAMESPACES.items() if any(group in text for text in texts))
+    plan = Plan(folder, "root", next(used, DEFAULT_NAMESPACE), tuple(map(ValuesFile, files)), lacks_values=lacks_values)
+    return chart_unit(folder, plan, [], checkout)
+
+
+def chart_unit(name: str, plan: Plan, values: list[GivenValues], checkout: Checkout) -> PlannedUnit:
+    """Return a chart's unit. `values` are the fields from which the plan's texts and flags come."""
+    return PlannedUnit(
+        name=name,
+        folder=plan.chart if isinstance(plan.chart, str) else os.curdir,
+        recipe=recipe_of(name, plan, values),
+        is_kustomized=False,
+        values=values,
+        build=partial(chart_contents, name, plan, values, checkout),
+    )
+
+
+def recipe_of(name: str, plan: Plan, values: list[GivenValues]) -> Hashable:
+    """Return what a render depends on. Its gaps name the unit, and its errors the field with the values."""
+    return plan, name, *(given.holder.item.source for given in values)
+
+
+def chart_contents(name: str, plan: Plan, values: list[GivenValues], checkout: Checkout) -> Contents:
+    """Return a chart's objects, and its values files. What is remote and not fetched gives only those files."""
+    root, chart = checkout.root, plan.chart
+    own = [f"{chart}/{CHART_FILE}", *filter(root.is_file, [f"{chart}/{VALUES_FILE}"])] if isinstance(chart, str) else []
+    given = [one.path for one in plan.files if not one.is_in_chart and (root.has(one.path) or not one.is_optional)]
+    files = list(dict.fromkeys(map(os.path.normpath, [*own, *given])))
+    single = {one.path for one in plan.files if one.name}
+    companions = [values_file(root, path) for path in files if path not in single]
+    label = os.path.basename(chart) if isinstance(chart, str) else chart.name if chart else ""
+    unrendered = Contents([], files, [], companions, [UnrenderedChart(label, plan.namespace)])
+    if chart is None or not (checkout.fetch_chart or (own and _has_templates(checkout, str(chart)))):
+        return unrendered
+    in_files = [GivenValues.of_file(item) for item in companions[bool(own) :]]
+    options = Options(root, runs_helm=True, fetch_chart=checkout.fetch_chart, has_lookup=plan.has_lookup)
+    try:
+        built = built_with_made_up(partial(_build, plan, [*in_files, *values]), options)
+    except GapError as error:
+        result, at = error.results[0], Location(file=own[0], line=1) if own else Location()
+        gap = Gap(what=name, why=result.problem, advice=result.advice, at=at)
+        return unrendered._replace(files=[*files, *(checkout.below(str(chart)) if own else ())], gaps=[gap])
+    except KrmError as error:
+        raise KrmError.from_results(named_from_root(result, root) for result in error.results) from None
+    missing = built.unrendered_charts or [UnrenderedChart(label)] * bool(built.lacks_values)
+    name_of = partial(os.path.relpath, start=root.path)
+    return Contents(
+        [(item, name_of(file) if (file := built.origins[item.source].file) else "") for item in built.objects],
+        list(dict.fromkeys([*files, *map(name_of, built.files)])),
+        gaps_of(built, root, name),
+        companions,
+        [replace(one, namespace=plan.namespace) for one in missing],
+        rendered_objects(built),
+    )
+
+
+def _has_templates(checkout: Checkout, folder: str) -> bool:
+    """Return whether a chart's folder holds more than settings for remote dependencies."""
+    has_parts = any(checkout.root.is_folder(f"{folder}/{name}") for name in ("templates", "crds", "charts"))
+    return has_parts or b"file://" in checkout.read(os.path.normpath(f"{folder}/{CHART_FILE}"))
+
+
+def _build(plan: Plan, values: list[GivenValues], options: Options) -> Build:
+    assert options.root
+    build = Build(options.root.absolute(plan.chart) if isinstance(plan.chart, str) else os.sep)
+    build.lacks_values = plan.lacks_values
+    with Stage() as stage:
+        work = Workspace(options, stage, build)
+        require_helm(work, Location())
+        chart, fetched = _stage_chart(work, plan)
+        flags = [f"--namespace={plan.namespace}", *_values_flags(work, options.root, plan, chart, fetched), *plan.flags]
+        release = Release(chart, flags, values, plan.release, plan.validates)
+        check_releases(work, [release])
+        output = render(work, release, ["--skip-tests", *["--include-crds"] * plan.includes_crds])
+    build.may_vary = may_vary(work.chart_texts)
+    own = os.path.join(chart, CHART_FILE)
+    name = Document.parse(fetched.get(CHART_FILE) or read_bytes(own), source=own).get_text("name") or "chart"
+    for template, text in by_template(output):
+        file = next((one for one in (build.source_of(os.path.join(chart, template)), own) if one in build.files), "")
+        try:
+            objects = [item for item in parse_objects(text) if item.get() and item.kind]
+        except KrmError:
+            why = f"{template} gives YAML with a repeated key, or with no object, so that was left out"
+            build.left_out.append(Gap(why=why, at=Location(file=file, line=1)))
+            build.unrendered_charts.append(UnrenderedChart(name))
+            continue
+        for item in objects:
+            build.add(item, file, "helm template")
+    for fields in plan.post_renderers if build.objects else ():
+        build.objects = _post_rendered(build.objects, Document.parse(fields))
+    build.charts = dict.fromkeys(build.objects, name)
+    return build
+
+
+def _stage_chart(work: Workspace, plan: Plan) -> tuple[str, dict[str, bytes]]:
+    """Return where the chart is staged, and its files if it was fetched."""
+    if isinstance(plan.chart, str):
+        chart = work.resolve(plan.chart)
+        copy_chart(work, chart, Location())
+        add_dependencies(work, chart, chart)
+        return chart, {}
+    assert plan.chart and work.options.fetch_chart
+    archive, chart = work.options.fetch_chart(plan.chart), os.sep + work.stage.new_name()
+    try:
+        return chart, unpack_onto_stage(work, archive, chart, Location())
+    except KrmError as error:
+        raise GapError(f"its chart cannot be read: {error.results[0].problem}") from None
+
+
+def _values_flags(work: Workspace, root: Root, plan: Plan, chart: str, fetched: dict[str, bytes]) -> list[str]:
+    contents: list[tuple[str, bytes]] = []
+    for file in plan.files:
+        if file.path in fetched if file.is_in_chart else root.has(file.path):
+            read = fetched.__getitem__ if file.is_in_chart else lambda path: work.read(root.absolute(path), "values")
+            contents.append((file.name, read(file.path)))
+        elif not file.is_optional:
+            raise KrmError(f"the chart has no {file.path}", advice="correct the name of the values file")
+    if plan.replaces_defaults and contents:
+        work.stage.write(os.path.join(chart, VALUES_FILE), b"")
+    for text in plan.texts:
+        work.aliases.count(text, Location())
+        contents.append(("", text.encode()))
+    flags = []
+    for name, content in contents:
+        needs_decrypting(work, content)
+        work.chart_texts.append(content)
+        staged = work.stage.mirror(stage_values(work, content))
+        flags.append(f"--set-file={name}={staged}" if name else f"--values={staged}")
+    return flags
+
+
+def _post_rendered(objects: list[KubeObject], fields: Document) -> list[KubeObject]:
+    """Return the objects after one pass of kustomize, each with the source that it had."""
+    with tempfile.TemporaryDirectory(prefix="krmkit-") as scratch:
+        root = Root.of_repository(scratch)
+        sources = {root.absolute(f"{number}.yaml"): item for number, item in enumerate(objects)}
+        for path, item in sources.items():
+            with open(path, "x", encoding="utf-8") as file:
+                file.write(dump_objects([item]))
+        try:
+            added = {key: fields.at(key) for key in fields.keys()}
+            built = build_kustomization(list(sources), Options(root, loads_within=root), added, folder=root.path)
+        except KrmError as error:
+            # What a patch is for may be rendered only on a real cluster.
+            problem = error.results[0].problem.replace(root.path, "")
+            raise GapError(f"its post-renderer fails on what the chart renders here: {problem}") from None
+    for item in built.objects:
+        item.source = sources.get(built.origins[item.source].file, objects[0]).source
+    return built.objects
