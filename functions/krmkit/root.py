@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 
 from krm_sdk import KrmError, Location
 
@@ -34,8 +35,11 @@ class Root:
         self.base: str = os.getcwd()
         # The paths that git ignores, if this root leaves those out, and `.git` with them.
         self.ignored: set[str] | None = None
+        # The checkouts of other repositories that the user has named, by their paths from the base.
+        self.sources: dict[str, Root] = {}
         if _repository and not exactly:
             outer = _repository[-1]
+            self.sources = outer.sources
             start, exactly, self.base, self.ignored = outer.path, True, outer.base, outer.ignored
         named = start if exactly else os.environ.get("KRMKIT_ROOT")
         self._advice = "move it inside" if exactly else "move it inside, or set KRMKIT_ROOT higher"
@@ -51,31 +55,50 @@ class Root:
         root.base, root.ignored = root.path, set()
         return root
 
+    def of_source(self, folder: str) -> "Root":
+        """Return the root of a source that starts at this folder. Its paths still start at the base."""
+        if folder == os.curdir or folder in self.sources:
+            return self.sources.get(folder, self)
+        root = copy(self)
+        root.path = self.resolve(folder)
+        above = os.path.relpath(root.path, self.path) + os.sep
+        root.ignored = {path.removeprefix(above) for path in self.ignored or () if path.startswith(above)}
+        return root
+
+    def holder_of(self, path: str) -> "Root":
+        """Return the checkout that a path from the base lies in: this one, or one of `sources`."""
+        return next((root for folder, root in self.sources.items() if is_under(path, folder)), self)
+
     def absolute(self, path: str) -> str:
-        return os.path.normpath(os.path.join(self.base, path))
+        return os.path.normpath(self._joined(path))
+
+    def _joined(self, path: str) -> str:
+        return os.path.join(self.holder_of(path).base if self.sources else self.base, path)
 
     def real_name(self, path: str) -> str:
         """Return a path from the base, with its links followed."""
-        return os.path.relpath(os.path.realpath(os.path.join(self.base, path)), self.base)
+        return os.path.relpath(os.path.realpath(self._joined(path)), self.holder_of(path).base)
 
     def has(self, path: str) -> bool:
-        return os.path.lexists(os.path.join(self.base, path))
+        return os.path.lexists(self._joined(path))
 
     def is_file(self, path: str) -> bool:
-        return os.path.isfile(os.path.join(self.base, path))
+        return os.path.isfile(self._joined(path))
 
     def is_folder(self, path: str) -> bool:
-        return os.path.isdir(os.path.join(self.base, path))
+        return os.path.isdir(self._joined(path))
 
     def contains(self, path: str) -> bool:
         """Return whether a path lies in the root once its links are followed."""
-        return is_under(os.path.realpath(os.path.join(self.base, path)), self.path)
+        return is_under(os.path.realpath(self._joined(path)), self.holder_of(path).path)
 
     def kustomization_in(self, folder: str) -> str | None:
         return next(filter(self.is_file, (os.path.join(folder, name) for name in KUSTOMIZATIONS)), None)
 
     def resolve(self, path: str, at: Location | None = None) -> str:
         """Return the real path, which lies under the root."""
+        if self.sources and (holder := self.holder_of(path)) is not self:
+            return holder.resolve(path, at)
         folder, name = os.path.split(path)
         try:
             if folder not in self._folders:

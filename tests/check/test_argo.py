@@ -135,7 +135,7 @@ def test_roots_share_a_cluster_unless_they_collide(krmkit):
     files |= {"cni/a.yaml": NET_CONF, "web/a.yaml": config_map("web"), "kubeadm.yaml": definition("home")}
     assert check(krmkit, files).lines == [("cni/a.yaml", IN_NET_CONF)]
     done = check(krmkit, {"k/apps/root.yaml": application("core", path="cni")})
-    assert "coverage/unpaired-definition" in [error["rule"] for error in done.errors]
+    assert "coverage/unpaired-definition" in [rule for rule, _, _ in done.found]
 
 
 def test_a_plugin_and_another_repository_are_not_covered(krmkit):

@@ -220,12 +220,13 @@ def test_a_unit_with_a_kubeconfig_belongs_to_that_cluster(krmkit):
     assert (error["cluster"], "10.7.0.0/16" in error["message"]) == ("edge", True)
 
 
-def test_a_definition_is_never_guessed_and_the_config_in_the_error_settles_it(krmkit):
+def test_a_definition_is_never_guessed_and_the_config_in_the_warning_settles_it(krmkit):
     files = repository() | bootstrap("test") | {"clusters/test/cni.yaml": unit("cni", "./cni")}
     files |= {"kubeadm.yaml": definition("alpha"), "other.yaml": definition("beta", WRONG)}
-    (error,) = check(krmkit, files).errors
-    assert (error["rule"], "prod, test" in error["message"]) == ("coverage/unpaired-definition", True)
-    config = error["message"].partition("none: ")[2].replace("FILE", "kubeadm.yaml", 1).replace("FILE", "other.yaml")
+    done = check(krmkit, files)
+    (warning,) = (result for result in done.results if result["rule"] == "coverage/unpaired-definition")
+    assert (warning["severity"], "prod, test" in warning["message"]) == ("warning", True)
+    config = warning["message"].partition("none: ")[2].replace("FILE", "kubeadm.yaml", 1).replace("FILE", "other.yaml")
     done = check(krmkit, {"krmkit.yaml": config})
     assert (done.lines, [error["cluster"] for error in done.errors]) == (AT_FAULT, ["prod"])
     assert check(krmkit, {}, "--entry", "clusters/test").status == 0

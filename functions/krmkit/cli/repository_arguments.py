@@ -55,6 +55,16 @@ def _rule(text: str) -> str:
     return text
 
 
+def _source(text: str) -> tuple[str, str]:
+    name, _, folder = text.partition("=")
+    if not (name and folder):
+        raise ArgumentTypeError("expected NAME=DIR")
+    # A shell leaves a tilde alone after the sign.
+    if not os.path.isdir(folder := os.path.expanduser(folder)):
+        raise ArgumentTypeError(f"{folder} is not a folder")
+    return name, folder
+
+
 def _parser(command: str, description: str) -> ArgumentParser:
     return ArgumentParser(prog=f"krmkit {command}", description=description, allow_abbrev=False)
 
@@ -65,6 +75,8 @@ def _parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
     add("repo", nargs="?", default=os.curdir, metavar="REPO", help="the repository's root (default: here)")
     add("--entry", action="append", default=[], metavar="PATH", help="where a cluster's tree starts; repeatable")
     add("--cluster", action="append", default=[], metavar="NAME", help="keep to this cluster; repeatable")
+    source = "read DIR for the source of this name or URL; repeatable"
+    add("--source", action="append", default=[], type=_source, metavar="NAME=DIR", help=source)
     config = f"steps and a Repository config; repeatable (default: {STEPS_FILE} in REPO)"
     add("-c", "--config", action="append", default=[], metavar="FILE", help=config)
     add("--enable-helm", action="store_true", help="fetch remote charts, and render them too")

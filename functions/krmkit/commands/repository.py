@@ -13,6 +13,7 @@ from krmkit.load.checkout import Checkout, committed_root
 from krmkit.load.excuses import excuses_in_config, excuses_in_files
 from krmkit.load.programs import find_program
 from krmkit.load.repository import Followed, Shape, follow
+from krmkit.load.source_folders import is_other_checkout
 from krmkit.model.excuse import EXCLUDE, Excuse
 from krmkit.report.terminal import progress
 from krmkit.root import Root
@@ -45,9 +46,12 @@ class OpenRepository:
         self.steps, config = self._inputs.steps, self._inputs.repository
         self._in_config = list(excuses_in_config(config))
         exclude = [excuse.paths[0] for excuse in self._in_config if excuse.rule == EXCLUDE]
+        sources = {name: os.path.relpath(os.path.realpath(folder), top) for name, folder in options.source}
+        # A checkout of another repository may lie within this one.
+        exclude += [folder for folder in sources.values() if is_other_checkout(folder, top)]
         self.checkout: Checkout = Checkout(root.path, earlier.today.checkout.remotes if earlier else None, exclude)
         entries = [_from_root(entry, top) for entry in options.entry]
-        self.shape = Shape(entries, config, self._inputs.context, wants_others, top, options.cluster)
+        self.shape = Shape(entries, config, self._inputs.context, wants_others, top, options.cluster, sources=sources)
 
     @cached_property
     def excuses(self) -> list[Excuse]:

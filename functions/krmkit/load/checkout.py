@@ -21,11 +21,18 @@ from .kustomize.graph import KustomizationGraph
 from .programs import run_git
 
 FLUX_OPERATOR = "fluxcd.controlplane.io"
+SYNC_FILE = "gotk-sync.yaml"
+# In `Checkout.source_folders`, what comes before the name of an OCI artifact.
+PUSHED = "pushed as "
 # Nothing that declares a unit or a cluster is larger.
 _MAX_BYTES = 4 * 2**20
 _EXAMPLE = re.compile(
-    r"(?i)(?<![a-z])(?:examples?|samples?|templates?|skeleton|archived?|backup|old)(?![a-z])"
+    r"(?i)(?<![a-z])(?:examples?|samples?|templates?|skeleton|archived?|backup|old|deprecated|retired)(?![a-z])"
     r"|(?<![^/])(?:docs?|documentation|tests?|testdata|fixtures|e2e|demos?|tutorials?)(?=/|$)"
+)
+_SHELVED = re.compile(
+    r"(?i)(?:^|/)[._]*(?:archives?|archived|attic|deprecated|retired|(?:[^/]*[-_])?(?:skeleton|template)s?)/"
+    r"|^[._]*(?:examples?|samples?|docs?|testdata|fixtures|old|backups?)/"
 )
 
 
@@ -65,6 +72,11 @@ def is_example(path: str, entries: Iterable[str] = ()) -> bool:
     return not used.issuperset(_EXAMPLE.findall(path))
 
 
+def is_shelved(path: str) -> bool:
+    """Return whether a file lies in an archive, a skeleton, a template or the examples, where no cluster starts."""
+    return bool(_SHELVED.search(path))
+
+
 def committed_root(folder: str) -> Root:
     """Return the root of a work tree, without what git ignores."""
     root = Root.of_repository(folder)
@@ -92,6 +104,10 @@ class Checkout:
         # The files that the config does not exclude, and those among them that hold a Kubernetes object.
         self.searched = [path for path in self.files if not is_selected(path, exclude)]
         self.manifests: set[str] = set()
+        # The folders at which a source's paths start, by its name or URL, where that is more than a git remote says.
+        self.source_folders: dict[str, list[str]] = {}
+        # The files of each of `root.sources`.
+        self.other_files: dict[str, list[str]] = {}
         # As they are written, before any build.
         self.declarations: list[KubeObject] = []
         # By kind and name.
@@ -139,6 +155,27 @@ class Checkout:
     def urls_of(self, kind: str, name: str) -> set[str]:
         return {url for url, _ in self.source_revisions.get((kind, name), ())}
 
+    def source_of(self, kustomization: KubeObject) -> tuple[str, str, str]:
+        """Return the kind, name and URL of a Kustomization's source as it is written. The URL may be empty."""
+        kind, name = (kustomization.get_text("spec", "sourceRef", key) or "" for key in ("kind", "name"))
+
+        def nearness(source: View) -> int:
+            return len(os.path.commonpath([source.location.file, kustomization.source]))
+
+        written: list[View] = [source.at("spec") for source in self.flux_sources.get((kind, name), ())]
+        written = written or [sync for sync in self.syncs if (sync.get_text("name") or FLUX_BOOTSTRAP) == name]
+        nearest = written[0] if len(written) == 1 else max(written, key=nearness, default=None)
+        return kind, name, normal_url(nearest.get_text("url") or "") if nearest else ""
+
+    def source_folder(self, kind: str, name: str, url: str, user: str = "") -> str | None:
+        """Return the folder at which a source's paths start, if that was stated or found.
+
+        Of several, it is the nearest around `user`, the file that refers to the source.
+        """
+        keys = [name, url, PUSHED + url.rpartition("/")[2] if kind == "OCIRepository" else ""]
+        folders = next((self.source_folders[key] for key in keys if key in self.source_folders), [])
+        return max(folders, key=lambda folder: (is_within(user, folder), len(folder)), default=None)
+
     def has_file(self, path: str) -> bool:
         return self.below(path) == [path]
 
@@ -149,7 +186,8 @@ class Checkout:
         def lead(path: str) -> list[str]:
             return path.split("/")[: len(parts)]
 
-        return self.files[bisect_left(self.files, parts, key=lead) : bisect_right(self.files, parts, key=lead)]
+        files = next((files for top, files in self.other_files.items() if is_under(folder, top)), self.files)
+        return files[bisect_left(files, parts, key=lead) : bisect_right(files, parts, key=lead)]
 
     def _walk(self, folder: str) -> Iterator[str]:
         """Yield the files that git would commit, sorted by the parts of their paths."""
@@ -217,9 +255,8 @@ def _flux_instances(item: KubeObject) -> list[View]:
         places = [item.at("spec", "values", "instance"), item.at("instance")]
     else:
         return []
-    return [
-        place for place in places if place.is_map("sync") and place.get_str("sync", "url") and place.has("sync", "path")
-    ]
+    with_path = (place for place in places if place.is_map("sync") and place.has("sync", "path"))
+    return [place for place in with_path if place.get_str("sync", "url") or place.has("sync", "kind")]
 
 
 def _ignored_in(root: Root, folder: str) -> set[str]:

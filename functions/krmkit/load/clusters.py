@@ -18,6 +18,7 @@ from krmkit.model.resource import Resource, Unit
 
 from .argo.units import destination_of
 from .checkout import Checkout, is_within
+from .cluster_names import names_of
 from .flux.units import remote_cluster
 from .walk import Tree
 
@@ -80,7 +81,7 @@ def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[Depl
 
     for tree, home in zip(trees, names, strict=True):
         cluster = cluster_named(home)
-        cluster.entries.append(tree.entry)
+        cluster.entries += tree.entries
         cluster.failures += tree.failures
         cluster.gaps += tree.gaps.values()
         cluster.repeats += tree.repeats
@@ -111,7 +112,7 @@ def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[Depl
 
 
 def name_clusters(trees: Sequence[Tree], checkout: Checkout, *, merge: bool) -> list[str]:
-    """Return a cluster name for each tree, from the part of its path that sets it apart.
+    """Return a cluster name for each tree.
 
     With `merge`, Argo CD's root Applications may share one name.
     """
@@ -132,14 +133,8 @@ def name_clusters(trees: Sequence[Tree], checkout: Checkout, *, merge: bool) -> 
             (others[0] if len(others) == 1 else shared) if tree in argo else folder
             for tree, folder in zip(trees, folders, strict=True)
         ]
-    paths = {folder: [part for part in folder.split("/") if part not in ("", ".")] for folder in folders}
-    while len(paths) > 1 and all(len(parts) > 1 for parts in paths.values()):
-        ends = [end for end in (0, -1) if len({parts[end] for parts in paths.values()}) == 1]
-        if not ends:
-            break
-        for parts in paths.values():
-            parts.pop(ends[0])
-    return ["-".join(paths[folder] if len(paths) > 1 else paths[folder][-1:]) or "default" for folder in folders]
+    names = names_of(folders)
+    return [names[folder] for folder in folders]
 
 
 def _collide(trees: Sequence[Tree]) -> bool:
@@ -180,7 +175,9 @@ def find_candidates(checkout: Checkout, clusters: Sequence[DeployedCluster]) -> 
     }
     for file, items in checkout.definition_files.items():
         if file not in built and file not in read:
-            found += candidates_among([Resource(item, file) for item in items])
+            written = candidates_among([Resource(item, file) for item in items])
+            # One whose name is yet to be filled in is a template.
+            found += [one for one in written if "${" not in one.definition.name or not one.definition.item.kind]
     return _distinct(found, {cluster.name for cluster in clusters})
 
 

@@ -19,6 +19,16 @@ class ClusterSettings(Config, frozen=True, kw_only=True):
     definition: Annotated[str | None, Meta(description="The file that defines it. Leave it out if there is none.")] = (
         None
     )
+    variables: Annotated[
+        dict[str, str | int | bool], Meta(description="The values of Flux variables that are defined outside git.")
+    ] = {}
+
+
+class SourceSettings(Config, frozen=True, kw_only=True):
+    """A source whose files are in this repository."""
+
+    name: Annotated[str, Meta(min_length=1, description="The name of a Flux source, or a source's URL.")]
+    path: Annotated[str, Meta(description="The folder at which its paths start.")]
 
 
 class Ignored(Config, frozen=True, kw_only=True):
@@ -35,3 +45,4 @@ class RepositorySpec(Config, frozen=True):
     clusters: list[ClusterSettings] = []
     exclude: Annotated[list[str], Meta(description="Globs of files that are never an entry, and never searched.")] = []
     ignore: list[Ignored] = []
+    sources: list[SourceSettings] = []

@@ -2,19 +2,22 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from krm_sdk import KrmError, KubeObject, Location
 from krmkit.files import STEPS_FILE
-from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
+from krmkit.kube import ARGO, FLUX_KUSTOMIZE
 from krmkit.model.gap import Gap
 from krmkit.model.resource import Resource
 
 from .argo import units as argo
-from .checkout import Checkout, is_within, normal_path
+from .checkout import Checkout, is_shelved, is_within, normal_path
 from .flux import units as flux
+from .flux.bootstraps import Start, applied_folder, bootstrapped, by_layout, installed
+from .flux.installers import Install
 from .own_urls import argo_sources
 from .planned_units import PlannedUnit
+from .rendered import records_in, rendered_entries, rendered_inputs
 from .walk import Tree, Walk
 
 
@@ -32,23 +35,50 @@ def given_tree(entry: str, at: Location, checkout: Checkout) -> Tree:
             )
         return Tree(path, [Resource(item, path) for item in below])
     if root.kustomization_in(path) or {item.group for item in below} != {ARGO}:
-        return Tree(path, [flux.entry_unit(path, checkout)])
-    deeper = [Resource(item, item.source) for item in _outermost(below) if _folder(item) != path]
+        return Tree(path, [flux.entry_unit(path, checkout)], Location(file=at.file, line=at.line))
+    deeper = [Resource(item, item.source) for item in _outermost(below, checkout) if _folder(item) != path]
     return Tree(path, [argo.entry_unit(path, checkout), *deeper])
 
 
-def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
-    """Find and follow the trees: from Flux's bootstrap, and else from the declarations that nothing applies."""
-    trees = [Tree(folder, [flux.entry_unit(folder, checkout)]) for folder in dict.fromkeys(_bootstrapped(checkout))]
-    # Beside a bootstrapped tree, a Kustomization that nothing applies has been switched off.
-    candidates = [item for item in checkout.declarations if not (trees and item.group == FLUX_KUSTOMIZE)]
-    guessed = _trees_of(candidates)
-    walk.follow(trees + guessed)
+def found_trees(checkout: Checkout, walk: Walk, installs: Sequence[Install]) -> list[Tree]:
+    """Find and follow the trees: from how Flux is installed, and else from the declarations that nothing applies."""
+    records = records_in(checkout)
+    inputs = rendered_inputs(records)
+    declared = [item for item in checkout.declarations if not any(is_within(item.source, one) for one in inputs)]
+    sure, named = list(bootstrapped(checkout)), list(installed(installs, checkout))
+    # Where all is a template, the template is what there is to check.
+    if not all(
+        map(is_shelved, [*(item.source for item in declared), *(one.folders[-1] + "/" for one in sure + named)])
+    ):
+        declared = [item for item in declared if not is_shelved(item.source)]
+        sure, named = ([one for one in some if not _is_shelved(one)] for some in (sure, named))
+    if sure:
+        named = [start for start in named if start.is_firm]
+    elif not any(start.is_firm for start in named):
+        named += by_layout(_outermost(declared, checkout), checkout)
+    trees = _trees_from(sure, named, checkout, walk)
+    # Beside such a tree, a Kustomization that nothing applies has been switched off.
+    firm = {start.folders[-1] for start in named if start.is_firm}
+    is_installed = bool(sure) or any(tree.entry in firm and len(tree.units) > len(tree.start) for tree in trees)
+    candidates = [item for item in declared if not (is_installed and item.group == FLUX_KUSTOMIZE)]
+    read, folders = files_read(trees), {unit.folder for tree in trees for unit in tree.units} - {"."}
+    guessed = [
+        tree
+        for tree in _trees_of(candidates, checkout)
+        if not all(
+            one.item.group == FLUX_KUSTOMIZE and (one.file in read or any(is_within(one.file, top) for top in folders))
+            for one in tree.start
+            if isinstance(one, Resource)
+        )
+    ]
+    walk.follow(guessed)
     # Where an app of apps cannot be followed, its Applications are taken as they are written.
     closed = [unit.folder for tree in guessed for unit in tree.units if unit.name in tree.gaps and not unit.is_built]
     read = files_read(guessed)
     behind = [item for item in candidates if item.group == ARGO and item.source not in read]
-    guessed += (more := _trees_of([item for item in behind if any(is_within(item.source, top) for top in closed)]))
+    guessed += (
+        more := _trees_of([one for one in behind if any(is_within(one.source, top) for top in closed)], checkout)
+    )
     walk.follow(more)
     # A base that an overlay applies looks like an entry point until the overlay is built.
     readers: dict[str, list[Tree]] = {}
@@ -65,7 +95,35 @@ def found_trees(checkout: Checkout, walk: Walk) -> list[Tree]:
         if tree not in dropped and not tree.units and not tree.failures:
             checkout.gaps |= tree.gaps
             dropped.add(tree)
-    return trees + _through_overlays([tree for tree in guessed if tree not in dropped], trees, checkout, walk)
+    trees += _through_overlays([tree for tree in guessed if tree not in dropped], trees, checkout, walk)
+    # The Kustomization of a rendered folder is often applied by hand, and is not in the repository.
+    reached = {folder for folder in records for tree in trees if any(is_within(file, folder) for file in tree.files)}
+    unapplied = {
+        folder: one for folder, one in records.items() if folder not in reached and not is_shelved(folder + "/")
+    }
+    return trees + _trees_from([], [Start(one) for one in rendered_entries(unapplied, checkout)], checkout, walk)
+
+
+def _is_shelved(start: Start) -> bool:
+    return is_shelved(start.folders[-1] + "/") or is_shelved(start.at.file)
+
+
+def _trees_from(sure: Sequence[Start], named: Sequence[Start], checkout: Checkout, walk: Walk) -> list[Tree]:
+    """Follow a tree for each start. One that is only `named` is no cluster if another tree applies its folders."""
+    trees: dict[tuple[str, ...], Tree] = {}
+    for folders, at, _ in (*sure, *named):
+        if folders not in trees:
+            trees[folders] = Tree(folders[-1], [flux.entry_unit(folder, checkout) for folder in folders], at)
+    walk.follow(list(trees.values()))
+    for folders in sorted(trees.keys() - {start.folders for start in sure}):
+        tree = trees[folders]
+        own = {file for unit in tree.units if unit.folder in folders for file in unit.files}
+        others = (other for other in trees.values() if other is not tree)
+        if any(
+            {unit.folder for unit in other.units} >= set(folders) or (own and other.files >= own) for other in others
+        ):
+            del trees[folders]
+    return list(trees.values())
 
 
 def _through_overlays(guessed: list[Tree], others: list[Tree], checkout: Checkout, walk: Walk) -> list[Tree]:
@@ -82,10 +140,12 @@ def _through_overlays(guessed: list[Tree], others: list[Tree], checkout: Checkou
     return [tree for tree in guessed if not read - tree.files >= set(_start_files(tree))] + entries
 
 
-def other_trees(checkout: Checkout, walk: Walk, given: Sequence[Tree]) -> tuple[list[Tree], set[Tree]]:
+def other_trees(
+    checkout: Checkout, walk: Walk, installs: Sequence[Install], given: Sequence[Tree]
+) -> tuple[list[Tree], set[Tree]]:
     """Return the trees of the clusters that the user did not name, and the found trees of those that were named."""
     gaps = dict(checkout.gaps)
-    found = found_trees(checkout, walk)
+    found = found_trees(checkout, walk, installs)
     checkout.gaps = gaps
 
     def has(tree: Tree, other: Tree) -> bool:
@@ -108,9 +168,12 @@ def manifests_reached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, bo
     """Return whether a unit reached each manifest. A unit that does not build reaches all of its folder."""
     read, unbuilt = files_read(trees), {unit.folder for tree in trees for unit in tree.units if not unit.is_built}
     read |= {one.file for tree in trees for unit in tree.units for one in unit.companions}
+    inputs = rendered_inputs(records_in(checkout))
     return {
         path: path in read or any(is_within(path, folder) for folder in unbuilt)
-        for path in sorted(checkout.manifests - checkout.definition_files.keys() - {STEPS_FILE})
+        for path in sorted(checkout.manifests - checkout.definition_files.keys())
+        if os.path.basename(path) != STEPS_FILE
+        if path in read or not (is_shelved(path) or any(is_within(path, one) for one in inputs))
     }
 
 
@@ -119,16 +182,17 @@ def unreached(checkout: Checkout, trees: Sequence[Tree]) -> dict[str, Gap]:
     known = files_read(trees) | {item.source for item in checkout.declarations if str(item.location) in checkout.gaps}
     places = [(item.location, "no unit that was followed applies it") for item in reversed(checkout.declarations)]
     places += [(error.location, f"it cannot be parsed ({error.message})") for error in checkout.unreadable.values()]
+    inputs = rendered_inputs(records_in(checkout))
     return {
         at.file: Gap(what=at.file, why=why, at=at)
         for at, why in sorted(places, key=lambda one: one[0].file)
-        if at.file not in known
+        if at.file not in known and not any(is_within(at.file, one) for one in inputs)
     }
 
 
-def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
+def _trees_of(declarations: list[KubeObject], checkout: Checkout) -> list[Tree]:
     """Return a tree for each folder with outermost declarations, or for each file if two declare one thing."""
-    roots = _outermost(declarations)
+    roots = _outermost(declarations, checkout)
     counts = Counter((_folder(item), item.identity) for item in roots)
     split = {folder for (folder, _), count in counts.items() if count > 1}
     groups: dict[str, list[PlannedUnit | Resource]] = {}
@@ -139,32 +203,11 @@ def _trees_of(declarations: list[KubeObject]) -> list[Tree]:
     return [Tree(_entry_of(place, start), start) for place, start in groups.items()]
 
 
-def _bootstrapped(checkout: Checkout) -> Iterator[str]:
-    own = [item for item in checkout.declarations if item.group == FLUX_KUSTOMIZE and item.name == FLUX_BOOTSTRAP]
-    first_in = {item.source: item for item in reversed(checkout.declarations) if item.group == FLUX_KUSTOMIZE}
-    for path in checkout.searched:
-        if os.path.basename(path) == "gotk-sync.yaml" and "/." not in "/" + path:
-            # In Flux's own examples it is an empty placeholder.
-            around = os.path.dirname(os.path.dirname(path))
-            yield normal_path(first_in[path].get_str("spec", "path") if path in first_in else around)
-    for item in own:
-        if is_within(item.source, folder := normal_path(item.get_str("spec", "path"))) and item.has("spec", "path"):
-            yield folder
-    for sync in checkout.syncs:
-        if checkout.root.is_folder(folder := normal_path(sync.get_str("path"))):
-            yield folder
-        else:
-            what = f"{sync.location.file} {sync.location.field}"
-            checkout.gaps[what] = Gap(
-                what=what, why=f"the repository has no folder {folder}", at=sync.at("path").location
-            )
-
-
-def _outermost(declarations: list[KubeObject]) -> list[KubeObject]:
+def _outermost(declarations: list[KubeObject], checkout: Checkout) -> list[KubeObject]:
     """Return the Kustomizations and Applications that no other one applies. Keep two that apply each other."""
     appliers: dict[str, list[KubeObject]] = {}
     for item in declarations:
-        for folder in _folders_applied(item):
+        for folder in _folders_applied(item, checkout):
             appliers.setdefault(folder, []).append(item)
 
     def above(item: KubeObject) -> list[KubeObject]:
@@ -180,10 +223,11 @@ def _outermost(declarations: list[KubeObject]) -> list[KubeObject]:
     ]
 
 
-def _folders_applied(item: KubeObject) -> list[str]:
+def _folders_applied(item: KubeObject, checkout: Checkout) -> list[str]:
     """Return the folders that a declaration applies, but for the root, which most other repositories use too."""
-    sources = [item.at("spec")] if item.group == FLUX_KUSTOMIZE else argo_sources(item)
-    return [folder for source in sources if (folder := normal_path(str(source.get("path", default="")))) != "."]
+    paths = [normal_path(str(source.get("path", default=""))) for source in argo_sources(item)]
+    paths = [applied_folder(item, checkout)] if item.group == FLUX_KUSTOMIZE else paths
+    return [path for path in paths if path != "."]
 
 
 def _folder(item: KubeObject) -> str:

@@ -9,7 +9,7 @@ from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube import FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
 from krmkit.model.gap import GapError
 
-from .checkout import Checkout, normal_path, normal_url, revision_of
+from .checkout import SYNC_FILE, Checkout, normal_path, normal_url, revision_of
 
 
 def argo_sources(application: View) -> list[View]:
@@ -25,6 +25,8 @@ def own_urls(checkout: Checkout) -> set[str]:
     known |= {
         url for kind, name in checkout.flux_sources if name == FLUX_BOOTSTRAP for url in checkout.urls_of(kind, name)
     }
+    known |= {key for key, folders in checkout.source_folders.items() if folders == ["."] and "/" in key}
+    known -= {""}
     used: set[str] = set()
     found: Counter[str] = Counter()
     for item in checkout.declarations:
@@ -34,7 +36,7 @@ def own_urls(checkout: Checkout) -> set[str]:
             continue
         used.update(url for url, _ in uses)
         found.update(url for url, path in uses if path != "." and checkout.root.is_folder(path))
-    is_bootstrapped = any(os.path.basename(path) == "gotk-sync.yaml" for path in checkout.files)
+    is_bootstrapped = any(os.path.basename(path) == SYNC_FILE for path in checkout.files)
     if known & used or checkout.syncs or is_bootstrapped:
         return known
     return known | {url for url, _ in found.most_common(1)}

@@ -1,6 +1,7 @@
 """Pairs each cluster with its definition, where the repository leaves no doubt."""
 
 import os
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from .checkout import Checkout, is_example, is_within
@@ -16,7 +17,7 @@ def pair(
     trees: Sequence[Tree],
     checkout: Checkout,
 ) -> set[Candidate]:
-    """Give each cluster the definition that has its name, is alone in its entry folder, or is the only one.
+    """Give each cluster the definition that has its name, is filed under its entry or its name, or is the last one.
 
     The `managed` are Clusters of a fleet, which only their names can pair. Returns the definitions that seem to be
     examples, or to belong to a cluster that was not followed.
@@ -31,23 +32,40 @@ def pair(
         for alias in candidate.definition.aliases:
             by_alias.setdefault(alias, []).append(candidate)
     others = [one for one in free if one not in managed and names.isdisjoint(one.definition.aliases)]
+    folder_names = Counter(os.path.basename(entry) for entry in entries)
     for cluster in (cluster for cluster in clusters if not cluster.is_settled):
+        short = [name for entry in cluster.entries if folder_names[name := os.path.basename(entry)] == 1]
+        named = by_alias.get(cluster.name) or [
+            one for one in others if not set(short).isdisjoint(one.definition.aliases)
+        ]
         inside = [one for entry in cluster.entries if entry != "." for one in others if is_within(one.file, entry)]
-        if len(fitting := by_alias.get(cluster.name) or inside) == 1:
+        filed = [one for one in others if cluster.name in os.path.splitext(one.file)[0].split("/")]
+        if len(fitting := named or inside or (filed if len(clusters) > 1 else [])) == 1:
             cluster.definition = fitting[0]
 
-    real = [one for one in free if not one.is_for_tests and one not in managed]
-    rest = [cluster for cluster in clusters if cluster.entries or cluster.definition not in managed]
-    if len(rest) != 1 or rest[0].is_settled or rest[0].definition:
+    paired = [cluster.definition for cluster in clusters if cluster.definition and cluster.definition not in managed]
+    real = [one for one in free_among(free, clusters) if not one.is_for_tests and one not in managed]
+    rest = [one for one in clusters if not (one.definition or (one.is_settled and len(clusters) > 1))]
+    # A cluster for the repository's own tests, such as tests/e2e, takes no other's definition away.
+    rest = [one for one in rest if not (one.entries and is_example(os.path.dirname(one.entries[0])))] or rest
+    if len(rest) != 1 or rest[0].is_settled:
         return examples
     foreign = {one for one in real if _is_filed_for_another(one, rest[0], checkout)}
+    # Beside definitions that were paired, one that is filed as they are is named for its own cluster too.
+    foreign |= {one for one in real if any(_is_filed_alike(one.file, other.file) for other in paired)}
     if len(real) == 1 and (foreign or _has_second_cluster(entries, trees, checkout)):
         return examples | set(real)
     if len(real) == 1:
         rest[0].definition = only = real[0]
         is_plain = only.definition.name in ("", "kubernetes") and only.file.count("/") < 2
-        rest[0].is_paired_by_default = not is_plain
+        rest[0].is_paired_by_default = not is_plain or len(clusters) > 1
     return examples | foreign
+
+
+def _is_filed_alike(file: str, other: str) -> bool:
+    """Return whether two paths differ in just one part."""
+    parts, other_parts = file.split("/"), other.split("/")
+    return len(parts) == len(other_parts) and sum(a != b for a, b in zip(parts, other_parts, strict=True)) <= 1
 
 
 def _is_filed_for_another(candidate: Candidate, cluster: DeployedCluster, checkout: Checkout) -> bool:

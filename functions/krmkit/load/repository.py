@@ -1,7 +1,7 @@
 """A whole repository, followed: its clusters, each with its objects and its definition."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, View, load_config, parse_objects
@@ -26,9 +26,11 @@ from .clusters import (
 from .config import RepositorySpec
 from .deliveries import deliver, find_deliveries, managed_fleet
 from .entries import files_read, found_trees, given_tree, manifests_reached, other_trees, unreached
+from .flux.installers import Installers
 from .kustomize.source_finder import SourceFinder
 from .pairing import pair
 from .programs import build_pool
+from .source_folders import find_sources, state_sources
 from .walk import Builds, Tree, Walk
 
 _UNUSED = "it defines none of the clusters that were followed"
@@ -50,6 +52,8 @@ class Shape(NamedTuple):
     only: Sequence[str] = ()
     # Builds of another revision that hold for this one too.
     builds: Builds = {}
+    # The folder of each source that `--source` names, from `top`.
+    sources: Mapping[str, str] = {}
 
     def relative(self, path: str) -> str:
         return os.path.relpath(os.path.realpath(path), self.top) if os.path.isabs(path) else os.path.normpath(path)
@@ -91,6 +95,10 @@ def _narrowed(followed: Followed, names: Sequence[str]) -> Followed:
 def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str], None]) -> Followed:
     listed = shape.config.each("spec", "clusters") if shape.config else []
     stated = list(zip(load_config(shape.config, RepositorySpec).clusters, listed, strict=True))
+    installers = Installers(checkout)
+    checkout.source_folders.clear()
+    state_sources(checkout, shape.config, shape.sources, shape.top)
+    find_sources(checkout, installers.pushed)
     named: list[tuple[str, Tree]] = []
     for settings, place in stated:
         entries = [settings.entry] if isinstance(settings.entry, str) else settings.entry
@@ -106,9 +114,11 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
             trees = [given_tree(entry, Location(field="--entry"), checkout) for entry in shape.entries]
             trees = list({tree.entry: tree for tree in trees}.values()) or [tree for _, tree in named]
             walk.follow(trees)
-            left_out, same = other_trees(checkout, walk, trees) if shape.wants_others else ([], set())
+            left_out, same = (
+                other_trees(checkout, walk, installers.installs, trees) if shape.wants_others else ([], set())
+            )
         else:
-            trees = found_trees(checkout, walk)
+            trees = found_trees(checkout, walk, installers.installs)
     by_entry = {tree.entry: name for name, tree in named}
     names = [name for name, _ in named]
     if shape.entries or not named:
@@ -132,8 +142,10 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
             by_name[settings.name].definition = _stated(
                 shape.relative(settings.definition), settings.name, candidates, checkout, place.at("definition")
             )
+    # A cluster that is listed for its variables' sake is still paired.
+    settled = {settings.name for settings, place in stated if place.has("definition") or not settings.variables}
     for cluster in clusters:
-        cluster.is_settled = any(settings.name == cluster.name for settings, _ in stated)
+        cluster.is_settled = cluster.name in settled
     doubtful = pair(clusters, candidates, managed, trees, checkout)
     deliver(deliveries, clusters)
 

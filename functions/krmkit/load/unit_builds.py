@@ -64,11 +64,11 @@ def _build(root: Root, top: Root, folder: str, additions: Additions, ignore: str
     """Build a folder of `top`, and name its files from the repository's root, by `names` where they differ."""
 
     def name_of(path: str) -> str:
-        inner = os.path.relpath(path, top.path) if os.path.isabs(path) else path
+        inner = os.path.relpath(path, top.base) if os.path.isabs(path) else path
         return names.get(inner, inner)
 
     def relative(result: Result) -> Result:
-        whole = "the repository" if top is root else "the artifact"
+        whole = "the artifact" if top is not root else "the repository" if top.path == top.base else "its source"
         message, advice = (
             one.replace(top.path + "/", "").replace(top.path, whole) for one in (result.message, result.advice)
         )

@@ -16,7 +16,8 @@ from krmkit.model.resource import Resource, Unit
 
 from .argo.application_sets import applications_of
 from .argo.units import argo_units
-from .checkout import FLUX_OPERATOR, Checkout, declares_unit, normal_path, url_of
+from .checkout import FLUX_OPERATOR, Checkout, declares_unit, url_of
+from .flux.bootstraps import applied_folder
 from .flux.releases import release_unit
 from .flux.units import flux_unit, remote_cluster
 from .flux.variables import fill_in, read_variables
@@ -40,6 +41,8 @@ class Tree(msgspec.Struct, eq=False):
     entry: str
     # What it starts with: folders, and Kustomizations or Applications as they are written.
     start: list[PlannedUnit | Resource]
+    # The line that names its entry, if one does.
+    at: Location = Location()
     units: list[Unit] = []
     # The Applications that ApplicationSets make, and the declarations that no unit applies.
     loose: list[tuple[str, Resource]] = []
@@ -54,6 +57,12 @@ class Tree(msgspec.Struct, eq=False):
     absent: set[tuple[str, str, str, str]] = set()
     is_endless: bool = False
     by_name: dict[tuple[str, str], Unit] = {}
+
+    @property
+    def entries(self) -> list[str]:
+        """What the config's `entry` would be."""
+        folders = [start.folder for start in self.start if isinstance(start, PlannedUnit)]
+        return folders if len(folders) > 1 else [self.entry]
 
     @property
     def files(self) -> set[str]:
@@ -118,10 +127,12 @@ class Walk:
                 # A chart may refuse the values that a ConfigMap holds.
                 holders = (one for one in tree.known.values() if _is_in(result.location, one.item))
                 at = self._place(result.location, next(holders, declaration))
+                if tree.at.line and not (at.line or self._checkout.has_file(at.file)):
+                    at = tree.at
                 is_in_doubt = declaration is not None and declaration.lacks_values and not result.location.line
                 if isinstance(error, GapError) or is_in_doubt:
                     where = f" ({at.file}:{at.line})" if result.location.line else ""
-                    tree.gaps[name] = Gap(what=name, why=result.problem + where, at=at)
+                    tree.gaps[name] = Gap(what=name, why=result.problem + where, advice=result.advice, at=at)
                 else:
                     about, at = f"{name} does not build", at if at.file else Location(file=name)
                     tree.failures.append(Finding(about=about, problem=result.problem, advice=result.advice, at=at))
@@ -215,7 +226,7 @@ class Walk:
             ]
             for applied in objects:
                 applied.item.source = f"{applied.file} in {unit.name}"
-            if unit.declared_by is None and (own := _own_declaration(unit, objects)):
+            if unit.declared_by is None and (own := _own_declaration(unit, objects, self._checkout)):
                 self._replace_entry(tree, unit, own, objects)
                 return
             # They are noted first, since what this unit waits for may be waiting for one of them.
@@ -299,13 +310,13 @@ def _site(unit: Unit) -> str | None:
     return unit.declared_by.file if unit.declared_by else None
 
 
-def _own_declaration(entry: Unit, objects: list[Resource]) -> Resource | None:
+def _own_declaration(entry: Unit, objects: list[Resource], checkout: Checkout) -> Resource | None:
     local = (
         one
         for one in objects
         if one.item.is_kind("Kustomization", group=FLUX_KUSTOMIZE) and not remote_cluster(one.item)
     )
-    return next((one for one in local if normal_path(one.item.get_str("spec", "path")) == entry.folder), None)
+    return next((one for one in local if applied_folder(one.item, checkout) == entry.folder), None)
 
 
 def _is_source_of(resource: Resource, kustomization: Resource) -> bool:

@@ -12,8 +12,10 @@ from krmkit.model.resource import Resource
 from ..checkout import Checkout, normal_path, revision_of, url_of
 from ..own_urls import require_this_revision
 from ..planned_units import PlannedUnit
+from ..source_folders import outside_advice
 from ..unit_builds import Additions, build_artifact, build_folder
 from .artifacts import artifact_files
+from .bootstraps import sync_folder
 from .instances import kustomization_of
 
 # What Flux adds to the folder's kustomization, by its name in each.
@@ -48,7 +50,8 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
     def shared_folder(other: KubeObject) -> int:
         return len(os.path.commonpath([other.source, declaration.file]))
 
-    def source(reference: View, namespace: str) -> tuple[bool, KubeObject | None]:
+    def source(reference: View, namespace: str) -> tuple[str | None, KubeObject | None]:
+        """Return the folder at which a source starts, or None if its files are not here, and the source."""
         kind, name = reference.get_str("kind", default=""), reference.get_str("name", default="")
         written = checkout.flux_sources.get((kind, name), [])
         # A source that is written once is taken from there, so that the build need not wait for it.
@@ -57,12 +60,15 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
             resource = find(kind, reference.get_str("namespace") or namespace, name)
             # Each cluster may have one of this name, which it is bootstrapped with.
             found = resource.item if resource else max(written, key=shared_folder, default=None)
+        url = url_of(found) if found else checkout.source_of(item)[2]
+        if top := checkout.source_folder(kind, name, url, declaration.file):
+            return top, found
         if found is None:
             # Where the repository holds no source for itself, that was made outside it, as by Terraform.
             has_own = checkout.syncs or any(checkout.urls_of(*key) & urls for key in checkout.flux_sources)
             is_here = not has_own and folder != "." and checkout.root.is_folder(folder)
-            return name in checkout.own_source_names or is_here, None
-        return url_of(found) in urls, found
+            return "." if name in checkout.own_source_names or is_here else None, None
+        return "." if url in urls else None, found
 
     reference = spec.at("sourceRef")
     if reference.get_str("kind") == "ExternalArtifact":
@@ -75,7 +81,7 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
         artifact = next(entry for entry in settings.each("artifacts") if entry.get_str("name") == name)
         try:
             files = artifact_files(
-                artifact, checkout.files, lambda to: to in aliases and source(aliases[to], namespace)[0]
+                artifact, checkout.files, lambda to: to in aliases and source(aliases[to], namespace)[0] == "."
             )
         except GapError:
             raise
@@ -84,15 +90,19 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
         build = partial(build_artifact, checkout.root, files, folder, additions)
         recipe += files.items()
     else:
-        is_ours, found = source(reference, item.namespace)
-        if not is_ours:
-            raise GapError("its source is another repository" if found else "its source is not in the repository")
+        top, found = source(reference, item.namespace)
+        if top is None:
+            why = "its source is another repository" if found else "its source is not in the repository"
+            raise GapError(why, advice=outside_advice(reference.get_str("name", default="NAME")))
+        if not checkout.root.is_folder(top):
+            raise GapError(f"its source is pushed from {top}, which is not in this checkout")
+        folder = normal_path(f"{top}/{folder}")
         if found and found.get("spec", "include"):
             raise GapError("its source includes other repositories")
         require_this_revision(revision_of(found) if found else "", folder, checkout)
         ignore = found.get_str("spec", "ignore", default="") if found else ""
-        build = partial(build_folder, checkout.root, folder, additions, ignore)
-        recipe.append(ignore)
+        build = partial(build_folder, checkout.root.of_source(top), folder, additions, ignore)
+        recipe += [ignore] if top == "." else [ignore, top]
     return PlannedUnit(
         name=str(item.location),
         folder=folder,
@@ -106,7 +116,7 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
 
 def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
     """Return the unit of a folder that Flux is bootstrapped from, until a Kustomization in it takes its place."""
-    instances = [one for one in checkout.instances if normal_path(one.get_str("sync", "path")) == folder]
+    instances = [one for one in checkout.instances if sync_folder(one.at("sync"), checkout) == folder]
     spec = kustomization_of(instances)
     additions = _additions(spec)
     is_decrypted: bool | None = spec.get("decryption") is not None

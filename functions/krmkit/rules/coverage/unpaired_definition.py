@@ -4,11 +4,12 @@ from krmkit.rules import Cluster, Finding, Found, rule
 from krmkit.wording import listing
 
 
-@rule("coverage/unpaired-definition", severity="error")
+@rule("coverage/unpaired-definition", severity="warning")
 def unpaired_definition(cluster: Cluster) -> Found:
     """A cluster has no definition, while the repository has one that belongs to no cluster.
 
-    krmkit does not guess which belongs to which. The finding gives the `Repository` config to write into `krmkit.yaml`.
+    krmkit does not guess which belongs to which, so that cluster's networks are not checked. All else is. The finding
+    gives the `Repository` config to write into `krmkit.yaml`.
     """
     if not (cluster.is_whole_repository and (repository := cluster.repository) and repository.spare_definitions):
         return

@@ -1,0 +1,192 @@
+"""Where clusters start, and what they are called, however Flux was installed."""
+
+import pytest
+
+from krmkit.load.cluster_names import names_of
+from tests.check.harness import (
+    PODS,
+    URL,
+    bootstrap,
+    check,
+    commit,
+    config_map,
+    definition,
+    flannel,
+    git,
+    manifest,
+    source,
+    unit,
+)
+
+
+def clusters(done):
+    return {cluster["name"]: cluster["units"] for cluster in done.covered["clusters"]}
+
+
+def instance(path, kind="OCIRepository", url="oci://registry.example.com/fleet"):
+    """Its path is on line 11."""
+    spec = {"sync": {"kind": kind, "url": url, "path": path}}
+    return manifest("fluxcd.controlplane.io/v1", "FluxInstance", "flux", spec=spec)
+
+
+def artifact(name):
+    url = f"oci://mirror.example.com/{name}"
+    return manifest("source.toolkit.fluxcd.io/v1", "OCIRepository", name, spec={"url": url})
+
+
+def from_artifact(name, path, artifact_name):
+    return unit(name, path, sourceRef={"kind": "OCIRepository", "name": artifact_name})
+
+
+SITE = {
+    "sites/home/settings.yaml": config_map("settings", FOLDER="web"),
+    "sites/home/one/a.yaml": unit("a", "./apps/a"),
+    "apps/a/a.yaml": config_map("a"),
+    "apps/off/ks.yaml": unit("off", "./gone"),
+}
+INSTALLERS = {
+    "bootstrap.tf": 'resource "flux_bootstrap_git" "this" {\n  path = "sites/${var.name}"\n}\n',
+    "variable.tofu": 'variable "target" {\n  default = "sites/home"\n}\n'
+    'resource "flux_bootstrap_git" "this" {\n  # path = "apps"\n  path = var.target\n}\n',
+    "set.tf": 'resource "helm_release" "flux" {\n  set {\n    name  = "instance.sync.path"\n'
+    '    value = "./sites/home"\n  }\n}\n',
+    "values.tf": 'resource "helm_release" "flux" {\n  values = [yamlencode({ instance = {\n    sync = {\n'
+    '      url = "https://${var.host}/x"\n      path = "sites/home"\n    }\n  }})]\n}\n',
+    "windows.tf": '\ufeffresource "azurerm_kubernetes_flux_configuration" "this" {\r\n  kustomizations {\r\n'
+    '    path = "./sites/home"\r\n  }\r\n}\r\n',
+    "up.sh": 'TOP=sites\nflux create kustomization flux-system \\\n  --source=flux-system \\\n  --path "$TOP/${1}"\n',
+    "Makefile": "SITE ?= home\nup:\n\tflux bootstrap git --path=sites/$(SITE)\n",
+    "helm.sh": "helm install flux flux-instance --set instance.sync.path=sites/home\n",
+}
+
+
+@pytest.mark.parametrize("file", INSTALLERS)
+def test_the_folder_that_an_installer_names_is_one_cluster(krmkit, file):
+    done = check(krmkit, SITE | {f"setup/{file}": INSTALLERS[file]})
+    assert (done.errors, clusters(done)) == ([], {"home": 2})
+    assert "apps/off/ks.yaml" in done.gaps
+
+
+def test_an_add_ons_folders_share_a_cluster(krmkit):
+    bicep = (
+        "resource flux 'Microsoft.KubernetesConfiguration/fluxConfigurations@2023-05-01' = {\n"
+        "  kustomizations: {\n    infra: { path: './infra' }\n    apps: { path: './apps/prod' }\n  }\n}\n"
+    )
+    files = {"main.bicep": bicep, "infra/a.yaml": config_map("a"), "apps/prod/b.yaml": config_map("b")}
+    assert clusters(check(krmkit, files)) == {"prod": 2}
+
+
+def test_what_ci_installs_hides_no_other_cluster(krmkit):
+    workflow = "jobs:\n  e2e:\n    steps:\n    - run: flux create kustomization flux-system --path=./envs/staging\n"
+    files = {f"envs/{name}/a.yaml": unit("a", "./apps") for name in ("prod", "staging")}
+    files |= {".github/workflows/e2e.yaml": workflow, "apps/a.yaml": config_map("a")}
+    assert clusters(check(krmkit, files)).keys() == {"prod", "staging"}
+
+
+def test_a_folder_that_a_variable_matches_is_no_cluster_if_another_applies_it(krmkit):
+    files = SITE | {"sites/home/more.yaml": unit("more", "./sites/more"), "sites/more/b.yaml": config_map("b")}
+    assert clusters(check(krmkit, files | {"flux.tf": INSTALLERS["bootstrap.tf"]})) == {"home": 3}
+
+
+def test_with_no_installer_a_folder_in_clusters_is_one_cluster(krmkit):
+    files = {f"clusters/home/{name}/ks.yaml": unit(name, "./apps") for name in ("one", "two")}
+    assert clusters(check(krmkit, files | {"apps/a.yaml": config_map("a")})) == {"home": 3}
+
+
+PUSH = """top=kubernetes
+push() { flux push artifact "oci://$1" --path="$2"; }
+push "$registry/site:latest" "$top/site"
+push "$registry/infra:latest" "$top/infra"
+flux push artifact oci://localhost:5000/made:latest --path ./dist
+"""
+
+
+def test_paths_start_at_the_folder_that_an_artifact_is_pushed_from(krmkit):
+    files = {
+        "push.sh": PUSH,
+        "kubeadm.yaml": definition(),
+        "kubernetes/site/sync.yaml": artifact("site") + from_artifact("site", "./", "site"),
+        "kubernetes/site/infra.yaml": artifact("infra") + from_artifact("cni", "./cni", "infra"),
+        "kubernetes/site/made.yaml": artifact("made") + from_artifact("made", "./", "made"),
+        "kubernetes/infra/cni/release.yaml": flannel(),
+    }
+    done = check(krmkit, files)
+    assert ("networks/addon-mismatch", "kubernetes/infra/cni/release.yaml", 12) in done.found
+    assert clusters(done) == {"site": 2}
+    assert "pushed from dist" in done.gaps["Kustomization/flux-system/made"]
+
+
+def test_a_build_cannot_leave_its_artifact(krmkit):
+    files = {
+        "k8s/home/flux.yaml": instance("home") + from_artifact("a", "./a", "flux-system"),
+        "k8s/a/kustomization.yaml": "resources: [../../shared.yaml]\n",
+        "shared.yaml": config_map("shared"),
+    }
+    assert check(krmkit, files).found == [("build/failed", "k8s/a/kustomization.yaml", 1)]
+
+
+def moved():
+    files = bootstrap() | {"clusters/prod/a.yaml": unit("a", "./a"), "a/a.yaml": config_map("a")}
+    return {f"repos/system/{path}": text for path, text in files.items()}
+
+
+def test_a_root_that_is_a_subfolder_is_found_from_gotk_sync(krmkit):
+    done = check(krmkit, moved())
+    assert (done.errors, clusters(done)) == ([], {"prod": 2})
+    assert [gap["file"] for gap in done.not_covered if "start there" in gap["why"]] == [next(iter(moved()))]
+
+
+def test_a_git_remotes_paths_start_at_the_root(krmkit):
+    commit(moved() | {"flux.yaml": instance("clusters/edge", "GitRepository", URL)})
+    git("remote", "add", "origin", URL)
+    failed = [(file, line) for rule, file, line in check(krmkit, {}).found if rule == "build/failed"]
+    assert sorted(failed) == [("flux.yaml", 11), (next(iter(moved())), 16)]
+
+
+@pytest.mark.parametrize("folder", ["archive/prod", "clusters/_template", "hack/cluster-skeleton", "examples/one"])
+def test_an_archive_or_a_template_is_no_cluster(krmkit, folder):
+    shelved = {
+        f"{folder}/flux-system/gotk-sync.yaml": source("flux-system") + unit("flux-system", f"./{folder}"),
+        f"{folder}/gone.yaml": unit("gone", "./gone"),
+    }
+    done = check(krmkit, shelved | {"clusters/prod/a.yaml": unit("a", "./a"), "a/a.yaml": config_map("a")})
+    assert (done.results, clusters(done)) == ([], {"prod": 1})
+
+
+def test_a_clusterctl_template_defines_no_cluster(krmkit):
+    network = {"clusterNetwork": {"pods": {"cidrBlocks": ["10.1.0.0/16"]}}}
+    template = manifest("cluster.x-k8s.io/v1beta1", "Cluster", "${CLUSTER_NAME}", spec=network)
+    done = check(krmkit, bootstrap() | {"clusters/prod/cni.yaml": flannel(), "capi/cluster.yaml": template})
+    assert not [rule for rule, _, _ in done.found if rule.startswith(("networks", "coverage"))]
+
+
+def test_a_name_does_not_depend_on_the_other_clusters():
+    expected = {
+        "clusters/prod": "prod",
+        "clusters/edge/eu/flux": "edge-eu",
+        "kubernetes/main/flux/cluster": "main",
+        "kubernetes/flux/cluster": "cluster",
+        "tests/e2e": "e2e",
+        ".": "default",
+    }
+    assert names_of(expected) == expected
+    assert all(names_of([folder]) == {folder: name} for folder, name in expected.items())
+    assert names_of(["tests/prod", "clusters/prod"]) == {"clusters/prod": "prod", "tests/prod": "tests-prod"}
+    assert names_of(["x/a/sync", "x/b/sync"]) == {"x/a/sync": "a", "x/b/sync": "b"}
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        {"tests/e2e/flux-system/gotk-sync.yaml": unit("flux-system", "./tests/e2e")},
+        bootstrap("lab") | {"setup/lab/kubeadm.yaml": definition("lab", PODS)},
+        bootstrap("lab") | {"setup/lab/kubeadm.yaml": definition("kubernetes", "10.9.0.0/16")},
+    ],
+    ids=["for tests", "named", "filed"],
+)
+def test_adding_a_cluster_unpairs_no_other(krmkit, added):
+    files = bootstrap() | {"clusters/prod/cni.yaml": flannel(), "kubeadm.yaml": definition("home")}
+    found = check(krmkit, files | added).results
+    assert [(one["cluster"], one["file"]) for one in found if one["rule"] == "networks/addon-mismatch"] == [
+        ("prod", "clusters/prod/cni.yaml")
+    ]
