@@ -1,9 +1,13 @@
 """Matches paths against globs, in the dialect of each tool."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from wcmatch import fnmatch, glob
+
+_GO_MEMBER = r"(\\.|[^\\\]-])(?:-(\\.|[^\\\]-]))?"
+_GO_TOKEN = rf"(?s)\\.|\[\^?+(?:{_GO_MEMBER})++\]|."
 
 
 def matches_across_folders(pattern: str, path: str, *, braces: bool = False) -> bool:
@@ -11,9 +15,32 @@ def matches_across_folders(pattern: str, path: str, *, braces: bool = False) -> 
     return fnmatch.fnmatch(path, pattern, flags=fnmatch.DOTMATCH | fnmatch.CASE | fnmatch.BRACE * braces)
 
 
-def matches_by_segment(pattern: str, path: str, *, globstar: bool = False) -> bool:
+def matches_by_segment(pattern: str, path: str, *, globstar: bool = False, braces: bool = False) -> bool:
     """Match as Go's `path.Match` does, where `*` stops at `/`. With `globstar`, `**` is any number of folders."""
-    return glob.globmatch(path, pattern, flags=glob.DOTGLOB | glob.CASE | glob.GLOBSTAR * globstar)
+    flags = glob.DOTGLOB | glob.CASE | glob.GLOBSTAR * globstar | glob.BRACE * braces
+    return glob.globmatch(path, pattern, flags=flags)
+
+
+def go_pattern(pattern: str) -> re.Pattern[str]:
+    """Return the expression whose `fullmatch` is Go's `path.Match` on one name. A malformed pattern matches nothing."""
+    chunks = [""]
+    for token in (found[0] for found in re.finditer(_GO_TOKEN, pattern)):
+        if token in ("[", "\\"):
+            return re.compile("(?!)")
+        if token == "*":
+            chunks.append("")
+        else:
+            chunks[-1] += "." if token == "?" else _go_class(token) if token[0] == "[" else re.escape(token[-1])
+    # Each `*` but the last takes as little as it can and never tries again, so no pattern runs away.
+    middle = "".join(f"(?>.*?{chunk})" for chunk in chunks[1:-1])
+    return re.compile(chunks[0] + middle + (f".*{chunks[-1]}" if chunks[1:] else ""), re.DOTALL)
+
+
+def _go_class(token: str) -> str:
+    ranges = [(low[-1], (high or low)[-1]) for low, high in re.findall(_GO_MEMBER, token[1:-1].removeprefix("^"))]
+    members = "".join(f"{re.escape(low)}-{re.escape(high)}" for low, high in ranges if low <= high)
+    one_of = f"[{members}]" if members else "(?!)"
+    return f"(?!{one_of})." if token[1] == "^" else one_of
 
 
 def is_selected(path: str, patterns: Iterable[str]) -> bool:

@@ -27,6 +27,10 @@ def active_repository() -> "Root | None":
     return _repository[-1] if _repository else None
 
 
+class AbsentError(KrmError):
+    """A file or folder that a build names is not there, or not there for its manager."""
+
+
 class Root:
     """A folder, with the paths in it that may be read. Relative paths start at `base`."""
 
@@ -112,7 +116,7 @@ class Root:
             raise KrmError(f"{path} lies outside {self.path}", at, advice=f"{self._advice}")
         if hidden := next(filter(self.hides, (self.absolute(path), real)), None):
             name = os.path.relpath(hidden, self.path)
-            raise KrmError(
+            raise AbsentError(
                 f"git would not commit {name}, so no manager can read it", at, advice="commit it, or stop using it"
             )
         return real

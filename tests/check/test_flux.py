@@ -134,7 +134,8 @@ def test_a_link_out_of_the_repository_is_not_read(krmkit):
     write(repository(PODS), "repo")
     os.symlink("../../outside.yaml", "repo/cni/linked.yaml")
     done = check(krmkit, {})
-    assert (done.status, done.gaps["cni/linked.yaml"]) == (1, "it is a link out of the repository")
+    assert (done.status, done.gaps["cni/linked.yaml"]) == (0, "it is a link out of the repository")
+    done = check(krmkit, {"cni/kustomization.yaml": "resources: [linked.yaml]\n"})
     assert "lies outside" in done.said
     assert "10.9.0.0" not in done.said
 
@@ -354,4 +355,7 @@ def test_each_cluster_is_read_through_the_source_beside_its_entry_point(krmkit):
 def test_a_folder_that_the_source_ignores_is_not_passed_in_silence(krmkit):
     files = bootstrap() | {"clusters/prod/apps.yaml": unit("apps", "./apps"), "apps/deep/c.yaml": config_map("c")}
     report = check(krmkit, files | {".sourceignore": "/*\n!/clusters\n"})
-    assert "ignore rules leave out all" in report.gaps["Kustomization/flux-system/apps"]
+    assert report.lines == [("clusters/prod/apps.yaml", "path: ./apps")]
+    assert ".sourceignore:1 leaves it out" in report.said
+    report = check(krmkit, {".sourceignore": "c.yaml\n"})
+    assert (report.status, report.gaps["apps"]) == (0, "its source's ignore rules leave out all that it holds")

@@ -2,8 +2,6 @@
 
 import pytest
 
-from krmkit.load.folders import IgnoreRules, folder_entries
-from krmkit.root import Root
 from tests.cli.samples import config_map, tree, write
 from tests.sources.samples import objects
 
@@ -35,13 +33,13 @@ def test_a_subfolder_with_a_kustomization_is_built_and_may_read_beside_itself(kr
     assert "cannot be rendered in place" in krmkit("render", "cluster", "-o", "cluster").err
 
 
-def test_ignore_rules_apply_from_the_root_down():
-    files = [".hidden.yaml", ".sops.yaml", ".github/ci.yml", "a.yaml", "a.json", "docs/x.yaml", "docs/kept.yaml"]
-    files += ["old/kustomization.yaml", "sub/a.yaml", "sub/b.yml", "sub/late.yaml", "built/kustomization.yml"]
-    write(dict.fromkeys(files, ""), "repo/c")
-    write({".sourceignore": "# why\ndocs/\n!kept.yaml\n/c/old\n", "c/sub/.sourceignore": "/a.yaml\r\n"}, "repo")
-    entries = folder_entries("repo/c", IgnoreRules(Root("repo", exactly=True), "late.*"))
-    assert entries == [f"repo/c/{name}" for name in (".hidden.yaml", "a.yaml", "built", "docs/kept.yaml", "sub/b.yml")]
+def test_ignore_rules_apply_from_the_root_down(krmkit):
+    files = [".sops.yaml", "a.yaml", "docs/x.yaml", "docs/kept.yaml", "old/y.yaml", "sub/a.yaml", "sub/b.yml"]
+    write({file: config_map(file.strip(".").replace("/", "-")) for file in files}, "c")
+    write(
+        {".git/HEAD": "", ".sourceignore": "# why\ndocs/\n!kept.yaml\n/c/old\n", "c/sub/.sourceignore": "/a.yaml\r\n"}
+    )
+    assert names(krmkit("render", "c")) == ["a.yaml", "docs-kept.yaml", "sub-b.yml"]
 
 
 def test_a_folder_that_is_hidden_from_flux_as_a_whole_is_still_rendered(krmkit):

@@ -68,6 +68,12 @@ class Options(NamedTuple):
     decrypter: Decrypter | None = None
     # If set, a kustomization may read files beside its own folder, as under Flux, within this root.
     loads_within: "Root | None" = None
+    # Whether a file that is missing or broken is listed in `Build.faults`, and the rest is built without it.
+    goes_on: bool = False
+    # Whether the top kustomization is rewritten as Flux rewrites it.
+    rewrites_as_flux: bool = False
+    # Whether a plugin or a chart is a fault, as it is under Flux, and not merely something that is not run.
+    refuses_plugins: bool = False
     # What charts are told of the cluster.
     kube_version: str = ""
     api_versions: Sequence[str] = ()
@@ -110,6 +116,11 @@ class Build(msgspec.Struct):
     # Of its output, in bytes.
     size: int = 0
     left_out: list[Gap] = []
+    # What fails the real build. The objects are then those of the rest.
+    faults: Results = msgspec.field(default_factory=Results)
+    # The remote entries that were left out, and the top kustomization's fields that Flux drops.
+    remote_entries: list[Location] = []
+    dropped_fields: list[Location] = []
     # The kustomizations that have charts.
     with_charts: list[str] = []
     unrendered_charts: list[UnrenderedChart] = []

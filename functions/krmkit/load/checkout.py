@@ -17,6 +17,7 @@ from krmkit.model.gap import Gap
 from krmkit.root import Root, is_under
 
 from .builds import FetchChart
+from .ignore_patterns import IGNORE_FILE
 from .kustomize.graph import KustomizationGraph
 from .programs import run_git
 
@@ -136,6 +137,15 @@ class Checkout:
         """The folders that hold a file at any depth, without hidden ones, in order."""
         folders = {file.rsplit("/", up)[0] for file in self.files for up in range(1, file.count("/") + 1)}
         return sorted(path for path in folders if "/." not in "/" + path)
+
+    @cached_property
+    def ignore_files(self) -> list[str]:
+        """The `.sourceignore` files of the repository, and of the checkouts that the user has named."""
+        files = [path for path in self.files if os.path.basename(path) == IGNORE_FILE]
+        for root in self.root.sources.values():
+            found = (f"{folder}/{IGNORE_FILE}" for folder, _, names in os.walk(root.path) if IGNORE_FILE in names)
+            files += [os.path.relpath(path, root.base) for path in found if not root.hides(path)]
+        return list(dict.fromkeys(files))
 
     @cached_property
     def source_revisions(self) -> dict[tuple[str, str], set[tuple[str, str]]]:

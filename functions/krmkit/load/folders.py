@@ -2,49 +2,39 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from krm_sdk import KrmError, Location, decode_text
-from krmkit.files import kustomization_in
+from krmkit.files import KUSTOMIZATIONS
 from krmkit.root import Root, is_under
 
-if TYPE_CHECKING:
-    from pathspec import Pattern
+from .ignore_patterns import DEFAULTS, GIT_FILES, IGNORE_FILE, IgnorePattern, parse_pattern, pattern_lines
 
-IGNORE_FILE = ".sourceignore"
 CHART_FILE = "Chart.yaml"
 _MOST_LEVELS = 100
 _ANY = "any name.yaml"
-# Those of Flux's default patterns (fluxcd/pkg, sourceignore) that can match a folder or a YAML file.
-_IGNORED_FOLDERS = {".git", ".github", ".circleci"}
-_IGNORED_FILES = {
-    *(".travis.yml", ".gitlab-ci.yml", "appveyor.yml", ".drone.yml", "cloudbuild.yaml"),
-    *("codeship-services.yml", "codeship-steps.yml", ".goreleaser.yml", ".sops.yaml", ".flux.yaml"),
-}
+PathTest = Callable[[str], bool]
 
 
 class IgnoreRules:
-    """Which files Flux leaves out of a repository: its defaults, and then each `.sourceignore` from the root down."""
+    """Which files a render leaves out: Flux's defaults, and then each `.sourceignore` from the root down."""
 
-    def __init__(self, root: Root, ignore: str = "") -> None:
-        """`ignore` is a GitRepository's `spec.ignore`, which comes last."""
+    def __init__(self, root: Root) -> None:
         self.root = root
-        self._last = [(root.path, pattern) for pattern in _parse(ignore, "spec.ignore")] if ignore else []
-        self._patterns: dict[str, list[tuple[str, Pattern]]] = {}
+        self._patterns: dict[str, list[tuple[str, IgnorePattern]]] = {}
 
     def ignores(self, path: str) -> bool:
         excluded = self.is_excluded_by_pattern(path)
         if excluded is not None:
             return excluded
-        folder, name = os.path.split(self._absolute(path))
-        return name in _IGNORED_FILES or not _IGNORED_FOLDERS.isdisjoint(folder[len(self.root.path) :].split(os.sep))
+        names = self._absolute(path)[len(self.root.path) :].split(os.sep)
+        return any(parse_pattern(line).matches(names) for line in (*GIT_FILES, *DEFAULTS))
 
     def is_excluded_by_pattern(self, path: str) -> bool | None:
         """Return whether the last pattern that matches a file excludes it, or None if no pattern matches."""
         path = self._absolute(path)
-        for folder, pattern in reversed(self._patterns_for(os.path.dirname(path)) + self._last):
+        for folder, pattern in reversed(self._patterns_for(os.path.dirname(path))):
             if _matches(pattern, folder, path):
-                return pattern.include
+                return pattern.excludes
         return None
 
     def reveal(self, top: str, files: list[str]) -> None:
@@ -67,48 +57,30 @@ class IgnoreRules:
     def _absolute(self, path: str) -> str:
         return os.path.join(self.root.resolve(os.path.dirname(path) or os.curdir), os.path.basename(path))
 
-    def _patterns_for(self, folder: str) -> list[tuple[str, "Pattern"]]:
+    def _patterns_for(self, folder: str) -> list[tuple[str, IgnorePattern]]:
         if folder not in self._patterns:
             above = os.path.dirname(folder)
             inherited = self._patterns_for(above) if above != folder and is_under(above, self.root.path) else []
             self._patterns[folder] = inherited + [(folder, pattern) for pattern in self._read(folder)]
         return self._patterns[folder]
 
-    def _read(self, folder: str) -> Iterator["Pattern"]:
+    def _read(self, folder: str) -> Iterator[IgnorePattern]:
         if os.path.isfile(file := os.path.join(folder, IGNORE_FILE)):
-            yield from _parse(decode_text(self.root.read(file), source=file), file)
+            yield from (
+                parse_pattern(line) for _, line in pattern_lines(decode_text(self.root.read(file), source=file))
+            )
 
 
-def _matches(pattern: "Pattern", folder: str, path: str) -> bool:
-    """Return whether a pattern matches the path or, as in go-git, a folder above it."""
-    parts = path[len(folder) :].lstrip(os.sep).split(os.sep)
-    return any(pattern.match_file("/".join(parts[:depth])) for depth in range(len(parts), 0, -1))
+def _matches(pattern: IgnorePattern, folder: str, path: str) -> bool:
+    return pattern.matches(path[len(folder) :].lstrip(os.sep).split(os.sep))
 
 
-def _parse(text: str, file: str) -> Iterator["Pattern"]:
-    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
-
-    for number, line in enumerate(text.splitlines(), 1):
-        try:
-            pattern = GitIgnoreBasicPattern(line)
-        except ValueError:
-            raise KrmError("not a gitignore pattern", Location(file=file, line=number), advice="correct it") from None
-        if pattern.include is not None:
-            yield pattern
+def kept_kustomization(folder: str, ignores: PathTest) -> str | None:
+    paths = (os.path.join(folder, name) for name in KUSTOMIZATIONS)
+    return next((path for path in paths if os.path.isfile(path) and not ignores(path)), None)
 
 
-def folder_entries(folder: str, rules: IgnoreRules) -> list[str]:
-    """Return what Flux builds: the folder if it has a kustomization, or else its YAML files and such subfolders."""
-    if (kustomization := kustomization_in(folder)) and not rules.ignores(kustomization):
-        return [folder]
-    return [
-        path
-        for path in walk(folder, rules)
-        if os.path.isdir(path) or (path.endswith((".yaml", ".yml")) and not rules.ignores(path))
-    ]
-
-
-def walk(folder: str, rules: IgnoreRules, skips: Callable[[str], bool] = lambda _: False, level: int = 0) -> list[str]:
+def walk(folder: str, ignores: PathTest, skips: PathTest = lambda _: False, level: int = 0) -> list[str]:
     """Return the files in order, and each subfolder with a kustomization as one entry. No link is followed."""
     if level > _MOST_LEVELS:
         raise KrmError(f"folders are nested deeper than the limit of {_MOST_LEVELS}", Location(file=folder))
@@ -122,10 +94,10 @@ def walk(folder: str, rules: IgnoreRules, skips: Callable[[str], bool] = lambda 
         if entry.name == ".git" or skips(entry.path):
             continue
         if not entry.is_dir(follow_symlinks=False):
-            if not (entry.is_symlink() and os.path.isdir(entry.path) and rules.ignores(entry.path)):
+            if not (entry.is_symlink() and os.path.isdir(entry.path) and ignores(entry.path)):
                 found.append(entry.path)
-        elif (own := kustomization_in(entry.path)) and not (rules.ignores(own) or skips(own)):
+        elif (own := kept_kustomization(entry.path, ignores)) and not skips(own):
             found.append(entry.path)
         else:
-            found += walk(entry.path, rules, skips, level + 1)
+            found += walk(entry.path, ignores, skips, level + 1)
     return found

@@ -11,7 +11,8 @@ from krmkit.files import STEPS_FILE, kustomization_in, read_objects
 from krmkit.record import read_record
 from krmkit.root import Root, is_under
 
-from .folders import CHART_FILE, IGNORE_FILE, IgnoreRules, walk
+from .folders import CHART_FILE, IgnoreRules, walk
+from .ignore_patterns import IGNORE_FILE
 from .unfetched import is_unfetched_submodule
 
 Subfolders = Literal["read", "skip", "refuse"]
@@ -64,7 +65,7 @@ def list_folder(top: str, output: str | None, results: Results, subfolders: Subf
                 unfetched.append(path)
         return False
 
-    entries, found = [], walk(top, rules, is_skipped)
+    entries, found = [], walk(top, rules.ignores, is_skipped)
     for path in found:
         is_folder = os.path.isdir(path)
         at = Location(file=path)

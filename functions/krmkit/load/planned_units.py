@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject
+from krm_sdk import KrmError, KubeObject, Location, Result
 from krmkit.kube.key_path import KeyPath
 from krmkit.model.gap import Gap
 from krmkit.model.resource import Unit, UnrenderedChart
@@ -49,6 +49,11 @@ class Contents(NamedTuple):
     companions: list[KubeObject] = []
     unrendered_charts: list[UnrenderedChart] = []
     rendered: dict[KubeObject, Rendered] = {}
+    # What fails the manager's build. The objects are then those of the rest.
+    faults: list[Result] = []
+    # As in `Unit`.
+    remote_entries: list[Location] = []
+    dropped_fields: list[Location] = []
 
 
 class PlannedUnit(Unit, eq=False, kw_only=True):

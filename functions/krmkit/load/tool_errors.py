@@ -4,11 +4,9 @@ import os
 import re
 from functools import partial
 
-from krm_sdk import Location, Results, parse_objects
-from krmkit.files import read_bytes
+from krm_sdk import Location
 from krmkit.quoting import HIDDEN
 
-from .builds import Build
 from .known_wording import only_known_words
 from .programs import Finished, run_program
 from .workspace import Workspace
@@ -47,16 +45,6 @@ _ADVICE = {
     "external plugins disabled": "a remote base lists a plugin, which is not run; copy that base into the repository",
     "must specify --enable-helm": "a remote base has a chart, which is not run; copy that base into the repository",
 }
-
-
-def raise_if_malformed(build: Build) -> None:
-    """Report resources that are not YAML at their lines, in words that quote nothing."""
-    problems = Results()
-    for file, role in build.files.items():
-        if role == "resource":
-            with problems.collecting():
-                parse_objects(read_bytes(file), source=file)
-    problems.raise_if_failed()
 
 
 def run_tool(command: list[str], environment: dict[str, str], work: Workspace) -> Finished:

@@ -1,25 +1,25 @@
 """Builds a unit's folder with kustomize, reading nothing outside the repository."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from krm_sdk import Document, KrmError, KubeObject, Result
+from krm_sdk import Document, KrmError, KubeObject, Location, Result
 from krmkit.kube.kustomization import entries_of
-from krmkit.model.gap import GapError
 from krmkit.root import Root
 
-from .builds import FetchChart, Options
+from .builds import Build, FetchChart, Options
 from .charts.contents import doubts_of, rendered_objects, values_file
 from .charts.made_up import built_with_made_up
-from .folders import CHART_FILE, IgnoreRules, folder_entries
+from .folders import CHART_FILE
 from .kustomize.build import build_kustomization
 from .planned_units import Contents
+
+# Takes a unit's absolute folder. Returns what to build, and the fields to add to its kustomization.
+Plan = Callable[[str], tuple[list[str], dict[str, Any]]]
 
 
 class Additions(NamedTuple):
@@ -37,38 +37,29 @@ class Additions(NamedTuple):
     def key(self) -> str:
         return KubeObject(self._replace(fetch_chart=None)._asdict()).to_yaml() if self.fields or self.components else ""
 
-
-class _CommittedFiles(IgnoreRules):
-    """Flux's ignore rules, on a checkout from which git's ignored files are absent."""
-
-    def ignores(self, path: str) -> bool:
-        return self.root.hides(os.path.abspath(path)) or super().ignores(path)
-
-
-def build_folder(root: Root, folder: str, additions: Additions, ignore: str = "") -> Contents:
-    """Build a folder of the repository. `ignore` is a GitRepository's own list of what to leave out."""
-    return _build(root, root, folder, additions, ignore, {})
+    def merged(self, folder: str, exists: Callable[[str], bool]) -> dict[str, Any]:
+        """Return the fields with the components, for the folder at this absolute path."""
+        components = [os.path.normpath(os.path.join(folder, path)) for path in self.components]
+        components = [path for path in components if not self.ignores_missing_components or exists(path)]
+        return {**self.fields, **({"components": components} if components else {})}
 
 
-def build_artifact(root: Root, files: Mapping[str, str], folder: str, additions: Additions) -> Contents:
-    """Build a folder of an artifact. `files` has each of its paths, with the repository's file that stands there."""
-    with tempfile.TemporaryDirectory(prefix="krmkit-") as scratch:
-        artifact = Root.of_repository(scratch)
-        for path, file in files.items():
-            os.makedirs(os.path.dirname(target := artifact.absolute(path)), exist_ok=True)
-            shutil.copyfile(root.resolve(file), target)
-        return _build(root, artifact, folder, additions, "", files)
+def build_folder(root: Root, folder: str, additions: Additions) -> Contents:
+    """Build a folder of the repository that has a kustomization."""
+    options = Options(root, runs_helm=additions.runs_helm, fetch_chart=additions.fetch_chart)
+    return build_unit(root, options, folder, lambda start: ([start], additions.merged(start, os.path.exists)), {})
 
 
-def _build(root: Root, top: Root, folder: str, additions: Additions, ignore: str, names: Mapping[str, str]) -> Contents:
-    """Build a folder of `top`, and name its files from the repository's root, by `names` where they differ."""
+def build_unit(root: Root, options: Options, folder: str, plan: Plan, names: Mapping[str, str]) -> Contents:
+    """Build a folder of the options' root. Name its files from the repository's, and by `names` where they differ."""
+    top = options.root or root
 
     def name_of(path: str) -> str:
         inner = os.path.relpath(path, top.base) if os.path.isabs(path) else path
         return names.get(inner, inner)
 
     def relative(result: Result) -> Result:
-        whole = "the artifact" if top is not root else "the repository" if top.path == top.base else "its source"
+        whole = "the repository" if top.path == root.path else "its source"
         message, advice = (
             one.replace(top.path + "/", "").replace(top.path, whole) for one in (result.message, result.advice)
         )
@@ -79,37 +70,28 @@ def _build(root: Root, top: Root, folder: str, additions: Additions, ignore: str
             location=replace(result.location, file=name_of(result.location.file)),
         )
 
+    def place(at: Location) -> Location:
+        return replace(at, file=name_of(at.file))
+
+    start = top.absolute(folder)
+    options = options._replace(leaves_out_charts=True, leaves_out_remote=True, loads_within=top, goes_on=True)
     try:
-        return _contents(root, top, folder, additions, ignore, name_of)
+        entries, fields = plan(start)
+        build = partial(build_kustomization, entries, fields=fields, folder=start)
+        built = built_with_made_up(build, options) if entries or fields else Build(start)
     except KrmError as error:
         raise type(error).from_results(map(relative, error.results)) from None
-
-
-def _contents(
-    root: Root, top: Root, folder: str, additions: Additions, ignore: str, name_of: Callable[[str], str]
-) -> Contents:
-    start = top.absolute(folder)
-    if not os.path.isdir(top.resolve(folder)):
-        raise KrmError(f"there is no folder {folder}", advice="correct the path")
-    components = [os.path.normpath(os.path.join(start, path)) for path in additions.components]
-    components = [path for path in components if os.path.exists(path) or not additions.ignores_missing_components]
-    fields = {**additions.fields, **({"components": components} if components else {})}
-    entries = folder_entries(start, _CommittedFiles(top, ignore))
-    if not entries and not components:
-        if folder_entries(start, _CommittedFiles(top, "!*")):
-            raise GapError("its source's ignore rules leave out all that its folder holds")
-        return Contents([], [])
-    options = Options(top, leaves_out_charts=True, leaves_out_remote=True, loads_within=top)
-    options = options._replace(runs_helm=additions.runs_helm, fetch_chart=additions.fetch_chart)
-    built = built_with_made_up(partial(build_kustomization, entries, fields=fields, folder=start), options)
-    places = [(gap, replace(gap.at, file=name_of(gap.at.file))) for gap in built.left_out]
+    gaps = [replace(gap, at=place(gap.at), what=f"{name_of(gap.at.file)}:{gap.at.line}") for gap in built.left_out]
     return Contents(
         [(item, name_of(built.origins[item.source].file or start)) for item in built.objects],
         [name_of(file) for file in built.files],
-        [replace(gap, at=at, what=f"{at.file}:{at.line}") for gap, at in places] + doubts_of(built, folder),
+        gaps + doubts_of(built, folder),
         _chart_values(root, [*map(name_of, built.with_charts)], [*map(name_of, built.files)]),
         built.unrendered_charts,
         rendered_objects(built),
+        faults=list(map(relative, built.faults)),
+        remote_entries=list(map(place, built.remote_entries)),
+        dropped_fields=list(map(place, built.dropped_fields)),
     )
 
 

@@ -17,10 +17,11 @@ from krmkit.model.resource import Resource, Unit
 from .argo.application_sets import applications_of
 from .argo.units import argo_units
 from .checkout import FLUX_OPERATOR, Checkout, declares_unit, url_of
+from .flux.artifacts import artifacts_of
 from .flux.bootstraps import applied_folder
 from .flux.releases import release_unit
 from .flux.units import flux_unit, remote_cluster
-from .flux.variables import fill_in, read_variables
+from .flux.variables import fill_in, read_variables, set_common_metadata
 from .kustomize.fields import kustomizations_among
 from .own_urls import own_urls
 from .planned_units import Budget, Contents, NotYet, PlannedUnit, Rendered
@@ -232,8 +233,14 @@ class Walk:
             # They are noted first, since what this unit waits for may be waiting for one of them.
             for applied in objects:
                 self._note(tree, unit.cluster, applied)
+            failures = len(tree.failures)
             self._fill_in(tree, unit, objects)
-            unit.resources, unit.is_built = objects, True
+            if built.faults:
+                # What the rest of it declares is still followed.
+                with self._reporting(tree, unit.name, unit.declared_by):
+                    raise KrmError.from_results(built.faults)
+            unit.resources, unit.is_built = objects, len(tree.failures) == failures
+            unit.remote_entries, unit.dropped_fields = built.remote_entries, built.dropped_fields
             unit.companions = [Resource(item.copy(), item.source) for item in built.companions]
             unit.unrendered_charts = built.unrendered_charts
             tree.gaps |= {gap.subject: self._placed(gap, unit) for gap in built.gaps}
@@ -288,18 +295,19 @@ class Walk:
             return found
 
         unit.variables = read_variables(declaration, find)
-        if unit.variables:
-            for resource in objects:
-                with self._reporting(tree, unit.name, resource):
+        for resource in objects:
+            with self._reporting(tree, unit.name, resource):
+                if unit.variables:
                     fill_in(resource, unit.variables, self._budget)
+                set_common_metadata(resource, declaration.item)
 
     def _note(self, tree: Tree, cluster: str, resource: Resource) -> None:
         item = resource.item
         if item.kind in _LOOKED_UP:
             tree.known[cluster, item.kind, item.namespace, item.name] = resource
         elif item.kind == "ArtifactGenerator":
-            for artifact in item.each("spec", "artifacts"):
-                tree.known[cluster, "ExternalArtifact", item.namespace, artifact.get_str("name", default="")] = resource
+            for artifact in artifacts_of(item, self._checkout):
+                tree.known[cluster, "ExternalArtifact", item.namespace, artifact.name] = resource
 
 
 def _is_in(at: Location, item: KubeObject) -> bool:

@@ -4,9 +4,10 @@ import os
 
 import msgspec
 
-from krm_sdk import KrmError, Location
+from krm_sdk import Location
 from krmkit.files import read_bytes
 from krmkit.kube.kustomization import PathRole
+from krmkit.root import AbsentError
 
 from .aliases import AliasBudget
 from .builds import Build, Options
@@ -34,7 +35,7 @@ class Workspace(msgspec.Struct, frozen=True):
         """Record a file that the build reads, and return its real path."""
         if role == "generator input" and not os.path.lexists(path):
             # It may be a password that was meant for `literals`, so no message may quote it.
-            raise KrmError(
+            raise AbsentError(
                 "this entry names a file that does not exist", at, advice="correct it, or move it to literals"
             )
         real = self.resolve(path, at)
@@ -43,7 +44,7 @@ class Workspace(msgspec.Struct, frozen=True):
             may_be_value = role == "generator input" or any(mark in path for mark in "\n{")
             name = "this entry" if may_be_value else self.build.name_of(path)
             problem = "is not a regular file" if os.path.exists(real) else "does not exist"
-            raise KrmError(f"{name} {problem}", at, advice="correct the entry, or remove it")
+            raise AbsentError(f"{name} {problem}", at, advice="correct the entry, or remove it")
         self.build.files.setdefault(self.build.name_of(real), role)
         return real
 

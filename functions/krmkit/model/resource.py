@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 import msgspec
 
-from krm_sdk import KubeObject, View
+from krm_sdk import KubeObject, Location, View
 from krmkit.kube.key_path import KeyPath
 
 
@@ -27,6 +27,8 @@ class Resource(msgspec.Struct, eq=False):
     unit: "Unit | None" = None
     # The object before its variables were filled in, if it has any.
     template: KubeObject | None = None
+    # The first use, in the template, of each variable that has neither a value nor a default.
+    unset_variables: dict[str, Location] = {}
     # The words that variables from a Secret put into it, which no message may show.
     secret_words: frozenset[str] = frozenset()
     # The ApplicationSet that made it, and the files from which that set's git generators took its parameters.
@@ -114,6 +116,10 @@ class Unit(msgspec.Struct, eq=False, kw_only=True):
     # Every file that its build read, and the kustomizations among those, the outermost first.
     files: list[str] = []
     kustomizations: list[str] = []
+    # The entries of those that were not fetched, and the fields of the outermost that Flux drops.
+    remote_entries: list[Location] = []
+    dropped_fields: list[Location] = []
+    # False if its manager would refuse it. It may still have the resources that its fault does not touch.
     is_built: bool = False
     # The charts whose objects are missing from `resources`.
     unrendered_charts: list[UnrenderedChart] = []

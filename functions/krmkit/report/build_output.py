@@ -15,6 +15,7 @@ def as_stream(units: Iterable[Unit]) -> str:
     return "".join(
         f"---\n# {escaped(f'{unit.name}: {resource.file}')}\n{(resource.applied or resource.item).to_yaml()}"
         for unit in units
+        if unit.is_built
         for resource in unit.resources
     )
 

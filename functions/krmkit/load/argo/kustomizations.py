@@ -54,8 +54,7 @@ def build_kustomization(folder: str, options: View, variables: Mapping[str, str]
         raise KrmError("this kustomization is empty", at, advice="give it `resources: []` at least")
     additions = Additions(fields, components, options.get_bool("ignoreMissingComponents", default=False))
     additions = additions._replace(runs_helm=True, fetch_chart=checkout.fetch_chart)
-    # Argo CD ignores no file.
-    built = build_folder(checkout.root, folder, additions, "!*")
+    built = build_folder(checkout.root, folder, additions)
     if any(_COMMIT.search(leaf.text) for leaf in options.leaves() if leaf.path[0] != "patches"):
         why = "an image, label or annotation that holds the commit was left out"
         return built._replace(gaps=[*built.gaps, Gap(what=folder, why=why, at=Location(file=file, line=1))])

@@ -1,4 +1,4 @@
-"""The Kustomization that the Flux Operator makes for a FluxInstance's `sync`."""
+"""The Kustomization and the source that the Flux Operator makes for a FluxInstance's `sync`."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,22 +8,22 @@ from krmkit.kube import FLUX_BOOTSTRAP
 from krmkit.sops.selector import matches
 
 
-def kustomization_of(instances: Iterable[View]) -> View:
-    """Return the spec of the sync's Kustomization, as far as the instances' own patches add to it."""
+def synced_spec(kind: str, instances: Iterable[View]) -> View:
+    """Return the spec of the sync's object of this kind, as far as the instances' own patches add to it."""
     made = Document()
     for instance in instances:
         name = instance.get_text("sync", "name") or FLUX_BOOTSTRAP
         for entry in instance.each("kustomize", "patches"):
             with suppress(KrmError):
-                _apply(entry.embedded("patch"), entry.at("target"), name, made)
+                _apply(entry.embedded("patch"), entry.at("target"), kind, name, made)
     return made.at("spec")
 
 
-def _apply(patch: View, target: View, name: str, made: Document) -> None:
+def _apply(patch: View, target: View, kind: str, name: str, made: Document) -> None:
     aim = target if target.has() or not patch.is_map() else patch
     kinds, names = aim.get_text("kind") or "", aim.get_text("name") or aim.get_text("metadata", "name") or name
     # kustomize takes both for expressions that must match whole.
-    if not (matches(f"^(?:{kinds})$", "Kustomization") and matches(f"^(?:{names})$", name)):
+    if not (matches(f"^(?:{kinds})$", kind) and matches(f"^(?:{names})$", name)):
         return
     if patch.is_map():
         made.update({("spec", key): patch.at("spec", key) for key in patch.keys("spec")})

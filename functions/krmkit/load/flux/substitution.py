@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from krmkit.globs import go_pattern
+
 _START = re.compile(r"\$\$|\$\{")
-_NAME = re.compile(r"\$\{(#?)(\w+)(:[-=?+]|=|:|,,?|\^\^?|/[/#%]?|##?|%%?|)")
+_NAME = re.compile(r"\$\{(#?)(\w+)(:[-=?+]|=|:|[,^]{1,2}|/[/#%]?|##?|%%?|)")
 _DEFAULTS = (":-", ":=", ":?", ":+", "=")
+# The text of an argument. Only those of a replacement know escapes, and its first may hold a brace.
+_PLAIN, _OFFSET = re.compile(r"(?:(?!\$\{)[^}])++"), re.compile(r"(?:(?!\$\{)[^}:])++")
+_ESCAPE = re.compile(r"\\[\\/]|\$\$")
+_OLD, _NEW = (re.compile(rf"(?:{_ESCAPE.pattern}|(?!\$\{{)[^{end}])++") for end in "/}")
+_SEPARATORS = {":": re.compile(":+"), "/": re.compile("/+")}
+_NUMBER = re.compile(r"[-+]?[0-9]{1,18}")
 _MAX_DEPTH = 20
 # The API server takes no larger request, so Flux could not apply the object.
 MAX_FILLED = 3 * 2**20
@@ -41,6 +48,15 @@ def expressions(text: str) -> Iterator[Expression]:
         expression = Expression(*found.span(), "") if found[0] == "$$" else _parse(text, found.start(), 0)
         position = expression.end
         yield expression
+
+
+def required_variables(text: str) -> Iterator[Expression]:
+    """Yield each use that has no default. One inside another's default counts, whether or not that is needed."""
+    waiting = list(expressions(text))
+    for expression in waiting:
+        waiting += (part for argument in expression.arguments for part in argument if isinstance(part, Expression))
+        if expression.name and not expression.has_default:
+            yield expression
 
 
 def substitute(text: str, value_of: Callable[[str], str | None]) -> str:
@@ -87,59 +103,73 @@ def _parse(text: str, start: int, depth: int) -> Expression:
     if head is None or depth > _MAX_DEPTH or (head[1] and head[3]):
         raise BadExpression(start)
     operator, position = "length" if head[1] else head[3], head.end()
-    arguments = []
-    if operator in _DEFAULTS or operator[:1] in (":", "/", "#", "%"):
-        separator = operator[0] if operator not in _DEFAULTS and operator[0] in ":/" else ""
-        first, position = _argument(text, position, separator, depth)
-        arguments.append(first)
-        if separator and text.startswith(separator, position):
-            second, position = _argument(text, position + 1, "", depth)
-            arguments.append(second)
-        elif separator == "/":
+    arguments: list[tuple[str | Expression, ...]] = []
+
+    def part(plain: re.Pattern[str]) -> str | Expression:
+        """Read a text or a nested expression. Only a default may mix the two."""
+        nonlocal position
+        if text.startswith("${", position):
+            position = (inner := _parse(text, position, depth + 1)).end
+            return inner
+        if not (found := plain.match(text, position)):
+            raise BadExpression(start)
+        position = found.end()
+        return _ESCAPE.sub(lambda escape: escape[0][1], found[0]) if plain in (_OLD, _NEW) else found[0]
+
+    if operator in _DEFAULTS:
+        parts = []
+        while not text.startswith("}", position):
+            parts.append(part(_PLAIN))
+        arguments.append(tuple(parts))
+    elif operator[:1] in ("#", "%"):
+        arguments.append((part(_PLAIN),))
+    elif operator[:1] in _SEPARATORS:
+        is_replacement = operator[0] == "/"
+        arguments.append((part(_OLD if is_replacement else _OFFSET),))
+        if separator := _SEPARATORS[operator[0]].match(text, position):
+            position = separator.end()
+            if not (is_replacement and text.startswith("}", position)):
+                arguments.append((part(_NEW if is_replacement else _PLAIN),))
+        elif is_replacement:
             raise BadExpression(start)
     if not text.startswith("}", position):
         raise BadExpression(start)
     return Expression(start, position + 1, head[2], operator, tuple(arguments))
 
 
-def _argument(text: str, position: int, separator: str, depth: int) -> tuple[tuple[str | Expression, ...], int]:
-    """Return an operator's argument, up to the separator or the closing brace, and where it ends."""
-    plain = re.compile(rf"(?:\\[\\/]|(?!\$\{{)[^}}{separator}])*+")
-    parts: list[str | Expression] = []
-    while found := plain.match(text, position):
-        parts.append(re.sub(r"\\([\\/])", r"\1", found[0]) if separator == "/" else found[0])
-        position = found.end()
-        if not text.startswith("${", position):
-            break
-        parts.append(inner := _parse(text, position, depth + 1))
-        position = inner.end
-    return tuple(parts), position
-
-
-def _apply(operator: str, value: str, first: str = "", second: str = "") -> str:
+def _apply(operator: str, value: str, first: str = "", second: str | None = None) -> str:
     if operator in _DEFAULTS:
         return first
     if operator == ":":
-        if not re.fullmatch(r"[-+]?\d{1,9}", first) or not re.fullmatch(r"\d{0,9}", second):
-            return value
-        rest = value[int(first) :]
-        return rest[: int(second)] if second else rest
-    if operator[:1] in ("#", "%"):
-        lengths = range(1, len(value) + 1) if len(operator) == 1 else range(len(value), 0, -1)
-        for length in lengths:
-            if fnmatchcase(value[:length] if operator[0] == "#" else value[-length:], first):
-                return value[length:] if operator[0] == "#" else value[:-length]
-        return value
+        return _substring(value, first, second)
+    if operator[:1] == "#":
+        return _trimmed(value, first, is_greedy=operator == "##")
+    if operator[:1] == "%":
+        # Flux reverses the pattern too, with its brackets and escapes.
+        return _trimmed(value[::-1], first[::-1], is_greedy=operator == "%%")[::-1]
     if operator == "//":
-        _require_room(value.count(first) * len(second))
-        return value.replace(first, second)
+        _require_room(value.count(first) * len(second or ""))
+        return value.replace(first, second or "")
     return {
         "length": str(len(value.encode())),
         ",": value[:1].lower() + value[1:],
         ",,": value.lower(),
         "^": value[:1].upper() + value[1:],
         "^^": value.upper(),
-        "/": value.replace(first, second, 1),
-        "/#": second + value.removeprefix(first) if value.startswith(first) else value,
-        "/%": value.removesuffix(first) + second if value.endswith(first) else value,
+        "/": value.replace(first, second or "", 1),
+        "/#": second + value.removeprefix(first) if second is not None and value.startswith(first) else value,
+        "/%": value.removesuffix(first) + second if second is not None and value.endswith(first) else value,
     }.get(operator, value)
+
+
+def _substring(value: str, offset: str, length: str | None) -> str:
+    if not all(_NUMBER.fullmatch(number) for number in (offset, length) if number is not None):
+        return value
+    rest = value.encode()[int(offset) :]
+    return (rest if length is None else rest[: int(length)]).decode(errors="replace")
+
+
+def _trimmed(value: str, pattern: str, *, is_greedy: bool) -> str:
+    """Return the value without the shortest, or the longest, start that the pattern matches."""
+    expression, lengths = go_pattern(pattern), range(len(value), 0, -1) if is_greedy else range(1, len(value) + 1)
+    return value[next((length for length in lengths if expression.fullmatch(value, 0, length)), 0) :]

@@ -2,28 +2,25 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from krm_sdk import KrmError, KubeObject, View
+from krmkit.kube import FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
 from krmkit.model.gap import GapError
 from krmkit.model.resource import Resource
+from krmkit.root import Root
 
-from ..checkout import Checkout, normal_path, revision_of, url_of
+from ..checkout import Checkout, is_within, normal_path, revision_of, url_of
 from ..own_urls import require_this_revision
-from ..planned_units import PlannedUnit
+from ..planned_units import NotYet, PlannedUnit
 from ..source_folders import outside_advice
-from ..unit_builds import Additions, build_artifact, build_folder
-from .artifacts import artifact_files
+from .artifacts import artifact_files, artifacts_of
 from .bootstraps import sync_folder
-from .instances import kustomization_of
+from .builds import additions_of, build_from_copies, build_from_source
+from .instances import synced_spec
+from .source_artifact import Packing, SourceArtifact, packing_of
 
-# What Flux adds to the folder's kustomization, by its name in each.
-_ADDED = {
-    "targetNamespace": "namespace",
-    **{field: field for field in ("namePrefix", "nameSuffix", "patches", "images")},
-    **{field: field for field in ("patchesStrategicMerge", "patchesJson6902")},
-}
 # Given a kind, a namespace and a name.
 Finder = Callable[[str, str, str], Resource | None]
 
@@ -42,7 +39,7 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
     folder = normal_path(spec.get_str("path"))
     if "${" in folder:
         raise GapError("its path has a variable whose value is not known here")
-    additions = _additions(spec)
+    additions = additions_of(spec, item.version)
     if any("${" in path for path in additions.components):
         raise GapError("a component's path has a variable whose value is not known here")
     recipe: list[object] = [folder, additions.key]
@@ -56,6 +53,10 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
         written = checkout.flux_sources.get((kind, name), [])
         # A source that is written once is taken from there, so that the build need not wait for it.
         found = written[0] if len(written) == 1 else None
+        with suppress(NotYet):
+            # If it has been built already, it has its patches.
+            resource = find(kind, reference.get_str("namespace") or namespace, name) if found else None
+            found = resource.item if resource and "${" not in url_of(resource.item) else found
         if found is None and (written or name not in checkout.own_source_names):
             resource = find(kind, reference.get_str("namespace") or namespace, name)
             # Each cluster may have one of this name, which it is bootstrapped with.
@@ -78,16 +79,26 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
             raise GapError(f"no ArtifactGenerator in the repository makes its source, {name}")
         settings, namespace = generator.item.at("spec"), generator.item.namespace
         aliases = {entry.get_str("alias"): entry for entry in settings.each("sources")}
-        artifact = next(entry for entry in settings.each("artifacts") if entry.get_str("name") == name)
-        try:
-            files = artifact_files(
-                artifact, checkout.files, lambda to: to in aliases and source(aliases[to], namespace)[0] == "."
+        artifacts = [one for one in artifacts_of(generator.item, checkout) if one.name == name]
+        if len(artifacts) > 1:
+            raise KrmError(
+                f"its ArtifactGenerator makes several artifacts named {name}", reference, advice="rename one"
             )
+
+        def source_of(alias: str) -> SourceArtifact | None:
+            top, found = source(aliases[alias], namespace) if alias in aliases else (None, None)
+            if top is None or not checkout.root.is_folder(top):
+                return None
+            root = checkout.root.of_source(top)
+            return SourceArtifact(root, _packing(aliases[alias], found, root, checkout))
+
+        try:
+            files = artifact_files(artifacts[0], source_of)
         except GapError:
             raise
         except KrmError as error:
             raise KrmError(f"its artifact {name} cannot be made: {error.results[0].message}", reference) from None
-        build = partial(build_artifact, checkout.root, files, folder, additions)
+        build = partial(build_from_copies, checkout.root, files, folder, additions)
         recipe += files.items()
     else:
         top, found = source(reference, item.namespace)
@@ -100,9 +111,9 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
         if found and found.get("spec", "include"):
             raise GapError("its source includes other repositories")
         require_this_revision(revision_of(found) if found else "", folder, checkout)
-        ignore = found.get_str("spec", "ignore", default="") if found else ""
-        build = partial(build_folder, checkout.root.of_source(top), folder, additions, ignore)
-        recipe += [ignore] if top == "." else [ignore, top]
+        packing = _packing(reference, found, root := checkout.root.of_source(top), checkout)
+        build = partial(build_from_source, checkout.root, root, packing, folder, additions)
+        recipe += [packing, top]
     return PlannedUnit(
         name=str(item.location),
         folder=folder,
@@ -117,19 +128,39 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
 def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
     """Return the unit of a folder that Flux is bootstrapped from, until a Kustomization in it takes its place."""
     instances = [one for one in checkout.instances if sync_folder(one.at("sync"), checkout) == folder]
-    spec = kustomization_of(instances)
-    additions = _additions(spec)
+    spec = synced_spec("Kustomization", instances)
+    additions = additions_of(spec)
     is_decrypted: bool | None = spec.get("decryption") is not None
     # An overlay may patch the instance, and its variables are not filled in.
     if not instances or spec.has("postBuild") or (checkout.patches_decryption and not is_decrypted):
         is_decrypted = None
-    build = partial(build_folder, checkout.root, folder, additions)
+    packing = _entry_packing(folder, instances, checkout)
+    build = partial(build_from_source, checkout.root, checkout.root, packing, folder, additions)
     return PlannedUnit(
-        name=folder, folder=folder, recipe=(folder, additions.key, ""), is_decrypted=is_decrypted, build=build
+        name=folder, folder=folder, recipe=(folder, additions.key, packing, "."), is_decrypted=is_decrypted, build=build
     )
 
 
-def _additions(spec: View) -> Additions:
-    fields: dict[str, Any] = {name: spec.at(field) for field, name in _ADDED.items() if spec.get(field)}
-    components = [str(path) for path in spec.get_list("components")]
-    return Additions(fields, components, spec.get_bool("ignoreMissingComponents", default=False))
+def _entry_packing(folder: str, instances: list[View], checkout: Checkout) -> Packing:
+    """Return the packing of the source that an instance syncs, or that a Kustomization of the folder names."""
+    if instances and normal_path(instances[0].get_str("sync", "path")) == folder:
+        kind = instances[0].get_str("sync", "kind", default="GitRepository")
+        return packing_of(kind, synced_spec(kind, instances), checkout.root, checkout.ignore_files)
+    for item in checkout.declarations:
+        if item.group == FLUX_KUSTOMIZE and is_within(item.source, folder):
+            with suppress(KrmError):
+                if normal_path(item.get_str("spec", "path")) == folder:
+                    reference = item.at("spec", "sourceRef")
+                    key = reference.get_str("kind", default=""), reference.get_str("name", default="")
+                    beside = (one for one in checkout.flux_sources.get(key, ()) if is_within(one.source, folder))
+                    return _packing(reference, next(beside, None), checkout.root, checkout)
+    # Nothing says that Flux reads it from git.
+    return packing_of("", None, checkout.root, checkout.ignore_files)
+
+
+def _packing(reference: View, source: KubeObject | None, root: Root, checkout: Checkout) -> Packing:
+    """Return the packing of the source that a reference names: one of the repository's, or a FluxInstance's."""
+    kind, name = reference.get_str("kind", default=""), reference.get_str("name")
+    instances = [one for one in checkout.instances if (one.get_text("sync", "name") or FLUX_BOOTSTRAP) == name]
+    spec = source.at("spec") if source else synced_spec(kind, instances) if instances else None
+    return packing_of(kind, spec, root, checkout.ignore_files)

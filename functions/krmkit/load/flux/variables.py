@@ -1,17 +1,20 @@
 """The variables of a Flux Kustomization's `postBuild`, and an object with them filled in."""
 
+import re
 from collections.abc import Callable
 
-from krm_sdk import KrmError, KubeObject
+from msgspec.structs import replace
+
+from krm_sdk import KrmError, KubeObject, Location, View
 from krmkit.encoded import from_base64
+from krmkit.kube.flux_controller import SUBSTITUTE, is_substituted
 from krmkit.model.resource import Resource, Variable, Variables
 from krmkit.quoting import words_in
 from krmkit.sops import is_ciphertext
 
 from ..planned_units import Budget
-from .substitution import MAX_FILLED, BadExpression, substitute
+from .substitution import MAX_FILLED, BadExpression, required_variables, substitute
 
-_OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 _SECRET_FIELDS = ("data", "stringData")
 
 
@@ -33,11 +36,12 @@ def read_variables(kustomization: Resource, find: Callable[[str, str], Resource 
     defined |= {
         key: _variable(kustomization, *settings.field_path, "substitute", key) for key in settings.keys("substitute")
     }
-    return Variables(defined, is_open) if defined or is_open else None
+    substitutes = defined or is_open or settings.get("substituteStrategy") == "Always"
+    return Variables(defined, is_open) if substitutes else None
 
 
 def _variable(holder: Resource, *path: str | int) -> Variable:
-    text = holder.item.get_text(*path) or ""
+    text = (holder.applied or holder.item).get_text(*path) or ""
     if is_ciphertext(text):
         return Variable(None, holder, path)
     if holder.item.kind == "Secret" and path[0] == "data":
@@ -51,20 +55,23 @@ def _variable(holder: Resource, *path: str | int) -> Variable:
 def fill_in(applied: Resource, variables: Variables, budget: Budget) -> None:
     """Substitute in the object's text, as Flux does. A Secret's values stay, so that a placeholder is seen as one."""
     template = applied.item
-    if not template.may_contain("$") or "disabled" in (template.label(_OPT_OUT), template.annotation(_OPT_OUT)):
+    if not template.may_contain("$") or not is_substituted(template):
         return
     text = template.to_yaml()
     try:
         filled = substitute(text, variables.value_of)
     except BadExpression as error:
-        field = next((path for path, (start, end) in template.spans().items() if start <= error.position < end), ())
-        fix = f"write $${{ for a literal one, or annotate the object {_OPT_OUT}: disabled"
-        raise KrmError("Flux cannot read a ${ here as a variable", template.at(*field), advice=fix) from None
+        field = _field_at(template, error.position)
+        fix = f"write $${{ for a literal one, or annotate the object {SUBSTITUTE}: disabled"
+        raise KrmError("Flux cannot read a ${ here as a variable", field, advice=fix) from None
     except OverflowError:
         problem = f"its variables come to more than the API server's limit of {MAX_FILLED >> 20} MiB"
         raise KrmError(problem, template, advice="shorten their values") from None
     if filled == text:
         return
+    for use in () if variables.is_open else required_variables(text):
+        if use.name not in variables.defined and use.name not in applied.unset_variables:
+            applied.unset_variables[use.name] = _place_of_use(_field_at(template, use.start), use.name)
     budget.spend(len(filled) - len(text), template)
     try:
         item = KubeObject.parse(filled, source=template.source)
@@ -80,3 +87,22 @@ def fill_in(applied: Resource, variables: Variables, budget: Budget) -> None:
     if secrets:
         public = substitute(text, lambda name: None if name in secrets else variables.value_of(name))
         applied.secret_words = words_in(filled) - words_in(public)
+
+
+def set_common_metadata(applied: Resource, kustomization: KubeObject) -> None:
+    """Add a Kustomization's `commonMetadata`, which comes after substitution and overrides the object's own."""
+    common = kustomization.at("spec", "commonMetadata")
+    fields = [(field, key) for field in ("labels", "annotations") for key in common.keys(field)]
+    for item in filter(None, [applied.item, applied.applied] if fields else ()):
+        item.update({("metadata", *field): common.at(*field) for field in fields})
+
+
+def _field_at(item: KubeObject, position: int) -> View:
+    return item.at(*next((path for path, (start, end) in item.spans().items() if start <= position < end), ()))
+
+
+def _place_of_use(field: View, name: str) -> Location:
+    """Return a field's location, with the line that uses the variable if it holds several."""
+    text = "" if field.is_map() or field.is_list() else field.get_text() or ""
+    use = re.search(rf"(?<!\$)(\$\$)*\$\{{#?{name}(?!\w|=|:[-=?+])", text) if "\n" in text else None
+    return replace(field.location, inner_line=text.count("\n", 0, use.start()) + 1) if use else field.location

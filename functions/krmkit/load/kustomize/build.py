@@ -17,12 +17,12 @@ from ..charts.staging import helm_environment, note_secret_names
 from ..charts.templates import explain_failure, note_templates
 from ..programs import find_program
 from ..stage import Stage
-from ..tool_errors import kustomize_error, raise_if_malformed, run_tool, without_values
+from ..tool_errors import run_tool, without_values
 from ..workspace import Workspace
-from .failures import place_of_failure
 from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
 from .merge_schema import EMPTY_SCHEMA
 from .merged_secrets import require_merges_kept_keys
+from .recovery import KustomizeFailed, despite_faults, raising_faults_too
 from .staging import CHART_PLUGIN, Stager
 
 _WITH_ORIGINS = "originAnnotations"
@@ -51,7 +51,7 @@ def build_kustomization(
         folder = os.path.commonpath([os.path.dirname(entry) for entry in entries]) if is_generated else entries[0]
     build = Build(folder or os.curdir)
     find_program("kustomize", Location(file=build.folder))
-    with Stage() as stage:
+    with Stage() as stage, raising_faults_too(build):
         work = Workspace(options, stage, build)
         stager = Stager(work, partial(_build_configs, work), above)
         top = work.resolve(build.folder)
@@ -64,7 +64,8 @@ def build_kustomization(
         keeps_origins = _WITH_ORIGINS in metadata
         for added in ([] if keeps_origins else [_WITH_ORIGINS], []):
             member(kustomization, "buildMetadata").set(value=metadata + added)
-            unhashed = _take_objects(_objects(work, stager, top, kustomization), work, stager, top, keeps_origins)
+            objects = despite_faults(partial(_objects, work, stager, top, kustomization), work, stager, top)
+            unhashed = _take_objects(objects, work, stager, top, keeps_origins)
             # A replacement that copies all annotations has copied the origin too, so the build must do without.
             if not (added and stager.copies_values and any(item.may_contain(ORIGIN) for item in build.objects)):
                 break
@@ -80,9 +81,10 @@ def build_kustomization(
 
 def _objects(work: Workspace, stager: Stager, top: str, kustomization: Document) -> list[KubeObject]:
     """Run kustomize on the staged tree: first with an empty OpenAPI schema, if that may give the same objects."""
+    file = kustomization_in(top) or os.path.join(top, "kustomization.yaml")
 
     def run(written: Document) -> list[KubeObject]:
-        work.stage.write(os.path.join(top, "kustomization.yaml"), written.to_portable_yaml().encode())
+        work.stage.write(file, written.to_portable_yaml().encode())
         output = _run(work, stager, top)
         work.build.size = len(output)
         return parse_objects(output, source=f"<kustomize build {work.build.folder}>")
@@ -92,7 +94,7 @@ def _objects(work: Workspace, stager: Stager, top: str, kustomization: Document)
         quick, said = kustomization.copy(), len(work.build.warnings)
         quick.set("openapi", "path", value=(name := work.stage.new_name()))
         work.stage.write(os.path.join(top, name), EMPTY_SCHEMA)
-        with suppress(KrmError):
+        with suppress(KrmError, KustomizeFailed):
             if not stager.merges.met_built_in(objects := run(quick)):
                 return objects
         del work.build.warnings[said:]
@@ -144,6 +146,7 @@ def _generator_origin(config: KubeObject, top: str) -> str:
 
 def _build_configs(work: Workspace, folder: str, above: tuple[str, ...]) -> list[KubeObject]:
     options = work.options._replace(fetches=False, runs_helm=False, leaves_out_charts=False, decrypter=None)
+    options = options._replace(goes_on=False, rewrites_as_flux=False)
     inner = build_kustomization([work.build.name_of(folder)], options, _KEEP_LOCAL, above=above)
     if inner.left_out:
         raise GapError(
@@ -174,17 +177,9 @@ def _run(work: Workspace, stager: Stager, top: str) -> bytes:
         for line in dict.fromkeys(finished.errors.splitlines() if not stage.holds_decrypted_values else ()):
             work.build.warnings.warning(f"kustomize: {without_values(line.lstrip('# '), work)}", at)
         return finished.output
-    raise_if_malformed(work.build)
     if options.leaves_out_charts and "unable to run: '" in finished.errors:
         explain_failure(work, stager.charts)
-    said = kustomize_error(finished.errors, work, has_charts=has_charts)
-    if work.build.left_out:
-        raise GapError(f"it does not build without this, which is left out: {said}", work.build.left_out[0].at)
-    if work.build.lacks_values:
-        raise GapError(f"it does not build without the values that are encrypted: {said}")
-    raise KrmError(
-        f"kustomize build failed: {said}", place_of_failure(finished.errors, work.build, stager.added_patches)
-    )
+    raise KustomizeFailed(finished.errors)
 
 
 @lru_cache(maxsize=256)

@@ -12,8 +12,8 @@ from krmkit.kube.kustomization import entries_of
 from ..builds import Build
 
 # kustomize's name of an object: KIND.VERSION.GROUP/NAME.NAMESPACE.
-_ID = r"(?P<kind>\w+)\.[^/\s]*/(?P<name>[^\s;:]+)\.[\w\[\]-]+"
-_GO_ID = r'.*?Kind:"(?P<kind>\w*)".*?Name:"(?P<name>[^"]*)"'
+ID = r"(?P<kind>\w+)\.[^/\s]*/(?P<name>[^\s;:]+)\.[\w\[\]-]+"
+GO_ID = r'.*?Kind:"(?P<kind>\w*)".*?Name:"(?P<name>[^"]*)"'
 
 # Takes a match of the message, and a document with its role in the build. Yields the fields that may be at fault.
 Search = Callable[[re.Match[str], Document, str], Iterator[View]]
@@ -67,10 +67,10 @@ _CAUSES: tuple[tuple[str, Search], ...] = (
     (r'unknown field \\*"(?P<key>[^"\\]+)', _key),
     (r"into Go struct field (?P<key>[\w.]+)", _key),
     (r"Failed to read kustomization file under .*?(?P<key>kind|apiVersion) (should|for)", _key),
-    (rf"(already registered id: |namespace transformation produces ID conflict: ){_ID}", _object("resource")),
-    (rf"unique target for patch {_ID}", _object("patch")),
-    (rf"nothing selected by {_ID}", _selector),
-    (rf"id resid\.ResId{_GO_ID}.*(does not exist|exists;)", _selector),
+    (rf"(already registered id: |namespace transformation produces ID conflict: ){ID}", _object("resource")),
+    (rf"unique target for patch {ID}", _object("patch")),
+    (rf"nothing selected by {ID}", _selector),
+    (rf"id resid\.ResId{GO_ID}.*(does not exist|exists;)", _selector),
     (r"(missing path|missing key|testing value):? \\*\"?(?P<text>/[^\s:\"\\]*)", _text),
     (r"(fieldPath `|find field \\*\"|cannot find field )(?P<text>[^`\"\\\s]+)", _text),
     (r"missing (metadata\.name|kind|Resource metadata)", _nameless),
@@ -78,12 +78,17 @@ _CAUSES: tuple[tuple[str, Search], ...] = (
 )
 
 
+def folders_named(errors: str) -> list[str]:
+    """Return the folders of the bases and components in which kustomize failed, the innermost last."""
+    return ["".join(found) for found in re.findall(r"path '([^']+)':|under ([^'\s]+?):", errors)]
+
+
 def place_of_failure(errors: str, build: Build, added_patches: Sequence[View]) -> Location:
     """Return the line that kustomize's errors are about, or else the innermost kustomization that they name.
 
     For one of the patches that the manager added, the place has no line, and the patch's path in their list.
     """
-    named = re.findall(r"(?:path|under) '?([^'\s]+?)'?:", errors)
+    named = folders_named(errors)
     kustomizations = [file for file, role in build.files.items() if role == "kustomization"]
     inner = [file for path in named for file in kustomizations if path.endswith(os.path.dirname(os.path.abspath(file)))]
     start = next(iter(inner[-1:] or kustomizations), build.folder)

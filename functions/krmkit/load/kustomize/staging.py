@@ -15,12 +15,13 @@ from krmkit.kube import API_GROUP, FOREIGN_GENERATORS
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.kustomization import PathReference, entries_of, inline_objects, is_remote, member, references
 from krmkit.model.gap import Gap, GapError
-from krmkit.root import is_under
+from krmkit.root import AbsentError, is_under
 
 from ..charts.dependencies import leave_out
 from ..charts.files import Release
 from ..charts.in_kustomization import stage_chart
 from ..workspace import Workspace
+from .flux_rewrite import rewritten_by_flux, unknown_fields
 from .generated import stage_components
 from .merge_schema import MergePatches
 
@@ -33,6 +34,13 @@ CHART_PLUGIN = "HelmChartInflationGenerator"
 _PLAIN_PATH = re.compile(r"[\w./@+ -]+")
 # And no file has a name this long, so a text that ends with it is no path.
 _NO_PATH = " " * 256
+# The roles whose lists are written anew.
+_LISTED = ("resource", "component", "plugin")
+_NO_HELM, _USE_RELEASE = "Flux runs kustomize without Helm", "install the chart with a HelmRelease"
+
+
+class _RemoteError(GapError):
+    """An entry is a URL that may not be fetched."""
 
 
 class Stager:
@@ -58,17 +66,38 @@ class Stager:
         self.copies_values = False
         self.merges = MergePatches()
         self.added_patches: list[View] = []
+        # Each folder's kustomization as kustomize gets it, and the folders whose builds lack something.
+        self.staged: dict[str, Document] = {}
+        self.incomplete: set[str] = set()
+        # Whether what is left out could have changed the objects that are there, as a component or a patch can.
+        self.lacks_changes = False
 
     def visit_top(
         self, folder: str, fields: Mapping[str, Any], generators: list[KubeObject], *, is_generated: bool
     ) -> Document:
         """Return the top kustomization with the fields and generators added. The caller stages it."""
         self._trail += (folder,)
-        edited = self._follow(Document() if is_generated else self._read(folder), folder, generators)
+        written = Document() if is_generated else self._read(folder)
+        edited = self._follow(written, folder, generators)
+        if self._work.options.rewrites_as_flux and not is_generated:
+            self._work.build.dropped_fields = [field.location for field in unknown_fields(written)]
+            edited = rewritten_by_flux(edited, has_resources=bool(entries_of(written, "resources")))
         if fields:
             self.added_patches = entries_of(added := KubeObject(dict(fields)), "patches")
             _merge(edited, self._follow(added, folder, [], is_added=True))
+        self.staged[folder] = edited
         return edited
+
+    def _leave_out(self, cause: Gap | KrmError, *, changes_others: bool = False) -> None:
+        """Record what the build goes without. Raise a fault, unless the build may go on."""
+        if isinstance(cause, Gap):
+            self._work.build.left_out.append(cause)
+        elif self._work.options.goes_on:
+            self._work.build.faults += cause.results
+        else:
+            raise cause
+        self.incomplete.update(self._trail)
+        self.lacks_changes |= changes_others
 
     def _read(self, folder: str) -> Document:
         found = [path for name in KUSTOMIZATIONS if os.path.isfile(path := os.path.join(folder, name))]
@@ -93,17 +122,19 @@ class Stager:
         if folder in self._trail:
             raise KrmError(f"{name} includes itself through this entry", at, advice="remove one entry of the cycle")
         if not (file := kustomization_in(folder)):
-            raise KrmError(f"{name} has no kustomization", at, advice="add one, or list its files")
+            raise AbsentError(f"{name} has no kustomization", at, advice="add one, or list its files")
+        self._work.resolve(file, at.location)
         if len(self._trail) > _MOST_LEVELS:
             raise KrmError(f"kustomizations are nested deeper than the limit of {_MOST_LEVELS}", at)
         aliases = self._work.aliases
         if folder in self._visits:
             self._count += self._visits[folder][0]
             aliases.add(*self._visits[folder][1:], at.location)
+            self.incomplete.update(self._trail if folder in self.incomplete else ())
         else:
             count, nodes, characters = self._count, aliases.nodes, aliases.characters
             self._trail += (folder,)
-            edited = self._follow(self._read(folder), folder, [])
+            edited = self.staged[folder] = self._follow(self._read(folder), folder, [])
             self._trail = self._trail[:-1]
             self._work.stage.write(file, edited.to_portable_yaml().encode())
             self._count += 1
@@ -118,15 +149,21 @@ class Stager:
         """Stage all that a kustomization refers to, and return it as kustomize must read it."""
         edited = written.copy()
         lists: dict[str, list[str]] = {}
+        omitted: list[PathReference] = []
         for reference in references(written):
-            if reference.role == "plugin":
-                entries = self._plugins(reference, folder, generators)
-            elif reference.role in ("resource", "component"):
-                entries = self._resources(reference, folder, is_added=is_added)
-            else:
-                self._input(reference, folder, edited)
-                continue
-            lists.setdefault(reference.field, []).extend(entries)
+            entries = lists.setdefault(reference.field, []) if reference.role in _LISTED else []
+            try:
+                if reference.role == "plugin":
+                    entries += self._plugins(reference, folder, generators)
+                elif reference.role in _LISTED:
+                    entries += self._resources(reference, folder, is_added=is_added)
+                else:
+                    self._input(reference, folder, edited)
+            except (AbsentError, _RemoteError) as error:
+                self._omit(reference, error)
+                omitted += [reference] * (reference.role not in _LISTED)
+        for path in sorted({_item_around(one.at.field_path) for one in omitted}, reverse=True):
+            edited.remove(*path)
         if components := self._generate(generators, folder):
             lists["components"] = components + lists.get("components", [])
         for field, entries in lists.items():
@@ -137,23 +174,28 @@ class Stager:
         self.copies_values |= bool(entries_of(written, "replacements") or entries_of(written, "vars"))
         self.merges.needs_schema |= member(written, "openapi").has()
         if old := entries_of(written, "helmChartInflationGenerator"):
+            if self._work.options.refuses_plugins:
+                raise KrmError(_NO_HELM, old[0], advice=_USE_RELEASE)
             raise GapError("this old field is not followed", old[0], advice="write it as helmCharts")
         charts, settings = entries_of(written, "helmCharts"), member(written, "helmGlobals")
         for chart in reversed([one for one in charts if not self._chart(folder, one, settings, edited)]):
             edited.remove(*chart.field_path)
         return edited
 
+    def _omit(self, reference: PathReference, error: KrmError) -> None:
+        """Go on without an entry that is missing or remote, if the options allow that."""
+        is_remote = isinstance(error, _RemoteError)
+        if reference.role == "values" or (is_remote and not self._work.options.leaves_out_remote):
+            raise error
+        why = "this remote base is not fetched, so the unit was built without it"
+        cause = Gap(why=why, at=reference.at.location) if is_remote else error
+        self._leave_out(cause, changes_others=reference.role != "resource")
+        self._work.build.remote_entries += [reference.at.location] * is_remote
+
     def _resources(self, reference: PathReference, folder: str, *, is_added: bool) -> list[str]:
         """Stage a resource or component, and return the entries that replace its entry."""
-        try:
-            if self._is_fetched(reference, folder):
-                return [reference.entry]
-        except GapError:
-            if not self._work.options.leaves_out_remote:
-                raise
-            why = "this remote base is not fetched, so the unit was built without it"
-            self._work.build.left_out.append(Gap(why=why, at=reference.at.location))
-            return []
+        if self._is_fetched(reference, folder):
+            return [reference.entry]
         path = self._work.stage.join(folder, reference.entry, reference.at)
         if os.path.isdir(path):
             real = self._work.resolve(path, reference.at.location)
@@ -204,7 +246,7 @@ class Stager:
         if not is_url and (not may_clone or os.path.isfile(os.path.join(folder, entry))):
             return False
         if not self._work.options.fetches or reference.role == "plugin":
-            raise GapError(
+            raise _RemoteError(
                 "this entry is remote, and is not fetched", reference.at, advice="copy it into the repository"
             )
         return True
@@ -217,6 +259,11 @@ class Stager:
             at = config.location if config.source and not is_built else reference.at.location
             if config.api_version == "builtin" and not config.has("items"):
                 kept += self._builtin(config, folder)
+            elif self._work.options.refuses_plugins:
+                problem = f"{config.kind} is a plugin, and Flux runs only kustomize's built-in ones"
+                advice = "list encrypted files under resources" if (config.group, config.kind) in _DECRYPTING else ""
+                fault = KrmError(problem, at, advice=advice or "commit what it makes, and remove it")
+                self._leave_out(fault, changes_others=reference.field != "generators")
             elif reference.field == "generators" and (config.group, config.kind) in _DECRYPTING:
                 config.source = at.file
                 generators.append(config)
@@ -272,6 +319,10 @@ class Stager:
     def _chart(self, folder: str, chart: View, settings: View, edited: View) -> bool:
         """Stage a chart, and return False if it is left out."""
         self._work.build.with_charts.append(chart.location.file)
+        if self._work.options.refuses_plugins:
+            self._leave_out(KrmError(_NO_HELM, chart, advice=_USE_RELEASE))
+            return False
+        left_out = len(self._work.build.left_out)
         try:
             self.charts.append(stage_chart(self._work, folder, chart, settings, edited))
         except GapError as error:
@@ -279,13 +330,16 @@ class Stager:
                 raise
             leave_out(self._work, member(chart, "name").get_text() or "", error, chart.location)
             return False
+        finally:
+            self.incomplete.update(self._trail if self._work.build.left_out[left_out:] else ())
         return True
 
     def _generate(self, generators: list[KubeObject], folder: str) -> list[str]:
         build = self._work.build
         if (decrypter := self._work.options.decrypter) is None:
             why = "what this generator decrypts needs a key, so the unit was built without it"
-            build.left_out += [Gap(why=why, at=config.location) for config in generators]
+            for config in generators:
+                self._leave_out(Gap(why=why, at=config.location))
             return []
         components = []
         for config in generators:
@@ -309,6 +363,11 @@ class Stager:
             self._work.secrets.append(value if equals and key else key + value)
 
 
+def _item_around(path: KeyPath) -> KeyPath:
+    """Return the innermost list item that holds a field, or else its top field."""
+    return path[: max((depth for depth, key in enumerate(path) if isinstance(key, int)), default=0) + 1]
+
+
 def _name_and_behavior(generator: View) -> tuple[str, str]:
     name = member(generator, "name").get_text() or generator.get_text("metadata", "name") or ""
     return name, member(generator, "behavior").get_text() or "create"
@@ -328,7 +387,7 @@ def _merge(kustomization: View, fields: View) -> None:
         elif key == "images" and field.is_list():
             for image in new.each():
                 _set_image(field, image)
-        elif field.is_list() and new.is_list():
+        elif field.is_list() and new.is_list() and key != "buildMetadata":
             field.set(value=[*field.each(), *new.each()])
         else:
             field.set(value=new)

@@ -10,7 +10,8 @@ from krm_sdk import KrmError, KubeObject, Location, Results
 from krmkit.files import STEPS_FILE, kustomization_in
 from krmkit.kube.marks import generator_of
 from krmkit.load.builds import Build, BuildRequest, HelmSettings
-from krmkit.load.folders import CHART_FILE, IGNORE_FILE
+from krmkit.load.folders import CHART_FILE
+from krmkit.load.ignore_patterns import IGNORE_FILE
 from krmkit.load.plain_folder import SUFFIXES, LeftOutFile, Subfolders, list_folder
 from krmkit.load.unfetched import left_out_by_sparse_checkout
 from krmkit.load.unrendered_paths import warn_of_unrendered_paths
