@@ -30,11 +30,12 @@ def encoded(text):
 
 
 class TestClearValues:
-    def test_each_is_found_at_its_line_and_encrypting_or_opting_out_ends_it(self, key):
+    def test_a_secret_has_one_finding_and_encrypting_or_opting_out_ends_it(self, key):
         write("db.yaml", secret() + f"data:\n  pin: {encoded('1234')}\n")
-        lines = ["9 data.pin", "6 stringData.user", "7 stringData.password"]
-        assert sorted(places(check("db.yaml"))) == sorted(f"error clear-value db.yaml:{line}" for line in lines)
-        assert check(write("db.yaml", secret().replace("name: db", SKIP))) == []
+        assert places(check("db.yaml")) == ["error clear-value db.yaml:9 data.pin"]
+        assert check(write("db.yaml", secret(flavour="walnut").replace("name: db", SKIP))) == []
+        skipped = check(write("db.yaml", secret().replace("name: db", SKIP)))
+        assert places(skipped) == ["warning skipped-credential db.yaml:8"]
         assert check(seal("db.yaml", secret(), key)) == []
         assert "the only value is skip" in check(write("db.yaml", secret().replace("name: db", SKIP[:-5] + "x}")))[0]
 
@@ -64,8 +65,8 @@ class TestClearValues:
     @pytest.mark.parametrize(
         "text",
         [
-            *[5432, True, "$HOME", "$${A}", "ENC[x]", "# note", "db://app:hunter2@${HOST}/app", "${PASSWORD:=hunter2}"],
-            *["user: ${USER}\npassword: hunter2\n", f"{CERTIFICATE}hunter2", "${A}" + PGP],
+            *["k3Jq8vLx2Zr", "db://app:hunter2@${HOST}/app", "${PASSWORD:=hunter2}"],
+            *["user: ${USER}\npassword: hunter2\n", f"{CERTIFICATE}k3Jq8vLx2Zr", "${A}" + PGP],
             *["password: hunter2${SUFFIX}", "url: ${URL}\napi_key: k3y4f9a1c\n", "Bearer k3y4f9a1c ${REALM}"],
             *["https://${HOST}/hook/aB3dE5gH7jK9mN1pQ3sT5vW7", '{"${REGISTRY}": {"auth": "c2hvcDpodW50ZXIy"}}'],
             *["https://ghp_abcdefghijklmnopqrstuv@${HOST}/r", "password: ${DB:=hunter2}"],
@@ -86,10 +87,10 @@ class TestClearValues:
         assert places(check("r.yaml")) == ["error clear-value r.yaml:9 stringData.password"]
 
     def test_a_built_object_s_value_is_placed_in_its_source_file(self):
-        write("s.yaml", secret("other", user="") + "---\n" + secret(url="s3:${BUCKET}/x", user="shop"))
+        write("s.yaml", secret("other", user="") + "---\n" + secret(url="s3:${BUCKET}/x", password=PASSWORD))
         write("kustomization.yaml", {"resources": ["s.yaml"], "namePrefix": "prod-"})
         built = run("kustomize", "build").stdout
-        assert places(check(built=built, whole_repository=False)) == ["error clear-value s.yaml:14 stringData.user"]
+        assert places(check(built=built, whole_repository=False)) == ["error clear-value s.yaml:14 stringData.password"]
 
     def test_a_selector_that_misses_a_secret_s_values_does_not_hide_them(self, key):
         seal("db.sops.yaml", secret(password=PASSWORD), key, flags=("--encrypted-regex", "^data$"))

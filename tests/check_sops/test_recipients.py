@@ -132,3 +132,18 @@ def test_other_types_of_key_are_compared_by_name(key, kind, entry, in_rule, in_g
         first = next(iter(entry.values()))
         write("a.yaml", yaml.safe_dump(file).replace(first, f"{first}0"))
         assert f"also has {kind} " in check()[0]
+
+
+def test_a_threshold_that_was_not_applied_is_found_and_the_advice_ends_it(keys):
+    def require(threshold):
+        groups = [{"age": [key.recipient]} for key in keys]
+        write(".sops.yaml", {"creation_rules": [{"shamir_threshold": threshold, "key_groups": groups}]})
+
+    require(2)
+    sops("encrypt", "-i", path=str(write("a.yaml", "a: b\n")))
+    assert check() == []
+    require(3)
+    assert places(check()) == ["error wrong-recipients a.yaml:3"]
+    sops("decrypt", "-i", path="a.yaml", env={"SOPS_AGE_KEY": "\n".join(key.identity for key in keys)})
+    sops("encrypt", "-i", path="a.yaml")
+    assert check() == []

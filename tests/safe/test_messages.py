@@ -139,7 +139,7 @@ def test_a_cluster_is_named_without_its_servers_login(krmkit):
 
 @pytest.mark.parametrize("form", FORMATS)
 def test_every_format_escapes_names(krmkit, form):
-    write(bootstrap("home") | {os.fsdecode(b"notes/caf\xe9\x1b[2K.yaml"): secret("a\x1b[1A", a="b")})
+    write(bootstrap("home") | {os.fsdecode(b"notes/caf\xe9\x1b[2K.yaml"): secret("a\x1b[1A", password="b")})
     printed = krmkit("check", "--format", form).out
     assert "notes/caf" in printed and "\x1b" not in printed and "\\u001b" not in printed
 

@@ -10,9 +10,10 @@ from krmkit.encoded import searchable
 from krmkit.kube.key_path import KeyPath
 from krmkit.quoting import PUBLIC_KEY, has_private_key
 from krmkit.sops import CIPHERTEXT, has_sops_block
+from krmkit.sops.clear_values import clear_values
 from krmkit.sops.creation_rules import recipient_of
 from krmkit.sops.formats.file import keys_of
-from krmkit.sops.metadata import Metadata, read_metadata
+from krmkit.sops.metadata import Metadata, block_of, read_metadata
 from krmkit.sops.objects import ENV_METADATA, SECRET_FIELDS
 from krmkit.sops.scan import is_named_as_encrypted
 
@@ -28,7 +29,7 @@ def holds_secrets(item: KubeObject) -> bool:
     if item.sensitive or item.kind == "Secret" or item.may_contain(CIPHERTEXT) or has_private_key(item.to_yaml()):
         return True
     may_hold = item.may_contain("Secret", "stringData", "PRIVATE", "target") or _lacks_encryption(item)
-    return may_hold and any(_secret_paths(item))
+    return any(_secret_paths(item) if may_hold else clear_values(item))
 
 
 def secret_values(item: KubeObject) -> Iterator[str]:
@@ -81,7 +82,7 @@ def masked(
 
 
 def _secret_paths(item: KubeObject) -> Iterator[KeyPath]:
-    """Yield the values of Secrets at any depth, private keys, and the values that should have been encrypted."""
+    """Yield the values of Secrets at any depth, credentials, and the values that should have been encrypted."""
     metadata, is_all_secret = _metadata(item), _lacks_encryption(item)
 
     def walk(value: Any, path: KeyPath, is_secret: bool) -> Iterator[KeyPath]:
@@ -102,7 +103,8 @@ def _secret_paths(item: KubeObject) -> Iterator[KeyPath]:
         ):
             yield path
 
-    return walk(item.get(), (), is_all_secret)
+    yield from walk(item.get(), (), is_all_secret)
+    yield from (value.path for value in clear_values(item))
 
 
 def _patches_secret(entry: dict[str, Any], key: str) -> bool:
@@ -121,7 +123,7 @@ def _lacks_encryption(item: KubeObject) -> bool:
 
 def _metadata(item: KubeObject) -> Metadata | None:
     with suppress(KrmError):
-        return read_metadata(item.get("sops"), item) if has_sops_block(item) else None
+        return read_metadata(block_of(item), item) if has_sops_block(item) else None
     return None
 
 

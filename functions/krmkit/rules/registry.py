@@ -25,6 +25,8 @@ class Rule(msgspec.Struct, frozen=True):
     check: Callable[[Cluster], Found]
     # Whether the other rules of its topic rest on it. It runs first, and its error stops them.
     is_premise: bool
+    # Whether it also judges an object that has the topic's `skip` annotation.
+    overrides_skip: bool
 
     @property
     def page(self) -> str:
@@ -37,9 +39,11 @@ class Rule(msgspec.Struct, frozen=True):
         return self.page.partition("\n")[0]
 
 
-def rule(id: str, *, severity: Severity, is_premise: bool = False) -> Callable[[Callable[[Cluster], Found]], Rule]:
+def rule(
+    id: str, *, severity: Severity, is_premise: bool = False, overrides_skip: bool = False
+) -> Callable[[Callable[[Cluster], Found]], Rule]:
     """Make a function the rule `TOPIC/some-name`. It must be named `some_name`, in `rules/TOPIC/some_name.py`."""
-    return lambda check: Rule(id, severity, check, is_premise)
+    return lambda check: Rule(id, severity, check, is_premise, overrides_skip or is_premise)
 
 
 @cache

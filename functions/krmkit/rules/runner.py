@@ -83,7 +83,7 @@ def run_rules(
             else:
                 (outcome.excused_gaps if suppression.covers_gap(found) else outcome.gaps).append(found)
     for finding in without_repeats(findings):
-        excuse, faults = suppression.excuse_for(finding, reads_annotations=not rule_named(finding.rule).is_premise)
+        excuse, faults = suppression.excuse_for(finding, reads_annotations=not rule_named(finding.rule).overrides_skip)
         outcome.findings += faults if excuse else [*faults, finding]
         outcome.excused += [(finding, excuse)] if excuse else []
     for topic in stopped.keys() - {finding.topic for finding in outcome.findings if finding.severity == "error"}:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, Location, View
@@ -75,6 +77,15 @@ class DamagedMetadata(KrmError):
 
 class _Damaged(Exception):
     """Takes the cause, and then the name of the field if one field is at fault."""
+
+
+def block_of(document: View) -> Any:
+    """Return a document's `sops` block, with each PGP fingerprint as it is written, and not as a number."""
+    block = document.get("sops")
+    for leaf in document.leaves("sops") if "fp" in document.to_yaml() else ():
+        if leaf.path[-1] == "fp" and isinstance(leaf.value, int | float) and "<<" not in leaf.path:
+            reduce(getitem, leaf.path[1:-1], block)["fp"] = leaf.text
+    return block
 
 
 def read_metadata(block: object, at: Location | View) -> Metadata:

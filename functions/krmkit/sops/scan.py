@@ -35,6 +35,11 @@ def is_named_as_encrypted(path: str) -> bool:
     return name not in (CONFIG_NAME, ".sops.yml") and _NAMED_AS_ENCRYPTED.search(name) is not None
 
 
+def has_no_values(text: str) -> bool:
+    """Return whether a values file holds only comments, or an empty map."""
+    return re.sub(r"(?m)#.*|^---", "", text).strip() in ("", "{}")
+
+
 class ScannedFile:
     """A file as it lies on disk, in any format. Its text is kept only if it may have to do with secrets."""
 
@@ -100,7 +105,7 @@ def scanned_files(cluster: Cluster) -> list[ScannedFile]:
     """Return those of the cluster's files that have to do with secrets, or could not be read."""
     known: dict[str, ScannedFile] = cluster.settings.cache.setdefault(ScannedFile, {})
     known |= {path: ScannedFile(path, cluster.root) for path in cluster.files if path not in known}
-    return [file for path in cluster.files if (file := known[path]).text or file.unread]
+    return [file for path in cluster.files if (file := known[path]).text or file.unread or file.is_named]
 
 
 def written_resources(cluster: Cluster) -> list[Resource]:

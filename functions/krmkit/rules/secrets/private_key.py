@@ -5,8 +5,10 @@ from msgspec.structs import replace
 
 from krm_sdk import KrmError, Location
 from krmkit.rules import Cluster, Finding, Found, rule
-from krmkit.sops.clear_values import clear_values_in, private_keys
-from krmkit.sops.scan import resources_without_files, scanned_files, written_resources
+from krmkit.sops.clear_values import clear_values
+from krmkit.sops.credentials import Grade, decoded, private_keys
+from krmkit.sops.exposures import exposures
+from krmkit.sops.scan import resources_without_files, scanned_files
 
 
 @rule("secrets/private-key", severity="error")
@@ -16,7 +18,7 @@ def private_key(cluster: Cluster) -> Found:
     It opens every file that is encrypted for it. Replace the key, rotate those files, and change their secrets.
     The key is found in any file, and in a Secret's base64.
     """
-    items = [resource.item for resource in written_resources(cluster)]
+    items = [resource.item for resource in cluster.once(exposures)]
     files = cluster.once(scanned_files)
     for file in files if cluster.repository else ():
         items += [item for item in file.objects if item.has("data")] if file.has_secret else []
@@ -25,10 +27,11 @@ def private_key(cluster: Cluster) -> Found:
     for item in items:
         # secrets/clear-value reports an object that cannot be read.
         with suppress(KrmError):
-            for path, text in clear_values_in(item):
-                for kind, _, key in private_keys(text):
+            for path in (value.path for value in clear_values(item) if value.grade == Grade.SOPS_KEY):
+                written = item.get_text(*path) or ""
+                for kind, _, key in private_keys(decoded(written)):
                     in_fields.append(_finding(kind, item.at(*path).location))
-                    if path[-2] == "stringData":
+                    if key in written:
                         reported.add((normpath(item.location.file), key))
     for file in files:
         for kind, line, key in private_keys(file.text):

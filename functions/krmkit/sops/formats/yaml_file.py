@@ -10,7 +10,7 @@ from krm_sdk import KrmError, KubeObject, Leaf, Location, View, parse_objects
 from krmkit.encoded import from_base64, to_text
 from krmkit.kube.key_path import KeyPath
 
-from ..metadata import Metadata, read_metadata
+from ..metadata import Metadata, block_of, read_metadata
 from ..values import Comment, Value, is_comment, timestamp
 from .file import Altered, Entry, Opened, SopsFile, location_of, not_encrypted
 from .yaml_printer import ReadComment, print_document
@@ -68,7 +68,7 @@ class YamlFile(SopsFile):
         """As for sops, the first document's metadata counts."""
         try:
             entries = [Entry(n, *scalar) for n, document in enumerate(documents) for scalar in scalars(document)]
-            block = documents[0].get("sops") if documents else None
+            block = block_of(documents[0]) if documents else None
         except KrmError as error:
             raise _placed(error, location_of(at)) from None
         if block is None and any(document.has("sops") for document in documents):

@@ -20,7 +20,12 @@ from krmkit.steps.engine.outcome import Outcome, run_on_copies
 from krmkit.steps.engine.run import Declaration, Run
 
 # Flux decrypts patches and generators' files before it builds. A build with no key cannot, and may break them.
-_ENCRYPTION_RULES = ("secrets/no-sops-block", "secrets/mixed-data-keys", "secrets/selector-mismatch")
+_ENCRYPTION_RULES = (
+    "secrets/no-sops-block",
+    "secrets/mixed-data-keys",
+    "secrets/moved-value",
+    "secrets/selector-mismatch",
+)
 
 
 class BuiltObjects:
