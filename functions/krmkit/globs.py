@@ -49,3 +49,11 @@ def is_selected(path: str, patterns: Iterable[str]) -> bool:
     globs = [wide for one in globs for wide in (one, one.removeprefix("**/"), one.replace("/**/", "/"))]
     globs += ["*" if one == os.curdir else f"{one}/*" for one in globs]
     return bool(path and globs) and fnmatch.fnmatch(os.path.relpath(path), globs, flags=fnmatch.DOTMATCH | fnmatch.CASE)
+
+
+def matches_as_argo(pattern: str, text: str, separator: str = "") -> bool:
+    """Match as an AppProject's patterns do: `*` and `?` stop at the separator, if there is one, and `**` does not."""
+    pieces = {"(": r"\(", ")": r"\)"} | ({"*": f"*([!{separator}])", "?": f"[!{separator}]"} if separator else {})
+    extended = re.sub(r"\*+|[?()]", lambda found: pieces.get(found[0], found[0]), pattern)
+    flags = fnmatch.DOTMATCH | fnmatch.CASE | fnmatch.BRACE | fnmatch.EXTMATCH
+    return fnmatch.fnmatch(text, extended, flags=flags) if pattern and text else not (text or pattern.strip("*"))

@@ -16,6 +16,7 @@ from krmkit.kube.workloads import WORKLOAD_KINDS, containers, pod_spec
 from krmkit.sops.data_keys import Unreadable, text_of
 
 PROGRAM = "kube-apiserver"
+PROXY = "kube-oidc-proxy"
 CONFIG_FLAG = "authentication-config"
 TEMPLATE = "KubeadmControlPlaneTemplate"
 # On the object that holds a configuration: the issuers that each step has written into it, as JSON.
@@ -76,17 +77,28 @@ def api_servers_in(item: KubeObject) -> Iterator[APIServer]:
     if not _may_hold_api_server(item):
         return
     if item.kind in WORKLOAD_KINDS:
-        pod = pod_spec(item)
-        for container in containers(pod, init=False) if pod else ():
-            # Proxies such as oauth2-proxy have flags of the same names.
-            if program_of(container, [PROGRAM]):
-                given = [(flag.name, expand_variables(flag.value or "", container)) for flag in flags(container)]
-                yield APIServer(item, container, given, pod=pod)
+        yield from _running(item, PROGRAM)
     else:
         kubeadm = item.at(*_KUBEADM_SPECS[item.kind]) if item.kind in _KUBEADM_SPECS else None
         section = item.at("apiServer") if kubeadm is None else kubeadm.at("clusterConfiguration", "apiServer")
         given = [(flag.name, flag.value or "") for flag in kubeadm_flags(section.at("extraArgs"))]
         yield APIServer(item, section, given, kubeadm=kubeadm)
+
+
+def oidc_proxies(items: list[KubeObject]) -> Iterator[APIServer]:
+    """Yield each kube-oidc-proxy. It checks tokens by the API server's flags, and impersonates their users."""
+    for item in items:
+        if item.kind in WORKLOAD_KINDS and item.may_contain(PROXY):
+            yield from _running(item, PROXY)
+
+
+def _running(item: KubeObject, program: str) -> Iterator[APIServer]:
+    pod = pod_spec(item)
+    for container in containers(pod, init=False) if pod else ():
+        # Other proxies, such as oauth2-proxy, have flags of the same names.
+        if program_of(container, [program]):
+            given = [(flag.name, expand_variables(flag.value or "", container)) for flag in flags(container)]
+            yield APIServer(item, container, given, pod=pod)
 
 
 def other_control_planes(items: list[KubeObject]) -> list[KubeObject]:

@@ -12,6 +12,16 @@ _ISSUERS = {
 OWNER_CLAIMS = {"github": "claims.repository_owner", "gitlab": "claims.project_path.split('/')[0]"}
 # The first key of `sub`. GitHub lets a repository choose other keys, but always as KEY:VALUE.
 CLAIM_SHAPES = {"github": r"(repo:[^:/]+/[^:/]+|(?!repo:)[a-z_]+):.+", "gitlab": r"project_(path|id):.+"}
+# A claim with one of these in its name may tie a job to an owner or a person.
+OWNER_WORDS = (
+    r"repo|owner|enterprise|project|namespace|actor|user|email|groups|(?<!job_)workflow_ref|config_ref|\bsub\b"
+)
+# The claims whose value the author of any repository can choose.
+_CHOSEN_CLAIMS = (
+    "ref", "ref_type", "ref_path", "ref_protected", "base_ref", "head_ref", "environment", "environment_protected",
+    "deployment_tier", "event_name", "pipeline_source", "workflow", "runner_environment", "repository_visibility",
+    "project_visibility", "aud", "iss",
+)  # fmt: skip
 
 
 class CIJob(NamedTuple):
@@ -43,6 +53,14 @@ def system_of(issuer: str) -> str | None:
 
 def is_job(username: str) -> bool:
     return re.search(r"repo:|project_(path|id):|:refs/|:environment:|:pull_request", username) is not None
+
+
+def is_open_to_all(claim: str, value: str) -> bool:
+    """Return whether a job of any repository can have this value. GitHub lets each choose the keys of its `sub`."""
+    if claim != "sub":
+        return claim in _CHOSEN_CLAIMS
+    keys = value.split(":")[::2]
+    return ":" in value and all(key in _CHOSEN_CLAIMS for key in keys)
 
 
 def is_pull_request(username: str) -> bool:

@@ -8,7 +8,7 @@ from krmkit.kube.names import name_in_cluster
 from krmkit.sops.data_keys import Unreadable
 
 from .api_servers import CONFIG_FLAG, APIServer, config_files, written_issuers
-from .ci_jobs import OWNER_CLAIMS
+from .ci_jobs import OWNER_CLAIMS, OWNER_WORDS
 from .grants import LazyLocation
 from .inputs import AccessInputs
 from .providers import Found, Mapping, Provider, Rules, make_provider
@@ -49,6 +49,11 @@ def discover(inputs: AccessInputs, results: Results, step: str = "") -> Found:
                         add(file.item, structured_providers(file.document))
             except Unreadable:
                 unread.append(Unread(server.settings.location, _UNSEEN_FILE))
+    for proxy in inputs.proxies:
+        with results.collecting():
+            found += [provider._replace(is_proxied=True) for provider in flag_providers(proxy)]
+            if not proxy.flag(_ISSUER_FLAG):
+                unread.append(Unread(proxy.settings.location, f"has no --{_ISSUER_FLAG} that can be read"))
     overriding = [part for file in inputs.server_files for part in _overriding_parts(file)]
     unknown = Mapping(None, None, doubt=str(overriding[0])) if overriding else None
     for settings in inputs.server_files:
@@ -115,7 +120,27 @@ def _oidc_config(rules: Rules, config: View, *names: str) -> Iterator[Provider]:
             username_prefix=config.get_str("usernamePrefix"),
             groups_claim=config.get_str("groupsClaim", default=""),
             groups_prefix=config.get_str("groupsPrefix"),
+        )._replace(is_limited=bool(config.get("requiredClaims")))
+
+
+def _eksctl(item: KubeObject) -> Iterator[Provider]:
+    for config in item.each("identityProviders"):
+        yield from map(_without_variables, _oidc_config("flags", config))
+
+
+def _hosted_cluster(item: KubeObject) -> Iterator[Provider]:
+    for config in item.each("spec", "configuration", "authentication", "oidcProviders"):
+        user, group = config.at("claimMappings", "username"), config.at("claimMappings", "groups")
+        provider = make_provider(
+            "flags",
+            LazyLocation.of(config),
+            issuer=config.get_str("issuer", "issuerURL"),
+            username_claim=user.get_str("claim"),
+            username_prefix="-" if user.get("prefixPolicy") == "NoPrefix" else user.get_str("prefix", "prefixString"),
+            groups_claim=group.get_str("claim", default=""),
+            groups_prefix=group.get_str("prefix"),
         )
+        yield _without_variables(_with_rules_of(config, provider))
 
 
 def structured_providers(config: View) -> Iterator[Provider]:
@@ -131,12 +156,18 @@ def structured_providers(config: View) -> Iterator[Provider]:
             groups_prefix=group.get_str("prefix"),
             audiences=[audience.get_text() or "" for audience in jwt.each("issuer", "audiences")],
         )
-        computed = Mapping(None, None, doubt="a CEL expression makes the name")
-        yield provider._replace(
-            owners=_admitted_owners(jwt),
-            user=computed if user.get_str("expression") else provider.user,
-            group=computed if group.get_str("expression") else provider.group,
-        )
+        yield _with_rules_of(jwt, provider)
+
+
+def _with_rules_of(authenticator: View, provider: Provider) -> Provider:
+    """Return the provider with what an authenticator's expressions and validation rules say."""
+    computed = Mapping(None, None, doubt="a CEL expression makes the name")
+    return provider._replace(
+        owners=_admitted_owners(authenticator),
+        is_limited=bool(re.search(OWNER_WORDS, str(authenticator.get("claimValidationRules")))),
+        user=computed if authenticator.get_str("claimMappings", "username", "expression") else provider.user,
+        group=computed if authenticator.get_str("claimMappings", "groups", "expression") else provider.group,
+    )
 
 
 def _embedded(field: View) -> Iterator[Provider]:
@@ -170,7 +201,7 @@ def _flag_providers(flags: dict[str, str], at: LazyLocation) -> Iterator[Provide
             groups_prefix=flags.get("oidc-groups-prefix"),
             audiences=filter(None, [flags.get("oidc-client-id")]),
         )
-        yield _without_variables(provider)
+        yield _without_variables(provider)._replace(is_limited="oidc-required-claim" in flags)
 
 
 def _without_variables(provider: Provider) -> Provider:
@@ -192,6 +223,8 @@ _READERS: dict[tuple[str, str], Callable[[KubeObject], Iterator[Provider]]] = {
     RUNTIME: _runtime,
     ("core.gardener.cloud", "Shoot"): _shoot,
     ("authentication.gardener.cloud", "OpenIDConnect"): _open_id_connect,
+    ("eksctl.io", "ClusterConfig"): _eksctl,
+    ("hypershift.openshift.io", "HostedCluster"): _hosted_cluster,
     ("apiserver.config.k8s.io", _STRUCTURED): structured_providers,
     ("", "ConfigMap"): _config_map,
 }

@@ -1,12 +1,13 @@
 """Subjects, roles and grants: who gets which role in which namespaces."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from krm_sdk import Location, View
 from krmkit.kube.key_path import KeyPath
 
 RBAC_GROUP = "rbac.authorization.k8s.io"
+Everyone = Literal["system:authenticated", "system:unauthenticated", "system:anonymous", "system:serviceaccounts"]
 
 
 class LazyLocation(NamedTuple):

@@ -7,8 +7,9 @@ from krmkit.definitions import is_definition
 from krmkit.definitions.kinds import kind_of
 from krmkit.kube.references import Index
 
-from .api_servers import APIServer, api_servers_in, other_control_planes
+from .api_servers import APIServer, api_servers_in, oidc_proxies, other_control_planes
 from .k3s import k3s_servers
+from .other_planes import plane_server
 from .server_files import ServerFile
 from .talos import AUTHENTICATION_KIND, talos_servers
 
@@ -16,6 +17,7 @@ from .talos import AUTHENTICATION_KIND, talos_servers
 class AccessInputs(NamedTuple):
     objects: Index
     servers: list[APIServer]
+    proxies: list[APIServer]
     server_files: list[ServerFile]
     # Definitions of k3s, RKE2 and Talos. A command line or an unlisted patch can add logins to them.
     tool_definitions: list[KubeObject]
@@ -29,12 +31,14 @@ def access_inputs(items: list[KubeObject], everything: list[KubeObject]) -> Acce
     """Sort one cluster's items. `everything` is the list that they were picked from."""
     tool_files = _tool_files(items, everything)
     config_maps = (item for item in items if item.is_kind("ConfigMap", group=""))
+    planes = {item: plane_server(item) for item in other_control_planes(items)}
     return AccessInputs(
         Index(items),
         [server for item in items for server in api_servers_in(item)],
-        [*k3s_servers(tool_files), *talos_servers(tool_files)],
+        list(oidc_proxies(items)),
+        [*k3s_servers(tool_files), *talos_servers(tool_files), *filter(None, planes.values())],
         [item for item in items if (kind := kind_of(item)) and kind.tool in ("k3s", "Talos")],
-        other_control_planes(items),
+        [item for item, server in planes.items() if not server],
         [item for item in config_maps if item.may_contain("AuthenticationConfiguration")],
     )
 

@@ -1,6 +1,6 @@
 """Reads `kube-apiserver-arg` from the config.yaml of a k3s or RKE2 server, and from its drop-ins."""
 
-from krm_sdk import KrmError, KubeObject
+from krm_sdk import KrmError, KubeObject, View
 from krmkit.definitions.k3s import SERVER_CONFIG, drop_ins_among, flag_values
 from krmkit.definitions.kinds import kind_of
 
@@ -15,9 +15,13 @@ def k3s_servers(items: list[KubeObject]) -> list[ServerFile]:
 
 def _server(config: KubeObject) -> ServerFile:
     try:
-        arguments = flag_values(config, "kube-apiserver-arg")
+        return server_with(config, flag_values(config, "kube-apiserver-arg"))
     except KrmError as error:
         return ServerFile(config, {}, None, [Unread.of(error)])
+
+
+def server_with(config: KubeObject, arguments: list[View]) -> ServerFile:
+    """Return the server whose flags are these words, each `NAME=VALUE` with or without dashes."""
     unread: list[Unread] = []
     flags: dict[str, str] = {}
     for argument in arguments:

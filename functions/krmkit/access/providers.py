@@ -36,11 +36,15 @@ class Provider(NamedTuple):
     rules: Rules = "flags"
     # Whether this step writes it into the API server's configuration.
     is_written: bool = False
+    # Whether kube-oidc-proxy checks its tokens.
+    is_proxied: bool = False
+    # Whether a token must meet a condition that may keep other owners' CI jobs out.
+    is_limited: bool = False
 
     @property
-    def is_webhook(self) -> bool:
-        """Whether Gardener's webhook checks its tokens, and not the API server."""
-        return self.rules == "gardener"
+    def is_checked_elsewhere(self) -> bool:
+        """Whether Gardener's webhook or a proxy checks its tokens, and not the API server."""
+        return self.rules == "gardener" or self.is_proxied
 
     def __str__(self) -> str:
         return self.names[0] if self.names else self.issuer

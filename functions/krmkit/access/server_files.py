@@ -1,4 +1,4 @@
-"""The login settings in the config files of k3s, RKE2 and Talos, which are read and never written."""
+"""The login settings of tools' files and of control planes that are not kubeadm's. They are never written."""
 
 import re
 from typing import NamedTuple

@@ -48,6 +48,14 @@ def _talhelper_node(config: KubeObject, node: View) -> ServerFile:
         return ServerFile(config, {}, None, [Unread.of(error)])
 
 
+def talos_control_plane(item: KubeObject) -> ServerFile:
+    """Read the patches of Cluster API's TalosControlPlane."""
+    config = item.at("spec", "controlPlaneConfig", "controlplane")
+    texts = [*filter(View.get, [config.at("data")]), *config.each("strategicPatches")]
+    documents = [one for text in texts for one in listed_patch(text, item, _LOGINS)]
+    return _server(item, [config.at("configPatches"), *documents])
+
+
 def _machine(item: KubeObject, own: list[View], listed: set[str]) -> ServerFile:
     """Read a machine config. Any patch nearby may be applied to it, so one that changes logins makes them unknown."""
 

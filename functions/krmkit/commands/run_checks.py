@@ -24,6 +24,9 @@ from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.engine.pipeline import run_steps
 from krmkit.steps.engine.registry import FUNCTIONS
 from krmkit.steps.engine.run import Declaration, Run
+from krmkit.trust.check_spec import TRUST_RULES
+
+from .access_checks import check_access
 
 _GENERATES = (
     "this step generates objects, which `check` cannot compare with a repository; "
@@ -77,8 +80,8 @@ def _check_cluster(
     steps: Sequence[Declaration],
     run: Callable[[Cluster, Sequence[str], Sequence[Declaration]], Outcome],
 ) -> Outcome:
-    # A control plane's trust is judged only where a step asks for it, and a hub has no networks of its own.
-    skipped = {"access"} - {step.function.topic for step in steps} | ({"networks"} if cluster.is_hub else set())
+    # A hub has no networks of its own.
+    skipped = {"networks"} if cluster.is_hub else set()
     topics = [topic for topic in TOPICS if topic not in skipped and topic not in _WITHOUT_KEY]
     opened = _decrypted(cluster, _decrypting(steps))
     outcome, blind = run(cluster, _WITHOUT_KEY, steps), run(cluster, topics, steps)
@@ -101,11 +104,16 @@ def _run(
     wanted: Container[str],
     excuses: Sequence[Excuse],
 ) -> Outcome:
-    outcome = Outcome()
+    outcome, run = Outcome(), partial(run_rules, excuses=excuses, trace=partial(trace, files=files))
     for topic in (topic for topic in topics if topic in wanted):
+        if topic == "access":
+            has_step = any(step.function.topic == topic for step in steps)
+            outcome.extend(check_access(replace(cluster), run, has_step=has_step))
+            if not has_step:
+                continue
         for settings, of_step in _settings_of(topic, steps):
             view = replace(cluster, settings=settings)
-            outcome.extend(run_rules(view, [topic], excuses=[*of_step, *excuses], trace=partial(trace, files=files)))
+            outcome.extend(run(view, TRUST_RULES if topic == "access" else [topic], excuses=[*of_step, *excuses]))
     return outcome
 
 

@@ -99,7 +99,7 @@ def _kubeadm_kubelets(item: KubeObject, index: Index) -> list[list[View]]:
     return _kubeadm_groups([config for kind in kinds for config in same_file(item, index, kind)])
 
 
-def _kind_patches(holders: list[View], word: str) -> list[View]:
+def kind_patches(holders: list[View], word: str) -> list[View]:
     """Return the merge patches of kubeadm's configuration that `word` matches."""
     for patch in (patch for holder in holders for patch in holder.each("kubeadmConfigPatchesJSON6902")):
         if re.search(word, patch.to_yaml()):
@@ -114,13 +114,13 @@ def _kind_patches(holders: list[View], word: str) -> list[View]:
 
 def _kind_networking(item: KubeObject, key: str) -> list[View]:
     """Return where patches overrule a key of `networking`, the last first."""
-    places = (field(patch, f"networking.{key}") for patch in _kind_patches([item, *item.each("nodes")[:1]], key))
+    places = (field(patch, f"networking.{key}") for patch in kind_patches([item, *item.each("nodes")[:1]], key))
     return [place for place in places if place.get()][::-1]
 
 
 def _kind_kubelets(item: KubeObject, _: Index) -> list[list[View]]:
     nodes = [[item, node] for node in item.each("nodes")] or [[item]]
-    return [group for holders in nodes for group in _kubeadm_groups(_kind_patches(holders, "clusterDNS|cluster-dns"))]
+    return [group for holders in nodes for group in _kubeadm_groups(kind_patches(holders, "clusterDNS|cluster-dns"))]
 
 
 def _k0s_kubelets(item: KubeObject, _: Index) -> list[list[View]]:

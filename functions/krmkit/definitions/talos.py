@@ -119,7 +119,7 @@ class _Nodes(NamedTuple):
     holders: tuple[View, ...]
 
 
-def _node_groups(config: KubeObject) -> list[_Nodes]:
+def node_groups(config: KubeObject) -> list[_Nodes]:
     """Return the groups of nodes, the control plane's first. A file that lists no control plane is given one."""
     roles = {True: config.at("controlPlane"), False: config.at("worker")}
     groups: dict[object, _Nodes] = {}
@@ -151,7 +151,7 @@ def _edits(nodes: _Nodes, config: KubeObject, setting: Setting) -> list[Edit]:
 
 def _edits_by_group(config: KubeObject, setting: Setting) -> list[list[Edit]]:
     """Return the control plane's edits of a cluster-wide setting, and those of workers that have any."""
-    found = [(nodes, _edits(nodes, config, setting)) for nodes in _node_groups(config)]
+    found = [(nodes, _edits(nodes, config, setting)) for nodes in node_groups(config)]
     return [edits for nodes, edits in found if edits or nodes.is_control_plane]
 
 
@@ -191,7 +191,7 @@ def _talhelper_field(key: str, setting: Setting) -> Reader[list[View]]:
 def _talhelper_kubelets(config: KubeObject, _: Index) -> list[list[View]]:
     return [
         group
-        for nodes in _node_groups(config)
+        for nodes in node_groups(config)
         for group in _kubelet_groups([places_in(_edits(nodes, config, setting)) for setting in DNS])
     ]
 

@@ -1,7 +1,7 @@
 """CheckTrust's settings."""
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
@@ -31,6 +31,8 @@ Rule = Literal[
     "expiry",
     "incomplete",
 ]
+# The rules that read a CheckTrust step. The topic's others judge bindings and projects, and only `check` runs them.
+TRUST_RULES = [f"access/{name}" for name in sorted(["no-control-plane", "nothing-to-check", *get_args(Rule)])]
 Text = Annotated[str, Meta(pattern=r"\S")]
 # kustomize turns an unquoted date into a timestamp.
 Day = Annotated[str, Meta(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(T00:00:00Z)?$")]

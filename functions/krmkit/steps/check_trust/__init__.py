@@ -10,7 +10,7 @@ from krmkit.model.settings import Settings
 from krmkit.rules.runner import run_rules
 from krmkit.steps.engine.contract import Implementation
 from krmkit.steps.engine.step import Step
-from krmkit.trust.check_spec import Rule, Spec
+from krmkit.trust.check_spec import TRUST_RULES, Rule, Spec
 from krmkit.trust.control_planes import ControlPlanes, control_planes
 from krmkit.trust.roles import CLIENT_BUNDLES, Role
 from krmkit.trust.store import MOUNT_IT
@@ -39,7 +39,7 @@ def excuses(spec: Spec, settings: Settings) -> list[Excuse]:
 
 def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     cluster, exemptions = step.as_cluster(), excuses(spec, step.config)
-    outcome = run_rules(cluster, ["access"], excuses=exemptions)
+    outcome = run_rules(cluster, [*TRUST_RULES, "access/kubelet-ca"], excuses=exemptions)
     # Causes come before their effects, and errors before warnings.
     order = {f"access/{name}": number for number, name in enumerate(get_args(Rule))}
     findings = sorted(outcome.findings, key=lambda finding: order.get(finding.rule, -1))
@@ -63,7 +63,7 @@ def graph(resources: ResourceList, spec: Spec, step: Step) -> str:
     from .chart import draw
 
     cluster = step.as_cluster()
-    return draw(cluster.once(control_planes), run_rules(cluster, ["access"], excuses=excuses(spec, step.config)))
+    return draw(cluster.once(control_planes), run_rules(cluster, TRUST_RULES, excuses=excuses(spec, step.config)))
 
 
 def _node_files(findings: list[Finding], step: Step) -> Result:

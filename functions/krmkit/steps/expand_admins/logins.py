@@ -38,9 +38,10 @@ def configure_or_check_logins(
     if not results.failed:
         Configurator(wanted, resources, access, step).configure(access.servers)
         access = read_inputs(step, inputs.cluster).access if access.servers else access
-    # An OpenIDConnect reaches the server through a webhook.
     unwritten = {
-        at.at(n): found for n, found in providers.declared.items() if not (found.is_written or found.is_webhook)
+        at.at(n): found
+        for n, found in providers.declared.items()
+        if not (found.is_written or found.is_checked_elsewhere)
     }
     for server in {server.item.identity: server for server in access.servers}.values() if unwritten else ():
         _review_trust(server, unwritten, access.objects, results)
@@ -91,7 +92,7 @@ def _review_trust(server: APIServer, declared: dict[LazyLocation, Provider], ind
 
 
 def _review_files(files: list[ServerFile], declared: dict[LazyLocation, Provider], results: Results) -> None:
-    """Warn once for each k3s, RKE2 or Talos config that was read whole and does not trust a provider as declared."""
+    """Warn once for each server config that was read whole and does not trust a provider as declared."""
     warnings = []
     for file in files if declared else ():
         trusted = list(file_providers(file))

@@ -1,20 +1,15 @@
 """Reports subjects and prefixes that are well-formed, but likely mistakes."""
 
 import re
-from collections.abc import Iterator
 from typing import get_args
 
 from krm_sdk import KubeObject, Results
-from krmkit.access import ci_jobs
-from krmkit.access.grants import Grant, Member, Subject
+from krmkit.access.grants import Everyone, Grant, Member, Subject
 from krmkit.access.providers import Provider
+from krmkit.access.subjects import why_open, why_unreachable
 from krmkit.kube.names import original_name, original_namespace
 
-from .spec import Everyone
-
 _EVERYONE = get_args(Everyone)
-_BUILT_IN_GROUP = r"system:((un)?authenticated|masters|nodes|monitoring|serviceaccounts(:.+)?|bootstrappers(:.+)?)"
-_BUILT_IN_USER = r"system:(anonymous|serviceaccount:.+|node:.+)"
 _ADMIN_ROLES = ("cluster-admin", "admin", "edit")
 _PREFIX_FIELDS = {"User": "username prefix", "Group": "groups prefix"}
 
@@ -30,16 +25,15 @@ def review_subjects(grants: list[Grant], providers: list[Provider], allowed: set
             continue
         if problem := _error(member, providers, allowed):
             results.error(problem, member.at)
-        elif problem := _warning(member, providers):
-            results.warning(problem, member.at)
+        elif doubt := why_unreachable(member, providers):
+            results.warning("; ".join(doubt), member.at)
         first = spellings.setdefault(subject._replace(name=subject.name.casefold()), member).subject
         if first != subject:
             problem = f"{subject.name!r} and {first.name!r} differ only in case, and RBAC takes them for two names"
             results.warning(f"{problem}; keep the one that the provider sends", member.at)
     for member, role in dict.fromkeys((member, grant.role.name) for grant in grants for member in grant.members):
-        if role in _ADMIN_ROLES and ci_jobs.is_pull_request(member.subject.name):
-            problem = f"any pull request's workflow can take {member.subject.name!r}, which gets {role}"
-            results.warning(f"{problem}; bind a protected branch or environment instead", member.at)
+        if role in _ADMIN_ROLES and (taken := why_open(member.subject, providers)):
+            results.warning(f"{taken[0]}, which gets {role}; {taken[1]}", member.at)
 
 
 def _error(member: Member, providers: list[Provider], allowed: set[str]) -> str | None:
@@ -56,55 +50,6 @@ def _error(member: Member, providers: list[Provider], allowed: set[str]) -> str 
         if name.startswith(prefix * 2):
             return f"the prefix {prefix!r} is doubled; write {name.removeprefix(prefix)!r}"
     return None
-
-
-def _warning(member: Member, providers: list[Provider]) -> str | None:
-    kind, name, _ = member.subject
-    if re.fullmatch(_BUILT_IN_GROUP if kind == "User" else _BUILT_IN_USER, name):
-        actual = "group" if kind == "User" else "user"
-        return f"{name} is a {actual}, and as a {kind} it grants nothing; list it as a {actual}"
-    if name.startswith("system:") or not _can_judge(member, providers):
-        return None
-    if kind == "Group" and not member.via:
-        # A provider that is silent on groups would vouch for any name, a forgotten prefix too.
-        providers = [provider for provider in providers if provider.group.in_use] or providers
-    claims = [claim for provider in providers for claim in _claims(provider, member.subject)]
-    if not claims:
-        prefixes = dict.fromkeys(
-            repr(provider.mapping(kind).prefix) for provider in providers if provider.mapping(kind).claim != ""
-        )
-        known = f"their prefixes: {', '.join(list(prefixes)[:10])}" if prefixes else "none has a groups claim"
-        fix = "check it against a token, list it under its provider, or declare the provider that is missing"
-        return f"no known provider can produce the {kind.lower()} {name!r} ({known}); {fix}"
-    for provider in providers:
-        prefix = provider.mapping(kind).prefix
-        if prefix and any(claim != name and claim.startswith(prefix) for claim in claims):
-            return f"{name!r} has the prefix {prefix!r} after another prefix; remove one, unless the claim starts so"
-    return None
-
-
-def _can_judge(member: Member, providers: list[Provider]) -> bool:
-    """Return whether the known providers cover this name. CI providers say nothing of people's names."""
-    if member.via or any(ci_jobs.system_of(provider.issuer) is None for provider in providers):
-        return True
-    kind, name, _ = member.subject
-    prefixes = tuple(filter(None, (provider.mapping(kind).prefix for provider in providers)))
-    return bool(providers) and (name.startswith(prefixes) or ci_jobs.is_job(name))
-
-
-def _claims(provider: Provider, subject: Subject) -> Iterator[str]:
-    """Yield the claim's value from which the provider would make this name, if there is one."""
-    claim, prefix, *_ = provider.mapping(subject.kind)
-    if claim == "" or not subject.name.startswith(prefix or ""):
-        return
-    value, shape = subject.name.removeprefix(prefix or ""), ".+"
-    if subject.kind == "User" and prefix is not None:
-        if claim == "email":
-            shape = r"[^@:]+@[^@:/]+"
-        elif claim == "sub":
-            shape = ci_jobs.CLAIM_SHAPES.get(ci_jobs.system_of(provider.issuer) or "", shape)
-    if re.fullmatch(shape, value):
-        yield value
 
 
 def review_stand_ins(stand_ins: list[KubeObject], grants: list[Grant], results: Results) -> None:

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType, field
 
 from krm_sdk import Config
+from krmkit.access.grants import Everyone
 from krmkit.access.providers import Rules
 
 Text = Annotated[str, Meta(min_length=1)]
 SourceKind = Literal["Runtime", "RBACDefinition"]
-Everyone = Literal["system:authenticated", "system:unauthenticated", "system:anonymous", "system:serviceaccounts"]
 
 
 class GitHub(Config, frozen=True):

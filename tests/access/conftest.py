@@ -1,0 +1,1 @@
+from tests.cli.conftest import krmkit  # noqa: F401
