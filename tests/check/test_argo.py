@@ -109,9 +109,8 @@ def application_set(generators, template, **spec):
 )
 def test_an_application_set_is_expanded(krmkit, generator, name, path):
     files = {"addons/cni/a.yaml": NET_CONF, "addons/cni/app.conf": "app: {name: CNI}", "addons/off/a.yaml": NET_CONF}
-    done = check(
-        krmkit, repository(application_set([generator], {"name": name, "repoURL": URL, "path": path}), **files)
-    )
+    declared = application_set([generator], {"name": name, "repoURL": URL, "path": path}, goTemplate="{{." in path)
+    done = check(krmkit, repository(declared, **files))
     assert (done.lines, done.covered["units"]) == ([("addons/cni/a.yaml", IN_NET_CONF)], 2)
 
 
@@ -123,10 +122,10 @@ def test_each_destination_is_a_cluster_and_its_element_is_fixed(krmkit):
         **CHART,
         "helm": {"valuesObject": {"podCidr": "{{pods}}"}},
     }
-    files = repository(application_set([{"list": {"elements": elements}}, {"clusters": {}}], template))
-    done = check(krmkit, files | {"test.yaml": definition("test", "10.7.0.0/16")})
+    files = repository(application_set([{"list": {"elements": elements}}], template))
+    files |= {"kubeadm.yaml": definition("prod"), "test.yaml": definition("test", "10.7.0.0/16")}
+    done = check(krmkit, files)
     assert (done.lines, done.errors[0]["cluster"]) == ([("apps/cni.yaml", f"pods: {WRONG}")], "test")
-    assert done.gaps["ApplicationSet/argocd/set"] == "its clusters generator is not followed"
     assert check(krmkit, {}, "--fix").changed == {"apps/cni.yaml": ["pods: 10.7.0.0/16"]}
 
 
@@ -193,10 +192,11 @@ def test_another_repositorys_values_file_is_never_taken_for_a_local_one(krmkit, 
 
 def test_applications_whose_names_cannot_be_worked_out_are_all_followed(krmkit):
     template = {
-        "metadata": {"name": '{{ .path.basename | replace "_" "-" }}'},
+        "metadata": {"name": "{{ .path.basename }}-{{ randAlpha 4 }}"},
         "spec": {"source": {"repoURL": URL, "path": "{{ .path.path }}"}},
     }
     spec = {"generators": [{"git": {"repoURL": URL, "directories": [{"path": "apps/*"}]}}], "template": template}
+    spec["goTemplate"] = True
     files = {
         "set.yaml": manifest("argoproj.io/v1alpha1", "ApplicationSet", "apps", "argocd", spec=spec),
         "apps/a_b/c.yaml": config_map("c"),

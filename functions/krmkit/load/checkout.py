@@ -122,7 +122,7 @@ class Checkout:
         self.broken_definitions: list[Result] = []
         # The text of each template, or file that does not parse, which may declare units.
         self.unparsed: dict[str, str] = {}
-        self.has_argo_plugin = self.patches_decryption = False
+        self.patches_decryption = False
         charts = tuple(path.removesuffix("Chart.yaml") + "templates/" for path in self.files if _is_chart(path))
         for path in self.searched:
             is_yaml = path.lower().endswith((".yaml", ".yml", ".json"))
@@ -224,7 +224,6 @@ class Checkout:
             self.unparsed[path] = data.decode(errors="replace")
         if is_template:
             return
-        self.has_argo_plugin |= b"ConfigManagementPlugin" in data
         self.patches_decryption |= b"/spec/decryption" in data
         try:
             items = parse_objects(data, source=path)

@@ -16,7 +16,7 @@ from krmkit.kube import ARGO
 from krmkit.model.cluster import Cluster
 from krmkit.model.resource import Resource, Unit
 
-from .argo.units import destination_of
+from .argo.destinations import destination_of, is_unknown_destination
 from .checkout import Checkout, is_within
 from .cluster_names import names_of
 from .flux.units import remote_cluster
@@ -77,7 +77,7 @@ def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[Depl
     clusters: dict[str, DeployedCluster] = {}
 
     def cluster_named(name: str) -> DeployedCluster:
-        return clusters.setdefault(name, DeployedCluster(name))
+        return clusters.setdefault(name, DeployedCluster(name, is_unknown=is_unknown_destination(name)))
 
     for tree, home in zip(trees, names, strict=True):
         cluster = cluster_named(home)

@@ -59,3 +59,5 @@ class Contents(NamedTuple):
 class PlannedUnit(Unit, eq=False, kw_only=True):
     # Safe to call in a thread. Units with equal recipes share one call.
     build: Callable[[], Contents]
+    # The faults and gaps that show without a build, and do not stop it.
+    problems: list[KrmError] = []

@@ -145,7 +145,7 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
     # A cluster that is listed for its variables' sake is still paired.
     settled = {settings.name for settings, place in stated if place.has("definition") or not settings.variables}
     for cluster in clusters:
-        cluster.is_settled = cluster.name in settled
+        cluster.is_settled = cluster.is_unknown or cluster.name in settled
     doubtful = pair(clusters, candidates, managed, trees, checkout)
     deliver(deliveries, clusters)
 

@@ -14,7 +14,9 @@ from krmkit.model.finding import Finding
 from krmkit.model.gap import Gap, GapError
 from krmkit.model.resource import Resource, Unit
 
-from .argo.application_sets import applications_of
+from .argo.application_sets import expand_set
+from .argo.apps_chart import declared_in_values
+from .argo.cluster_secrets import is_cluster_secret
 from .argo.units import argo_units
 from .checkout import FLUX_OPERATOR, Checkout, declares_unit, url_of
 from .flux.artifacts import artifacts_of
@@ -165,16 +167,28 @@ class Walk:
                 find = partial(self._find, tree, home)
                 self._add(tree, flux_unit(declaration, home, self._checkout, self.urls, find))
             elif item.kind == "ApplicationSet":
-                gaps: list[str] = []
-                for application in applications_of(declaration, self._checkout, self.urls, gaps, self._budget):
+                secrets = partial(self._cluster_secrets, tree, home)
+                applications, problems = expand_set(declaration, self._checkout, self.urls, secrets, self._budget)
+                for application in applications:
                     tree.loose.append((home, application))
                     self._declare(tree, application, home)
-                if gaps:
-                    raise GapError("; ".join(dict.fromkeys(gaps)))
+                self._report(tree, name, declaration, problems)
             else:
                 for unit_name, make in argo_units(declaration, home, self._checkout, self.urls):
                     with self._reporting(tree, unit_name, declaration):
-                        self._add(tree, make())
+                        self._add(tree, unit := make())
+                        self._report(tree, unit_name, declaration, unit.problems)
+
+    def _report(self, tree: Tree, name: str, declaration: Resource, problems: list[KrmError]) -> None:
+        for problem in problems:
+            with self._reporting(tree, name, declaration):
+                raise problem
+
+    def _cluster_secrets(self, tree: Tree, cluster: str) -> list[KubeObject]:
+        """Return the Secrets that register clusters with a cluster's Argo CD, once no other unit can apply one."""
+        if self._is_patient:
+            raise NotYet
+        return [one.item for key, one in tree.known.items() if key[0] == cluster and is_cluster_secret(one.item)]
 
     def _add(self, tree: Tree, unit: PlannedUnit) -> None:
         if self._is_repeat(tree, unit):
@@ -243,6 +257,7 @@ class Walk:
             unit.remote_entries, unit.dropped_fields = built.remote_entries, built.dropped_fields
             unit.companions = [Resource(item.copy(), item.source) for item in built.companions]
             unit.unrendered_charts = built.unrendered_charts
+            objects += declared_in_values(unit)
             tree.gaps |= {gap.subject: self._placed(gap, unit) for gap in built.gaps}
             for applied in objects:
                 if applied.template:

@@ -34,6 +34,8 @@ class Resource(msgspec.Struct, eq=False):
     # The ApplicationSet that made it, and the files from which that set's git generators took its parameters.
     made_from: "Resource | None" = None
     parameter_files: tuple[str, ...] = ()
+    # Its fields that depend on parameters from outside the repository. They hold their templates.
+    unknown: frozenset[KeyPath] = frozenset()
     # The name of the chart that rendered it. Its `file` is then the template, or what names a remote chart.
     chart: str = ""
     # The values that the chart makes up anew on each render, as `randAlphaNum`, `genCA` and `now` do.
@@ -96,6 +98,15 @@ class UnrenderedChart(msgspec.Struct, frozen=True):
     namespace: str = ""
 
 
+class Need(msgspec.Struct, frozen=True):
+    """A setting of Argo CD without which a unit does not build, and the line that calls for it."""
+
+    setting: str
+    at: Location
+    # Whether any file of the repository sets it, applied or not.
+    is_written: bool
+
+
 class Unit(msgspec.Struct, eq=False, kw_only=True):
     """One build: an entry folder, a Flux Kustomization, one source of an Application, or a HelmRelease's chart."""
 
@@ -109,6 +120,7 @@ class Unit(msgspec.Struct, eq=False, kw_only=True):
     # Whether its manager decrypts it. None if that is not known.
     is_decrypted: bool | None = None
     is_kustomized: bool = True
+    needs: list[Need] = []
     variables: Variables | None = None
     resources: list[Resource] = []
     # Values files and the like, which rules read and no manager applies.

@@ -1,162 +1,169 @@
-"""The Applications that an ApplicationSet makes with list, git and matrix generators."""
+"""The Applications that an ApplicationSet makes."""
 
-import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import count
+from typing import Any, NamedTuple
 
-from krm_sdk import KubeObject, View, parse_documents
-from krmkit.globs import matches_across_folders, matches_by_segment
+from krm_sdk import KrmError, KubeObject, View, parse_documents
+from krmkit.kube.key_path import KeyPath
+from krmkit.kube.names import is_subdomain
 from krmkit.model.gap import GapError
 from krmkit.model.resource import Resource
 
-from ..checkout import Checkout, normal_url
+from ..checkout import Checkout
 from ..planned_units import Budget
+from .cluster_secrets import IN_CLUSTER
+from .destinations import unknown_destination
+from .generators import Generated, Generators, kind_of
+from .go_templates import NO_VALUE
+from .merging import merge_patch
+from .templates import Templates, is_marked, is_only_a_mark
 
-Parameters = dict[str, str]
-_MAX_APPLICATIONS = 10_000
-# Ends the name under which a git generator's file is kept. No template can refer to it.
-_FILE = "|file"
-_FIELD = re.compile(r"\{\{-?\s*(.*?)\s*-?\}\}")
-
-
-def _normalized(name: str) -> str:
-    return re.sub(r"[^-a-z0-9.]", "-", name.lower())[:253].strip("-.")
-
-
-_PIPES: dict[str, Callable[[str], str]] = {
-    "normalize": _normalized,
-    "lower": str.lower,
-    "upper": str.upper,
-    "quote": lambda text: f'"{text}"',
-    "toString": str,
-}
+# The fields with which no Application works unless their parameters are filled in.
+_ESSENTIAL = re.compile(
+    r"metadata\.name|spec\.(project|destination\.\w+|(source|sources\.\d+)\.(repoURL|path|chart|targetRevision))"
+)
+_DESTINATION = ("spec", "destination")
 
 
-def applications_of(
-    declaration: Resource, checkout: Checkout, urls: set[str], gaps: list[str], budget: Budget
-) -> Iterator[Resource]:
-    """Yield the Applications of an ApplicationSet. `gaps` gets the reason for each generator that is not followed."""
+class Expansion(NamedTuple):
+    applications: list[Resource]
+    # The Applications that Argo CD would refuse, and a GapError for what is not known.
+    problems: list[KrmError]
+
+
+def expand_set(
+    declaration: Resource,
+    checkout: Checkout,
+    urls: set[str],
+    secrets: Callable[[], Sequence[KubeObject]],
+    budget: Budget,
+) -> Expansion:
+    """Return an ApplicationSet's Applications. Raise KrmError where Argo CD would make none of them."""
     item = declaration.item
-    spec = item.at("spec")
-    if spec.get("templatePatch"):
-        raise GapError("its templatePatch is not evaluated")
-    numbers, spend = count(1), partial(budget.spend, at=item)
-    for generator in spec.each("generators"):
-        try:
-            sets = _Generators(checkout, urls, spend).parameters(generator, {})
-        except GapError as reason:
-            gaps.append(reason.results[0].message)
+    templates = Templates(item, partial(budget.spend, at=item))
+    generators = Generators(templates, checkout, urls, secrets)
+    jobs: list[tuple[View, Generated]] = []
+    for generator in item.each("spec", "generators"):
+        template = _template(item, generator)
+        jobs += [(template, one) for one in generators.run(generator)]
+    trees = templates.fill([(template, one.parameters) for template, one in jobs])
+    patch = item.at("spec", "templatePatch")
+    patches = templates.render([(patch.get_str(default=""), one.parameters) for _, one in jobs])
+    applications, problems, numbers = [], {}, count(1)
+    names: set[str] = set()
+    for tree, text, (_, generated) in zip(trees, patches, jobs, strict=True):
+        made = _application(item, tree, text, patch)
+        unknown = _restore_unknown(made, templates)
+        if is_only_a_mark(text):
+            generators.gaps.append("its templatePatch depends on parameters that are not known")
+            unknown |= {("spec", key) for key in _set_by(patch)}
+        if ("metadata", "name") in unknown:
+            # Units are told apart by their names.
+            made.name = f"{item.name}-{next(numbers)}"
+        if error := next(_faults(made, unknown, names, item, is_go=templates.is_go), None):
+            problems[error.results[0].problem] = error
             continue
-        for parameters in sets:
-            metadata = {key: spec.at("template", "metadata", key) for key in spec.keys("template", "metadata")}
-            metadata |= {"namespace": item.at("metadata", "namespace")} if item.namespace else {}
-            made = KubeObject(
-                {
-                    "apiVersion": item.api_version,
-                    "kind": "Application",
-                    "metadata": metadata,
-                    "spec": spec.at("template", "spec"),
-                }
+        names.add(made.name)
+        if unknown & {_DESTINATION, (*_DESTINATION, "name"), (*_DESTINATION, "server")}:
+            is_here = generated.parameters.get("server") == IN_CLUSTER["server"]
+            made.remove(*_DESTINATION, "server")
+            made.set(*_DESTINATION, "name", value=IN_CLUSTER["name"] if is_here else unknown_destination(item))
+        made.source = item.source
+        applications.append(
+            Resource(
+                made,
+                declaration.file,
+                declaration.unit,
+                made_from=declaration,
+                parameter_files=generated.files,
+                unknown=frozenset(unknown),
             )
-            templated = (leaf for leaf in made.leaves() if "{{" in leaf.text)
-            made.update({leaf.path: _rendered(leaf.text, parameters, spend) for leaf in templated})
-            if "{{" in made.name:
-                # Units are told apart by their names.
-                made.name = f"{item.name}-{next(numbers)}"
-            made.source = item.source
-            files = tuple(parameters[key] for key in parameters if key.endswith(_FILE))
-            yield Resource(made, declaration.file, declaration.unit, made_from=declaration, parameter_files=files)
+        )
+    gaps = "; ".join(dict.fromkeys(generators.gaps + templates.gaps))
+    return Expansion(applications, [*problems.values(), *([GapError(gaps)] if gaps else [])])
 
 
-class _Generators:
-    def __init__(self, checkout: Checkout, urls: set[str], spend: Callable[[int], None]) -> None:
-        self._spend = spend
-        self._checkout = checkout
-        self._urls = urls
-
-    def parameters(self, generator: View, outer: Parameters) -> list[Parameters]:
-        """Return a generator's parameters, flat, with dots in their names. `outer` are a matrix's first generator's."""
-        kind = next((key for key in generator.keys() if key != "selector"), "")
-        settings = generator.at(kind)
-        if kind not in ("list", "git", "matrix"):
-            raise GapError(f"its {kind} generator is not followed")
-        if generator.has("selector") or settings.get("template", "spec") or settings.has("elementsYaml"):
-            raise GapError(f"its {kind} generator has a selector or a template of its own")
-        if kind == "list":
-            return [_flat(element) for element in settings.each("elements")]
-        if kind == "git":
-            return [self._with_values(found, settings) for found in self._git(settings, outer)]
-        combined = [outer]
-        for inner in settings.each("generators"):
-            combined = [new | old for old in combined for new in self.parameters(inner, old)]
-            if len(combined) > _MAX_APPLICATIONS:
-                raise GapError(f"its matrix makes more than {_MAX_APPLICATIONS} Applications")
-        return combined
-
-    def _git(self, settings: View, outer: Parameters) -> Iterator[Parameters]:
-        if normal_url(_rendered(settings.get_str("repoURL", default=""), outer, self._spend)) not in self._urls:
-            raise GapError("its git generator reads another repository")
-        name = ".".join(filter(None, [settings.get_str("pathParamPrefix"), "path"]))
-
-        def chosen(field: str, paths: list[str], matches: Callable[[str, str], bool]) -> Iterator[str]:
-            rules = [
-                (
-                    _rendered(rule.get_str("path", default=""), outer, self._spend),
-                    rule.get_bool("exclude", default=False),
-                )
-                for rule in settings.each(field)
-            ]
-            for path in paths if rules else ():
-                excludes = [is_out for pattern, is_out in rules if matches(pattern, path)]
-                if excludes and not any(excludes):
-                    yield path
-
-        for folder in chosen("directories", self._checkout.visible_folders, matches_by_segment):
-            yield _path_parameters(name, folder)
-        for file in chosen("files", self._checkout.files, matches_across_folders):
-            filename = os.path.basename(file)
-            names = {f"{name}.filename": filename, f"{name}.filenameNormalized": _normalized(filename)}
-            names[name + _FILE] = file
-            for document in parse_documents(self._checkout.read(file), source=file)[:1] or [KubeObject({})]:
-                for entry in document.each() if document.is_list() else [document]:
-                    yield _flat(entry) | _path_parameters(name, os.path.dirname(file) or ".") | names
-
-    def _with_values(self, parameters: Parameters, settings: View) -> Parameters:
-        values = _flat(settings.at("values"))
-        return parameters | {f"values.{key}": _rendered(text, parameters, self._spend) for key, text in values.items()}
+def _template(application_set: KubeObject, generator: View) -> View:
+    """Return the set's template, with what the generator's own template sets."""
+    template, own = application_set.at("spec", "template"), generator.at(kind_of(generator), "template")
+    if not own.keys():
+        return template
+    filled = KubeObject(own)
+    for field in filled.walk()[::-1]:
+        if field.field_path and isinstance(field.field_path[-1], str) and not field.get():
+            field.remove()
+    return KubeObject(merge_patch(template, filled))
 
 
-def _flat(values: View) -> Parameters:
-    return {".".join(map(str, leaf.path)): leaf.text for leaf in values.leaves()}
+def _application(application_set: KubeObject, tree: Any, text: str, patch: View) -> KubeObject:
+    """Return an Application from its rendered template and its rendered patch, which `patch` has as written."""
+    parts = tree if isinstance(tree, dict) else {}
+    made = KubeObject({key: parts.get(key, {}) for key in ("metadata", "spec")})
+    fields: Any = made
+    if text.strip() and not is_only_a_mark(text):
+        try:
+            changes = [one for one in parse_documents(text)[:1] if one.keys()]
+        except KrmError:
+            raise KrmError("the rendered templatePatch is not a YAML map", patch) from None
+        fields = merge_patch(made, changes[0]) if changes else made
+    result = KubeObject(
+        {"apiVersion": application_set.api_version, "kind": "Application"}
+        | {key: fields.at(key) if fields is made else fields.get(key, {}) for key in ("metadata", "spec")}
+    )
+    if made.has("spec", "project"):
+        result.set("spec", "project", value=made.at("spec", "project"))
+    if application_set.namespace:
+        result.set("metadata", "namespace", value=application_set.at("metadata", "namespace"))
+    return result
 
 
-def _path_parameters(name: str, folder: str) -> Parameters:
-    base = os.path.basename(folder)
-    found = {name: folder, f"{name}.path": folder, f"{name}.basename": base}
-    found[f"{name}.basenameNormalized"] = _normalized(base)
-    for number, segment in enumerate(folder.split("/")):
-        found[f"{name}[{number}]"] = found[f"{name}.segments.{number}"] = segment
-    return found
+def _set_by(patch: View) -> list[str]:
+    """Return the fields that say what is built and where, and that a patch which was not rendered may set."""
+    return re.findall(r"\b(sources?|destination)\W?:", patch.get_str(default=""))
 
 
-def _rendered(text: str, parameters: Parameters, spend: Callable[[int], None]) -> str:
-    """Fill in `{{name}}`, `{{.name}}`, `{{index .name 1}}` and a few pipes. Anything else stays as written."""
+def _restore_unknown(made: KubeObject, templates: Templates) -> set[KeyPath]:
+    """Write each unknown part as its template again, and return the fields that have one. Drop unknown keys."""
+    if not made.may_contain("krmkit-unknown"):
+        return set()
+    unknown: set[KeyPath] = set()
+    for field in made.walk()[::-1]:
+        if field.field_path and is_marked(str(field.field_path[-1])):
+            unknown.add(field.field_path[:-1])
+            field.remove()
+    texts = {leaf.path: templates.as_written(leaf.text) for leaf in made.leaves() if is_marked(leaf.text)}
+    made.update(texts)
+    return unknown | texts.keys()
 
-    def value(field: re.Match[str]) -> str:
-        source, *pipes = (part.strip() for part in field[1].split("|"))
-        words = source.split()
-        name = ".".join(word.strip('"').removeprefix(".") for word in words[1:]) if words[:1] == ["index"] else source
-        found = parameters.get(name.removeprefix("."))
-        for pipe in pipes:
-            if default := re.fullmatch(r'default\s+"([^"]*)"', pipe):
-                found = found or default[1]
-            elif found is not None and pipe in _PIPES:
-                found = _PIPES[pipe](found)
-            else:
-                return field[0]
-        spend(len(found or ""))
-        return field[0] if found is None else found
 
-    return _FIELD.sub(value, text)
+def _faults(
+    made: KubeObject, unknown: set[KeyPath], names: set[str], application_set: KubeObject, *, is_go: bool
+) -> Iterator[KrmError]:
+    """Yield the reasons for which Argo CD cannot use an Application."""
+
+    def place(*path: str | int) -> View:
+        field = application_set.at("spec", "template", *path)
+        return field if field.has() else application_set.at("spec", "template")
+
+    for leaf in made.leaves():
+        if leaf.path in unknown or not _ESSENTIAL.fullmatch(".".join(map(str, leaf.path))):
+            continue
+        if NO_VALUE in leaf.text:
+            problem = f"no generator gives a parameter of this field, so it becomes {NO_VALUE}"
+            yield KrmError(problem, place(*leaf.path), advice="correct its name, or give it a default")
+        elif not is_go and re.search(r"\{\{-?\s*\.|\{\{[^}]*\|", leaf.text):
+            problem = "this is a Go template, which Argo CD leaves as it is without goTemplate"
+            yield KrmError(problem, place(*leaf.path), advice="set `goTemplate: true` in the ApplicationSet")
+        elif "{{" in leaf.text:
+            problem = "no generator gives a parameter of this field, so its braces stay"
+            yield KrmError(problem, place(*leaf.path), advice="correct its name")
+    if not is_subdomain(made.name):
+        problem = f"the name {made.name!r} is not a valid name for an Application"
+        advice = "use lower-case letters, digits, '-' and '.', as the Normalized parameters do"
+        yield KrmError(problem, place("metadata", "name"), advice=advice)
+    if made.name in names:
+        problem = f"two Applications get the name {made.name}, and Argo CD refuses both"
+        yield KrmError(problem, place("metadata", "name"), advice="add a parameter that tells them apart")

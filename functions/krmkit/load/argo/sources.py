@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, View, parse_documents
 from krmkit.kube.scalars import value_of
+from krmkit.model.gap import GapError
+from krmkit.model.resource import Resource
 from krmkit.root import Root
 
 from ..checkout import normal_path
@@ -46,6 +48,37 @@ def read_source(written: View, application: KubeObject, folder: str | None, root
         at = next(filter(View.has, map(at.at, reversed(tools))), written)
         raise KrmError(f"the source names two tools, {tools[0]} and {tools[1]}", at, advice="keep one")
     return Source(fields, files, tools[0] if tools else None)
+
+
+def known_part(written: View, declaration: Resource) -> tuple[View, bool]:
+    """Return a source without the options that depend on unknown parameters, and whether it has no such option.
+
+    Raises GapError if it is not known what is built.
+    """
+    start = written.field_path
+    unknown = [path[len(start) :] for path in declaration.unknown if path[: len(start)] == start[: len(path)]]
+    unknown += [()] * any(("spec", key) in declaration.unknown for key in ("source", "sources"))
+    options = [path for path in unknown if path[:1] in (("kustomize",), ("helm",))]
+    is_template = (
+        "{{" in f"{written.get('path')} {written.get('repoURL')} {declaration.item.get('spec', 'destination', 'name')}"
+    )
+    if is_template or any(path not in options and path[:1] not in (("targetRevision",), ("name",)) for path in unknown):
+        raise GapError("its source depends on a template whose value is not known")
+    if not options:
+        return written, True
+    known = KubeObject(written)
+    # An entry of a list, such as a patch or a parameter, goes whole.
+    entries = {path[:3] if len(path) > 2 and isinstance(path[2], int) else path for path in options}
+    for field in known.walk()[::-1]:
+        if field.field_path in entries:
+            field.remove()
+    return known, False
+
+
+def rests_on_a_default_name(source: View, declaration: Resource) -> bool:
+    """Return whether a source has the name `in-cluster` from a generator. A Secret elsewhere may give another."""
+    maker = declaration.made_from
+    return bool(maker and not maker.item.may_contain("in-cluster") and "in-cluster" in str(source.get()))
 
 
 def discovered_tool(folder: str, root: Root) -> Tool:

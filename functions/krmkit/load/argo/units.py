@@ -1,34 +1,30 @@
 """The units that an Argo CD Application declares: one for each source."""
 
-import re
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
 import msgspec
 
-from krm_sdk import KubeObject, View
+from krm_sdk import KrmError, KubeObject, View
+from krmkit.files import STEPS_FILE
 from krmkit.model.gap import GapError
 from krmkit.model.resource import GivenValues, Resource
+from krmkit.wording import listing
 
 from ..chart_units import chart_contents, recipe_of
 from ..checkout import Checkout, normal_path, normal_url, revision_of
 from ..own_urls import argo_sources, require_this_revision
 from ..planned_units import Contents, PlannedUnit
 from .charts import helm_plan
+from .destinations import destination_of
 from .directories import read_directory
 from .kustomizations import build_environment, build_kustomization
-from .sources import discovered_tool, read_source
+from .needs import Needs, needs_of
+from .plugin_builds import read_file, read_plain_folder, with_values_of_plugin
+from .plugins import choose_tool, plugin_variables, steps_in
+from .sources import known_part, read_source, rests_on_a_default_name
 
-_HERE = ("https://kubernetes.default.svc", "in-cluster", "")
-
-
-def destination_of(application: KubeObject) -> str | None:
-    """Return the name of an Application's destination, or None for the cluster that holds the Application."""
-    place = application.at("spec", "destination")
-    # A login or a query may hold a password.
-    server = re.sub(r"(?s)^(\w+://)?(?:.*@)?([^?#]*).*", r"\1\2", place.get_str("server", default=""))
-    name = place.get_str("name") or server.rstrip("/")
-    return None if name in _HERE or name.startswith(_HERE[0]) else name.removeprefix("https://")
+_UNKNOWN_OPTIONS = "some of its options depend on parameters that are not known"
 
 
 def argo_units(
@@ -49,48 +45,68 @@ def _unit(
         return normal_url(entry.get_str("repoURL", default="")) in urls
 
     application = declaration.item
+    written, is_whole = known_part(written, declaration)
     folder = normal_path(written.get_str("path"))
-    is_local = is_ours(written) and not written.has("chart")
-    if "{{" in folder + str(application.get("spec", "destination")) + written.get_str("repoURL", default=""):
-        raise GapError("its path or destination has a template that is not evaluated here")
-    if is_local:
+    local = folder if is_ours(written) and not written.get("chart") else None
+    if local:
         require_this_revision(revision_of(written), folder, checkout)
-    source, override_files, named = read_source(written, application, folder if is_local else None, checkout.root)
-    tool = named or ("helm" if source.get("chart") else discovered_tool(folder, checkout.root) if is_local else None)
-    variables = build_environment(application, source)
+    source, also_read, named = read_source(written, application, local, checkout.root)
+    variables = plugin_variables(source, build_environment(application, source))
+    tool, plugin, is_sure = choose_tool(source, named, local, variables, checkout)
+    program = plugin.program if plugin else None
+
     of_chart: Hashable = None
-    values = list[GivenValues]()
-    if tool == "plugin":
-        raise GapError("a plugin builds it")
+    values: list[GivenValues] = []
     if tool == "helm":
+        source = with_values_of_plugin(source, variables) if plugin else source
         refs = {f"${entry.get_str('ref')}" for entry in argo_sources(application) if is_ours(entry)}
-        plan, values = helm_plan(source, folder if is_local else None, refs, variables, declaration, checkout)
+        plan, values = helm_plan(source, local, refs, variables, declaration, checkout)
+        if not is_whole or "{{" in plan.namespace:
+            plan = plan._replace(
+                lacks_values=_UNKNOWN_OPTIONS, namespace=plan.namespace if "{{" not in plan.namespace else "default"
+            )
         build, of_chart = partial(chart_contents, name, plan, values, checkout), recipe_of(name, plan, values)
-    elif not is_local:
-        raise GapError("its source is another repository")
     elif tool == "kustomize":
         build = partial(build_kustomization, folder, source.at("kustomize"), variables, checkout)
+    elif plugin and program == "sops":
+        build = partial(read_file, normal_path(f"{folder}/{plugin.argument}"), checkout)
+    elif plugin:
+        build = partial(read_plain_folder, folder, variables, checkout)
     else:
         build = partial(read_directory, folder, source.at("directory"), checkout)
+
+    needs = needs_of(folder, source, tool, plugin, checkout) if local and is_sure else Needs([], [], [])
+    steps = steps_in(folder, checkout) if program == "krmkit" else []
+    also_read += needs.files + [normal_path(f"{folder}/{STEPS_FILE}")] * bool(steps)
+    gaps = [_UNKNOWN_OPTIONS] * (not is_whole) + ["a plugin may build it in place of Argo CD"] * (not is_sure)
+    is_doubtful = bool(gaps) or rests_on_a_default_name(source, declaration)
+    if unrun := [kind for kind in steps if kind != "DecryptSops" and not kind.startswith("Check")]:
+        gaps.append(f"it was checked before its steps run: {listing(unrun)}")
     # A build may have sorted the source's keys.
     text = msgspec.json.encode(source.get(), order="sorted")
+    environment = tuple(variables.values()) if b"$" in text else ()
     return PlannedUnit(
         name=name,
         folder=folder,
         cluster=destination_of(application) or home,
-        recipe=(tool, text, of_chart, tuple(variables.values()) * (b"$" in text), *override_files),
+        recipe=(tool, plugin, text, of_chart, environment, is_doubtful, *also_read),
         declared_by=declaration,
-        # A plugin that discovers its own folders may decrypt them.
-        is_decrypted=None if checkout.has_argo_plugin else False,
+        is_decrypted=None if "DecryptSops" in steps or program == "sops" or not is_sure else False,
         is_kustomized=tool == "kustomize",
         values=values,
-        build=partial(_also_reading, build, override_files),
+        needs=needs.settings,
+        build=partial(_built, build, also_read, is_doubtful=is_doubtful),
+        problems=needs.faults + [GapError("; ".join(gaps))] * bool(gaps),
     )
 
 
-def _also_reading(build: Callable[[], Contents], files: list[str]) -> Contents:
-    built = build()
-    return built._replace(files=[*built.files, *files])
+def _built(build: Callable[[], Contents], also_read: list[str], *, is_doubtful: bool) -> Contents:
+    """Run a build. If Argo CD may well build something else, a failure is only a gap."""
+    try:
+        built = build()
+    except KrmError as error:
+        raise (GapError.from_results(error.results) if is_doubtful else error) from None
+    return built._replace(files=[*built.files, *also_read])
 
 
 def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
