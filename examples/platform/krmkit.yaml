@@ -21,6 +21,7 @@ spec:
       trustNamespace: c1
       phase: split # A live cluster goes through trust-both and reissue first.
   - kind: CheckTrust
+  - kind: CheckWiring
   # Last, since it packs the objects as the other steps leave them.
   - kind: PlanAddons
     spec:

@@ -60,7 +60,7 @@ class OpenRepository:
 
     @cached_property
     def step_excuses(self) -> list[Excuse]:
-        steps = (step for step in self.steps if step.function.topic and self._has_config)
+        steps = (step for step in self.steps if step.function.topics and self._has_config)
         return [one for step in steps for one in implementation_of(step.function).excuses(step.spec, step.config)]
 
     def follow(self, checkout: Checkout | None = None) -> Followed:

@@ -107,7 +107,7 @@ def _run(
     outcome, run = Outcome(), partial(run_rules, excuses=excuses, trace=partial(trace, files=files))
     for topic in (topic for topic in topics if topic in wanted):
         if topic == "access":
-            has_step = any(step.function.topic == topic for step in steps)
+            has_step = any(topic in step.function.topics for step in steps)
             outcome.extend(check_access(replace(cluster), run, has_step=has_step))
             if not has_step:
                 continue
@@ -119,7 +119,7 @@ def _run(
 
 def _settings_of(topic: str, steps: Sequence[Declaration]) -> Iterator[tuple[Settings, list[Excuse]]]:
     """Yield the settings and the excuses of each of the topic's steps, or else its function's defaults."""
-    function = next((function for function in FUNCTIONS if function.topic == topic), None)
+    function = next((function for function in FUNCTIONS if topic in function.topics), None)
     if function is None:
         yield Settings(), []
         return
@@ -147,7 +147,7 @@ def _decrypted(cluster: Cluster, steps: Sequence[Declaration]) -> Cluster:
 
 
 def _decrypting(steps: Sequence[Declaration]) -> list[Declaration]:
-    return [step for step in steps if not step.function.topic]
+    return [step for step in steps if not step.function.topics]
 
 
 def _is_for(step: Declaration, cluster: DeployedCluster) -> bool:

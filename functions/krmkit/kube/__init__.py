@@ -5,6 +5,7 @@ API_GROUP = "krmkit.dev"
 FLUX_KUSTOMIZE = "kustomize.toolkit.fluxcd.io"
 FLUX_HELM = "helm.toolkit.fluxcd.io"
 FLUX_SOURCES = "source.toolkit.fluxcd.io"
+FLUX_SOURCE_KINDS = ("GitRepository", "OCIRepository", "HelmRepository", "Bucket", "HelmChart", "ExternalArtifact")
 ARGO = "argoproj.io"
 KUSTOMIZE = "kustomize.config.k8s.io"
 CLUSTER_API = "cluster.x-k8s.io"

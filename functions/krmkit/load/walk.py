@@ -257,6 +257,7 @@ class Walk:
             unit.remote_entries, unit.dropped_fields = built.remote_entries, built.dropped_fields
             unit.companions = [Resource(item.copy(), item.source) for item in built.companions]
             unit.unrendered_charts = built.unrendered_charts
+            unit.is_partial = len(built.gaps) > len(built.unrendered_charts)
             objects += declared_in_values(unit)
             tree.gaps |= {gap.subject: self._placed(gap, unit) for gap in built.gaps}
             for applied in objects:

@@ -15,6 +15,7 @@ from .finding import Finding
 from .gap import Gap
 from .resource import Resource, Unit, UnrenderedChart
 from .settings import Settings
+from .unread import RARE_IN_CHARTS, Unread, find_unread
 
 T = TypeVar("T")
 
@@ -128,6 +129,24 @@ class Cluster(msgspec.Struct, eq=False, dict=True):
     @property
     def is_whole_repository(self) -> bool:
         return self.repository is not None and not self.name
+
+    @cached_property
+    def unread(self) -> list[Unread]:
+        """The Kustomizations, Applications, releases and sets of which not every object is known."""
+        return list(find_unread(self.resources, self.units, self.gaps))
+
+    def is_complete(self, kind: str, *, besides: Resource | None = None) -> bool:
+        """Return whether every object of this kind on the cluster is known, apart from what `besides` would apply.
+
+        That needs a tree that starts at the manager's bootstrap, and nothing unread that may make such an object.
+        """
+        roots = [unit for unit in self.units if not unit.declared_by or unit.declared_by.file in unit.files]
+        return (
+            bool(self.repository and self.entries and roots and not self.is_unknown)
+            and all(unit.is_built and not unit.is_partial for unit in roots)
+            and (kind in RARE_IN_CHARTS or not self.unrendered_charts)
+            and not any(one.may_apply(kind) for one in self.unread if one.declaration is not besides)
+        )
 
     def once(self, read: Callable[["Cluster"], T]) -> T:
         """Return what a reader makes of this cluster. The rules that share a reader share its result."""

@@ -133,6 +133,8 @@ class Unit(msgspec.Struct, eq=False, kw_only=True):
     dropped_fields: list[Location] = []
     # False if its manager would refuse it. It may still have the resources that its fault does not touch.
     is_built: bool = False
+    # Whether its build left out something other than a chart, such as a remote base.
+    is_partial: bool = False
     # The charts whose objects are missing from `resources`.
     unrendered_charts: list[UnrenderedChart] = []
     # The values that objects give its chart. They win over those of files.

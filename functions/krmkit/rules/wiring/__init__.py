@@ -1,1 +1,1 @@
-"""How Flux's and Argo CD's objects refer to each other."""
+"""How Flux's and Argo CD's objects, and workloads, refer to other objects."""

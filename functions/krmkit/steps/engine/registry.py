@@ -18,8 +18,8 @@ class Function(msgspec.Struct, frozen=True):
     tags: tuple[str, ...] = ("mutator",)
     # Other tools' configs that it takes as they are, each an API group and a kind.
     foreign: tuple[tuple[str, str], ...] = ()
-    # The topic of the rules whose settings its config is.
-    topic: str = ""
+    # The topics of the rules whose settings its config is.
+    topics: tuple[str, ...] = ()
     # For a generator that otherwise only edits its input: the fields of its spec that it generates from.
     generates_from: tuple[str, ...] = ()
 
@@ -45,7 +45,7 @@ FUNCTIONS = [
         "InjectCIDRs",
         "Addons inherit the cluster's networks.",
         ("mutator", "network"),
-        topic="networks",
+        topics=("networks",),
     ),
     Function("expand-admins", "ExpandAdmins", "Administrator lists become bindings.", ("generator", "rbac")),
     Function(
@@ -61,7 +61,14 @@ FUNCTIONS = [
         "CheckSops",
         "Finds secrets in the clear, and encrypted data that cannot be opened.",
         ("validator", "secrets"),
-        topic="secrets",
+        topics=("secrets",),
+    ),
+    Function(
+        "check-wiring",
+        "CheckWiring",
+        "Finds references to nothing, and objects that the API server would refuse.",
+        ("validator",),
+        topics=("wiring", "schema"),
     ),
     Function(
         "plan-addons",
@@ -74,7 +81,7 @@ FUNCTIONS = [
         "CheckTrust",
         "Proves that the pods' CA bundle authenticates no client.",
         ("validator", "pki"),
-        topic="access",
+        topics=("access",),
     ),
     Function(
         "split-trust",

@@ -1,0 +1,1 @@
+"""Reads which objects a cluster has, and where its objects name each other."""

@@ -1,0 +1,75 @@
+"""A field that names another object."""
+
+import re
+
+import msgspec
+
+from krm_sdk import KubeObject, Location, View
+from krmkit.kube import ARGO
+from krmkit.kube.key_path import KeyPath
+from krmkit.model.resource import Resource
+
+# A variable, a template, ciphertext or a vault plugin's placeholder.
+UNKNOWN = re.compile(r"\$\{[^}]*\}|\$\(\w+\)|\{\{.*?\}\}|ENC\[.*\]|<.*>")
+
+
+class Reference(msgspec.Struct, frozen=True):
+    kind: str
+    # Empty if it is not known, and for a kind that has none.
+    namespace: str
+    name: str
+    holder: Resource
+    field: View
+    is_optional: bool = False
+    # The key of a ConfigMap or Secret, or the port of a Service, with the field that gives it.
+    part: str = ""
+    part_field: View | None = None
+
+    def __str__(self) -> str:
+        return describe(self.kind, self.namespace, self.name)
+
+    @property
+    def at(self) -> Location:
+        return self.field.location
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the name and the namespace are plain text."""
+        return bool(self.name) and re.fullmatch(r"[\w.:-]+", self.name + self.namespace) is not None
+
+
+def describe(kind: str, namespace: str, name: str) -> str:
+    return "/".join(filter(None, [kind, namespace, name]))
+
+
+def text_at(view: View, *path: str | int | KeyPath) -> str:
+    """Return a scalar as text, and nothing for any other shape, which is the schema rules' to report."""
+    value = view
+    for key in (key for part in path for key in (part if isinstance(part, tuple) else [part])):
+        if not (value.is_list() if isinstance(key, int) else value.is_map()):
+            return ""
+        value = value.at(key)
+    return "" if value.is_map() or value.is_list() or value.get() is None else value.get_text() or ""
+
+
+def namespace_of(resource: Resource) -> str:
+    """Return the namespace that an object is applied to, which Argo CD and Helm give to one that has none."""
+    item, declaration = resource.item, resource.unit.declared_by if resource.unit else None
+    if item.is_cluster_scoped:
+        return ""
+    return item.namespace or (target_namespace(declaration.item) if declaration else "")
+
+
+def target_namespace(app: KubeObject) -> str:
+    """Return the namespace into which a Kustomization, a release or an Application puts its objects."""
+    if app.group == ARGO:
+        return text_at(app, "spec", "destination", "namespace")
+    return text_at(app, "spec", "targetNamespace") or (app.namespace if app.kind == "HelmRelease" else "")
+
+
+def release_name(app: KubeObject) -> str:
+    """Return the name of a HelmRelease's or an Application's release."""
+    if app.group == ARGO:
+        return text_at(app, "spec", "source", "helm", "releaseName") or app.name
+    default = "-".join(filter(None, [text_at(app, "spec", "targetNamespace"), app.name]))
+    return text_at(app, "spec", "releaseName") or default

@@ -1,0 +1,72 @@
+"""Says whether an operator, or a chart that was not rendered, may make an object that no manifest holds."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from krm_sdk import KrmError
+from krmkit.kube import FLUX_SOURCE_KINDS
+from krmkit.model.cluster import Cluster
+from krmkit.model.resource import Resource
+
+from .makers import MAKERS
+from .reference import Reference, namespace_of, release_name, target_namespace, text_at
+from .workload_references import is_custom, workload_references
+
+# These custom kinds only configure or watch what exists.
+_MAKE_NOTHING = ("Monitor", "Rule", "Route", "Dashboard", "Probe", "ScrapeConfig", "NetworkPolicy", "Endpoint")
+_OF_FLUX = ("Kustomization", "HelmRelease", *FLUX_SOURCE_KINDS)
+
+
+class Unseen:
+    """Get it with `cluster.once(Unseen)`."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+
+    @cached_property
+    def apps(self) -> list[tuple[str, Resource]]:
+        """The releases and other apps whose objects are not all known, each with the namespace that it fills."""
+        return [(target_namespace(app.item), app) for app, _ in self._cluster.unread]
+
+    @cached_property
+    def _operated(self) -> list[tuple[str, Resource]]:
+        """The custom resources of which it is not known what they make."""
+        custom = (one for one in self._cluster.resources if is_custom(one.item) and one.item.kind not in MAKERS)
+        return [
+            ("" if one.item.kind.startswith("Cluster") and one.item.kind != "Cluster" else namespace_of(one), one)
+            for one in custom
+            if not one.item.kind.endswith(_MAKE_NOTHING)
+        ]
+
+    @cached_property
+    def _uses(self) -> set[tuple[Resource, str]]:
+        return {(one.holder, one.name) for one in self._cluster.once(workload_references)}
+
+    def is_named(self, reference: Reference) -> bool:
+        """Return whether a custom resource or a chart's values hold the name, other than to use that object."""
+        for namespace, resource in (*self._operated, *self.apps):
+            item = resource.item
+            is_near = namespace in ("", reference.namespace) or not reference.namespace
+            if not is_near or not item.may_contain(reference.name) or resource is reference.holder:
+                continue
+            if reference.kind in _OF_FLUX and not item.may_contain(reference.kind):
+                continue
+            if reference.kind == "Secret" and item.name == reference.name and is_custom(item):
+                return True
+            with suppress(KrmError):
+                part = ("spec", "values") if item.kind == "HelmRelease" else ("spec",)
+                words = (word for leaf in item.leaves(*part) for word in (leaf.text, *leaf.path[-2:]))
+                if (resource, reference.name) not in self._uses and reference.name in words:
+                    return True
+        return False
+
+    def is_named_after(self, reference: Reference) -> bool:
+        """Return whether the name has in it that of a release, a chart or a custom resource of its namespace."""
+        names = [one.item.name for namespace, one in self._operated if namespace in ("", reference.namespace)]
+        names += [one.name for one in self._cluster.unrendered_charts if one.namespace in ("", reference.namespace)]
+        for item in (app.item for app in self.apps_in(reference.namespace)):
+            names += [item.name, release_name(item), text_at(item, "spec", "values", "fullnameOverride")]
+        return any(f"-{name}-" in f"-{reference.name}-" for name in names if name)
+
+    def apps_in(self, namespace: str) -> list[Resource]:
+        return [app for target, app in self.apps if target in ("", namespace) or not namespace]

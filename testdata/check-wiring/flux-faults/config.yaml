@@ -1,0 +1,4 @@
+apiVersion: krmkit.dev/v1
+kind: CheckWiring
+metadata:
+  name: check-wiring

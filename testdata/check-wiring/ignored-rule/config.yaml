@@ -1,0 +1,6 @@
+apiVersion: krmkit.dev/v1
+kind: CheckWiring
+metadata:
+  name: check-wiring
+spec:
+  ignore: [wiring/missing-port]

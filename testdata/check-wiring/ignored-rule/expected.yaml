@@ -1,0 +1,17 @@
+# [warning] ConfigMap/default/more data.QUEUE: nothing that was read makes Service/data/queue; there is Service/default/queue; name that one, or add this one (input.yaml:15)
+---
+apiVersion: v1
+kind: Service
+metadata: {name: queue, namespace: default}
+spec:
+  ports: [{port: 80, targetPort: 8080}]
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings, namespace: default}
+data: {QUEUE: "queue.default.svc:8080"}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: more, namespace: default}
+data: {QUEUE: queue.data.svc}
