@@ -42,7 +42,8 @@ _NOT_READ = ("CustomResourceDefinition", "Secret", "SopsSecret", "Certificate", 
 def workload_references(cluster: Cluster) -> list[Reference]:
     found: list[Reference] = []
     for resource in cluster.resources:
-        if resource.item.kind not in _NOT_READ and resource.item.kind and not resource.item.is_local_config:
+        item = resource.item
+        if item.kind and item.kind not in _NOT_READ and not (item.is_local_config or resource.lacks_values):
             with suppress(KrmError):
                 found += _in_object(resource)
     return [reference for reference in found if reference.is_known]

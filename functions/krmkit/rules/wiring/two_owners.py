@@ -24,7 +24,9 @@ def two_owners(cluster: Cluster) -> Found:
     for resource in () if cluster.is_unknown else cluster.once(Known).held:
         item, namespace = resource.item, namespace_of(resource)
         is_placed = (namespace or not item.is_namespaced) and item.name and not UNKNOWN.search(item.name + namespace)
-        if resource.unit and resource.unit.declared_by and is_placed and item.kind not in _EXEMPT:
+        # Helm leaves a CRD alone if it is there already.
+        is_owned = not (resource.lacks_values or (resource.chart and item.kind == "CustomResourceDefinition"))
+        if resource.unit and resource.unit.declared_by and is_placed and item.kind not in _EXEMPT and is_owned:
             # Kubeconfigs of one name in two namespaces lead to two clusters.
             through = resource.unit.declared_by.item.namespace if resource.unit.cluster else ""
             copies.setdefault((through, item.group, item.kind, namespace, item.name), []).append(resource)

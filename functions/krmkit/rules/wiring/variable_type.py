@@ -33,16 +33,11 @@ def variable_type(cluster: Cluster) -> Found:
 
 
 def _judge(resource: Resource, template: KubeObject) -> Found:
-    item, variables = resource.item, resource.unit.variables if resource.unit else None
+    item = resource.applied or resource.item
     for leaf in template.leaves():
         if not (name := re.search(r"\$\{(\w+)", leaf.text)) or not _takes_string(item.kind, leaf.path):
             continue
-        value = value_of(item.at(*leaf.path))
-        if variables and value == leaf.text == f"${{{name[1]}}}" and template.style(*leaf.path) == "plain":
-            # A Secret's values are left as they are written.
-            text = variables.value_of(name[1]) or ""
-            value = True if text in ("true", "false") else 0 if re.fullmatch(r"-?\d+(\.\d+)?", text) else text
-        if kind := _TYPES.get(type(value)):
+        if kind := _TYPES.get(type(value_of(item.at(*leaf.path)))):
             yield Finding(
                 problem=f"${{{name[1]}}} makes this {kind}, and it must be a string",
                 advice="put quotes inside the variable's value, since the build drops those around the field",
