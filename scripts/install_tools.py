@@ -76,6 +76,8 @@ GROUPS = {
         HELM,
         GO,
         Tool("helm3", ("kubernetes-helm ==3.19.0",), ("helm",), suffix="3"),
+        # Its `registry serve` is the OCI registry that charts are fetched from.
+        Tool("crane", ("crane ==0.21.6",), ("crane",)),
         Tool("kubectl", ("kubernetes-client ==1.34.3",), ("kubectl",)),
         Tool("kubernetes", ("kubernetes-server ==1.34.3",), ("kube-apiserver", "kube-controller-manager", "kubeadm")),
         # Argo CD's health checks are written in this version of Lua.

@@ -81,6 +81,7 @@ def changes_between(old: Iterable[Resource], new: Iterable[Resource]) -> list[Ch
         for resource in resources:
             item = resource.item
             name = re.sub(f"{NAME_HASH}$", "", item.name) if item.kind in ("ConfigMap", "Secret") else item.name
+            name = resource.file if ("metadata", "name") in resource.made_up else name
             sides.setdefault((item.kind, _namespace(resource), name, item.group), ([], []))[side].append(resource)
     changes = [Change(*pair) for key in sorted(sides) for pair in _differing(*sides[key])]
     secrets = frozenset(text for one in changes for side in (one.old, one.new) if side for text in _secrets_of(side))

@@ -1,0 +1,224 @@
+"""Charts in the repository, through the real Helm."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.check.charts import MANAGERS, NEEDS_HOST, PASSWORD, SCHEMA, SETTINGS, chart, installed, release, secret
+from tests.check.harness import PODS, URL, WRONG, application, check, commit, config_map, definition, manifest
+from tests.cli.samples import write
+from tests.rigs.sops import encrypt
+from tests.rigs.tools import require
+
+REMOTE = "dependencies:\n- {name: redis, version: 1.0.0, repository: 'https://charts.example.com'}\n"
+FLANNEL = """\
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: kube-flannel-cfg, namespace: kube-flannel, labels: {app: flannel}}
+data:
+  net-conf.json: '{"Network": "{{ .Values.network }}"}'
+"""
+
+
+@pytest.fixture(autouse=True)
+def _helm():
+    require("helm")
+
+
+def built(krmkit, files, *arguments):
+    write(files, "repo")
+    done = krmkit("build", "repo", *arguments)
+    assert done.status == 0, done.err
+    return {(item["kind"], item["metadata"]["name"]): item for item in yaml.safe_load_all(done.out) if item}
+
+
+def values_in(objects, name="shop"):
+    return json.loads(objects["ConfigMap", name]["data"]["values"])
+
+
+def test_an_application_gives_helm_its_values_in_argo_cds_order(krmkit):
+    helm = {
+        "releaseName": "web",
+        "valueFiles": ["last.yaml", "absent.yaml", "/envs/*.yaml", "$here/more.yaml"],
+        "ignoreMissingValueFiles": True,
+        "values": "d: inline\ne: inline\nflag: no\n",
+        "parameters": [{"name": "e", "value": "$ARGOCD_APP_NAME,1"}, {"name": "f", "value": "7", "forceString": True}],
+        "fileParameters": [{"name": "g", "path": "note.txt"}],
+    }
+    sources = {"repoURL": URL, "path": "charts/shop", "helm": helm}, {"repoURL": URL, "ref": "here"}
+    files = chart(values="a: own\nb: own\n") | {
+        "shop.yaml": application("shop", *sources),
+        "charts/shop/last.yaml": "b: file\nc: file\n",
+        "charts/shop/note.txt": "- text",
+        "envs/one.yaml": "c: glob\nh: glob\n",
+        "more.yaml": "h: ref\nd: ref\n",
+    }
+    assert values_in(built(krmkit, files), "web") == {
+        **{"a": "own", "b": "file", "c": "glob", "d": "inline", "e": "shop,1"},
+        **{"f": "7", "g": "- text", "h": "ref", "flag": False},
+    }
+
+
+def test_a_release_gives_helm_its_values_name_and_patches_as_flux_does(krmkit):
+    source = {"kind": "GitRepository", "name": "flux-system"}
+    patch = {"target": {"kind": "ConfigMap"}, "patch": "[{op: add, path: /data/patched, value: 'yes'}]"}
+    files = release(
+        chart={"spec": {"chart": "charts/shop", "sourceRef": source, "valuesFiles": ["prod.yaml"]}},
+        targetNamespace="web",
+        valuesFrom=[
+            {"kind": "ConfigMap", "name": "more"},
+            {"kind": "ConfigMap", "name": "more", "valuesKey": "one", "targetPath": "d.e"},
+        ],
+        values={"c": "inline"},
+        postRenderers=[{"kustomize": {"patches": [patch]}}],
+    )
+    files |= chart(values="own: dropped\n") | {"prod.yaml": "a: file\nb: file\n"}
+    files["clusters/prod/more.yaml"] = config_map("more", **{"values.yaml": "b: map\nc: map\n", "one": "3"})
+    objects = built(krmkit, files)
+    assert values_in(objects, "web-shop") == {"a": "file", "b": "map", "c": "inline", "d": {"e": 3}}
+    settings = objects["ConfigMap", "web-shop"]
+    assert (settings["metadata"]["namespace"], settings["data"]["patched"]) == ("web", "yes")
+
+
+@MANAGERS
+def test_a_password_is_found_where_it_is_written_and_a_made_up_one_is_not(krmkit, manager):
+    templates = {
+        "literal": secret(PASSWORD, "{{ .Release.Name }}-literal"),
+        "default": secret("{{ .Values.admin }}", "admin"),
+        "random": secret("{{ randAlphaNum 24 }}", "cookie"),
+        "derived": secret("{{ sha256sum .Release.Name }}", "derived"),
+    }
+    done = check(krmkit, installed(manager) | chart(values="size: 1\nadmin: Zq7vR2mK9xTb4LwP\n", **templates))
+    assert sorted(done.found) == [
+        ("secrets/clear-value", "charts/shop/templates/literal.yaml", 6),
+        ("secrets/clear-value", "charts/shop/values.yaml", 2),
+    ]
+    assert PASSWORD not in done.said
+
+
+@MANAGERS
+def test_a_chart_that_refuses_its_values_is_an_error_at_those_values(krmkit, manager):
+    files = chart(settings=NEEDS_HOST) | {"charts/shop/values.schema.json": SCHEMA}
+    done = check(krmkit, files | installed(manager, {"database": {"port": 1}, "size": 1}))
+    assert [line for _, line in done.lines] == ["database:"]
+    assert "database.host is required" in done.said
+    done = check(krmkit, installed(manager, {"database": {"host": "db"}, "web": {"replicas": 1, "replica": 2}}))
+    assert [line for _, line in done.lines] == ["replica: 2"]
+
+
+def test_refused_values_are_traced_into_the_config_map_that_holds_them(krmkit):
+    files = chart() | release(valuesFrom=[{"kind": "ConfigMap", "name": "more"}])
+    held = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: more, namespace: flux-system}\ndata:\n  values.yaml: |\n"
+    files |= {"clusters/prod/more.yaml": held + "    web:\n      replicas: two\n"}
+    done = check(krmkit, files | {"charts/shop/values.schema.json": SCHEMA})
+    assert done.lines == [("clusters/prod/more.yaml", "replicas: two")]
+
+
+def test_a_broken_template_is_an_error_at_its_line_even_without_a_dependency(krmkit):
+    done = check(krmkit, installed("argo") | chart(more=REMOTE, settings=SETTINGS + "  a: {{ end }}\n"))
+    assert done.found == [("build/failed", "charts/shop/templates/settings.yaml", 8)]
+
+
+@pytest.mark.parametrize(
+    ("files", "why"),
+    [
+        (release(valuesFrom=[{"kind": "Secret", "name": "outside", "optional": True}]), "values that are not known"),
+        (chart(more=REMOTE, settings='{{ include "redis.name" . }}'), "without its remote dependencies"),
+        (chart(more="kubeVersion: <1.10.0\n"), "version of Kubernetes"),
+        (chart(settings='{{ (lookup "v1" "Secret" "a" "b").data.key }}'), "the cluster's objects"),
+    ],
+    ids=["values", "dependency", "version", "lookup"],
+)
+def test_a_chart_that_may_render_on_the_cluster_is_only_not_covered(krmkit, files, why):
+    done = check(krmkit, release() | chart(values="database: {}", settings=NEEDS_HOST) | files)
+    assert not [one for one in done.errors if one["rule"].startswith("build/")]
+    assert why in done.gaps["HelmRelease/flux-system/shop"]
+
+
+def test_a_chart_that_demands_an_api_gets_it(krmkit):
+    demand = '{{ if not (.Capabilities.APIVersions.Has "monitoring.coreos.com/v1") }}{{ fail "no" }}{{ end }}'
+    assert ("ConfigMap", "shop") in built(krmkit, installed("argo") | chart(settings=demand + SETTINGS))
+
+
+def test_a_local_dependency_is_rendered_and_a_remote_one_is_left_out(krmkit):
+    more = REMOTE + "- {name: db, version: 1.0.0, repository: 'file://../db'}\n"
+    done = check(krmkit, installed("argo") | chart(more=more) | chart("charts/db", secret=secret(PASSWORD)))
+    assert done.lines == [("charts/db/templates/secret.yaml", f"password: {PASSWORD}")]
+    assert [(gap["file"], gap["line"]) for gap in done.not_covered] == [("charts/shop/Chart.yaml", 5)]
+    assert not Path("repo/charts/shop/charts").exists()
+
+
+def test_encrypted_values_reach_the_chart_as_they_are_and_are_no_finding(krmkit, age_key):
+    app = application("shop", path="charts/shop", helm={"valueFiles": ["secrets://private.yaml"]})
+    files = chart(settings=NEEDS_HOST, secret=secret("{{ .Values.database.host }}")) | {"shop.yaml": app}
+    done = check(krmkit, files | {"charts/shop/private.yaml": encrypt("database: {host: db}\n", age_key)})
+    assert (done.found, done.covered["objects"]) == ([], 2)
+    assert "some are encrypted" in done.gaps["the values of Application/argocd/shop"]
+
+
+def test_a_fault_in_a_chart_that_lacks_values_is_only_not_covered(krmkit):
+    files = chart(values=f"network: {WRONG}\n", flannel=FLANNEL) | {"kubeadm.yaml": definition()}
+    assert check(krmkit, files | release()).lines == [("charts/shop/values.yaml", f"network: {WRONG}")]
+    done = check(krmkit, release(valuesFrom=[{"kind": "ConfigMap", "name": "outside", "optional": True}]))
+    assert done.errors == []
+    assert any(PODS in why for why in done.gaps.values())
+
+
+@MANAGERS
+def test_without_helm_a_chart_is_a_gap_that_says_how_to_get_it(krmkit, monkeypatch, tmp_path, manager):
+    (programs := tmp_path / "programs").mkdir()
+    for name in ("kustomize", "git"):
+        (programs / name).symlink_to(shutil.which(name))
+    monkeypatch.setenv("PATH", str(programs))
+    done = check(krmkit, installed(manager) | chart())
+    assert done.errors == []
+    assert "helm.sh/docs/intro/install" in json.dumps(done.not_covered)
+
+
+def test_diff_shows_a_templates_change_and_nothing_that_the_chart_makes_up(krmkit):
+    template = SETTINGS + '  token: {{ randAlphaNum 9 }}\n  at: {{ now | date "2006" | quote }}\n  size: "1"\n'
+    job = manifest("v1", "ConfigMap", "NAME").replace("NAME", "job-{{ randAlpha 9 | lower }}")
+    commit(installed("flux") | chart(settings=template, job=job))
+    write(chart(settings=template.replace('"1"', '"2"'), job=job), "repo")
+    (cluster,) = json.loads(krmkit("diff", "HEAD", "repo", "--format", "json").out)["clusters"]
+    assert [(one["change"], one["file"]) for one in cluster["objects"]] == [
+        ("changed", "charts/shop/templates/settings.yaml")
+    ]
+    shown = krmkit("diff", "HEAD", "repo").out
+    assert [line.split()[1] for line in shown.splitlines() if line.strip().startswith("+ ")] == ["size:"]
+    assert "at: (made up by the chart)" in shown
+
+
+def test_a_schema_makes_helm_read_no_file_outside_the_chart(krmkit, tmp_path):
+    (outside := tmp_path / "outside.json").write_text('{"required": ["from-outside"]}')
+    schema = {"charts/shop/values.schema.json": json.dumps({"$ref": outside.as_uri()})}
+    done = check(krmkit, installed("argo") | chart() | schema)
+    assert (done.found, done.covered["objects"]) == ([], 1)
+    assert "refers to a URL or another file" in done.gaps["the values of Application/argocd/shop"]
+
+
+@pytest.mark.parametrize("way", ["link", "dependency", "values", "file parameter"])
+def test_a_chart_reads_nothing_outside_the_repository(krmkit, tmp_path, way):
+    write(chart("outside/db", values="word: from-outside\n"))
+    outside = str(tmp_path / "outside/db/values.yaml")
+    more = "dependencies: [{name: db, version: 1.0.0, repository: 'file://../../../outside/db'}]\n"
+    helm = {
+        "values": {"valueFiles": ["../../../outside/db/values.yaml"]},
+        "file parameter": {"fileParameters": [{"name": f"a={outside},b", "path": "values.yaml"}]},
+    }.get(way, {})
+    files = chart(more=more * (way == "dependency"), settings=SETTINGS + '  file: {{ .Files.Get "link" | quote }}\n')
+    write(files | {"shop.yaml": application("shop", path="charts/shop", helm=helm)}, "repo")
+    if way == "link":
+        Path("repo/charts/shop/link").symlink_to(outside)
+    done = krmkit("build", "repo")
+    assert "from-outside" not in done.out + done.err
+    assert ("a comma" if way == "file parameter" else "lies outside") in done.err
+
+
+def test_a_template_cannot_take_unbounded_memory(krmkit, monkeypatch):
+    monkeypatch.setenv("KRMKIT_BUILD_MEMORY", "400")
+    done = check(krmkit, installed("argo") | chart(settings='{{ repeat 900000000 "x" | len }}'))
+    assert "more memory than the limit of 400 MiB" in done.said
