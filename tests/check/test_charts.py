@@ -57,8 +57,15 @@ def test_an_application_gives_helm_its_values_in_argo_cds_order(krmkit):
         "more.yaml": "h: ref\nd: ref\n",
     }
     assert values_in(built(krmkit, files), "web") == {
-        **{"a": "own", "b": "file", "c": "glob", "d": "inline", "e": "shop,1"},
-        **{"f": "7", "g": "- text", "h": "ref", "flag": False},
+        "a": "own",
+        "b": "file",
+        "c": "glob",
+        "d": "inline",
+        "e": "shop,1",
+        "f": "7",
+        "g": "- text",
+        "h": "ref",
+        "flag": False,
     }
 
 
@@ -222,3 +229,44 @@ def test_a_template_cannot_take_unbounded_memory(krmkit, monkeypatch):
     monkeypatch.setenv("KRMKIT_BUILD_MEMORY", "400")
     done = check(krmkit, installed("argo") | chart(settings='{{ repeat 900000000 "x" | len }}'))
     assert "more memory than the limit of 400 MiB" in done.said
+
+
+def app_of_apps():
+    template = application("NAME", path="apps/NAME").replace("NAME", "{{ . }}")
+    files = chart("root", "apps: [web]\n", apps=f"{{{{ range .Values.apps }}}}\n{template}{{{{ end }}}}\n")
+    return files | {"apps/web/a.yaml": secret(PASSWORD, "web"), "apps/shop/a.yaml": secret(PASSWORD, "shop")}
+
+
+def files_with_errors(done):
+    return sorted((error["cluster"], error["file"]) for error in done.errors)
+
+
+@pytest.mark.parametrize("arguments", [[], ["--entry", "root"]])
+def test_a_chart_of_apps_is_an_entry(krmkit, arguments):
+    done = check(krmkit, app_of_apps(), *arguments)
+    assert files_with_errors(done) == [("root", "apps/web/a.yaml")]
+    assert ("the values of root" in done.gaps) == (not arguments)
+
+
+def test_each_cluster_gives_its_entry_its_own_values_files(krmkit):
+    clusters = [{"name": "test", "entry": "root"}, {"name": "prod", "entry": "root", "valueFiles": ["prod.yaml"]}]
+    config = manifest("krmkit.dev/v1", "Repository", "home", None, spec={"clusters": clusters})
+    done = check(krmkit, app_of_apps() | {"krmkit.yaml": config, "prod.yaml": "apps: [shop]\n"})
+    assert files_with_errors(done) == [("prod", "apps/shop/a.yaml"), ("test", "apps/web/a.yaml")]
+
+
+def test_a_chart_that_applies_itself_is_rendered_as_its_application_says(krmkit):
+    own = application("root", path="root", helm={"valuesObject": {"apps": ["shop"]}})
+    done = check(krmkit, app_of_apps() | {"root/templates/root.yaml": own})
+    assert (files_with_errors(done), done.covered["units"], done.gaps) == ([("root", "apps/shop/a.yaml")], 2, {})
+
+
+def test_a_chart_of_apps_that_nothing_installs_beside_a_cluster_is_only_listed(krmkit):
+    done = check(krmkit, app_of_apps() | release() | chart())
+    assert (done.errors, list(done.gaps)) == ([], ["root"])
+
+
+def test_a_wrong_path_in_a_chart_of_apps_is_traced_to_the_values(krmkit):
+    root = application("root", path="root", helm={"valueFiles": ["prod.yaml"]})
+    done = check(krmkit, app_of_apps() | {"root.yaml": root, "root/prod.yaml": "apps:\n- wiki-new\n"})
+    assert done.lines == [("root/prod.yaml", "- wiki-new")]

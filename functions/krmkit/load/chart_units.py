@@ -2,24 +2,23 @@
 
 import os
 import tempfile
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from functools import partial
 
 from msgspec.structs import replace
 
 from krm_sdk import Document, KrmError, KubeObject, Location, dump_objects, parse_objects
 from krmkit.files import read_bytes
-from krmkit.kube import ARGO, FLUX_KUSTOMIZE
 from krmkit.model.gap import Gap, GapError
 from krmkit.model.resource import GivenValues, UnrenderedChart
 from krmkit.root import Root
 
-from .builds import DEFAULT_NAMESPACE, Build, Options
+from .builds import Build, Options
 from .charts.contents import gaps_of, named_from_root, rendered_objects, values_file
 from .charts.dependencies import add_dependencies, unpack_onto_stage
 from .charts.files import Release, check_releases
 from .charts.made_up import built_with_made_up, may_vary
-from .charts.plans import Plan, ValuesFile
+from .charts.plans import Plan
 from .charts.staging import VALUES_FILE, copy_chart, needs_decrypting, require_helm, stage_values
 from .charts.templates import by_template, render
 from .checkout import Checkout
@@ -28,17 +27,6 @@ from .kustomize.build import build_kustomization
 from .planned_units import Contents, PlannedUnit
 from .stage import Stage
 from .workspace import Workspace
-
-# A chart that is an entry is taken to be installed where its manager is.
-_MANAGERS_NAMESPACES = {f"{ARGO}/": "argocd", f"{FLUX_KUSTOMIZE}/": "flux-system"}
-
-
-def entry_unit(folder: str, files: Sequence[str], checkout: Checkout, lacks_values: str = "") -> PlannedUnit:
-    """Return the unit of a chart that is installed by hand, with these values files."""
-    texts = [checkout.unparsed.get(path, "") for path in checkout.below(folder)]
-    used = (namespace for group, namespace in _MANAGERS_NAMESPACES.items() if any(group in text for text in texts))
-    plan = Plan(folder, "root", next(used, DEFAULT_NAMESPACE), tuple(map(ValuesFile, files)), lacks_values=lacks_values)
-    return chart_unit(folder, plan, [], checkout)
 
 
 def chart_unit(name: str, plan: Plan, values: list[GivenValues], checkout: Checkout) -> PlannedUnit:
@@ -71,9 +59,11 @@ def chart_contents(name: str, plan: Plan, values: list[GivenValues], checkout: C
     if chart is None or not (checkout.fetch_chart or (own and _has_templates(checkout, str(chart)))):
         return unrendered
     in_files = [GivenValues.of_file(item) for item in companions[bool(own) :]]
+    # A chart of another repository, which the user has named, is confined to that one.
+    root = root.holder_of(str(chart))
     options = Options(root, runs_helm=True, fetch_chart=checkout.fetch_chart, has_lookup=plan.has_lookup)
     try:
-        built = built_with_made_up(partial(_build, plan, [*in_files, *values]), options)
+        built = built_with_made_up(partial(_build, checkout.root, plan, [*in_files, *values]), options)
     except GapError as error:
         result, at = error.results[0], Location(file=own[0], line=1) if own else Location()
         gap = Gap(what=name, why=result.problem, advice=result.advice, at=at)
@@ -81,7 +71,7 @@ def chart_contents(name: str, plan: Plan, values: list[GivenValues], checkout: C
     except KrmError as error:
         raise KrmError.from_results(named_from_root(result, root) for result in error.results) from None
     missing = built.unrendered_charts or [UnrenderedChart(label)] * bool(built.lacks_values)
-    name_of = partial(os.path.relpath, start=root.path)
+    name_of = partial(os.path.relpath, start=root.base)
     return Contents(
         [(item, name_of(file) if (file := built.origins[item.source].file) else "") for item in built.objects],
         list(dict.fromkeys([*files, *map(name_of, built.files)])),
@@ -98,15 +88,14 @@ def _has_templates(checkout: Checkout, folder: str) -> bool:
     return has_parts or b"file://" in checkout.read(os.path.normpath(f"{folder}/{CHART_FILE}"))
 
 
-def _build(plan: Plan, values: list[GivenValues], options: Options) -> Build:
-    assert options.root
-    build = Build(options.root.absolute(plan.chart) if isinstance(plan.chart, str) else os.sep)
+def _build(root: Root, plan: Plan, values: list[GivenValues], options: Options) -> Build:
+    build = Build(root.absolute(plan.chart) if isinstance(plan.chart, str) else os.sep)
     build.lacks_values = plan.lacks_values
     with Stage() as stage:
         work = Workspace(options, stage, build)
         require_helm(work, Location())
         chart, fetched = _stage_chart(work, plan)
-        flags = [f"--namespace={plan.namespace}", *_values_flags(work, options.root, plan, chart, fetched), *plan.flags]
+        flags = [f"--namespace={plan.namespace}", *_values_flags(work, root, plan, chart, fetched), *plan.flags]
         release = Release(chart, flags, values, plan.release, plan.validates)
         check_releases(work, [release])
         output = render(work, release, ["--skip-tests", *["--include-crds"] * plan.includes_crds])
@@ -148,19 +137,19 @@ def _stage_chart(work: Workspace, plan: Plan) -> tuple[str, dict[str, bytes]]:
 def _values_flags(work: Workspace, root: Root, plan: Plan, chart: str, fetched: dict[str, bytes]) -> list[str]:
     contents: list[tuple[str, bytes]] = []
     for file in plan.files:
-        if file.path in fetched if file.is_in_chart else root.has(file.path):
-            read = fetched.__getitem__ if file.is_in_chart else lambda path: work.read(root.absolute(path), "values")
-            contents.append((file.name, read(file.path)))
+        if file.is_in_chart and file.path in fetched:
+            contents.append((file.name, fetched[file.path]))
+        elif not file.is_in_chart and root.has(file.path):
+            contents.append((file.name, root.read(file.path)))
         elif not file.is_optional:
             raise KrmError(f"the chart has no {file.path}", advice="correct the name of the values file")
     if plan.replaces_defaults and contents:
         work.stage.write(os.path.join(chart, VALUES_FILE), b"")
-    for text in plan.texts:
-        work.aliases.count(text, Location())
-        contents.append(("", text.encode()))
     flags = []
-    for name, content in contents:
-        needs_decrypting(work, content)
+    for name, content in [*contents, *(("", text.encode()) for text in plan.texts)]:
+        if not name:
+            work.aliases.count(content, Location())
+            needs_decrypting(work, content)
         work.chart_texts.append(content)
         staged = work.stage.mirror(stage_values(work, content))
         flags.append(f"--set-file={name}={staged}" if name else f"--values={staged}")

@@ -19,6 +19,7 @@ class ClusterSettings(Config, frozen=True, kw_only=True):
     definition: Annotated[str | None, Meta(description="The file that defines it. Leave it out if there is none.")] = (
         None
     )
+    value_files: Annotated[list[str], Meta(description="For an entry that is a chart. The last one wins.")] = []
     variables: Annotated[
         dict[str, str | int | bool], Meta(description="The values of Flux variables that are defined outside git.")
     ] = {}

@@ -10,6 +10,7 @@ from krmkit.kube import ARGO, FLUX_KUSTOMIZE
 from krmkit.model.gap import Gap
 from krmkit.model.resource import Resource
 
+from . import chart_entries as charts
 from .argo import units as argo
 from .checkout import Checkout, is_shelved, is_within, normal_path
 from .flux import units as flux
@@ -21,12 +22,14 @@ from .rendered import records_in, rendered_entries, rendered_inputs
 from .walk import Tree, Walk
 
 
-def given_tree(entry: str, at: Location, checkout: Checkout) -> Tree:
-    """Return the tree that starts at a folder or file which the user has named."""
+def given_tree(entry: str, at: Location, checkout: Checkout, values: Sequence[str] = ()) -> Tree:
+    """Return the tree that starts at a folder or file which the user has named. `values` are files for a chart."""
     root = checkout.root
     path = os.path.relpath(root.absolute(entry), root.path)
     if not (root.is_file(path) or root.is_folder(path)) or not root.contains(path):
         raise KrmError(f"the repository has no {entry}", at, advice="give a folder or a file, from its root")
+    if charts.is_chart(path, checkout):
+        return Tree(path, [charts.entry_unit(path, values, checkout)], Location(file=at.file, line=at.line))
     below = [item for item in checkout.declarations if is_within(item.source, path)]
     if root.is_file(path):
         if not below:
@@ -96,12 +99,36 @@ def found_trees(checkout: Checkout, walk: Walk, installs: Sequence[Install]) -> 
             checkout.gaps |= tree.gaps
             dropped.add(tree)
     trees += _through_overlays([tree for tree in guessed if tree not in dropped], trees, checkout, walk)
+    trees = _with_charts(trees, checkout, walk)
     # The Kustomization of a rendered folder is often applied by hand, and is not in the repository.
     reached = {folder for folder in records for tree in trees if any(is_within(file, folder) for file in tree.files)}
     unapplied = {
         folder: one for folder, one in records.items() if folder not in reached and not is_shelved(folder + "/")
     }
     return trees + _trees_from([], [Start(one) for one in rendered_entries(unapplied, checkout)], checkout, walk)
+
+
+def _with_charts(trees: list[Tree], checkout: Checkout, walk: Walk) -> list[Tree]:
+    """Add each chart of apps that nothing applies, if it is all there is, or applies itself or another tree."""
+    applied = {unit.folder for tree in trees for unit in tree.units}
+    unknown = "nothing says how it is installed; make it a cluster's `entry`, with its `valueFiles`"
+    folders = [folder for folder in charts.declaring_charts(checkout) if folder not in applied]
+    guessed = [Tree(folder, [charts.entry_unit(folder, [], checkout, unknown)]) for folder in folders]
+    walk.follow(guessed)
+    kept: list[Tree] = []
+    for tree in sorted(guessed, key=lambda tree: -len(tree.units)):
+        read = tree.files
+        below = [other for other in trees if (files := _start_files(other)) and read.issuperset(files)]
+        if any(unit.folder == tree.entry for other in kept for unit in other.units):
+            continue
+        if below or not trees or tree.start[0] not in tree.units:
+            kept.append(tree)
+        else:
+            why, advice = "no unit that was followed installs this chart of apps", "make it a cluster's `entry`"
+            at = Location(file=normal_path(f"{tree.entry}/Chart.yaml"), line=1)
+            checkout.gaps[tree.entry] = Gap(what=tree.entry, why=why, advice=advice, at=at)
+    read = {file for tree in kept for file in tree.files}
+    return [tree for tree in trees if not ((files := _start_files(tree)) and read.issuperset(files))] + kept
 
 
 def _is_shelved(start: Start) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -16,10 +17,11 @@ def argo_sources(application: View) -> list[View]:
     return application.each("spec", "sources") or [application.at("spec", "source")]
 
 
-def own_urls(checkout: Checkout) -> set[str]:
+def own_urls(checkout: Checkout, rendered: Sequence[KubeObject] = ()) -> set[str]:
     """Return the URLs that stand for this repository: its git remotes, and what Flux was bootstrapped from.
 
     The manifests of a fork or a copy use none of those. There it is the URL whose paths are found here most often.
+    `rendered` are the declarations that an entry's chart gives.
     """
     known = checkout.remotes | {normal_url(sync.get_str("url", default="")) for sync in checkout.syncs}
     known |= {
@@ -29,7 +31,7 @@ def own_urls(checkout: Checkout) -> set[str]:
     known -= {""}
     used: set[str] = set()
     found: Counter[str] = Counter()
-    for item in checkout.declarations:
+    for item in (*checkout.declarations, *rendered):
         try:
             uses = _uses(item, checkout)
         except KrmError:

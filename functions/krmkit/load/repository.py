@@ -13,6 +13,7 @@ from krmkit.model.resource import Resource, Unit
 from krmkit.root import confined_to
 from krmkit.wording import listing
 
+from .chart_entries import is_chart
 from .checkout import Checkout, is_example, normal_url
 from .clusters import (
     Candidate,
@@ -102,8 +103,11 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
     named: list[tuple[str, Tree]] = []
     for settings, place in stated:
         entries = [settings.entry] if isinstance(settings.entry, str) else settings.entry
+        values = [shape.relative(file) for file in settings.value_files]
+        if values and not any(is_chart(shape.relative(entry), checkout) for entry in entries):
+            raise KrmError("no entry of this cluster is a chart", place.at("valueFiles"), advice="remove these")
         named += [
-            (settings.name, given_tree(shape.relative(entry), place.at("entry").location, checkout))
+            (settings.name, given_tree(shape.relative(entry), place.at("entry").location, checkout, values))
             for entry in entries
         ]
     left_out: list[Tree] = []
@@ -112,6 +116,8 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
         walk = Walk(checkout, pool, progress, shape.builds)
         if shape.entries or named:
             trees = [given_tree(entry, Location(field="--entry"), checkout) for entry in shape.entries]
+            # A chart keeps the values files that the config gives it.
+            trees = [next((same for _, same in named if same.entry == tree.entry), tree) for tree in trees]
             trees = list({tree.entry: tree for tree in trees}.values()) or [tree for _, tree in named]
             walk.follow(trees)
             left_out, same = (

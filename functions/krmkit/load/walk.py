@@ -9,7 +9,7 @@ from functools import partial
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, Location, View
-from krmkit.kube import FLUX_HELM, FLUX_KUSTOMIZE
+from krmkit.kube import ARGO, FLUX_HELM, FLUX_KUSTOMIZE
 from krmkit.model.finding import Finding
 from krmkit.model.gap import Gap, GapError
 from krmkit.model.resource import Resource, Unit
@@ -18,14 +18,14 @@ from .argo.application_sets import expand_set
 from .argo.apps_chart import declared_in_values
 from .argo.cluster_secrets import is_cluster_secret
 from .argo.units import argo_units
-from .checkout import FLUX_OPERATOR, Checkout, declares_unit, url_of
+from .checkout import FLUX_OPERATOR, Checkout, declares_unit, normal_path, normal_url, url_of
 from .flux.artifacts import artifacts_of
 from .flux.bootstraps import applied_folder
 from .flux.releases import release_unit
 from .flux.units import flux_unit, remote_cluster
 from .flux.variables import fill_in, read_variables, set_common_metadata
 from .kustomize.fields import kustomizations_among
-from .own_urls import own_urls
+from .own_urls import argo_sources, own_urls
 from .planned_units import Budget, Contents, NotYet, PlannedUnit, Rendered
 from .source_fields import ParsedFiles
 from .trace import trace
@@ -241,7 +241,9 @@ class Walk:
             ]
             for applied in objects:
                 applied.item.source = f"{applied.file} in {unit.name}"
-            if unit.declared_by is None and (own := _own_declaration(unit, objects, self._checkout)):
+            if unit.declared_by is None and built.rendered:
+                self.urls |= own_urls(self._checkout, [one.item for one in objects if declares_unit(one.item)])
+            if unit.declared_by is None and (own := _own_declaration(unit, objects, self._checkout, self.urls)):
                 self._replace_entry(tree, unit, own, objects)
                 return
             # They are noted first, since what this unit waits for may be waiting for one of them.
@@ -334,7 +336,11 @@ def _site(unit: Unit) -> str | None:
     return unit.declared_by.file if unit.declared_by else None
 
 
-def _own_declaration(entry: Unit, objects: list[Resource], checkout: Checkout) -> Resource | None:
+def _own_declaration(entry: Unit, objects: list[Resource], checkout: Checkout, urls: set[str]) -> Resource | None:
+    for one in (one for one in objects if one.chart and one.item.is_kind("Application", group=ARGO)):
+        ours = (source for source in argo_sources(one.item) if normal_url(source.get_text("repoURL") or "") in urls)
+        if any(source.has("path") and normal_path(source.get_text("path")) == entry.folder for source in ours):
+            return one
     local = (
         one
         for one in objects

@@ -41,7 +41,7 @@ def doubts_of(built: Build, unit: str) -> list[Gap]:
 
 
 def named_from_root(result: Result, root: Root) -> Result:
-    message = result.message.replace(root.path + os.sep, "").replace(root.path, "the repository")
+    message = result.message.replace(root.base + os.sep, "").replace(root.path, "the repository")
     return replace(result, message=message, location=_from_root(result.location, root))
 
 
@@ -49,4 +49,4 @@ def _from_root(at: Location, root: Root) -> Location:
     """Return a place with its path from the root. One in a fetched chart is left to the unit's declaration."""
     if not os.path.isabs(at.file):
         return at
-    return replace(at, file=os.path.relpath(at.file, root.path)) if root.contains(at.file) else Location()
+    return replace(at, file=os.path.relpath(at.file, root.base)) if root.contains(at.file) else Location()

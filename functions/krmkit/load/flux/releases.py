@@ -15,7 +15,8 @@ from krmkit.sops import CIPHERTEXT
 from ..builds import RemoteChart
 from ..chart_units import chart_unit
 from ..charts.plans import Plan, ValuesFile, is_values, yaml_of
-from ..checkout import Checkout, normal_path
+from ..checkout import Checkout, normal_path, normal_url
+from ..folders import CHART_FILE
 from ..planned_units import PlannedUnit
 from .units import Finder, remote_cluster
 
@@ -36,8 +37,14 @@ def release_unit(release: Resource, home: str, checkout: Checkout, urls: set[str
 
     is_apart = spec.get("chartRef", "kind") == "HelmChart"
     settings = follow(spec.at("chartRef")).at("spec") if is_apart else spec.at("chart", "spec")
-    chart = _folder(settings, checkout, urls) or (checkout.fetch_chart and _remote(spec, settings, follow))
-    if not chart:
+    chart: str | RemoteChart
+    if top := _top(settings.at("sourceRef"), release, checkout, urls):
+        chart = normal_path(f"{top}/{settings.get_str('chart', default='')}")
+        if not checkout.has_file(normal_path(f"{chart}/{CHART_FILE}")):
+            raise GapError(f"this checkout has no chart folder at {chart}")
+    elif checkout.fetch_chart:
+        chart = _remote(spec, settings, follow)
+    else:
         return None
     is_remote, is_optional = not isinstance(chart, str), settings.get_bool("ignoreMissingValuesFiles", default=False)
     paths = [*filter(None, [settings.get_str("valuesFile")]), *map(str, settings.get_list("valuesFiles"))]
@@ -45,7 +52,7 @@ def release_unit(release: Resource, home: str, checkout: Checkout, urls: set[str
         chart,
         _release_name(item),
         spec.get_str("targetNamespace") or namespace or "default",
-        tuple(ValuesFile(normal_path(path), is_remote, is_optional) for path in paths),
+        tuple(ValuesFile(normal_path(f"{top or '.'}/{path}"), is_remote, is_optional) for path in paths),
         replaces_defaults=True,
         includes_crds=spec.get("install", "crds") != "Skip" and not spec.get("install", "skipCRDs"),
         validates=not any(spec.get(action, "disableSchemaValidation") for action in ("install", "upgrade")),
@@ -60,13 +67,14 @@ def release_unit(release: Resource, home: str, checkout: Checkout, urls: set[str
     return unit
 
 
-def _folder(settings: View, checkout: Checkout, urls: set[str]) -> str | None:
-    """Return the folder of a release's chart, if that is in this repository."""
-    name, folder = settings.get_str("sourceRef", "name"), normal_path(settings.get_str("chart"))
-    if settings.get_str("sourceRef", "kind") != "GitRepository":
+def _top(reference: View, release: Resource, checkout: Checkout, urls: set[str]) -> str | None:
+    """Return the folder at which the paths of a chart's source start. None if its files are not here."""
+    kind, name = reference.get_str("kind", default=""), reference.get_str("name", default="")
+    if kind not in ("GitRepository", "Bucket"):
         return None
-    is_ours = name in checkout.own_source_names or checkout.urls_of("GitRepository", name or "") & urls
-    return folder if is_ours and checkout.has_file(normal_path(f"{folder}/Chart.yaml")) else None
+    written = checkout.urls_of(kind, name) or {normal_url(sync.get_text("url") or "") for sync in checkout.syncs}
+    is_ours = name in checkout.own_source_names or checkout.urls_of(kind, name) & urls
+    return checkout.source_folder(kind, name, min(written, default=""), release.file) or ("." if is_ours else None)
 
 
 def _remote(spec: View, settings: View, follow: Callable[[View], KubeObject]) -> RemoteChart:
