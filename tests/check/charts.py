@@ -19,7 +19,7 @@ SCHEMA = '{"properties": {"web": {"properties": {"replicas": {"type": "integer"}
 MANAGERS = pytest.mark.parametrize("manager", ["flux", "argo", "kustomize"])
 
 
-def chart(folder="charts/shop", values="", more="", **templates):
+def chart(folder="charts/shop", values="{}", more="", **templates):
     name = folder.rpartition("/")[2]
     files = {"Chart.yaml": f"apiVersion: v2\nname: {name}\nversion: 1.0.0\n{more}", "values.yaml": values}
     files |= {f"templates/{name}.yaml": text for name, text in (templates or {"settings": SETTINGS}).items()}

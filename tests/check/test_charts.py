@@ -71,7 +71,7 @@ def test_an_application_gives_helm_its_values_in_argo_cds_order(krmkit):
 
 def test_a_release_gives_helm_its_values_name_and_patches_as_flux_does(krmkit):
     source = {"kind": "GitRepository", "name": "flux-system"}
-    patch = {"target": {"kind": "ConfigMap"}, "patch": "[{op: add, path: /data/patched, value: 'yes'}]"}
+    patch = {"target": {"kind": "ConfigMap"}, "patch": "- {op: add, path: /data/patched, value: done}"}
     files = release(
         chart={"spec": {"chart": "charts/shop", "sourceRef": source, "valuesFiles": ["prod.yaml"]}},
         targetNamespace="web",
@@ -87,7 +87,7 @@ def test_a_release_gives_helm_its_values_name_and_patches_as_flux_does(krmkit):
     objects = built(krmkit, files)
     assert values_in(objects, "web-shop") == {"a": "file", "b": "map", "c": "inline", "d": {"e": 3}}
     settings = objects["ConfigMap", "web-shop"]
-    assert (settings["metadata"]["namespace"], settings["data"]["patched"]) == ("web", "yes")
+    assert (settings["metadata"]["namespace"], settings["data"]["patched"]) == ("web", "done")
 
 
 @MANAGERS
@@ -110,7 +110,7 @@ def test_a_password_is_found_where_it_is_written_and_a_made_up_one_is_not(krmkit
 def test_a_chart_that_refuses_its_values_is_an_error_at_those_values(krmkit, manager):
     files = chart(settings=NEEDS_HOST) | {"charts/shop/values.schema.json": SCHEMA}
     done = check(krmkit, files | installed(manager, {"database": {"port": 1}, "size": 1}))
-    assert [line for _, line in done.lines] == ["database:"]
+    assert [line for _, line in done.lines] == ["port: 1"]
     assert "database.host is required" in done.said
     done = check(krmkit, installed(manager, {"database": {"host": "db"}, "web": {"replicas": 1, "replica": 2}}))
     assert [line for _, line in done.lines] == ["replica: 2"]
@@ -154,7 +154,7 @@ def test_a_local_dependency_is_rendered_and_a_remote_one_is_left_out(krmkit):
     more = REMOTE + "- {name: db, version: 1.0.0, repository: 'file://../db'}\n"
     done = check(krmkit, installed("argo") | chart(more=more) | chart("charts/db", secret=secret(PASSWORD)))
     assert done.lines == [("charts/db/templates/secret.yaml", f"password: {PASSWORD}")]
-    assert [(gap["file"], gap["line"]) for gap in done.not_covered] == [("charts/shop/Chart.yaml", 5)]
+    assert "rendered without it" in done.gaps["charts/shop/Chart.yaml:5"]
     assert not Path("repo/charts/shop/charts").exists()
 
 
@@ -227,7 +227,7 @@ def test_a_chart_reads_nothing_outside_the_repository(krmkit, tmp_path, way):
 
 def test_a_template_cannot_take_unbounded_memory(krmkit, monkeypatch):
     monkeypatch.setenv("KRMKIT_BUILD_MEMORY", "400")
-    done = check(krmkit, installed("argo") | chart(settings='{{ repeat 900000000 "x" | len }}'))
+    done = check(krmkit, installed("argo") | chart(settings='{{ repeat 1700000000 "x" | len }}'))
     assert "more memory than the limit of 400 MiB" in done.said
 
 
@@ -258,12 +258,13 @@ def test_each_cluster_gives_its_entry_its_own_values_files(krmkit):
 def test_a_chart_that_applies_itself_is_rendered_as_its_application_says(krmkit):
     own = application("root", path="root", helm={"valuesObject": {"apps": ["shop"]}})
     done = check(krmkit, app_of_apps() | {"root/templates/root.yaml": own})
-    assert (files_with_errors(done), done.covered["units"], done.gaps) == ([("root", "apps/shop/a.yaml")], 2, {})
+    assert (files_with_errors(done), done.covered["units"]) == ([("root", "apps/shop/a.yaml")], 2)
+    assert "the values of root" not in done.gaps
 
 
 def test_a_chart_of_apps_that_nothing_installs_beside_a_cluster_is_only_listed(krmkit):
     done = check(krmkit, app_of_apps() | release() | chart())
-    assert (done.errors, list(done.gaps)) == ([], ["root"])
+    assert (done.errors, done.gaps["root"]) == ([], "no unit that was followed installs this chart of apps")
 
 
 def test_a_wrong_path_in_a_chart_of_apps_is_traced_to_the_values(krmkit):

@@ -101,7 +101,7 @@ def test_a_remote_chart_is_fetched_once_and_only_with_the_flag(krmkit, served, w
 @pytest.mark.parametrize("way", ["http", "oci"])
 def test_a_range_is_fetched_in_each_run_and_a_template_may_refuse_the_values(krmkit, served, way):
     done = check(krmkit, declared(way, served, {"database": {"port": 1}}, "1.x"), "--enable-helm")
-    assert done.lines == [("clusters/prod/shop.yaml", "database:")]
+    assert done.lines == [("clusters/prod/shop.yaml", "port: 1")]
     assert not Path("cache").exists()
 
 

@@ -23,7 +23,12 @@ _HOW_TO_GET = {
     "helm": "install version 3 or 4, from https://helm.sh/docs/intro/install/",
 }
 # The data limit counts memory that is in use, and not the addresses that Go reserves. A lower hard limit stays.
-_WITH_MEMORY_LIMIT = ("/bin/sh", "-c", 'ulimit -d "$0" 2>/dev/null; exec "$@"')
+_WITH_MEMORY_LIMIT = ("/bin/sh", "-c", 'ulimit -d "$0" 2>/dev/null; ulimit -v "$1" 2>/dev/null; shift; exec "$@"')
+# Linux lets one allocation of any size past that limit, since Go reserves it first. So these programs' addresses are
+# limited too, with room for what Go's runtime reserves. The settings keep that room the same on any number of CPUs.
+_GO_PROGRAMS = ("helm", "kustomize")
+_RESERVED_MEBIBYTES = 1280
+_FEW_THREADS = {"GOMAXPROCS": "4", "MALLOC_ARENA_MAX": "1"}
 # What Go, Rust and Python print when they get no more memory.
 _OUT_OF_MEMORY = re.compile(rb"fatal error: .*(out of|allocate) memory|memory allocation of .* failed|MemoryError")
 # The watchdog leads a process group, and kills the group when krmkit's pipe closes, as it does even on SIGKILL.
@@ -59,11 +64,13 @@ def run_program(
     seconds, mebibytes = _limit("KRMKIT_BUILD_TIMEOUT", 120, "seconds"), int(_limit("KRMKIT_BUILD_MEMORY", 1024, "MiB"))
     # Go then collects its garbage before that alone reaches the limit.
     environment = {"GOMEMLIMIT": f"{mebibytes * 3 // 4}MiB", **os.environ, **(environment or {})}
+    addresses = str((mebibytes + _RESERVED_MEBIBYTES) << 10) if command[0] in _GO_PROGRAMS else "unlimited"
+    environment = {**environment, **_FEW_THREADS} if command[0] in _GO_PROGRAMS else environment
     deadline = time.monotonic() + seconds
     with _process_group() as group:
         try:
             process = subprocess.Popen(
-                [*_WITH_MEMORY_LIMIT, str(mebibytes << 10), path, *command[1:]],
+                [*_WITH_MEMORY_LIMIT, str(mebibytes << 10), addresses, path, *command[1:]],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
