@@ -49,4 +49,6 @@ def installed(manager, values=None):
     entry = {"name": "shop", "releaseName": "shop", "valuesInline": values or {}}
     fields = {"helmGlobals": {"chartHome": "../charts"}, "helmCharts": [entry]}
     kustomization = manifest("kustomize.config.k8s.io/v1beta1", "Kustomization", "shop", None, **fields)
-    return {"shop.yaml": application("shop", path="app"), "app/kustomization.yaml": kustomization}
+    allowed = {"kustomize.buildOptions": "--enable-helm --load-restrictor LoadRestrictionsNone"}
+    files = {"shop.yaml": application("shop", path="app"), "app/kustomization.yaml": kustomization}
+    return files | {"argocd/settings.yaml": manifest("v1", "ConfigMap", "argocd-cm", "argocd", data=allowed)}

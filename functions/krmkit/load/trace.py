@@ -21,6 +21,9 @@ _ADDITIONS = ("spec", "spec.source.kustomize", "spec.sources.*.kustomize")
 def trace(resource: Resource, at: Location, files: ParsedFiles) -> Location:
     """Return a place in an object, with the file and line that the field's value comes from."""
     path, inner = (at.paths[depth] if depth < len(at.paths) else () for depth in (0, 1))
+    if at.line and at.file == resource.file and not (at.kind or path):
+        # A line of a values file, which has been traced already.
+        return at
     is_in_place = True
     with suppress(KrmError):
         holder, path, inner = _through_variables(resource, path, inner, at.inner_line)
