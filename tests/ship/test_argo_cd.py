@@ -184,3 +184,10 @@ def test_an_api_server_accepts_the_application(crd_apiserver):
         application["spec"]["source"]["plugin"]["name"]
         == yaml.safe_load((ARGO / "plugin.yaml").read_text())["metadata"]["name"]
     )
+
+
+def test_the_plugin_that_is_chosen_by_name_only_lacks_the_demand_for_steps():
+    by_name = yaml.safe_load((ARGO / "plugin-by-name.yaml").read_text())["spec"]
+    (script,), (own,) = PLUGIN["generate"]["args"], by_name["generate"]["args"]
+    assert by_name == {"generate": {"command": PLUGIN["generate"]["command"], "args": [own]}}
+    assert own.split("\n\n") == [part for part in script.split("\n\n") if "krmkit.yaml" not in part]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 
 from krm_sdk import KrmError, View
 from krmkit.globs import matches_by_segment
@@ -22,14 +22,15 @@ _COMMIT = "ARGOCD_APP_REVISION"
 def helm_plan(
     source: View,
     folder: str | None,
-    refs: Set[str],
+    refs: Mapping[str, str],
     variables: Mapping[str, str],
     declaration: Resource,
     checkout: Checkout,
 ) -> tuple[Plan, list[GivenValues]]:
     """Return a source's plan, and the fields with its values.
 
-    `folder` is None for a chart from elsewhere, and `refs` are the `$NAME`s of this repository.
+    `folder` is None for a chart from elsewhere, and `refs` has the folder at which each `$NAME` starts.
+    Under the empty name is the one at which an absolute path starts.
     """
     helm, application, unknown = source.at("helm"), declaration.item, list[str]()
     files = list(_values_files(helm, folder, refs, variables, checkout, unknown))
@@ -73,15 +74,20 @@ def _remote(source: View) -> RemoteChart | None:
 
 
 def _values_files(
-    helm: View, folder: str | None, refs: Set[str], variables: Mapping[str, str], checkout: Checkout, unknown: list[str]
+    helm: View,
+    folder: str | None,
+    refs: Mapping[str, str],
+    variables: Mapping[str, str],
+    checkout: Checkout,
+    unknown: list[str],
 ) -> Iterator[ValuesFile]:
     """Yield the files of `valueFiles` and `fileParameters`. Add to `unknown` why any is left out."""
 
     def locate(written: str) -> ValuesFile | None:
         secret = _HELM_SECRETS.fullmatch(written)
         first, _, rest = (written := secret[1] if secret else written).partition("/")
-        if first in refs:
-            return ValuesFile(normal_path(expand(rest, variables)))
+        if first in refs and (first or folder):
+            return ValuesFile(normal_path(f"{refs[first]}/{expand(rest, variables)}"))
         if "://" in written or (written.startswith("$") and not written.lstrip("${").startswith("ARGOCD_")):
             unknown.append("a values file is not in this repository")
             return None

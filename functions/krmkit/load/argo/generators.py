@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from krm_sdk import Document, KrmError, KubeObject, View, parse_documents
@@ -10,7 +11,7 @@ from krmkit.globs import matches_across_folders, matches_by_segment
 from krmkit.kube.labels import Requirement
 from krmkit.model.gap import GapError
 
-from ..checkout import Checkout, normal_path, normal_url
+from ..checkout import Checkout, normal_path
 from ..own_urls import require_this_revision
 from .cluster_secrets import IN_CLUSTER, cluster_parameters
 from .installation import installation_in
@@ -25,6 +26,7 @@ from .parameters import (
     normalized,
     overridden,
 )
+from .sources import top_of
 from .templates import Templates, is_marked
 
 _MOST_APPLICATIONS = 10_000
@@ -110,19 +112,22 @@ class Generators:
             raise KrmError("a git generator needs directories or files", settings)
         if is_marked(url + "".join(pattern for pattern, _ in rules)):
             raise GapError("what its git generator reads depends on parameters that are not known")
-        if normal_url(url) not in self._urls:
+        if (top := top_of(url, self._checkout, self._urls)) is None:
             raise GapError("its git generator reads another repository")
         start = os.path.dirname(rules[0][0].partition("*")[0])
-        require_this_revision(settings.get_text("revision") or "", normal_path(start), self._checkout)
+        require_this_revision(settings.get_text("revision") or "", normal_path(f"{top}/{start}"), self._checkout)
         is_folders = field == "directories"
         matches = matches_by_segment if is_folders else self._matches_file
         found: list[Generated] = []
-        for path in self._checkout.visible_folders if is_folders else sorted(self._checkout.files):
+        for path in _listing(top, self._checkout, of_folders=is_folders):
             excludes = [is_out for pattern, is_out in rules if matches(pattern, path)]
-            if excludes and not any(excludes):
-                place = self._path(settings, path, "") if is_folders else self._path(settings, *os.path.split(path))
-                contents = [{}] if is_folders else self._in_file(path)
-                found += [Generated(content | place, () if is_folders else (path,)) for content in contents]
+            if not excludes or any(excludes):
+                continue
+            if is_folders:
+                found.append(Generated(self._path(settings, path, "")))
+            else:
+                file, place = normal_path(f"{top}/{path}"), self._path(settings, *os.path.split(path))
+                found += [Generated(content | place, (file,)) for content in self._in_file(file)]
         return self._with_values(found, settings)
 
     def _matches_file(self, pattern: str, path: str) -> bool:
@@ -239,6 +244,16 @@ class Generators:
         if len(set(known)) < len(known):
             raise KrmError("this generator gives two sets of parameters with the same mergeKeys", generator)
         return found
+
+
+@lru_cache(maxsize=8)
+def _listing(top: str, checkout: Checkout, *, of_folders: bool) -> list[str]:
+    """Return the files of the repository that starts at `top`, or its folders that are not hidden, in order."""
+    files = [file.removeprefix(f"{top}/") for file in checkout.below(top)]
+    if not of_folders:
+        return sorted(files)
+    folders = {file.rsplit("/", up)[0] for file in files for up in range(1, file.count("/") + 1)}
+    return sorted(path for path in folders if "/." not in "/" + path)
 
 
 def _merge_key(one: Generated, keys: list[str]) -> list[Any]:

@@ -13,7 +13,11 @@ from ..checkout import Checkout
 
 _MAX_BYTES = 4 * 2**20
 _SUFFIXES = (".yaml", ".yml", ".json", ".env", ".properties", ".tf", ".tpl", ".tftpl", ".gotmpl", ".j2", ".sh", "")
-_SIGNS = re.compile(rb"uildOptions|ConfigManagementPlugin|generate\W{0,2}:|lobbing|LOBBING|ymlinks|SYMLINKS")
+_SIGNS = re.compile(
+    rb"uildOptions|ConfigManagementPlugin|generate\W{0,2}:|lobbing|LOBBING|ymlinks|SYMLINKS|/argocd[:\s]"
+)
+_IMAGE = re.compile(r"/argocd(?::|\s+newTag\W+)v(\d+)\.(\d+)")
+_REPO_SERVER = re.compile(r"/argocd:v.*\n(?:.*\n){0,80}? +name: argocd-repo-server\n")
 _PLUGIN = re.compile(r"(?s)\bgenerate\W{0,2}:.*\bcommand\b")
 # The value may lie on the next lines, or under `value` in a JSON patch.
 _BUILD_OPTIONS = re.compile(r"(?i)kustomize[\\.]*buildOptions.*(?:\n\s*(?:value\W|\W*--).*)*")
@@ -39,6 +43,8 @@ class Installation(NamedTuple):
     # Whether `*` in a git generator's `files` stops at a slash.
     has_new_globbing: bool
     allows_outside_links: bool
+    # The major and minor version of the newest image that is written, if Argo CD's own manifests are among the files.
+    version: tuple[int, int] | None
 
 
 @lru_cache(maxsize=2)
@@ -58,8 +64,12 @@ def installation_in(checkout: Checkout) -> Installation:
         has_unread_plugin |= not found and bool(re.search(r"kind\W+ConfigManagementPlugin", text))
     text = "\n".join(texts)
     options = " ".join(_BUILD_OPTIONS.findall(text))
-    switches = (bool(pattern.search(text)) for pattern in (_NEW_GLOBBING, _OUTSIDE_LINKS))
-    return Installation(plugins, has_unread_plugin, options, *switches)
+    images = (image for one in texts for image in _IMAGE.findall(one)) if any(map(_REPO_SERVER.search, texts)) else ()
+    versions = [(int(major), int(minor)) for major, minor in images]
+    has_new_globbing, allows_outside_links = (bool(pattern.search(text)) for pattern in (_NEW_GLOBBING, _OUTSIDE_LINKS))
+    return Installation(
+        plugins, has_unread_plugin, options, has_new_globbing, allows_outside_links, max(versions, default=None)
+    )
 
 
 def _plugins_in(text: str, path: str) -> Iterator[Plugin]:

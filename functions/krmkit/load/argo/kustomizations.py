@@ -1,18 +1,21 @@
 """Builds a kustomization with what an Application's `kustomize` block adds to it."""
 
+import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from krm_sdk import Document, KrmError, Location, View, parse_documents
 from krmkit.kube.kustomization import entries_of, member
-from krmkit.model.gap import Gap
+from krmkit.model.gap import Gap, GapError
 
 from ..checkout import Checkout, normal_path
 from ..planned_units import Contents
 from ..unit_builds import Additions, build_folder
 from .directories import require_folder
+from .installation import installation_in
 
+_WITH_KUSTOMIZE_5 = (2, 7)
 _COPIED = ("namespace", "namePrefix", "nameSuffix", "patches")
 _VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|(\$|\w+))")
 _IMAGE = re.compile(r"(?s)(?:(.*)=)?(.*?)(?::([^:/@]*))?(?:@(.*))?")
@@ -38,13 +41,36 @@ def expand(text: str, variables: Mapping[str, str]) -> str:
     return _VARIABLE.sub(lambda found: "$" if found[2] == "$" else variables.get(found[1] or found[2], ""), text)
 
 
-def build_kustomization(folder: str, options: View, variables: Mapping[str, str], checkout: Checkout) -> Contents:
-    """Build a folder as `kustomize edit` and then `kustomize build` would. `options` is the source's `kustomize`."""
+def build_kustomization(
+    folder: str, options: View, variables: Mapping[str, str], checkout: Checkout, top: str = os.curdir
+) -> Contents:
+    """Build a folder as `kustomize edit` and then `kustomize build` would.
+
+    `options` is the source's `kustomize`, and `top` is where its repository starts.
+    """
     require_folder(folder, checkout)
     if not (file := checkout.root.kustomization_in(folder)):
         problem = f"the source is for kustomize, but {folder} has no kustomization"
         raise KrmError(problem, advice="add one, or remove the source's `kustomize`")
     file = normal_path(file)
+    if not (other := _other_kustomize(options, checkout)):
+        return _build(file, options, variables, checkout, top)
+    try:
+        return _build(file, options, variables, checkout, top)
+    except KrmError as error:
+        why = f"kustomize 5 cannot build it, but {other}: {error.results[0].problem}"
+        raise GapError(why, error.results[0].location) from None
+
+
+def _other_kustomize(options: View, checkout: Checkout) -> str:
+    """Return why Argo CD may build with a kustomize before version 5, which takes more. Empty if it does not."""
+    if (version := installation_in(checkout).version) and version < _WITH_KUSTOMIZE_5:
+        return "Argo CD {}.{} has an older one".format(*version)
+    return "the source asks for another" if (options.get_text("version") or "5").lstrip("v")[:1] != "5" else ""
+
+
+def _build(file: str, options: View, variables: Mapping[str, str], checkout: Checkout, top: str) -> Contents:
+    folder = os.path.dirname(file) or os.curdir
     written = next(iter(parse_documents(checkout.read(file), source=file)), Document())
     components = [str(path) for path in options.get_list("components")]
     fields = _edits(options, written, variables)
@@ -54,7 +80,7 @@ def build_kustomization(folder: str, options: View, variables: Mapping[str, str]
         raise KrmError("this kustomization is empty", at, advice="give it `resources: []` at least")
     additions = Additions(fields, components, options.get_bool("ignoreMissingComponents", default=False))
     additions = additions._replace(runs_helm=True, fetch_chart=checkout.fetch_chart)
-    built = build_folder(checkout.root, folder, additions)
+    built = build_folder(checkout.root.of_source(top), folder, additions)
     if any(_COMMIT.search(leaf.text) for leaf in options.leaves() if leaf.path[0] != "patches"):
         why = "an image, label or annotation that holds the commit was left out"
         return built._replace(gaps=[*built.gaps, Gap(what=folder, why=why, at=Location(file=file, line=1))])
@@ -76,7 +102,7 @@ def _edits(options: View, written: View, variables: Mapping[str, str]) -> dict[s
 
     fields: dict[str, Any] = {key: options.at(key) for key in _COPIED if options.get(key)}
     images = (text for text in map(str, options.get_list("images")) if not _COMMIT.search(text))
-    fields["images"] = [_image(expand(text, variables)) for text in images]
+    fields["images"] = [_image(expand(text, variables), written) for text in images]
     fields["replicas"] = [_replicas(entry) for entry in options.each("replicas")]
     expands = options.get_bool("commonAnnotationsEnvsubst", default=False)
     annotations = [member(written, "commonAnnotations")]
@@ -104,8 +130,9 @@ def _replicas(entry: View) -> dict[str, Any]:
     return {"name": entry.get_text("name"), "count": int(count)}
 
 
-def _image(text: str) -> dict[str, str]:
+def _image(text: str, written: View) -> dict[str, str]:
     """Return a kustomization's `images` entry for `[OLD=]NEW[:TAG][@DIGEST]`. A `*` keeps what the file has."""
     old, name, tag, digest = _IMAGE.fullmatch(text).groups("")  # type: ignore[union-attr]
     fields = {"name": old or name, "newName": name, "newTag": tag, "digest": digest}
-    return {key: value for key, value in fields.items() if value not in ("", "*")}
+    earlier = next((one for one in entries_of(written, "images") if one.get("name") == fields["name"]), Document())
+    return {key: earlier.get_text(key) or "" if value == "*" else value for key, value in fields.items()}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, View, parse_documents, parse_objects
+from krm_sdk import KrmError, KubeObject, Location, View, decode_text, parse_documents, parse_objects
 from krmkit.kube import FOREIGN_GENERATORS
 from krmkit.kube.argo_settings import ALPHA_PLUGINS, ANY_FILE, EXEC, HELM, OUTSIDE_LINKS, WITHOUT, has_option
 from krmkit.kube.kustomization import PathReference, entries_of, inline_objects, is_remote, references
@@ -37,9 +37,9 @@ class _Asked(NamedTuple):
     bases: list[str]
 
 
-def needs_of(folder: str, source: View, tool: Tool, plugin: PluginRun | None, checkout: Checkout) -> Needs:
-    """Return what the build of a source in this repository needs, and which of that is surely missing."""
-    needs = Needs(list(_link_needs(checkout)), [], [])
+def needs_of(top: str, folder: str, source: View, tool: Tool, plugin: PluginRun | None, checkout: Checkout) -> Needs:
+    """Return what a source's build needs, and which of that is surely missing. Its repository starts at `top`."""
+    needs = Needs(_link_needs(checkout) * (top == os.curdir), [], [])
     components = (os.path.normpath(f"{folder}/{path}") for path in source.get_list("kustomize", "components"))
     waiting = [folder, *components] if tool == "kustomize" else []
     written = installation_in(checkout).build_options
@@ -51,12 +51,15 @@ def needs_of(folder: str, source: View, tool: Tool, plugin: PluginRun | None, ch
                 needs.settings.append(Need(option, at, is_written=has_option(written, option)))
             elif not has_option(plugin.argument, option) and (plugin.program == "kustomize" or option == ANY_FILE):
                 needs.faults.append(KrmError(f"its plugin builds it without {option}, so {WITHOUT[option]}", at))
-        for path, entry in asked.encrypted:
-            if checkout.has_file(path):
-                needs.files.append(path)
-            elif checkout.root.contains(path) and not checkout.root.is_file(path):
+        for path, entry in (one for one in asked.encrypted if checkout.root.contains(one[0])):
+            if not checkout.root.is_file(path):
                 problem = f"there is no file {path}, so this generator fails"
                 needs.faults.append(KrmError(problem, entry, advice="correct the path"))
+            elif checkout.has_file(path):
+                needs.files.append(path)
+                if "sops" not in decode_text(checkout.read(path), errors="replace"):
+                    problem = f"{path} is not encrypted, so this generator fails"
+                    needs.faults.append(KrmError(problem, entry, advice="encrypt it with sops"))
     return needs
 
 

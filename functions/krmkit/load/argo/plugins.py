@@ -16,7 +16,7 @@ from krmkit.model.gap import GapError
 from ..checkout import Checkout, normal_path
 from .installation import Plugin, installation_in
 from .kustomizations import expand
-from .sources import Tool, discovered_tool
+from .sources import Tool, discovered_tool, elsewhere
 
 _OURS = "krmkit"
 _TOOL_OF: dict[str, Tool] = {"kustomize": "kustomize", "sops": "directory"}
@@ -58,7 +58,7 @@ def choose_tool(
     if folder is None:
         if named == "helm" or (source.get("chart") and named != "plugin"):
             return Choice("helm")
-        raise GapError("its source is another repository")
+        raise elsewhere()
     if named == "plugin":
         plugin: PluginRun | None
         plugin, is_sure = _named_plugin(source, folder, variables, checkout), True

@@ -1,5 +1,6 @@
 """An Application's source as Argo CD reads it: normalised, with its override files, and with its tool."""
 
+import os
 from typing import Literal, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, View, parse_documents
@@ -8,7 +9,8 @@ from krmkit.model.gap import GapError
 from krmkit.model.resource import Resource
 from krmkit.root import Root
 
-from ..checkout import normal_path
+from ..checkout import Checkout, normal_path, normal_url
+from ..source_folders import outside_advice
 from .merging import merge_patch
 
 Tool = Literal["kustomize", "helm", "directory", "plugin"]
@@ -27,6 +29,16 @@ class Source(NamedTuple):
     override_files: list[str]
     # The tool that it names. None if Argo CD chooses one by the folder's files.
     tool: Tool | None
+
+
+def top_of(url: str, checkout: Checkout, urls: set[str]) -> str | None:
+    """Return the folder at which a repository's paths start, or None if its files are not at hand."""
+    url = normal_url(url)
+    return checkout.source_folder("", url, url) or (os.curdir if url in urls else None)
+
+
+def elsewhere() -> GapError:
+    return GapError("its source is another repository", advice=outside_advice("URL"))
 
 
 def read_source(written: View, application: KubeObject, folder: str | None, root: Root) -> Source:

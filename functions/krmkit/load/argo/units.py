@@ -1,5 +1,6 @@
 """The units that an Argo CD Application declares: one for each source."""
 
+import os
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
@@ -7,12 +8,12 @@ import msgspec
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.files import STEPS_FILE
-from krmkit.model.gap import GapError
+from krmkit.model.gap import Gap, GapError
 from krmkit.model.resource import GivenValues, Resource
 from krmkit.wording import listing
 
 from ..chart_units import chart_contents, recipe_of
-from ..checkout import Checkout, normal_path, normal_url, revision_of
+from ..checkout import Checkout, normal_path, revision_of
 from ..own_urls import argo_sources, require_this_revision
 from ..planned_units import Contents, PlannedUnit
 from .charts import helm_plan
@@ -22,7 +23,7 @@ from .kustomizations import build_environment, build_kustomization
 from .needs import Needs, needs_of
 from .plugin_builds import read_file, read_plain_folder, with_values_of_plugin
 from .plugins import choose_tool, plugin_variables, steps_in
-from .sources import known_part, read_source, rests_on_a_default_name
+from .sources import elsewhere, known_part, read_source, rests_on_a_default_name, top_of
 
 _UNKNOWN_OPTIONS = "some of its options depend on parameters that are not known"
 
@@ -41,13 +42,14 @@ def argo_units(
 def _unit(
     name: str, written: View, declaration: Resource, home: str, checkout: Checkout, urls: set[str]
 ) -> PlannedUnit:
-    def is_ours(entry: View) -> bool:
-        return normal_url(entry.get_str("repoURL", default="")) in urls
+    def top(entry: View) -> str | None:
+        return top_of(entry.get_str("repoURL", default=""), checkout, urls)
 
     application = declaration.item
     written, is_whole = known_part(written, declaration)
-    folder = normal_path(written.get_str("path"))
-    local = folder if is_ours(written) and not written.get("chart") else None
+    start = None if written.get("chart") else top(written)
+    folder = normal_path(f"{start or '.'}/{written.get_str('path', default='')}")
+    local = folder if start else None
     if local:
         require_this_revision(revision_of(written), folder, checkout)
     source, also_read, named = read_source(written, application, local, checkout.root)
@@ -59,7 +61,8 @@ def _unit(
     values: list[GivenValues] = []
     if tool == "helm":
         source = with_values_of_plugin(source, variables) if plugin else source
-        refs = {f"${entry.get_str('ref')}" for entry in argo_sources(application) if is_ours(entry)}
+        refs = {f"${entry.get_str('ref')}": one for entry in argo_sources(application) if (one := top(entry))}
+        refs[""] = start or os.curdir
         plan, values = helm_plan(source, local, refs, variables, declaration, checkout)
         if not is_whole or "{{" in plan.namespace:
             plan = plan._replace(
@@ -67,7 +70,7 @@ def _unit(
             )
         build, of_chart = partial(chart_contents, name, plan, values, checkout), recipe_of(name, plan, values)
     elif tool == "kustomize":
-        build = partial(build_kustomization, folder, source.at("kustomize"), variables, checkout)
+        build = partial(build_kustomization, folder, source.at("kustomize"), variables, checkout, start or os.curdir)
     elif plugin and program == "sops":
         build = partial(read_file, normal_path(f"{folder}/{plugin.argument}"), checkout)
     elif plugin:
@@ -75,13 +78,16 @@ def _unit(
     else:
         build = partial(read_directory, folder, source.at("directory"), checkout)
 
-    needs = needs_of(folder, source, tool, plugin, checkout) if local and is_sure else Needs([], [], [])
+    needs = needs_of(start, folder, source, tool, plugin, checkout) if start and is_sure else Needs([], [], [])
     steps = steps_in(folder, checkout) if program == "krmkit" else []
     also_read += needs.files + [normal_path(f"{folder}/{STEPS_FILE}")] * bool(steps)
     gaps = [_UNKNOWN_OPTIONS] * (not is_whole) + ["a plugin may build it in place of Argo CD"] * (not is_sure)
     is_doubtful = bool(gaps) or rests_on_a_default_name(source, declaration)
     if unrun := [kind for kind in steps if kind != "DecryptSops" and not kind.startswith("Check")]:
         gaps.append(f"it was checked before its steps run: {listing(unrun)}")
+    problems = needs.faults + [GapError("; ".join(gaps))] * bool(gaps)
+    if tool == "helm" and plan.chart is None:
+        problems.append(elsewhere())
     # A build may have sorted the source's keys.
     text = msgspec.json.encode(source.get(), order="sorted")
     environment = tuple(variables.values()) if b"$" in text else ()
@@ -89,14 +95,14 @@ def _unit(
         name=name,
         folder=folder,
         cluster=destination_of(application) or home,
-        recipe=(tool, plugin, text, of_chart, environment, is_doubtful, *also_read),
+        recipe=(start, tool, plugin, text, of_chart, environment, is_doubtful, *also_read),
         declared_by=declaration,
         is_decrypted=None if "DecryptSops" in steps or program == "sops" or not is_sure else False,
         is_kustomized=tool == "kustomize",
         values=values,
         needs=needs.settings,
         build=partial(_built, build, also_read, is_doubtful=is_doubtful),
-        problems=needs.faults + [GapError("; ".join(gaps))] * bool(gaps),
+        problems=problems,
     )
 
 
@@ -106,6 +112,12 @@ def _built(build: Callable[[], Contents], also_read: list[str], *, is_doubtful: 
         built = build()
     except KrmError as error:
         raise (GapError.from_results(error.results) if is_doubtful else error) from None
+    if is_doubtful:
+        gaps = [
+            Gap(what=f"{one.location.file}:{one.location.line}", why=one.problem, at=one.location)
+            for one in built.faults
+        ]
+        built = built._replace(faults=[], gaps=built.gaps + gaps)
     return built._replace(files=[*built.files, *also_read])
 
 

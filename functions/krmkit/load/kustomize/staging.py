@@ -84,7 +84,7 @@ class Stager:
             edited = rewritten_by_flux(edited, has_resources=bool(entries_of(written, "resources")))
         if fields:
             self.added_patches = entries_of(added := KubeObject(dict(fields)), "patches")
-            _merge(edited, self._follow(added, folder, [], is_added=True))
+            _merge(edited, self._follow(added, folder, [], is_added=True), as_flux=self._work.options.rewrites_as_flux)
         self.staged[folder] = edited
         return edited
 
@@ -378,7 +378,7 @@ def _may_be_written_anew(file: str) -> bool:
     return file.endswith((*KUSTOMIZATIONS, "values.schema.json", ".tgz")) or b"builtin" in read_bytes(file)
 
 
-def _merge(kustomization: View, fields: View) -> None:
+def _merge(kustomization: View, fields: View, *, as_flux: bool) -> None:
     """Add fields as Flux and `kustomize edit` do: a list grows, an image is updated, and anything else is replaced."""
     for key in fields.keys():
         field, new = member(kustomization, key), fields.at(key)
@@ -386,18 +386,20 @@ def _merge(kustomization: View, fields: View) -> None:
             field.update({(name,): new.at(name) for name in new.keys()})
         elif key == "images" and field.is_list():
             for image in new.each():
-                _set_image(field, image)
+                _set_image(field, image, as_flux=as_flux)
         elif field.is_list() and new.is_list() and key != "buildMetadata":
             field.set(value=[*field.each(), *new.each()])
         else:
             field.set(value=new)
 
 
-def _set_image(images: View, new: View) -> None:
+def _set_image(images: View, new: View, *, as_flux: bool) -> None:
     old = next((image for image in images.each() if image.get("name") == new.get("name")), None)
     if old is None:
         images.append(value=new)
         return
+    if not as_flux:
+        old.set(value=new)
     if new.get("newName"):
         old.set("newName", value=new.at("newName"))
     if new.get("newTag") or new.get("digest"):
