@@ -28,6 +28,10 @@ def built(krmkit, files, *arguments):
     return [one for one in yaml.safe_load_all(done.out) if one]
 
 
+def sealed(folder, pattern="^stringData$"):
+    return encrypt(CLEAR, make_age_key(folder), flags=["--encrypted-regex", pattern])
+
+
 def names(objects):
     return [one["metadata"]["name"] for one in objects]
 
@@ -190,9 +194,7 @@ LIFTED = "--load-restrictor=LoadRestrictionsNone"
         ({"argocd/cm.yaml": settings(LIFTED)}, None),
         ({"argocd/cm.yaml": settings("--load_restrictor none")}, None),
         (
-            {
-                "install/values.yaml": f"configs:\n  cm:\n    kustomize.buildOptions: >-\n      --enable-helm\n      {LIFTED}"
-            },
+            {"install/values.yaml": f"cm:\n  kustomize.buildOptions: >-\n    --enable-helm\n    {LIFTED}"},
             None,
         ),
         ({"argocd/cm.yaml": settings(""), "install/main.tf": f'"kustomize.buildOptions" = "{LIFTED}"'}, "warning"),
@@ -218,7 +220,7 @@ def test_a_ksops_generator_needs_its_options_and_encrypted_files(krmkit, tmp_pat
         "web/kustomization.yaml": "generators: [s.yaml]",
         "web/s.yaml": ksops("db.yaml", "gone.yaml", "clear.yaml"),
     }
-    report = check(krmkit, files | {"web/db.yaml": encrypt(CLEAR, make_age_key(tmp_path))})
+    report = check(krmkit, files | {"web/db.yaml": sealed(tmp_path)})
     assert sorted(faults(report)) == [("web/kustomization.yaml", 1), ("web/s.yaml", 4), ("web/s.yaml", 5)]
     assert "--enable-exec" in report.said
 
@@ -276,15 +278,18 @@ def test_a_plugin_that_only_runs_sops_gives_its_file(krmkit, tmp_path):
     source = {"name": "p", "env": [{"name": "FILE", "value": "db.yaml"}]}
     files = {"app.yaml": application("web", path="web", plugin=source), "web/other.yaml": config_map("c")}
     files |= {"p.yaml": plugin("sh", "-c", 'sops --decrypt "$ARGOCD_ENV_FILE"')}
-    report = check(krmkit, files | {"web/db.yaml": encrypt(CLEAR, make_age_key(tmp_path))})
+    report = check(krmkit, files | {"web/db.yaml": sealed(tmp_path)})
     assert (report.errors, report.covered["objects"]) == ([], 1)
+    (tmp_path / "whole").mkdir()
+    report = check(krmkit, {"web/db.yaml": sealed(tmp_path / "whole", ".")})
+    assert (report.errors, "web/db.yaml" in report.gaps) == ([], True)
 
 
 @pytest.mark.parametrize("source", [{"plugin": {"name": "krmkit"}}, {}], ids=["named", "discovered"])
 def test_our_own_plugin_is_followed_and_decrypts_only_with_the_step(krmkit, tmp_path, source):
     files = {
         "app.yaml": application("web", path="web", **source),
-        "web/db.yaml": encrypt(CLEAR, make_age_key(tmp_path)),
+        "web/db.yaml": sealed(tmp_path),
     }
     report = check(krmkit, files | {"web/krmkit.yaml": manifest("krmkit.dev/v1", "DecryptSops", "s", "")})
     assert (report.errors, report.covered["objects"]) == ([], 1)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Result, parse_objects
 from krmkit.files import read_bytes
+from krmkit.kube import ARGO
 from krmkit.model.cluster import Cluster
 from krmkit.model.resource import Resource
 from krmkit.root import Root
@@ -168,4 +169,7 @@ def to_decrypt(cluster: Cluster) -> list[ToDecrypt]:
         )
         for resource, encrypted in cluster.once(encrypted_resources)
         if not (resource.unit and resource.unit.is_decrypted is False)
+        # An Argo CD plugin that builds nothing decrypts each file whole, as sops does.
+        if resource.build
+        or not (resource.unit and resource.unit.declared_by and resource.unit.declared_by.item.group == ARGO)
     ]

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from functools import reduce
 from typing import Any
 
-from krm_sdk import KrmError, KubeObject, Results, View, parse_objects
+from krm_sdk import KrmError, KubeObject, Location, Results, View, parse_objects
 from krmkit.files import STEPS_FILE
+from krmkit.model.gap import Gap
+from krmkit.sops import is_ciphertext
 
 from ..checkout import Checkout, normal_path
 from ..plain_folder import Subfolders, list_folder
@@ -47,4 +49,8 @@ def with_values_of_plugin(source: View, variables: Mapping[str, str]) -> View:
 
 
 def read_file(path: str, checkout: Checkout) -> Contents:
-    return Contents([(item, path) for item in parse_objects(checkout.read(path), source=path) if item.kind], [path])
+    """Return the objects of a file that may be encrypted. One whose kind or name is encrypted is a gap."""
+    items = [item for item in parse_objects(checkout.read(path), source=path) if item.kind]
+    clear = [item for item in items if not any(map(is_ciphertext, (item.api_version, item.kind, item.name)))]
+    gap = Gap(what=path, why="the kinds or names of its objects are encrypted", at=Location(file=path, line=1))
+    return Contents([(item, path) for item in clear], [path], [gap] * (clear != items))
