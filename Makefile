@@ -20,7 +20,7 @@ export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 # Tests start krmkit hundreds of times, and should not compile it each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bench help demo test lint golden setup image catalog
+.PHONY: bench help demo test lint golden setup image catalog schemas
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1 /p' Makefile | while read -r name text; do printf 'make %-7s %s\n' "$$name" "$$text"; done
@@ -59,6 +59,9 @@ golden: setup catalog ## Rewrite the catalog, the golden files and the examples'
 
 catalog: $(VENV) ## Rewrite the catalog's metadata and schemas, and the rule pages
 	$(BIN)/python scripts/generate_catalog.py
+
+schemas: setup ## Derive the schemas of Kubernetes' own kinds from the pinned kube-apiserver
+	$(BIN)/python scripts/derive_schemas.py
 
 image: .tools/.installed-image ## Build a container image with docker or podman; see docs/containers.md
 	@test -n "$(ENGINE)" || { echo "make image needs docker or podman on PATH, or ENGINE=PROGRAM" >&2; exit 1; }

@@ -18,6 +18,7 @@ def run_check(arguments: list[str]) -> int:
     add(
         "--ignore", action="append", default=[], type=_rule, metavar="RULE", help="excuse a rule or a topic; repeatable"
     )
+    add("--schemas", action="append", default=[], metavar="DIR", help="a folder of CRDs or JSON schemas; repeatable")
     add("--format", choices=FORMATS, default="text", help="of the report, on stdout (default: text)")
     return check_command(_parse(parser, arguments))
 

@@ -22,6 +22,7 @@ from krmkit.report.terminal import progress, show
 from krmkit.rules.masking import without_secret_variables
 from krmkit.rules.registry import unknown_rule
 from krmkit.rules.runner import Outcome, run_rules
+from krmkit.schemas.custom import SchemaFolders
 
 from .repository import OpenRepository
 from .run_checks import require_checking_steps, run_checks
@@ -49,12 +50,14 @@ def _check(opened: OpenRepository, options: Namespace) -> Report:
     require_checking_steps(opened.steps)
     commit = options.since is not None and resolve_revision(options.repo, options.since)
     flags = [Excuse(rule=rule) for rule in options.ignore]
+    schemas = SchemaFolders(options.schemas, options.repo)
 
     def load_and_check(checkout: Checkout, *, stated_only: bool = False) -> tuple[Followed, Outcome]:
         followed = opened.follow(checkout)
         if not options.entry:
             require_checking_steps(opened.steps, [*followed.clusters, *followed.others])
         followed.repository.excuses = [*flags, *opened.excuses]
+        followed.repository.given_schemas = schemas.find
         return followed, run_checks(followed, opened.steps, progress, stated_only=stated_only)
 
     followed, outcome = load_and_check(opened.checkout)
@@ -94,6 +97,7 @@ def _new_findings(revision: EarlierRevision, today: Followed, outcome: Outcome) 
         why = f"it cannot be checked, so every finding counts as new: {error.results[0].problem}"
         outcome.gaps.append(Gap(what="the revision of --since", why=why))
         return outcome.findings
+    followed.repository.given_schemas = today.repository.given_schemas
     topics = {finding.topic for finding in outcome.findings}
     old = run_checks(followed, revision.opened.steps, progress, topics=topics)
     names = renamed_clusters(followed, today, revision.files)

@@ -45,6 +45,8 @@ class Repository(msgspec.Struct, eq=False, kw_only=True, dict=True):
     units: Sequence[Unit] = ()
     # Returns whether a URL stands for this repository.
     is_own_url: Callable[[str], bool] = lambda _: False
+    # Returns the `schemas.schema.Schema`s that `--schemas` gives for a group, a version and a kind.
+    given_schemas: Callable[[str, str, str], Sequence[Any]] = lambda *_: ()
     # What could not be followed, where that belongs to no cluster.
     gaps: list[Gap] = []
     # The syntax error of each file that looks like a cluster definition.

@@ -1,0 +1,1 @@
+"""Rules about what the API server would refuse in an object."""
