@@ -61,17 +61,18 @@ class Root:
 
     def of_source(self, folder: str) -> "Root":
         """Return the root of a source that starts at this folder. Its paths still start at the base."""
-        if folder == os.curdir or folder in self.sources:
-            return self.sources.get(folder, self)
-        root = copy(self)
-        root.path = self.resolve(folder)
-        above = os.path.relpath(root.path, self.path) + os.sep
-        root.ignored = {path.removeprefix(above) for path in self.ignored or () if path.startswith(above)}
+        root = copy(self.sources.get(folder, self))
+        root.sources = {}
+        if folder != os.curdir and folder not in self.sources:
+            root.path = self.resolve(folder)
+            above = os.path.relpath(root.path, self.path) + os.sep
+            root.ignored = {path.removeprefix(above) for path in self.ignored or () if path.startswith(above)}
         return root
 
     def holder_of(self, path: str) -> "Root":
-        """Return the checkout that a path from the base lies in: this one, or one of `sources`."""
-        return next((root for folder, root in self.sources.items() if is_under(path, folder)), self)
+        """Return the checkout that a path lies in: this one, or one of `sources`."""
+        holders = (root for folder, root in self.sources.items() if is_under(path, folder) or is_under(path, root.path))
+        return next(holders, self)
 
     def absolute(self, path: str) -> str:
         return os.path.normpath(self._joined(path))

@@ -234,10 +234,10 @@ def test_a_definition_is_never_guessed_and_the_config_in_the_warning_settles_it(
     assert krmkit("render", "repo/cni", "-c", "repo/krmkit.yaml").status == 0
 
 
-def test_a_step_replaces_the_default_and_one_that_generates_is_refused(krmkit):
+def test_a_step_replaces_the_default_and_one_that_generates_is_a_gap(krmkit):
     assert check(krmkit, repository() | {"krmkit.yaml": step("InjectCIDRs", f"{{pods: [{WRONG}]}}")}).status == 0
     done = check(krmkit, {"krmkit.yaml": step("ExpandAdmins", "{administrators: [a@example.com]}")})
-    assert (done.status, "-o DIR --check" in done.said) == (1, True)
+    assert (done.lines, [gap["file"] for gap in done.not_covered]) == (AT_FAULT, ["krmkit.yaml"])
     done = check(krmkit, {"krmkit.yaml": step("InjectCIDRs", labels="{krmkit.dev/cluster: prdo}")})
     assert "this step is for none of the clusters, prod" in done.said
 
@@ -278,13 +278,6 @@ def test_a_source_that_is_made_outside_the_repository_is_followed(krmkit, has_in
     units = unit("cni", "./cni", sourceRef={"kind": "GitRepository", "name": "home"}) + instance * has_instance
     files = {"clusters/prod/cni.yaml": units, "cni/flannel.yaml": flannel(), "kubeadm.yaml": definition()}
     assert check(krmkit, files).lines == [("cni/flannel.yaml", f"podCidr: {WRONG}")]
-
-
-def test_a_resource_set_is_not_covered(krmkit):
-    templates = manifest("fluxcd.controlplane.io/v1", "ResourceSet", "apps", spec={"resources": []})
-    assert list(check(krmkit, repository(PODS) | {"clusters/prod/set.yaml": templates}).gaps) == [
-        "ResourceSet/flux-system/apps"
-    ]
 
 
 def test_many_units_in_one_file_are_no_tree_that_multiplies(krmkit):

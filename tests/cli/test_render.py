@@ -111,18 +111,6 @@ def test_a_kustomization_is_built_first(krmkit):
     assert '"Network": "10.32.0.0/14"' in done.out
 
 
-@pytest.mark.parametrize("field", ["transformers", "generators"])
-def test_a_function_in_a_kustomization_is_sent_to_krmkit_yaml(krmkit, field):
-    require("kustomize")
-    function = "annotations: {config.kubernetes.io/function: 'exec: {path: krmkit}'}"
-    write(
-        {"d/s.yaml": step("InjectCIDRs").replace("labels: {}", function), "d/kustomization.yaml": f"{field}: [s.yaml]"}
-    )
-    done = krmkit("render", "d")
-    assert done.status == 1
-    assert "move this step to krmkit.yaml" in done.err
-
-
 def test_a_definition_that_kustomize_dropped_is_sent_to_krmkit_yaml(krmkit):
     require("kustomize")
     definition = cluster().replace("spec:\n", LOCAL + "spec:\n")

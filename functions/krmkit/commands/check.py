@@ -25,7 +25,7 @@ from krmkit.rules.runner import Outcome, run_rules
 from krmkit.schemas.custom import SchemaFolders
 
 from .repository import OpenRepository
-from .run_checks import require_checking_steps, run_checks
+from .run_checks import require_clusters_of_steps, run_checks
 from .since import EarlierRevision, renamed_clusters
 
 # These judge the excuses, once the other rules have run. Only --ignore excuses them.
@@ -47,7 +47,6 @@ def check_command(options: Namespace) -> int:
 
 
 def _check(opened: OpenRepository, options: Namespace) -> Report:
-    require_checking_steps(opened.steps)
     commit = options.since is not None and resolve_revision(options.repo, options.since)
     flags = [Excuse(rule=rule) for rule in options.ignore]
     schemas = SchemaFolders(options.schemas, options.repo)
@@ -55,7 +54,7 @@ def _check(opened: OpenRepository, options: Namespace) -> Report:
     def load_and_check(checkout: Checkout, *, stated_only: bool = False) -> tuple[Followed, Outcome]:
         followed = opened.follow(checkout)
         if not options.entry:
-            require_checking_steps(opened.steps, [*followed.clusters, *followed.others])
+            require_clusters_of_steps(opened.steps, [*followed.clusters, *followed.others])
         followed.repository.excuses = [*flags, *opened.excuses]
         followed.repository.given_schemas = schemas.find
         return followed, run_checks(followed, opened.steps, progress, stated_only=stated_only)

@@ -32,7 +32,7 @@ def render_command(options: Namespace, helm: HelmSettings) -> int:
             subfolders=options.subfolders,
         )
         warnings = Results(inputs.warnings)
-        if not inputs.steps:
+        if not (inputs.steps or inputs.listed_steps):
             warnings.warning(f"no steps to run; put them in {STEPS_FILE} in the folder, or give -c FILE")
         report(warnings)
         if root and not reads_output and not options.check:

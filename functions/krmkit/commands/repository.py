@@ -2,7 +2,7 @@
 
 import os
 from argparse import Namespace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from krm_sdk import KrmError, Location
@@ -19,6 +19,7 @@ from krmkit.report.terminal import progress
 from krmkit.root import Root
 from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.inputs import Inputs
+from krmkit.steps.inputs.listed_steps import run_listed
 
 
 class OpenRepository:
@@ -66,7 +67,7 @@ class OpenRepository:
     def follow(self, checkout: Checkout | None = None) -> Followed:
         """Build the repository, or a copy of it. Call it under `unwinding_on_signals`."""
         checkout = checkout or self.checkout
-        checkout.fetch_chart = self._fetch_chart
+        checkout.fetch_chart, checkout.run_steps = self._fetch_chart, partial(run_listed, has_keys=False)
         return follow(checkout, self.shape, self._jobs, progress)
 
 

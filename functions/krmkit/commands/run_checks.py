@@ -14,6 +14,7 @@ from krmkit.load.trace import trace
 from krmkit.model.cluster import Cluster
 from krmkit.model.excuse import Excuse
 from krmkit.model.finding import Finding
+from krmkit.model.gap import Gap
 from krmkit.model.resource import Origin
 from krmkit.model.settings import Settings
 from krmkit.root import confined_to
@@ -28,25 +29,27 @@ from krmkit.trust.check_spec import TRUST_RULES
 
 from .access_checks import check_access
 
-_GENERATES = (
-    "this step generates objects, which `check` cannot compare with a repository; "
-    "move it to a file of its own, and run `krmkit render -c FILE -o DIR --check`"
-)
+_GENERATES = "this step generates objects, which `check` does not compare with the repository"
 # These read what is written, so they see what is still encrypted. The others see what a step has decrypted.
 _WITHOUT_KEY = ("build", "secrets", "coverage")
 
 
-def require_checking_steps(steps: Sequence[Declaration], clusters: Sequence[DeployedCluster] | None = None) -> None:
-    """Refuse a step that generates objects, and one that is for none of the clusters: it would never run."""
+def require_clusters_of_steps(steps: Sequence[Declaration], clusters: Sequence[DeployedCluster]) -> None:
+    """Refuse a step that is for none of the clusters, since it would never run, unless the steps are `render`'s."""
     results = Results()
-    for step in steps:
-        at = step.settings.location if step.settings else Location(kind=step.function.kind)
-        if step.function.publishes or (step.function.generates_from and not step.function.needs_input(step.spec)):
-            results.error(_GENERATES, at)
-        elif clusters and not any(_is_for(step, cluster) for cluster in clusters):
+    for step in steps if clusters and not any(map(_generates, steps)) else ():
+        if not any(_is_for(step, cluster) for cluster in clusters):
             names = ", ".join(cluster.name for cluster in clusters)
-            results.error(f"this step is for none of the clusters, {names}; correct its label or selector", at)
+            results.error(f"this step is for none of the clusters, {names}; correct its label or selector", _at(step))
     results.raise_if_failed()
+
+
+def _generates(step: Declaration) -> bool:
+    return step.function.publishes or bool(step.function.generates_from and not step.function.needs_input(step.spec))
+
+
+def _at(step: Declaration) -> Location:
+    return step.settings.location if step.settings else Location(kind=step.function.kind)
 
 
 def run_checks(
@@ -60,10 +63,15 @@ def run_checks(
     """Return what the rules find in each cluster, and then in the repository's files."""
     repository, outcome = followed.repository, Outcome()
     run = partial(_run, files=ParsedFiles(repository.root), wanted=topics, excuses=repository.excuses)
+    generating = list(filter(_generates, steps))
+    advice = "run `krmkit render -o DIR --check` for that"
+    outcome.gaps += [Gap(what=step.mark, why=_GENERATES, advice=advice, at=_at(step)) for step in generating]
+    # Steps that generate are `render`'s, where a key may be at hand that is not here.
+    checking = [step for step in steps if step.function.topics or not generating]
     with confined_to(repository.root):
         for cluster in followed.clusters:
             cluster.stated_only = stated_only
-            outcome.extend(_check_cluster(cluster, [step for step in steps if _is_for(step, cluster)], run))
+            outcome.extend(_check_cluster(cluster, [step for step in checking if _is_for(step, cluster)], run))
             progress(f"checked {cluster.name}")
         whole = Cluster(repository=repository, root=repository.root, files=repository.files, checked=repository.checked)
         for step in _decrypting(steps)[-1:]:
@@ -71,7 +79,7 @@ def run_checks(
 
             whole.decryption = list(verify_files(whole, step.config))
         last = {step.function: step for step in steps}
-        outcome.extend_with_files(run(whole, ("secrets", "coverage"), list(last.values())))
+        outcome.extend_with_files(run(whole, ("build", "secrets", "coverage"), list(last.values())))
     return outcome
 
 
@@ -147,7 +155,7 @@ def _decrypted(cluster: Cluster, steps: Sequence[Declaration]) -> Cluster:
 
 
 def _decrypting(steps: Sequence[Declaration]) -> list[Declaration]:
-    return [step for step in steps if not step.function.topics]
+    return [step for step in steps if not (step.function.topics or step.function.publishes)]
 
 
 def _is_for(step: Declaration, cluster: DeployedCluster) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import msgspec
@@ -50,6 +50,20 @@ class RemoteChart(NamedTuple):
 FetchChart = Callable[[RemoteChart], bytes]
 
 
+class RunSteps(Protocol):
+    """Runs the steps of a config that the kustomization in this folder lists. The command passes it in."""
+
+    def __call__(
+        self,
+        config: KubeObject,
+        folder: str,
+        given: list[KubeObject] | None,
+        origins: Mapping[str, Origin],
+        build: "Build",
+    ) -> list[KubeObject]:
+        """Return what the steps make of the objects. A generator is given None."""
+
+
 class Options(NamedTuple):
     # Nothing outside it is read, even through a link.
     root: "Root | None" = None
@@ -66,6 +80,8 @@ class Options(NamedTuple):
     leaves_out_remote: bool = False
     # Without one, ksops generators and encrypted values files are left out, and listed in `Build.left_out`.
     decrypter: Decrypter | None = None
+    # Without it, a krmkit step that a kustomization lists stops the build.
+    run_steps: RunSteps | None = None
     # If set, a kustomization may read files beside its own folder, as under Flux, within this root.
     loads_within: "Root | None" = None
     # Whether a file that is missing or broken is listed in `Build.faults`, and the rest is built without it.
@@ -116,6 +132,9 @@ class Build(msgspec.Struct):
     # Of its output, in bytes.
     size: int = 0
     left_out: list[Gap] = []
+    # The files of the krmkit steps that its kustomizations list, and whether one that decrypts was passed over.
+    step_files: list[str] = []
+    leaves_encrypted: bool = False
     # What fails the real build. The objects are then those of the rest.
     faults: Results = msgspec.field(default_factory=Results)
     # The remote entries that were left out, and the top kustomization's fields that Flux drops.

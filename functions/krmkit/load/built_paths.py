@@ -6,7 +6,7 @@ from krm_sdk import KrmError, Location
 from krmkit.files import kustomization_in, read_bytes
 from krmkit.root import Root, tenant_root
 
-from .builds import Build, BuildRequest, Decrypter, HelmSettings, Options
+from .builds import Build, BuildRequest, Decrypter, HelmSettings, Options, RunSteps
 from .charts.build import build_chart
 from .charts.staging import VALUES_FILE, is_encrypted_values
 from .kustomize.build import build_kustomization
@@ -14,11 +14,11 @@ from .programs import build_pool
 
 
 def build_all(
-    jobs: list[BuildRequest], helm: HelmSettings, decrypter: Decrypter, at_once: int | None
+    jobs: list[BuildRequest], helm: HelmSettings, decrypter: Decrypter, run_steps: RunSteps, at_once: int | None
 ) -> list[Build | KrmError]:
     def attempt(job: BuildRequest) -> Build | KrmError:
         try:
-            return _build(job, helm, decrypter)
+            return _build(job, helm, decrypter, run_steps)
         except KrmError as error:
             return error
 
@@ -26,7 +26,7 @@ def build_all(
         return list(pool.map(attempt, jobs))
 
 
-def _build(job: BuildRequest, helm: HelmSettings, decrypter: Decrypter) -> Build:
+def _build(job: BuildRequest, helm: HelmSettings, decrypter: Decrypter, run_steps: RunSteps) -> Build:
     root, is_tenant = Root(job.folder), tenant_root(job.folder) is not None
     options = Options(
         # Outside git, nothing says where the repository ends.
@@ -35,6 +35,7 @@ def _build(job: BuildRequest, helm: HelmSettings, decrypter: Decrypter) -> Build
         fetches=True,
         runs_helm=helm.is_enabled,
         decrypter=decrypter,
+        run_steps=run_steps,
         loads_within=root if job.is_subfolder else None,
         kube_version=helm.kube_version,
         api_versions=helm.api_versions,

@@ -16,7 +16,7 @@ from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE, FLUX_SOURCES
 from krmkit.model.gap import Gap
 from krmkit.root import Root, is_under
 
-from .builds import FetchChart
+from .builds import FetchChart, RunSteps
 from .ignore_patterns import IGNORE_FILE
 from .kustomize.graph import KustomizationGraph
 from .programs import run_git
@@ -92,6 +92,7 @@ class Checkout:
         self.exclude = exclude
         # Fetches remote charts, if the user has allowed that.
         self.fetch_chart: FetchChart | None = None
+        self.run_steps: RunSteps | None = None
         # What could not be read, by its path or name.
         self.gaps: dict[str, Gap] = {}
         self.remotes = set(map(normal_url, _remotes(root))) if remotes is None else remotes
@@ -107,6 +108,8 @@ class Checkout:
         self.manifests: set[str] = set()
         # The folders at which a source's paths start, by its name or URL, where that is more than a git remote says.
         self.source_folders: dict[str, list[str]] = {}
+        # The names and URLs whose folders were asked for.
+        self.asked_sources: set[str] = set()
         # The files of each of `root.sources`.
         self.other_files: dict[str, list[str]] = {}
         # As they are written, before any build.
@@ -183,6 +186,7 @@ class Checkout:
         Of several, it is the nearest around `user`, the file that refers to the source.
         """
         keys = [name, url, PUSHED + url.rpartition("/")[2] if kind == "OCIRepository" else ""]
+        self.asked_sources.update(keys)
         folders = next((self.source_folders[key] for key in keys if key in self.source_folders), [])
         return max(folders, key=lambda folder: (is_within(user, folder), len(folder)), default=None)
 

@@ -21,8 +21,10 @@ def names_of(folders: Iterable[str]) -> dict[str, str]:
         sharing.setdefault(_own_name(parts[folder]), []).append(folder)
     names: dict[str, str] = {}
     for name, group in sharing.items():
-        filed = [one for one in group if "clusters" in parts[one] and not is_example(one, [name])]
-        if len(keeper := filed or [one for one in group if not is_example(one, [name])] or group) == 1:
+        # One in `clusters/` keeps its name, and so does one beside a test's, unless their paths are alike.
+        is_alike = len({len(parts[one]) for one in group}) == 1
+        real = [one for one in group if not is_example(one, [name])]
+        if len(keeper := [one for one in real if "clusters" in parts[one]] or (group if is_alike else real)) == 1:
             names |= {one: name if one in keeper else "-".join(parts[one]) for one in group}
         else:
             names |= dict(zip(group, _differences([list(parts[one]) for one in group]), strict=True))

@@ -46,9 +46,11 @@ def given_tree(entry: str, at: Location, checkout: Checkout, values: Sequence[st
 def found_trees(checkout: Checkout, walk: Walk, installs: Sequence[Install]) -> list[Tree]:
     """Find and follow the trees: from how Flux is installed, and else from the declarations that nothing applies."""
     records = records_in(checkout)
-    inputs = rendered_inputs(records)
-    declared = [item for item in checkout.declarations if not any(is_within(item.source, one) for one in inputs)]
-    sure, named = list(bootstrapped(checkout)), list(installed(installs, checkout))
+    # A render's sources are not applied, and its output is applied as a whole.
+    apart = [*rendered_inputs(records), *records]
+    declared = [item for item in checkout.declarations if not any(is_within(item.source, one) for one in apart)]
+    sure = list(bootstrapped(checkout))
+    named = list(installed([one for one in installs if one.is_bootstrap or not sure], checkout))
     # Where all is a template, the template is what there is to check.
     if not all(
         map(is_shelved, [*(item.source for item in declared), *(one.folders[-1] + "/" for one in sure + named)])

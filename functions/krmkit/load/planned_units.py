@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, Result
+from krm_sdk import KrmError, KubeObject, Location, Result, View
 from krmkit.kube.key_path import KeyPath
 from krmkit.model.gap import Gap
 from krmkit.model.resource import Unit, UnrenderedChart
@@ -21,7 +21,7 @@ class Budget:
     def __init__(self) -> None:
         self._spent = 0
 
-    def spend(self, size: int, at: KubeObject) -> None:
+    def spend(self, size: int, at: View) -> None:
         self._spent += max(size, 0)
         if size > 0 and self._spent > self.LIMIT:
             problem = f"variables and templates add more than the limit of {self.LIMIT >> 20} MiB to this repository"
@@ -54,6 +54,8 @@ class Contents(NamedTuple):
     # As in `Unit`.
     remote_entries: list[Location] = []
     dropped_fields: list[Location] = []
+    # Whether a DecryptSops step of the build was passed over.
+    leaves_encrypted: bool = False
 
 
 class PlannedUnit(Unit, eq=False, kw_only=True):

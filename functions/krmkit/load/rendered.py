@@ -12,9 +12,14 @@ _MANAGEMENT = "management"
 
 
 def records_in(checkout: Checkout) -> dict[str, Record]:
-    """Return the record of each rendered folder."""
+    """Return the record of each rendered folder. One that is rendered in place is a source like any other."""
     folders = (os.path.dirname(path) or "." for path in checkout.searched if os.path.basename(path) == RECORD)
-    return {folder: read_record(checkout.root.absolute(folder)) for folder in folders}
+    records = {folder: read_record(checkout.root.absolute(folder)) for folder in folders}
+    return {
+        folder: record
+        for folder, record in records.items()
+        if not any(version.is_in_place for versions in record.files.values() for version in versions)
+    }
 
 
 def rendered_inputs(records: dict[str, Record]) -> list[str]:

@@ -28,10 +28,11 @@ from .config import RepositorySpec
 from .deliveries import deliver, find_deliveries, managed_fleet
 from .entries import files_read, found_trees, given_tree, manifests_reached, other_trees, unreached
 from .flux.installers import Installers
+from .flux.variables import given_variables
 from .kustomize.source_finder import SourceFinder
 from .pairing import pair
 from .programs import build_pool
-from .source_folders import find_sources, state_sources
+from .source_folders import find_sources, state_sources, unused_sources
 from .walk import Builds, Tree, Walk
 
 _UNUSED = "it defines none of the clusters that were followed"
@@ -55,6 +56,8 @@ class Shape(NamedTuple):
     builds: Builds = {}
     # The folder of each source that `--source` names, from `top`.
     sources: Mapping[str, str] = {}
+    # The name of each entry's cluster, once a first walk has shown it.
+    names: Mapping[str, str] = {}
 
     def relative(self, path: str) -> str:
         return os.path.relpath(os.path.realpath(path), self.top) if os.path.isabs(path) else os.path.normpath(path)
@@ -114,6 +117,8 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
     same: set[Tree] = set()
     with build_pool(jobs) as pool:
         walk = Walk(checkout, pool, progress, shape.builds)
+        walk.variables = given_variables(shape.config)
+        walk.names = shape.names or {tree.entry: name for name, tree in named}
         if shape.entries or named:
             trees = [given_tree(entry, Location(field="--entry"), checkout) for entry in shape.entries]
             # A chart keeps the values files that the config gives it.
@@ -130,6 +135,9 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
     if shape.entries or not named:
         derived = name_clusters(trees, checkout, merge=not shape.entries)
         names = [by_entry.get(tree.entry, name) for tree, name in zip(trees, derived, strict=True)]
+    final = {tree.entry: name for tree, name in zip(trees, names, strict=True)}
+    if not shape.names and any(walk.variables.get(final[tree.entry], {}) != walk.given(tree) for tree in trees):
+        return _follow(checkout, shape._replace(builds=walk.builds, names=final), jobs, progress)
     clusters = sort_into_clusters(trees, names)
 
     candidates = candidates_among([Resource(item, item.source) for item in shape.context])
@@ -156,6 +164,7 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
     deliver(deliveries, clusters)
 
     gaps, free = checkout.gaps | unreached(checkout, trees), free_among(candidates, clusters)
+    gaps |= {gap.what: gap for gap in unused_sources(checkout, shape.config, shape.sources)}
     for one in free:
         what = f"{one.definition} in {one.file}"
         gaps[what] = Gap(what=what, why=_DOUBTFUL if one in doubtful else _UNUSED, at=Location(file=one.file, line=1))

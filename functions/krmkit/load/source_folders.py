@@ -1,7 +1,7 @@
 """Finds the folder at which each source's paths start: as the user states it, or as the repository shows it."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, View
@@ -36,6 +36,18 @@ def state_sources(checkout: Checkout, config: KubeObject | None, given: Mapping[
             other.root.base = top
             root.sources[folder] = other.root
             checkout.other_files[folder] = [f"{folder}/{file}" for file in other.files]
+
+
+def unused_sources(checkout: Checkout, config: KubeObject | None, given: Iterable[str]) -> Iterator[Gap]:
+    """Yield a gap for each source that the user has placed and nothing refers to, as after a slip of the pen."""
+    places = {name: Location() for name in given}
+    places |= (
+        {one.get_str("name", default=""): _line_of(one) for one in config.each("spec", "sources")} if config else {}
+    )
+    for name, at in places.items():
+        if (key := normal_url(name)) not in checkout.asked_sources:
+            why = "no unit that was followed has a source of this name or URL"
+            yield Gap(what=f"the source {key}", why=why, advice="correct the name", at=at)
 
 
 def is_other_checkout(folder: str, top: str) -> bool:

@@ -73,7 +73,7 @@ def source_fields(
 ) -> Iterator[SourceField]:
     """Yield the fields of source files that may give an object's field its text, the likeliest first."""
     if resource.made_from:
-        return _in_application_set(resource, resource.made_from, path, files, loosely)
+        return _in_set(resource, resource.made_from, path, files, loosely)
     built = _built(resource, files)
     fields = built.fields(path, files, _managers_patches(resource, built, path, files), loosely=loosely)
     return chain(fields, _in_values(resource, path, files)) if resource.chart else fields
@@ -109,16 +109,18 @@ def _managers_patches(resource: Resource, built: Built, path: KeyPath, files: Pa
                 yield from in_patch(field.carried_by(declaration.item, carried).inside(), entry, built, path, files)
 
 
-def _in_application_set(
+def _in_set(
     resource: Resource, maker: Resource, path: KeyPath, files: ParsedFiles, loosely: bool
 ) -> Iterator[SourceField]:
-    wanted, written = resource.item.at(*path), maker.item.at("spec", "template", *path)
+    wanted, template = resource.item.at(*path), maker.item.at(*resource.made_at)
+    written = template.at(*path) if template.is_map() else template
     fields = [written]
     if value_of(written) != value_of(wanted):
         for file in resource.parameter_files:
             leaves = (leaf for document in files.documents(file)[:1] for leaf in document.leaves())
             yield from (SourceField(file, 0, (leaf.path,)) for leaf in leaves if leaf.text == value_of(wanted))
-        elements = [leaf for leaf in maker.item.leaves("spec", "generators") if leaf.text == value_of(wanted)]
+        leaves = (leaf for field in ("generators", "inputs") for leaf in maker.item.leaves("spec", field))
+        elements = [leaf for leaf in leaves if leaf.text == value_of(wanted)]
         fields = [maker.item.at(*leaf.path) for leaf in elements] + fields * loosely
     for field in fields:
         for source in source_fields(maker, field.field_path, files, loosely=loosely):

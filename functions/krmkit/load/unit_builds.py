@@ -11,7 +11,7 @@ from krm_sdk import Document, KrmError, KubeObject, Location, Result
 from krmkit.kube.kustomization import entries_of
 from krmkit.root import Root
 
-from .builds import Build, FetchChart, Options
+from .builds import Build, FetchChart, Options, RunSteps
 from .charts.contents import doubts_of, rendered_objects, values_file
 from .charts.made_up import built_with_made_up
 from .folders import CHART_FILE
@@ -32,10 +32,15 @@ class Additions(NamedTuple):
     # Whether `helmCharts` are rendered, and what fetches the remote ones.
     runs_helm: bool = False
     fetch_chart: FetchChart | None = None
+    run_steps: RunSteps | None = None
 
     @property
     def key(self) -> str:
-        return KubeObject(self._replace(fetch_chart=None)._asdict()).to_yaml() if self.fields or self.components else ""
+        return (
+            KubeObject(self._replace(fetch_chart=None, run_steps=None)._asdict()).to_yaml()
+            if self.fields or self.components
+            else ""
+        )
 
     def merged(self, folder: str, exists: Callable[[str], bool]) -> dict[str, Any]:
         """Return the fields with the components, for the folder at this absolute path."""
@@ -46,7 +51,9 @@ class Additions(NamedTuple):
 
 def build_folder(root: Root, folder: str, additions: Additions) -> Contents:
     """Build a folder of the repository that has a kustomization."""
-    options = Options(root, runs_helm=additions.runs_helm, fetch_chart=additions.fetch_chart)
+    options = Options(
+        root, runs_helm=additions.runs_helm, fetch_chart=additions.fetch_chart, run_steps=additions.run_steps
+    )
     return build_unit(root, options, folder, lambda start: ([start], additions.merged(start, os.path.exists)), {})
 
 
@@ -92,6 +99,7 @@ def build_unit(root: Root, options: Options, folder: str, plan: Plan, names: Map
         faults=list(map(relative, built.faults)),
         remote_entries=list(map(place, built.remote_entries)),
         dropped_fields=list(map(place, built.dropped_fields)),
+        leaves_encrypted=built.leaves_encrypted,
     )
 
 

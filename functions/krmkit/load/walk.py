@@ -12,18 +12,20 @@ from krm_sdk import KrmError, KubeObject, Location, View
 from krmkit.kube import ARGO, FLUX_HELM, FLUX_KUSTOMIZE
 from krmkit.model.finding import Finding
 from krmkit.model.gap import Gap, GapError
-from krmkit.model.resource import Resource, Unit
+from krmkit.model.resource import Resource, Unit, Variable, Variables
 
 from .argo.application_sets import expand_set
 from .argo.apps_chart import declared_in_values
 from .argo.cluster_secrets import is_cluster_secret
 from .argo.units import argo_units
 from .checkout import FLUX_OPERATOR, Checkout, declares_unit, normal_path, normal_url, url_of
+from .cluster_names import names_of
 from .flux.artifacts import artifacts_of
 from .flux.bootstraps import applied_folder
 from .flux.releases import release_unit
+from .flux.resource_sets import PROVIDER, copy_data, expand_resource_set
 from .flux.units import flux_unit, remote_cluster
-from .flux.variables import fill_in, read_variables, set_common_metadata
+from .flux.variables import fill_in, read_variables, set_common_metadata, uses_unknown
 from .kustomize.fields import kustomizations_among
 from .own_urls import argo_sources, own_urls
 from .planned_units import Budget, Contents, NotYet, PlannedUnit, Rendered
@@ -34,7 +36,17 @@ from .trace import trace
 Builds = Mapping[Hashable, Future[Contents]]
 
 _WITH_PATCHES = (("spec",), ("spec", "source", "kustomize"))
-_LOOKED_UP = ("ConfigMap", "Secret", "GitRepository", "OCIRepository", "Bucket", "HelmRepository", "HelmChart")
+_LOOKED_UP = (
+    "ConfigMap",
+    "Secret",
+    "GitRepository",
+    "OCIRepository",
+    "Bucket",
+    "HelmRepository",
+    "HelmChart",
+    PROVIDER,
+)
+_GIVE_VARIABLES = "give their values under the cluster's `variables` in krmkit.yaml"
 
 
 class Tree(msgspec.Struct, eq=False):
@@ -47,7 +59,7 @@ class Tree(msgspec.Struct, eq=False):
     # The line that names its entry, if one does.
     at: Location = Location()
     units: list[Unit] = []
-    # The Applications that ApplicationSets make, and the declarations that no unit applies.
+    # The objects that ApplicationSets and ResourceSets make, and the declarations that no unit applies.
     loose: list[tuple[str, Resource]] = []
     failures: list[Finding] = []
     # By what was not followed.
@@ -85,6 +97,9 @@ class Walk:
         self._is_patient = True
         self._done = 0
         self._budget = Budget()
+        # The config's variables by cluster, and the name of each entry's own cluster.
+        self.variables: Mapping[str, Mapping[str, Variable]] = {}
+        self.names: Mapping[str, str] = {}
         self._written = len(checkout.files) + len(checkout.declarations)
 
     def follow(self, trees: list[Tree]) -> None:
@@ -110,6 +125,10 @@ class Walk:
             self._queue.extend(waiting)
             waiting.clear()
         self._is_patient = True
+
+    def given(self, tree: Tree, cluster: str = "") -> Mapping[str, Variable]:
+        """Return the config's variables for a remote cluster, or else for the tree's own."""
+        return self.variables.get(cluster or self.names.get(tree.entry) or names_of([tree.entry])[tree.entry], {})
 
     def _find(self, tree: Tree, cluster: str, kind: str, namespace: str, name: str) -> Resource | None:
         keys = [(cluster, kind, space, name) for space in (namespace, "")]
@@ -156,8 +175,10 @@ class Walk:
             return Location(file=found.file, line=found.line)
         return at
 
-    def _note_gap(self, tree: Tree, what: str, why: str, resource: Resource) -> None:
-        tree.gaps[what] = Gap(what=what, why=why, at=trace(resource, resource.item.location, self._files))
+    def _note_gap(self, tree: Tree, what: str, why: str, resource: Resource, advice: str = "") -> None:
+        tree.gaps[what] = Gap(
+            what=what, why=why, advice=advice, at=trace(resource, resource.item.location, self._files)
+        )
 
     def _declare(self, tree: Tree, declaration: Resource, home: str) -> None:
         item = declaration.item
@@ -215,7 +236,7 @@ class Walk:
         if len(same) > 1:
             problem = f"this applies itself again under a new name, without end: {unit.lineage}"
             fix = "move it out of the folder that it applies"
-        elif declaration.made_from is None and len(tree.units) > 200 + 2 * self._written:
+        elif not _is_application_of_set(declaration) and len(tree.units) > 200 + 2 * self._written:
             problem = f"the tree multiplies: {len(self._checkout.files)} files have made {len(tree.units)} units"
             fix = "let fewer units apply the same Kustomizations"
         else:
@@ -260,19 +281,45 @@ class Walk:
             unit.companions = [Resource(item.copy(), item.source) for item in built.companions]
             unit.unrendered_charts = built.unrendered_charts
             unit.is_partial = len(built.gaps) > len(built.unrendered_charts)
+            unit.is_decrypted = None if built.leaves_encrypted else unit.is_decrypted
             objects += declared_in_values(unit)
             tree.gaps |= {gap.subject: self._placed(gap, unit) for gap in built.gaps}
             for applied in objects:
                 if applied.template:
                     self._note(tree, unit.cluster, applied)
-                if declares_unit(applied.item):
-                    self._queue.append(partial(self._declare, tree, applied, unit.cluster))
-                elif applied.item.is_kind("HelmRelease", group=FLUX_HELM):
-                    self._queue.append(partial(self._release, tree, applied, unit.cluster))
-                elif applied.item.is_kind("ResourceSet", group=FLUX_OPERATOR):
-                    self._note_gap(tree, str(applied.item.location), "what its templates make is not followed", applied)
-                    tree.unfollowed.append(applied)
+                self._queue_what_follows(tree, applied, unit.cluster)
         self._done += 1
+
+    def _queue_what_follows(self, tree: Tree, applied: Resource, home: str) -> None:
+        if declares_unit(applied.item):
+            self._queue.append(partial(self._declare, tree, applied, home))
+        elif applied.item.is_kind("HelmRelease", group=FLUX_HELM):
+            self._queue.append(partial(self._release, tree, applied, home))
+        elif applied.item.is_kind("ResourceSet", group=FLUX_OPERATOR):
+            self._queue.append(partial(self._expand, tree, applied, home))
+
+    def _expand(self, tree: Tree, resource_set: Resource, home: str) -> None:
+        name, look_up = str(resource_set.item.location), partial(self._look_up, tree, home)
+        with self._reporting(tree, name, resource_set):
+            made, problems = expand_resource_set(resource_set, look_up, self._budget)
+            holders = {one: copy_data(one, look_up) for one in made}
+            for one, holder in holders.items():
+                tree.loose.append((home, one))
+                if holder is one:
+                    self._note(tree, home, one)
+                elif holder:
+                    tree.known[home, one.item.kind, one.item.namespace, one.item.name] = holder
+                self._queue_what_follows(tree, one, home)
+            self._written += len(made)
+            self._report(tree, name, resource_set, problems)
+
+    def _look_up(self, tree: Tree, cluster: str, kind: str, namespace: str, name: str | None) -> list[Resource]:
+        """Return the object of this name, or all of the kind once no other unit can apply one."""
+        if name:
+            return list(filter(None, [self._find(tree, cluster, kind, namespace, name)]))
+        if self._is_patient:
+            raise NotYet
+        return [one for key, one in tree.known.items() if key[:3] == (cluster, kind, namespace)]
 
     def _placed(self, gap: Gap, unit: Unit) -> Gap:
         """Return a build's gap, at the unit's declaration if it has no place of its own."""
@@ -298,26 +345,39 @@ class Walk:
 
     def _fill_in(self, tree: Tree, unit: Unit, objects: list[Resource]) -> None:
         declaration = unit.declared_by
-        if declaration is None or declaration.item.group != FLUX_KUSTOMIZE:
-            return
-        home, namespace = declaration.unit.cluster if declaration.unit else "", declaration.item.namespace
-
-        def find(kind: str, name: str) -> Resource | None:
-            # A unit may apply the ConfigMap that it takes its own variables from.
-            own = (resource for resource in objects if resource.item.kind == kind and resource.item.name == name)
-            found = next((resource for resource in own if resource.item.namespace in ("", namespace)), None)
-            found = found or self._find(tree, home, kind, namespace, name)
-            if found is None:
-                why = "the repository does not hold it, so its variables are not known"
-                self._note_gap(tree, f"{kind}/{namespace}/{name}", why, declaration)
-            return found
-
-        unit.variables = read_variables(declaration, find)
+        given = self.given(tree, unit.cluster)
+        if declaration is None and given and unit.is_decrypted is None:
+            # The Kustomization that applies this entry is not in the repository, and neither is its `postBuild`.
+            unit.variables = Variables(dict(given), is_open=True)
+        absent: list[str] = []
+        if declaration and declaration.item.group == FLUX_KUSTOMIZE:
+            find = partial(self._holder_of_variables, tree, declaration, objects, absent)
+            unit.variables = read_variables(declaration, find, given)
         for resource in objects:
             with self._reporting(tree, unit.name, resource):
                 if unit.variables:
                     fill_in(resource, unit.variables, self._budget)
-                set_common_metadata(resource, declaration.item)
+                if declaration and declaration.item.group == FLUX_KUSTOMIZE:
+                    set_common_metadata(resource, declaration.item)
+        if declaration and unit.variables and absent and (not given or uses_unknown(objects, unit.variables)):
+            for what in absent:
+                why = "the repository does not hold it, so its variables are not known"
+                self._note_gap(tree, what, why, declaration, _GIVE_VARIABLES)
+
+    def _holder_of_variables(
+        self, tree: Tree, declaration: Resource, objects: list[Resource], absent: list[str], kind: str, name: str
+    ) -> Resource | None:
+        """Return the ConfigMap or Secret that a `substituteFrom` names, or add it to `absent`."""
+        namespace = declaration.item.namespace
+        home = (
+            declaration.unit.cluster if declaration.unit else next(at for at, one in tree.loose if one is declaration)
+        )
+        # A unit may apply the ConfigMap that it takes its own variables from.
+        own = (resource for resource in objects if resource.item.kind == kind and resource.item.name == name)
+        found = next((resource for resource in own if resource.item.namespace in ("", namespace)), None)
+        found = found or self._find(tree, home, kind, namespace, name)
+        absent += [f"{kind}/{namespace}/{name}"] * (found is None)
+        return found
 
     def _note(self, tree: Tree, cluster: str, resource: Resource) -> None:
         item = resource.item
@@ -330,6 +390,10 @@ class Walk:
 
 def _is_in(at: Location, item: KubeObject) -> bool:
     return at.file == item.source and (at.kind, at.name) == (item.kind, item.name)
+
+
+def _is_application_of_set(declaration: Resource) -> bool:
+    return declaration.made_from is not None and declaration.made_from.item.kind == "ApplicationSet"
 
 
 def _site(unit: Unit) -> str | None:

@@ -31,8 +31,9 @@ class Resource(msgspec.Struct, eq=False):
     unset_variables: dict[str, Location] = {}
     # The words that variables from a Secret put into it, which no message may show.
     secret_words: frozenset[str] = frozenset()
-    # The ApplicationSet that made it, and the files from which that set's git generators took its parameters.
+    # The ApplicationSet or ResourceSet that made it, the field of its template, and the files of its parameters.
     made_from: "Resource | None" = None
+    made_at: KeyPath = ("spec", "template")
     parameter_files: tuple[str, ...] = ()
     # Its fields that depend on parameters from outside the repository. They hold their templates.
     unknown: frozenset[KeyPath] = frozenset()

@@ -79,7 +79,7 @@ def _build(file: str, options: View, variables: Mapping[str, str], checkout: Che
         at = Location(file=file, line=1)
         raise KrmError("this kustomization is empty", at, advice="give it `resources: []` at least")
     additions = Additions(fields, components, options.get_bool("ignoreMissingComponents", default=False))
-    additions = additions._replace(runs_helm=True, fetch_chart=checkout.fetch_chart)
+    additions = additions._replace(runs_helm=True, fetch_chart=checkout.fetch_chart, run_steps=checkout.run_steps)
     built = build_folder(checkout.root.of_source(top), folder, additions)
     if any(_COMMIT.search(leaf.text) for leaf in options.leaves() if leaf.path[0] != "patches"):
         why = "an image, label or annotation that holds the commit was left out"

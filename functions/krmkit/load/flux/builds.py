@@ -82,7 +82,9 @@ def _build(
             fields = {"namespace": "_placeholder"} | fields if "components" in fields else {}
         return entries, fields
 
-    options = Options(artifact, rewrites_as_flux=True, refuses_plugins=artifact.packing.is_direct)
+    options = Options(
+        artifact, rewrites_as_flux=True, refuses_plugins=artifact.packing.is_direct, run_steps=additions.run_steps
+    )
     built = build_unit(root, options, folder, plan, names)
     if not built.files and not names and _entries(artifact.absolute(folder), SourceArtifact(artifact, KEEPS_ALL)):
         return built._replace(gaps=[Gap(what=folder, why="its source's ignore rules leave out all that it holds")])

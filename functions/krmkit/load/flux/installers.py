@@ -48,6 +48,8 @@ class Install(NamedTuple):
 
     paths: list[str]
     at: Location
+    # Whether it makes Flux's own Kustomization, and not merely one that is applied by hand.
+    is_bootstrap: bool = True
 
 
 class Installers:
@@ -93,9 +95,11 @@ class Installers:
             elif "instance.sync.path" in line:
                 self._add(_SYNC_PATH.findall(line), values, at)
         if created and len({name for name, _, _ in created}) == len(created):
-            created = [("", [path for _, paths, _ in created for path in paths], created[0][2])]
-        for _, paths, at in created:
-            self._add([path for path in paths if normal_path(path.strip("\"'")) != "."], values, at)
+            name = FLUX_BOOTSTRAP if any(name == FLUX_BOOTSTRAP for name, _, _ in created) else ""
+            created = [(name, [path for _, paths, _ in created for path in paths], created[0][2])]
+        for name, paths, at in created:
+            below_root = [path for path in paths if normal_path(path.strip("\"'")) != "."]
+            self._add(below_root, values, at, is_bootstrap=name == FLUX_BOOTSTRAP)
 
     def _read_push(self, line: str, values: Mapping[str, list[str]], *, changes_folder: bool) -> None:
         """Note an artifact and its folder: from the command, or from the call of a function that wraps it."""
@@ -112,14 +116,16 @@ class Installers:
             folder = "*" if "*" in folders[0] else normal_path(folders[0])
             self.pushed[name] = folder if self.pushed.get(name, folder) == folder else "*"
 
-    def _add(self, written: list[str], values: Mapping[str, list[str]], at: Location) -> None:
+    def _add(
+        self, written: list[str], values: Mapping[str, list[str]], at: Location, *, is_bootstrap: bool = True
+    ) -> None:
         options = [list(islice(_expanded(path, values, any_name=True), _MOST_VALUES)) for path in written]
         if len(options) == 1:
             # Among the values of a variable named `path`, a bare slash is seldom Flux's.
             paths = (path for path in options[0] if normal_path(path) != "." or "$" not in written[0])
-            self.installs += [Install([normal_path(path)], at) for path in paths]
+            self.installs += [Install([normal_path(path)], at, is_bootstrap) for path in paths]
         elif options:
-            self.installs.append(Install([normal_path(paths[0]) for paths in options], at))
+            self.installs.append(Install([normal_path(paths[0]) for paths in options], at, is_bootstrap))
 
 
 def with_wildcards(path: str) -> str:

@@ -21,6 +21,7 @@ from .builds import additions_of, build_from_copies, build_from_source
 from .instances import synced_spec
 from .source_artifact import Packing, SourceArtifact, packing_of
 
+_GIVE_VARIABLE = "give it under the cluster's `variables` in krmkit.yaml"
 # Given a kind, a namespace and a name.
 Finder = Callable[[str, str, str], Resource | None]
 
@@ -38,10 +39,10 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
     spec = item.at("spec")
     folder = normal_path(spec.get_str("path"))
     if "${" in folder:
-        raise GapError("its path has a variable whose value is not known here")
+        raise GapError("its path has a variable whose value is not known here", advice=_GIVE_VARIABLE)
     additions = additions_of(spec, item.version)
     if any("${" in path for path in additions.components):
-        raise GapError("a component's path has a variable whose value is not known here")
+        raise GapError("a component's path has a variable whose value is not known here", advice=_GIVE_VARIABLE)
     recipe: list[object] = [folder, additions.key]
 
     def shared_folder(other: KubeObject) -> int:
@@ -129,7 +130,7 @@ def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
     """Return the unit of a folder that Flux is bootstrapped from, until a Kustomization in it takes its place."""
     instances = [one for one in checkout.instances if sync_folder(one.at("sync"), checkout) == folder]
     spec = synced_spec("Kustomization", instances)
-    additions = additions_of(spec)
+    additions = additions_of(spec)._replace(run_steps=checkout.run_steps)
     is_decrypted: bool | None = spec.get("decryption") is not None
     # An overlay may patch the instance, and its variables are not filled in.
     if not instances or spec.has("postBuild") or (checkout.patches_decryption and not is_decrypted):

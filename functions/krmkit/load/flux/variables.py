@@ -1,7 +1,7 @@
 """The variables of a Flux Kustomization's `postBuild`, and an object with them filled in."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -18,10 +18,13 @@ from .substitution import MAX_FILLED, BadExpression, required_variables, substit
 _SECRET_FIELDS = ("data", "stringData")
 
 
-def read_variables(kustomization: Resource, find: Callable[[str, str], Resource | None]) -> Variables | None:
+def read_variables(
+    kustomization: Resource, find: Callable[[str, str], Resource | None], given: Mapping[str, Variable]
+) -> Variables | None:
     """Return a Kustomization's variables, or None if Flux substitutes nothing.
 
-    `find` gives the ConfigMap or Secret of a name, if the repository has it.
+    `find` gives the ConfigMap or Secret of a name, if the repository has it. The variables that are `given` in the
+    config stand in for those that it lacks, and for encrypted ones.
     """
     settings = kustomization.item.at("spec", "postBuild")
     defined: dict[str, Variable] = {}
@@ -36,8 +39,38 @@ def read_variables(kustomization: Resource, find: Callable[[str, str], Resource 
     defined |= {
         key: _variable(kustomization, *settings.field_path, "substitute", key) for key in settings.keys("substitute")
     }
+    defined |= {
+        name: one for name, one in given.items() if (defined[name].value is None if name in defined else is_open)
+    }
     substitutes = defined or is_open or settings.get("substituteStrategy") == "Always"
     return Variables(defined, is_open) if substitutes else None
+
+
+def given_variables(config: KubeObject | None) -> dict[str, dict[str, Variable]]:
+    """Return the `variables` of each cluster of a Repository config."""
+    return (
+        {
+            place.get_str("name", default=""): {
+                key: _variable(Resource(config, config.source), *place.field_path, "variables", key)
+                for key in place.keys("variables")
+            }
+            for place in config.each("spec", "clusters")
+        }
+        if config
+        else {}
+    )
+
+
+def uses_unknown(objects: Iterable[Resource], variables: Variables) -> bool:
+    """Return whether any of the objects has a variable whose value is not known."""
+    texts = (
+        item.to_yaml()
+        for one in objects
+        if (item := one.template or one.item).may_contain("$") and is_substituted(item)
+    )
+    return any(
+        variables.value_of(name) is None for text in texts for name in re.findall(r"(?<!\$)\$\{[#!]?(\w+)", text)
+    )
 
 
 def _variable(holder: Resource, *path: str | int) -> Variable:

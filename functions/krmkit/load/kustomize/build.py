@@ -20,6 +20,7 @@ from ..stage import Stage
 from ..tool_errors import run_tool, without_values
 from ..workspace import Workspace
 from .generated import DECRYPTED_FROM, UNHASHED_NAME, follow_hashed_names, remove_marks
+from .listed_steps import restore_origin, run_listed_steps
 from .merge_schema import EMPTY_SCHEMA
 from .merged_secrets import require_merges_kept_keys
 from .recovery import KustomizeFailed, despite_faults, raising_faults_too
@@ -60,6 +61,8 @@ def build_kustomization(
             fields["resources"] = [*map(os.path.abspath, entries), *fields.get("resources", ())]
         kustomization = stager.visit_top(top, fields, list(generators), is_generated=is_generated)
         check_releases(work, stager.charts)
+        if stager.steps:
+            run_listed_steps(work, stager, top, partial(_objects_so_far, work, stager))
         metadata = [entry.get() for entry in entries_of(kustomization, "buildMetadata")]
         keeps_origins = _WITH_ORIGINS in metadata
         for added in ([] if keeps_origins else [_WITH_ORIGINS], []):
@@ -77,6 +80,14 @@ def build_kustomization(
     if unhashed:
         follow_hashed_names(build.objects, unhashed, build.warnings)
     return build
+
+
+def _objects_so_far(work: Workspace, stager: Stager, folder: str, kustomization: Document) -> list[KubeObject]:
+    """Build one staged folder by itself, with this kustomization."""
+    staged, stager.staged[folder] = stager.staged[folder], kustomization
+    objects = despite_faults(partial(_objects, work, stager, folder, kustomization), work, stager, folder)
+    stager.staged[folder] = staged
+    return objects
 
 
 def _objects(work: Workspace, stager: Stager, top: str, kustomization: Document) -> list[KubeObject]:
@@ -114,6 +125,8 @@ def _take_objects(
     name_of = cache(lambda path: build.name_of(os.path.realpath(os.path.join(top, path))) if path else "")
     unhashed = {}
     for item in objects:
+        if stager.steps:
+            restore_origin(item)
         path, maker = _parse_origin(item.annotation(ORIGIN) or "")
         file = name_of(path)
         # An object whose origin a patch has erased may have come from a chart.
@@ -146,7 +159,7 @@ def _generator_origin(config: KubeObject, top: str) -> str:
 
 def _build_configs(work: Workspace, folder: str, above: tuple[str, ...]) -> list[KubeObject]:
     options = work.options._replace(fetches=False, runs_helm=False, leaves_out_charts=False, decrypter=None)
-    options = options._replace(goes_on=False, rewrites_as_flux=False)
+    options = options._replace(goes_on=False, rewrites_as_flux=False, run_steps=None)
     inner = build_kustomization([work.build.name_of(folder)], options, _KEEP_LOCAL, above=above)
     if inner.left_out:
         raise GapError(

@@ -33,7 +33,7 @@ CHART_PLUGIN = "HelmChartInflationGenerator"
 # kustomize tries a plugin's entry as YAML, and then as a path. No such path is a YAML map.
 _PLAIN_PATH = re.compile(r"[\w./@+ -]+")
 # And no file has a name this long, so a text that ends with it is no path.
-_NO_PATH = " " * 256
+NO_PATH = " " * 256
 # The roles whose lists are written anew.
 _LISTED = ("resource", "component", "plugin")
 _NO_HELM, _USE_RELEASE = "Flux runs kustomize without Helm", "install the chart with a HelmRelease"
@@ -62,6 +62,8 @@ class Stager:
         # The generator whose decrypted objects each added component holds, by the component's name.
         self.decrypted: dict[str, KubeObject] = {}
         self.decrypted_values: set[tuple[KeyPath, str]] = set()
+        # The krmkit steps that kustomizations list, by the entry that stands for each.
+        self.steps: dict[str, KubeObject] = {}
         # Whether a value can be copied from one object to another.
         self.copies_values = False
         self.merges = MergePatches()
@@ -254,11 +256,13 @@ class Stager:
     def _plugins(self, reference: PathReference, folder: str, generators: list[KubeObject]) -> list[str]:
         """Return the entries that replace a plugin's entry. Add the decrypting generators to `generators`."""
         written, is_built = self._configs(reference, folder)
-        kept = []
+        kept: list[KubeObject] = []
+        texts: list[str] = []
         for config in written:
             at = config.location if config.source and not is_built else reference.at.location
             if config.api_version == "builtin" and not config.has("items"):
-                kept += self._builtin(config, folder)
+                kept += (staged := self._builtin(config, folder))
+                texts += [one.to_portable_yaml() for one in staged]
             elif self._work.options.refuses_plugins:
                 problem = f"{config.kind} is a plugin, and Flux runs only kustomize's built-in ones"
                 advice = "list encrypted files under resources" if (config.group, config.kind) in _DECRYPTING else ""
@@ -267,16 +271,19 @@ class Stager:
             elif reference.field == "generators" and (config.group, config.kind) in _DECRYPTING:
                 config.source = at.file
                 generators.append(config)
+            elif config.group == API_GROUP and self._work.options.run_steps:
+                config.source = at.file
+                self.steps[name := self._work.stage.new_name()] = config
+                self._work.build.step_files.append(at.file)
+                texts.append(name)
             elif config.group == API_GROUP:
-                advice = "move this step to krmkit.yaml, where it sees the finished build"
-                raise GapError("kustomize's plugins are off in this build", at, advice=advice)
+                raise GapError("this step is not run, since nothing says that kustomize runs plugins here", at)
             elif (config.group, config.kind) in _DECRYPTING:
                 raise KrmError(f"{config.kind} is a generator", at, advice="list it under generators")
             else:
                 problem = f"{config.kind} is a plugin, and krmkit runs no program that a repository chooses"
                 advice = "pipe `kustomize build --enable-alpha-plugins --enable-exec` into `krmkit render -`"
                 raise GapError(problem, at, advice=advice)
-        texts = [config.to_portable_yaml() for config in kept]
         if not (is_built or reference.is_inline) and len(kept) == len(written):
             # The file keeps its name, which kustomize gives as the origin of what it generates.
             path = self._work.stage.join(folder, reference.entry, reference.at)
@@ -286,7 +293,7 @@ class Stager:
             ):
                 self._work.stage.write(path, "---\n".join(texts).encode())
                 return [entry]
-        return [text + _NO_PATH for text in texts]
+        return [text if text in self.steps else text + NO_PATH for text in texts]
 
     def _configs(self, reference: PathReference, folder: str) -> tuple[list[KubeObject], bool]:
         """Return the plugin configs in an entry, and whether they had to be built."""
@@ -349,13 +356,17 @@ class Stager:
             for item in objects:
                 # A Secret that is made of several files has only its config for a source.
                 item.source = build.name_of(os.path.realpath(item.source or config.source))
-                build.files.setdefault(item.source, "generator input")
-                leaves = [leaf for leaf in item.leaves() if leaf.path[0] not in _IDENTITY]
-                self._work.secrets.extend(leaf.text for leaf in leaves)
-                self.decrypted_values.update((leaf.path, leaf.text) for leaf in leaves if leaf.path != ("type",))
+                self.note_decrypted(item, item.source)
             components += (names := stage_components(objects, folder, self._work.stage))
             self.decrypted |= dict.fromkeys(names, config)
         return components
+
+    def note_decrypted(self, item: KubeObject, file: str) -> None:
+        """Keep an object's values out of messages, and know them again in the output."""
+        self._work.build.files.setdefault(file, "generator input")
+        leaves = [leaf for leaf in item.leaves() if leaf.path[0] not in _IDENTITY]
+        self._work.secrets.extend(leaf.text for leaf in leaves)
+        self.decrypted_values.update((leaf.path, leaf.text) for leaf in leaves if leaf.path != ("type",))
 
     def _note_secrets(self, config: View, *field: str) -> None:
         for literal in entries_of(config, *field):

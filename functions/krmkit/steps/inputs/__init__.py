@@ -92,6 +92,13 @@ class Inputs:
                 self._read_path(path, f"{number}:")
         builds = self._build_all(helm or HelmSettings(), jobs)
         self.built = BuiltObjects(builds)
+        # A steps file that a kustomization lists has had its run.
+        self.listed_steps = {os.path.realpath(file) for build in builds for file in build.step_files}
+        self.steps = [
+            step
+            for step in self.steps
+            if not (step.settings and os.path.realpath(step.settings.location.file) in self.listed_steps)
+        ]
         filled = {build.folder for build in builds if build.objects}
         if in_place and self._read_earlier_output(in_place):
             filled.add(in_place)
@@ -251,9 +258,10 @@ class Inputs:
         from krmkit.load.built_paths import build_all
 
         from .decryption import StepDecrypter
+        from .listed_steps import run_listed
 
         builds, manifests, start = [], [], 0
-        outcomes = build_all([job for _, job in self._jobs], helm, StepDecrypter(), at_once)
+        outcomes = build_all([job for _, job in self._jobs], helm, StepDecrypter(), run_listed, at_once)
         for (end, _), build in zip(self._jobs, outcomes, strict=True):
             with self.warnings.collecting():
                 if isinstance(build, KrmError):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from krmkit.kube import API_GROUP
 from krmkit.load.clusters import DeployedCluster
 from krmkit.load.repository import Followed
 from krmkit.load.source_fields import TEXT, ParsedFiles
@@ -57,6 +58,16 @@ def plan_fix(cluster: str, resource: Resource, changes: list[Correction], files:
             Obstacle(f"the variable {name} is not set", "set it in the unit's postBuild"),
         )
         return planned
+    given = resource.unit.variables.defined.values() if resource.unit and resource.unit.variables else ()
+    configs = {one.holder.file for one in given if one.holder.item.group == API_GROUP}
+    if file := next(
+        (edit.place.file for edits in planned.options for edit in edits if edit.place.file in configs), None
+    ):
+        planned.options = [[]]
+        planned.obstacle = Obstacle(
+            "its variable is defined outside the repository", f"correct it there, and in {file}"
+        )
+        return planned
     for edits in planned.options:
         encrypted = [edit.place.file for edit in edits if files.once(_has_ciphertext, edit.place.file)]
         edits[:] = [edit for edit in edits if edit.place.file not in encrypted]
@@ -83,6 +94,8 @@ def skip_unverifiable_edits(fixes: list[Fix], followed: Followed) -> None:
     for one in fixes:
         for file in sorted({edit.place.file for edits in one.options for edit in edits}):
             obstacle = doubts[one.cluster]
+            if followed.checkout.root.holder_of(file) is not followed.checkout.root:
+                obstacle = Obstacle(f"{file} is in another repository", "correct it there")
             if obstacle is None and (user := users.user_of(file)):
                 obstacle = Obstacle(f"{user} may use {file} too, and was not built", f"make it build, or {BY_HAND}")
             if obstacle:
