@@ -117,7 +117,7 @@ def test_a_global_project_makes_a_refusal_a_gap(krmkit):
     settings = manifest("v1", "ConfigMap", "argocd-cm", "argocd", data={"globalProjects": "- projectName: all"})
     report = check(krmkit, argo_repository(manifest("v1", "ConfigMap", "a", "web"), settings))
     assert not found(report)
-    assert "a global project" in report.gaps["ConfigMap/web/a metadata.namespace"]
+    assert "a global project" in report.gaps["Application/argocd/shop spec.project"]
 
 
 @pytest.mark.parametrize(

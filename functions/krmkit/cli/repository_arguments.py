@@ -40,6 +40,15 @@ def run_diff(arguments: list[str]) -> int:
     return diff_command(_parse(parser, arguments))
 
 
+def run_inventory(arguments: list[str]) -> int:
+    from krmkit.commands.inventory import inventory_command
+    from krmkit.report.inventory.formats import FORMATS
+
+    parser = _parser("inventory", "Print each cluster's networks, administrators and key holders. It needs no key.")
+    parser.add_argument("--format", choices=FORMATS, default="text", help="of the output, on stdout (default: text)")
+    return inventory_command(_parse(parser, arguments))
+
+
 def run_explain(arguments: list[str]) -> int:
     from krmkit.commands.explain import explain_command
 
@@ -88,4 +97,10 @@ def _parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
     return options
 
 
-COMMANDS = {"check": run_check, "build": run_build, "diff": run_diff, "explain": run_explain}
+COMMANDS = {
+    "check": run_check,
+    "build": run_build,
+    "diff": run_diff,
+    "inventory": run_inventory,
+    "explain": run_explain,
+}

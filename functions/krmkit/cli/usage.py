@@ -15,6 +15,7 @@ krmkit renders a cluster's facts into what runs on it.
 usage: krmkit check [REPO] [--fix]                         check a Flux or Argo CD repository
        krmkit build [REPO] [--cluster NAME]                one cluster's objects, as they are applied
        krmkit diff REV [REPO]                              what changes on each cluster
+       krmkit inventory [REPO]                             networks, administrators and key holders
        krmkit explain [RULE]                               a rule's page, or the list of rules
        krmkit render [PATH... | -] [-c FILE]... [-o DIR]   plain manifests in and out
        krmkit graph [PATH... | -] [-c FILE]...             draw addon order and trust as Mermaid
@@ -78,6 +79,7 @@ def _usage_error(command: str, rest: list[str]) -> str:
         "check",
         "build",
         "diff",
+        "inventory",
         "explain",
         "render",
         "graph",

@@ -38,7 +38,7 @@ def require_clusters_of_steps(steps: Sequence[Declaration], clusters: Sequence[D
     """Refuse a step that is for none of the clusters, since it would never run, unless the steps are `render`'s."""
     results = Results()
     for step in steps if clusters and not any(map(_generates, steps)) else ():
-        if not any(_is_for(step, cluster) for cluster in clusters):
+        if not any(is_for(step, cluster) for cluster in clusters):
             names = ", ".join(cluster.name for cluster in clusters)
             results.error(f"this step is for none of the clusters, {names}; correct its label or selector", _at(step))
     results.raise_if_failed()
@@ -71,7 +71,7 @@ def run_checks(
     with confined_to(repository.root):
         for cluster in followed.clusters:
             cluster.stated_only = stated_only
-            outcome.extend(_check_cluster(cluster, [step for step in checking if _is_for(step, cluster)], run))
+            outcome.extend(_check_cluster(cluster, [step for step in checking if is_for(step, cluster)], run))
             progress(f"checked {cluster.name}")
         whole = Cluster(repository=repository, root=repository.root, files=repository.files, checked=repository.checked)
         for step in _decrypting(steps)[-1:]:
@@ -158,6 +158,6 @@ def _decrypting(steps: Sequence[Declaration]) -> list[Declaration]:
     return [step for step in steps if not (step.function.topics or step.function.publishes)]
 
 
-def _is_for(step: Declaration, cluster: DeployedCluster) -> bool:
+def is_for(step: Declaration, cluster: DeployedCluster) -> bool:
     labels = cluster.definition.definition.labels if cluster.definition else {}
     return is_for_cluster(cluster.name, labels, step.clusters, step.selectors)

@@ -4,12 +4,22 @@ import re
 
 from krm_sdk import KubeObject
 
+from .marks import annotation_of, generator_of
+
 # On a plan's copy of a generated binding, and on a ClusterResourceSet's ConfigMap or Secret that holds one.
 REVOCABLE = "krmkit.dev/revocable"
+# On a plan's copy of a generated binding, whose own mark is the plan's: the mark of the step that generated it.
+GRANTED_BY = "krmkit.dev/granted-by"
 
 
 def is_binding(item: KubeObject) -> bool:
     return item.kind in ("RoleBinding", "ClusterRoleBinding")
+
+
+def granting_step(binding: KubeObject) -> str:
+    """Return the mark of the step that generated a binding. Empty if it was written by hand, and only copied."""
+    mark = annotation_of(binding, GRANTED_BY) or generator_of(binding) or ""
+    return "" if mark.startswith("PlanAddons/") else mark
 
 
 def is_revocable(item: KubeObject) -> bool:

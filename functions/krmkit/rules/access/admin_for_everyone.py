@@ -5,7 +5,7 @@ from krmkit.access.bindings import administrators
 from krmkit.access.grants import Everyone
 from krmkit.access.logins import logins
 from krmkit.access.subjects import why_open
-from krmkit.kube.marks import generator_of
+from krmkit.kube.grants import granting_step
 from krmkit.rules import Cluster, Finding, Found, rule
 
 
@@ -26,12 +26,13 @@ def admin_for_everyone(cluster: Cluster) -> Found:
         gets = f"gets {access.role.name} in {access.namespace or 'the whole cluster'}"
         if name in get_args(Everyone) and kind == ("User" if name == "system:anonymous" else "Group"):
             needs_login = name in ("system:authenticated", "system:serviceaccounts")
-            is_meant = bool(generator_of(access.binding.item) or (access.namespace and needs_login))
+            is_meant = bool(granting_step(access.binding.item) or (access.namespace and needs_login))
             problem, advice = f"{name} means everybody, and {gets}", "bind only those who need it"
         elif kind != "ServiceAccount" and (taken := why_open(access.subject, cluster.once(logins).providers)):
             is_meant = ci_jobs.is_pull_request(name)
             problem, advice = f"{taken[0]}, which {gets}", taken[1]
         else:
             continue
+        is_meant |= access.binding.resource.lacks_values
         at = access.at.at("name").location
         yield Finding(problem=problem, advice=advice, at=at, severity="warning" if is_meant else None)

@@ -36,7 +36,7 @@ def metrics_server(cluster: Cluster) -> Found:
 
 def _containers(cluster: Cluster) -> Iterator[Location | Gap | None]:
     """Yield the place of each metrics-server that verifies kubelets against the cluster's CA, and None for another."""
-    for item in cluster.items:
+    for item in (resource.item for resource in cluster.resources if not resource.lacks_values):
         pod = pod_spec(item) if item.may_contain(_NAME) else None
         for container in containers(pod, init=False) if pod else ():
             if image_is(image_name(container.get_str("image", default="")), _NAME):

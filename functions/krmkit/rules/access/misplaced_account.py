@@ -24,7 +24,7 @@ def misplaced_account(cluster: Cluster) -> Found:
         kind, name, namespace = access.subject
         if kind != "ServiceAccount" or (name, namespace) in existing or name == "default":
             continue
-        if namespace in with_charts or UNFILLED.search(namespace):
+        if access.binding.resource.lacks_values or namespace in with_charts or UNFILLED.search(namespace):
             continue
         places = made.get((access.binding.resource.unit, name), ())
         unbound = [one for one in places if (access.binding.item, kind, name, one) not in bound]

@@ -1,4 +1,4 @@
-from krmkit.access.applied import Applied, applied_objects
+from krmkit.access.applied import applied_objects
 from krmkit.access.bindings import granted
 from krmkit.access.grants import RoleRef
 from krmkit.access.roles import Roles
@@ -19,30 +19,25 @@ def missing_role(cluster: Cluster) -> Found:
     yield from found.gaps
     if found.access:
         cluster.note_checked("access")
-    roles = cluster.once(Roles)
+    roles, applied = cluster.once(Roles), cluster.once(applied_objects)
+    made = {(one.resource.unit, one.item.name): one.namespace for one in applied.of_kind("Role")}
     for access in {access.binding.item: access for access in found.access if access.rules is None}.values():
         role, binding = access.role, access.binding
-        if is_built_in(role.name) or UNFILLED.search(role.name + binding.namespace):
+        if binding.resource.lacks_values or is_built_in(role.name) or UNFILLED.search(role.name + binding.namespace):
             continue
         at = binding.at.at("roleRef", "name").location
         other = RoleRef("Role" if role.kind == "ClusterRole" else "ClusterRole", role.name)
         problem = f"there is no {role.kind} {role.name}" + (f" in {binding.namespace}" if role.kind == "Role" else "")
         if roles.has(other, binding.namespace):
-            yield Finding(problem=f"{problem}, but there is a {other.kind} of that name", advice=_KIND, at=at)
-        elif _may_come_from_elsewhere(role, binding, cluster):
+            advice = "correct the kind, and give the binding a new name, since its role cannot be changed"
+            yield Finding(problem=f"{problem}, but there is a {other.kind} of that name", advice=advice, at=at)
+        elif role.kind == "Role" and (namespace := made.get((binding.resource.unit, role.name))):
+            advice = "put the role and the binding in one namespace"
+            yield Finding(problem=f"{problem}, but there is one in {namespace}", advice=advice, at=at)
+        elif applied.gaps or not cluster.is_complete(role.kind) or cluster.once(_has_roles_of_its_own):
             yield Gap(why="its role is not in the repository, and may come from what was not built", at=at)
         else:
             yield Finding(problem=problem, advice="correct the name, or add the role", at=at)
-
-
-_KIND = "correct the kind, and give the binding a new name, since its role cannot be changed"
-
-
-def _may_come_from_elsewhere(role: RoleRef, binding: Applied, cluster: Cluster) -> bool:
-    if cluster.gaps or cluster.failures or cluster.once(applied_objects).gaps or cluster.once(_has_roles_of_its_own):
-        return True
-    places = {chart.namespace for chart in cluster.unrendered_charts}
-    return bool(places) and (role.kind == "ClusterRole" or not places.isdisjoint(["", binding.namespace]))
 
 
 def _has_roles_of_its_own(cluster: Cluster) -> bool:

@@ -35,19 +35,20 @@ def _judge(application: Resource, objects: list[Resource], projects: Projects, c
     name = field.get_text() or "default"
     if not (candidates := projects.named(name, application)):
         if name != "default":
-            yield Gap(why="its AppProject is not in the repository", at=field.location)
+            yield Gap(why="its AppProject is not among the objects that were built", at=field.location)
         return
     cluster.note_checked("access")
     # Of several projects that it may be in, all must refuse.
     first, *others = (dict(_refusals(one, application.item, objects, projects)) for one in candidates)
     for (what, key), place in first.items():
-        if all((what, key) in other for other in others) and not UNFILLED.search(what):
-            if projects.may_permit_more(name, key):
-                why = "its AppProject does not permit this, but a variable, a global project or a Secret may"
-                yield Gap(why=why, at=place.location)
-            else:
-                problem = f"the AppProject {name} does not permit {what}"
-                yield Finding(problem=problem, advice=f"correct this, or the project's {key}", at=place.location)
+        if UNFILLED.search(what) or not all((what, key) in other for other in others):
+            continue
+        if projects.may_permit_more(name, key):
+            why = "its AppProject does not permit all that it needs, but a variable, a global project or a Secret may"
+            yield Gap(why=why, at=field.location)
+        else:
+            problem = f"the AppProject {name} does not permit {what}"
+            yield Finding(problem=problem, advice=f"correct this, or the project's {key}", at=place.location)
 
 
 def _refusals(
@@ -60,7 +61,7 @@ def _refusals(
     destination = application.at("spec", "destination")
     target, own = destination.get_str("name") or destination.get_str("server"), destination.get_text("namespace") or ""
     spaces: dict[str, View] = {own: destination}
-    for resource in (one for one in objects if not _is_left_out(one.item)):
+    for resource in (one for one in objects if not (one.lacks_values or _is_left_out(one.item))):
         item, scopes = resource.item, projects.scopes_of(resource.item)
         if not any(permits_kind(project, item, is_namespaced=scope) for scope in scopes):
             key = f"{'namespace' if scopes[0] else 'cluster'}ResourceWhitelist or Blacklist"

@@ -3,7 +3,7 @@ from krmkit.access.grants import Member
 from krmkit.access.logins import logins
 from krmkit.access.server_files import UNFILLED
 from krmkit.access.subjects import is_built_in, why_unreachable
-from krmkit.kube.marks import generator_of
+from krmkit.kube.grants import granting_step
 from krmkit.rules import Cluster, Finding, Found, rule
 
 
@@ -23,7 +23,7 @@ def unreachable_subject(cluster: Cluster) -> Found:
         access
         for access in everything
         if access.subject.kind in ("User", "Group") and not UNFILLED.search(access.subject.name)
-        if not (access.binding.resource.chart or generator_of(access.binding.item))
+        if not (access.binding.resource.chart or granting_step(access.binding.item))
     ]
     if not named:
         return

@@ -1,6 +1,6 @@
 """Matches the providers that the step declares with those that the input defines."""
 
-from krm_sdk import KrmError, Results
+from krm_sdk import KrmError, Location, Results
 from krmkit.access.ci_jobs import system_of
 from krmkit.access.grants import LazyLocation
 from krmkit.access.providers import Found, Mapping, Provider, Rules, flag_username, make_provider
@@ -52,6 +52,12 @@ class Providers:
             return _one(matches, at)
         problem = f"no known provider has a {system} issuer, so the prefix of this identity is unknown"
         raise KrmError(problem, at, advice="declare one under providers, or choose one with `provider: NAME`")
+
+
+def stated_providers(settings: Spec) -> list[Provider]:
+    """Return the providers whose issuer and names the step states in full, with no template."""
+    specs = (spec for spec in settings.providers if spec.issuer_url and not spec.leaves_names_to_input)
+    return [_as_declared(spec, LazyLocation(Location)) for spec in specs if "{cluster" not in repr(spec)]
 
 
 def _resolve(spec: ProviderSpec, found: list[Provider], at: LazyLocation) -> Provider:

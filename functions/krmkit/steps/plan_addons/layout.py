@@ -5,6 +5,7 @@ import re
 from krm_sdk import KrmError, KubeObject, ResourceList, Results
 from krmkit.definitions.namespaces import protection_for
 from krmkit.kube import KUSTOMIZE
+from krmkit.kube.grants import GRANTED_BY, granting_step, is_binding
 from krmkit.kube.marks import GENERATED_BY, LOCAL_CONFIG
 from krmkit.sops import has_sops_block
 from krmkit.steps.engine.step import Step
@@ -139,6 +140,9 @@ def _assign_files(folder: str, items: list[KubeObject], delivery: Delivery, step
 
 def _publish(generated: list[KubeObject], untouched: set[KubeObject], step: Step, resources: ResourceList) -> None:
     """Publish the generated objects. The `untouched` sources are hidden meanwhile, or their copies would clash."""
+    for item in filter(is_binding, generated):
+        if mark := granting_step(item):
+            item.set_annotation(GRANTED_BY, mark)
     before = list(resources.items)
     resources.remove(*untouched)
     step.publish(resources, generated)

@@ -1,0 +1,1 @@
+"""What `krmkit inventory` says of each cluster, and its formats."""
