@@ -90,8 +90,8 @@ ONLY_PROD = step("Repository", "{clusters: [{name: prod, entry: clusters/prod, d
 @pytest.mark.parametrize(
     ("files", "arguments", "said"),
     [
-        ({}, ["--entry", "clusters/prod"], "the cluster at clusters/test uses base/cni.yaml too"),
-        ({"krmkit.yaml": ONLY_PROD}, [], "the cluster at clusters/test uses base/cni.yaml too"),
+        ({}, ["--entry", "clusters/prod"], "the cluster at clusters/test share base/cni.yaml"),
+        ({"krmkit.yaml": ONLY_PROD}, [], "the cluster at clusters/test share base/cni.yaml"),
         ({"overlays/test/kustomization.yaml": "resources: [../../base, gone.yaml]\n"}, [], "may use base/cni.yaml too"),
     ],
     ids=["not named", "not listed", "broken"],

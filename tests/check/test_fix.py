@@ -172,7 +172,8 @@ def two_clusters(second):
 def test_a_shared_base_is_left_alone_and_the_advice_works(krmkit, second):
     done = check(krmkit, two_clusters(second), "--fix")
     assert (done.status, done.changed) == (1, {})
-    assert "uses cni/a.yaml too, and does not call for this value; set it for prod alone" in done.said
+    assert "prod and the cluster test share cni/a.yaml but need different values; use a patch or a variable" in done.said
+    assert "run with --fix" not in done.said
     patches = {
         f"clusters/{name}/cni.yaml": unit("cni", "./cni", patches=[{"patch": PATCH}]) for name in ("prod", "test")
     }
@@ -277,4 +278,4 @@ def test_a_hubs_variable_is_not_corrected_for_a_cluster_that_did_not_ask(krmkit)
     files = bootstrap("hub") | {"clusters/hub/all.yaml": config_map("settings", PODS=WRONG) + "".join(units)}
     report = check(krmkit, files | {"infra/flannel.yaml": flannel("${PODS}"), "prod.yaml": definition()}, "--fix")
     assert (report.status, report.changed) == (1, {})
-    assert "the cluster edge uses clusters/hub/all.yaml too" in report.said
+    assert "the cluster edge share clusters/hub/all.yaml" in report.said

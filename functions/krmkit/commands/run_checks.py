@@ -28,6 +28,7 @@ from krmkit.steps.engine.run import Declaration, Run
 from krmkit.trust.check_spec import TRUST_RULES
 
 from .access_checks import check_access
+from .shared_values import with_shared_advice
 
 _GENERATES = "this step generates objects, which `check` does not compare with the repository"
 # These read what is written, so they see what is still encrypted. The others see what a step has decrypted.
@@ -62,7 +63,8 @@ def run_checks(
 ) -> Outcome:
     """Return what the rules find in each cluster, and then in the repository's files."""
     repository, outcome = followed.repository, Outcome()
-    run = partial(_run, files=ParsedFiles(repository.root), wanted=topics, excuses=repository.excuses)
+    files = ParsedFiles(repository.root)
+    run = partial(_run, files=files, wanted=topics, excuses=repository.excuses)
     generating = list(filter(_generates, steps))
     advice = "run `krmkit render -o DIR --check` for that"
     outcome.gaps += [Gap(what=step.mark, why=_GENERATES, advice=advice, at=_at(step)) for step in generating]
@@ -73,6 +75,7 @@ def run_checks(
             cluster.stated_only = stated_only
             outcome.extend(_check_cluster(cluster, [step for step in checking if is_for(step, cluster)], run))
             progress(f"checked {cluster.name}")
+        outcome.findings = with_shared_advice(outcome.findings, [*followed.clusters, *followed.others], files)
         whole = Cluster(repository=repository, root=repository.root, files=repository.files, checked=repository.checked)
         for step in _decrypting(steps)[-1:]:
             from krmkit.steps.decrypt_sops.repository import verify_files

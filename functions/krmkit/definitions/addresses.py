@@ -12,6 +12,8 @@ from krmkit.sops import is_ciphertext
 
 Address = IPv4Address | IPv6Address
 
+# Stands for a value that a template computes, or gives only under a condition. It is a plain YAML scalar anywhere.
+TEMPLATED = "$templated#%"
 _DOMAIN = r"[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?(\.[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?)*"
 
 
@@ -33,6 +35,9 @@ def is_unrendered(text: str) -> bool:
 
 def require_final(text: str, at: Location) -> None:
     """Refuse text that another tool should have replaced by now."""
+    if TEMPLATED in text:
+        problem = "a template computes this value, or gives it only under a condition"
+        raise GapError(problem, at, advice="write it out, outside every condition")
     if is_unrendered(text):
         problem = "the template was not substituted"
         raise GapError(problem, at, advice="run `clusterctl generate` or envsubst first, or write the value")

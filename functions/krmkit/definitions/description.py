@@ -10,7 +10,7 @@ from krm_sdk import KrmError, KubeObject, Location, Result, View
 from krmkit.kube.references import Index
 from krmkit.model.gap import GapError
 
-from .addresses import Address, Endpoint, read_address, read_domain, read_endpoint
+from .addresses import Address, Endpoint, is_address, read_address, read_domain, read_endpoint
 from .cluster_api import CONTROL_PLANES
 from .definitions import Definition
 from .kinds import kind_of
@@ -18,6 +18,10 @@ from .ranges import Range, Ranges
 from .readers import Kind, Reader, text_of
 
 DEFAULT_DOMAIN = "cluster.local"
+
+
+class KubeletsDisagree(GapError):
+    """The kubelets have different DNS addresses, so the DNS Service's is unknown."""
 
 
 class StatedAddress(NamedTuple):
@@ -57,6 +61,24 @@ class Description(msgspec.Struct, frozen=True):
     @property
     def nodes(self) -> Ranges:
         return self._kind.nodes(self.item, self._index)
+
+    @property
+    def addresses(self) -> list[StatedAddress]:
+        """The nodes' addresses, each once."""
+        found: dict[str, StatedAddress] = {}
+        for place in self._kind.addresses(self.item, self._index):
+            for entry in place.each() if place.is_list() else [place]:
+                for text in filter(is_address, re.split(r"/\d+|[,\s]", str(entry.get()))):
+                    found.setdefault(text, StatedAddress(read_address(text, entry.location), entry.location))
+        return list(found.values())
+
+    @property
+    def node_count(self) -> int:
+        return self._kind.node_count(self.item, self._index)
+
+    @property
+    def block_sizes(self) -> dict[int, int]:
+        return self._kind.block_sizes(self.item, self._index)
 
     @property
     def has_flat_network(self) -> bool:
@@ -147,7 +169,7 @@ def _addresses_at(place: View) -> Iterator[StatedAddress]:
 def _require_same(stated: StatedAddress, other: Address) -> None:
     if stated.address != other:
         problem = f"the kubelets disagree on the DNS address: these have {stated.address}, and others {other}"
-        raise GapError(problem, stated.location, advice="give all of them the same")
+        raise KubeletsDisagree(problem, stated.location, advice="give all of them the same")
 
 
 def describe(definition: Definition, items: Sequence[KubeObject] | Index) -> Description:

@@ -107,6 +107,7 @@ SERVER_CONFIG = Kind(
     _ranges("service-cidr", "services"),
     domain=lambda config, _: flag_values(config, "cluster-domain")[-1:],
     kubelets=_kubelets,
+    addresses=lambda config, _: flag_values(config, "node-ip") + flag_values(config, "advertise-address"),
     tool="k3s",
     recognises=_is_server_config,
 )

@@ -8,11 +8,24 @@ from krmkit.kube import CLUSTER_API
 from krmkit.kube.references import Index
 from krmkit.model.gap import GapError
 
-from . import cluster_api, k3s, talos
+from . import ansible, cluster_api, k3s, talos, talos_tools
 from .addresses import is_unrendered
 from .parts import documents_in, unread
 from .ranges import Ranges, ranges_at
-from .readers import Kind, Reader, all_kubelets, field, fields, kubeadm_flags, ranges_in, ranges_or, same_file, text_of
+from .readers import (
+    Kind,
+    Reader,
+    all_kubelets,
+    block_sizes_in,
+    field,
+    fields,
+    found_at,
+    kubeadm_flags,
+    ranges_in,
+    ranges_or,
+    same_file,
+    text_of,
+)
 
 _NODE_CONFIGS = ("InitConfiguration", "JoinConfiguration")
 
@@ -99,6 +112,12 @@ def _kubeadm_kubelets(item: KubeObject, index: Index) -> list[list[View]]:
     return _kubeadm_groups([config for kind in kinds for config in same_file(item, index, kind)])
 
 
+def _kubeadm_addresses(item: KubeObject, index: Index) -> list[View]:
+    configs = (config for kind in _NODE_CONFIGS for config in same_file(item, index, kind))
+    paths = ("localAPIEndpoint.advertiseAddress", "controlPlane.localAPIEndpoint.advertiseAddress")
+    return [place for config in configs for place in found_at(config, *paths)]
+
+
 def kind_patches(holders: list[View], word: str) -> list[View]:
     """Return the merge patches of kubeadm's configuration that `word` matches."""
     for patch in (patch for holder in holders for patch in holder.each("kubeadmConfigPatchesJSON6902")):
@@ -154,6 +173,33 @@ def _eks_services(item: KubeObject, index: Index) -> Ranges:
     return ranges_or(network.at("serviceIPv4CIDR"), "".join(defaults[:1]))
 
 
+def _openshift_node_count(item: KubeObject, _: Index) -> int:
+    counts = (place.get() for place in found_at(item, "controlPlane.replicas", "compute.*.replicas"))
+    return sum(count for count in counts if isinstance(count, int))
+
+
+def _openshift_block_sizes(item: KubeObject, _: Index) -> dict[int, int]:
+    entries = (entry for entry in found_at(item, "networking.clusterNetwork.*") if entry.get("hostPrefix"))
+    sizes = [(6 if ":" in str(entry.get("cidr")) else 4, entry.get_int("hostPrefix", default=0)) for entry in entries]
+    # Of several ranges of one family, the smallest blocks count.
+    return dict(sorted(sizes))
+
+
+def _openshift_addresses(item: KubeObject, _: Index) -> list[View]:
+    platforms = [item.at("platform", name) for name in item.keys("platform") if item.is_map("platform", name)]
+    return [platform.at(key) for platform in platforms for key in ("apiVIP", "apiVIPs", "ingressVIP", "ingressVIPs")]
+
+
+_OPENSHIFT = Kind(
+    ranges_in("networking.clusterNetwork", "networking.clusterNetworks", default="10.128.0.0/14"),
+    ranges_in("networking.serviceNetwork", "networking.serviceCIDR", default="172.30.0.0/16"),
+    ranges_in("networking.machineNetwork", "networking.machineCIDR"),
+    addresses=_openshift_addresses,
+    node_count=_openshift_node_count,
+    block_sizes=_openshift_block_sizes,
+    tool="OpenShift",
+    recognises=lambda item: item.has("baseDomain") and (item.has("platform") or item.has("networking")),
+)
 # By kind and API group: kind and Cluster API both have a `Cluster`.
 KINDS = {
     ("Cluster", CLUSTER_API): cluster_api.CLUSTER,
@@ -185,6 +231,7 @@ KINDS = {
         name="clusterName",
         domain=fields("networking.dnsDomain"),
         kubelets=_kubeadm_kubelets,
+        addresses=_kubeadm_addresses,
         endpoint=fields("controlPlaneEndpoint"),
         version=fields("kubernetesVersion"),
     ),
@@ -194,6 +241,8 @@ KINDS = {
         name="name",
         domain=lambda item, _: _kind_networking(item, "dnsDomain"),
         kubelets=_kind_kubelets,
+        node_count=lambda item, _: len(item.each("nodes")),
+        block_sizes=lambda item, _: block_sizes_in([item.to_yaml()]),
     ),
     ("TenantControlPlane", "kamaji.clastix.io"): Kind(
         ranges_in("spec.networkProfile.podCidrs", "spec.networkProfile.podCidr"),
@@ -210,6 +259,7 @@ KINDS = {
         domain=fields("spec.network.clusterDomain"),
         endpoint=fields("spec.api.externalAddress", "spec.api.port"),
         kubelets=_k0s_kubelets,
+        addresses=lambda item, _: found_at(item, "spec.api.address"),
         dns_offset=lambda services: 2 if services.num_addresses <= 8 else 10,
     ),
     ("ClusterConfig", "eksctl.io"): Kind(
@@ -223,8 +273,12 @@ KINDS = {
     ),
     ("KubeNetworkConfig", ""): talos.NETWORK_CONFIG,
 }
-# Tools' own files, which have no kind.
-FILES = (talos.MACHINE, talos.TALHELPER, k3s.SERVER_CONFIG)
+# Tools' own files, by their kind and API version. Most have neither.
+FILES = {
+    ("", ""): (talos.MACHINE, talos_tools.TOPF, talos.TALHELPER, k3s.SERVER_CONFIG, ansible.K3S_ROLE),
+    ("Cluster", ""): (talos_tools.OMNI,),
+    ("", "v1"): (_OPENSHIFT,),
+}
 
 
 def looks_like_definition(path: str, data: bytes) -> bool:
@@ -234,7 +288,7 @@ def looks_like_definition(path: str, data: bytes) -> bool:
     text = re.sub(r"(?m)^[ \t]*#.*", "", data.decode(errors="replace"))
     if is_unrendered(text):
         return False
-    if os.path.basename(path).startswith("talconfig."):
+    if os.path.basename(path).startswith(("talconfig.", "topf.", "install-config.")):
         return True
     top = dict(re.findall(r"""(?m)^([\w-]+)\+?:[ \t]*["']?([\w./-]*)""", text))
     # The documents of a file are not told apart, so a kind may go with any of its API groups.
@@ -251,6 +305,6 @@ def management_groups() -> tuple[str, ...]:
 
 
 def kind_of(item: KubeObject) -> Kind | None:
-    if name := item.kind:
-        return KINDS.get((name, item.group))
-    return None if item.api_version else next((kind for kind in FILES if kind.recognises(item)), None)
+    if files := FILES.get((item.kind, item.api_version)):
+        return next((kind for kind in files if kind.recognises(item)), None)
+    return KINDS.get((item.kind, item.group))

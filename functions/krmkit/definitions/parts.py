@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from krm_sdk import KrmError, KubeObject, Location, View, decode_text, parse_documents
 from krmkit.model.gap import GapError
@@ -9,6 +11,7 @@ from krmkit.root import Root
 from krmkit.sops import is_ciphertext
 
 from .addresses import is_unrendered
+from .templates import is_template_file, literal_yaml
 
 # A line that a template or a variable fills with keys of its own, and not one that only steers the template.
 _ANY_KEYS = r"(?m)^[ \t]*(\$\{|\{%-?\s*include|\{\{(?!-?\s*(if|else|end|range|with|/\*|\$\w+\s*:?=)))"
@@ -39,10 +42,14 @@ def read_part(path: str, definition: KubeObject, at: Location) -> str:
         raise unread(at, error.results[0].problem, error.results[0].advice or "make it readable") from None
 
 
-def documents_in(text: str, source: str, word: str, at: Location) -> list[View]:
-    """Return a part's documents. A text that cannot be parsed has none, unless it could set what `word` matches."""
+def documents_in(text: str, source: str, word: str, at: Location, data: Mapping[str, Any] = {}) -> list[View]:
+    """Return a part's documents. A text that cannot be parsed has none, unless it could set what `word` matches.
+
+    Of a template, the literal parts are read, and the values that it takes from `data`.
+    """
+    literal = literal_yaml(text, data) if is_template_file(source) else text
     try:
-        documents: list[View] | None = list(parse_documents(text, source=source))
+        documents: list[View] | None = list(parse_documents(literal, source=source))
     except KrmError:
         documents = None
     for document in documents or ():

@@ -1,7 +1,7 @@
 """What a kind of cluster definition is, and the readers that its row is made of."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -55,6 +55,29 @@ def ranges_in(*paths: str, default: str = "") -> Reader[Ranges]:
 
 def fields(*paths: str) -> Reader[list[View]]:
     return lambda item, _: [field(item, path) for path in paths]
+
+
+def found_at(item: View, *paths: str) -> list[View]:
+    """Return the places that these paths lead to, in which `*` stands for each entry of a list."""
+    with suppress(KrmError):
+        return [place for path in paths for place in item.find(path)]
+    return []
+
+
+def block_sizes_in(texts: Iterable[str]) -> dict[int, int]:
+    """Return the prefix length of a node's block in each family, from configs in the order of applying.
+
+    It is empty if they switch the blocks off, or name the setting without a plain number.
+    """
+    sizes = {4: 24, 6: 64}
+    code = re.sub(r"(?m)^[ \t]*#.*", "", "\n".join(texts))
+    for family, size in re.findall(
+        r"(?i)node-?cidr-?mask-?size(?:-?ipv([46]))?[\s:=\"',]*(?:value\W*)?(\d{0,3})", code
+    ):
+        if not size:
+            return {}
+        sizes[int(family) if family else 6 if int(size) > 32 else 4] = int(size)
+    return {} if re.search(r"allocate-node-cidrs\W+(value\W+)?false", code) else sizes
 
 
 def all_kubelets(*paths: str) -> Reader[list[list[View]]]:
@@ -126,6 +149,11 @@ class Kind(msgspec.Struct, frozen=True):
     kubelets: Reader[list[list[View]]] = all_kubelets()
     # The host, and then any port.
     endpoint: Reader[list[View]] = fields()
+    # The nodes' own addresses, and those that they share. A name or a template among them is passed over.
+    addresses: Reader[list[View]] = fields()
+    # How many nodes it has, or 0 if it does not say, and the prefix length of each node's block of pods, by family.
+    node_count: Reader[int] = lambda *_: 0
+    block_sizes: Reader[dict[int, int]] = lambda *_: {}
     # Which address of the service range the DNS Service has, unless one is stated.
     dns_offset: Callable[[Network], int] = lambda _: 10
     # Whether pods may take their addresses from the nodes' network.
@@ -134,6 +162,6 @@ class Kind(msgspec.Struct, frozen=True):
     is_on_management: bool = False
     # Warnings of what the definition says in vain.
     conflicts: Reader[list[Result]] = lambda *_: []
-    # For a file with no kind: what to call it, and how it is told from others.
+    # For a tool's file that its kind does not tell: what to call it, and how it is told from others.
     tool: str = ""
     recognises: Callable[[KubeObject], bool] = lambda _: False

@@ -13,7 +13,8 @@ from krmkit.model.gap import GapError
 
 from .parts import unread
 from .ranges import Ranges, ranges_at
-from .readers import Kind, Reader, fields, ranges_or, same_file
+from .readers import Kind, Reader, fields, found_at, same_file
+from .talos_generated import Patched, kubelet_groups, patched_kind
 from .talos_patches import (
     DNS,
     DOMAIN,
@@ -21,7 +22,6 @@ from .talos_patches import (
     NAME,
     PODS,
     SERVICES,
-    Edit,
     Setting,
     edits_in,
     files_beside,
@@ -36,6 +36,7 @@ _OTHER_KEYS = {
     "allowSchedulingOnControlPlanes", "additionalMachineCertSans", "additionalApiServerCertSans", "cniConfig",
     "patches", "nodes", "imageFactory", "controlPlane", "worker", "inlineManifests", "metadata", "sops",
 }  # fmt: skip
+_INTERFACE_ADDRESSES = ("addresses", "vip.ip", "vlans.*.addresses")
 
 
 def _is_machine(item: KubeObject) -> bool:
@@ -88,18 +89,20 @@ def _machine_ranges(setting: Setting) -> Reader[Ranges]:
     return lambda item, index: next(map(ranges_at, _machine_field(setting)(item, index)), ())
 
 
-def _kubelet_groups(places: list[list[View]]) -> list[list[View]]:
-    """Return groups of kubelets from the places of each DNS setting. Patches add to a list, so all must agree."""
-    stated = [found for found in places if found]
-    return [[place, *(found[0] for found in stated[1:])] for place in stated[0]] if stated else [[]]
-
-
 def _machine_kubelets(item: KubeObject, index: Index) -> list[list[View]]:
     own = _own_documents(item, index)
     # The last two settings have one word.
     files = [own, *(documents for setting in DNS[:2] for documents in related_files(own, item, setting))]
-    groups = [_kubelet_groups([_stated(documents, setting) for setting in DNS]) for documents in files]
+    groups = [kubelet_groups([_stated(documents, setting) for setting in DNS]) for documents in files]
     return groups[0] + [group for found in groups[1:] for group in found if group]
+
+
+def _machine_addresses(item: KubeObject, index: Index) -> list[View]:
+    paths = [f"machine.network.interfaces.*.{path}" for path in _INTERFACE_ADDRESSES]
+    places = [place for document in _own_documents(item, index) for place in found_at(document, *paths)]
+    return places + [
+        one for link in same_file(item, index, "LinkConfig") for one in found_at(link, "addresses.*.address")
+    ]
 
 
 NETWORK_CONFIG = Kind(
@@ -108,6 +111,7 @@ NETWORK_CONFIG = Kind(
     domain=_machine_field(DOMAIN),
     kubelets=_machine_kubelets,
     endpoint=_machine_field(ENDPOINT),
+    addresses=_machine_addresses,
 )
 MACHINE = msgspec.structs.replace(NETWORK_CONFIG, name=NAME.path, tool="Talos", recognises=_is_machine)
 
@@ -145,55 +149,14 @@ def listed_patches(holders: Sequence[View], config: KubeObject, setting: Setting
     return [document for entry in entries for document in listed_patch(entry, config, setting)]
 
 
-def _edits(nodes: _Nodes, config: KubeObject, setting: Setting) -> list[Edit]:
-    return list(edits_in(listed_patches(nodes.holders, config, setting), setting))
+def _talhelper_patches(config: KubeObject, _: Index, setting: Setting) -> Iterator[Patched]:
+    for nodes in node_groups(config):
+        yield Patched(nodes.is_control_plane, listed_patches(nodes.holders, config, setting))
 
 
-def _edits_by_group(config: KubeObject, setting: Setting) -> list[list[Edit]]:
-    """Return the control plane's edits of a cluster-wide setting, and those of workers that have any."""
-    found = [(nodes, _edits(nodes, config, setting)) for nodes in node_groups(config)]
-    return [edits for nodes, edits in found if edits or nodes.is_control_plane]
-
-
-def _require_agreement(values: list[object], setting: Setting, config: KubeObject) -> None:
-    if any(value != values[0] for value in values):
-        problem = f"the patches give the nodes different values of {setting.path}"
-        raise GapError(problem, config, advice="set it once, for all nodes")
-
-
-def _talhelper_ranges(key: str, setting: Setting, default: str) -> Reader[Ranges]:
-    def patched(config: KubeObject, edits: list[Edit]) -> Ranges:
-        # Only the last whole list counts, with the edits after it.
-        start = max((number for number, edit in enumerate(edits) if not edit.position), default=-1)
-        ranges = list(ranges_or(edits[start].value if start >= 0 else config.at(key), default))
-        for value, index, operation in edits[start + 1 :]:
-            position = int(index) if index.isdecimal() else len(ranges)
-            ranges[position : position + (operation != "add")] = ranges_at(value)
-        return tuple(ranges)
-
-    def read(config: KubeObject, _: Index) -> Ranges:
-        found = [patched(config, edits) for edits in _edits_by_group(config, setting)]
-        _require_agreement([[cidr.network for cidr in ranges] for ranges in found], setting, config)
-        return found[0]
-
-    return read
-
-
-def _talhelper_field(key: str, setting: Setting) -> Reader[list[View]]:
-    def read(config: KubeObject, _: Index) -> list[View]:
-        found = [edits[-1].value if edits else config.at(key) for edits in _edits_by_group(config, setting)]
-        _require_agreement([place.get() for place in found], setting, config)
-        return found[:1]
-
-    return read
-
-
-def _talhelper_kubelets(config: KubeObject, _: Index) -> list[list[View]]:
-    return [
-        group
-        for nodes in node_groups(config)
-        for group in _kubelet_groups([places_in(_edits(nodes, config, setting)) for setting in DNS])
-    ]
+def _talhelper_node_count(config: KubeObject, _: Index) -> int:
+    """Count the nodes. One entry may list several addresses, each for a node."""
+    return sum(str(node.get("ipAddress")).count(",") + 1 for node in config.each("nodes"))
 
 
 def _is_talconfig(item: KubeObject) -> bool:
@@ -210,14 +173,17 @@ def _is_talconfig(item: KubeObject) -> bool:
     return "talconfig" in os.path.basename(item.source) or (has_own_nodes and _OTHER_KEYS.issuperset(item.keys()))
 
 
-TALHELPER = Kind(
-    _talhelper_ranges("clusterPodNets", PODS, "10.244.0.0/16"),
-    _talhelper_ranges("clusterSvcNets", SERVICES, "10.96.0.0/12"),
+TALHELPER = patched_kind(
+    _talhelper_patches,
+    pods="clusterPodNets",
+    services="clusterSvcNets",
+    domain="domain",
+    endpoint="endpoint",
     name="clusterName",
-    domain=_talhelper_field("domain", DOMAIN),
-    kubelets=_talhelper_kubelets,
     version=fields("kubernetesVersion"),
-    endpoint=_talhelper_field("endpoint", ENDPOINT),
-    tool="Talos",
+    addresses=lambda config, _: found_at(
+        config, "nodes.*.ipAddress", *(f"nodes.*.networkInterfaces.*.{path}" for path in _INTERFACE_ADDRESSES)
+    ),
+    node_count=_talhelper_node_count,
     recognises=_is_talconfig,
 )

@@ -110,9 +110,9 @@ def listed_patch(entry: View, config: KubeObject, setting: Setting) -> list[View
 
 
 def listed_file(entry: View, config: KubeObject, setting: Setting) -> list[View]:
-    """Return the documents of a file that talconfig.yaml names, with or without `@`."""
+    """Return the documents of a file that a definition names, with or without `@`."""
     if not config.source:
-        raise unread(entry, "the folder of talconfig.yaml is not known")
+        raise unread(entry, "the folder of the definition is not known")
     name = entry.get_str(default="").removeprefix("@").strip()
     path = os.path.normpath(os.path.join(os.path.dirname(config.source), name))
     return documents_in(read_part(path, config, entry.location), path, setting.word, entry.location)

@@ -10,6 +10,8 @@ from shutil import which
 
 from krm_sdk import KrmError, KubeObject, Location, Result, View, parse_documents, parse_objects
 from krmkit.definitions import is_definition, looks_like_definition
+from krmkit.definitions.files import template_definitions
+from krmkit.definitions.templates import is_template_file
 from krmkit.files import KUSTOMIZATIONS, read_bytes
 from krmkit.globs import is_selected
 from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE, FLUX_SOURCES
@@ -129,8 +131,14 @@ class Checkout:
         charts = tuple(path.removesuffix("Chart.yaml") + "templates/" for path in self.files if _is_chart(path))
         for path in self.searched:
             is_yaml = path.lower().endswith((".yaml", ".yml", ".json"))
-            if is_yaml and "/." not in "/" + path and os.path.getsize(root.absolute(path)) <= _MAX_BYTES:
+            if not (is_yaml or is_template_file(path)) or "/." in "/" + path:
+                continue
+            if os.path.getsize(root.absolute(path)) > _MAX_BYTES:
+                continue
+            if is_yaml:
                 self._scan(path, is_template=path.startswith(charts))
+            elif not path.startswith(charts) and (items := template_definitions(self.read(path), path)):
+                self.definition_files[path] = items
         self.syncs = [instance.at("sync") for instance in self.instances]
         # The sources that stand for this repository, whether or not it holds them.
         self.own_source_names = {FLUX_BOOTSTRAP, *(sync.get_text("name") or FLUX_BOOTSTRAP for sync in self.syncs)}
@@ -236,7 +244,9 @@ class Checkout:
             try:
                 parse_documents(data, source=path)
             except KrmError as error:
-                if looks_like_definition(path, data):
+                if items := template_definitions(data, path):
+                    self.definition_files[path] = items
+                elif looks_like_definition(path, data):
                     self.broken_definitions.append(error.results[0])
                 if not re.search(rb"\{[{%]", data) and not path.endswith(".json"):
                     self.unreadable[path] = error.results[0]

@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, View, load_config, parse_objects
+from krm_sdk import KrmError, KubeObject, Location, View, load_config
 from krmkit.definitions import Definition
+from krmkit.definitions.files import parse_definition_file
 from krmkit.model.cluster import Fleet, Repository
 from krmkit.model.finding import Finding
 from krmkit.model.gap import Gap
@@ -210,7 +211,9 @@ def _stated(path: str, name: str, candidates: Sequence[Candidate], checkout: Che
     found = [candidate for candidate in candidates if candidate.file == path]
     if not found:
         try:
-            found = candidates_among([Resource(item, path) for item in parse_objects(checkout.read(path), source=path)])
+            found = candidates_among(
+                [Resource(item, path) for item in parse_definition_file(checkout.read(path), path)]
+            )
         except KrmError as error:
             raise KrmError(f"{error.results[0].message} ({path})", at) from None
     chosen = [candidate for candidate in found if name in candidate.definition.aliases] if len(found) > 1 else found

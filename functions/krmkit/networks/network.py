@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from krm_sdk import KrmError, KubeObject, Location, ResourceList, parse_objects
+from krm_sdk import KrmError, KubeObject, Location, ResourceList
 from krmkit.definitions import (
     DEFAULT_DOMAIN,
     Address,
@@ -28,6 +28,7 @@ from krmkit.definitions import (
     read_domain,
     read_endpoint,
 )
+from krmkit.definitions.files import parse_definition_file
 from krmkit.model.cluster import Cluster
 from krmkit.model.finding import Finding, findings_of
 from krmkit.model.gap import Gap, GapError
@@ -294,7 +295,7 @@ def _description(resources: ResourceList, spec: Spec, step: Templates) -> Descri
 
 def cluster_in_file(path: str, name: str | None, step: Templates) -> Description:
     at = step.at("clusterFile")
-    items = parse_objects(Root(step.config.directory).read(path, at), source=path)
+    items = parse_definition_file(Root(step.config.directory).read(path, at), path)
     if (definition := choose_definition(items, name, step.at("cluster"))) is None:
         advice = "`krmkit inject-cidrs --doc` lists the kinds that it reads"
         raise KrmError(f"{path} holds no cluster definition", at, advice=advice)

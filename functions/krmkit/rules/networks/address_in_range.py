@@ -13,7 +13,7 @@ from krmkit.rules import Cluster, Finding, Found, attempt, rule
 
 @rule("networks/address-in-range", severity="error")
 def address_in_range(cluster: Cluster) -> Found:
-    """The API endpoint, or a load balancer's address or pool, lies in the pod or service range.
+    """The API endpoint, a node, or a load balancer's address or pool, lies in the pod or service range.
 
     Traffic to it goes astray inside the cluster. Move one of them. Pools are read from MetalLB, Cilium and kube-vip.
     """
@@ -27,6 +27,9 @@ def address_in_range(cluster: Cluster) -> Found:
             is_defined = network.cluster is not None and not network.given_endpoint
             at = network.cluster.endpoint_location if network.cluster and is_defined else network.step.at("endpoint")
             yield from _compare(f"the API endpoint {endpoint.host}", endpoint.host, at, network)
+    with suppress(KrmError):
+        for address, at in network.cluster.addresses if network.cluster else ():
+            yield from _compare(f"the node address {address}", str(address), at, network)
     yield from injection.in_all(_pools)
 
 

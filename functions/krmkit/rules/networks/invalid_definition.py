@@ -5,6 +5,12 @@ from krmkit.networks.network import cluster_network
 from krmkit.networks.spec import Spec
 from krmkit.rules import Cluster, Finding, Found, Gap, rule
 
+_STATE_RANGES = (
+    "name its file in krmkit.yaml, or write these three lines there: `apiVersion: krmkit.dev/v1`, "
+    "`kind: InjectCIDRs`, `spec: {pods: [CIDR], services: [CIDR]}`"
+)
+_FOR_EACH = ", once for each cluster, with `metadata: {name: NAME, labels: {krmkit.dev/cluster: NAME}}`"
+
 
 @rule("networks/invalid-definition", severity="error", is_premise=True)
 def invalid_definition(cluster: Cluster) -> Found:
@@ -19,7 +25,7 @@ def invalid_definition(cluster: Cluster) -> Found:
     if network.is_known:
         cluster.note_checked("networks")
     elif cluster.repository and not network.faults:
-        advice = "name its talconfig.yaml or Cluster in krmkit.yaml"
+        advice = _STATE_RANGES + (_FOR_EACH if len(cluster.repository.clusters) > 1 else "")
         yield Gap(why="no cluster definition was found", advice=advice, at=cluster.settings.at())
     elif not network.faults:
         advice = "list one, name its file in spec.clusterFile, or set spec.pods and spec.services"

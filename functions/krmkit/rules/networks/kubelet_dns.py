@@ -1,8 +1,9 @@
 from msgspec.structs import replace
 
+from krmkit.definitions.description import KubeletsDisagree
 from krmkit.model.gap import GapError
 from krmkit.networks.network import cluster_network
-from krmkit.rules import Cluster, Finding, Found, rule
+from krmkit.rules import Cluster, Finding, Found, Gap, rule
 
 
 @rule("networks/kubelet-dns", severity="error")
@@ -11,6 +12,8 @@ def kubelet_dns(cluster: Cluster) -> Found:
 
     The address lies outside the service range, or differs from the step's `dnsAddress`. No pod can then resolve a name.
     Write an address inside the range. If it is that of a cache on each node, give the Service's in `spec.dnsAddress`.
+
+    Kubelets that have different addresses inside the range get a warning, since usually only one has a Service.
     """
     network = cluster.once(cluster_network)
     if network.cluster is None or not network.stated["services"]:
@@ -19,10 +22,17 @@ def kubelet_dns(cluster: Cluster) -> Found:
         for addresses in () if network.given_dns else network.cluster.kubelets_dns_addresses():
             for address, at in addresses:
                 network.require_service_address(address, at)
-        stated = network.kubelets.require()
+        stated = network.cluster.stated_dns_addresses
+    except KubeletsDisagree as error:
+        yield from () if network.given_dns else (replace(Finding.of(one), severity="warning") for one in error.results)
+        return
     except GapError as error:
         # Only an addon that needs the address is stopped by it.
-        yield from () if network.given_dns else (replace(gap, blocks=False) for gap in error.gaps())
+        yield from (
+            ()
+            if network.given_dns
+            else (replace(Gap.of(one), blocks=False) for one in network.kubelets.reasons or error.results)
+        )
         return
     for address, at in stated if network.given_dns else ():
         is_a_service = any(address in cidr.network for cidr in network.stated["services"])

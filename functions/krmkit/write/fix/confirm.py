@@ -176,8 +176,8 @@ def _shared(one: Fix, cluster: str, other: Resource) -> Obstacle:
     names = listing(sorted({edit.place.file for edit in one.edits}))
     if one.cluster == cluster:
         return Obstacle(f"{other.item.location} takes a value from {names} too", f"give each its own, or {BY_HAND}")
-    problem = f"the cluster {cluster} uses {names} too, and does not call for this value"
-    return Obstacle(problem, f"set it for {one.cluster} alone, with a patch or a variable")
+    problem = f"{one.cluster} and the cluster {cluster} share {names} but need different values"
+    return Obstacle(problem, "use a patch or a variable for each cluster")
 
 
 def _names_a_cluster_fact(variable: str) -> bool:
