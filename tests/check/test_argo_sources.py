@@ -10,7 +10,7 @@ import yaml
 from krm_sdk import KrmError, KubeObject
 from krmkit.load.argo.directories import read_directory
 from krmkit.load.checkout import Checkout
-from tests.check.harness import URL, application, check, config_map, manifest
+from tests.check.harness import PODS, URL, WRONG, application, check, config_map, definition, flannel, manifest
 from tests.cli.samples import write
 from tests.rigs.sops import encrypt, make_age_key
 
@@ -232,6 +232,7 @@ def test_what_only_an_older_kustomize_may_build_is_no_error(krmkit):
     assert faults(check(krmkit, files | {"install": install.format("2.7.0")}))
     report = check(krmkit, {"install": install.format("2.6.9")})
     assert (faults(report), "Application/argocd/web" in report.gaps) == ([], True)
+    assert not faults(check(krmkit, {"install": "- github.com/argoproj/argo-cd/manifests/base?ref=v2.1.3"}))
 
 
 def plugin(*command, **spec):
@@ -309,6 +310,19 @@ def test_our_own_plugin_reads_subfolders_as_the_application_says(krmkit):
     assert [file for file, _ in faults(check(krmkit, files()))] == ["app.yaml"]
 
 
+def test_our_own_plugins_steps_run_before_the_rules(krmkit):
+    files = {
+        "app.yaml": application("net", path="net", plugin={"name": "krmkit"}),
+        "kubeadm.yaml": definition("default"),
+    }
+    assert check(krmkit, files | {"net/flannel.yaml": flannel()}).lines == [("net/flannel.yaml", f"podCidr: {WRONG}")]
+    steps = manifest("krmkit.dev/v1", "InjectCIDRs", "s", "", spec={"clusterFile": "../kubeadm.yaml"})
+    assert not check(krmkit, {"net/krmkit.yaml": steps}).errors
+    assert [one["spec"]["values"]["podCidr"] for one in built(krmkit, {})] == [PODS]
+    report = check(krmkit, {"net/krmkit.yaml": steps.replace("kubeadm", "gone")})
+    assert [file for file, _ in faults(report)] == ["net/krmkit.yaml"]
+
+
 def entry(path):
     return {"project": "default", "destination": {"name": "in-cluster"}, "source": {"repoURL": URL, "path": path}}
 
@@ -327,6 +341,14 @@ def test_the_values_of_argocd_apps_are_followed_and_traced(krmkit):
     assert sorted(report.lines) == [("db/db.yaml", "password: k3Jq8vLx2Zr"), ("root/values.yaml", "path: gone")]
     helm = {"parameters": [{"name": "apps.enabled", "value": "false"}]}
     assert not check(krmkit, {"root.yaml": application("root", path="root", helm=helm)}).errors
+
+
+def test_a_chart_around_argocd_apps_that_nothing_applies_is_an_entry(krmkit):
+    files = {
+        "argo/Chart.yaml": "name: argo\ndependencies:\n- name: argocd-apps\n  repository: https://charts.example.com\n"
+    }
+    files["argo/values.yaml"] = yaml.safe_dump({"argocd-apps": {"applications": {"db": entry("db")}}})
+    assert [one["file"] for one in check(krmkit, files | {"db/db.yaml": CLEAR}).errors] == ["db/db.yaml"]
 
 
 def test_the_remote_argocd_apps_chart_is_followed_in_its_first_form_too(krmkit):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from krmkit.kube import ARGO, FLUX_KUSTOMIZE
 
+from .argo.apps_chart import APPS_CHART
 from .builds import DEFAULT_NAMESPACE
 from .chart_units import chart_unit
 from .charts.plans import Plan, ValuesFile
@@ -16,6 +17,7 @@ from .planned_units import PlannedUnit
 # Such a chart is taken to be installed where its manager is.
 _MANAGERS_NAMESPACES = {f"{ARGO}/": "argocd", f"{FLUX_KUSTOMIZE}/": "flux-system"}
 _DECLARES = re.compile(r"""(?m)^kind: *["']?(Application|ApplicationSet|Kustomization)\b""")
+_WRAPS_APPS = re.compile(rf"(?s)dependencies:.*[ {{]name:\W+{APPS_CHART}[^\w-]".encode())
 
 
 def is_chart(folder: str, checkout: Checkout) -> bool:
@@ -31,11 +33,13 @@ def entry_unit(folder: str, files: Sequence[str], checkout: Checkout, lacks_valu
 
 
 def declaring_charts(checkout: Checkout) -> list[str]:
-    """Return the charts whose templates declare units, without subcharts."""
+    """Return the charts whose templates declare units or that depend on argocd-apps, without subcharts."""
     templates = [f"/{path}" for path, text in checkout.unparsed.items() if _DECLARES.search(text)]
     folders = dict.fromkeys(
         normal_path(path.rpartition("/templates/")[0]) for path in templates if "/templates/" in path
     )
+    charts = (path for path in checkout.searched if os.path.basename(path) == CHART_FILE)
+    folders |= {normal_path(os.path.dirname(path)): None for path in charts if _WRAPS_APPS.search(checkout.read(path))}
     return [
         folder
         for folder in folders

@@ -282,7 +282,9 @@ class Walk:
             unit.unrendered_charts = built.unrendered_charts
             unit.is_partial = len(built.gaps) > len(built.unrendered_charts)
             unit.is_decrypted = None if built.leaves_encrypted else unit.is_decrypted
-            objects += declared_in_values(unit)
+            objects += (from_values := declared_in_values(unit))
+            if unit.declared_by is None and from_values:
+                self.urls |= own_urls(self._checkout, [one.item for one in from_values])
             tree.gaps |= {gap.subject: self._placed(gap, unit) for gap in built.gaps}
             for applied in objects:
                 if applied.template:

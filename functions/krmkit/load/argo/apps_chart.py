@@ -1,6 +1,7 @@
 """Reads the Applications and ApplicationSets in the values of Argo CD's argocd-apps chart, without fetching it."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from krm_sdk import KubeObject, View
@@ -11,7 +12,7 @@ from krmkit.model.resource import GivenValues, Resource, Unit
 from ..folders import CHART_FILE
 from .merging import merge_patch
 
-_CHART = "argocd-apps"
+APPS_CHART = "argocd-apps"
 _KINDS = {"applications": "Application", "applicationsets": "ApplicationSet"}
 # The keys of an entry that go into `metadata`.
 _METADATA = {
@@ -28,35 +29,32 @@ _SPEC = (
 
 def declared_in_values(unit: Unit) -> list[Resource]:
     """Return what the chart would make of a unit's values, if the unit installs it and it was not rendered."""
-    rendered = {(one.item.kind, one.item.name) for one in unit.resources}
-    found = []
-    for start in _installs(unit) if unit.unrendered_charts else ():
-        values = _merged(unit.all_values)
-        for key, kind in _KINDS.items():
-            for name, entry in _entries(values.at(*start, key)):
-                if (kind, name) not in rendered:
-                    files = [
-                        one.holder.file for one in unit.all_values if name in dict(_entries(one.view.at(*start, key)))
-                    ]
-                    file = files[0] if files else unit.all_values[-1].holder.file
-                    item = _object(kind, name, entry)
-                    item.source = f"{file} in {unit.name}"
-                    found.append(Resource(item, file, unit, chart=_CHART))
+    rendered, found = {(one.item.kind, one.item.name) for one in unit.resources}, []
+    for start, (key, kind) in product(_installs(unit) if unit.unrendered_charts else (), _KINDS.items()):
+        # Each entry's file is the first that names it.
+        files = {
+            name: one.holder.file for one in unit.all_values[::-1] for name, _ in _entries(one.view.at(*start, key))
+        }
+        for name, entry in _entries(_merged(unit.all_values).at(*start, key)):
+            if (kind, name) not in rendered:
+                item, file = _object(kind, name, entry), files.get(name) or unit.all_values[-1].holder.file
+                item.source = f"{file} in {unit.name}"
+                found.append(Resource(item, file, unit, chart=APPS_CHART))
     return found
 
 
 def _installs(unit: Unit) -> Iterator[tuple[str, ...]]:
     """Yield the path of the chart's values among the unit's: empty, or its name as a dependency."""
     charts = [one.item for one in unit.companions if one.file.endswith(CHART_FILE)]
-    if not charts and any(chart.name == _CHART for chart in unit.unrendered_charts):
+    if not charts and any(chart.name == APPS_CHART for chart in unit.unrendered_charts):
         yield ()
     for dependency in (entry for chart in charts for entry in chart.each("dependencies")):
-        if dependency.get("name") == _CHART:
+        if dependency.get("name") == APPS_CHART:
             values = _merged(unit.all_values)
             paths = (dependency.get_text("condition") or "").replace(" ", "").split(",")
             switches = [value_of(values.at(*path.split("."))) for path in paths if path]
             if next((one for one in switches if isinstance(one, bool)), True):
-                yield (dependency.get_text("alias") or _CHART,)
+                yield (dependency.get_text("alias") or APPS_CHART,)
 
 
 def _merged(given: list[GivenValues]) -> View:

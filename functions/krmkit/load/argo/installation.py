@@ -14,10 +14,12 @@ from ..checkout import Checkout
 _MAX_BYTES = 4 * 2**20
 _SUFFIXES = (".yaml", ".yml", ".json", ".env", ".properties", ".tf", ".tpl", ".tftpl", ".gotmpl", ".j2", ".sh", "")
 _SIGNS = re.compile(
-    rb"uildOptions|ConfigManagementPlugin|generate\W{0,2}:|lobbing|LOBBING|ymlinks|SYMLINKS|/argocd[:\s]"
+    rb"uildOptions|ConfigManagementPlugin|generate\W{0,2}:|lobbing|LOBBING|ymlinks|SYMLINKS|/argocd[:\s]|argoproj/argo-cd/"
 )
-_IMAGE = re.compile(r"/argocd(?::|\s+newTag\W+)v(\d+)\.(\d+)")
-_REPO_SERVER = re.compile(r"/argocd:v.*\n(?:.*\n){0,80}? +name: argocd-repo-server\n")
+_MANIFESTS_URL = r"argoproj/argo-cd(?:/+manifests\S*\?ref=|/(?=v[\d.]+/manifests))"
+_VERSION = re.compile(rf"(?:/argocd:|/argocd\s+newTag\W+|{_MANIFESTS_URL})v(\d+)\.(\d+)")
+# Argo CD's own manifests, as opposed to a Job that uses its image.
+_INSTALLS = re.compile(rf"/argocd:v.*\n(?:.*\n){{0,80}}? +name: argocd-repo-server\n|{_MANIFESTS_URL}")
 _PLUGIN = re.compile(r"(?s)\bgenerate\W{0,2}:.*\bcommand\b")
 # The value may lie on the next lines, or under `value` in a JSON patch.
 _BUILD_OPTIONS = re.compile(r"(?i)kustomize[\\.]*buildOptions.*(?:\n\s*(?:value\W|\W*--).*)*")
@@ -43,7 +45,7 @@ class Installation(NamedTuple):
     # Whether `*` in a git generator's `files` stops at a slash.
     has_new_globbing: bool
     allows_outside_links: bool
-    # The major and minor version of the newest image that is written, if Argo CD's own manifests are among the files.
+    # The newest major and minor version that is written, if Argo CD's own manifests are held or named.
     version: tuple[int, int] | None
 
 
@@ -64,7 +66,7 @@ def installation_in(checkout: Checkout) -> Installation:
         has_unread_plugin |= not found and bool(re.search(r"kind\W+ConfigManagementPlugin", text))
     text = "\n".join(texts)
     options = " ".join(_BUILD_OPTIONS.findall(text))
-    images = (image for one in texts for image in _IMAGE.findall(one)) if any(map(_REPO_SERVER.search, texts)) else ()
+    images = (image for one in texts for image in _VERSION.findall(one)) if any(map(_INSTALLS.search, texts)) else ()
     versions = [(int(major), int(minor)) for major, minor in images]
     has_new_globbing, allows_outside_links = (bool(pattern.search(text)) for pattern in (_NEW_GLOBBING, _OUTSIDE_LINKS))
     return Installation(

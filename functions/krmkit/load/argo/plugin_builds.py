@@ -1,15 +1,19 @@
 """Builds what krmkit's own plugin, or one that only runs sops, gives Argo CD. Nothing is decrypted."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Any
 
 from krm_sdk import KrmError, KubeObject, Location, Results, View, parse_objects
 from krmkit.files import STEPS_FILE
-from krmkit.model.gap import Gap
+from krmkit.kube import API_GROUP
+from krmkit.model.gap import Gap, GapError
+from krmkit.model.resource import Origin
 from krmkit.sops import is_ciphertext
 
+from ..builds import Build
+from ..charts.contents import named_from_root
 from ..checkout import Checkout, normal_path
 from ..plain_folder import Subfolders, list_folder
 from ..planned_units import Contents
@@ -39,7 +43,45 @@ def read_plain_folder(folder: str, variables: Mapping[str, str], checkout: Check
 
 def _joined(first: Any, second: Any) -> Contents:
     pairs = zip(first, second, strict=True)
-    return Contents._make(old | new if isinstance(old, dict) else old + new for old, new in pairs)
+    return Contents._make(old + new if isinstance(old, list) else old | new for old, new in pairs)
+
+
+def steps_file(folder: str, checkout: Checkout) -> list[KubeObject]:
+    """Return the documents of a folder's krmkit.yaml, if it has one."""
+    file = normal_path(f"{folder}/{STEPS_FILE}")
+    return parse_objects(checkout.read(file), source=file) if checkout.root.is_file(file) else []
+
+
+def is_step(item: KubeObject) -> bool:
+    return item.group == API_GROUP and item.kind != "Repository"
+
+
+def after_steps(build: Callable[[], Contents], folder: str, checkout: Checkout) -> Contents:
+    """Return a build's objects after the steps in the folder's krmkit.yaml, but for those that need a key."""
+    built, written, root = build(), steps_file(folder, checkout), checkout.root
+    if not (written and checkout.run_steps):
+        return built
+    steps_name, run, files = written[0].source, Build(root.absolute(folder)), dict(built.objects)
+    origins = {item.source: Origin(root.absolute(file), run.folder) for item, file in built.objects}
+    # Its other documents, such as a cluster's definition, only inform the steps.
+    items = [*files, *(item.as_local_config() for item in written if item.group != API_GROUP)]
+    try:
+        for step in filter(is_step, written):
+            items = checkout.run_steps(step, run.folder, items, origins, run)
+    except KrmError as error:
+        results = [named_from_root(result, root) for result in error.results if result.severity == "error"]
+        # What was left out may be what a step wants.
+        raise (GapError if built.gaps or built.faults else type(error)).from_results(results) from None
+    # An entry may be KEY=FILE.
+    named = (
+        normal_path(f"{folder}/{leaf.text.rpartition('=')[2]}") for item in written for leaf in item.leaves("spec")
+    )
+    return built._replace(
+        objects=[(item, files.get(item, steps_name)) for item in items if not item.is_local_config],
+        files=[*built.files, steps_name, *filter(checkout.has_file, named)],
+        gaps=[*built.gaps, *run.left_out],
+        leaves_encrypted=built.leaves_encrypted or run.leaves_encrypted,
+    )
 
 
 def with_values_of_plugin(source: View, variables: Mapping[str, str]) -> View:

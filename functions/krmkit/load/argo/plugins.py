@@ -7,15 +7,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from krm_sdk import KrmError, View, parse_objects
-from krmkit.files import STEPS_FILE
+from krm_sdk import KrmError, View
 from krmkit.globs import matches_by_segment
-from krmkit.kube import API_GROUP
 from krmkit.model.gap import GapError
 
-from ..checkout import Checkout, normal_path
+from ..checkout import Checkout
 from .installation import Plugin, installation_in
 from .kustomizations import expand
+from .plugin_builds import is_step, steps_file
 from .sources import Tool, discovered_tool, elsewhere
 
 _OURS = "krmkit"
@@ -94,19 +93,11 @@ def _discovered_plugin(folder: str, variables: Mapping[str, str], checkout: Chec
     claims = [(plugin, _claims(plugin, folder, checkout)) for plugin in installation.plugins]
     runs = {_run_of(plugin, variables) if claim else None for plugin, claim in claims if claim is not False}
     # Argo CD could not apply this file, so our plugin is installed, if not from this repository.
-    if steps_in(folder, checkout):
+    if any(map(is_step, steps_file(folder, checkout))):
         runs.add(PluginRun("krmkit"))
     if len(runs) == 1 and None not in runs:
         return runs.pop(), True
     return None, not (runs or installation.has_unread_plugin)
-
-
-def steps_in(folder: str, checkout: Checkout) -> list[str]:
-    """Return the kinds of the steps in a folder's krmkit.yaml."""
-    if not checkout.root.is_file(file := normal_path(f"{folder}/{STEPS_FILE}")):
-        return []
-    items = parse_objects(checkout.read(file), source=file)
-    return [item.kind for item in items if item.group == API_GROUP and item.kind != "Repository"]
 
 
 def _claims(plugin: Plugin, folder: str, checkout: Checkout) -> bool | None:

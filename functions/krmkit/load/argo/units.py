@@ -7,11 +7,10 @@ from functools import partial
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, View
-from krmkit.files import STEPS_FILE
 from krmkit.model.gap import Gap, GapError
 from krmkit.model.resource import GivenValues, Resource
-from krmkit.wording import listing
 
+from ..builds import DEFAULT_NAMESPACE
 from ..chart_units import chart_contents, recipe_of
 from ..checkout import Checkout, normal_path, revision_of
 from ..own_urls import argo_sources, require_this_revision
@@ -21,8 +20,8 @@ from .destinations import destination_of
 from .directories import read_directory
 from .kustomizations import build_environment, build_kustomization
 from .needs import Needs, needs_of
-from .plugin_builds import read_file, read_plain_folder, with_values_of_plugin
-from .plugins import choose_tool, plugin_variables, steps_in
+from .plugin_builds import after_steps, read_file, read_plain_folder, with_values_of_plugin
+from .plugins import choose_tool, plugin_variables
 from .sources import elsewhere, known_part, read_source, rests_on_a_default_name, top_of
 
 _UNKNOWN_OPTIONS = "some of its options depend on parameters that are not known"
@@ -65,9 +64,8 @@ def _unit(
         refs[""] = start or os.curdir
         plan, values = helm_plan(source, local, refs, variables, declaration, checkout)
         if not is_whole or "{{" in plan.namespace:
-            plan = plan._replace(
-                lacks_values=_UNKNOWN_OPTIONS, namespace=plan.namespace if "{{" not in plan.namespace else "default"
-            )
+            namespace = DEFAULT_NAMESPACE if "{{" in plan.namespace else plan.namespace
+            plan = plan._replace(lacks_values=_UNKNOWN_OPTIONS, namespace=namespace)
         build, of_chart = partial(chart_contents, name, plan, values, checkout), recipe_of(name, plan, values)
     elif tool == "kustomize":
         build = partial(build_kustomization, folder, source.at("kustomize"), variables, checkout, start or os.curdir)
@@ -77,14 +75,13 @@ def _unit(
         build = partial(read_plain_folder, folder, variables, checkout)
     else:
         build = partial(read_directory, folder, source.at("directory"), checkout)
+    if program == "krmkit":
+        build = partial(after_steps, build, folder, checkout)
 
     needs = needs_of(start, folder, source, tool, plugin, checkout) if start and is_sure else Needs([], [], [])
-    steps = steps_in(folder, checkout) if program == "krmkit" else []
-    also_read += needs.files + [normal_path(f"{folder}/{STEPS_FILE}")] * bool(steps)
+    also_read += needs.files
     gaps = [_UNKNOWN_OPTIONS] * (not is_whole) + ["a plugin may build it in place of Argo CD"] * (not is_sure)
     is_doubtful = bool(gaps) or rests_on_a_default_name(source, declaration)
-    if unrun := [kind for kind in steps if kind != "DecryptSops" and not kind.startswith("Check")]:
-        gaps.append(f"it was checked before its steps run: {listing(unrun)}")
     problems = needs.faults + [GapError("; ".join(gaps))] * bool(gaps)
     if tool == "helm" and plan.chart is None:
         problems.append(elsewhere())
@@ -97,7 +94,7 @@ def _unit(
         cluster=destination_of(application) or home,
         recipe=(start, tool, plugin, text, of_chart, environment, is_doubtful, *also_read),
         declared_by=declaration,
-        is_decrypted=None if "DecryptSops" in steps or program == "sops" or not is_sure else False,
+        is_decrypted=None if program == "sops" or not is_sure else False,
         is_kustomized=tool == "kustomize",
         values=values,
         needs=needs.settings,
