@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from krm_sdk import KrmError, KubeObject
+from krm_sdk import KubeObject
 from krmkit.load.argo.application_sets import expand_set
 from krmkit.load.checkout import Checkout, normal_url
 from krmkit.load.planned_units import Budget
@@ -187,18 +187,20 @@ def test_a_generators_own_template_and_the_patch_come_over_the_sets(expand):
     ids=lambda value: value if "\n" not in value else "",
 )
 def test_what_argo_cd_refuses_is_an_error_at_its_field(expand, text, field):
-    try:
-        (error,) = expand(text).problems
-    except KrmError as raised:
-        error = raised
+    (error,) = expand(text).problems
     assert not isinstance(error, GapError)
     assert error.results[0].location.field == f"spec.{field}"
 
 
 def test_a_file_that_holds_no_map_is_an_error_in_that_file(expand):
-    with pytest.raises(KrmError) as caught:
-        expand(a_set(git("files", "other/broken.yaml")))
-    assert caught.value.results[0].location.file == "other/broken.yaml"
+    (error,) = expand(a_set(git("files", "other/broken.yaml"))).problems
+    assert error.results[0].location.file == "other/broken.yaml"
+
+
+def test_a_file_whose_aliases_multiply_is_refused(expand):
+    bomb = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
+    (error,) = expand(a_set(git("files", "bomb.yaml")), files={"bomb.yaml": bomb}).problems
+    assert (error.results[0].location.file, "limit" in error.results[0].message) == ("bomb.yaml", True)
 
 
 CLEAR = manifest("v1", "Secret", "db", "web", stringData={"password": "k3Jq8vLx2Zr"})
@@ -241,3 +243,9 @@ def test_a_patch_that_cannot_be_rendered_hides_only_the_sources_that_it_may_set(
         return [one["file"] for one in check(krmkit, files).errors]
 
     assert (errors("syncPolicy"), errors("source")) == (["web/db.yaml"], [])
+
+
+def test_a_set_that_applies_its_own_folder_is_expanded_once(krmkit):
+    declared = a_set(git("directories", "apps/*"), name="{{path.basename}}", path="{{path}}")
+    report = check(krmkit, {"apps/argocd/set.yaml": declared, "apps/web/c.yaml": config_map("c")})
+    assert (report.results, report.covered["units"]) == ([], 2)

@@ -374,3 +374,10 @@ def test_a_checkout_of_another_repository_is_followed(krmkit):
         "set.yaml": manifest("argoproj.io/v1alpha1", "ApplicationSet", "set", spec=spec) + application("c", **chart)
     }
     assert names(built(krmkit, files, "--source", f"{other}=other")) == ["a", "b", "c"]
+
+
+def test_a_plugin_that_may_claim_a_folder_excuses_its_build_but_not_its_absence(krmkit):
+    files = {"p.yaml": plugin("./render", discover={"find": {"command": ["./find"]}})}
+    files |= {"apps.yaml": application("web", path="web") + application("gone", path="gone")}
+    report = check(krmkit, files | {"web/kustomization.yaml": "resources: [made.yaml]"})
+    assert report.lines == [("apps.yaml", "path: gone")]

@@ -78,6 +78,7 @@ def test_go_templates_give_what_argo_cd_gives(monkeypatch, folder):
         ('{{ include "x" . }}', [], "no function include"),
         ('{{ env "HOME" }}', [], "no function env"),
         ("{{ .app ", [], "not a valid"),
+        pytest.param("{{ " + '/**/"{{"' * 50_000, [], "not a valid", id="long"),
         ("{{ if .app }}", [], "not a valid"),
         ("{{ .app.deep }}", [], "fails with"),
         ("{{ fail .awkward }}", [], "fails with"),

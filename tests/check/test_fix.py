@@ -172,7 +172,9 @@ def two_clusters(second):
 def test_a_shared_base_is_left_alone_and_the_advice_works(krmkit, second):
     done = check(krmkit, two_clusters(second), "--fix")
     assert (done.status, done.changed) == (1, {})
-    assert "prod and the cluster test share cni/a.yaml but need different values; use a patch or a variable" in done.said
+    assert (
+        "prod and the cluster test share cni/a.yaml but need different values; use a patch or a variable" in done.said
+    )
     assert "run with --fix" not in done.said
     patches = {
         f"clusters/{name}/cni.yaml": unit("cni", "./cni", patches=[{"patch": PATCH}]) for name in ("prod", "test")

@@ -32,7 +32,10 @@ def build_options_in(item: KubeObject) -> Iterator[str]:
     if item.kind == "ConfigMap" and item.name == "argocd-cm":
         yield " ".join(item.get_text("data", key) or "" for key in item.keys("data") if _KEY.match(key))
     elif item.kind in ("ArgoCD", "Application", "HelmRelease", "") and item.may_contain("uildOptions"):
-        yield from (leaf.text for leaf in item.leaves() if _KEY.search(f"{leaf.path[-1]} {leaf.text}"))
+        # The key may be a parameter's name, or lie in values that are a text.
+        text = " ".join(f"{leaf.path[-1]} {leaf.text}" for leaf in item.leaves())
+        if _KEY.search(text):
+            yield text
 
 
 def versions_in(item: KubeObject) -> Iterator[tuple[int, int]]:

@@ -17,7 +17,7 @@ from .planned_units import PlannedUnit
 # Such a chart is taken to be installed where its manager is.
 _MANAGERS_NAMESPACES = {f"{ARGO}/": "argocd", f"{FLUX_KUSTOMIZE}/": "flux-system"}
 _DECLARES = re.compile(r"""(?m)^kind: *["']?(Application|ApplicationSet|Kustomization)\b""")
-_WRAPS_APPS = re.compile(rf"(?s)dependencies:.*[ {{]name:\W+{APPS_CHART}[^\w-]".encode())
+_WRAPS_APPS = re.compile(rf"[ {{]name:\W+{APPS_CHART}[^\w-]".encode())
 
 
 def is_chart(folder: str, checkout: Checkout) -> bool:

@@ -187,6 +187,8 @@ class Walk:
             if item.group == FLUX_KUSTOMIZE:
                 find = partial(self._find, tree, home)
                 self._add(tree, flux_unit(declaration, home, self._checkout, self.urls, find))
+            elif item.kind == "ApplicationSet" and _made_its_own_unit(declaration):
+                return
             elif item.kind == "ApplicationSet":
                 secrets = partial(self._cluster_secrets, tree, home)
                 applications, problems = expand_set(declaration, self._checkout, self.urls, secrets, self._budget)
@@ -396,6 +398,13 @@ def _is_in(at: Location, item: KubeObject) -> bool:
 
 def _is_application_of_set(declaration: Resource) -> bool:
     return declaration.made_from is not None and declaration.made_from.item.kind == "ApplicationSet"
+
+
+def _made_its_own_unit(declaration: Resource) -> bool:
+    """Return whether an ApplicationSet comes from an Application that the same set, in the same file, has made."""
+    application = declaration.unit.declared_by if declaration.unit else None
+    maker = application.made_from if application else None
+    return maker is not None and (maker.file, maker.item.name) == (declaration.file, declaration.item.name)
 
 
 def _site(unit: Unit) -> str | None:

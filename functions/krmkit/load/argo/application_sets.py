@@ -6,31 +6,33 @@ from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
-from krm_sdk import KrmError, KubeObject, View, parse_documents
+from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.names import is_subdomain
 from krmkit.model.gap import GapError
 from krmkit.model.resource import Resource
 
+from ..aliases import AliasBudget
 from ..checkout import Checkout
 from ..planned_units import Budget
 from .cluster_secrets import IN_CLUSTER
 from .destinations import unknown_destination
 from .generators import Generated, Generators, kind_of
 from .go_templates import NO_VALUE
-from .merging import merge_patch
+from .merging import first_document, merge_patch
 from .templates import Templates, is_marked, is_only_a_mark
 
 # The fields with which no Application works unless their parameters are filled in.
 _ESSENTIAL = re.compile(
     r"metadata\.name|spec\.(project|destination\.\w+|(source|sources\.\d+)\.(repoURL|path|chart|targetRevision))"
 )
+_MOST_BYTES = 32 * 2**20
 _DESTINATION = ("spec", "destination")
 
 
 class Expansion(NamedTuple):
     applications: list[Resource]
-    # The Applications that Argo CD would refuse, and a GapError for what is not known.
+    # Why Argo CD would refuse the set or some of its Applications, and a GapError for what is not known.
     problems: list[KrmError]
 
 
@@ -41,14 +43,33 @@ def expand_set(
     secrets: Callable[[], Sequence[KubeObject]],
     budget: Budget,
 ) -> Expansion:
-    """Return an ApplicationSet's Applications. Raise KrmError where Argo CD would make none of them."""
+    """Return an ApplicationSet's Applications."""
+    try:
+        applications, problems = _expand(declaration, checkout, urls, secrets, budget)
+    except KrmError as error:
+        applications, problems = [], [error]
+    if declaration.lacks_values:
+        problems = [GapError.from_results(problem.results) for problem in problems]
+    return Expansion(applications, problems)
+
+
+def _expand(
+    declaration: Resource,
+    checkout: Checkout,
+    urls: set[str],
+    secrets: Callable[[], Sequence[KubeObject]],
+    budget: Budget,
+) -> Expansion:
     item = declaration.item
+    AliasBudget().count(item.to_yaml(), item.location)
     templates = Templates(item, partial(budget.spend, at=item))
     generators = Generators(templates, checkout, urls, secrets)
     jobs: list[tuple[View, Generated]] = []
     for generator in item.each("spec", "generators"):
         template = _template(item, generator)
         jobs += [(template, one) for one in generators.run(generator)]
+        if len(jobs) * len(template.to_yaml()) > _MOST_BYTES:
+            raise GapError(f"its Applications are larger than the limit of {_MOST_BYTES >> 20} MiB")
     trees = templates.fill([(template, one.parameters) for template, one in jobs])
     patch = item.at("spec", "templatePatch")
     patches = templates.render([(patch.get_str(default=""), one.parameters) for _, one in jobs])
@@ -80,6 +101,7 @@ def expand_set(
                 made_from=declaration,
                 parameter_files=generated.files,
                 unknown=frozenset(unknown),
+                lacks_values=declaration.lacks_values,
             )
         )
     gaps = "; ".join(dict.fromkeys(generators.gaps + templates.gaps))
@@ -105,10 +127,10 @@ def _application(application_set: KubeObject, tree: Any, text: str, patch: View)
     fields: Any = made
     if text.strip() and not is_only_a_mark(text):
         try:
-            changes = [one for one in parse_documents(text)[:1] if one.keys()]
+            keys = (changes := first_document(text)).keys()
         except KrmError:
             raise KrmError("the rendered templatePatch is not a YAML map", patch) from None
-        fields = merge_patch(made, changes[0]) if changes else made
+        fields = merge_patch(made, changes) if keys else made
     result = KubeObject(
         {"apiVersion": application_set.api_version, "kind": "Application"}
         | {key: fields.at(key) if fields is made else fields.get(key, {}) for key in ("metadata", "spec")}
@@ -160,7 +182,8 @@ def _faults(
         elif "{{" in leaf.text:
             problem = "no generator gives a parameter of this field, so its braces stay"
             yield KrmError(problem, place(*leaf.path), advice="correct its name")
-    if not is_subdomain(made.name):
+    # Flux may yet fill in a variable.
+    if not is_subdomain(made.name) and "${" not in made.name:
         problem = f"the name {made.name!r} is not a valid name for an Application"
         advice = "use lower-case letters, digits, '-' and '.', as the Normalized parameters do"
         yield KrmError(problem, place("metadata", "name"), advice=advice)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from krm_sdk import Document, KrmError, KubeObject, View, parse_documents
+from krm_sdk import KrmError, KubeObject, View
 from krmkit.globs import matches_across_folders, matches_by_segment
 from krmkit.kube.labels import Requirement
 from krmkit.model.gap import GapError
@@ -15,6 +15,7 @@ from ..checkout import Checkout, normal_path
 from ..own_urls import require_this_revision
 from .cluster_secrets import IN_CLUSTER, cluster_parameters
 from .installation import installation_in
+from .merging import first_document
 from .parameters import (
     OTHERS,
     UNKNOWN,
@@ -30,6 +31,7 @@ from .sources import top_of
 from .templates import Templates, is_marked
 
 _MOST_APPLICATIONS = 10_000
+_MOST_STEPS = 500_000
 _OUTSIDE = ("scmProvider", "pullRequest", "plugin", "clusterDecisionResource")
 
 
@@ -61,6 +63,7 @@ class Generators:
         self._checkout = checkout
         self._urls = urls
         self._secrets = secrets
+        self._steps = 0
         # Why some parameters are not known.
         self.gaps: list[str] = []
 
@@ -76,7 +79,9 @@ class Generators:
                     if kind in _OUTSIDE
                     else "it has a generator of no known kind"
                 )
+            self._spend(1)
             found = runners[kind](generator.at(kind))
+            self._spend(len(found))
             if len(found) > _MOST_APPLICATIONS:
                 raise GapError(f"a generator gives more than {_MOST_APPLICATIONS} Applications")
         except GapError as error:
@@ -85,12 +90,17 @@ class Generators:
         terms = _requirements(generator.at("selector"))
         return [one for one in found if not terms or _may_match(terms, flattened(one.parameters))]
 
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > _MOST_STEPS:
+            raise GapError(f"its generators combine more than {_MOST_STEPS} sets of parameters")
+
     def _list(self, settings: View) -> list[Generated]:
         elements = [self._element(element) for element in settings.each("elements")]
         if is_marked(text := settings.get_str("elementsYaml", default="")):
             raise GapError("its elementsYaml depends on parameters that are not known")
         with _errors_at(settings.at("elementsYaml"), "this is not a YAML list of maps"):
-            elements += [data_of(_as_map(element)) for element in Document.parse(text).each()]
+            elements += [data_of(_as_map(element)) for element in first_document(text).each()]
         return [Generated(_with_unknowns(element)) for element in elements]
 
     def _element(self, element: View) -> Any:
@@ -137,7 +147,7 @@ class Generators:
         return matches_across_folders(pattern, path) or path.startswith(pattern + "/")
 
     def _in_file(self, file: str) -> list[Parameters]:
-        document = next(iter(parse_documents(self._checkout.read(file), source=file)), Document())
+        document = first_document(self._checkout.read(file), file)
         entries = [data_of(_as_map(entry)) or {} for entry in (document.each() if document.is_list() else [document])]
         return entries if self._templates.is_go else list(map(flattened, entries))
 
@@ -234,6 +244,7 @@ class Generators:
             if kind_of(child) == "clusters" and self._secrets():
                 # A cluster whose Secret was read is not among those that a stand-in stands for.
                 overrides = [one for one in overrides if not one.is_stand_in or any(old.is_stand_in for old in merged)]
+            self._spend(len(merged) * len(overrides) // 10)
             for override in overrides:
                 merged = [_merged(base, override, keys) for base in merged]
         return merged

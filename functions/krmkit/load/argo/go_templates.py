@@ -17,7 +17,10 @@ from ..stage import Stage
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|`[^`]*+`|'(?:[^'\\\n]|\\.)*+')"""
 # An action's opening, its body and its end. Neither a string nor a comment ends it.
-ACTION = re.compile(rf"(?s)(\{{\{{(?:-\s)?)((?:/\*.*?\*/|{_STRING}|(?!\{{\{{)[^\"`'])*?)((?:\s-)?\}}\}})")
+_ACTION = rf"(\{{\{{(?:-\s)?)(/\*.*?\*/|(?!/\*)(?:{_STRING}|[^\"`'{{])*?)((?:\s-)?\}}\}})"
+ACTION = re.compile(_ACTION, re.DOTALL)
+_CLOSED = re.compile(rf"(?:[^{{]|\{{(?!\{{)|(?>{_ACTION}))*+", re.DOTALL)
+INVALID = "this is not a valid Go template"
 _WORD = re.compile(
     rf"{_STRING}|(?P<labels>\bindex(?=\s+\$?\.(?:metadata\.\w+|values)\s))|(?P<slug>\bslugify\b(?:\s+(?:\d+|true|false)\b)*)"
     r"|(?<![\w)$.])(?:(?P<start>\$\w*|(?=\.))(?P<fields>(?:\.[^\W\d]\w*)+)|(?P<function>[^\W\d]\w*))"
@@ -43,13 +46,18 @@ class TemplateError(KrmError):
     text = ""
 
 
+def is_closed(text: str) -> bool:
+    """Return whether every action of a text ends. ACTION takes linear time only on such a text."""
+    return _CLOSED.fullmatch(text) is not None
+
+
 def prints(body: str) -> bool:
     """Return whether an action prints its value, as opposed to steering the template or setting a variable."""
     return not _NO_OUTPUT.match(body)
 
 
 def without_strings(body: str) -> str:
-    return re.sub(rf"(?s)/\*.*?\*/|{_STRING}", '""', body)
+    return re.sub(rf"(?s)^/\*.*|{_STRING}", '""', body)
 
 
 def run_templates(jobs: Sequence[tuple[str, Any]], *, is_strict: bool) -> list[str]:
@@ -102,7 +110,7 @@ def _problem(errors: str) -> str | None:
     if function := re.search(r'function "(\w+)" not defined', errors):
         return _no_function(function[1])
     if "cannot parse template" in errors:
-        return "this is not a valid Go template"
+        return INVALID
     if "error during tpl function execution" in errors or "execution error at" in errors:
         return "this Go template fails with the parameters that a generator gives it"
     return None

@@ -7,8 +7,9 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from krm_sdk import KrmError, View, decode_text, parse_documents
+from krm_sdk import KrmError, Location, View, decode_text, parse_documents
 
+from ..aliases import AliasBudget
 from ..checkout import Checkout
 
 _MAX_BYTES = 4 * 2**20
@@ -16,11 +17,11 @@ _SUFFIXES = (".yaml", ".yml", ".json", ".env", ".properties", ".tf", ".tpl", ".t
 _SIGNS = re.compile(
     rb"uildOptions|ConfigManagementPlugin|generate\W{0,2}:|lobbing|LOBBING|ymlinks|SYMLINKS|/argocd[:\s]|argoproj/argo-cd/"
 )
-_MANIFESTS_URL = r"argoproj/argo-cd(?:/+manifests\S*\?ref=|/(?=v[\d.]+/manifests))"
+_MANIFESTS_URL = r"argoproj/argo-cd(?:/+manifests\S{0,99}\?ref=|/(?=v[\d.]+/manifests))"
 _VERSION = re.compile(rf"(?:/argocd:|/argocd\s+newTag\W+|{_MANIFESTS_URL})v(\d+)\.(\d+)")
 # Argo CD's own manifests, as opposed to a Job that uses its image.
-_INSTALLS = re.compile(rf"/argocd:v.*\n(?:.*\n){{0,80}}? +name: argocd-repo-server\n|{_MANIFESTS_URL}")
-_PLUGIN = re.compile(r"(?s)\bgenerate\W{0,2}:.*\bcommand\b")
+_INSTALLS = re.compile(rf"/argocd:v.{{0,200}}\n(?:.*\n){{0,80}}? +name: argocd-repo-server\n|{_MANIFESTS_URL}")
+_GENERATE = re.compile(r"\bgenerate\W{0,2}:")
 # The value may lie on the next lines, or under `value` in a JSON patch.
 _BUILD_OPTIONS = re.compile(r"(?i)kustomize[\\.]*buildOptions.*(?:\n\s*(?:value\W|\W*--).*)*")
 _NEW_GLOBBING = re.compile(
@@ -77,7 +78,10 @@ def installation_in(checkout: Checkout) -> Installation:
 def _plugins_in(text: str, path: str) -> Iterator[Plugin]:
     """Yield the plugins of a text: objects, entries of argocd-cm or of the chart's values, and those in strings."""
     with suppress(KrmError):
-        for document in parse_documents(text, source=path) if _PLUGIN.search(text) else ():
+        if "command" not in text or not _GENERATE.search(text):
+            return
+        AliasBudget().count(text, Location(file=path))
+        for document in parse_documents(text, source=path):
             for field in [document, *document.walk()]:
                 if field.is_map() and field.is_map("generate") and field.is_list("generate", "command"):
                     *above, key = field.field_path or [""]

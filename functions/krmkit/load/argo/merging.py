@@ -1,8 +1,16 @@
-"""Merges documents, and keeps each scalar as it is written."""
+"""Reads and merges documents, and keeps each scalar as it is written."""
 
 from typing import Any
 
-from krm_sdk import View
+from krm_sdk import Document, Location, View, parse_documents
+
+from ..aliases import AliasBudget
+
+
+def first_document(content: str | bytes, file: str = "") -> Document:
+    """Return a text's first document, which is all that Argo CD reads. Refuse one whose aliases multiply."""
+    AliasBudget().count(content, Location(file=file))
+    return next(iter(parse_documents(content, source=file)), Document())
 
 
 def merge_patch(base: Any, patch: View) -> Any:

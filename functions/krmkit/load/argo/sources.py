@@ -3,7 +3,7 @@
 import os
 from typing import Literal, NamedTuple
 
-from krm_sdk import KrmError, KubeObject, View, parse_documents
+from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube.scalars import value_of
 from krmkit.model.gap import GapError
 from krmkit.model.resource import Resource
@@ -11,7 +11,7 @@ from krmkit.root import Root
 
 from ..checkout import Checkout, normal_path, normal_url
 from ..source_folders import outside_advice
-from .merging import merge_patch
+from .merging import first_document, merge_patch
 
 Tool = Literal["kustomize", "helm", "directory", "plugin"]
 _TOOLS: tuple[Tool, ...] = ("kustomize", "helm", "directory", "plugin")
@@ -52,8 +52,8 @@ def read_source(written: View, application: KubeObject, folder: str | None, root
     if files:
         merged = {key: written.at(key) for key in written.keys() if key not in dropped}
         for file in files:
-            for patch in parse_documents(root.read(file), source=file)[:1]:
-                merged, at = merge_patch(merged, patch) if patch.keys() else merged, patch
+            at = first_document(root.read(file), file)
+            merged = merge_patch(merged, at) if at.keys() else merged
         fields, dropped = KubeObject(merged | {key: written.at(key) for key in _NOT_OVERRIDDEN}), []
     tools = [tool for tool in _TOOLS if fields.get(tool) is not None and tool not in dropped]
     if len(tools) > 1:
@@ -71,13 +71,12 @@ def known_part(written: View, declaration: Resource) -> tuple[View, bool]:
     unknown = [path[len(start) :] for path in declaration.unknown if path[: len(start)] == start[: len(path)]]
     unknown += [()] * any(("spec", key) in declaration.unknown for key in ("source", "sources"))
     options = [path for path in unknown if path[:1] in (("kustomize",), ("helm",))]
-    is_template = (
-        "{{" in f"{written.get('path')} {written.get('repoURL')} {declaration.item.get('spec', 'destination', 'name')}"
-    )
+    place = declaration.item.at("spec", "destination")
+    is_template = "{{" in str([written.get("path"), written.get("repoURL"), place.get("name"), place.get("server")])
     if is_template or any(path not in options and path[:1] not in (("targetRevision",), ("name",)) for path in unknown):
         raise GapError("its source depends on a template whose value is not known")
     if not options:
-        return written, True
+        return written, not (written.get("chart") and ("targetRevision",) in unknown)
     known = KubeObject(written)
     # An entry of a list, such as a patch or a parameter, goes whole.
     entries = {path[:3] if len(path) > 2 and isinstance(path[2], int) else path for path in options}

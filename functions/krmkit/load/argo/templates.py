@@ -7,11 +7,11 @@ from typing import Any
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.model.gap import GapError
 
-from .go_templates import ACTION, TemplateError, prints, run_templates, without_strings
+from .go_templates import ACTION, INVALID, TemplateError, is_closed, prints, run_templates, without_strings
 from .parameters import OTHERS, UNKNOWN, Parameters, flat_value, is_unknown, normalized
 
 _MOST_RUNS = 50
-_TAG = re.compile(r"(?s)\{\{(.*?)\}\}")
+_TAG = re.compile(r"(?s)\{\{(.*?)(\}\}|\Z)")
 # Stands for an action whose value is not known. It is a plain word, so that a patch with it is still YAML.
 _MARK = re.compile(r"krmkit-unknown-(\d+)-")
 _CHAIN = re.compile(r"(?<![\w)$.])(\$?(?:\.[^\W\d]\w*)+|\$(?!\w)|\.(?!\w))")
@@ -59,10 +59,10 @@ class Templates:
 
     def can_render(self, text: str, parameters: Parameters) -> bool:
         """Return whether a text needs no parameters but these."""
+        if not (self.is_go and is_closed(text)):
+            return True
         paths = (path for action in ACTION.finditer(text) for path in _paths(action[2]))
-        return not self.is_go or all(
-            _lookup(parameters, path) is not None or is_unknown(parameters, path) for path in paths
-        )
+        return all(_lookup(parameters, path) is not None or is_unknown(parameters, path) for path in paths)
 
     def as_written(self, text: str) -> str:
         """Return a result with each mark replaced by the action that it stands for."""
@@ -77,7 +77,7 @@ class Templates:
 
         def value(action: re.Match[str]) -> str:
             if not self.is_go:
-                found = flat_value(parameters, action[1].strip()) if action[1].strip() else None
+                found = flat_value(parameters, action[1].strip()) if action[1].strip() and action[2] else None
             elif not (action[1] == "{{" and action[3] == "}}" and prints(action[2])):
                 raise LookupError
             elif _is_unknown(action[2], parameters):
@@ -90,10 +90,12 @@ class Templates:
 
         if not self.is_go:
             return _TAG.sub(value, text)
+        if not is_closed(text):
+            raise KrmError(INVALID, self._place_of(text))
         if any(not prints(one[2]) and _is_unknown(one[2], parameters) for one in ACTION.finditer(text)):
             return self._mark(text)
         try:
-            return None if "{{" in ACTION.sub("", text) else ACTION.sub(value, text)
+            return ACTION.sub(value, text)
         except LookupError:
             return None
 
@@ -118,8 +120,11 @@ class Templates:
             return [self._mark(text) for text, _ in jobs]
         except TemplateError as error:
             written = next(text for (text, _), (sent, _) in zip(jobs, prepared, strict=True) if sent == error.text)
-            fields = (self._spec.at(*leaf.path) for leaf in self._spec.leaves() if written in (leaf.text, *leaf.path))
-            raise KrmError(error.results[0].problem, next(fields, self._spec)) from None
+            raise KrmError(error.results[0].problem, self._place_of(written)) from None
+
+    def _place_of(self, text: str) -> View:
+        leaves = (leaf for leaf in self._spec.leaves() if text in (leaf.text, *leaf.path))
+        return next((self._spec.at(*leaf.path) for leaf in leaves), self._spec)
 
 
 def is_marked(text: str) -> bool:

@@ -81,7 +81,8 @@ def _unit(
     needs = needs_of(start, folder, source, tool, plugin, checkout) if start and is_sure else Needs([], [], [])
     also_read += needs.files
     gaps = [_UNKNOWN_OPTIONS] * (not is_whole) + ["a plugin may build it in place of Argo CD"] * (not is_sure)
-    is_doubtful = bool(gaps) or rests_on_a_default_name(source, declaration)
+    # Whatever builds it, a missing folder is a fault.
+    is_doubtful = (bool(gaps) and checkout.root.is_folder(folder)) or rests_on_a_default_name(source, declaration)
     problems = needs.faults + [GapError("; ".join(gaps))] * bool(gaps)
     if tool == "helm" and plan.chart is None:
         problems.append(elsewhere())
