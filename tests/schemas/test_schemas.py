@@ -170,6 +170,12 @@ def test_a_crds_schema_cannot_run_away_or_crash(schema, wanted):
     assert found(manifest("schemas.example.com/v1", "Widget", "a", spec="a" * 5000 + "!"), [crd]) == wanted
 
 
+def test_a_large_crd_judges_its_kind():
+    (crd,) = parse_objects(WIDGET_CRD.read_text())
+    crd.set("spec", "versions", 0, "schema", "openAPIV3Schema", "description", value="word " * 5000)
+    assert found(crd.to_yaml() + WIDGET) == [("error", "unknown-field", "spec.wheels")]
+
+
 def test_flux_kinds_are_checked_without_their_crds():
     spec = {"dependOn": [], "substitute": {}, "interval": 10, "somethingNewer": True}
     assert sorted(found(unit("apps", "apps", **spec))) == [
@@ -205,6 +211,7 @@ def test_only_the_chart_values_that_are_in_force_are_judged():
     spec = {"chart": {"spec": {"chart": "shop"}}, "valuesFrom": [{"kind": "ConfigMap", "name": "values"}]}
     spec["values"] = {"overruled": amounts("1Gi"), "later": amounts("{{ .Values.heap }}"), "unset": amounts(None)}
     spec["values"] |= {name: {"pathType": "PathPrefix"} for name in ("route", "ingress")}
+    spec["values"]["cilium"] = {"matchLabels": {"k8s:app": "shop"}}
     text = manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "shop", spec=spec)
     text += manifest("v1", "ConfigMap", "values", data={"values.yaml": json.dumps(lower)})
     assert found(text) == [

@@ -20,21 +20,22 @@ _FILE_NAME = r"(?P<kind>[a-z0-9]+)(?P<joint>[-_])(?:(?P<group>.+)[-_])?(?P<versi
 
 
 class Definitions:
-    """Some CRDs, by the group and the kind that each defines."""
+    """Some CRDs, by their groups. One is parsed only if it may define a kind that is asked for."""
 
     def __init__(self, items: Iterable[KubeObject]) -> None:
-        self._crds: dict[tuple[str, str], list[KubeObject]] = {}
+        self._crds: dict[str, list[KubeObject]] = {}
         for item in items:
-            if item.is_kind(_CRD, group="apiextensions.k8s.io", version="v1") and item.is_map("spec"):
-                kind = item.get("spec", "names", "kind") if item.is_map("spec", "names") else None
-                self._crds.setdefault((str(item.get("spec", "group")), str(kind)), []).append(item)
+            if item.is_kind(_CRD, group="apiextensions.k8s.io", version="v1"):
+                # A CRD's name is PLURAL.GROUP.
+                self._crds.setdefault(item.location.name.partition(".")[2], []).append(item)
 
     def __len__(self) -> int:
         return len(self._crds)
 
     def versions(self, group: str, kind: str) -> list[View]:
         """Return the versions in which the kind is served."""
-        crds = (crd for crd in self._crds.get((group, kind), ()) if crd.is_list("spec", "versions"))
+        likely = (crd for crd in self._crds.get(group, ()) if crd.may_contain(kind))
+        crds = (crd for crd in likely if crd.get("spec", "names", "kind") == kind)
         return [one for crd in crds for one in crd.each("spec", "versions") if one.is_map() and one.get("served")]
 
     def schemas(self, group: str, version: str, kind: str) -> list[Schema]:

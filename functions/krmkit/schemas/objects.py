@@ -10,6 +10,7 @@ from krm_sdk import KrmError, KubeObject
 from krmkit.kube import API_GROUP, KUSTOMIZE
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.scalars import value_of
+from krmkit.kube.string_fields import takes_string
 from krmkit.model.cluster import Cluster
 from krmkit.model.finding import Finding, attempt
 from krmkit.model.gap import Gap, GapError
@@ -26,6 +27,7 @@ from .placeholders import is_placeholder
 from .schema import Fault, Schema
 
 _OLD_BOOLEANS = frozenset(["y", "yes", "on", "n", "no", "off"])
+_LARGE_CRD = 10_000
 # What is wrong with a schema itself is reported by this rule.
 _UNUSABLE = "unusable-schema"
 
@@ -39,7 +41,7 @@ def _judge(cluster: Cluster) -> dict[str, list[Finding | Gap]]:
     by_kind: dict[tuple[str, str], list[Resource]] = {}
     for resource in cluster.resources:
         item = resource.item
-        is_applied = item.kind and item.api_version and not item.is_local_config
+        is_applied = item.kind and item.api_version and not (item.is_local_config or resource.lacks_values)
         if is_applied and item.group not in (API_GROUP, KUSTOMIZE) and not _is_unknown(item.kind, item.api_version):
             by_kind.setdefault((item.api_version, item.kind), []).append(resource)
     crds = Definitions(resource.item for resource in (*cluster.companions, *cluster.resources))
@@ -98,13 +100,13 @@ class _Kind:
         item = resource.item
         self._cluster.note_checked(*(["schema"] if self._schemas else ["no-schema", item.kind]))
         try:
-            data = _as_sent(item, item.get(), ()) if _reads_old_booleans(resource) else item.get()
+            data = _data_of(resource)
         except KrmError as error:
             yield "wrong-type", Finding.of(error.results[0])
             return
         schemas = self._schemas or [metadata_schema("any-name" if self._is_aggregated() else "name")]
         # Where two CRDs define the kind, either may be the one in force.
-        judged = ([fault for fault in schema.faults(data) if self._counts(fault, item)] for schema in schemas)
+        judged = ([fault for fault in schema.faults(data) if self._counts(fault, resource)] for schema in schemas)
         nameless = _nameless(data) if self._schemas else None
         for fault in [*filter(None, [self._misnamed, nameless]), *min(judged, key=len)]:
             yield fault.rule, _finding(fault, resource)
@@ -114,8 +116,17 @@ class _Kind:
         group = self._example.group
         return "." not in group or group.endswith(".openshift.io") or group in self._cluster.once(_aggregated_groups)
 
-    def _counts(self, fault: Fault, item: KubeObject) -> bool:
-        is_flat = self._cluster.repository is None
+    def _counts(self, fault: Fault, resource: Resource) -> bool:
+        item, is_flat = resource.item, self._cluster.repository is None
+        if fault.path in resource.unknown | resource.made_up:
+            return False
+        if (
+            fault.rule == "wrong-type"
+            and _is_from_variable(resource, fault.path)
+            and takes_string(item.kind, fault.path)
+        ):
+            # wiring/variable-type reports it.
+            return False
         if is_placeholder(fault.value, may_hold_variables=is_flat or self._cluster.may_hold_variables(item)):
             return False
         # A flat list may hold patches, with directives such as $patch.
@@ -143,6 +154,20 @@ def _aggregated_groups(cluster: Cluster) -> set[str]:
     return {item.name.partition(".")[2] for item in services}
 
 
+def _data_of(resource: Resource) -> Any:
+    """Return an object as the server gets it. Of a large CRD, which is slow to parse, only the metadata."""
+    item = resource.item
+    if item.kind == "CustomResourceDefinition" and len(item.to_yaml()) > _LARGE_CRD:
+        return {"metadata": item.get("metadata")}
+    return _as_sent(item, item.get(), ()) if _reads_old_booleans(resource) else item.get()
+
+
+def _is_from_variable(resource: Resource, path: KeyPath) -> bool:
+    with suppress(KrmError):
+        return resource.template is not None and "${" in resource.template.get_str(*path, default="")
+    return False
+
+
 def _reads_old_booleans(resource: Resource) -> bool:
     """Return whether a plain `yes` is sure to reach the server as a boolean. kustomize makes it a string."""
     return resource.template is not None or (resource.unit is not None and not resource.unit.is_kustomized)
@@ -159,16 +184,14 @@ def _as_sent(item: KubeObject, value: Any, path: KeyPath) -> Any:
 
 def _finding(fault: Fault, resource: Resource) -> Finding:
     path, problem, advice = fault.path, fault.problem, fault.advice
-    is_from_variable = False
-    with suppress(KrmError):
-        is_from_variable = resource.template is not None and "${" in resource.template.get_str(*path, default="")
+    is_from_variable = _is_from_variable(resource, path)
     if is_from_variable and fault.is_key:
         # The field's own place would be traced to the variable's definition.
         path = path[:-1]
     elif is_from_variable and fault.rule == "wrong-type":
         problem += ", once its variable is filled in"
         if advice == "put it in quotes":
-            advice = "kustomize drops the quotes around a variable, so put them into its value, as in '\"80\"'"
+            advice = "put quotes inside the variable's value, since the build drops those around the field"
     if fault.may_be_newer:
         problem += f", as of Kubernetes {derived().version}"
         advice += ", or give --schemas a newer schema"

@@ -31,7 +31,6 @@ _SHAPES: dict[str, Node] = {
     "nodeSelector": {key: value for key, value in LABELS.items() if key != "type"},
     "podLabels": _LABEL_TEXTS,
     "commonLabels": _LABEL_TEXTS,
-    "matchLabels": _LABEL_TEXTS,
     "podAnnotations": {"propertyNames": {"format": "annotation-key"}},
     "pathType": {"type": ["string"], "enum": ["Exact", "Prefix", "ImplementationSpecific"]},
     "fullnameOverride": {"format": "name"},
@@ -44,7 +43,7 @@ def chart_value(cluster: Cluster) -> Found:
     """A chart's values hold a quantity, a schedule, a label or a name that the API server would refuse.
 
     Charts copy these values into their objects, so the release fails. Correct the value. The chart is not needed: the
-    rule reads `resources`, `persistence`, `cronjob`, `nodeSelector`, `podLabels`, `commonLabels`, `matchLabels`,
+    rule reads `resources`, `persistence`, `cronjob`, `nodeSelector`, `podLabels`, `commonLabels`,
     `podAnnotations`, `fullnameOverride`, `existingClaim` and an `ingress`'s `pathType`, at any depth.
     """
     repository = cluster.repository
