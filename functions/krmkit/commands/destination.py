@@ -59,6 +59,7 @@ class Renderer:
         if results.failed:
             return Rendered(results)
         text, staged, is_changed, known = "", None, False, len(results)
+        is_quiet = False
         with results.collecting():
             if self.inputs.stepless:
                 refuse_bindings_of_renamed_steps(outcome, self.inputs)
@@ -76,6 +77,7 @@ class Renderer:
                 changes = comparison.changes(rendered_apart)
                 if review:
                     review(changes, results)
+                is_quiet = not (changes.files or options.diff)
                 if options.check:
                     from krmkit.report.diff import describe_folder
 
@@ -89,4 +91,7 @@ class Renderer:
             from krmkit.redaction import without_names
 
             results[known:] = without_names(results[known:], outcome.secret_names)
+        if is_quiet:
+            # Information tells of changes, and this folder has none. An exemption is always reported.
+            results[:] = [result for result in results if result.severity != "info" or result.tags.get("name")]
         return Rendered(results, text, staged, is_changed)

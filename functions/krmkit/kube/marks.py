@@ -3,6 +3,8 @@
 Users store objects that bear them, so their keys and values never change.
 """
 
+import re
+
 from krm_sdk import KubeObject
 
 MANAGED_BY = "app.kubernetes.io/managed-by"
@@ -10,6 +12,8 @@ MANAGED_BY = "app.kubernetes.io/managed-by"
 GENERATED_BY = "krmkit.dev/generated-by"
 # The mark of the step that made the object local-config and put a copy in its place, with any `/PART` of its own.
 CONSUMED_BY = "krmkit.dev/consumed-by"
+# On a template whose name now ends in a hash of its content: the name that the user gave it.
+TEMPLATE_NAME = "krmkit.dev/template-name"
 LOCAL_CONFIG = "config.kubernetes.io/local-config"
 # Tells a later function that an item is decrypted. `name` and `namespace` follow, if they were made from secrets.
 DECRYPTED_MARK = "krmkit-decrypted"
@@ -26,6 +30,13 @@ def generator_of(item: KubeObject) -> str | None:
 
 def consumer_of(item: KubeObject) -> str | None:
     return annotation_of(item, CONSUMED_BY)
+
+
+def template_name(item: KubeObject) -> str:
+    """Return the name that the user gave an object, without the hash that a step has added."""
+    stated = annotation_of(item, TEMPLATE_NAME)
+    # kustomize may have put a prefix or a suffix around both.
+    return re.sub(f"({re.escape(stated)})-[0-9a-f]{{10}}", r"\1", item.name, count=1) if stated else item.name
 
 
 def is_copy_of(item: KubeObject, source: KubeObject) -> bool:

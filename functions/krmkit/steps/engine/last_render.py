@@ -7,9 +7,10 @@ from contextlib import suppress
 from krm_sdk import KrmError, KubeObject, ResourceList
 from krmkit.definitions import describe, find_definitions, management_groups
 from krmkit.definitions.ranges import CIDR, ranges_in
-from krmkit.kube.grants import is_revocable
-from krmkit.kube.marks import generator_of
+from krmkit.kube.grants import REVOCABLE, granting_step, is_revocable
+from krmkit.kube.marks import GENERATED_BY, generator_of
 from krmkit.kube.references import Index
+from krmkit.quoting import HIDDEN
 from krmkit.wording import listing
 
 from .run import Run
@@ -19,6 +20,7 @@ def compare_with_last_render(resources: ResourceList, printed: list[KubeObject],
     earlier = run.previous_output()
     if not run.management:
         _refuse_unmanaged_bindings(earlier, resources)
+    _say_who_loses_access(earlier, printed, resources)
     if run.cluster is None:
         _warn_of_lost_clusters(earlier, resources)
     before, now = _stated_ranges(earlier), _stated_ranges(resources.items)
@@ -41,6 +43,25 @@ def _refuse_unmanaged_bindings(earlier: Sequence[KubeObject], resources: Resourc
             "keep the step for one more commit and remove its administrators, or delete the bindings on the cluster "
             "and then the cluster's rendered folder"
         )
+
+
+def _say_who_loses_access(earlier: Sequence[KubeObject], printed: list[KubeObject], resources: ResourceList) -> None:
+    def bindings(items: Sequence[KubeObject]) -> list[KubeObject]:
+        return [item for item in items if item.may_contain("RoleBinding", REVOCABLE, "ClusterResourceSet")]
+
+    old, new = bindings(earlier), bindings(printed)
+    if [item for item in old if item.may_contain(GENERATED_BY)] and _texts(old) != _texts(new):
+        from krmkit.access.losses import access_in, lost
+
+        # Under a plan of an older release, only the mark of what is revocable tells that a step made a binding.
+        generated = (one for one in access_in(old) if granting_step(one.binding.item) or is_revocable(one.binding.item))
+        losses = lost(generated, access_in(new))
+        if names := {HIDDEN if one.binding.resource.item.sensitive else one.subject.name for one in losses}:
+            resources.info(f"this takes access from {listing(sorted(names), 20)}")
+
+
+def _texts(items: list[KubeObject]) -> set[str]:
+    return {item.to_yaml() for item in items}
 
 
 def _warn_of_lost_clusters(earlier: Sequence[KubeObject], resources: ResourceList) -> None:

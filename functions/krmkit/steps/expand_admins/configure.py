@@ -8,14 +8,16 @@ from krm_sdk import KrmError, KubeObject, Location, ResourceList
 from krmkit.access.api_servers import CONFIG_FLAG, TEMPLATE, APIServer, ConfigFile, config_files, written_issuers
 from krmkit.access.inputs import AccessInputs
 from krmkit.definitions import describe, find_definitions
-from krmkit.kube.marks import consumer_of, generator_of
+from krmkit.kube.marks import consumer_of, generator_of, template_name
 from krmkit.sops import has_sops_block
 from krmkit.sops.data_keys import Unreadable
 from krmkit.steps.engine.step import Step
 from krmkit.wording import listing
 
 from .authenticators import Authenticator, record_issuers
+from .consequences import LastRender, consequence
 from .later_patches import warn_of_patches
+from .template_names import rename_templates
 from .wiring import PATH, unwire, wire
 
 _MOST_AUTHENTICATORS = 64
@@ -78,11 +80,26 @@ class Configurator:
         # Files are found before any is edited: servers may share one, as a plan's copy does with its source.
         found = [(server, self._files_of(server)) for server in servers]
         added: dict[object, KubeObject] = {}
+        changed: set[KubeObject] = set()
         for server, files in found:
             if files or self._wanted:
                 with self._resources.collecting():
-                    self._configure(server, files, added)
+                    changed.update(self._configure(server, files, added))
                 self._step.inventory.forget()
+        if self._resources.failed or not servers:
+            return
+        items = self._resources.items
+        templates = [server.item for server, files in found if server.item.kind == TEMPLATE and (files or self._wanted)]
+        templates = [item for item in templates if item in changed or template_name(item) != item.name]
+        renamed = rename_templates(templates, items) if templates else set()
+        last_render = LastRender(items, self._step)
+        for server, files in found:
+            differs = last_render.differs(server.item)
+            if differs is None:
+                differs = not changed.isdisjoint([server.item, *(file.item for file in files)])
+            if differs:
+                said = consequence(server, self._wanted, self._inputs.objects, is_renamed=server.item in renamed)
+                self._resources.info(said, server.item)
 
     def _files_of(self, server: APIServer) -> list[ConfigFile]:
         """Return the server's authentication files that the step has to edit."""
@@ -94,7 +111,10 @@ class Configurator:
             return []
         return [file for file in files if self._wanted or self._step.name in written_issuers(file.item)]
 
-    def _configure(self, server: APIServer, files: list[ConfigFile], added: dict[object, KubeObject]) -> None:
+    def _configure(
+        self, server: APIServer, files: list[ConfigFile], added: dict[object, KubeObject]
+    ) -> list[KubeObject]:
+        """Return the objects that changed."""
         before = {item: item.to_yaml() for item in (server.item, *(file.item for file in files))}
         is_ours = not files or server.flag(CONFIG_FLAG) == PATH
         if not files:
@@ -121,10 +141,9 @@ class Configurator:
             problem = "this must change, but is encrypted, and sops refuses a file that was edited"
             advice = "put a DecryptSops step before this one, or keep its secrets elsewhere"
             raise KrmError(problem, item, advice=advice)
-        if changed:
-            self._resources.info(self._consequence(server, files[0]), server.item)
         if self._wanted:
             warn_of_patches(server, self._inputs.objects, self._resources.results)
+        return changed
 
     def _add_holder(self, holder: KubeObject, server: APIServer, added: dict[object, KubeObject]) -> None:
         if holder is not server.item and added.setdefault(holder.identity, holder) is holder:
@@ -179,21 +198,6 @@ class Configurator:
         if minors and server.item.kind == TEMPLATE:
             minors += _minors([cluster.item.get_str("spec", "topology", "version") for cluster in self._step.run.fleet])
         return "apiserver.config.k8s.io/" + ("v1" if min(minors, default=0) >= _V1 else "v1beta1")
-
-    def _consequence(self, server: APIServer, file: ConfigFile) -> str:
-        done = f"the API server trusts {listing(self._wanted)}" if self._wanted else "the step's issuers are removed"
-        mounts = server.settings.each("volumeMounts") if server.pod is not None else []
-        if any(mount.get("subPath") and mount.get("mountPath") == server.flag(CONFIG_FLAG) for mount in mounts):
-            return f"{done} once it is restarted: a file that is mounted with subPath is never refreshed"
-        if server.pod is not None:
-            return f"{done}; a new flag restarts it, and it reloads a changed file by itself"
-        if file.item is not server.item:
-            return (
-                f"{done} once its machines are replaced; a changed Secret rolls no control plane, so roll it yourself"
-            )
-        rolls = f"{done}; applying a change to this rolls the control plane: Cluster API replaces each of its machines"
-        immutable = ", and a template cannot be changed, so give it a new name, in its ClusterClass too"
-        return rolls + (immutable if server.item.kind == TEMPLATE else "")
 
 
 def _minors(versions: list[str | None]) -> list[int]:

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, ResourceList, View
 from krmkit.access.grants import RBAC_GROUP, Grant
-from krmkit.kube.marks import annotation_of, generator_of
+from krmkit.kube.grants import granting_step
+from krmkit.kube.marks import annotation_of, consumer_of, generator_of
 from krmkit.kube.names import original_namespace
 from krmkit.steps.engine.caller import BUILD_ID
 from krmkit.steps.engine.step import Step
@@ -74,7 +75,7 @@ class OtherSteps:
         wanted = access_of_grants(grants)
         losing = [item for item in self._own if not _access([item]) <= wanted]
         if losing:
-            self._report_loss(losing, wanted)
+            self._report_loss(losing, made)
         # Even where another binding takes over its subjects, a later removal would not reach this one.
         kept = {item.identity for item in made}
         gone = [item for item in self._own if item.identity not in kept and item.get_list("subjects")]
@@ -83,18 +84,25 @@ class OtherSteps:
             problem = f"this binding is no longer rendered{more}, but a cluster keeps it after a plain apply"
             resources.warning(f"{problem}; prune it, or delete it there", gone[0])
 
-    def _report_loss(self, losing: list[KubeObject], wanted: Access) -> None:
+    def _report_loss(self, losing: list[KubeObject], made: list[KubeObject]) -> None:
         step, resources = self._step, self._resources
         if _from_this_build(losing[0]):
             problem = f"another step named {step.name} made this binding, and this one would replace or remove it"
             fix = "give each step its own metadata.name, or take an earlier build's output out of the resources"
             raise KrmError(problem, losing[0], advice=fix)
-        subjects = sorted({subject.name for _, _, subject in _access(losing) - wanted})
-        listed = listing(subjects)
+        from krmkit.access.losses import access_in, lost
+
+        # A plan's copies of the step's bindings are still those of the last run.
+        others = (item for item in resources.items if _is_binding(item) and granting_step(item) != step.mark)
+        others = (item for item in others if granting_step(item) or not generator_of(item))
+        staying = [*made, *(item for item in others if not item.is_local_config or consumer_of(item))]
+        listed = listing(sorted({access.subject.name for access in lost(access_in(losing), access_in(staying))}))
+        if not listed:
+            return
         if step.name in (INLINE, UNNAMED):
             problem = f"this takes access from {listed}, since all configs without a name count as one step"
             resources.warning(f"{problem}; to keep two lists, put each in a file with a metadata.name", step.at())
-        else:
+        elif not step.run.previous_output():
             resources.info(f"this takes access from {listed}", step.at())
 
     def _check_kptfiles(self) -> None:

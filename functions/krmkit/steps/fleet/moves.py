@@ -6,6 +6,7 @@ from contextlib import suppress
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
 from krmkit.definitions.namespaces import missing_protection
 from krmkit.kube.cluster_labels import CLUSTER_LABELS
+from krmkit.kube.marks import template_name
 from krmkit.steps.engine.run import SHARED
 from krmkit.wording import listing
 
@@ -43,6 +44,8 @@ class Moves:
                 with suppress(KrmError):
                     old += parse_objects(content)
         kept = set(map(key_of, after)) if old else set()
+        # A template that is named by its content takes the place of the one in the input.
+        kept |= {(*key_of(item)[:3], template_name(item)) for item in after if old and item.kind.endswith("Template")}
         gone = {key_of(item): str(item.location) for item in old if key_of(item) not in kept}
         prunable = {key_of(item) for item in old if item.kind == "Namespace" and missing_protection(item)}
         leaving = {key: shown for key, shown in gone.items() if self._must_stay(key, name)}
