@@ -1,8 +1,9 @@
 """The OIDC providers of a followed cluster."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
-from krm_sdk import KubeObject, Results
+from krm_sdk import KrmError, KubeObject, Results
 from krmkit.definitions import find_definitions
 from krmkit.definitions.ownership import Ownership
 from krmkit.kube.workloads import WORKLOAD_KINDS
@@ -12,7 +13,7 @@ from krmkit.model.gap import Gap
 from .api_servers import PROXY, oidc_proxies
 from .discovery import discover
 from .inputs import access_inputs
-from .providers import Provider
+from .providers import Found, Provider
 
 
 class Logins(NamedTuple):
@@ -26,8 +27,9 @@ def control_plane_items(cluster: Cluster) -> list[KubeObject]:
     if cluster.repository is None:
         return cluster.items
     found = [resource.item for resource in cluster.companions]
-    for definition in find_definitions(cluster.items):
-        if definition.item not in found:
+    # The rules of networks report a definition that cannot be read.
+    with suppress(KrmError):
+        for definition in (one for one in find_definitions(cluster.items) if one.item not in found):
             found += Ownership(cluster.items).parts_of(definition)
     kinds = (*WORKLOAD_KINDS, "ConfigMap", "Secret")
     in_system = (item for item in cluster.items if item.kind in kinds and item.may_contain("kube-system"))
@@ -38,7 +40,9 @@ def logins(cluster: Cluster) -> Logins:
     results = Results()
     items = [*cluster.once(control_plane_items), *(item for item in cluster.items if item.kind == "OpenIDConnect")]
     items = list(dict.fromkeys(items))
-    found = discover(access_inputs(items, items)._replace(proxies=list(oidc_proxies(cluster.items))), results)
+    found = Found([], [], [])
+    with results.collecting():
+        found = discover(access_inputs(items, items)._replace(proxies=list(oidc_proxies(cluster.items))), results)
     gaps = [Gap(why=f"users' names are not known, since this {one.why}", at=one.at) for one in found.unread]
     gaps += [Gap.of(result) for result in results if result.severity == "error"]
     if any(chart.name == PROXY for chart in cluster.unrendered_charts):

@@ -107,3 +107,11 @@ def attempt(found: Iterable[Finding | Gap]) -> Iterator[Finding | Gap]:
         yield from found
     except KrmError as error:
         yield from findings_of(error)
+
+
+def unless_malformed(found: Iterable[Finding | Gap]) -> Iterator[Finding | Gap]:
+    """As `attempt`, but an error is a gap: a field of the wrong type may be a variable, or is the schema's fault."""
+    try:
+        yield from found
+    except KrmError as error:
+        yield from map(Gap.of, error.results)

@@ -7,6 +7,7 @@ from krmkit.helm.releases import Releases
 from krmkit.kube.flags import command_line, flags, switch
 from krmkit.kube.references import Index
 from krmkit.kube.workloads import containers, image_is, image_name, pod_spec
+from krmkit.model.finding import unless_malformed
 from krmkit.rules import Cluster, Finding, Found, Gap, rule
 
 _NAME = "metrics-server"
@@ -22,8 +23,10 @@ def metrics_server(cluster: Cluster) -> Found:
     every kubelet and approve their requests, or give metrics-server `--kubelet-insecure-tls`.
     """
     states = [found.self_signed for found in cluster.once(kubelets)]
-    if not any(states):
-        return
+    return unless_malformed(_judge(cluster, states)) if any(states) else ()
+
+
+def _judge(cluster: Cluster, states: list[bool | Gap]) -> Found:
     for found in list(_containers(cluster)) or _releases(cluster):
         if isinstance(found, Gap):
             yield found

@@ -5,8 +5,9 @@ from krmkit.access.applied import namespace_of
 from krmkit.access.projects import Projects, permits_destination, permits_kind, permits_source
 from krmkit.access.server_files import UNFILLED
 from krmkit.kube import ARGO
+from krmkit.model.finding import unless_malformed
 from krmkit.model.resource import Resource
-from krmkit.rules import Cluster, Finding, Found, Gap, attempt, rule
+from krmkit.rules import Cluster, Finding, Found, Gap, rule
 
 
 @rule("access/project-forbids", severity="error")
@@ -27,7 +28,7 @@ def project_forbids(cluster: Cluster) -> Found:
     for unit in cluster.units:
         built.setdefault(unit.declared_by, []).extend(unit.resources)
     for application in applications:
-        yield from attempt(_judge(application, built.get(application, []), projects, cluster))
+        yield from unless_malformed(_judge(application, built.get(application, []), projects, cluster))
 
 
 def _judge(application: Resource, objects: list[Resource], projects: Projects, cluster: Cluster) -> Found:
