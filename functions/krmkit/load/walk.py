@@ -11,7 +11,7 @@ import msgspec
 from krm_sdk import KrmError, KubeObject, Location, View
 from krmkit.kube import ARGO, FLUX_HELM, FLUX_KUSTOMIZE
 from krmkit.model.finding import Finding
-from krmkit.model.gap import Gap, GapError
+from krmkit.model.gap import GIVE_VARIABLES, Gap, GapError
 from krmkit.model.resource import Resource, Unit, Variable, Variables
 
 from .argo.application_sets import expand_set
@@ -46,7 +46,6 @@ _LOOKED_UP = (
     "HelmChart",
     PROVIDER,
 )
-_GIVE_VARIABLES = "give their values under the cluster's `variables` in krmkit.yaml"
 
 
 class Tree(msgspec.Struct, eq=False):
@@ -366,7 +365,7 @@ class Walk:
         if declaration and unit.variables and absent and (not given or uses_unknown(objects, unit.variables)):
             for what in absent:
                 why = "the repository does not hold it, so its variables are not known"
-                self._note_gap(tree, what, why, declaration, _GIVE_VARIABLES)
+                self._note_gap(tree, what, why, declaration, GIVE_VARIABLES)
 
     def _holder_of_variables(
         self, tree: Tree, declaration: Resource, objects: list[Resource], absent: list[str], kind: str, name: str

@@ -6,6 +6,9 @@ import msgspec
 
 from krm_sdk import KrmError, Location, Result
 
+# What closes a gap that is due to a Flux variable.
+GIVE_VARIABLES = "give the values under the cluster's `variables` in krmkit.yaml"
+
 
 class Gap(msgspec.Struct, frozen=True, kw_only=True):
     """Something that could not be checked. `krmkit check` lists it as not covered, and a function warns of it."""

@@ -9,12 +9,13 @@ from krm_sdk import FieldPath, KrmError, KubeObject, Location, View
 from krmkit.kube.key_path import Key, KeyPath
 from krmkit.kube.scalars import value_of
 from krmkit.model.excuse import is_skipped, skip_advice
-from krmkit.model.gap import Gap, GapError
+from krmkit.model.gap import GIVE_VARIABLES, Gap, GapError
 from krmkit.sops import CIPHERTEXT, is_ciphertext, is_encrypted
 
 from .changes import FieldChanges, is_secret
 
 OPT_OUT_HINT = skip_advice("networks")
+_VARIABLE = "it holds a variable whose value is not known"
 _ENCRYPTED = "it is encrypted"
 
 
@@ -88,13 +89,13 @@ class Editable:
             return Gap(
                 why=why, advice=f"run decrypt-sops first, or {OPT_OUT_HINT}", at=self.location, blocks=must_change
             )
-        return Gap(why=why, at=self.location) if why else None
+        return Gap(why=why, advice=GIVE_VARIABLES * (why == _VARIABLE), at=self.location) if why else None
 
     def _why_unknown(self, text: str) -> str:
         if "{{" in text and self.item.kind == "ApplicationSet" and not self.is_targeted:
             return "a generator fills this in, so it is left as it is, and not checked"
         if "${" in text and self.changes.may_hold_variables(self.item):
-            return "it holds a variable whose value is not known"
+            return _VARIABLE
         return _ENCRYPTED if CIPHERTEXT in text else ""
 
     def is_on(self, *path: Key, default: bool = False) -> bool:

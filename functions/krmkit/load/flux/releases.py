@@ -8,7 +8,7 @@ from krm_sdk import KubeObject, View
 from krmkit.encoded import from_base64, to_text
 from krmkit.helm.values import parse_set_path
 from krmkit.kube.data_keys import field_of
-from krmkit.model.gap import GapError
+from krmkit.model.gap import GIVE_VARIABLES, GapError
 from krmkit.model.resource import GivenValues, Resource
 from krmkit.sops import CIPHERTEXT
 
@@ -61,7 +61,7 @@ def release_unit(release: Resource, home: str, checkout: Checkout, urls: set[str
     )
     plan, values = _with_values(plan, release, lambda kind, name: find(kind, namespace, name))
     if _has_unknown_variable(release, f"{chart} {plan.release} {plan.namespace} {paths}"):
-        raise GapError("its chart, name or namespace has a variable whose value is not known here")
+        raise GapError("its chart, name or namespace has a variable whose value is not known here", advice=GIVE_VARIABLES)
     unit = chart_unit(str(item.location), plan, values, checkout)
     unit.cluster, unit.declared_by, unit.is_decrypted = remote_cluster(item) or home, release, False
     return unit

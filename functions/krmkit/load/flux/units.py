@@ -7,7 +7,7 @@ from functools import partial
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube import FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
-from krmkit.model.gap import GapError
+from krmkit.model.gap import GIVE_VARIABLES, GapError
 from krmkit.model.resource import Resource
 from krmkit.root import Root
 
@@ -21,7 +21,6 @@ from .builds import additions_of, build_from_copies, build_from_source
 from .instances import synced_spec
 from .source_artifact import Packing, SourceArtifact, packing_of
 
-_GIVE_VARIABLE = "give it under the cluster's `variables` in krmkit.yaml"
 # Given a kind, a namespace and a name.
 Finder = Callable[[str, str, str], Resource | None]
 
@@ -39,10 +38,10 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
     spec = item.at("spec")
     folder = normal_path(spec.get_str("path"))
     if "${" in folder:
-        raise GapError("its path has a variable whose value is not known here", advice=_GIVE_VARIABLE)
+        raise GapError("its path has a variable whose value is not known here", advice=GIVE_VARIABLES)
     additions = additions_of(spec, item.version)
     if any("${" in path for path in additions.components):
-        raise GapError("a component's path has a variable whose value is not known here", advice=_GIVE_VARIABLE)
+        raise GapError("a component's path has a variable whose value is not known here", advice=GIVE_VARIABLES)
     recipe: list[object] = [folder, additions.key]
 
     def shared_folder(other: KubeObject) -> int:
