@@ -1,11 +1,14 @@
 """Where clusters start, and what they are called, however Flux was installed."""
 
+import json
+
 import pytest
 
 from krmkit.load.cluster_names import names_of
 from tests.check.harness import (
     PODS,
     URL,
+    application,
     bootstrap,
     check,
     commit,
@@ -190,3 +193,43 @@ def test_adding_a_cluster_unpairs_no_other(krmkit, added):
     assert [(one["cluster"], one["file"]) for one in found if one["rule"] == "networks/addon-mismatch"] == [
         ("prod", "clusters/prod/cni.yaml")
     ]
+
+
+def test_kubeconfigs_of_one_name_lead_to_the_clusters_of_their_namespaces(krmkit):
+    remote = unit("a", "./a", kubeConfig={"secretRef": {"name": "cluster-kubeconfig"}})
+    spokes = "".join(remote.replace("namespace: flux-system", f"namespace: {name}") for name in ("east", "west"))
+    done = check(krmkit, bootstrap() | {"clusters/prod/spokes.yaml": spokes, "a/a.yaml": config_map("a")})
+    assert clusters(done) == {"prod": 1, "east": 1, "west": 1}
+
+
+def test_overlays_of_applications_from_elsewhere_are_clusters(krmkit):
+    files = {"lib/app.yaml": application("a", path="x"), "lib/kustomization.yaml": "resources: [app.yaml]\n"}
+    files |= {f"clusters/{name}/kustomization.yaml": "resources: [../../lib]\n" for name in ("east", "west")}
+    done = check(krmkit, files)
+    assert (done.errors, clusters(done)) == ([], {"east": 1, "west": 1})
+
+
+def test_an_applications_paths_may_start_at_a_subfolder(krmkit):
+    files = {"packages/root.yaml": application("a", path="web"), "packages/web/a.yaml": config_map("a")}
+    assert check(krmkit, files).covered["units"] == 1
+    commit({})
+    git("remote", "add", "origin", URL)
+    assert "build/failed" in [error["rule"] for error in check(krmkit, {}).errors]
+
+
+def test_a_chart_that_only_sets_up_argocd_apps_is_an_entry(krmkit):
+    chart = "apiVersion: v2\nname: argo\nversion: 1.0.0\ndependencies: [{name: argocd-apps, version: 2.0.0}]\n"
+    app = {"source": {"repoURL": URL, "path": "web"}, "destination": {"name": "in-cluster"}}
+    files = {"argo/Chart.yaml": chart, "argo/values.yaml": json.dumps({"argocd-apps": {"applications": {"web": app}}})}
+    assert check(krmkit, files | {"web/a.yaml": config_map("a")}).covered["units"] == 2
+
+
+@pytest.mark.parametrize(("pushed", "top"), [("$ROOT/k8s", "k8s/"), ("../k8s", "k8s/"), ("./dist", "")])
+def test_the_sync_is_followed_however_its_push_is_written(krmkit, pushed, top):
+    files = {
+        "scripts/push.sh": f"flux push artifact oci://$REGISTRY/fleet:latest --path {pushed}\n",
+        f"{top}home/flux.yaml": instance("home") + from_artifact("a", "./a", "flux-system"),
+        f"{top}a/a.yaml": config_map("a"),
+    }
+    done = check(krmkit, files)
+    assert (done.errors, clusters(done), "start there" in str(done.gaps)) == ([], {"home": 2}, False)

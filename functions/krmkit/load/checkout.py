@@ -57,7 +57,7 @@ def normal_path(path: str | None) -> str:
 def normal_url(url: str) -> str:
     """Return a URL's host and path, which are the same over HTTPS and SSH."""
     bare = re.sub(r"^(\w+://)?([^@/]+@)?", "", url.strip().lower())
-    return re.sub(r":(\d+/|/)?", "/", bare, count=1).rstrip("/").removesuffix(".git")
+    return re.sub(r":(\d+/|/)?", "/", bare, count=1).rstrip("/").removesuffix(".git") or url.strip()
 
 
 def url_of(source: KubeObject) -> str:

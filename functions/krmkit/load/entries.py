@@ -96,11 +96,14 @@ def found_trees(checkout: Checkout, walk: Walk, installs: Sequence[Install]) -> 
         if any(other not in dropped or tree not in above.get(other, ()) for other in above[tree] - {tree}):
             dropped.add(tree)
     # One that is for another repository is listed as not covered, and is no cluster.
-    for tree in guessed:
-        if tree not in dropped and not tree.units and not tree.failures:
-            checkout.gaps |= tree.gaps
-            dropped.add(tree)
-    trees += _through_overlays([tree for tree in guessed if tree not in dropped], trees, checkout, walk)
+    guessed = [tree for tree in guessed if tree not in dropped]
+    own = [tree for tree in guessed if tree.units or tree.failures]
+    # Where all are, the overlays that patch them still give each cluster's declarations.
+    for tree in _through_overlays(own if own or trees else guessed, list(trees), checkout, walk):
+        trees += [tree] * bool(tree.units or tree.failures)
+    read = files_read(trees)
+    for tree in (tree for tree in guessed if tree not in own and not read.issuperset(_start_files(tree))):
+        checkout.gaps |= tree.gaps
     trees = _with_charts(trees, checkout, walk)
     # The Kustomization of a rendered folder is often applied by hand, and is not in the repository.
     reached = {folder for folder in records for tree in trees if any(is_within(file, folder) for file in tree.files)}

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, View
-from krmkit.kube import FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
+from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE
 from krmkit.model.gap import Gap
 
 from .checkout import PUSHED, SYNC_FILE, Checkout, committed_root, is_within, normal_path, normal_url
+from .own_urls import argo_sources
 
 
 class _Use(NamedTuple):
@@ -63,14 +65,16 @@ def find_sources(checkout: Checkout, pushed: Mapping[str, str]) -> None:
             checkout.source_folders[PUSHED + name] = [folder]
     for (kind, name, url), uses in _own_uses(checkout).items():
         # A git remote's paths start at the root, so one that is not there is a fault.
-        if url in checkout.remotes or checkout.source_folder(kind, name, url) is not None:
+        known, entries = checkout.source_folder(kind, name, url), [use for use in uses if use.is_entry]
+        # What is pushed from a folder that CI fills is mostly a copy, with the same paths.
+        is_copy = known and not checkout.root.is_folder(known) and all(use.path != "." for use in entries)
+        if url in checkout.remotes or (known and not is_copy):
             continue
-        entries = [use for use in uses if use.is_entry]
         # An artifact whose name is a variable may be this one.
         unnamed = pushed.get("*", "*") if kind == "OCIRepository" else "*"
         tops = {top: use for use in entries if (top := _top_of_entry(use, unnamed, checkout))}
         tops = tops if entries else _top_of_most(uses, checkout)
-        if tops.keys() - {"."}:
+        if tops.keys() - {"."} or (tops and is_copy):
             checkout.source_folders[url or name] = list(tops)
         for top in sorted(tops.keys() - {".", unnamed}):
             what = f"the root of the source {name}, in {tops[top].at.location.file}"
@@ -91,7 +95,22 @@ def _own_uses(checkout: Checkout) -> dict[tuple[str, str, str], list[_Use]]:
             is_entry = item.name == FLUX_BOOTSTRAP and os.path.basename(item.source) == SYNC_FILE
             use = _Use(normal_path(item.get_text("spec", "path")), item.at("spec", "path"), is_entry)
             uses.setdefault((kind, name, url), []).append(use)
-    return uses
+    return uses | _argo_uses(checkout)
+
+
+def _argo_uses(checkout: Checkout) -> dict[tuple[str, str, str], list[_Use]]:
+    """Return the paths that Applications read from each URL, unless one of the URLs is seen to be this repository's."""
+    uses: dict[tuple[str, str, str], list[_Use]] = {}
+    for item in (item for item in checkout.declarations if item.group == ARGO):
+        with suppress(KrmError):
+            for source in (one for one in argo_sources(item) if one.get_str("path")):
+                url, path = normal_url(source.get_str("repoURL", default="")), normal_path(source.get_str("path"))
+                if url in checkout.remotes or (path != "." and checkout.below(path)):
+                    return {}
+                uses.setdefault(("", url, url), []).append(_Use(path, source.at("path"), is_entry=False))
+    # Beside Flux or an ApplicationSet, which read this repository in their own ways, these are for others.
+    is_alone = all(item.kind == "Application" for item in checkout.declarations)
+    return uses if is_alone and len(uses) == 1 else {}
 
 
 def source_of_sync(sync: View) -> tuple[str, str, str]:

@@ -113,7 +113,10 @@ class Installers:
             folders = [word for word in words[1:] if word and self._checkout.below(normal_path(word))]
         if len(urls) == len(folders) == 1 and not (changes_folder and normal_path(folders[0]) == "."):
             name = re.split("[:@]", urls[0].rpartition("/")[2])[0]
-            folder = "*" if "*" in folders[0] else normal_path(folders[0])
+            # A script may reach the root through a variable, or from its own folder.
+            inner = normal_path(re.sub(r"^((\*|\.\.?)/)+", "", folders[0]))
+            is_known = "*" not in inner and ".." not in inner and (inner != "." or "*" not in folders[0])
+            folder = inner if is_known else "*"
             self.pushed[name] = folder if self.pushed.get(name, folder) == folder else "*"
 
     def _add(

@@ -61,7 +61,9 @@ def release_unit(release: Resource, home: str, checkout: Checkout, urls: set[str
     )
     plan, values = _with_values(plan, release, lambda kind, name: find(kind, namespace, name))
     if _has_unknown_variable(release, f"{chart} {plan.release} {plan.namespace} {paths}"):
-        raise GapError("its chart, name or namespace has a variable whose value is not known here", advice=GIVE_VARIABLES)
+        raise GapError(
+            "its chart, name or namespace has a variable whose value is not known here", advice=GIVE_VARIABLES
+        )
     unit = chart_unit(str(item.location), plan, values, checkout)
     unit.cluster, unit.declared_by, unit.is_decrypted = remote_cluster(item) or home, release, False
     return unit

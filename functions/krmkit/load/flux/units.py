@@ -29,7 +29,9 @@ def remote_cluster(item: KubeObject) -> str | None:
     """Return the cluster that a Kustomization's or a HelmRelease's `kubeConfig` leads to, by its Secret's name."""
     config = item.at("spec", "kubeConfig")
     name = config.get_str("secretRef", "name") or config.get_str("configMapRef", "name")
-    return name and (name.removesuffix("-kubeconfig").removeprefix("kubeconfig-") or name)
+    name = name and (name.removesuffix("-kubeconfig").removeprefix("kubeconfig-") or name)
+    # Where each cluster has a namespace, their Secrets may all have one name.
+    return (item.namespace or name) if name in ("cluster", "kubeconfig") else name
 
 
 def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[str], find: Finder) -> PlannedUnit:
