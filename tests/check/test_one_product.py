@@ -107,3 +107,15 @@ def test_check_takes_a_rendered_folder_and_not_its_sources(krmkit):
     assert "build/edited-output" not in str(check(krmkit, {}).found)
     rendered.write_text(flannel(WRONG))
     assert ("build/edited-output", "rendered/c1/cni.yaml", 1) in check(krmkit, {}).found
+
+
+def test_a_listed_step_reads_nothing_outside_the_repository(krmkit):
+    write({"private.yaml": definition(pods="10.77.0.0/16")})
+    files = {
+        "root.yaml": application("app", path="app"),
+        "app/kustomization.yaml": "resources: [cni.yaml]\ntransformers: [steps.yaml]\n",
+        "app/steps.yaml": function("InjectCIDRs", "{clusterFile: ../../private.yaml}"),
+        "app/cni.yaml": flannel(),
+    }
+    done = check(krmkit, files)
+    assert ("lies outside" in done.said, "10.77" in done.said + krmkit("build", "repo").out) == (True, False)

@@ -7,6 +7,7 @@ by their earlier names, and a name gets its hash only at the very end.
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from krm_sdk import Document, KrmError, KubeObject, View, dump_objects
 from krmkit.files import kustomization_in
@@ -112,9 +113,9 @@ def _run(
             stager.decrypted[config.source] = config
         item.update({("metadata", "annotations", key): text for key, text in annotations.items()})
     for leaf in config.leaves("spec"):
-        # An entry may be KEY=FILE.
-        if os.path.isfile(path := os.path.join(folder, leaf.text.rpartition("=")[2])):
-            work.admit(path, "plugin", config.location)
+        # Any text may name a file that the step has read, as FILE or KEY=FILE.
+        with suppress(KrmError, ValueError):
+            work.admit(os.path.join(folder, leaf.text.rpartition("=")[2]), "plugin")
     return objects
 
 
