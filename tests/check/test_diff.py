@@ -192,7 +192,7 @@ def test_a_removed_recipient_is_named_with_the_fate_of_the_data_key(krmkit, tmp_
 @pytest.mark.parametrize("broken_side", [0, 1])
 def test_a_unit_that_one_side_cannot_build_is_neither_added_nor_removed(krmkit, broken_side):
     sides = [flux({"a.yaml": CLAIM + binding("ana") + unit("below", "below")}) | {"below/a.yaml": config_map("a")}] * 2
-    sides[broken_side] = sides[0] | {"app/kustomization.yaml": "resources: [a.yaml, keep.yaml]\nbad: 1\n"}
+    sides[broken_side] = sides[0] | {"app/kustomization.yaml": "resources: [a.yaml, keep.yaml]\nkind: Other\n"}
     done = diff(krmkit, *sides)
     assert (done.status, done.objects, done.notable) == (broken_side, {"prod": []}, [])
     assert "Kustomization/flux-system/below" in done.gaps

@@ -201,7 +201,7 @@ class Walk:
                         self._add(tree, unit := make())
                         self._report(tree, unit_name, declaration, unit.problems)
 
-    def _report(self, tree: Tree, name: str, declaration: Resource, problems: list[KrmError]) -> None:
+    def _report(self, tree: Tree, name: str, declaration: Resource | None, problems: list[KrmError]) -> None:
         for problem in problems:
             with self._reporting(tree, name, declaration):
                 raise problem
@@ -273,10 +273,8 @@ class Walk:
                 self._note(tree, unit.cluster, applied)
             failures = len(tree.failures)
             self._fill_in(tree, unit, objects)
-            if built.faults:
-                # What the rest of it declares is still followed.
-                with self._reporting(tree, unit.name, unit.declared_by):
-                    raise KrmError.from_results(built.faults)
+            # Despite these, what the rest of it declares is still followed.
+            self._report(tree, unit.name, unit.declared_by, [KrmError.from_results([one]) for one in built.faults])
             unit.resources, unit.is_built = objects, len(tree.failures) == failures
             unit.remote_entries, unit.dropped_fields = built.remote_entries, built.dropped_fields
             unit.companions = [Resource(item.copy(), item.source) for item in built.companions]

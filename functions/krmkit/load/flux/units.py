@@ -38,7 +38,8 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
     """Return a Kustomization's unit. `home` is the cluster that holds it, and `urls` are this repository's."""
     item = declaration.item
     spec = item.at("spec")
-    folder = normal_path(spec.get_str("path"))
+    # Flux stops a `..` at the source's root.
+    folder = normal_path(os.path.normpath("/" + spec.get_str("path", default="")))
     if "${" in folder:
         raise GapError("its path has a variable whose value is not known here", advice=GIVE_VARIABLES)
     additions = additions_of(spec, item.version)

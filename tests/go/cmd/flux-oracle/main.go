@@ -5,8 +5,10 @@ package main
 import (
 	"log"
 	"os"
+	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
+	ssa "github.com/fluxcd/pkg/ssa/utils"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -14,12 +16,13 @@ import (
 )
 
 // A request with a Kustomization asks for its objects, one with only a Source for the artifact's paths,
-// and any other for its Text with the Variables filled in.
+// one with a Stream for the objects that Flux reads in it, and any other for its Text with the Variables filled in.
 type request struct {
 	Source        *source
 	Kustomization *unstructured.Unstructured
 	ConfigMaps    []corev1.ConfigMap
 	Secrets       []corev1.Secret
+	Stream        string
 	Text          string
 	Variables     map[string]string
 	Strict        bool
@@ -27,6 +30,9 @@ type request struct {
 
 func main() {
 	lines.Serve(func(r request) (any, error) {
+		if r.Stream != "" {
+			return ssa.ReadObjects(strings.NewReader(r.Stream))
+		}
 		if r.Source == nil {
 			return envsubst.Eval(r.Text, func(name string) (string, bool) {
 				value, isSet := r.Variables[name]
