@@ -237,7 +237,7 @@ def test_a_variable_that_is_not_set_is_not_replaced(krmkit):
 def test_a_file_behind_a_linked_folder_is_corrected(krmkit):
     os.makedirs("repo/cni")
     os.symlink("../base", "repo/cni/link")
-    files = {"kubeadm.yaml": definition(), "argo/cni.yaml": application("cni", path="cni")}
+    files = {"kubeadm.yaml": definition("argo"), "argo/cni.yaml": application("cni", path="cni")}
     files |= {"cni/kustomization.yaml": "resources: [link]\n", "base/kustomization.yaml": "resources: [cni.yaml]\n"}
     assert check(krmkit, files | {"base/cni.yaml": flannel()}, "--fix").changed == {
         "base/cni.yaml": [f"podCidr: {PODS}"]
