@@ -27,4 +27,4 @@ def printed_by_unit(stream):
 
 
 def in_order(objects):
-    return sorted(objects, key=lambda one: json.dumps([one["kind"], one["metadata"]], sort_keys=True))
+    return sorted(objects, key=lambda one: json.dumps(one, sort_keys=True))

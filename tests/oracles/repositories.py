@@ -23,7 +23,7 @@ _METADATA = ["transformerAnnotations", "originAnnotations"]
 _OLD_FIELDS = {"patchesJson6902": [{"target": _TARGET, "patch": _SCALE}], "patchesStrategicMerge": [_PAUSE]}
 # Each is the choices for one field of the folder's kustomization, with its chance.
 _KUSTOMIZATION = [
-    (0.2, ["namespace: own", "namespace: 12"]),
+    (0.2, ["namespace: own", "namespace: 12", "namespace: first\nnamespace: last"]),
     (0.2, ["namePrefix: own-", "NamePrefix: own-"]),
     (0.3, ["images: [{name: shop, newTag: 1.20}]", "images: [{name: shop, newName: own, digest: 'sha256:aa', x: 1}]"]),
     (0.2, ["commonAnnotations: {sure: yes, count: 2}", "labels: [{pairs: {tier: 1}, typo: true}]"]),

@@ -137,7 +137,7 @@ class Build(msgspec.Struct):
     leaves_encrypted: bool = False
     # What fails the real build. The objects are then those of the rest.
     faults: Results = msgspec.field(default_factory=Results)
-    # The remote entries that were left out, and the top kustomization's fields that Flux drops.
+    # The remote entries that were left out, and the kustomizations' fields that count for nothing.
     remote_entries: list[Location] = []
     dropped_fields: list[Location] = []
     # The kustomizations that have charts.

@@ -129,7 +129,7 @@ class Unit(msgspec.Struct, eq=False, kw_only=True):
     # Every file that its build read, and the kustomizations among those, the outermost first.
     files: list[str] = []
     kustomizations: list[str] = []
-    # The entries of those that were not fetched, and the fields of the outermost that Flux drops.
+    # The entries of those that were not fetched, and their fields that count for nothing.
     remote_entries: list[Location] = []
     dropped_fields: list[Location] = []
     # False if its manager would refuse it. It may still have the resources that its fault does not touch.

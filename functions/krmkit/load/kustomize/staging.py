@@ -24,6 +24,7 @@ from ..workspace import Workspace
 from .flux_rewrite import rewritten_by_flux, unknown_fields
 from .generated import stage_components
 from .merge_schema import MergePatches
+from .repeated_fields import without_repeated_fields
 
 _MOST_LEVELS = 100
 _MOST_VISITS = 10_000
@@ -82,7 +83,7 @@ class Stager:
         written = Document() if is_generated else self._read(folder)
         edited = self._follow(written, folder, generators)
         if self._work.options.rewrites_as_flux and not is_generated:
-            self._work.build.dropped_fields = [field.location for field in unknown_fields(written)]
+            self._work.build.dropped_fields += [field.location for field in unknown_fields(written)]
             edited = rewritten_by_flux(edited, has_resources=bool(entries_of(written, "resources")))
         if fields:
             self.added_patches = entries_of(added := KubeObject(dict(fields)), "patches")
@@ -107,6 +108,9 @@ class Stager:
         if len(found) > 1:
             raise KrmError(f"{os.path.basename(found[1])} is beside it", Location(file=name), advice="keep one")
         content = self._work.read(found[0], "kustomization", Location(file=name))
+        if self._work.options.goes_on:
+            content, repeated = without_repeated_fields(content, name)
+            self._work.build.dropped_fields += repeated
         kustomization = next(iter(parse_documents(content, source=name)), Document())
         # Report what cannot be written anew now, at its line.
         kustomization.to_portable_yaml()
