@@ -233,3 +233,14 @@ def test_the_sync_is_followed_however_its_push_is_written(krmkit, pushed, top):
     }
     done = check(krmkit, files)
     assert (done.errors, clusters(done), "start there" in str(done.gaps)) == ([], {"home": 2}, False)
+
+
+def test_an_artifact_generator_copies_from_its_sources_folder(krmkit):
+    spec = {
+        "sources": [{"alias": "repo", "kind": "OCIRepository", "name": "flux-system"}],
+        "artifacts": [{"name": "a", "copy": [{"from": "@repo/a/**", "to": "@artifact/"}]}],
+    }
+    generator = manifest("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "all", spec=spec)
+    user = unit("a", "./", sourceRef={"kind": "ExternalArtifact", "name": "a"})
+    done = check(krmkit, {"k8s/home/flux.yaml": instance("home") + generator + user, "k8s/a/a.yaml": config_map("a")})
+    assert (done.errors, clusters(done)) == ([], {"home": 2})

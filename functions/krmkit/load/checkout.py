@@ -179,14 +179,18 @@ class Checkout:
     def source_of(self, kustomization: KubeObject) -> tuple[str, str, str]:
         """Return the kind, name and URL of a Kustomization's source as it is written. The URL may be empty."""
         kind, name = (kustomization.get_text("spec", "sourceRef", key) or "" for key in ("kind", "name"))
+        return kind, name, self.source_url(kind, name, kustomization.source)
+
+    def source_url(self, kind: str, name: str, user: str) -> str:
+        """Return the URL of the source, or of the FluxInstance's `sync`, that is written nearest to the file `user`."""
 
         def nearness(source: View) -> int:
-            return len(os.path.commonpath([source.location.file, kustomization.source]))
+            return len(os.path.commonpath([source.location.file, user]))
 
         written: list[View] = [source.at("spec") for source in self.flux_sources.get((kind, name), ())]
         written = written or [sync for sync in self.syncs if (sync.get_text("name") or FLUX_BOOTSTRAP) == name]
         nearest = written[0] if len(written) == 1 else max(written, key=nearness, default=None)
-        return kind, name, normal_url(nearest.get_text("url") or "") if nearest else ""
+        return normal_url(nearest.get_text("url") or "") if nearest else ""
 
     def source_folder(self, kind: str, name: str, url: str, user: str = "") -> str | None:
         """Return the folder at which a source's paths start, if that was stated or found.

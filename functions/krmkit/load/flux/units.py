@@ -64,7 +64,7 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
             resource = find(kind, reference.get_str("namespace") or namespace, name)
             # Each cluster may have one of this name, which it is bootstrapped with.
             found = resource.item if resource else max(written, key=shared_folder, default=None)
-        url = url_of(found) if found else checkout.source_of(item)[2]
+        url = url_of(found) if found else checkout.source_url(kind, name, declaration.file)
         if top := checkout.source_folder(kind, name, url, declaration.file):
             return top, found
         if found is None:
