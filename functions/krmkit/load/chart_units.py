@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from collections.abc import Hashable
 from functools import partial
 
 from msgspec.structs import replace
@@ -34,16 +33,12 @@ def chart_unit(name: str, plan: Plan, values: list[GivenValues], checkout: Check
     return PlannedUnit(
         name=name,
         folder=plan.chart if isinstance(plan.chart, str) else os.curdir,
-        recipe=recipe_of(name, plan, values),
+        # Its gaps name the unit.
+        recipe=(plan, name),
         is_kustomized=False,
         values=values,
         build=partial(chart_contents, name, plan, values, checkout),
     )
-
-
-def recipe_of(name: str, plan: Plan, values: list[GivenValues]) -> Hashable:
-    """Return what a render depends on. Its gaps name the unit, and its errors the field with the values."""
-    return plan, name, *(given.holder.item.source for given in values)
 
 
 def chart_contents(name: str, plan: Plan, values: list[GivenValues], checkout: Checkout) -> Contents:

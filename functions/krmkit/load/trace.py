@@ -10,7 +10,7 @@ from krm_sdk import Document, KrmError, Location
 from krmkit.kube.key_path import KeyPath
 from krmkit.model.resource import Resource, Unit
 
-from .charts.tracing import line_in_template, values_behind
+from .charts.tracing import is_made_in_a_loop, line_in_template, values_behind
 from .kustomize.fields import Built, Mirror, in_manifest, in_patch, is_for, names_before, value_of
 from .source_fields import ParsedFiles, SourceField
 
@@ -47,7 +47,9 @@ def _in_chart(resource: Resource, path: KeyPath, at: Location, files: ParsedFile
     for field in built.fields(path, files, _managers_patches(resource, built, path, files)):
         if resource.item.has(*path):
             return replace(at, file=field.file, line=field.line(files))
-    places = [(holder, view.location) for holder, view in values_behind(resource, path, files)]
+    # One of many objects that a template makes in a loop is best known by the value that names it.
+    named_by = ("metadata", "name") if not path and is_made_in_a_loop(resource, files) else path
+    places = [(holder, view.location) for holder, view in values_behind(resource, named_by, files)]
     if declaration and declaration.file == resource.file:
         places.append((declaration, declaration.item.location))
     for holder, place in places[:1]:

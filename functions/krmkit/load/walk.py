@@ -145,9 +145,10 @@ class Walk:
         except KrmError as error:
             tree.unfollowed += filter(None, [declaration])
             for result in error.results:
-                # A chart may refuse the values that a ConfigMap holds.
-                holders = (one for one in tree.known.values() if _is_in(result.location, one.item))
-                at = self._place(result.location, next(holders, declaration))
+                holder = _holder_of(result.location, tree, declaration)
+                at = (
+                    trace(holder, result.location, self._files) if holder else self._place(result.location, declaration)
+                )
                 if tree.at.line and not (at.line or self._checkout.has_file(at.file)):
                     at = tree.at
                 is_in_doubt = declaration is not None and declaration.lacks_values and not result.location.line
@@ -263,9 +264,7 @@ class Walk:
             ]
             for applied in objects:
                 applied.item.source = f"{applied.file} in {unit.name}"
-            if unit.declared_by is None and built.rendered:
-                self.urls |= own_urls(self._checkout, [one.item for one in objects if declares_unit(one.item)])
-            if unit.declared_by is None and (own := _own_declaration(unit, objects, self._checkout, self.urls)):
+            if unit.declared_by is None and (own := _own_declaration(unit, objects, self._checkout)):
                 self._replace_entry(tree, unit, own, objects)
                 return
             # They are noted first, since what this unit waits for may be waiting for one of them.
@@ -281,9 +280,9 @@ class Walk:
             unit.unrendered_charts = built.unrendered_charts
             unit.is_partial = len(built.gaps) > len(built.unrendered_charts)
             unit.is_decrypted = None if built.leaves_encrypted else unit.is_decrypted
-            objects += (from_values := declared_in_values(unit))
-            if unit.declared_by is None and from_values:
-                self.urls |= own_urls(self._checkout, [one.item for one in from_values])
+            objects += declared_in_values(unit)
+            if unit.declared_by is None and any(one.chart for one in objects):
+                self.urls |= own_urls(self._checkout, [one.item for one in objects if declares_unit(one.item)])
             tree.gaps |= {gap.subject: self._placed(gap, unit) for gap in built.gaps}
             for applied in objects:
                 if applied.template:
@@ -389,8 +388,13 @@ class Walk:
                 tree.known[cluster, "ExternalArtifact", item.namespace, artifact.name] = resource
 
 
-def _is_in(at: Location, item: KubeObject) -> bool:
-    return at.file == item.source and (at.kind, at.name) == (item.kind, item.name)
+def _holder_of(at: Location, tree: Tree, declaration: Resource | None) -> Resource | None:
+    """Return the object with the values that a chart refuses. The render may be that of an equal one elsewhere."""
+    if declaration is None or not at.paths or declaration.item.group == FLUX_KUSTOMIZE:
+        return None
+    holders = [declaration, *(tree.known.values() if declaration.item.kind == "HelmRelease" else ())]
+    wanted = at.kind, at.namespace, at.name
+    return next((one for one in holders if (one.item.kind, one.item.namespace, one.item.name) == wanted), None)
 
 
 def _is_application_of_set(declaration: Resource) -> bool:
@@ -408,8 +412,10 @@ def _site(unit: Unit) -> str | None:
     return unit.declared_by.file if unit.declared_by else None
 
 
-def _own_declaration(entry: Unit, objects: list[Resource], checkout: Checkout, urls: set[str]) -> Resource | None:
-    for one in (one for one in objects if one.chart and one.item.is_kind("Application", group=ARGO)):
+def _own_declaration(entry: Unit, objects: list[Resource], checkout: Checkout) -> Resource | None:
+    rendered = [one for one in objects if one.chart and one.item.is_kind("Application", group=ARGO)]
+    urls = own_urls(checkout, [one.item for one in rendered]) if rendered else set()
+    for one in rendered:
         ours = (source for source in argo_sources(one.item) if normal_url(source.get_text("repoURL") or "") in urls)
         if any(source.has("path") and normal_path(source.get_text("path")) == entry.folder for source in ours):
             return one

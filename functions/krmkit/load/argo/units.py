@@ -11,7 +11,7 @@ from krmkit.model.gap import Gap, GapError
 from krmkit.model.resource import GivenValues, Resource
 
 from ..builds import DEFAULT_NAMESPACE
-from ..chart_units import chart_contents, recipe_of
+from ..chart_units import chart_contents
 from ..checkout import Checkout, normal_path, revision_of
 from ..own_urls import argo_sources, require_this_revision
 from ..planned_units import Contents, PlannedUnit
@@ -66,7 +66,7 @@ def _unit(
         if not is_whole or "{{" in plan.namespace:
             namespace = DEFAULT_NAMESPACE if "{{" in plan.namespace else plan.namespace
             plan = plan._replace(lacks_values=_UNKNOWN_OPTIONS, namespace=namespace)
-        build, of_chart = partial(chart_contents, name, plan, values, checkout), recipe_of(name, plan, values)
+        build, of_chart = partial(chart_contents, name, plan, values, checkout), (plan, name)
     elif tool == "kustomize":
         build = partial(build_kustomization, folder, source.at("kustomize"), variables, checkout, start or os.curdir)
     elif plugin and program == "sops":

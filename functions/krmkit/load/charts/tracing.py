@@ -54,10 +54,19 @@ def line_in_template(resource: Resource, path: KeyPath, files: ParsedFiles) -> i
     return _line(resource, path, files)[0]
 
 
+def is_made_in_a_loop(resource: Resource, files: ParsedFiles) -> bool:
+    above = kind_pattern(resource.item).split(_template_of(resource, files))[0]
+    return re.search(r"\{\{-?\s*range\b", above) is not None
+
+
+def _template_of(resource: Resource, files: ParsedFiles) -> str:
+    return "".join(document.get_str("file", default="") for document in files.documents(resource.file, TEXT))
+
+
 def _line(resource: Resource, path: KeyPath, files: ParsedFiles) -> tuple[int, str]:
     """Return the number and the text of that line. The text is empty if the field's own key is not there."""
     item = resource.item
-    text = "".join(document.get_str("file", default="") for document in files.documents(resource.file, TEXT))
+    text = _template_of(resource, files)
     kind = kind_pattern(item)
     starts = [0, *(found.end() + 1 for found in re.finditer(r"(?m)^---.*", text)), len(text) + 1]
     documents = [(start, end) for start, end in pairwise(starts) if kind.search(text, start, end)]

@@ -62,4 +62,6 @@ def _unread_folders(app: Resource, units: list[Unit], repository: Repository) ->
         os.path.normpath(one.get_text("path") or "") for one in own
     ]
     unread = [path for path, is_reached in repository.manifests.items() if not is_reached]
+    # Helm reads no manifest that lies beside a chart's templates.
+    folders = [folder for folder in folders if not any(f"{folder}/Chart.yaml" in unit.files for unit in units)]
     return [folder for folder in folders if any(is_under(path, folder) for path in unread)]
