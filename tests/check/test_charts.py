@@ -271,3 +271,28 @@ def test_a_wrong_path_in_a_chart_of_apps_is_traced_to_the_values(krmkit):
     root = application("root", path="root", helm={"valueFiles": ["prod.yaml"]})
     done = check(krmkit, app_of_apps() | {"root.yaml": root, "root/prod.yaml": "apps:\n- wiki-new\n"})
     assert done.lines == [("root/prod.yaml", "- wiki-new")]
+
+
+def test_a_release_whose_chart_folder_is_missing_is_an_error_at_its_path(krmkit):
+    assert check(krmkit, release() | chart("charts/store")).lines == [
+        ("clusters/prod/shop.yaml", "chart: ./charts/shop")
+    ]
+
+
+def test_a_set_in_the_values_of_argocd_apps_is_a_root_and_may_apply_its_own_chart(krmkit):
+    template = yaml.safe_load(application("{{path.basename}}", path="{{path}}"))
+    generator = {"git": {"repoURL": URL, "directories": [{"path": "apps/*"}]}}
+    sets = {"all": {"namespace": "argocd", "generators": [generator], "template": template}}
+    files = {
+        "apps/root/Chart.yaml": f"apiVersion: v2\nname: root\nversion: 1.0.0\n{REMOTE.replace('redis', 'argocd-apps')}",
+        "apps/root/values.yaml": yaml.safe_dump({"argocd-apps": {"applicationsets": sets}}),
+    }
+    done = check(krmkit, files | chart("apps/shop", db=secret(PASSWORD)))
+    assert done.found == [("secrets/clear-value", "apps/shop/templates/db.yaml", 6)]
+
+
+def test_fix_corrects_the_value_that_a_template_prints(krmkit):
+    template = FLANNEL.replace(FLANNEL.splitlines()[-1], "  net-conf.json: {{ .Values.config | quote }}")
+    files = chart(values=f'config: |\n  {{"Network": "{WRONG}"}}\n', flannel=template)
+    done = check(krmkit, files | release() | {"kubeadm.yaml": definition()}, "--fix")
+    assert done.changed == {"charts/shop/values.yaml": [f'{{"Network": "{PODS}"}}']}

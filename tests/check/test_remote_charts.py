@@ -16,7 +16,8 @@ from tests.cli.samples import write
 from tests.rigs.processes import Daemon, free_ports
 from tests.rigs.tools import require, run
 
-GOOD = {"database": {"host": "db"}}
+# Its user has the name that the chart has for a default password.
+GOOD = {"database": {"host": "db", "user": "postgres"}}
 SOURCES = "source.toolkit.fluxcd.io/v1"
 
 
@@ -25,9 +26,7 @@ def served(tmp_path_factory):
     """A chart of two objects, one of them a Secret with a default password."""
     require("helm")
     folder, requests = tmp_path_factory.mktemp("served"), []
-    files = chart(
-        "shop", "database: {}\nadmin: Zq7vR2mK9xTb4LwP\n", settings=NEEDS_HOST, db=secret("{{ .Values.admin }}")
-    )
+    files = chart("shop", "database: {}\nadmin: postgres\n", settings=NEEDS_HOST, db=secret("{{ .Values.admin }}"))
     write(files | {"shop/values.schema.json": SCHEMA}, str(folder))
     run("helm", "package", "shop", cwd=folder)
     run("helm", "repo", "index", ".", cwd=folder)

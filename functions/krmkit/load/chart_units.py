@@ -45,6 +45,8 @@ def chart_contents(name: str, plan: Plan, values: list[GivenValues], checkout: C
     """Return a chart's objects, and its values files. What is remote and not fetched gives only those files."""
     root, chart = checkout.root, plan.chart
     own = [f"{chart}/{CHART_FILE}", *filter(root.is_file, [f"{chart}/{VALUES_FILE}"])] if isinstance(chart, str) else []
+    if own and not root.has(own[0]):
+        raise KrmError(f"the repository has no chart at {chart}", advice="correct the path")
     given = [one.path for one in plan.files if not one.is_in_chart and (root.has(one.path) or not one.is_optional)]
     files = list(dict.fromkeys(map(os.path.normpath, [*own, *given])))
     single = {one.path for one in plan.files if one.name}

@@ -169,6 +169,7 @@ class Walk:
                 *filter(View.has, added),
                 *declaration.item.find("spec.path"),
                 *declaration.item.find("spec.source.path"),
+                *declaration.item.find("spec.chart.spec.chart"),
             ]
             path = next(iter(paths), None)
             found = trace(declaration, (path or declaration.item).location, self._files)

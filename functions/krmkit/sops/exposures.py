@@ -9,7 +9,7 @@ from krmkit.model.cluster import Cluster
 from krmkit.model.resource import Resource
 
 from .clear_values import ClearValue, clear_values
-from .credentials import Grade
+from .credentials import Grade, judge_in_secret
 from .formats import decode
 from .scan import written_resources
 
@@ -57,7 +57,7 @@ def _values_of(resource: Resource) -> list[ClearValue]:
 def _origins(resource: Resource, value: ClearValue) -> list[Resource | None]:
     unit = resource.unit
     if unit and resource.chart:
-        return [unit.declared_by, *unit.companions]
+        return [unit.declared_by, *unit.companions, *(given.holder for given in unit.values)]
     if unit and unit.variables and value.text not in (resource.template or resource.item).to_yaml():
         return [one.holder for one in unit.variables.defined.values() if one.value and value.text in one.value]
     return []
@@ -69,9 +69,17 @@ def _is_written(value: ClearValue, resource: Resource, cluster: Cluster) -> bool
         return True
     if value.path in resource.made_up:
         return False
-    spellings = (value.text, resource.item.get_text(*value.path) or value.text)
-    texts = [resource.unit.declared_by.item.to_yaml()] if resource.unit.declared_by else []
-    for file in resource.unit.files:
+    rendered, texts = resource.item.get_text(*value.path) or value.text, []
+    for given in resource.unit.all_values:
         with suppress(KrmError):
-            texts.append(decode(cluster.root.read(file)))
-    return any(spelling.strip().partition("\n")[0] in text for spelling in spellings for text in texts)
+            # A chart's default password may well be the name of a user or of an image too.
+            leaves = (leaf for leaf in given.view.leaves() if value.text in leaf.text or leaf.text == rendered)
+            texts += [
+                one.text for one in leaves if judge_in_secret(str(("", *given.path, *one.path)[-1]), one.text).grade
+            ]
+    # The templates, and any patches.
+    values_files = {one.file for one in resource.unit.companions} - set(resource.unit.kustomizations)
+    for file in set(resource.unit.files) - values_files:
+        with suppress(KrmError):
+            texts += [decode(cluster.root.read(file))] if not file.endswith((".md", ".json", ".lock")) else []
+    return any(spelling.strip().partition("\n")[0] in text for spelling in (value.text, rendered) for text in texts)

@@ -14,8 +14,8 @@ from ..charts.plans import Plan, ValuesFile, is_values, yaml_of
 from ..checkout import Checkout, normal_path
 from .kustomizations import expand
 
-# helm-secrets names its file last: `secrets://FILE`, or `secrets+age-import://KEY?FILE`.
-_HELM_SECRETS = re.compile(r"secrets(?:\+[\w-]+)?://(?:[^?]*\?)?(.*)")
+# helm-secrets names its file last: `secrets://FILE`, `secrets+age-import://KEY?FILE`, or `secrets://?OPTIONAL`.
+_HELM_SECRETS = re.compile(r"secrets(?:\+(?:age|gpg)-import[\w-]*)?://(?:[^?]*\?)?(?:sops!|(?!\w+!))(.*)")
 _COMMIT = "ARGOCD_APP_REVISION"
 
 
@@ -107,7 +107,7 @@ def _values_files(
             yield from (ValuesFile(path) for path in found if path not in named)
             named.update(found)
         else:
-            yield file._replace(is_optional=is_optional)
+            yield file._replace(is_optional=is_optional or "://?" in entry.get_str(default=""))
     for entry in helm.each("fileParameters"):
         # Helm would take what follows a comma or an equals sign for another file to read.
         if set(name := entry.get_str("name", default="")) & set(",="):

@@ -16,8 +16,9 @@ from ..builds import RemoteChart
 from ..chart_units import chart_unit
 from ..charts.plans import Plan, ValuesFile, is_values, yaml_of
 from ..checkout import Checkout, normal_path, normal_url
-from ..folders import CHART_FILE
+from ..own_urls import require_this_revision
 from ..planned_units import PlannedUnit
+from ..unfetched import is_unfetched_submodule
 from .units import Finder, remote_cluster
 
 _LONGEST_NAME = 53
@@ -40,8 +41,11 @@ def release_unit(release: Resource, home: str, checkout: Checkout, urls: set[str
     chart: str | RemoteChart
     if top := _top(settings.at("sourceRef"), release, checkout, urls):
         chart = normal_path(f"{top}/{settings.get_str('chart', default='')}")
-        if not checkout.has_file(normal_path(f"{chart}/{CHART_FILE}")):
-            raise GapError(f"this checkout has no chart folder at {chart}")
+        if checkout.root.is_file(chart) or is_unfetched_submodule(checkout.root.absolute(chart)):
+            raise GapError("its chart is an archive, or a submodule that is not checked out")
+        kind, name = (settings.get_str("sourceRef", key, default="") for key in ("kind", "name"))
+        for _, revision in sorted(checkout.source_revisions.get((kind, name), ())):
+            require_this_revision(revision, chart, checkout)
     elif checkout.fetch_chart:
         chart = _remote(spec, settings, follow)
     else:
