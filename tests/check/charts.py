@@ -16,6 +16,13 @@ data:
 """
 NEEDS_HOST = SETTINGS + '  host: {{ required "database.host is required" .Values.database.host }}\n'
 SCHEMA = '{"properties": {"web": {"properties": {"replicas": {"type": "integer"}}, "additionalProperties": false}}}'
+FLANNEL = """\
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: kube-flannel-cfg, namespace: kube-flannel, labels: {app: flannel}}
+data:
+  net-conf.json: '{"Network": "{{ .Values.podCidr }}"}'
+"""
 MANAGERS = pytest.mark.parametrize("manager", ["flux", "argo", "kustomize"])
 
 

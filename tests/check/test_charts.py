@@ -7,20 +7,24 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.check.charts import MANAGERS, NEEDS_HOST, PASSWORD, SCHEMA, SETTINGS, chart, installed, release, secret
+from tests.check.charts import (
+    FLANNEL,
+    MANAGERS,
+    NEEDS_HOST,
+    PASSWORD,
+    SCHEMA,
+    SETTINGS,
+    chart,
+    installed,
+    release,
+    secret,
+)
 from tests.check.harness import PODS, URL, WRONG, application, check, commit, config_map, definition, manifest
 from tests.cli.samples import write
 from tests.rigs.sops import encrypt
 from tests.rigs.tools import require
 
 REMOTE = "dependencies:\n- {name: redis, version: 1.0.0, repository: 'https://charts.example.com'}\n"
-FLANNEL = """\
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: kube-flannel-cfg, namespace: kube-flannel, labels: {app: flannel}}
-data:
-  net-conf.json: '{"Network": "{{ .Values.network }}"}'
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -167,8 +171,8 @@ def test_encrypted_values_reach_the_chart_as_they_are_and_are_no_finding(krmkit,
 
 
 def test_a_fault_in_a_chart_that_lacks_values_is_only_not_covered(krmkit):
-    files = chart(values=f"network: {WRONG}\n", flannel=FLANNEL) | {"kubeadm.yaml": definition()}
-    assert check(krmkit, files | release()).lines == [("charts/shop/values.yaml", f"network: {WRONG}")]
+    files = chart(values=f"podCidr: {WRONG}\n", flannel=FLANNEL) | {"kubeadm.yaml": definition()}
+    assert check(krmkit, files | release()).lines == [("charts/shop/values.yaml", f"podCidr: {WRONG}")]
     done = check(krmkit, release(valuesFrom=[{"kind": "ConfigMap", "name": "outside", "optional": True}]))
     assert done.errors == []
     assert any(PODS in why for why in done.gaps.values())
@@ -293,6 +297,6 @@ def test_a_set_in_the_values_of_argocd_apps_is_a_root_and_may_apply_its_own_char
 
 def test_fix_corrects_the_value_that_a_template_prints(krmkit):
     template = FLANNEL.replace(FLANNEL.splitlines()[-1], "  net-conf.json: {{ .Values.config | quote }}")
-    files = chart(values=f'config: |\n  {{"Network": "{WRONG}"}}\n', flannel=template)
+    files = chart(values=f'config: |\n  {{"Network": "{WRONG}"}}\n', flannel=template, db=secret("{{ uuidv4 }}"))
     done = check(krmkit, files | release() | {"kubeadm.yaml": definition()}, "--fix")
     assert done.changed == {"charts/shop/values.yaml": [f'{{"Network": "{PODS}"}}']}

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.check.charts import NEEDS_HOST, SCHEMA, chart, installed, release, secret
-from tests.check.harness import application, check, manifest
+from tests.check.charts import FLANNEL, NEEDS_HOST, SCHEMA, chart, installed, release, secret
+from tests.check.harness import PODS, WRONG, application, check, definition, manifest
 from tests.cli.samples import write
 from tests.rigs.processes import Daemon, free_ports
 from tests.rigs.tools import require, run
@@ -23,12 +23,13 @@ SOURCES = "source.toolkit.fluxcd.io/v1"
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
-    """A chart of two objects, one of them a Secret with a default password."""
+    """Serve two charts. `shop` has two objects, one of them a Secret with a default password."""
     require("helm")
     folder, requests = tmp_path_factory.mktemp("served"), []
     files = chart("shop", "database: {}\nadmin: postgres\n", settings=NEEDS_HOST, db=secret("{{ .Values.admin }}"))
     write(files | {"shop/values.schema.json": SCHEMA}, str(folder))
-    run("helm", "package", "shop", cwd=folder)
+    write(chart("flannel", settings=FLANNEL, cookie=secret("{{ randAlphaNum 24 }}")), str(folder))
+    run("helm", "package", "shop", "flannel", cwd=folder)
     run("helm", "repo", "index", ".", cwd=folder)
     log = {"log_message": lambda handler, *_: requests.append(handler.path)}
     handler = functools.partial(type("Logging", (http.server.SimpleHTTPRequestHandler,), log), directory=folder)
@@ -118,3 +119,13 @@ def test_a_repository_that_does_not_answer_is_a_gap(krmkit, served):
         "its chart was not fetched: it was not found",
     )
     assert "clusters/prod/shop.yaml" in json.dumps(done.not_covered)
+
+
+def test_fix_corrects_a_releases_values_and_names_what_its_chart_then_renders(krmkit, served):
+    files = declared("http", served, {"podCidr": WRONG}) | {"kubeadm.yaml": definition()}
+    files["clusters/prod/shop.yaml"] = files["clusters/prod/shop.yaml"].replace("chart: shop", "chart: flannel")
+    done = check(krmkit, files, "--enable-helm", "--fix")
+    assert (done.errors, done.changed) == ([], {"clusters/prod/shop.yaml": [f"podCidr: {PODS}"]})
+    assert [one["message"].split()[0] for one in done.results if "changed too" in one["message"]] == [
+        "ConfigMap/kube-flannel/kube-flannel-cfg"
+    ]

@@ -53,7 +53,11 @@ def _in_chart(resource: Resource, path: KeyPath, at: Location, files: ParsedFile
     if declaration and declaration.file == resource.file:
         places.append((declaration, declaration.item.location))
     for holder, place in places[:1]:
-        found = trace(holder, place, files)
+        # A field within a document that a value holds whole.
+        is_whole = len(place.paths) == 1 and value_of(holder.item.at(*place.paths[0])) == value_of(
+            resource.item.at(*path)
+        )
+        found = trace(holder, replace(place, paths=place.paths + at.paths[1:]) if is_whole else place, files)
         return replace(at, file=found.file, line=found.line)
     return replace(at, line=line_in_template(resource, path, files))
 

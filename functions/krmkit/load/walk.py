@@ -340,6 +340,7 @@ class Walk:
         tree.units.remove(entry)
         # It is this repository's, whatever its URL.
         self.urls |= {url_of(resource.item) for resource in objects if _is_source_of(resource, own)}
+        self.urls |= own_urls(self._checkout, [own.item]) if own.chart else set()
         for resource in objects:
             self._note(tree, "", resource)
         self._queue.append(partial(self._declare, tree, own, ""))

@@ -78,8 +78,8 @@ def _is_written(value: ClearValue, resource: Resource, cluster: Cluster) -> bool
                 one.text for one in leaves if judge_in_secret(str(("", *given.path, *one.path)[-1]), one.text).grade
             ]
     # The templates, and any patches.
-    values_files = {one.file for one in resource.unit.companions} - set(resource.unit.kustomizations)
-    for file in set(resource.unit.files) - values_files:
+    texts += [leaf.text for one in resource.unit.companions for leaf in one.item.leaves("patches")]
+    for file in set(resource.unit.files) - {one.file for one in resource.unit.companions}:
         with suppress(KrmError):
             texts += [decode(cluster.root.read(file))] if not file.endswith((".md", ".json", ".lock")) else []
     return any(spelling.strip().partition("\n")[0] in text for spelling in (value.text, rendered) for text in texts)

@@ -1,6 +1,6 @@
 """`krmkit check --fix`: writes each correction where its value comes from, once a build of a copy confirms it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -33,7 +33,7 @@ def fix(
     """
     root = followed.checkout.root
     files, allowed = ParsedFiles(root), corrections_in(stated)
-    fixes = [plan_fix(cluster, resource, changes, files) for (cluster, resource), changes in allowed.items()]
+    fixes = [plan_fix(*key, changes, files) for key, changes in allowed.items() if not _follows_values(*key, allowed)]
     skip_unverifiable_edits(fixes, followed)
     fixes += [
         Fix(*key, changes, [[]], _DEFAULT) for key, changes in corrections_in(outcome).items() if key not in allowed
@@ -66,11 +66,17 @@ def fix(
             )
     asked = {key_of(one.cluster, one.resource) for one in confirmed}
     for key, old in before.items() if contents else ():
-        if key not in asked and (changes := real_changes(old, after[key])):
+        if key not in asked and key in after and (changes := real_changes(old, after[key])):
             notes.append(
                 note(key[0], old, changes[0].path, "this changed too, since it takes a corrected value", "info")
             )
     return notes, bool(contents)
+
+
+def _follows_values(cluster: str, resource: Resource, wrong: Iterable[tuple[str, Resource]]) -> bool:
+    """Return whether a chart rendered the object from values that are themselves to be corrected."""
+    given = resource.unit.all_values if resource.chart and resource.unit else ()
+    return any(name == cluster and one.item.source == each.holder.item.source for name, one in wrong for each in given)
 
 
 def lost_warnings(earlier: Outcome, followed: Followed, outcome: Outcome) -> Iterator[Finding]:

@@ -118,7 +118,7 @@ def key_of(cluster: str, resource: Resource) -> _Key:
         resource.unit.name if resource.unit else resource.file,
         item.kind,
         item.namespace,
-        _HASH.sub("", item.name),
+        resource.file if ("metadata", "name") in resource.made_up else _HASH.sub("", item.name),
     )
 
 
@@ -130,20 +130,35 @@ def _faults(
     edits = [(one.cluster, edit) for one in fixes for edit in one.edits]
     variables = [(cluster, edit.variable) for cluster, edit in edits if edit.variable]
     asking = {cluster for cluster, _ in edits} - {at for at, name in variables if not _names_a_cluster_fact(name)}
-    carried: dict[KubeObject, set[KeyPath]] = {}
+    edited = {edit.place.file for _, edit in edits}
+    carried: dict[object, set[KeyPath]] = {}
     for one in fixes:
         for carrier, path in (pair for edit in one.edits for pair in edit.place.carriers):
-            carried.setdefault(carrier, set()).add(path)
+            carried.setdefault(_identity(carrier), set()).add(path)
     for key, old in before.items():
         new, own = after.get(key), asked.get(key)
-        if new is not None and own is None and new.item.to_yaml() == old.item.to_yaml():
+        if new is not None and own is None and not real_changes(old, new):
+            continue
+        # What a chart renders follows its values, whose holders are judged here too.
+        if old.chart and not own and key[0] in asking and old.file not in edited - _files_with_values(old):
             continue
         wanted = {change.path: change.new for change in own.changes} if own else {}
         if own and (new is None or not all(_same(value_at(new, path), value) for path, value in wanted.items())):
             names = listing(sorted({edit.place.file for edit in own.edits}))
             yield own, Obstacle(f"editing {names} does not give this result", BY_HAND)
-        elif new is None or _has_other_changes(old, new, {*wanted, *carried.get(old.item, ())}, key[0] in asking):
+        elif new is None or _has_other_changes(
+            old, new, {*wanted, *carried.get(_identity(old.item), ())}, key[0] in asking
+        ):
             yield from ((one, _shared(one, key[0], old)) for one in _suspects(fixes, old))
+
+
+def _identity(item: KubeObject) -> object:
+    """Return what stands for an object. A cluster has its own copy of each values file."""
+    return item if item.kind else item.source
+
+
+def _files_with_values(resource: Resource) -> set[str]:
+    return {given.holder.file for given in resource.unit.all_values} if resource.unit else set()
 
 
 def _has_other_changes(old: Resource, new: Resource, expected: set[KeyPath], may_follow: bool) -> bool:
@@ -159,7 +174,8 @@ def _has_other_changes(old: Resource, new: Resource, expected: set[KeyPath], may
 def real_changes(old: Resource, new: Resource) -> list[Correction]:
     if old.item.to_yaml() == new.item.to_yaml():
         return []
-    return [change for change in changes_between(old.item.get(), new.item.get()) if not _same(change.old, change.new)]
+    changes = (one for one in changes_between(old.item.get(), new.item.get()) if not _same(one.old, one.new))
+    return [one for one in changes if not any(path[: len(one.path)] == one.path for path in old.made_up)]
 
 
 def _fixes_that_break_other_objects(
