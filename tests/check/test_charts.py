@@ -171,8 +171,8 @@ def test_encrypted_values_reach_the_chart_as_they_are_and_are_no_finding(krmkit,
 
 
 def test_a_fault_in_a_chart_that_lacks_values_is_only_not_covered(krmkit):
-    files = chart(values=f"podCidr: {WRONG}\n", flannel=FLANNEL) | {"kubeadm.yaml": definition()}
-    assert check(krmkit, files | release()).lines == [("charts/shop/values.yaml", f"podCidr: {WRONG}")]
+    files = chart(values=f"net: {WRONG}\n", flannel=FLANNEL.replace("podCidr", "net")) | {"kubeadm.yaml": definition()}
+    assert check(krmkit, files | release()).lines == [("charts/shop/values.yaml", f"net: {WRONG}")]
     done = check(krmkit, release(valuesFrom=[{"kind": "ConfigMap", "name": "outside", "optional": True}]))
     assert done.errors == []
     assert any(PODS in why for why in done.gaps.values())
@@ -233,6 +233,11 @@ def test_a_template_cannot_take_unbounded_memory(krmkit, monkeypatch):
     monkeypatch.setenv("KRMKIT_BUILD_MEMORY", "400")
     done = check(krmkit, installed("argo") | chart(settings='{{ repeat 1700000000 "x" | len }}'))
     assert "more memory than the limit of 400 MiB" in done.said
+
+
+def test_a_chart_that_prints_too_much_is_not_read(krmkit):
+    done = check(krmkit, installed("argo") | chart(settings=SETTINGS + '# {{ repeat 17000000 "x" }}'))
+    assert "limit of 16 MiB" in done.gaps["Application/argocd/shop"]
 
 
 def app_of_apps():

@@ -129,3 +129,10 @@ def test_fix_corrects_a_releases_values_and_names_what_its_chart_then_renders(kr
     assert [one["message"].split()[0] for one in done.results if "changed too" in one["message"]] == [
         "ConfigMap/kube-flannel/kube-flannel-cfg"
     ]
+
+
+def test_a_schema_makes_helm_ask_no_server(krmkit, served):
+    before, schema = served.asked(), json.dumps({"$ref": f"{served.url}/shop/values.schema.json"})
+    done = check(krmkit, installed("argo") | chart() | {"charts/shop/values.schema.json": schema}, "--enable-helm")
+    assert (done.errors, served.asked()) == ([], before)
+    assert "refers to a URL" in done.gaps["the values of Application/argocd/shop"]

@@ -27,6 +27,9 @@ from .planned_units import Contents, PlannedUnit
 from .stage import Stage
 from .workspace import Workspace
 
+_MOST_BYTES = 16 * 2**20
+_MOST_BYTES_IN_ALL = 128 * 2**20
+
 
 def chart_unit(name: str, plan: Plan, values: list[GivenValues], checkout: Checkout) -> PlannedUnit:
     """Return a chart's unit. `values` are the fields from which the plan's texts and flags come."""
@@ -60,7 +63,7 @@ def chart_contents(name: str, plan: Plan, values: list[GivenValues], checkout: C
     root = root.holder_of(str(chart))
     options = Options(root, runs_helm=True, fetch_chart=checkout.fetch_chart, has_lookup=plan.has_lookup)
     try:
-        built = built_with_made_up(partial(_build, checkout.root, plan, [*in_files, *values]), options)
+        built = built_with_made_up(partial(_build, checkout, plan, [*in_files, *values]), options)
     except GapError as error:
         result, at = error.results[0], Location(file=own[0], line=1) if own else Location()
         gap = Gap(what=name, why=result.problem, advice=result.advice, at=at)
@@ -85,7 +88,8 @@ def _has_templates(checkout: Checkout, folder: str) -> bool:
     return has_parts or b"file://" in checkout.read(os.path.normpath(f"{folder}/{CHART_FILE}"))
 
 
-def _build(root: Root, plan: Plan, values: list[GivenValues], options: Options) -> Build:
+def _build(checkout: Checkout, plan: Plan, values: list[GivenValues], options: Options) -> Build:
+    root = checkout.root
     build = Build(root.absolute(plan.chart) if isinstance(plan.chart, str) else os.sep)
     build.lacks_values = plan.lacks_values
     with Stage() as stage:
@@ -96,6 +100,13 @@ def _build(root: Root, plan: Plan, values: list[GivenValues], options: Options) 
         release = Release(chart, flags, values, plan.release, plan.validates)
         check_releases(work, [release])
         output = render(work, release, ["--skip-tests", *["--include-crds"] * plan.includes_crds])
+    # One line of a template can print any amount, and each object takes many times its text in memory.
+    if len(output) > _MOST_BYTES:
+        raise GapError(f"its chart renders more than the limit of {_MOST_BYTES >> 20} MiB")
+    if checkout.rendered_bytes > _MOST_BYTES_IN_ALL:
+        problem = f"the repository's charts render more than the limit of {_MOST_BYTES_IN_ALL >> 20} MiB"
+        raise GapError(problem, advice="check one cluster at a time, with --entry")
+    checkout.rendered_bytes += 0 if options.has_later_clock else len(output)
     build.may_vary = may_vary(work.chart_texts)
     own = os.path.join(chart, CHART_FILE)
     name = Document.parse(fetched.get(CHART_FILE) or read_bytes(own), source=own).get_text("name") or "chart"

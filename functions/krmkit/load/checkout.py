@@ -94,6 +94,8 @@ class Checkout:
         self.exclude = exclude
         # Fetches remote charts, if the user has allowed that.
         self.fetch_chart: FetchChart | None = None
+        # How much text its charts have rendered so far.
+        self.rendered_bytes = 0
         self.run_steps: RunSteps | None = None
         # What could not be read, by its path or name.
         self.gaps: dict[str, Gap] = {}

@@ -10,7 +10,7 @@ from ..builds import Build, Options
 
 _ACTION = re.compile(rb"\{\{[^{}]*+\}\}")
 _VARYING = re.compile(rb"(?<![\w.$])(?:rand[A-Z]\w*|gen[A-Z]\w*|uuidv4|htpasswd|bcrypt|shuffle|encryptAES|now)\b")
-_STRING_OR_NOW = re.compile(rb'"(?:[^"\\]|\\.)*+"|(?<![\w.$])(now)\b')
+_STRING_OR_NOW = re.compile(rb'"(?:[^"\\]|\\.)*+"?|(?<![\w.$])(now)\b')
 # Every part of the date and of the time changes.
 _LATER = b'(dateModify "9625h1m1s" now)'
 

@@ -14,6 +14,7 @@ from ..folders import CHART_FILE
 from ..tool_errors import helm_error
 from ..workspace import Workspace
 
+_LONGEST = 4000
 _TEMPLATE = re.compile(r"[\w.-]+/((?:charts/[\w.-]+/)*templates/[\w./-]*\w)(?::(\d+))?")
 _VALUE = re.compile(r"\.Values\.([\w.]*\w)|\b([a-z]\w*(?:\.\w+)+)")
 _DEFINE = re.compile(rb'\{\{-?\s*define\s+"([^"]+)"')
@@ -22,6 +23,8 @@ _CALL = re.compile(rb'\b(?:include|template)\s+"([^"]+)"')
 
 def refusal(work: Workspace, errors: str, chart: str, values: Sequence[GivenValues]) -> KrmError:
     """Return the error or the gap for a failed `helm template` of the chart that is staged at this path."""
+    # A template can fail with a message of any length.
+    errors = errors[max(errors.find("Error: "), 0) :][:_LONGEST]
     said, places = helm_error(errors, work), _TEMPLATE.findall(errors)
     is_syntax = errors.partition("Error: ")[2].startswith("parse error")
     if "unknown flag: --skip-schema-validation" in errors:
