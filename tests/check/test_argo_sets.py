@@ -168,6 +168,7 @@ def test_a_generators_own_template_and_the_patch_come_over_the_sets(expand):
         (a_set(matrix(items({"a": "1"}))), "generators[0].matrix"),
         (a_set(matrix(items(), items(), items())), "generators[0].matrix"),
         (a_set(matrix(items({"a": "1"}), items({"a": "2"}))), "generators[0].matrix"),
+        (a_set(matrix(items() | git("files", "x"), items())), "generators[0].matrix.generators[0]"),
         (a_set(merge([], items(), items())), "generators[0].merge"),
         (a_set(merge(["a"], items({"a": "1"}, {"a": "1"}), items())), "generators[0].merge.generators[0]"),
         (a_set(items({"a": 1})), "generators[0].list.elements[0].a"),
@@ -249,3 +250,13 @@ def test_a_set_that_applies_its_own_folder_is_expanded_once(krmkit):
     declared = a_set(git("directories", "apps/*"), name="{{path.basename}}", path="{{path}}")
     report = check(krmkit, {"apps/argocd/set.yaml": declared, "apps/web/c.yaml": config_map("c")})
     assert (report.results, report.covered["units"]) == ([], 2)
+
+
+def test_two_generators_in_one_entry_both_run(expand):
+    both = items({"path": "listed"}) | git("directories", "other")
+    assert paths(expand(a_set(both, name="{{path}}", path="{{path}}"))) == ["listed", "other"]
+
+
+def test_a_lone_set_that_fails_gives_only_its_own_error(krmkit):
+    report = check(krmkit, {"set.yaml": a_set(items({"a": 1}))})
+    assert [error["rule"] for error in report.errors] == ["build/failed"]

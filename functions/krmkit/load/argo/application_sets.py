@@ -17,7 +17,7 @@ from ..checkout import Checkout
 from ..planned_units import Budget
 from .cluster_secrets import IN_CLUSTER
 from .destinations import unknown_destination
-from .generators import Generated, Generators, kind_of
+from .generators import Generated, Generators, kinds_of
 from .go_templates import NO_VALUE
 from .merging import first_document, merge_patch
 from .templates import Templates, is_marked, is_only_a_mark
@@ -65,9 +65,9 @@ def _expand(
     templates = Templates(item, partial(budget.spend, at=item))
     generators = Generators(templates, checkout, urls, secrets)
     jobs: list[tuple[View, Generated]] = []
-    for generator in item.each("spec", "generators"):
-        template = _template(item, generator)
-        jobs += [(template, one) for one in generators.run(generator)]
+    for generator, kind in [(one, kind) for one in item.each("spec", "generators") for kind in kinds_of(one)]:
+        template = _template(item, generator.at(kind, "template"))
+        jobs += [(template, one) for one in generators.run(generator, kind)]
         if len(jobs) * len(template.to_yaml()) > _MOST_BYTES:
             raise GapError(f"its Applications are larger than the limit of {_MOST_BYTES >> 20} MiB")
     trees = templates.fill([(template, one.parameters) for template, one in jobs])
@@ -108,9 +108,9 @@ def _expand(
     return Expansion(applications, [*problems.values(), *([GapError(gaps)] if gaps else [])])
 
 
-def _template(application_set: KubeObject, generator: View) -> View:
-    """Return the set's template, with what the generator's own template sets."""
-    template, own = application_set.at("spec", "template"), generator.at(kind_of(generator), "template")
+def _template(application_set: KubeObject, own: View) -> View:
+    """Return the set's template, with what a generator's `own` template sets."""
+    template = application_set.at("spec", "template")
     if not own.keys():
         return template
     filled = KubeObject(own)

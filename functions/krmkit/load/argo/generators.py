@@ -32,6 +32,7 @@ from .templates import Templates, is_marked
 
 _MOST_APPLICATIONS = 10_000
 _MOST_STEPS = 500_000
+_INSIDE = ("list", "git", "clusters", "matrix", "merge")
 _OUTSIDE = ("scmProvider", "pullRequest", "plugin", "clusterDecisionResource")
 
 
@@ -48,9 +49,10 @@ class Generated(NamedTuple):
 _ANYTHING = Generated({OTHERS: UNKNOWN}, is_stand_in=True)
 
 
-def kind_of(generator: View) -> str:
-    kinds = [key for key in generator.keys() if key != "selector" and generator.get(key) is not None]
-    return kinds[0] if kinds else ""
+def kinds_of(generator: View) -> list[str]:
+    """Return the generators in one entry of `generators`. There is usually one."""
+    known = [key for key in generator.keys() if key in (*_INSIDE, *_OUTSIDE) and generator.get(key) is not None]
+    return known or [""]
 
 
 class Generators:
@@ -67,11 +69,10 @@ class Generators:
         # Why some parameters are not known.
         self.gaps: list[str] = []
 
-    def run(self, generator: View) -> list[Generated]:
+    def run(self, generator: View, kind: str) -> list[Generated]:
         """Return what a generator gives. Where that is not known, it is one stand-in with unknown parameters."""
         runners = {"list": self._list, "git": self._git, "clusters": self._clusters}
         runners |= {"matrix": self._matrix, "merge": self._merge}
-        kind = kind_of(generator)
         try:
             if kind not in runners:
                 raise GapError(
@@ -89,6 +90,14 @@ class Generators:
             return [_ANYTHING]
         terms = _requirements(generator.at("selector"))
         return [one for one in found if not terms or _may_match(terms, flattened(one.parameters))]
+
+    def _child(self, generator: View) -> list[Generated]:
+        kind, *more = kinds_of(generator)
+        if more:
+            raise KrmError(
+                "this entry holds more than one generator", generator, advice="give each an entry of its own"
+            )
+        return self.run(generator, kind)
 
     def _spend(self, steps: int) -> None:
         self._steps += steps
@@ -195,10 +204,10 @@ class Generators:
     def _matrix(self, settings: View) -> list[Generated]:
         if len(children := settings.each("generators")) != 2:
             raise KrmError("a matrix takes exactly two generators", settings, advice="nest a matrix for a third")
-        firsts, found = self.run(children[0]), []
+        firsts, found = self._child(children[0]), []
         for first, second in zip(firsts, self._interpolated(children[1], firsts), strict=True):
             with _errors_at(children[1]):
-                found += [self._combined(first, one, settings) for one in self.run(second)]
+                found += [self._combined(first, one, settings) for one in self._child(second)]
             if len(found) > _MOST_APPLICATIONS:
                 break
         return found
@@ -241,7 +250,7 @@ class Generators:
         merged = self._unique(children[0], keys)
         for child in children[1:]:
             overrides = self._unique(child, keys)
-            if kind_of(child) == "clusters" and self._secrets():
+            if child.has("clusters") and self._secrets():
                 # A cluster whose Secret was read is not among those that a stand-in stands for.
                 overrides = [one for one in overrides if not one.is_stand_in or any(old.is_stand_in for old in merged)]
             self._spend(len(merged) * len(overrides) // 10)
@@ -250,7 +259,7 @@ class Generators:
         return merged
 
     def _unique(self, generator: View, keys: list[str]) -> list[Generated]:
-        found = self.run(generator)
+        found = self._child(generator)
         known = [repr(key) for one in found if UNKNOWN not in (key := _merge_key(one, keys))]
         if len(set(known)) < len(known):
             raise KrmError("this generator gives two sets of parameters with the same mergeKeys", generator)

@@ -13,6 +13,8 @@ def nothing_found(cluster: Cluster) -> Found:
     built = [unit for unit in repository.units if unit.is_built]
     if any(unit.resources or (unit.declared_by and unit.declared_by.item.kind == "Application") for unit in built):
         return
+    if not repository.units and any(one.failures for one in repository.clusters):
+        return
     # A tree that fails to start has said why, unless its folder is not even here.
     has_failed = repository.broken_definitions or any(one.failures for one in repository.clusters)
     if not (has_failed and any(repository.root.is_folder(unit.folder) for unit in repository.units)):
