@@ -44,6 +44,7 @@ spec:
           name: metrics-server
           version: 3.13.0
           namespace: kube-system
+          values: {args: [--kubelet-insecure-tls]}  # kubeadm's kubelets sign their own certificates
         dependsOn: [cni, ccm]
         upgrade: after
   - kind: CheckSops

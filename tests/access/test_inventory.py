@@ -108,6 +108,17 @@ def test_the_input_of_a_render_is_read_with_no_key(krmkit):
     ]
 
 
+def test_a_rendered_plan_of_resource_sets_is_followed_and_passes_check(krmkit, monkeypatch):
+    shutil.copytree(REPOSITORY / "examples/platform", "repo")
+    monkeypatch.setenv("SOPS_AGE_KEY_FILE", "repo/throwaway-age-key.txt")
+    assert krmkit("render", "repo", "-o", "repo/rendered", "--write-plaintext").status == 0
+    monkeypatch.delenv("SOPS_AGE_KEY_FILE")
+    clusters, _ = inventory(krmkit, {})
+    assert [one["step"] for one in clusters["c1"]["administrators"]] == ["ExpandAdmins/c1"] * 2
+    assert clusters["c1"]["networks"]["pods"] == ["10.32.0.0/14"]
+    assert "[access/" not in krmkit("check", "repo").out
+
+
 def test_a_rendered_fleets_bindings_name_their_step(krmkit):
     shutil.copytree(REPOSITORY / "examples/fleet", "fleet")
     assert krmkit("render", "fleet", "--each-cluster", "-o", "repo/rendered").status == 0

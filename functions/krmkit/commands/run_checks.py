@@ -69,7 +69,8 @@ def run_checks(
     advice = "run `krmkit render -o DIR --check` for that"
     outcome.gaps += [Gap(what=step.mark, why=_GENERATES, advice=advice, at=_at(step)) for step in generating]
     # Steps that generate are `render`'s, where a key may be at hand that is not here.
-    checking = [step for step in steps if step.function.topics or not generating]
+    # There CheckTrust sees a control plane before a plan divides its objects between clusters.
+    checking = [step for step in steps if set(step.function.topics) - {"access"} or not generating]
     with confined_to(repository.root):
         for cluster in followed.clusters:
             cluster.stated_only = stated_only

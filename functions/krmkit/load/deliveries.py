@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject
-from krmkit.definitions import Definition, is_cluster_api
-from krmkit.definitions.label_index import LabelIndex
-from krmkit.kube import CLUSTER_API_ADDONS
+from krmkit.definitions import is_cluster_api
+from krmkit.definitions.label_index import LabelIndex, Labelled
+from krmkit.kube import CLUSTER_API, CLUSTER_API_ADDONS
 from krmkit.kube.labels import read_selector
 from krmkit.kube.references import Index
 from krmkit.model.resource import Resource
@@ -28,7 +28,7 @@ def find_deliveries(
     targets = {
         str(candidate.definition): candidate for candidate in candidates if is_cluster_api(candidate.definition.item)
     }
-    labels = LabelIndex(Definition(name, candidate.definition.item) for name, candidate in targets.items())
+    labels = LabelIndex(Labelled(name, _labels_of(candidate.definition.item)) for name, candidate in targets.items())
     for cluster in clusters:
         by_item = {resource.item: resource for resource in cluster.resources}
         index = Index(list(by_item))
@@ -43,6 +43,11 @@ def find_deliveries(
                     yield ClusterAPIDelivery(
                         cluster, [by_item[part] for part in (item, *index.listed_by(item))], selected
                     )
+
+
+def _labels_of(cluster: KubeObject) -> dict[str, str]:
+    """Return a Cluster's labels, with its name, which Cluster API adds to one that has a topology."""
+    return cluster.labels | ({f"{CLUSTER_API}/cluster-name": cluster.name} if cluster.get("spec", "topology") else {})
 
 
 def _is_beside(item: KubeObject, cluster: KubeObject) -> bool:
