@@ -42,6 +42,18 @@ def test_another_repository_may_hold_a_dependency(wiring):
     assert "Kustomization/flux-system/database" in gaps
 
 
+def test_fluxs_own_manifests_hold_no_dependency(wiring):
+    spec = {"url": "oci://registry.example.com/fluxcd/flux-manifests"}
+    flux = manifest("source.toolkit.fluxcd.io/v1", "OCIRepository", "flux", spec=spec)
+    flux += unit("flux", "./", sourceRef={"kind": "OCIRepository", "name": "flux"})
+    assert wiring({APPS: web("database") + flux})[0] == [("error", "missing-dependency", APPS)]
+
+
+def test_a_remote_base_is_unlikely_to_hold_a_dependency(wiring):
+    files = {"operator/kustomization.yaml": "resources: ['https://example.com/install.yaml']\n"}
+    assert wiring({APPS: web("database") + unit("operator", "./operator")} | files)[0] == [("warning", "missing-dependency", APPS)]
+
+
 def test_a_tenants_repository_may_depend_on_the_platforms_units(wiring):
     found, gaps = wiring({APPS: web("platform")}, is_bootstrapped=False)
     assert found == []
@@ -87,7 +99,7 @@ def test_a_release_for_another_cluster_finds_its_source_where_it_is_held(wiring)
 def test_alike_copies_are_a_warning_and_a_namespace_may_be_shared(wiring):
     shared = config_map("web") + manifest("v1", "Namespace", "shop", None)
     files = {APPS: web() + unit("blog", "./blog"), "web/a.yaml": shared, "blog/a.yaml": shared}
-    assert wiring(files)[0] == [("warning", "two-owners", "blog/a.yaml")]
+    assert wiring(files)[0] == [("warning", "two-owners", "web/a.yaml")]
 
 
 @pytest.mark.parametrize(("options", "count"), [("[]", 1), ("[CreateNamespace=true]", 0)])
@@ -100,6 +112,13 @@ def test_argo_cd_creates_a_namespace_when_it_is_told_to(wiring, options, count):
         "web/a.yaml": manifest("v1", "ConfigMap", "web", None),
     }
     assert wiring(files, is_bootstrapped=False)[0] == [("warning", "missing-namespace", "web/a.yaml")] * count
+
+
+def test_an_address_needs_a_namespace_that_the_cluster_has(wiring):
+    apps = {APPS: web() + manifest("v1", "Namespace", "data", None)}
+    assert wiring(apps | {"web/a.yaml": config_map("web", url="queue.data.svc")})[0] == []
+    found = wiring({"web/a.yaml": config_map("web", url="queue.database.svc")})[0]
+    assert found == [("warning", "missing-service", "web/a.yaml")]
 
 
 def test_an_unused_claim_beside_a_release_shows_a_stale_name(wiring):

@@ -112,6 +112,20 @@ def test_service_addresses(address, rules):
     assert [rule for rule, _ in found_in(setting(address), *others)] == rules
 
 
+def test_a_databases_service_is_in_the_databases_namespace():
+    database = manifest("postgresql.cnpg.io/v1", "Cluster", "orders", "data")
+    assert found_in(database, setting("orders-rw.data.svc")) == []
+    assert found_in(database, setting("orders-rw.shop.svc")) == [("wiring/missing-service", "data.url")]
+
+
+@pytest.mark.parametrize(("name", "is_found"), [("public", False), ("pubilc", True), ("private", False)])
+def test_a_cluster_wide_object_is_found_from_any_namespace(name, is_found):
+    issuer = manifest("cert-manager.io/v1", "ClusterIssuer", "public", "cert-manager")
+    spec = {"issuerRef": {"kind": "ClusterIssuer", "name": name}, "dnsNames": ["queue.shop.svc"]}
+    certificate = manifest("cert-manager.io/v1", "Certificate", "web", "shop", spec=spec)
+    assert len(found_in(issuer, certificate, service("queue", "data"))) == is_found
+
+
 def test_a_routes_backend_needs_its_service_and_its_port():
     backends = [
         {"name": "store", "port": 81},

@@ -137,15 +137,17 @@ class Cluster(msgspec.Struct, eq=False, dict=True):
         """The Kustomizations, Applications, releases and sets of which not every object is known."""
         return list(find_unread(self.resources, self.units, self.gaps))
 
-    def is_complete(self, kind: str, *, besides: Resource | None = None) -> bool:
-        """Return whether every object of this kind on the cluster is known, apart from what `besides` would apply.
-
-        That needs a tree that starts at the manager's bootstrap, and nothing unread that may make such an object.
-        """
+    @cached_property
+    def is_bootstrapped(self) -> bool:
+        """Whether its units start at an entry folder or at a declaration that applies itself, and that was built."""
         roots = [unit for unit in self.units if not unit.declared_by or unit.declared_by.file in unit.files]
+        is_own = bool(self.repository and self.entries and not self.is_unknown)
+        return is_own and bool(roots) and all(one.is_built and (one.declared_by or not one.is_partial) for one in roots)
+
+    def is_complete(self, kind: str, *, besides: Resource | None = None) -> bool:
+        """Return whether every object of this kind on the cluster is known, apart from what `besides` would apply."""
         return (
-            bool(self.repository and self.entries and roots and not self.is_unknown)
-            and all(unit.is_built and not unit.is_partial for unit in roots)
+            self.is_bootstrapped
             and (kind in RARE_IN_CHARTS or not self.unrendered_charts)
             and not any(one.may_apply(kind) for one in self.unread if one.declaration is not besides)
         )

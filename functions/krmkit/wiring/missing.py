@@ -83,15 +83,16 @@ def missing_among(cluster: Cluster, references: Sequence[Reference]) -> Iterator
 
 def missing_flux_objects(cluster: Cluster, references: Sequence[Reference]) -> Iterator[Finding | Gap]:
     """Judge references to Flux's own kinds, which are seldom made outside the repository."""
-    known = cluster.once(Known)
+    known, unseen = cluster.once(Known), cluster.once(Unseen)
     for missing in missing_among(cluster, references):
         reference = missing.reference
         is_complete = cluster.is_complete(reference.kind, besides=reference.holder)
+        is_likely = unseen.is_nearly_complete(reference.kind, besides=reference.holder)
         # A repository that has no object of a kind keeps those somewhere else.
         has_kind = any(entry.is_declared for entry in known.of_kind(reference.kind))
         if is_complete and (missing.has_evidence or has_kind) and (missing.unlisted or not missing.elsewhere):
             yield missing.finding(is_certain=True)
-        elif missing.has_evidence or (is_complete and missing.elsewhere):
+        elif missing.has_evidence or (is_likely and (has_kind or missing.elsewhere)):
             yield missing.finding(is_certain=False)
         elif cluster.repository and has_kind:
             why = "nothing that was read makes it; it may come from a source that was not built"
@@ -109,6 +110,12 @@ def missing_data(cluster: Cluster, references: Sequence[Reference]) -> Iterator[
             is_whole = cluster.is_complete("Kustomization", besides=missing.reference.holder)
             is_doubtful = not (missing.unlisted or missing.misplaced) or _may_come_from_a_chart(cluster, missing)
             yield missing.finding(is_certain=is_whole and not is_doubtful)
+
+
+def knows_its_namespaces(cluster: Cluster) -> bool:
+    """Return whether the cluster declares Namespaces, and is unlikely to get more from what was not read."""
+    declares_some = any(entry.is_declared for entry in cluster.once(Known).of_kind("Namespace"))
+    return declares_some and cluster.once(Unseen).is_nearly_complete("Namespace")
 
 
 def hashed_name_of(cluster: Cluster, reference: Reference) -> str | None:

@@ -68,5 +68,25 @@ class Unseen:
             names += [item.name, release_name(item), text_at(item, "spec", "values", "fullnameOverride")]
         return any(f"-{name}-" in f"-{reference.name}-" for name in names if name)
 
+    def namesake(self, name: str) -> tuple[str, Resource] | None:
+        """Return a release or a database cluster, with its namespace, after which a Service of this name is named."""
+        for namespace, one in (*self.apps, *self._operated):
+            is_release = one.item.kind in ("HelmRelease", "Application") and release_name(one.item) == name
+            if namespace and (is_release or (one.item.kind == "Cluster" and name.rpartition("-")[0] == one.item.name)):
+                return namespace, one
+        return None
+
+    def is_nearly_complete(self, kind: str, *, besides: Resource | None = None) -> bool:
+        """Return whether what was not read is unlikely to hold a Namespace or one of Flux's objects.
+
+        A remote base is nearly always another project's installation, and the files of a failed build were searched.
+        Another repository's folder may hold anything, unless it is named for its CRDs.
+        """
+        whole = (one for one in self._cluster.unread if one.what == "all" and one.may_apply(kind))
+        others = (one.declaration.item for one in whole if one.declaration is not besides)
+        return self._cluster.is_bootstrapped and all(
+            "crd" in item.name + text_at(item, "spec", "path") for item in others
+        )
+
     def apps_in(self, namespace: str) -> list[Resource]:
         return [app for target, app in self.apps if target in ("", namespace) or not namespace]

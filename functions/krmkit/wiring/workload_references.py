@@ -1,4 +1,4 @@
-"""The Secrets, ConfigMaps, claims, ServiceAccounts and Services that pods, routes, chart values and settings name.
+"""The Secrets, ConfigMaps, claims, Services and other objects that pods, routes, chart values and settings name.
 
 A field is recognised by its last keys, since charts and custom resources spell these as pods do.
 """
@@ -25,9 +25,15 @@ _ENDINGS = {
     CLAIM: r"persistentVolumeClaim\.claimName|existingClaim",
     "ServiceAccount": r"spec\.serviceAccountName",
     "Service": r"(backend|defaultBackend)\.service\.name|backendRefs\.name",
+    "StorageClass": r"storageClass(Name)?",
+    "VolumeSnapshotClass": r"volumeSnapshotClassName",
+    "Cluster": r"^spec\.cluster\.name",
+    # The field `kind` beside the name says what these name.
+    "Any": r"(secretStoreRef|issuerRef)\.name",
 }
 _ENDING = re.compile(r"(?:^|\.)(?:{})$".format("|".join(f"(?P<{kind}>{end})" for kind, end in _ENDINGS.items())))
-_LAST_KEYS = re.compile(r"name$|Name$|ecret$|^existing")
+_LAST_KEYS = re.compile(r"name$|Name$|ecret$|^existing|Class$")
+_CLUSTER_WIDE = re.compile("Cluster.|.*Class$")
 # A chart's volume may give its kind in `type`.
 _VOLUME_TYPES = {"secret": "Secret", "configMap": "ConfigMap"}
 _ADDRESS = re.compile(
@@ -36,7 +42,7 @@ _ADDRESS = re.compile(
 )
 _RELEASE_NAME = re.compile(r"\{\{-? *\.Release\.Name *-?\}\}")
 # These hold no setting that is in use, or hold text that no message may quote.
-_NOT_READ = ("CustomResourceDefinition", "Secret", "SopsSecret", "Certificate", "ApplicationSet", "ResourceSet")
+_NOT_READ = ("CustomResourceDefinition", "Secret", "SopsSecret", "ApplicationSet", "ResourceSet")
 
 
 def workload_references(cluster: Cluster) -> list[Reference]:
@@ -63,9 +69,16 @@ def _in_object(resource: Resource) -> Iterator[Reference]:
     # A cluster-wide object finds its Secrets in its controller's namespace, and a policy's fields are patterns.
     is_local = not re.match("Cluster.|.*Policy$", item.kind)
     reads_names = (
-        item.kind in WORKLOAD_KINDS or item.kind.endswith(("Ingress", "Route")) or (is_custom(item) and is_local)
+        item.kind in WORKLOAD_KINDS or item.kind.endswith(("Ingress", "Route", CLAIM)) or (is_custom(item) and is_local)
     )
-    if reads_names or item.may_contain(".svc"):
+    if item.kind == "Certificate":
+        # Its other fields name what it makes.
+        yield from (
+            one
+            for one in _in_part(resource, item, namespace_of(resource), "", reads_names=True)
+            if "Issuer" in one.kind
+        )
+    elif reads_names or item.may_contain(".svc"):
         yield from _in_part(resource, item, namespace_of(resource), "", reads_names=reads_names)
 
 
@@ -94,7 +107,9 @@ def _in_part(resource: Resource, part: View, namespace: str, release: str, *, re
             key = next((above + key for key in keys if above + key in leaves and path[-1] == "name"), None)
             yield Reference(
                 kind,
-                (path[-1] == "name" and leaves.get((*above, "namespace"))) or namespace,
+                ""
+                if _CLUSTER_WIDE.match(kind)
+                else (path[-1] == "name" and leaves.get((*above, "namespace"))) or namespace,
                 _RELEASE_NAME.sub(release, text) if release else text,
                 resource,
                 part.at(*path),
@@ -109,6 +124,8 @@ def _kind_named(path: KeyPath, leaves: dict[KeyPath, str]) -> str | None:
         return _VOLUME_TYPES.get(leaves.get((*path[:-1], "type"), ""))
     found = _ENDING.search(".".join(key for key in path if isinstance(key, str)))
     kind = found.lastgroup if found else None
+    if kind == "Any":
+        return leaves.get((*path[:-1], "kind"))
     # A route's backend may be of another kind, and a chart may be told to make what is named.
     is_other = leaves.get((*path[:-1], "kind"), kind) != kind or leaves.get((*path[:-1], "create")) == "true"
     return None if is_other else kind

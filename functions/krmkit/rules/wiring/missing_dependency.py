@@ -10,7 +10,7 @@ def missing_dependency(cluster: Cluster) -> Found:
     Flux waits for every entry, so it never applies the dependent object. An entry names an object of the same kind, by
     default in the same namespace. Correct the name or the namespace, or remove the entry.
 
-    If something that was not built could hold the object, this is a warning where there is a sign of a mistake, such as
-    a near name, and is otherwise listed as not covered.
+    It is a warning if a remote base or a failed build could hold the object. If another repository could, it is listed
+    as not covered, unless there is a sign of a mistake, such as a near name.
     """
     return missing_flux_objects(cluster, flux_references(cluster, DEPENDENCY))

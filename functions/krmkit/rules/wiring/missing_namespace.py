@@ -1,7 +1,7 @@
 from krmkit.kube import ARGO
 from krmkit.rules import Cluster, Found, rule
 from krmkit.wiring.known import Known
-from krmkit.wiring.missing import missing_among
+from krmkit.wiring.missing import knows_its_namespaces, missing_among
 from krmkit.wiring.reference import Reference, namespace_of, target_namespace
 
 
@@ -29,7 +29,6 @@ def missing_namespace(cluster: Cluster) -> Found:
             continue
         if name not in first and item.kind and not item.kind.startswith("Cluster"):
             first[name] = Reference("Namespace", "", name, resource, field)
-    declares_some = any(entry.is_declared for entry in known.of_kind("Namespace"))
     for missing in missing_among(cluster, [reference for reference in first.values() if reference.is_known]):
-        if missing.has_evidence or (declares_some and not missing.elsewhere and cluster.is_complete("Namespace")):
+        if missing.has_evidence or (cluster.once(knows_its_namespaces) and not missing.elsewhere):
             yield missing.finding(is_certain=False)

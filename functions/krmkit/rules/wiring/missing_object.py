@@ -7,10 +7,11 @@ from krmkit.wiring.workload_references import CLAIM, workload_references
 
 @rule("wiring/missing-object", severity="warning")
 def missing_object(cluster: Cluster) -> Found:
-    """A workload names a Secret, ConfigMap, claim or ServiceAccount that nothing makes.
+    """A workload names a Secret, ConfigMap, claim or other object that nothing makes.
 
     Its pods do not start. This reads pods, custom resources, and well-known chart values such as `existingClaim` and
-    `secretRef`. Correct the name, or add the object to the workload's namespace.
+    `secretRef`. It also follows ServiceAccounts, storage classes, issuers and secret stores. Correct the name, or add
+    the object to the workload's namespace.
 
     Such objects are often made by hand, by a chart or by an operator. So this speaks only with a sign of a mistake: a
     near name, the same name in another namespace, a file that nothing lists, or a like object beside the workload that
@@ -35,8 +36,9 @@ def _is_meant(entry: Entry, missing: Missing) -> bool:
     if not (entry.origin and entry.origin.unit and entry.origin.unit is reference.holder.unit):
         return False
     short, long = sorted([entry.name, reference.name], key=len)
-    is_slip = entry is missing.misspelt
-    return is_slip or (long.startswith(short + "-") and (entry.kind == CLAIM or long[len(short) + 1 :] in _SUFFIXES))
-
-
-_SUFFIXES = ("secret", "secrets", "config", "configmap")
+    if entry is missing.misspelt:
+        return True
+    if entry.kind in ("Secret", "ConfigMap"):
+        # A chart often makes one of its own, with the release's name and any other word.
+        return long in (f"{short}-{word}" for word in ("secret", "secrets", "config", "configmap"))
+    return entry.kind in (CLAIM, "Cluster") and long.startswith(short)

@@ -21,9 +21,13 @@ def _judge(cluster: Cluster, reference: Reference) -> Found:
     service = cluster.once(Known).declared(reference)
     if not service or text_at(service.item, "spec", "clusterIP") == "None" or service.item.has("spec", "externalName"):
         return
-    entries = service.item.each("spec", "ports")
+    entries = service.item.each("spec", "ports") if service.item.is_list("spec", "ports") else []
     ports = [text_at(entry, "port" if reference.part.isdigit() else "name") for entry in entries]
-    if ports and reference.part not in ports and not any(map(UNKNOWN.search, [reference.part, *ports])):
+    if (
+        any(text_at(entry, "port") for entry in entries)
+        and reference.part not in ports
+        and not any(map(UNKNOWN.search, [reference.part, *ports]))
+    ):
         yield Finding(
             problem=f"{reference} has no port {reference.part}",
             advice=f"use {listing(text_at(entry, 'port') for entry in entries)}",

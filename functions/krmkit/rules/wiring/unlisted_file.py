@@ -2,6 +2,7 @@ import os
 import re
 
 from krm_sdk import Location
+from krmkit.files import KUSTOMIZATIONS
 from krmkit.rules import Cluster, Finding, Found, rule
 from krmkit.wiring.unapplied import Unapplied
 
@@ -27,7 +28,8 @@ def unlisted_file(cluster: Cluster) -> Found:
         # A generator's config beside it may name it, and so may a kustomization that no cluster builds.
         is_named = any(name.encode() in repository.root.read(one, Location(file=one)) for one in beside)
         ending = os.path.join(os.path.basename(folder), name).encode()
-        if not is_named and not any(ending in text for other, text in unapplied.texts.items() if other != file):
+        unbuilt = (text for other, text in unapplied.texts.items() if os.path.basename(other) in KUSTOMIZATIONS)
+        if not is_named and not any(ending in text for text in unbuilt):
             problem = "nothing applies this manifest, since the kustomization beside it does not list it"
             advice = f"add it to {os.path.basename(kustomization)}, or delete it"
             yield Finding(problem=problem, advice=advice, at=Location(file=file, line=1))
