@@ -113,6 +113,12 @@ def test_a_kind_of_unknown_scope_is_not_refused(krmkit):
     assert not found(check(krmkit, argo_repository(manifest("example.com/v1", "Widget", "a", "elsewhere"))))
 
 
+def test_a_project_beside_the_root_application_counts(krmkit):
+    files = argo_repository(manifest("v1", "ConfigMap", "a", "web"))
+    _, files["bootstrap/project.yaml"], files["platform/shop.yaml"] = files["platform/shop.yaml"].split("---\n")
+    assert found(check(krmkit, files)) == [("error", "access/project-forbids")]
+
+
 def test_a_global_project_makes_a_refusal_a_gap(krmkit):
     settings = manifest("v1", "ConfigMap", "argocd-cm", "argocd", data={"globalProjects": "- projectName: all"})
     report = check(krmkit, argo_repository(manifest("v1", "ConfigMap", "a", "web"), settings))

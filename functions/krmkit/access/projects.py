@@ -1,14 +1,16 @@
 """What an Argo CD AppProject permits, by the rules of Argo CD's own `AppProject` type."""
 
+import os
 import re
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
 
-from krm_sdk import KubeObject, View
+from krm_sdk import KrmError, KubeObject, View, parse_objects
 from krmkit.globs import matches_as_argo
 from krmkit.kube import ARGO
 from krmkit.kube.references import Index
-from krmkit.model.cluster import Cluster
+from krmkit.model.cluster import Cluster, Repository
 from krmkit.model.resource import Resource
 
 from .server_files import UNFILLED
@@ -27,7 +29,9 @@ class Projects:
         self._cluster_of = {unit: cluster for cluster in clusters for unit in cluster.units}
         self._held: dict[str, list[tuple[Cluster, KubeObject]]] = {}
         for cluster in clusters:
-            for item in (one.item for one in cluster.resources if one.item.is_kind("AppProject", group=ARGO)):
+            applied = [one.item for one in cluster.resources if one.item.is_kind("AppProject", group=ARGO)]
+            names = {item.name for item in applied}
+            for item in (*applied, *(item for item in _beside_entries(cluster) if item.name not in names)):
                 self._held.setdefault(item.name, []).append((cluster, item))
 
     def named(self, name: str, application: Resource) -> list[KubeObject]:
@@ -69,6 +73,26 @@ class Projects:
         """The texts of the objects that may make a repository's or a cluster's Secret for one project."""
         texts = (item.to_yaml() for item in self._index.items if item.may_contain(_SECRET_TYPE))
         return [text for text in texts if re.search(r"(?m)\bproject\"?:|secretKey: project$|dataFrom", text)]
+
+
+@lru_cache(maxsize=1)
+def projects_of(repository: Repository) -> Projects:
+    """Return a repository's projects, read once for all of its clusters."""
+    return Projects(repository.clusters)
+
+
+def _beside_entries(cluster: Cluster) -> Iterator[KubeObject]:
+    """Yield the AppProjects that lie beside a root Application, and are applied by hand with it."""
+    if (repository := cluster.repository) is None:
+        return
+    folders = {os.path.dirname(entry) for entry in cluster.entries if repository.root.is_file(entry)}
+    for path in repository.files if folders else ():
+        if os.path.dirname(path) in folders and path.endswith((".yaml", ".yml")):
+            with suppress(KrmError):
+                if b"AppProject" in (data := repository.root.read(path)):
+                    yield from (
+                        item for item in parse_objects(data, source=path) if item.is_kind("AppProject", group=ARGO)
+                    )
 
 
 def permits_source(project: KubeObject, url: str) -> bool:

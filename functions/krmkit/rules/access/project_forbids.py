@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from krm_sdk import KubeObject, View
 from krmkit.access.applied import namespace_of
-from krmkit.access.projects import Projects, permits_destination, permits_kind, permits_source
+from krmkit.access.projects import Projects, permits_destination, permits_kind, permits_source, projects_of
 from krmkit.access.server_files import UNFILLED
 from krmkit.kube import ARGO
 from krmkit.model.finding import unless_malformed
@@ -23,7 +23,7 @@ def project_forbids(cluster: Cluster) -> Found:
     applications = [one for one in cluster.resources if one.item.is_kind("Application", group=ARGO)]
     if not (applications and cluster.repository):
         return
-    projects = Projects(cluster.repository.clusters)
+    projects = projects_of(cluster.repository)
     built: dict[Resource | None, list[Resource]] = {}
     for unit in cluster.units:
         built.setdefault(unit.declared_by, []).extend(unit.resources)
