@@ -244,3 +244,15 @@ def test_an_artifact_generator_copies_from_its_sources_folder(krmkit):
     user = unit("a", "./", sourceRef={"kind": "ExternalArtifact", "name": "a"})
     done = check(krmkit, {"k8s/home/flux.yaml": instance("home") + generator + user, "k8s/a/a.yaml": config_map("a")})
     assert (done.errors, clusters(done)) == ([], {"home": 2})
+
+
+def test_in_a_template_only_the_kustomizations_that_are_listed_are_followed(krmkit):
+    files = {
+        "flux/kustomization.yaml": "resources: [instance.yaml, a.yaml]\n",
+        "flux/instance.yaml": instance("clusters/your-cluster", "GitRepository", URL),
+        "flux/a.yaml": unit("a", "./a"),
+        "flux/optional/b.yaml": unit("b", "./not-yet-made"),
+        "a/a.yaml": config_map("a"),
+    }
+    done = check(krmkit, files)
+    assert (done.errors, clusters(done), "flux/optional/b.yaml" in done.gaps) == ([], {"flux": 2}, True)

@@ -14,7 +14,7 @@ from . import chart_entries as charts
 from .argo import units as argo
 from .checkout import Checkout, is_shelved, is_within, normal_path
 from .flux import units as flux
-from .flux.bootstraps import Start, applied_folder, bootstrapped, by_layout, installed
+from .flux.bootstraps import Start, applied_folder, around_instances, bootstrapped, by_layout, installed
 from .flux.installers import Install
 from .own_urls import argo_sources
 from .planned_units import PlannedUnit
@@ -49,23 +49,7 @@ def found_trees(checkout: Checkout, walk: Walk, installs: Sequence[Install]) -> 
     # A render's sources are not applied, and its output is applied as a whole.
     apart = [*rendered_inputs(records), *records]
     declared = [item for item in checkout.declarations if not any(is_within(item.source, one) for one in apart)]
-    sure = list(bootstrapped(checkout))
-    named = list(installed([one for one in installs if one.is_bootstrap or not sure], checkout))
-    # Where all is a template, the template is what there is to check.
-    if not all(
-        map(is_shelved, [*(item.source for item in declared), *(one.folders[-1] + "/" for one in sure + named)])
-    ):
-        declared = [item for item in declared if not is_shelved(item.source)]
-        sure, named = ([one for one in some if not _is_shelved(one)] for some in (sure, named))
-    if sure:
-        named = [start for start in named if start.is_firm]
-    elif not any(start.is_firm for start in named):
-        named += by_layout(_outermost(declared, checkout), checkout)
-    trees = _trees_from(sure, named, checkout, walk)
-    # Beside such a tree, a Kustomization that nothing applies has been switched off.
-    firm = {start.folders[-1] for start in named if start.is_firm}
-    is_installed = bool(sure) or any(tree.entry in firm and len(tree.units) > len(tree.start) for tree in trees)
-    candidates = [item for item in declared if not (is_installed and item.group == FLUX_KUSTOMIZE)]
+    trees, candidates = _installed_trees(declared, installs, checkout, walk)
     read, folders = files_read(trees), {unit.folder for tree in trees for unit in tree.units} - {"."}
     guessed = [
         tree
@@ -111,6 +95,30 @@ def found_trees(checkout: Checkout, walk: Walk, installs: Sequence[Install]) -> 
         folder: one for folder, one in records.items() if folder not in reached and not is_shelved(folder + "/")
     }
     return trees + _trees_from([], [Start(one) for one in rendered_entries(unapplied, checkout)], checkout, walk)
+
+
+def _installed_trees(
+    declared: list[KubeObject], installs: Sequence[Install], checkout: Checkout, walk: Walk
+) -> tuple[list[Tree], list[KubeObject]]:
+    """Follow the trees that Flux is installed with. Return them, and the declarations that may still start others."""
+    sure = list(bootstrapped(checkout))
+    named = list(installed([one for one in installs if one.is_bootstrap or not sure], checkout))
+    named += [] if sure or named else around_instances(checkout)
+    # Where all is a template, the template is what there is to check.
+    if not all(
+        map(is_shelved, [*(item.source for item in declared), *(one.folders[-1] + "/" for one in sure + named)])
+    ):
+        declared = [item for item in declared if not is_shelved(item.source)]
+        sure, named = ([one for one in some if not _is_shelved(one)] for some in (sure, named))
+    if sure:
+        named = [start for start in named if start.is_firm]
+    elif not any(start.is_firm for start in named):
+        named += by_layout(_outermost(declared, checkout), checkout)
+    trees = _trees_from(sure, named, checkout, walk)
+    # Beside such a tree, a Kustomization that nothing applies has been switched off.
+    firm = {start.folders[-1] for start in named if start.is_firm}
+    is_installed = bool(sure) or any(tree.entry in firm and len(tree.units) > len(tree.start) for tree in trees)
+    return trees, [item for item in declared if not (is_installed and item.group == FLUX_KUSTOMIZE)]
 
 
 def _with_charts(trees: list[Tree], checkout: Checkout, walk: Walk) -> list[Tree]:

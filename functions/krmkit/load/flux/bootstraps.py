@@ -82,6 +82,19 @@ def installed(installs: Sequence[Install], checkout: Checkout) -> Iterator[Start
                 yield from (Start((one,), is_firm=False) for one in _matching(f"{parent}/*", checkout))
 
 
+def around_instances(checkout: Checkout) -> Iterator[Start]:
+    """Yield the outermost kustomizations that list both a FluxInstance and a Kustomization.
+
+    In a repository that is a template, the instance's own path names a folder of the future copy.
+    """
+    if checkout.syncs:
+        leading = checkout.graph.leading_to({sync.location.file for sync in checkout.syncs})
+        leading &= checkout.graph.leading_to(
+            {one.source for one in checkout.declarations if one.group == FLUX_KUSTOMIZE}
+        )
+        yield from (Start((folder,)) for folder in sorted(leading) if not checkout.graph.leading_to([folder]))
+
+
 def by_layout(roots: Sequence[KubeObject], checkout: Checkout) -> Iterator[Start]:
     """Yield each `clusters/NAME` whose Kustomizations lie in several folders, and could be on one cluster.
 
