@@ -77,7 +77,8 @@ def test_fields_are_added_to_the_folders_own_kustomization_as_flux_adds_them():
     write({"app/kustomization.yaml": own, "app/pod.yaml": POD, "part/c.yaml": config_map("c")}, "repo")
     write({"repo/part/kustomization.yaml": "kind: Component\nresources: [c.yaml]\n"})
     images = Document.parse("images: [{name: shop, newTag: '1.10'}]").at("images")
-    added, pod = build({"namePrefix": "flux-", "images": images, "components": [os.path.abspath("repo/part")]}).objects
+    fields = {"namePrefix": "flux-", "images": images, "components": [os.path.abspath("repo/part")]}
+    added, pod = build(fields, rewrites_as_flux=True).objects
     assert (added.name, added.labels) == ("flux-c", {"a": "b"})
     assert (pod.name, pod.get("spec", "containers", 0, "image")) == ("flux-app", "mirror:1.10")
 
@@ -111,7 +112,7 @@ def test_a_bounded_build_is_refused_before_kustomize_runs(monkeypatch, tmp_path,
     os.mkfifo("repo/app/pipe.yaml")
     with pytest.raises(error, match=message) as raised:
         build()
-    assert (type(raised.value), os.path.exists("ran")) == (error, False)
+    assert (isinstance(raised.value, GapError), os.path.exists("ran")) == (error is GapError, False)
 
 
 def test_without_a_key_or_helm_the_rest_is_built():

@@ -51,7 +51,9 @@ def test_fluxs_own_manifests_hold_no_dependency(wiring):
 
 def test_a_remote_base_is_unlikely_to_hold_a_dependency(wiring):
     files = {"operator/kustomization.yaml": "resources: ['https://example.com/install.yaml']\n"}
-    assert wiring({APPS: web("database") + unit("operator", "./operator")} | files)[0] == [("warning", "missing-dependency", APPS)]
+    assert wiring({APPS: web("database") + unit("operator", "./operator")} | files)[0] == [
+        ("warning", "missing-dependency", APPS)
+    ]
 
 
 def test_a_tenants_repository_may_depend_on_the_platforms_units(wiring):

@@ -90,7 +90,7 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
 
         def source_of(alias: str) -> SourceArtifact | None:
             top, found = source(aliases[alias], namespace) if alias in aliases else (None, None)
-            if top is None or not checkout.root.is_folder(top):
+            if top is None or not checkout.root.is_folder(top) or (found and found.get("spec", "include")):
                 return None
             root = checkout.root.of_source(top)
             return SourceArtifact(root, _packing(aliases[alias], found, root, checkout))
@@ -100,7 +100,9 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
         except GapError:
             raise
         except KrmError as error:
-            raise KrmError(f"its artifact {name} cannot be made: {error.results[0].message}", reference) from None
+            (cause,) = error.results
+            problem = f"its ArtifactGenerator fails at {cause.location.field or 'a source'}: {cause.problem}"
+            raise KrmError(problem, reference, advice=cause.advice) from None
         build = partial(build_from_copies, checkout.root, files, folder, additions)
         recipe += files.items()
     else:
