@@ -149,6 +149,12 @@ def test_a_chart_that_may_render_on_the_cluster_is_only_not_covered(krmkit, file
     assert why in done.gaps["HelmRelease/flux-system/shop"]
 
 
+@pytest.mark.parametrize(("text", "more"), [("a: b\n c: d\n", REMOTE), ("metadata: {name: a}\n", "")])
+def test_a_template_that_gives_no_object_is_an_error(krmkit, text, more):
+    done = check(krmkit, installed("argo") | chart(more=more, settings=text))
+    assert done.found == [("build/failed", "charts/shop/templates/settings.yaml", 1)]
+
+
 def test_a_chart_that_demands_an_api_gets_it(krmkit):
     demand = '{{ if not (.Capabilities.APIVersions.Has "monitoring.coreos.com/v1") }}{{ fail "no" }}{{ end }}'
     assert ("ConfigMap", "shop") in built(krmkit, installed("argo") | chart(settings=demand + SETTINGS))
@@ -305,3 +311,11 @@ def test_fix_corrects_the_value_that_a_template_prints(krmkit):
     files = chart(values=f'config: |\n  {{"Network": "{WRONG}"}}\n', flannel=template, db=secret("{{ uuidv4 }}"))
     done = check(krmkit, files | release() | {"kubeadm.yaml": definition()}, "--fix")
     assert done.changed == {"charts/shop/values.yaml": [f'{{"Network": "{PODS}"}}']}
+
+
+def test_diff_renders_anew_when_an_optional_values_file_is_removed(krmkit):
+    helm = {"valueFiles": ["/envs/prod.yaml"], "ignoreMissingValueFiles": True}
+    commit(chart() | {"argo/shop.yaml": application("shop", path="charts/shop", helm=helm), "envs/prod.yaml": "a: 1\n"})
+    Path("repo/envs/prod.yaml").unlink()
+    (cluster,) = json.loads(krmkit("diff", "HEAD", "repo", "--format", "json").out)["clusters"]
+    assert [(one["change"], one["kind"]) for one in cluster["objects"]] == [("changed", "ConfigMap")]

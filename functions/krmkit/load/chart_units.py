@@ -50,7 +50,7 @@ def chart_contents(name: str, plan: Plan, values: list[GivenValues], checkout: C
     own = [f"{chart}/{CHART_FILE}", *filter(root.is_file, [f"{chart}/{VALUES_FILE}"])] if isinstance(chart, str) else []
     if own and not root.has(own[0]):
         raise KrmError(f"the repository has no chart at {chart}", advice="correct the path")
-    given = [one.path for one in plan.files if not one.is_in_chart and (root.has(one.path) or not one.is_optional)]
+    given = [one.path for one in plan.files if not one.is_in_chart]
     files = list(dict.fromkeys(map(os.path.normpath, [*own, *given])))
     single = {one.path for one in plan.files if one.name}
     companions = [values_file(root, path) for path in files if path not in single]
@@ -113,12 +113,15 @@ def _build(checkout: Checkout, plan: Plan, values: list[GivenValues], options: O
     for template, text in by_template(output):
         file = next((one for one in (build.source_of(os.path.join(chart, template)), own) if one in build.files), "")
         try:
-            objects = [item for item in parse_objects(text) if item.get() and item.kind]
+            objects = [item for item in parse_objects(text) if item.get()]
         except KrmError:
-            why = f"{template} gives YAML with a repeated key, or with no object, so that was left out"
+            why = f"{template} gives YAML that is not read here, as with a repeated key, so that was left out"
             build.left_out.append(Gap(why=why, at=Location(file=file, line=1)))
             build.unrendered_charts.append(UnrenderedChart(name))
             continue
+        if not all(item.kind for item in objects):
+            refuse = GapError if build.lacks_values or build.unrendered_charts else KrmError
+            raise refuse(f"{template} gives a document with no kind", Location(file=file, line=1), advice="correct it")
         for item in objects:
             build.add(item, file, "helm template")
     for fields in plan.post_renderers if build.objects else ():
@@ -147,7 +150,7 @@ def _values_flags(work: Workspace, root: Root, plan: Plan, chart: str, fetched: 
     for file in plan.files:
         if file.is_in_chart and file.path in fetched:
             contents.append((file.name, fetched[file.path]))
-        elif not file.is_in_chart and root.has(file.path):
+        elif not file.is_in_chart:
             contents.append((file.name, root.read(file.path)))
         elif not file.is_optional:
             raise KrmError(f"the chart has no {file.path}", advice="correct the name of the values file")

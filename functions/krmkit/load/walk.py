@@ -149,6 +149,8 @@ class Walk:
                 at = (
                     trace(holder, result.location, self._files) if holder else self._place(result.location, declaration)
                 )
+                # The unit's name says whose field it is.
+                at = Location(file=at.file, line=at.line, field=at.field) if holder and holder is declaration else at
                 if tree.at.line and not (at.line or self._checkout.has_file(at.file)):
                     at = tree.at
                 is_in_doubt = declaration is not None and declaration.lacks_values and not result.location.line

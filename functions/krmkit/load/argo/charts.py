@@ -52,7 +52,7 @@ def helm_plan(
         folder or _remote(source),
         helm.get_str("releaseName") or application.name,
         helm.get_str("namespace") or application.get_str("spec", "destination", "namespace") or "default",
-        tuple(files),
+        tuple(file for file in files if file.is_in_chart or not file.is_optional or checkout.root.has(file.path)),
         tuple(texts),
         tuple(flags),
         next(iter(unknown), ""),

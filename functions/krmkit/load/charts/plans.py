@@ -11,6 +11,7 @@ class ValuesFile(NamedTuple):
     # From the repository's root, or with `is_in_chart`, from that of a remote chart.
     path: str
     is_in_chart: bool = False
+    # A plan lists no optional file that the repository lacks, so that it changes when one is added.
     is_optional: bool = False
     # For a file that gives one value: that value's name, as `--set-file` takes it.
     name: str = ""

@@ -26,7 +26,7 @@ def refusal(work: Workspace, errors: str, chart: str, values: Sequence[GivenValu
     # A template can fail with a message of any length.
     errors = errors[max(errors.find("Error: "), 0) :][:_LONGEST]
     said, places = helm_error(errors, work), _TEMPLATE.findall(errors)
-    is_syntax = errors.partition("Error: ")[2].startswith("parse error")
+    is_syntax = errors.partition("Error: ")[2].startswith("parse error") or "validation: chart.metadata" in errors
     if "unknown flag: --skip-schema-validation" in errors:
         return GapError("this Helm is too old to be run safely", advice="install Helm 3.16 or later")
     if not is_syntax and (doubt := _doubt(work, errors, [name for name, _ in places])):
@@ -59,13 +59,16 @@ def place_among(values: Sequence[GivenValues], paths: Sequence[KeyPath]) -> Loca
 
 def _doubt(work: Workspace, errors: str, templates: list[str]) -> str:
     """Return why the manager may succeed where Helm failed here. Empty if it would fail too."""
-    if work.build.lacks_values:
+    reached = _reached(work, templates)
+    # Neither other values nor a dependency can mend a template that uses none.
+    may_differ = not reached or re.search(rb"Values|Subcharts|\b(include|template|tpl|toYaml)\b", reached)
+    if work.build.lacks_values and may_differ:
         return "without the values that are not known"
-    if work.build.unrendered_charts:
+    if work.build.unrendered_charts and may_differ:
         return "without its remote dependencies"
     if re.search(r"(?i)kube-?version|(kubernetes|k8s) (version|v?\d|[<>])", errors):
         return "for Helm's own version of Kubernetes"
-    if work.options.has_lookup and re.search(rb"[({=|-]\s*lookup\s", _reached(work, templates)):
+    if work.options.has_lookup and re.search(rb"[({=|-]\s*lookup\s", reached):
         return "without the cluster's objects, which it looks up"
     return ""
 

@@ -52,11 +52,12 @@ def release_unit(release: Resource, home: str, checkout: Checkout, urls: set[str
         return None
     is_remote, is_optional = not isinstance(chart, str), settings.get_bool("ignoreMissingValuesFiles", default=False)
     paths = [*filter(None, [settings.get_str("valuesFile")]), *map(str, settings.get_list("valuesFiles"))]
+    files = [ValuesFile(normal_path(f"{top or '.'}/{path}"), is_remote, is_optional) for path in paths]
     plan = Plan(
         chart,
         _release_name(item),
         spec.get_str("targetNamespace") or namespace or "default",
-        tuple(ValuesFile(normal_path(f"{top or '.'}/{path}"), is_remote, is_optional) for path in paths),
+        tuple(file for file in files if file.is_in_chart or not is_optional or checkout.root.has(file.path)),
         replaces_defaults=True,
         includes_crds=spec.get("install", "crds") != "Skip" and not spec.get("install", "skipCRDs"),
         validates=not any(spec.get(action, "disableSchemaValidation") for action in ("install", "upgrade")),
@@ -70,6 +71,8 @@ def release_unit(release: Resource, home: str, checkout: Checkout, urls: set[str
         )
     unit = chart_unit(str(item.location), plan, values, checkout)
     unit.cluster, unit.declared_by, unit.is_decrypted = remote_cluster(item) or home, release, False
+    # A remote chart reads no folder of the repository.
+    unit.folder = release.file if is_remote else unit.folder
     return unit
 
 
