@@ -151,3 +151,11 @@ def test_fix_is_advised_for_a_shared_file_only_if_all_clusters_need_the_same(krm
         }
     said = [one["message"] for one in check(krmkit, files).results if one["rule"] == "networks/addon-mismatch"]
     assert {("--fix" in text, "a patch or a variable" in text) for text in said} == {(can_fix, not can_fix)}
+
+
+def test_a_patch_of_topf_s_is_no_definition_of_its_own(krmkit):
+    files = {
+        "talos/topf.yaml": "clusterName: home\nclusterEndpoint: https://a.example.com\n",
+        "talos/all/net.yaml": NETWORK.format(PODS),
+    }
+    assert rules_of(krmkit, flannel(), files) == ["addon-mismatch"]

@@ -101,3 +101,32 @@ def test_a_rendered_copy_is_compared_with_its_source_s_rule(krmkit, keys):
     Path("repo/sources/db.yaml").unlink()
     report = check(krmkit, {".sops.yaml": rules(keys[0])})
     assert (found(report), any(what.startswith("the recipients of out/") for what in report.gaps)) == ([], True)
+
+
+def test_a_credential_in_a_unit_s_patch_is_reported_once(krmkit):
+    patches = [{"patch": config_map("db", password=RANDOM)}]
+    files = bootstrap() | {"clusters/prod/db.yaml": unit("db", "db", patches=patches), "db/a.yaml": config_map("db")}
+    assert [one[:3] for one in found(check(krmkit, files))] == [("error", "clear-credential", "clusters/prod/db.yaml")]
+
+
+def test_a_chart_s_credentials_are_reported_where_they_are_written(krmkit):
+    def template(name, value):
+        head = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ .Release.Name }}"
+        return f"{head}-{name}\nstringData:\n  password: {value}\n"
+
+    files = {
+        "argo/shop.yaml": application("shop", path="shop"),
+        "shop/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}\n",
+        "shop/values.yaml": f"password: {RANDOM}1\n",
+        "shop/templates/literal.yaml": template("a", RANDOM),
+        "shop/templates/passed.yaml": template("b", "{{ .Values.password }}"),
+        "shop/templates/made.yaml": template("c", "{{ randAlphaNum 24 | quote }}"),
+        "shop/templates/derived.yaml": template("d", "{{ sha256sum .Release.Name | quote }}"),
+    }
+    assert sorted(one[2] for one in found(check(krmkit, files))) == ["shop/templates/literal.yaml", "shop/values.yaml"]
+
+
+@pytest.mark.parametrize(("folder", "severity"), [("docs", "warning"), ("clusters/prod", "error")])
+def test_a_sample_that_is_named_as_encrypted_is_an_error_only_if_it_is_built(krmkit, folder, severity):
+    files = bootstrap() | {f"{folder}/example.enc.yaml": config_map("a")}
+    assert found(check(krmkit, files)) == [(severity, "not-encrypted", f"{folder}/example.enc.yaml", 1)]

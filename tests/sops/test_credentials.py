@@ -76,6 +76,7 @@ OUTSIDE = {
         {"encryptedData": {"password": RANDOM}, "password": {"secretKeyRef": {"key": RANDOM}}},
         {"script": 'token = response.text\npassword = input("a")\n# password: the one to use\ncurl --token "$A"\n'},
         {"args": ["--password", "--verbose", "--token-file=/a/b"], "url": "https://example.com:8443/a@b"},
+        {"apiKey": "not-needed", "config": "a = 1\n#password=qwerty\n"},
         {"extraObjects": [secret({"user": "shop"})]},
     ],
     DOUBTFUL: [{"adminPassword": "admin"}, {"password": "changeme1"}, {"adminPassword": HASH}],

@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 from krm_sdk import KrmError, KubeObject, decode_text, parse_objects
 
 from .kinds import kind_of
+from .readers import found_at
 from .talos import MACHINE, NETWORK_CONFIG, TALHELPER
 from .talos_tools import OMNI, TOPF, topf_folder
 from .templates import is_template_file, literal_yaml
@@ -38,14 +40,15 @@ def template_definitions(data: bytes, path: str) -> list[KubeObject]:
         return []
 
 
-def is_patch_of(item: KubeObject, config: KubeObject) -> bool:
-    """Return whether a Talos document lies among the patches of a tool that makes whole configs of them."""
-    kind = kind_of(config)
-    if kind not in (TALHELPER, TOPF, OMNI) or kind_of(item) not in (MACHINE, NETWORK_CONFIG):
-        return False
-    if item.get("cluster", "clusterName"):
-        return False
-    folder = os.path.dirname(config.source)
-    listed = (os.path.join(folder, str(name.get())) for name in config.find("patches.*.file"))
-    top = os.path.normpath(topf_folder(config) if kind is TOPF else folder)
-    return top == os.curdir or item.source.startswith(f"{top}/") or item.source in map(os.path.normpath, listed)
+def patches_among(items: Sequence[KubeObject]) -> set[KubeObject]:
+    """Return the Talos documents that lie among the patches of a tool which makes whole configs of them."""
+    folders, files = set(), set()
+    for config in (item for item in items if kind_of(item) in (TALHELPER, TOPF, OMNI)):
+        folder = os.path.dirname(config.source)
+        folders.add(os.path.normpath(topf_folder(config) if kind_of(config) is TOPF else folder))
+        files |= {os.path.normpath(os.path.join(folder, str(one.get()))) for one in found_at(config, "patches.*.file")}
+    starts = tuple("" if folder == os.curdir else f"{folder}/" for folder in folders)
+    near = (item for item in items if item.source in files or item.source.startswith(starts))
+    return {
+        item for item in near if kind_of(item) in (MACHINE, NETWORK_CONFIG) and not item.get("cluster", "clusterName")
+    }

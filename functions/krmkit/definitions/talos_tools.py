@@ -18,7 +18,7 @@ _OMNI_SETS = ("ControlPlane", "Workers")
 
 def topf_folder(config: KubeObject) -> str:
     """Return the folder that holds a topf.yaml's patches."""
-    return os.path.normpath(os.path.join(os.path.dirname(config.source), config.get_str("patchesDir", default="")))
+    return os.path.normpath(os.path.join(os.path.dirname(config.source), str(config.get("patchesDir", default=""))))
 
 
 def _topf_files(folder: str, config: KubeObject) -> Iterator[str]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from krm_sdk import KrmError, KubeObject
 from krmkit.definitions import CONTROL_PLANES, Definition, describe, find_definitions, is_definition
-from krmkit.definitions.files import is_patch_of
+from krmkit.definitions.files import patches_among
 from krmkit.definitions.k3s import drop_ins_among
 from krmkit.definitions.ownership import Ownership
 from krmkit.kube import ARGO
@@ -190,15 +190,13 @@ def _distinct(candidates: Sequence[Candidate], clusters: set[str]) -> list[Candi
         for other in candidates
         if other.definition.name and not other.definition.item.kind
     }
-    drop_ins = drop_ins_among(candidate.definition.item for candidate in candidates)
-    generators = [candidate for candidate in candidates if not candidate.definition.item.api_version]
+    items = [candidate.definition.item for candidate in candidates]
+    parts = drop_ins_among(items) | patches_among(items)
     distinct: dict[object, Candidate] = {}
-    for candidate in (one for one in candidates if one.definition.item not in drop_ins):
+    for candidate in (one for one in candidates if one.definition.item not in parts):
         definition = candidate.definition
         is_fragment = not (definition.name or definition.item.kind)
         if is_fragment and any(tool == definition.kind_name and is_within(candidate.file, top) for tool, top in whole):
-            continue
-        if any(is_patch_of(definition.item, other.definition.item) for other in generators):
             continue
         key: object = candidate
         with suppress(KrmError):

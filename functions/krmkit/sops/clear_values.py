@@ -17,6 +17,8 @@ _VAULT_PATH = "avp.kubernetes.io/path"
 # Fields below which a credential's name stands for a reference, a schema or another tool's ciphertext.
 _HOLDS_NONE = re.compile(
     r"(?i)(?:ref|refs|(?:value|env)from|secretkeys|keymapping|selector|labels|schema)$|^existing|encrypted|sealed"
+    # What a kustomization generates is judged once it is built.
+    r"|^(?:secret|configmap)generator$"
 )
 
 

@@ -100,7 +100,7 @@ _SETTING = re.compile(
 _EXPRESSION = re.compile(r"[$%<{\[(!*@`\\#]|__|\.{0,2}/|(?:env|file|secret|os\.environ)[:/.]|[\w.]++[(\[]|\w++://")
 _HASH = re.compile(r"\$(?:2[abxy]?|apr1|argon2\w*+|pbkdf2[\w-]*+|scrypt|[156y])\$|\{S?SHA\d*+\}|SCRAM-SHA-256\$")
 _STAND_IN = re.compile(
-    r"(?i)change.?(?:me|it|this)|replace|place.?holder|example|dummy|redacted|^your|^todo$|^tbd$|xxx|\*\*\*|\.\.\."
+    r"(?i)change.?(?:me|it|this)|replace|place.?holder|example|dummy|redacted|^your|^(?:todo|tbd|test|foo|hoge|fuga)$|xxx|\*\*\*|\.\.\."
     r"|not.?(?:used|set|needed|real)|unused|overrid|^fake|^<.*>$"
 )
 _WORDS = re.compile(r"[A-Za-z]++(?:[ _./-]++[A-Za-z]++)*+")
@@ -188,9 +188,13 @@ def _gravest_inside(text: str, literal: str, *, in_secret: bool) -> Judged:
     for name, value in _DEFAULT.findall(text):
         best = max(best, Judged(_grade(_role(name), value, in_secret=in_secret), value), key=_by_grade)
     for grade, value, position in _parts(literal, in_secret=in_secret):
-        if grade > best.grade:
+        if grade > best.grade and not (grade == Grade.DOUBTFUL and _is_in_comment(literal, position)):
             best = Judged(grade, value, literal.count("\n", 0, position) + 1)
     return best if "\n" in text.strip() else best._replace(line=None)
+
+
+def _is_in_comment(text: str, position: int) -> bool:
+    return text[max(position - 200, 0) : position].rpartition("\n")[2].lstrip().startswith(("#", "//"))
 
 
 def _parts(text: str, *, in_secret: bool) -> Iterator[tuple[Grade, str, int]]:
@@ -235,6 +239,9 @@ def _grade(role: str, value: str, *, in_secret: bool) -> Grade:
     # A value such as `db-password` names the key or the variable that holds one.
     is_reference = re.fullmatch(r"[\w./-]++", value) and _role(value) not in ("", "setting") and value[-1].isalpha()
     if is_reference or _EXPRESSION.match(value):
+        return Grade.NONE
+    # Outside a Secret, only the stand-in that is a well-known default is worth a word.
+    if not in_secret and _STAND_IN.search(value) and not value.lower().startswith("change"):
         return Grade.NONE
     is_weak = not in_secret and (_WORDS.fullmatch(value) or (role == "token" and _NAME.fullmatch(value)))
     return Grade.DOUBTFUL if is_weak or _STAND_IN.search(value) else Grade.CREDENTIAL

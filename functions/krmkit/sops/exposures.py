@@ -17,7 +17,7 @@ from .scan import written_resources
 def exposures(cluster: Cluster) -> dict[Resource, list[ClearValue] | KrmError]:
     """Return each resource's clear values, or why it cannot be read.
 
-    A value that a chart or a variable only passes on counts at its origin, if it shows as a credential there.
+    A value that a chart, a variable or a manager's patch only passes on counts at its origin, if it is found there.
     """
     found: dict[Resource, list[ClearValue] | KrmError] = {}
     for resource in written_resources(cluster):
@@ -28,7 +28,8 @@ def exposures(cluster: Cluster) -> dict[Resource, list[ClearValue] | KrmError]:
             found[resource] = error
 
     def is_passed_on(value: ClearValue, resource: Resource) -> bool:
-        origins = (found.get(origin) for origin in _origins(resource, value) if origin and origin is not resource)
+        files = {origin.file for origin in _origins(resource, value) if origin} - {resource.file}
+        origins = (values for other, values in found.items() if other.file in files)
         others = (other for values in origins if isinstance(values, list) for other in values)
         return any(other.text == value.text and other.grade >= value.grade for other in others)
 
@@ -58,9 +59,10 @@ def _origins(resource: Resource, value: ClearValue) -> list[Resource | None]:
     unit = resource.unit
     if unit and resource.chart:
         return [unit.declared_by, *unit.companions, *(given.holder for given in unit.values)]
+    origins = [unit.declared_by] if unit else []
     if unit and unit.variables and value.text not in (resource.template or resource.item).to_yaml():
-        return [one.holder for one in unit.variables.defined.values() if one.value and value.text in one.value]
-    return []
+        origins += [one.holder for one in unit.variables.defined.values() if one.value and value.text in one.value]
+    return origins
 
 
 def _is_written(value: ClearValue, resource: Resource, cluster: Cluster) -> bool:

@@ -15,8 +15,7 @@ from krmkit.rules import Cluster, Finding, Found, rule
 # The flags of Flux's controllers that name a Service.
 _FLUX_FLAG = re.compile(r"--(?:storage-adv-addr|events-addr)=\S+?\.svc\.([a-z0-9.-]*[a-z0-9])\.?(?::\d+)?/?")
 _DEFAULT_NAME = re.compile(rf"[\w)}}]\.svc\.{re.escape(DEFAULT_DOMAIN)}\b")
-# Where Flux's charts take the domain. Without it they assume the default.
-_FLUX_CHARTS = {"flux2": ("clusterDomain",), "flux-instance": ("instance", "cluster", "domain")}
+_FLUX_CHART = "flux-instance"
 
 
 @rule("networks/cluster-domain", severity="warning")
@@ -57,13 +56,13 @@ def _served(injection: Injection) -> set[str]:
 def _domains_in(item: KubeObject, domain: str, injection: Injection) -> Iterator[tuple[View, str]]:
     """Yield each place that gives the object a cluster domain, with that domain."""
     is_special = domain != DEFAULT_DOMAIN
-    words = ("FluxInstance", "-addr=", *_FLUX_CHARTS, *([DEFAULT_DOMAIN] if is_special else []))
+    words = ("FluxInstance", "-addr=", _FLUX_CHART, *([DEFAULT_DOMAIN] if is_special else []))
     if not item.may_contain(*words) or is_opted_out(item):
         return
     places = [item.at("spec", "cluster", "domain")] if item.kind == "FluxInstance" else []
     if item.kind == "HelmRelease" and not item.get("spec", "valuesFrom"):
         chart = item.get_text("spec", "chart", "spec", "chart") or item.get_text("spec", "chartRef", "name")
-        places += [item.at("spec", "values", *_FLUX_CHARTS[chart])] if chart in _FLUX_CHARTS else []
+        places += [item.at("spec", "values", "instance", "cluster", "domain")] if chart == _FLUX_CHART else []
     for place in places:
         if re.fullmatch(r"[a-z0-9.-]+", text := place.get_text() or DEFAULT_DOMAIN):
             yield place, text.rstrip(".")

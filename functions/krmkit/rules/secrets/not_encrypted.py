@@ -1,6 +1,7 @@
 import os
 import re
 
+from krm_sdk import Severity
 from krmkit.rules import Cluster, Finding, Found, attempt, rule
 from krmkit.sops import has_sops_block, is_ciphertext, is_encrypted
 from krmkit.sops.clear_values import clear_values
@@ -30,7 +31,7 @@ def not_encrypted(cluster: Cluster) -> Found:
 
     The names are `NAME.sops`, `NAME.enc` and `NAME.encrypted`, with one more extension or none. Such a file was usually
     committed after `sops decrypt -i`. Run `sops encrypt -i` on it, and change its secrets. A `SopsSecret` must be
-    encrypted under any name.
+    encrypted under any name. A file with `example` or `sample` in its name gets a warning, if no unit builds it.
 
     A file of any name also counts if sops has added its metadata and encrypted no value, as when a rule for `data` and
     `stringData` meets a chart's values. That is a warning if neither its name nor a value shows it to be secret.
@@ -38,7 +39,7 @@ def not_encrypted(cluster: Cluster) -> Found:
     for file in cluster.once(scanned_files):
         named = cluster.once(decrypted_inputs).get(file.path)
         is_stand_in = named and named.tool == HELM_SECRETS and has_no_values(file.text)
-        yield from attempt(_in_file(file)) if file.is_named and not (file.damage or is_stand_in) else ()
+        yield from attempt(_in_file(file, cluster)) if file.is_named and not (file.damage or is_stand_in) else ()
         yield from attempt(_encrypts_nothing(file)) if file.parts else ()
     for resource in cluster.once(resources_without_files):
         if is_named_as_encrypted(resource.file) and not is_encrypted(resource.item):
@@ -52,11 +53,20 @@ def not_encrypted(cluster: Cluster) -> Found:
             yield Finding(problem=f"a {item.kind} must be encrypted", advice=advice, at=item.location)
 
 
-def _in_file(file: ScannedFile) -> Found:
+def _is_sample(file: ScannedFile, cluster: Cluster) -> bool:
+    if not (cluster.repository and re.search(r"\b(example|sample)\b", os.path.basename(file.path))):
+        return False
+    is_built = any(file.path in unit.files for unit in cluster.repository.units)
+    return not (is_built or file.path in cluster.once(decrypted_inputs))
+
+
+def _in_file(file: ScannedFile, cluster: Cluster) -> Found:
     if not file.parts:
         if file.text.strip() and not (_OTHER_TOOLS.match(file.text) and ".sops" not in os.path.basename(file.path)):
             advice = "run `sops encrypt -i` on it, or rename it"
-            yield Finding(problem="this file is named as encrypted, but is not", advice=advice, at=file.at)
+            problem = "this file is named as encrypted, but is not"
+            severity: Severity = "warning" if _is_sample(file, cluster) else "error"
+            yield Finding(problem=problem, advice=advice, at=file.at, severity=severity)
         return
     documents = parse_yaml(file.text, file.at) if isinstance(file.parts[0], YamlFile) else []
     for document in documents:
