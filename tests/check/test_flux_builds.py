@@ -10,7 +10,7 @@ from krmkit.kube.flux_controller import controllers_among
 from krmkit.load.flux.artifacts import GeneratedArtifact, artifact_files
 from krmkit.load.flux.source_artifact import Packing, SourceArtifact
 from krmkit.root import Root
-from tests.check.harness import bootstrap, check, config_map, manifest, source, unit
+from tests.check.harness import URL, bootstrap, check, config_map, manifest, source, unit
 from tests.cli.samples import write
 
 REMOTE = "https://git.example.com/other.git//deploy"
@@ -195,3 +195,24 @@ def test_only_what_a_remote_entry_could_mend_is_put_down_to_it(krmkit, top, base
     files = {"web/kustomization.yaml": top, "web/base/kustomization.yaml": base, "web/base/a.yaml": config_map("a")}
     done = check(krmkit, web(files))
     assert (len(failures(done)), "Kustomization/flux-system/web" in done.gaps) == (failed, not failed)
+
+
+def test_a_flux_instances_patch_gives_the_entry_its_variables(krmkit):
+    post_build = {"substitute": {"A": "inline"}, "substituteFrom": [{"kind": "ConfigMap", "name": "settings"}]}
+    patch = yaml.safe_dump([{"op": "add", "path": "/spec/postBuild", "value": post_build}])
+    spec = {
+        "sync": {"url": URL, "path": "prod"},
+        "kustomize": {"patches": [{"target": {"kind": "Kustomization"}, "patch": patch}]},
+    }
+    files = {"instance.yaml": manifest("fluxcd.controlplane.io/v1", "FluxInstance", "flux", spec=spec)}
+    files["prod/a.yaml"] = config_map("a", k="${A} ${B}")
+    assert built(krmkit, files) == (0, {"a": {"k": "inline ${B}"}})
+    assert "ConfigMap/flux-system/settings" in check(krmkit, {}).gaps
+    assert built(krmkit, {"prod/settings.yaml": config_map("settings", B="b")})[1]["a"] == {"k": "inline b"}
+
+
+def test_variables_that_most_kustomizations_leave_unfilled_are_not_covered(krmkit):
+    children = "".join(unit(f"child-{number}", "./child", namePrefix=f"c{number}-") for number in range(4))
+    files = {"web/children.yaml": children, "child/a.yaml": manifest("example.com/v1", "Site", "a", host="${A}")}
+    done = check(krmkit, web(files, postBuild={"substitute": {"A": "a"}}))
+    assert "stays as written" not in done.said and "no postBuild" in done.gaps["the cluster's variables"]

@@ -348,7 +348,7 @@ class Walk:
         self._queue.append(partial(self._declare, tree, own, ""))
 
     def _fill_in(self, tree: Tree, unit: Unit, objects: list[Resource]) -> None:
-        declaration = unit.declared_by
+        declaration = unit.declared_by or unit.synced_by
         given = self.given(tree, unit.cluster)
         if declaration is None and given and unit.is_decrypted is None:
             # The Kustomization that applies this entry is not in the repository, and neither is its `postBuild`.

@@ -118,6 +118,8 @@ class Unit(msgspec.Struct, eq=False, kw_only=True):
     # Units with equal recipes have equal builds.
     recipe: Hashable = None
     declared_by: Resource | None = None
+    # For an entry folder: the Kustomization that a FluxInstance makes for it, if the instance's patches add to that.
+    synced_by: Resource | None = None
     # Whether its manager decrypts it. None if that is not known.
     is_decrypted: bool | None = None
     is_kustomized: bool = True

@@ -136,14 +136,18 @@ def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:
     spec = synced_spec("Kustomization", instances)
     additions = additions_of(spec)._replace(run_steps=checkout.run_steps)
     is_decrypted: bool | None = spec.get("decryption") is not None
-    # An overlay may patch the instance, and its variables are not filled in.
-    if not instances or spec.has("postBuild") or (checkout.patches_decryption and not is_decrypted):
+    # An overlay may patch the instance.
+    if not instances or (checkout.patches_decryption and not is_decrypted):
         is_decrypted = None
     packing = _entry_packing(folder, instances, checkout)
     build = partial(build_from_source, checkout.root, checkout.root, packing, folder, additions)
-    return PlannedUnit(
-        name=folder, folder=folder, recipe=(folder, additions.key, packing, "."), is_decrypted=is_decrypted, build=build
-    )
+    recipe = folder, additions.key, packing, "."
+    unit = PlannedUnit(name=folder, folder=folder, recipe=recipe, is_decrypted=is_decrypted, build=build)
+    if spec.has("postBuild") or spec.has("commonMetadata"):
+        metadata = {"name": instances[0].get_text("sync", "name") or FLUX_BOOTSTRAP, "namespace": FLUX_BOOTSTRAP}
+        head = {"apiVersion": f"{FLUX_KUSTOMIZE}/v1", "kind": "Kustomization", "metadata": metadata}
+        unit.synced_by = Resource(KubeObject(head | {"spec": spec}), instances[0].location.file, unit)
+    return unit
 
 
 def _entry_packing(folder: str, instances: list[View], checkout: Checkout) -> Packing:
