@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 
 from krm_sdk import Document, KrmError, Location, View
 from krmkit.kube.kustomization import member
@@ -96,7 +97,8 @@ def _add(work: Workspace, chart: str, staged: str, dependency: View, locked: lis
         return False
     except KrmError as error:
         raise KrmError(error.results[0].problem, dependency, advice=error.results[0].advice) from None
-    work.stage.write(f"{target}-0{work.stage.new_name()}.tgz", archive)
+    # One archive serves all the aliases of a version.
+    work.stage.write(f"{target}-0.{zlib.crc32(archive)}.tgz", archive)
     return True
 
 
