@@ -127,6 +127,7 @@ def test_the_vault_plugin_s_short_placeholders_need_its_annotation():
     assert grade_of(KubeObject(secret(values))) == DOUBTFUL
 
 
-def test_a_credential_in_a_file_has_its_line():
-    (value,) = clear_values(release({"config": f"a: 1\nb: 2\ntoken: {RANDOM}\n"}))
+@pytest.mark.parametrize("line", [f"token: {RANDOM}", f"c: ${{TOKEN:-{RANDOM}}}"])
+def test_a_credential_in_a_file_has_its_line(line):
+    (value,) = clear_values(release({"config": f"a: 1\nb: 2\n{line}\n"}))
     assert (value.path, value.line) == (("spec", "values", "config"), 3)

@@ -185,8 +185,9 @@ def _private_key(text: str) -> Judged:
 def _gravest_inside(text: str, literal: str, *, in_secret: bool) -> Judged:
     """Judge the parts of a text, such as a config file, a command line or a URL."""
     best = _private_key(text)
-    for name, value in _DEFAULT.findall(text):
-        best = max(best, Judged(_grade(_role(name), value, in_secret=in_secret), value), key=_by_grade)
+    for found in _DEFAULT.finditer(text):
+        if (grade := _grade(_role(found[1]), found[2], in_secret=in_secret)) > best.grade:
+            best = Judged(grade, found[2], text.count("\n", 0, found.start()) + 1)
     for grade, value, position in _parts(literal, in_secret=in_secret):
         if grade > best.grade and not (grade == Grade.DOUBTFUL and _is_in_comment(literal, position)):
             best = Judged(grade, value, literal.count("\n", 0, position) + 1)
