@@ -115,7 +115,7 @@ UNREAD = {
     "another control plane": {
         "config.yaml": {
             "apiVersion": "controlplane.cluster.x-k8s.io/v1beta1",
-            "kind": "RKE2ControlPlane",
+            "kind": "ExampleControlPlane",
             "metadata": {"name": "home"},
             "spec": {"serverConfig": {"kubeAPIServer": {"extraArgs": WORDS}}},
         }
