@@ -30,7 +30,7 @@ _KUSTOMIZATION = [
     (0.2, ["commonMetadata: {labels: {a: b}}", "x-team: &team {team: web}\ncommonLabels: *team", "namspace: lost"]),
     (0.3, ["configMapGenerator: [{name: made, literals: ['a=${NAME}'], extra: 1}]"] * 2
      + ["configMapGenerator: [{name: made, files: [logo.png]}]", "secretGenerator: [{name: made, files: [notes.md]}]"]),
-    (0.1, ["buildMetadata: [originAnnotations]", "buildMetadata: [managedByLabel]"]),
+    (0.1, ["buildMetadata: [originAnnotations]", "buildMetadata: [transformerAnnotations]"]),
     (0.1, ["patches: [{path: ../../bases/pause.yaml}]", "patches: [{path: missing.yaml}]"]),
     (0.1, ["generators: [../../bases/ksops.yaml]", "transformers: [../../bases/suffix.yaml]",
            "helmCharts: [{name: shop, repo: 'https://charts.example.com'}]"]),
@@ -60,7 +60,7 @@ def generate(random):
         return {name: chosen[0]} if (chosen := some(chance, choices)) else {}
 
     def data():
-        return {f"key{n}": value for n, value in enumerate(random.sample(_VALUES, 3) + some(0.06, _BAD_VALUES))}
+        return {f"key{n}": value for n, value in enumerate(random.sample(_VALUES, 3) + some(0.04, _BAD_VALUES))}
 
     def item(kind, name, **fields):
         return manifest("v1", kind, name, None, **fields)
@@ -93,6 +93,7 @@ def generate(random):
     )
     if random.random() < 0.55:
         entries = [name for name in web if "/" not in name and name.endswith((".yaml", ".json")) and name[0] != "."]
+        entries = [name for name in entries if name != "local.yaml" or random.random() < 0.3]
         entries += ["sub" if "sub/kustomization.yaml" in web else "sub/c.yml", *some(0.4, ["../../bases/base"])]
         entries += [path.removeprefix("apps/web/") for path in links if random.random() < 0.3]
         listed = random.choice([f"resources: {entries}"] * 8 + ["bases: [../../bases/base]", ""])
@@ -122,7 +123,7 @@ def generate(random):
     post_builds = [{"substituteFrom": sources}] * 3 + [
         {"substituteFrom": sources, "substitute": {"NAME": "inline"}}
     ] * 2
-    post_builds += [{}, {"substituteStrategy": "Always"}, {"substitute": {"NAME": "inline"}}]
+    post_builds += [{}, {"substituteStrategy": "Always"}, {"substitute": settings | {"TOKEN": "inline"}}]
     spec |= field(0.8, "postBuild", post_builds)
     kustomization = manifest(f"kustomize.toolkit.fluxcd.io/{version}", "Kustomization", "web", spec=spec)
 
@@ -137,7 +138,7 @@ def generate(random):
     ]
     files = bootstrap() | _SHARED | {f"apps/web/{name}": text for name, text in web.items()}
     files |= {"clusters/prod/all.yaml": "".join(cluster)}
-    files |= {f"{folder}.sourceignore": random.choice(_PATTERNS) for folder in some(0.25, ["", "apps/", "apps/web/"])}
+    files |= {f"{folder}.sourceignore": random.choice(_PATTERNS) for folder in some(0.2, ["", "apps/", "apps/web/"])}
     config_map, secret = map(yaml.safe_load, holders)
     request = {"kustomization": yaml.safe_load(kustomization), "configMaps": [config_map], "secrets": [secret]}
     links["apps/linked"] = "web"
