@@ -164,7 +164,7 @@ spec:
                           type: string
                         releaseName:
                           type: string
-                          description: The default is the addon's name.
+                          description: The default is the addon's name. Set it to take over a release.
                           default: null
                           nullable: true
                         values:
@@ -286,6 +286,12 @@ spec:
                       default: []
                     workloadSecrets:
                       description: Secrets with no cloud credential, which a moved controller may still fetch.
+                      type: array
+                      items:
+                        type: string
+                      default: []
+                    existingSecrets:
+                      description: Secrets of its cloud controller that reach a fleet's clusters by other means.
                       type: array
                       items:
                         type: string

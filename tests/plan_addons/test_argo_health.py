@@ -78,3 +78,11 @@ def test_an_argocd_cm_in_the_list_gains_the_checks_and_keeps_its_settings():
 def test_someone_elses_check_is_not_overwritten():
     theirs = make("v1", "ConfigMap", "argocd-cm", "argocd", data={APPLICATION: "return {}"})
     assert "need their own health check" in planned("argo", [addon("dns")], [cluster(), payload("dns"), theirs]).errors
+
+
+def test_the_warning_ends_once_the_checks_are_written_and_returns_when_they_change():
+    first = planned("argo", [addon("dns")])
+    assert not planned("argo", [addon("dns")], previous=first).messages("warning")
+    (settings,) = [item for item in first.items if item.name == "argocd-cm"]
+    settings.set("data", CLUSTER, value="return {}")
+    assert "merge their keys" in planned("argo", [addon("dns")], previous=first).messages("warning")

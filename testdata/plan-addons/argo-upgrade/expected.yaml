@@ -1,6 +1,6 @@
 # [warning] PlanAddons/addons spec.upgradingFrom: the cluster is not applied until cni can run on it, so a new one would wait for ever; remove this once the upgrade is over, and never create a cluster with it (config.yaml:26)
 # [info] PlanAddons/addons spec.addons[1].upgrade: Cluster API 1.11 reports an upgrade late for a topology with no workers, so upgrade: after can start early there; 1.12 and later do not (config.yaml:24)
-# [warning] PlanAddons/addons spec.backend: the waves wait only if Argo CD has the health checks in the folder argocd; merge their keys into argocd-cm once, or add argocd-cm to the manifests (config.yaml:6)
+# [warning] PlanAddons/addons spec.backend: the waves wait only if Argo CD has the health checks in the folder argocd, which are new or have changed; write that folder without --strict and merge their keys into argocd-cm, or add argocd-cm to the manifests (config.yaml:6)
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster

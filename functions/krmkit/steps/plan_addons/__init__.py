@@ -8,6 +8,7 @@ from krmkit.steps.engine.contract import Implementation
 from krmkit.steps.engine.step import Step
 
 from . import backends
+from .cloud_controller import warn_of_cloud_controllers
 from .declarations import check_declarations
 from .fleet_plans import check_own_settings
 from .inputs import PlanInputs
@@ -53,6 +54,7 @@ def run(resources: ResourceList, spec: Spec, step: Step) -> None:
     plan = build_plan(target, addons, spec, inputs, step, results)
     if plan is None:
         return
+    warn_of_cloud_controllers(plan, step, results)
     delivery = import_module(f"{backends.__name__}.{spec.backend}").deliver(plan, spec, step, results)
     if not resources.failed:
         refuse_lasting_bindings(plan, delivery, spec, step, results)

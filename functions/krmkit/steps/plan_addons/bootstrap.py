@@ -29,7 +29,7 @@ class _Blocker(NamedTuple):
     lacks: _Prerequisite
 
 
-def _tolerates(pod: View, taint: str) -> bool:
+def tolerates(pod: View, taint: str) -> bool:
     return any(
         toleration.get("effect") in (None, "", "NoSchedule")
         and (toleration.get("key") == taint or (not toleration.get("key") and toleration.get("operator") == "Exists"))
@@ -47,11 +47,11 @@ def _is_cni(item: KubeObject) -> bool:
 def _needs_cni(kind: str, pod: View) -> bool:
     if kind == "DaemonSet":
         # One that fits no node counts as healthy.
-        return _tolerates(pod, _NOT_READY) and not pod.get_bool("hostNetwork")
-    return not (_tolerates(pod, _NOT_READY) and pod.get_bool("hostNetwork"))
+        return tolerates(pod, _NOT_READY) and not pod.get_bool("hostNetwork")
+    return not (tolerates(pod, _NOT_READY) and pod.get_bool("hostNetwork"))
 
 
-def _is_cloud_controller(item: KubeObject) -> bool:
+def is_cloud_controller(item: KubeObject) -> bool:
     pod = pod_spec(item) if item.may_contain("cloud-controller", "cloud-provider") else None
     if pod is None:
         return False
@@ -65,8 +65,8 @@ _PREREQUISITES = (
     _Prerequisite(
         "cloud controller manager",
         re.compile(".*cloud-controller-manager|cloud-provider-.*|vsphere-cpi").fullmatch,
-        _is_cloud_controller,
-        lambda kind, pod: kind != "DaemonSet" and not _tolerates(pod, _UNINITIALIZED),
+        is_cloud_controller,
+        lambda kind, pod: kind != "DaemonSet" and not tolerates(pod, _UNINITIALIZED),
     ),
 )
 
@@ -111,7 +111,7 @@ def is_cni(planned: Planned) -> bool:
 
 def _refuse_mutual_wait(addons: list[Planned], step: Step, results: Results) -> None:
     """Report a CNI and a cloud controller manager whose pods each need the other to start."""
-    controllers = [(planned, item) for planned in addons for item in planned.workload if _is_cloud_controller(item)]
+    controllers = [(planned, item) for planned in addons for item in planned.workload if is_cloud_controller(item)]
     waiting = [(planned, item, pod) for planned, item in controllers if (pod := pod_spec(item)) and _unmet_needs(pod)]
     if not waiting or len(waiting) < len(controllers):
         return
@@ -126,7 +126,7 @@ def _refuse_mutual_wait(addons: list[Planned], step: Step, results: Results) -> 
             )
         for item in planned.workload:
             pod = pod_spec(item) if item.kind in ("Deployment", "DaemonSet") else None
-            if pod and item is not controller and pod.get_bool("hostNetwork") and not _tolerates(pod, _UNINITIALIZED):
+            if pod and item is not controller and pod.get_bool("hostNetwork") and not tolerates(pod, _UNINITIALIZED):
                 results.error(
                     f"a new cluster would wait for ever, in any order: this part of the CNI cannot start before "
                     f"{controller.location}, which needs the CNI; let it tolerate {_UNINITIALIZED}, or {fix}",
@@ -138,7 +138,7 @@ def _unmet_needs(pod: View) -> str:
     """Return the settings that the pod lacks to start on a node with no CNI, in words."""
     needs = {
         "hostNetwork: true": pod.get_bool("hostNetwork"),
-        f"a toleration of {_NOT_READY}": _tolerates(pod, _NOT_READY),
+        f"a toleration of {_NOT_READY}": tolerates(pod, _NOT_READY),
     }
     return " and ".join(need for need, is_met in needs.items() if not is_met)
 

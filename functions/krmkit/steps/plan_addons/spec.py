@@ -37,7 +37,9 @@ class Chart(Config, frozen=True, kw_only=True):
     name: Annotated[str, Meta(min_length=1, description="The chart's name in the repository.")]
     version: Annotated[str, Meta(description="One exact version, not a range.")]
     namespace: Annotated[str, Meta(description="Where the release goes in the workload cluster.")]
-    release_name: Annotated[str | None, Meta(description="The default is the addon's name.")] = None
+    release_name: Annotated[
+        str | None, Meta(description="The default is the addon's name. Set it to take over a release.")
+    ] = None
     values: Annotated[dict[str, Any], Meta(description="The chart's values, taken literally.")] = {}
     cluster_values: Annotated[dict[str, Any], Meta(description="Values with templates, merged over values.")] = {}
     values_from: Annotated[list[ValuesReference], Meta(description="Flux: objects that hold more values.")] = []
@@ -112,6 +114,9 @@ class Addon(Config, frozen=True, kw_only=True):
     ] = []
     workload_secrets: Annotated[
         list[str], Meta(description="Secrets with no cloud credential, which a moved controller may still fetch.")
+    ] = []
+    existing_secrets: Annotated[
+        list[str], Meta(description="Secrets of its cloud controller that reach a fleet's clusters by other means.")
     ] = []
     overrides: Annotated[list[Override], Meta(description="Differences on some clusters, applied in order.")] = []
 

@@ -62,7 +62,7 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
         # They outlive the plan and the cluster: its provider needs them to delete it, and other clusters may too.
         _add_sync_option(argo.add_secrets(copies, 0, awaited=True, cascade=False), "Prune=false")
         audiences = [fleet.of_item(item, Results()) for item in encrypted] if (fleet := step.run.audiences) else []
-        if any(clusters is None or len(clusters) > 1 for clusters in audiences):
+        if any(clusters is None or len(clusters) > 1 for clusters in audiences) or any(map(step.is_shared, encrypted)):
             argo.add_shared_secrets()
     if plan.target.objects:
         _add_cluster(argo, plan, version and without_vendor(version))
@@ -79,7 +79,7 @@ def deliver(plan: Plan, spec: Spec, step: Step, results: Results) -> Delivery:
     _warn_of_side_effects(plan, needed, step, results)
 
     control_planes = awaited_control_planes(plan.target.control_plane if version else None, spec, step)
-    if settings := health_settings(plan.others, control_planes, argo.namespace, step, results):
+    if settings := health_settings(plan, control_planes, argo.namespace, step, results):
         argo.delivery.folders["argocd"] = [settings]
     return argo.delivery
 

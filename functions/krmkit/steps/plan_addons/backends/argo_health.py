@@ -1,9 +1,12 @@
 """The Lua health checks that make Argo CD's sync waves wait. They are the same in every plan."""
 
+from collections.abc import Iterable
+
 from krm_sdk import KubeObject, Results
 from krmkit.kube import ARGO, CLUSTER_API
 from krmkit.steps.engine.step import Step
 
+from ..plan import Plan
 from ..spec import Spec
 
 # On an Application: `healthy` or `nothing`. On a Cluster: `api`, or the version that it must run, as on
@@ -109,12 +112,12 @@ def _fleet_control_planes(spec: Spec, step: Step) -> list[tuple[str, str]]:
 
 
 def health_settings(
-    items: list[KubeObject], control_planes: list[tuple[str, str]], namespace: str, step: Step, results: Results
+    plan: Plan, control_planes: list[tuple[str, str]], namespace: str, step: Step, results: Results
 ) -> KubeObject | None:
     """Add the checks to the list's own argocd-cm, or else return a ConfigMap that holds only them."""
     checks = {_KEY.format(ARGO, "Application"): _APPLICATION, _KEY.format(CLUSTER_API, "Cluster"): _CLUSTER}
     checks |= {_KEY.format(group, kind): _CONTROL_PLANE for group, kind in control_planes}
-    for item in items:
+    for item in plan.others:
         if item.is_kind("ConfigMap", group="") and item.name == "argocd-cm" and item.namespace in ("", namespace):
             for key, script in checks.items():
                 if AWAIT in item.get_str("data", key, default=AWAIT):
@@ -123,11 +126,23 @@ def health_settings(
                     problem = "the plan's waves need their own health check here"
                     results.error(f"{problem}; remove this one, and it is filled in", item.at("data", key))
             return None
+    if not _were_written(checks, plan, step):
+        (step.run.fleet_results if step.run.fleet else results).warning(
+            "the waves wait only if Argo CD has the health checks in the folder argocd, which are new or have changed; "
+            "write that folder without --strict and merge their keys into argocd-cm, or add argocd-cm to the manifests",
+            step.at("backend"),
+        )
     # Not among the management objects: the parent would then own argocd-cm, and could wipe its other settings.
-    results.warning(
-        "the waves wait only if Argo CD has the health checks in the folder argocd; merge their keys into "
-        "argocd-cm once, or add argocd-cm to the manifests",
-        step.at("backend"),
-    )
     metadata = {"name": "argocd-cm", "namespace": namespace, "labels": {"app.kubernetes.io/part-of": "argocd"}}
     return step.marked({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": checks})
+
+
+def _were_written(checks: dict[str, str], plan: Plan, step: Step) -> bool:
+    """Return whether the last render wrote these checks, for this cluster or for any other of the fleet."""
+
+    def holds_them(items: Iterable[KubeObject]) -> bool:
+        found = (item.get_map("data") for item in items if item.kind == "ConfigMap" and item.name == "argocd-cm")
+        return any(checks.items() <= data.items() for data in found)
+
+    others = (step.run.previous_output_of(definition.name) for definition in step.run.fleet)
+    return holds_them(plan.history.items) or step.run.once(tuple(checks), lambda: any(map(holds_them, others)))
