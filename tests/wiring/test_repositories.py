@@ -69,7 +69,12 @@ def test_a_dependency_in_a_unit_that_fails_is_not_reported_again(wiring):
 
 @pytest.mark.parametrize(
     ("file", "expected"),
-    [("bootstrap/charts.yaml", []), ("web/charts.yaml", [("error", "missing-source", APPS)])],
+    [
+        ("bootstrap/charts.yaml", []),
+        ("web/charts.yaml", [("error", "missing-source", APPS)]),
+        ("by-hand/charts.yaml", [("warning", "missing-source", APPS)]),
+        (".archive/charts.yaml", [("error", "missing-source", APPS)]),
+    ],
 )
 def test_a_bootstrap_folder_counts_and_an_unlisted_file_does_not(wiring, file, expected):
     chart = {"spec": {"chart": "shop", "sourceRef": {"kind": "GitRepository", "name": "charts"}}}

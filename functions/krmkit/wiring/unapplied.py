@@ -15,6 +15,7 @@ from .reference import Reference
 
 # What is in such a folder or file is applied by hand, or by another tool.
 _BOOTSTRAP = re.compile(r"(?i)bootstrap|terraform|ansible|helmfile|taskfile|justfile|makefile|\.(tf|sh|just)$")
+_ARCHIVE = re.compile(r"(^|/)[._]?archived?/")
 _MANIFEST = (".yaml", ".yml", ".json")
 _MAX_BYTES = 2**20
 
@@ -44,7 +45,7 @@ class Unapplied:
         read = {file for unit in repository.units for file in unit.files}
         wanted = (file for file in repository.files if file.endswith(_MANIFEST) or _BOOTSTRAP.search(file))
         texts = {}
-        for file in (file for file in wanted if file not in read):
+        for file in (file for file in wanted if file not in read and not _ARCHIVE.search(file)):
             with suppress(KrmError, OSError):
                 if os.path.getsize(repository.root.resolve(file)) <= _MAX_BYTES:
                     texts[file] = repository.root.read(file, Location(file=file))
