@@ -130,3 +130,9 @@ def test_a_chart_s_credentials_are_reported_where_they_are_written(krmkit):
 def test_a_sample_that_is_named_as_encrypted_is_an_error_only_if_it_is_built(krmkit, folder, severity):
     files = bootstrap() | {f"{folder}/example.enc.yaml": config_map("a")}
     assert found(check(krmkit, files)) == [(severity, "not-encrypted", f"{folder}/example.enc.yaml", 1)]
+
+
+def test_a_built_file_whose_metadata_lists_no_key_is_damaged(krmkit, keys):
+    text = encrypt(secret(password=RANDOM), keys[0], flags=SECRET_DATA_ONLY).replace("    age:", "    was:")
+    files = bootstrap(decryption={"provider": "sops"}) | {"clusters/prod/db.yaml": text}
+    assert [one[:3] for one in found(check(krmkit, files))] == [("error", "damaged-file", "clusters/prod/db.yaml")]

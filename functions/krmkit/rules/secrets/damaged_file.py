@@ -1,7 +1,9 @@
+from krm_sdk import KrmError
+from krmkit.model.finding import findings_of
 from krmkit.rules import Cluster, Finding, Found, Gap, rule
 from krmkit.sops.formats.yaml_file import JOINED
 from krmkit.sops.metadata import read_metadata
-from krmkit.sops.scan import encrypted_resources, resources_without_files, scanned_files
+from krmkit.sops.scan import encrypted_resources, resources_without_files, scanned_files, to_decrypt
 
 
 @rule("secrets/damaged-file", severity="error")
@@ -22,6 +24,11 @@ def damaged_file(cluster: Cluster) -> Found:
         if len(file.parts) > 1:
             problem = "sops refuses this file, since its documents were encrypted apart"
             yield Finding(problem=problem, advice=JOINED, at=file.at, severity="warning")
+    for one in cluster.once(to_decrypt):
+        try:
+            one.sources.find(one.found.mac)
+        except KrmError as error:
+            yield from findings_of(error)
     fileless = set(cluster.once(resources_without_files))
     for resource, encrypted in cluster.once(encrypted_resources):
         if resource in fileless and encrypted.has_block:
