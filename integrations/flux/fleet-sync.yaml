@@ -1,8 +1,20 @@
-# What Flux needs to apply a fleet's rendered folder, beside the GitRepository of plan-sync.yaml.
+# What Flux needs to apply a fleet's rendered folder. It stays the same as clusters come and go.
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata:
+  name: fleet
+  namespace: fleet
+spec:
+  interval: 1m
+  url: https://git.example.com/platform/fleet.git
+  ref:
+    branch: main
+---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
-  name: shared
+  # No cluster's name has a dot.
+  name: fleet.shared
   namespace: fleet
 spec:
   interval: 10m
@@ -15,19 +27,18 @@ spec:
     provider: sops
     secretRef: {name: sops-age}
 ---
-# One of these for each cluster.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
-  name: staging
+  name: fleet.clusters
   namespace: fleet
 spec:
   interval: 10m
   sourceRef: {kind: GitRepository, name: fleet}
-  path: ./rendered/staging/management
+  # A Kustomization for each cluster.
+  path: ./rendered/_sync
   prune: true
+  deletionPolicy: Orphan
+  # Remove this, and the object above, if the render writes no _shared.
   dependsOn:
-  - name: shared
-  decryption:
-    provider: sops
-    secretRef: {name: sops-age}
+  - name: fleet.shared

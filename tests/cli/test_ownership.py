@@ -84,7 +84,8 @@ def test_no_object_of_one_cluster_is_in_anothers_folder(krmkit, clusters, backen
         assert krmkit(*FLEET).status == 0
         found = folders_of()
         for part, names in users.items():
-            assert found[part] == (["_shared"] if backend and len(names) > 1 else sorted(names)), part
+            is_shared = backend and (len(names) > 1 or part in ("Secret/x", "Secret/y"))
+            assert found[part] == (["_shared"] if is_shared else sorted(names)), part
         assert found["Namespace/fleet"] == (["_shared"] if backend else sorted(clusters))
         for shard in range(1, shards + 1):
             assert krmkit(*FLEET, "-o", f"shard{shard}", "--shard", f"{shard}/{shards}").status == 0
@@ -170,19 +171,56 @@ def test_clusters_of_any_shape_share_one_argocd_cm(krmkit):
     assert "k8s.io_KubeadmControlPlane" in tree("out")["_shared/management/configmap_argocd_argocd-cm.yaml"]
 
 
-def test_an_object_changes_folders_only_when_allowed(krmkit):
-    planned({"a.yaml": template("a", "x"), "x.yaml": secret("x")})
+def test_a_clusters_own_credential_moves_only_when_allowed_and_never_back(krmkit):
+    planned({"a.yaml": template("a", "a-token"), "x.yaml": secret("a-token")})
     krmkit(*FLEET)
-    for change, folder, then in [
-        (lambda: write({"d/b.yaml": template("b", "x")}), "a", "_shared"),
-        (Path("d/b.yaml").unlink, "_shared", "a"),
-    ]:
-        change()
-        before, done = tree("out"), krmkit(*FLEET)
-        assert f"out/{folder}: Secret/fleet/x would leave this folder and be pruned" in done.err
-        assert (done.status, tree("out")) == (1, before)
-        assert krmkit(*FLEET, "--allow-moves").status == 0
-        assert (folders_of()["Secret/x"], krmkit(*FLEET, "--check").status) == ([then], 0)
+    write({"d/b.yaml": template("b", "a-token")})
+    before, done = tree("out"), krmkit(*FLEET)
+    assert "out/a: Secret/fleet/a-token would leave this folder and be pruned" in done.err
+    assert (done.status, tree("out")) == (1, before)
+    assert krmkit(*FLEET, "--allow-moves").status == 0
+    Path("d/b.yaml").unlink()
+    assert (krmkit(*FLEET).status, folders_of()["Secret/a-token"], krmkit(*FLEET, "--check").status) == (
+        0,
+        ["_shared"],
+        0,
+    )
+
+
+@pytest.mark.parametrize("backend", PLANS)
+def test_a_credential_stays_put_as_clusters_come_and_go(krmkit, age_key, backend):
+    plain = "apiVersion: v1\nkind: Secret\nmetadata: {name: x, namespace: fleet}\nstringData: {k: hunter2}\n"
+    credential = plain if backend == "crs" else encrypt(plain, age_key, flags=SECRET_DATA_ONLY)
+    plan = step("PlanAddons", PLANS[backend].replace("source: {", "source: {path: 'out/{cluster}', "))
+    shared = []
+    for names in ("a", "ab", "b"):
+        planned({"all.yaml": "".join(template(name, "x") for name in names), "x.yaml": credential, "krmkit.yaml": plan})
+        assert (krmkit(*FLEET).status, folders_of()["Secret/x"]) == (0, ["_shared"])
+        shared.append(tree("out/_shared"))
+    assert shared[0] == shared[1] == shared[2]
+    assert ("out/_shared/secrets/management" in "".join(shared[0].values())) == (backend == "argo")
+    assert krmkit(*FLEET, "--check", "--strict").status == 0
+
+
+def test_a_class_and_its_templates_stay_put_as_clusters_come_and_go(krmkit):
+    capi, reference = "cluster.x-k8s.io/v1beta2", {"controlPlane": {"ref": {"kind": "PlaneTemplate", "name": "x"}}}
+    classes = manifest("ClusterClass", "x", reference, capi) + manifest("PlaneTemplate", "x", {})
+    topology = {"topology": {"classRef": {"name": "x"}, "version": "v1.34.1"}}
+    for names in ("a", "ab", "b"):
+        planned({"all.yaml": "".join(manifest("Cluster", name, topology, capi) for name in names), "x.yaml": classes})
+        assert krmkit(*FLEET).status == 0
+        assert folders_of()["ClusterClass/x"] == folders_of()["PlaneTemplate/x"] == ["_shared"]
+
+
+@pytest.mark.parametrize("has_shared", [True, False])
+def test_a_credential_stays_in_the_clusters_folder_that_holds_it(krmkit, has_shared):
+    planned({"all.yaml": template("a", "x") + template("b"), "x.yaml": secret("x", labels={"krmkit.dev/cluster": "a"})})
+    if not has_shared:
+        Path("d/ns.yaml").unlink()
+    krmkit(*FLEET)
+    write({"d/x.yaml": secret("x"), "d/c.yaml": template("c", "y") + secret("y")})
+    assert krmkit(*FLEET).status == 0
+    assert (folders_of()["Secret/x"], folders_of()["Secret/y"]) == (["a"], ["_shared" if has_shared else "c"])
 
 
 def test_the_namespace_stays_put_as_clusters_come_and_go_and_is_not_dropped_unasked(krmkit):
@@ -317,12 +355,12 @@ def test_a_template_of_a_class_or_of_several_files_is_not_taken_for_a_retired_on
 
 
 def test_a_label_keeps_what_a_cluster_no_longer_refers_to(krmkit):
-    planned({"all.yaml": template("a", "x") + template("b"), "x.yaml": secret("x")})
+    planned({"all.yaml": template("a", "a-x") + template("b"), "x.yaml": secret("a-x")})
     krmkit(*FLEET)
     write({"d/all.yaml": template("a") + template("b")})
     assert "if that is for a alone, label it krmkit.dev/cluster: a;" in krmkit(*FLEET).err
-    write({"d/x.yaml": secret("x", labels={"krmkit.dev/cluster": "a"})})
-    assert (krmkit(*FLEET).status, folders_of()["Secret/x"]) == (0, ["a"])
+    write({"d/x.yaml": secret("a-x", labels={"krmkit.dev/cluster": "a"})})
+    assert (krmkit(*FLEET).status, folders_of()["Secret/a-x"]) == (0, ["a"])
 
 
 def test_a_cluster_can_go_while_the_credential_that_only_it_used_stays(krmkit):

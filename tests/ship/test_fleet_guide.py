@@ -46,12 +46,16 @@ def test_each_step_changes_only_its_own_lines(followed):
 
 def test_every_folder_builds_and_an_api_server_accepts_it(followed, crd_apiserver, tmp_path):
     """As it was before the last addon went. The providers' own CRDs are not at hand."""
-    run("git", "worktree", "add", tmp_path / "earlier", "HEAD~2", cwd=followed[0], env=GIT)
+    run("git", "worktree", "add", tmp_path / "earlier", "HEAD~3", cwd=followed[0], env=GIT)
     objects = load_objects((REPOSITORY / "integrations/flux/fleet-sync.yaml").read_text())
-    objects.append(objects[-1] | {"spec": objects[-1]["spec"] | {"path": "./rendered/prod-us/management"}})
     for applier in objects:
         if applier["apiVersion"].startswith("kustomize.toolkit"):
-            objects += load_objects(run("kustomize", "build", tmp_path / "earlier" / applier["spec"]["path"]).stdout)
+            folder = tmp_path / "earlier" / applier["spec"]["path"]
+            if folder.name == "_sync":
+                objects += [obj for file in folder.iterdir() for obj in load_objects(file.read_text())]
+            else:
+                objects += load_objects(run("kustomize", "build", folder).stdout)
+    assert sum(obj["kind"] == "Cluster" for obj in objects) == 4
     assert {"Namespace", "Secret", "Cluster", "HelmRelease", "ClusterRoleBinding"} <= {obj["kind"] for obj in objects}
     known = [obj for obj in objects if not obj["apiVersion"].startswith(("infrastructure.", "source.toolkit"))]
     crd_apiserver.validate([{key: obj[key] for key in obj if key != "sops"} for obj in known])

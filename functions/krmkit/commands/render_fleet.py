@@ -12,8 +12,9 @@ from krmkit.report.terminal import progress, report
 from krmkit.steps.engine.outcome import Outcome, defined_twice
 from krmkit.steps.engine.run import SHARED, Run
 from krmkit.steps.engine.workers import map_in_order, usable_cpus
-from krmkit.steps.fleet.division import Fleet, ObjectKey
+from krmkit.steps.fleet.division import Fleet, ObjectKey, key_of
 from krmkit.steps.fleet.moves import Moves
+from krmkit.steps.fleet.shareable import find_shareable
 from krmkit.steps.fleet.shared import Sample, Shared, is_private, sample, sample_of
 from krmkit.wording import listing
 
@@ -44,6 +45,9 @@ class FleetRender:
 
         self._root = renderer.root_folder({*fleet.clusters, SHARED})
         fleet.audiences.previous_output = self._previous_output
+        # Nothing may be applying a shared folder beside clusters that were rendered without one.
+        if not (self._root and self._root.record.folders) or SHARED in self._root.record.folders:
+            fleet.audiences.shareable = find_shareable(fleet, self._previous_output)
         found = self._samples(sample_of(fleet))
         failed = {name for name, sent in found.items() if sent is None}
         if failed and failed.isdisjoint(self._names) and self._shares_nothing():
@@ -61,9 +65,10 @@ class FleetRender:
     def render(self) -> list[Rendered]:
         """Render the output folder's own files, the shared folder, and each cluster's folder."""
         shared = [SHARED] if self._shared.objects else []
-        nothing = Outcome([], Results(self._renderer.inputs.built.place(self._fleet.results)), {})
-        self._report_lost_clusters(nothing.results)
-        whole = self._finish(nothing, self._root, "", rendered_apart=[*shared, *self._names])
+        sync = self._sync_objects()
+        own = Outcome(sync, Results(self._renderer.inputs.built.place(self._fleet.results)), {})
+        self._report_lost_clusters(own.results)
+        whole = self._finish(own, self._root, "", rendered_apart=[*shared, *self._names])
         whole.results.raise_if_failed()
         report(whole.results)
         done = {name: self._finish(self._shared.outcome(), self._folder(name), name) for name in shared}
@@ -81,6 +86,10 @@ class FleetRender:
                 progress(f"{number}/{len(self._names)} {name}")
                 of_fleet |= {str(result): result for result in cluster.fleet_results}
         progress("")
+        for item in (item for item in sync if key_of(item) in senders):
+            problem = f"{senders[key_of(item)][0]} has a {item.kind} of this name too, so {item.path} would replace it"
+            clash = Result("warning", f"{problem}; rename the cluster or that {item.kind}", item.location)
+            of_fleet[item.name] = clash
         report(placed := self._renderer.inputs.built.place(of_fleet.values()))
         whole.results.extend(placed)
         if failed := [name for name in self._names if done[name].results.failed]:
@@ -93,6 +102,16 @@ class FleetRender:
         if any(part.results.failed for part in (whole, *done.values())):
             raise KrmError("the fleet failed, so no file was written")
         return [whole, *done.values()]
+
+    def _sync_objects(self) -> list[KubeObject]:
+        """Return what applies each cluster's folder. Only an output folder has a place for that."""
+        if not self._fleet.plans:
+            return []
+        from krmkit.steps.fleet.sync import Sync
+
+        sync = Sync(self._fleet)
+        sync.warn_of_unapplied(self._fleet.results)
+        return sync.objects() if self._root else []
 
     def _report_lost_clusters(self, results: Results) -> None:
         """Warn of each folder whose cluster is no longer defined. Fail if the folder holds a generated binding."""

@@ -15,7 +15,7 @@ from .cluster_api import is_cluster_api
 from .definitions import Definition
 from .label_index import LabelIndex
 from .namespaces import cluster_namespaces
-from .ownership import Link, Ownership, is_beside, named_cluster
+from .ownership import Link, Ownership, is_beside, link_to, named_cluster
 
 T = TypeVar("T")
 # The names of some clusters. None is every cluster, those to come too.
@@ -51,7 +51,9 @@ class Audiences:
         self._divided: dict[int, tuple[Collection[KubeObject], Divided[KubeObject], Results]] = {}
         # The parts that are only deployed to a cluster, or read for that.
         self.releases: set[KubeObject] = set()
-        ownership = Ownership(items)
+        # What one cluster refers to, and is kept with what several do, with that cluster's name.
+        self.shareable: dict[Link, str] = {}
+        self.ownership = ownership = Ownership(items)
         owners: dict[KubeObject, set[str]] = {}
         links: dict[Link, set[str]] = {}
         for definition in definitions:
@@ -66,8 +68,10 @@ class Audiences:
         self.links = {link: frozenset(names) for link, names in links.items()}
 
     def referring_to(self, item: KubeObject) -> frozenset[str]:
-        link = Link(item.kind, item.name, item.namespace or "default")
-        return self.owners.get(item) or self.links.get(link, frozenset())
+        return self.owners.get(item) or self.links.get(link_to(item), frozenset())
+
+    def is_shared(self, item: KubeObject) -> bool:
+        return len(self.referring_to(item)) > 1 or link_to(item) in self.shareable
 
     def of_item(self, item: KubeObject, results: Results, *, by_reference: bool = True) -> Audience:
         """Return the clusters that an object is for. A label or selector that is still encrypted is ignored."""

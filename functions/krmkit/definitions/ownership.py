@@ -30,6 +30,10 @@ class Link(NamedTuple):
     namespace: str = ""
 
 
+def link_to(item: KubeObject) -> Link:
+    return Link(item.kind, item.name, item.namespace or "default")
+
+
 def named_cluster(item: KubeObject) -> str | None:
     """Return the cluster that an object's spec names."""
     if item.may_contain("clusterName") and item.is_map("spec") and (name := item.get("spec", "clusterName")):

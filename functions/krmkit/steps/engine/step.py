@@ -57,8 +57,8 @@ class Step(Templates):
         return self.run.audiences.share(objects, self.run.cluster, self.run.fleet_results)
 
     def is_shared(self, item: KubeObject) -> bool:
-        """Return whether several clusters of the fleet refer to the item."""
-        return self.run.audiences is not None and len(self.run.audiences.referring_to(item)) > 1
+        """Return whether several clusters of the fleet refer to the item, or may come to."""
+        return self.run.audiences is not None and self.run.audiences.is_shared(item)
 
     def for_management(self, items: Iterable[KubeObject]) -> None:
         """Send these items to the management cluster, which gets one copy of what several clusters send."""

@@ -9,11 +9,13 @@ from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from krm_sdk import KubeObject, Results
+from krmkit.definitions.ownership import Link
 from krmkit.files import KUSTOMIZATIONS
-from krmkit.kube.marks import generator_of
+from krmkit.kube.marks import generator_of, template_name
 from krmkit.sops import has_sops_block
 from krmkit.steps.engine.declarations import is_step
 from krmkit.steps.engine.outcome import Outcome, defined_twice
+from krmkit.steps.engine.run import SHARED
 
 from .division import Fleet, ObjectKey, key_of
 
@@ -49,13 +51,16 @@ class Sample(NamedTuple):
 
 
 def sample_of(fleet: Fleet) -> list[str]:
-    """Return the clusters to sample: the first two of each group that has an object and its plans in common."""
+    """Return the clusters to sample: the first two of each group that has an object and its plans in common.
+
+    A cluster that uses a shareable object is a group of its own.
+    """
     holders: dict[ObjectKey, set[str]] = {}
     for item, audience in fleet.placed.items() if fleet.plans else ():
         holders.setdefault(key_of(item), set()).update(audience or ())
     audiences = {frozenset(fleet.plans), *map(frozenset, holders.values()), *fleet.audiences.links.values()}
     audiences.update(audience for audience in fleet.placed.values() if audience)
-    chosen = set()
+    chosen = set(fleet.audiences.shareable.values())
     for names in audiences:
         taken: Counter[object] = Counter()
         for name in sorted(names & fleet.plans.keys()) if len(names) > 1 or len(fleet.plans) == 1 else ():
@@ -69,8 +74,14 @@ def is_private(sent: Sent, fleet: Fleet) -> bool:
     """Return whether no other cluster can send this object, judged without running any other cluster's steps."""
     item = sent.item()
     if audience := fleet.audiences.of_item(item, Results()):
-        return audience == {sent.cluster}
+        return audience == {sent.cluster} and not _is_shareable(sent, fleet)
     return generator_of(item) is not None and not sent.source and item.name.startswith(f"{sent.cluster}-")
+
+
+def _is_shareable(sent: Sent, fleet: Fleet) -> bool:
+    _, kind, namespace, name = sent.key
+    name = template_name(sent.item()) if kind.endswith("Template") else name
+    return Link(kind, name, namespace) in fleet.audiences.shareable
 
 
 def sample(cluster: str, outcome: Outcome, management: set[KubeObject], fleet: Fleet) -> Sample:
@@ -102,7 +113,9 @@ class Shared:
             for sent in found.management:
                 first = firsts.setdefault(sent.key, sent)
                 stays = sent.key in paths and sent.path in (None, paths[sent.key])
-                if first.cluster != sent.cluster or (sent.key in untied and not stays):
+                # So is the Application that applies the shared folder's encrypted objects.
+                is_untied = sent.key in untied or (sent.key[1] == "Application" and f"{SHARED}/secrets/" in sent.text)
+                if first.cluster != sent.cluster or (is_untied and not stays) or _is_shareable(sent, fleet):
                     self.objects[sent.key] = first
             for sent in found.support:
                 self._support.setdefault((sent.cluster, _folder(sent)), []).append(sent)
