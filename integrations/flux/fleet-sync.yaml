@@ -13,7 +13,6 @@ spec:
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
-  # No cluster's name has a dot.
   name: fleet.shared
   namespace: fleet
 spec:

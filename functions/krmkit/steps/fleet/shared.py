@@ -128,6 +128,8 @@ class Shared:
         support = [sent.item() for folder, name in clusters.items() for sent in self._support.get((name, folder), ())]
         for index in filter(_is_index, support):
             listed = [sent for sent in objects if _folder(sent) == _folder(index)]
+            # The order in which they were found changes as clusters come and go.
+            listed.sort(key=lambda sent: (sent.key[1] != "Namespace", sent.path))
             index.set("resources", value=list(dict.fromkeys(posixpath.basename(sent.path or "") for sent in listed)))
             index.remove("patches")
             if patches := [patch for sent in listed for patch in sent.patches]:
