@@ -10,7 +10,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from krmkit.report.changes.notable import IMMUTABLE
-from tests.check.harness import application, bootstrap, commit, config_map, definition, git, manifest, unit
+from tests.check.harness import URL, application, bootstrap, commit, config_map, definition, git, manifest, unit
 from tests.cli.samples import tree, write
 from tests.rigs.apiserver import ApiError
 from tests.rigs.sops import SECRET_DATA_ONLY, encrypt, make_age_key
@@ -203,6 +203,126 @@ def test_what_replaces_a_remote_base_is_not_called_added(krmkit):
     before = flux({"kustomization.yaml": "resources: [keep.yaml, 'https://git.example.com/base?ref=v1']\n"})
     done = diff(krmkit, before, flux({"kustomization.yaml": "resources: [keep.yaml, a.yaml]\n", "a.yaml": CLAIM}))
     assert done.objects == {"prod": []} and "Kustomization/flux-system/app" in done.gaps
+
+
+def chart(template, name="chart", more=""):
+    head = f"apiVersion: v2\nname: {name}\nversion: 1.0.0\n"
+    return {f"{name}/Chart.yaml": head + more, f"{name}/templates/a.yaml": template}
+
+
+def chart_release(kind="GitRepository", **spec):
+    spec["chart"] = {"spec": {"chart": "chart", "sourceRef": {"kind": kind, "name": "flux-system"}}}
+    return manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "web", spec=spec)
+
+
+def application_set(**spec):
+    spec["generators"] = [{"git": {"repoURL": URL, "files": [{"path": "*/app.json"}]}}]
+    spec["template"] = {"metadata": {"name": "{{name}}"}, "spec": yaml.safe_load(application("", path="app"))["spec"]}
+    made = {"app/a.yaml": CLAIM, "web/app.json": '{"name": "web"}'}
+    return made | {"argo/set.yaml": manifest("argoproj.io/v1alpha1", "ApplicationSet", "all", "argocd", spec=spec)}
+
+
+def config(spec):
+    return {"krmkit.yaml": f"apiVersion: krmkit.dev/v1\nkind: Repository\nmetadata: {{name: home}}\nspec: {spec}\n"}
+
+
+CHART_APP = {"argo/web.yaml": application("web", path="chart")}
+TWO_APPS = CHART_APP | {"chart/a.yaml": CLAIM, "argo/b.yaml": application("b", path="b"), "b/a.yaml": config_map("b")}
+TWO_CLUSTERS = flux({"a.yaml": CLAIM}, ("prod", "lab")) | config("{}")
+UNSEEN = {
+    "release's chart is remote": (
+        flux({"a.yaml": chart_release()}) | chart(CLAIM),
+        flux({"a.yaml": chart_release("HelmRepository")}),
+    ),
+    "app's chart is remote": (
+        CHART_APP | chart(CLAIM),
+        {"argo/web.yaml": application("web", repoURL="https://charts.example.com", chart="web")},
+    ),
+    "root app does not parse": (TWO_APPS, {"argo/web.yaml": CHART_APP["argo/web.yaml"] + "  x: [\n"}),
+    "root set fails": (application_set(), {"web/app.json": '{"name": '}),
+    "cluster is excluded": (TWO_CLUSTERS, config("{exclude: [clusters/prod]}")),
+    "cluster is not listed": (TWO_CLUSTERS, config("{clusters: [{name: lab, entry: clusters/lab}]}")),
+    "patch was missing": (
+        flux({"kustomization.yaml": "resources: [a.yaml]\npatches: [{path: p.yaml}]\n", "a.yaml": CLAIM}),
+        {"app/p.yaml": CLAIM.replace("fast", "slow")},
+    ),
+}
+
+
+@pytest.mark.parametrize(("before", "edits"), UNSEEN.values(), ids=UNSEEN)
+def test_a_claim_that_one_side_does_not_show_is_not_compared(krmkit, before, edits):
+    done = diff(krmkit, before, before | edits)
+    assert "PersistentVolumeClaim" not in str(done.objects) and "does not show all of its objects" in done.text
+
+
+def test_a_remote_cluster_that_loses_its_last_unit_loses_its_objects(krmkit):
+    before = flux({"a.yaml": CLAIM}, kubeConfig={"secretRef": {"name": "edge"}})
+    assert ("removed", "PersistentVolumeClaim", "data") in diff(krmkit, before, bootstrap(prune=True)).objects["edge"]
+
+
+def test_one_clusters_broken_entry_hides_nothing_of_another(krmkit):
+    after = flux({}, ("prod", "lab")) | {"clusters/prod/a.yaml": CLAIM}
+    done = diff(krmkit, flux({}, ("prod", "lab")) | {"clusters/lab/kustomization.yaml": "resources: [flux-system/gotk-sync.yaml, app.yaml, gone.yaml]\n"}, after)
+    assert done.objects == {"lab": [], "prod": [("added", "PersistentVolumeClaim", "data")]}
+
+
+def test_a_cluster_whose_folder_is_gone_keeps_its_objects(krmkit):
+    done = diff(krmkit, flux({"a.yaml": CLAIM}, ("prod", "lab")), flux({"a.yaml": CLAIM}))
+    assert ("removed", "PersistentVolumeClaim", "data") in done.objects["lab"] and done.notable == []
+
+
+def test_a_release_that_moves_to_another_namespace_deletes_its_claim(krmkit):
+    files = chart(CLAIM.replace("  namespace: flux-system\n", ""))
+    done = diff(krmkit, *(files | flux({"a.yaml": chart_release(targetNamespace=name)}) for name in "ab"))
+    assert [message.split()[0] for _, message in done.notable] == ["PersistentVolumeClaim/a/data"]
+
+
+def test_an_application_set_that_is_applied_by_hand_is_compared(krmkit):
+    done = diff(krmkit, application_set(), application_set(syncPolicy={"preserveResourcesOnDeletion": True}))
+    assert done.objects == {"argo": [("changed", "ApplicationSet", "all")]}
+
+
+@pytest.mark.parametrize("prunes", [True, False])
+def test_what_a_resource_set_made_is_deleted_only_with_the_set(krmkit, prunes):
+    spec = {"resources": [yaml.safe_load(CLAIM)]}
+    before = flux({"a.yaml": manifest("fluxcd.controlplane.io/v1", "ResourceSet", "all", spec=spec)}, prune=prunes)
+    assert [topic for topic, _ in diff(krmkit, before, flux({}, prune=prunes)).notable] == ["removal"] * prunes
+
+
+def test_a_template_that_leaves_a_charts_dependency_is_removed(krmkit):
+    needs = "dependencies: [{name: lib, version: 1.0.0, repository: 'file://../lib'}]\n"
+    after = CHART_APP | chart(config_map("a"), more=needs) | chart(config_map("b"), "lib")
+    done = diff(krmkit, after | {"lib/templates/db/claim.yaml": CLAIM}, after)
+    assert done.objects == {"argo": [("removed", "PersistentVolumeClaim", "data")]}
+
+
+def test_a_change_beside_what_a_chart_makes_up_is_not_called_no_change(krmkit):
+    made_up = "{{ randAlphaNum 9 }}"
+    sides = (CHART_APP | chart(config_map("a", seed=made_up, ini=f"{made_up} workers={n}")) for n in (1, 2))
+    done = diff(krmkit, *sides)
+    assert (done.objects, done.gaps) == ({"argo": []}, ["ConfigMap/flux-system/a data.ini"])
+
+
+def test_a_secret_changes_with_the_variable_in_its_value(krmkit):
+    reads = {"substituteFrom": [{"kind": "ConfigMap", "name": "v"}]}
+    files = flux({"a.yaml": secret(password="${WORD}")}, postBuild=reads)
+    done = diff(krmkit, *(files | {"clusters/prod/v.yaml": config_map("v", WORD=CANARY + n)} for n in "ab"))
+    assert done.notable == [("secrets", "Secret/flux-system/db: changed password")] and CANARY not in done.printed
+
+
+FROM_SECRET = chart_release(valuesFrom=[{"kind": "Secret", "name": "db"}])
+GIVES_PASSWORD = {
+    "valuesFrom": flux({"a.yaml": FROM_SECRET + secret(**{"values.yaml": f"password: {CANARY}\n"})}),
+    "values": flux({"a.yaml": chart_release(values={"password": CANARY})}),
+    "values.yaml": CHART_APP | {"chart/values.yaml": f"password: {CANARY}\n"},
+}
+
+
+@pytest.mark.parametrize("files", GIVES_PASSWORD.values(), ids=GIVES_PASSWORD)
+def test_a_secret_that_a_chart_copies_from_its_values_is_masked(krmkit, files):
+    copies = {"a": "as {{ .Values.password }}", "b": "{{ .Values.password | b64enc }}"}
+    done = diff(krmkit, *(files | chart(config_map("a", **copies, c=n)) for n in "xz"))
+    assert "   a: (hidden)\n   b: (hidden)\n-  c: x\n+  c: z\n" in done.text and CANARY not in done.printed
 
 
 def test_a_new_cluster_can_be_named(krmkit):

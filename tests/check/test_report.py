@@ -144,6 +144,39 @@ def test_since_knows_a_finding_that_moved_and_fails_only_on_a_new_one(krmkit):
     )
 
 
+def test_since_knows_a_generated_object_whose_hash_changed(krmkit):
+    def generated(value):
+        literals = f"[DB_PASSWORD=Zq7vR2mK9xTb4LwP, x={value}]"
+        return {"app/kustomization.yaml": f"configMapGenerator: [{{name: web, literals: {literals}}}]\n"}
+
+    commit(prod(app=unit("app", "app")) | generated("a"))
+    done = check(krmkit, generated("b"), "--since", "HEAD")
+    assert (done.status, done.found, done.old) == (0, [], 1)
+
+
+@pytest.mark.parametrize("names", [["API_TOKEN"], ["API_TOKEN", "DB_PASSWORD"]], ids=["in its place", "above it"])
+def test_since_tells_a_new_list_entry_from_an_old_one_by_its_name(krmkit, names):
+    def pod(*names):
+        env = "".join(f"    - {{name: {name}, value: Zq7vR2mK9xTb4LwP}}\n" for name in names)
+        return prod(
+            a=f"apiVersion: v1\nkind: Pod\nmetadata: {{name: a}}\nspec:\n  containers:\n  - name: a\n    env:\n{env}"
+        )
+
+    commit(pod("DB_PASSWORD"))
+    assert check(krmkit, pod(*names), "--since", "HEAD").found == [
+        ("secrets/clear-credential", "clusters/prod/a.yaml", 8)
+    ]
+
+
+def test_since_counts_old_warnings_of_coverage_and_reports_an_excuse_that_has_become_unused(krmkit):
+    unreached = {f"misc/{number}.yaml": config_map("a") for number in range(6)}
+    commit(prod(a=secret()) | unreached | config("{ignore: [{rule: wiring}, {rule: secrets}]}"))
+    done = check(krmkit, prod(b=config_map("b")), "--since", "HEAD", "--strict")
+    assert (done.status, done.found, done.old) == (0, [], 2)
+    done = check(krmkit, prod(a=config_map("a")), "--since", "HEAD")
+    assert rules(done) == ["coverage/unused-excuse"] and "the excuse of secrets" in done.said
+
+
 def test_since_fails_on_a_sample_that_is_now_deployed(krmkit):
     commit(prod(a=config_map("a")) | {"app/db.yaml": secret()})
     assert check(krmkit, prod(app=unit("app", "app")), "--since", "HEAD").status == 1

@@ -29,7 +29,7 @@ from .run_checks import require_clusters_of_steps, run_checks
 from .since import EarlierRevision, renamed_clusters
 
 # These judge the excuses, once the other rules have run. Only --ignore excuses them.
-_OF_EXCUSES = ("coverage/unused-excuse", "coverage/new-excuse")
+_UNUSED_EXCUSE, _NEW_EXCUSE = "coverage/unused-excuse", "coverage/new-excuse"
 
 
 def check_command(options: Namespace) -> int:
@@ -72,24 +72,25 @@ def _check(opened: OpenRepository, options: Namespace) -> Report:
             earlier, (followed, outcome) = outcome, load_and_check(opened.checkout)
             notes += lost_warnings(earlier, followed, outcome)
             units += followed.repository.units
-    findings = outcome.findings = [finding for finding in outcome.findings if finding.severity != "info"]
+    outcome.findings = [finding for finding in outcome.findings if finding.severity != "info"]
     repository = followed.repository
+    judged = flags if options.entry or options.cluster else repository.excuses
+    outcome.extend(_judge_excuses(judged, followed, outcome, flags))
+    old: list[Finding] = []
     if commit:
         with checked_out(options.repo, commit) as folder:
             revision = EarlierRevision(options, folder, opened)
             repository.new_excuses = revision.new_excuses()
-            outcome.findings = _new_findings(revision, followed, outcome) if findings else []
-    new = set(map(id, outcome.findings))
-    old = [finding for finding in findings if id(finding) not in new]
-    is_whole = not (options.entry or options.cluster)
-    repository.unused_excuses = _unused(repository.excuses if is_whole else flags, outcome, opened.checkout.files)
-    outcome.extend(run_rules(Cluster(repository=repository), _OF_EXCUSES, excuses=flags))
+            new = _new_findings(revision, followed, outcome) if outcome.findings else []
+        kept = set(map(id, new))
+        outcome.findings, old = new, [finding for finding in outcome.findings if id(finding) not in kept]
+        outcome.extend(run_rules(Cluster(repository=repository), [_NEW_EXCUSE], excuses=flags))
     outcome.findings = notes + outcome.findings
     return Report(without_secret_variables(outcome, units), repository, options.since, old)
 
 
 def _new_findings(revision: EarlierRevision, today: Followed, outcome: Outcome) -> list[Finding]:
-    """Return the findings that the revision did not have. Only the topics that found something are run on it."""
+    """Return the findings that the revision did not have. Only the topics that they concern are run on it."""
     try:
         followed = revision.follow(today)
     except KrmError as error:
@@ -97,14 +98,21 @@ def _new_findings(revision: EarlierRevision, today: Followed, outcome: Outcome) 
         outcome.gaps.append(Gap(what="the revision of --since", why=why))
         return outcome.findings
     followed.repository.given_schemas = today.repository.given_schemas
+    followed.repository.excuses = excuses = revision.opened.excuses
     topics = {finding.topic for finding in outcome.findings}
+    topics |= {excuse.rule.partition("/")[0] for excuse in today.repository.unused_excuses}
     old = run_checks(followed, revision.opened.steps, progress, topics=topics)
+    old.extend(_judge_excuses(excuses, followed, old))
     names = renamed_clusters(followed, today, revision.files)
     return revision.new_findings(outcome.findings, [*old.findings, *(found for found, _ in old.excused)], names)
 
 
-def _unused(excuses: Sequence[Excuse], outcome: Outcome, files: Sequence[str]) -> list[Excuse]:
-    """Return the exclusions that match no file, and the excuses that match no finding."""
+def _judge_excuses(
+    excuses: Sequence[Excuse], followed: Followed, outcome: Outcome, flags: Sequence[Excuse] = ()
+) -> Outcome:
+    """Warn of the exclusions that match no file, and of the excuses that match no finding."""
+    files, repository = followed.checkout.files, followed.repository
     unmatched = [one for one in excuses if one.rule == EXCLUDE and not any(is_selected(f, one.paths) for f in files)]
-    judged = (one for one in excuses if one.reason != SKIP_REASON and one.rule not in _OF_EXCUSES)
-    return unmatched + outcome.unused(one for one in judged if not unknown_rule(one.rule))
+    judged = (one for one in excuses if one.reason != SKIP_REASON and one.rule not in (_UNUSED_EXCUSE, _NEW_EXCUSE))
+    repository.unused_excuses = unmatched + outcome.unused(one for one in judged if not unknown_rule(one.rule))
+    return run_rules(Cluster(repository=repository), [_UNUSED_EXCUSE], excuses=flags)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from krm_sdk import KrmError
+from krmkit.kube.kustomization import NAME_HASH
 from krmkit.load.checkout import Checkout
 from krmkit.load.excuses import excuses_in_files
 from krmkit.load.repository import Followed
@@ -19,8 +20,8 @@ from .repository import Earlier, OpenRepository
 
 T = TypeVar("T")
 
-# A line, or a place in a list. An edit nearby moves both.
-_POSITION = re.compile(r"(?<=\w):\d+\b(?=[),;:]|$)|(?<=\bline )\d+|(?<=\[)\d+(?=\])")
+# A line, a place in a list, or the hash in a generated name. An edit nearby changes each.
+_INCIDENTAL = re.compile(rf"(?<=\w):\d+\b(?=[),;:]|$)|(?<=\bline )\d+|(?<=\[)\d+(?=\])|{NAME_HASH}\b")
 _PATH = re.compile(r"[\w.@+-]+(/[\w.@+-]+)*")
 
 
@@ -89,8 +90,10 @@ class EarlierRevision:
 
             # An object is the same in whichever file it is written.
             file = "" if found.at.kind else paths.get(found.at.file, found.at.file)
-            text = _PATH.sub(current, _POSITION.sub("", f"{found.subject}: {found.problem}"))
-            return found.rule, names.get(found.cluster, found.cluster), file, text
+            text = _PATH.sub(current, _INCIDENTAL.sub("", f"{found.subject}: {found.problem}"))
+            # Its counts change with every manifest.
+            fault = () if found.rule == "coverage/mostly-unreached" else (file, text, _entry_name(found))
+            return found.rule, names.get(found.cluster, found.cluster), fault
 
         # A warning that has become an error is new, and an error that has become a warning is not.
         errors = [found for found in today if found.severity == "error"]
@@ -118,6 +121,16 @@ def renamed_clusters(old: Followed, today: Followed, files: FileChanges) -> dict
         if name not in after
         and read & {files.renamed.get(file, file) for unit in cluster.units[:1] for file in unit.files}
     }
+
+
+def _entry_name(found: Finding) -> str:
+    """Return the name of the innermost list entry around a finding's field, such as a variable of a container."""
+    path = found.at.paths[0] if found.at.paths else ()
+    entries = [path[: depth + 1] for depth, key in enumerate(path) if isinstance(key, int)]
+    with suppress(KrmError):
+        if found.resource and entries:
+            return _INCIDENTAL.sub("", found.resource.item.get_text(*entries[-1], "name") or "")
+    return ""
 
 
 def _beyond(things: Iterable[T], had: Iterable[Hashable], key: Callable[[T], Hashable]) -> list[T]:

@@ -34,6 +34,8 @@ class DeployedCluster(Cluster, eq=False):
     is_hub: bool = False
     # Whether it has its definition only for want of another, though that has another name or lies deep in a folder.
     is_paired_by_default: bool = False
+    # They are not among its `resources`, which hold the Applications that they make.
+    application_sets: list[Resource] = []
 
     def settle(self, context: Sequence[KubeObject]) -> None:
         """Add its definition and the config's other documents to its companions, and set other definitions apart."""
@@ -100,7 +102,9 @@ def sort_into_clusters(trees: Sequence[Tree], names: Sequence[str]) -> list[Depl
                     for entry in item.each("spec", "valuesFrom")
                 )
                 cluster_named(remote).companions += [tree.known[key] for key in sources if key in tree.known]
-            elif not item.is_kind("ApplicationSet", group=ARGO):
+            elif item.is_kind("ApplicationSet", group=ARGO):
+                cluster_named(holder or home).application_sets.append(resource)
+            else:
                 cluster_named(holder or home).resources.append(resource)
         for unit in tree.units:
             cluster_named(unit.cluster or home).companions += unit.companions

@@ -126,11 +126,14 @@ class FileChanges:
     def leave_alone(self, folder: str, built: Contents) -> bool:
         """Return whether a unit's build must give the same in both checkouts."""
         read = {*built.files, *(item.source for item in built.companions)}
-        beside = set(map(os.path.dirname, read))
+        # A chart's dependency, for one, is built from all that lies below its Chart.yaml.
+        folders = {folder, *(os.path.dirname(path) or os.curdir for path in read)}
         return not (
             self._reach_all
             or any(path in read or is_within(path, folder) for path in self.changed)
-            or any(os.path.dirname(path) in beside or is_within(path, folder) for path in self.added | self.removed)
+            or any(is_within(path, one) for path in self.added | self.removed for one in folders)
+            # What the build left out may have been there.
+            or (self.removed and built.gaps)
         )
 
     @cached_property

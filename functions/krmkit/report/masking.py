@@ -37,6 +37,8 @@ def secret_values(item: KubeObject) -> Iterator[str]:
     paths = set(_secret_paths(item)) if holds_secrets(item) else set()
     for leaf in (leaf for leaf in item.leaves() if leaf.path in paths) if paths else ():
         yield from (leaf.text, searchable(leaf.text))
+    # A credential may be one line of a longer text.
+    yield from (value.text for value in clear_values(item)) if paths else ()
 
 
 def masked(

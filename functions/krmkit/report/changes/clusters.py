@@ -1,5 +1,6 @@
 """Compares two revisions of a repository, cluster by cluster."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
@@ -7,12 +8,14 @@ import msgspec
 from msgspec.structs import replace
 
 from krm_sdk import KubeObject
+from krmkit.encoded import searchable
 from krmkit.load.clusters import DeployedCluster
 from krmkit.load.repository import Followed
 from krmkit.load.revision import FileChanges
 from krmkit.model.excuse import Excuse
 from krmkit.model.gap import Gap
 from krmkit.model.resource import Resource
+from krmkit.sops.objects import SECRET_FIELDS
 
 from .access import changed_access
 from .blind_spots import BlindSpots
@@ -20,6 +23,9 @@ from .notable import TOPICS, Notable, changed_ranges, notable_in
 from .objects import Change, changes_between
 from .pruning import is_pruned
 from .recipients import changed_recipients
+
+# A value that is made up whole: a password, a hash, a time, or a PEM block.
+_ONE_TOKEN = r"(?s)[\w+/=.:$-]*\s*|-----BEGIN .*"
 
 
 class ClusterDiff(msgspec.Struct):
@@ -39,6 +45,8 @@ def compare(
     after = {one.name: one for one in new.clusters}
     blind = BlindSpots(old, renamed), BlindSpots(new, {})
     diffs = [_compare(name, before.get(name), after.get(name), *blind) for name in after | before]
+    for diff in (diff for diff in diffs if diff.name in before and diff.name in after):
+        diff.gaps += _partly_made_up(after[diff.name], new, old)
     readers: dict[str, list[ClusterDiff]] = {}
     for diff in (diff for diff in diffs if diff.name in after):
         for file in {file for unit in after[diff.name].units for file in unit.files}:
@@ -69,8 +77,10 @@ def _compare(
 
     diff = ClusterDiff(name, notable=list(changed_access(old, new, is_unknown)))
     for change in changes_between(_objects_of(old), _objects_of(new)):
-        if change.verb != "changed" and is_unknown(change.resource, change.verb == "added"):
-            diff.gaps.append(_unknown(change, name, "the revision" if change.new else "the work tree"))
+        if _is_broken(change.old) or (change.new and not change.old and is_unknown(change.new, True)):
+            diff.gaps.append(_unknown(change, name, "the revision"))
+        elif _is_broken(change.new) or (change.old and not change.new and is_unknown(change.old, False)):
+            diff.gaps.append(_unknown(change, name, "the work tree"))
         else:
             diff.changes.append(change)
             is_deleted = change.new is None and is_pruned(
@@ -83,19 +93,45 @@ def _compare(
     return diff
 
 
+def _is_broken(resource: Resource | None) -> bool:
+    """Return whether an object comes from a build that went on after a fault, and so may lack a patch."""
+    return bool(resource and resource.unit and not resource.unit.is_built)
+
+
+def _partly_made_up(cluster: DeployedCluster, new: Followed, old: Followed) -> Iterator[Gap]:
+    """Yield a gap for each value in which a chart's random part could hide a change."""
+    for unit in (unit for unit in cluster.units if new.builds.get(unit.recipe) is not old.builds.get(unit.recipe)):
+        for resource in (resource for resource in unit.resources if resource.made_up):
+            for leaf in (leaf for leaf in resource.item.leaves() if leaf.path in resource.made_up):
+                is_encoded = resource.item.kind == "Secret" and leaf.path[0] == "data"
+                if not re.fullmatch(_ONE_TOKEN, searchable(leaf.text) if is_encoded else leaf.text):
+                    why = "its chart makes up a part of this value anew, so the rest is not compared"
+                    yield Gap(what=str(resource.item.at(*leaf.path).location), why=why, cluster=cluster.name)
+
+
 def _unknown(change: Change, cluster: str, side: str) -> Gap:
     unit = change.resource.unit
     why = f"{side} does not show all of its objects, so they are not compared"
     return Gap(what=unit.name if unit else str(change), why=why, cluster=cluster)
 
 
+def _as_applied(resource: Resource) -> Resource:
+    """Return a Secret with the variables in its values filled in, and any other object as it is."""
+    if (filled := resource.applied) is None:
+        return resource
+    item = resource.item.copy()
+    item.update({(field,): filled.at(field) for field in SECRET_FIELDS if filled.has(field)})
+    return replace(resource, item=item)
+
+
 def _objects_of(cluster: DeployedCluster | None) -> list[Resource]:
     """Return what is applied to the cluster, and the values files of the charts that were not rendered."""
     if cluster is None:
         return []
-    objects = [one for unit in cluster.units for one in unit.resources]
+    objects = [_as_applied(one) for unit in cluster.units for one in unit.resources]
     applied = {one.item.identity for one in objects}
-    objects += [one for one in cluster.resources if one.unit is None and one.item.identity not in applied]
+    loose = (one for one in (*cluster.resources, *cluster.application_sets) if one.unit is None)
+    objects += [one for one in loose if one.item.identity not in applied]
     for unit in (unit for unit in cluster.units if unit.unrendered_charts):
         for number, one in enumerate((one for one in unit.companions if one.item.kind != "Kustomization"), 1):
             metadata = {"name": f"{unit.name.rpartition('/')[2]}-{number}"}

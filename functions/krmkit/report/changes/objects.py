@@ -11,6 +11,7 @@ import msgspec
 
 from krm_sdk import KubeObject
 from krmkit.access.applied import namespace_of
+from krmkit.encoded import searchable
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.kustomization import NAME_HASH
 from krmkit.model.resource import Resource
@@ -59,7 +60,10 @@ class Change(msgspec.Struct, eq=False, dict=True):
         words = {word for one in (self.old, self.new) if one for word in one.secret_words}
 
         def is_secret(text: str) -> bool:
-            return any(secret in text for secret in self.secrets) or without_words(text, words) != text
+            forms = text, searchable(text)
+            return (
+                any(secret in form for secret in self.secrets for form in forms) or without_words(text, words) != text
+            )
 
         texts = masked(old, new, is_new=False, is_secret=is_secret), masked(new, old, is_new=True, is_secret=is_secret)
         return without_words(texts[0], words), without_words(texts[1], words)
@@ -84,7 +88,7 @@ def changes_between(old: Iterable[Resource], new: Iterable[Resource]) -> list[Ch
             name = resource.file if ("metadata", "name") in resource.made_up else name
             sides.setdefault((item.kind, _namespace(resource), name, item.group), ([], []))[side].append(resource)
     changes = [Change(*pair) for key in sorted(sides) for pair in _differing(*sides[key])]
-    secrets = frozenset(text for one in changes for side in (one.old, one.new) if side for text in _secrets_of(side))
+    secrets = _secrets_of([side for one in changes for side in (one.old, one.new) if side])
     for change in changes:
         change.secrets = secrets
     return changes
@@ -130,9 +134,14 @@ def _comparable(resource: Resource) -> KubeObject:
     return item
 
 
-def _secrets_of(resource: Resource) -> Iterator[str]:
-    """Yield the secret values of an object, and of the variables that are filled into it."""
-    variables = resource.unit.variables if resource.unit and resource.template else None
-    holders = {resource, *(one.holder for one in (variables.defined.values() if variables else ()))}
-    texts = (text for holder in holders for text in secret_values(holder.item))
-    return (text for text in texts if len(text) >= _SHORTEST_SEARCHED and not is_quotable(text))
+def _secrets_of(resources: list[Resource]) -> frozenset[str]:
+    """Return the secret values of these objects, and of the variables, inputs and values that they are made of."""
+    filled = {one.unit for one in resources if one.unit and one.template}
+    rendered = {one.unit for one in resources if one.unit and one.chart}
+    values = [given for unit in rendered for given in unit.all_values]
+    holders = {*resources, *(one.made_from for one in resources if one.made_from), *(one.holder for one in values)}
+    holders |= {one.holder for unit in filled if unit.variables for one in unit.variables.defined.values()}
+    texts = [text for holder in holders for text in secret_values(holder.applied or holder.item)]
+    # A Secret holds a whole document of values in one text.
+    texts += [leaf.text for one in values if one.holder.item.kind == "Secret" for leaf in one.view.leaves()]
+    return frozenset(text for text in texts if len(text) >= _SHORTEST_SEARCHED and not is_quotable(text))

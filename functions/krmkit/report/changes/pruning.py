@@ -12,16 +12,17 @@ _ARGO_FINALIZER = "resources-finalizer.argocd.argoproj.io"
 def is_pruned(resource: Resource, today: Callable[[Resource], Resource | None]) -> bool:
     """Return whether the object is deleted from its cluster. `today` finds a declaration that remains."""
     item, declaration = resource.item, resource.unit.declared_by if resource.unit else None
-    if resource.made_from:
-        policy = resource.made_from.item.get_text("spec", "syncPolicy", "applicationsSync")
-        return policy not in ("create-only", "create-update")
+    if maker := resource.made_from:
+        policy = maker.item.get_text("spec", "syncPolicy", "applicationsSync")
+        return policy not in ("create-only", "create-update") and bool(today(maker) or is_pruned(maker, today))
     if declaration is None:
         # Flux's bootstrap prunes its folder. Nothing deletes a declaration that was applied by hand.
         return resource.unit is not None and resource.unit.is_kustomized and not _is_kept_by_flux(item)
     remaining = today(declaration)
     spec = (remaining or declaration).item.at("spec")
     # Nothing prunes the declaration that applies itself.
-    if not remaining and (declaration.unit is resource.unit or not is_pruned(declaration, today)):
+    applies_itself = declaration.unit and resource.unit and declaration.unit.folder == resource.unit.folder
+    if not remaining and ((applies_itself and not resource.release) or not is_pruned(declaration, today)):
         return False
     if resource.release:
         return item.annotation("helm.sh/resource-policy") != "keep" and "/crds/" not in resource.file
