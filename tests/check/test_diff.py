@@ -262,7 +262,12 @@ def test_a_remote_cluster_that_loses_its_last_unit_loses_its_objects(krmkit):
 
 def test_one_clusters_broken_entry_hides_nothing_of_another(krmkit):
     after = flux({}, ("prod", "lab")) | {"clusters/prod/a.yaml": CLAIM}
-    done = diff(krmkit, flux({}, ("prod", "lab")) | {"clusters/lab/kustomization.yaml": "resources: [flux-system/gotk-sync.yaml, app.yaml, gone.yaml]\n"}, after)
+    done = diff(
+        krmkit,
+        flux({}, ("prod", "lab"))
+        | {"clusters/lab/kustomization.yaml": "resources: [flux-system/gotk-sync.yaml, app.yaml, gone.yaml]\n"},
+        after,
+    )
     assert done.objects == {"lab": [], "prod": [("added", "PersistentVolumeClaim", "data")]}
 
 

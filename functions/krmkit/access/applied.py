@@ -47,8 +47,10 @@ class AppliedObjects(NamedTuple):
 
 
 def namespace_of(resource: Resource) -> str:
-    """Return the object's own namespace, or else that of its Application's destination."""
+    """Return the object's own namespace, or else that of its HelmRelease's target or its Application's destination."""
     declaration = resource.unit.declared_by if resource.unit else None
+    if (release := resource.release) and not resource.item.namespace:
+        return release.item.get_text("spec", "targetNamespace") or release.item.namespace
     if resource.item.namespace or not (declaration and declaration.item.group == ARGO):
         return resource.item.namespace
     return declaration.item.get_text("spec", "destination", "namespace") or ""
