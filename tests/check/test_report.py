@@ -126,6 +126,12 @@ def test_a_repository_of_which_no_app_is_reached_gets_a_warning(krmkit):
     assert check(krmkit, files).found == [("coverage/unreached-app", "argo/a.yaml", 2)]
 
 
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_comment_excuses_its_line_whatever_ends_the_lines(krmkit, end):
+    done = check(krmkit, prod(a=secret(above="  # krmkit: ignore secrets\n").replace("\n", end)))
+    assert (done.found, done.excused) == ([], 1)
+
+
 def test_since_knows_a_finding_that_moved_and_fails_only_on_a_new_one(krmkit):
     files = prod(a=secret(), app=unit("app", "app")) | {"app/kustomization.yaml": "resources:\n- gone.yaml\n"}
     commit(files | {"notes/x.sops.yaml": "token: made-up\n"})

@@ -37,7 +37,7 @@ def excuses_in_files(checkout: Checkout) -> Iterator[Excuse]:
     for path in checkout.files:
         with suppress(KrmError, UnicodeError):
             if _HAS_COMMENTS.search(path) and "krmkit" in (text := decode_text(checkout.read(path))):
-                yield from _excuses_in(text.split("\n"), os.path.normpath(path))
+                yield from _excuses_in(re.split(r"\r\n?|\n", text), os.path.normpath(path))
 
 
 def _excuses_in(lines: list[str], path: str) -> Iterator[Excuse]:

@@ -79,7 +79,7 @@ def _source_line(entry: Entry, report: Report) -> str:
     if not (report.repository and at.line) or found.topic in ("secrets", "coverage"):
         return ""
     with suppress(KrmError, UnicodeError, IndexError):
-        line = decode_text(report.repository.root.read(at.file)).split("\n")[at.line - 1].strip()
+        line = re.split(r"\r\n?|\n", decode_text(report.repository.root.read(at.file)))[at.line - 1].strip()
         line = re.sub(r"(^|\s+)#.*", "", line)
         said = set(re.findall(r"\w+", f"{found.subject} {found.problem}"))
         key = _KEY.match(line)
