@@ -164,7 +164,7 @@ def test_the_steps_must_be_a_file_of_the_repository(tmp_path, linked, reason):
 
 def test_the_pages_kustomization_gives_a_valid_repo_server(tmp_path, apiserver):
     write(tmp_path, {"install.yaml": REPO_SERVER})
-    *_, output = follow("docs/argo-cd.md", tmp_path, {"CHECKOUT": REPOSITORY})
+    *_, output = follow("docs/argo-cd.md", tmp_path)
 
     deployment = samples.only(output, "Deployment")
     pod = deployment["spec"]["template"]["spec"]

@@ -17,7 +17,7 @@ GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull} | {
 @pytest.fixture(scope="module")
 def followed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fleet")
-    return folder, follow("docs/fleet.md", folder, GIT | {"CHECKOUT": REPOSITORY})
+    return folder, follow("docs/fleet.md", folder, GIT)
 
 
 def changed_lines(folder, subject):

@@ -224,7 +224,7 @@ def test_a_pull_request_passes_only_with_its_rendered_files_and_no_warning(fleet
 
 def test_the_pages_commands_work(tmp_path):
     write(tmp_path, {"clusters/c1/flannel.yaml": FLANNEL})
-    follow("docs/flux.md", tmp_path, {"CHECKOUT": REPOSITORY})
+    follow("docs/flux.md", tmp_path)
     assert (tmp_path / ".github/workflows/render.yaml").exists()
     assert samples.flannel_network((tmp_path / "rendered/c1/flannel.yaml").read_text()) == PODS
 

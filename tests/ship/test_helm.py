@@ -112,6 +112,6 @@ def test_an_install_applies_the_rendered_objects(helm, tmp_path, apiserver):
 
 
 def test_the_pages_commands_work(home, tmp_path):
-    outputs = follow("docs/helm.md", tmp_path, home | {"CHECKOUT": REPOSITORY})
+    outputs = follow("docs/helm.md", tmp_path, home)
     rendered = [output[output.index("---") :] for output in outputs]
     assert [samples.flannel_network(text) for text in rendered] == [PODS] * 3

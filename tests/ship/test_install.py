@@ -1,9 +1,11 @@
 """The distribution, installed outside the checkout, runs the main job."""
 
+import os
 import shutil
 import sys
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -50,6 +52,11 @@ def test_an_installed_copy_runs_the_main_job_and_prints_its_references(sources, 
     for function in FUNCTIONS:
         reference = (REPOSITORY / "catalog" / function.name / "README.md").read_text()
         assert run("krmkit", function.name, "--doc", env=alone, cwd=tmp_path).stdout == reference
+    assert run("krmkit", "path", env=alone).stdout == run("krmkit", "path").stdout
+    for name in ("examples/fleet/.sops.yaml", "integrations/helm/post-render", "catalog/schema.json"):
+        installed = Path(run("krmkit", "path", name, env=alone).stdout.strip())
+        assert installed.is_relative_to(venv) and installed.read_bytes() == (REPOSITORY / name).read_bytes()
+        assert os.access(installed, os.X_OK) == name.endswith("post-render")
 
 
 def test_the_wheel_holds_only_the_two_packages(sources):
@@ -61,5 +68,5 @@ def test_the_wheel_holds_only_the_two_packages(sources):
 def test_the_sdist_holds_no_installed_tool(sources):
     with tarfile.open(sources["sdist"]) as sdist:
         tops = {name.split("/")[1] for name in sdist.getnames()}
-    assert {"sdk", "functions", "catalog"} <= tops
+    assert {"sdk", "functions", "catalog", "examples", "integrations"} <= tops
     assert not tops & {".venv", ".tools", ".git"}

@@ -7,7 +7,7 @@ import pytest
 
 from tests.cli.samples import PASSWORD, config_map, step, write
 from tests.rigs.sops import decrypt, encrypt
-from tests.rigs.tools import REPOSITORY, run
+from tests.rigs.tools import run
 from tests.ship.pages import follow
 from tests.sources.samples import encrypted, ksops, objects, secret
 
@@ -65,7 +65,7 @@ def test_references_follow_a_generators_hashed_name_into_custom_kinds(krmkit, ke
 
 
 def test_the_pages_example(tmp_path):
-    (output,) = follow("docs/sources.md", tmp_path, {"CHECKOUT": REPOSITORY})
+    (output,) = follow("docs/sources.md", tmp_path)
     (made,) = objects(output)
     assert (made["metadata"]["namespace"], made["stringData"]) == ("prod", {"password": PASSWORD})
 

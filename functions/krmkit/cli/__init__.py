@@ -46,7 +46,7 @@ def _dispatch(arguments: list[str]) -> int:  # noqa: RET503
         from .arguments import run_command
 
         return run_command(command, rest)
-    if command in ("check", "build", "diff", "inventory", "explain"):
+    if command in ("check", "build", "diff", "inventory", "explain", "path"):
         from .repository_arguments import COMMANDS
 
         return COMMANDS[command](rest)

@@ -57,6 +57,14 @@ def run_explain(arguments: list[str]) -> int:
     return explain_command(parser.parse_args(arguments).rule)
 
 
+def run_path(arguments: list[str]) -> int:
+    from krmkit.commands.path import path_command
+
+    parser = _parser("path", "Print where an integration, an example or a schema is installed, or list them.")
+    parser.add_argument("name", nargs="?", metavar="NAME", help="a file or folder, such as examples/fleet")
+    return path_command(parser.parse_args(arguments).name)
+
+
 def _rule(text: str) -> str:
     from krmkit.rules.registry import unknown_rule
 
@@ -103,4 +111,5 @@ COMMANDS = {
     "diff": run_diff,
     "inventory": run_inventory,
     "explain": run_explain,
+    "path": run_path,
 }

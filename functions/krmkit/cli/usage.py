@@ -19,6 +19,7 @@ usage: krmkit check [REPO] [--fix]                         check a Flux or Argo 
        krmkit explain [RULE]                               a rule's page, or the list of rules
        krmkit render [PATH... | -] [-c FILE]... [-o DIR]   plain manifests in and out
        krmkit graph [PATH... | -] [-c FILE]...             draw addon order and trust as Mermaid
+       krmkit path [NAME]                                  where an integration, example or schema is
        krmkit                                              a KRM function, for kustomize and kpt
        krmkit FUNCTION                                     the same, with a ConfigMap or no config
        krmkit FUNCTION --help | --doc
@@ -83,6 +84,7 @@ def _usage_error(command: str, rest: list[str]) -> str:
         "explain",
         "render",
         "graph",
+        "path",
         "list",
         "--version",
         "--help",
