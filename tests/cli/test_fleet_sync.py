@@ -52,11 +52,13 @@ def test_argo_cds_parent_is_never_pruned_and_a_new_cluster_passes_strict(krmkit)
     assert (parent["metadata"]["name"], parent["spec"]["source"]["path"]) == ("b.management", "out/b/management")
 
 
+@pytest.mark.parametrize("file", ["d/own.yaml", "fleet-sync.yaml"])
 @pytest.mark.parametrize("names", ["a", "ab"])
-def test_a_cluster_that_the_users_own_leave_out_is_warned_of(krmkit, names):
+def test_a_cluster_that_the_users_own_leave_out_is_warned_of(krmkit, names, file):
     flux = "kustomize.toolkit.fluxcd.io/v1"
     own = "".join(manifest("Kustomization", name, {"path": f"./out/{name}/management/"}, flux) for name in names)
-    write({**PAIR, "fleet-sync.yaml": own, "krmkit.yaml": plan_of(CHART)}, "d")
+    write({**PAIR, "krmkit.yaml": plan_of(CHART)}, "d")
+    Path(file).write_bytes(own.replace("\n", "\r\n").encode("utf-8-sig"))
     done = krmkit(*FLEET, "--strict")
     assert (done.status, "no Kustomization applies out/b/management" in done.err) == (names == "a", names == "a")
 

@@ -110,7 +110,7 @@ class FleetRender:
         from krmkit.steps.fleet.sync import Sync
 
         sync = Sync(self._fleet)
-        sync.warn_of_unapplied(self._fleet.results)
+        sync.warn_of_unapplied(self._options.output, self._fleet.results)
         return sync.objects() if self._root else []
 
     def _report_lost_clusters(self, results: Results) -> None:

@@ -1,13 +1,15 @@
 """The Kustomization or Application that applies each cluster's `management` folder."""
 
+import os
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from krm_sdk import KrmError, KubeObject, Location, Results
+from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
 from krmkit.definitions import Definition, describe, fact_values, fill_template
+from krmkit.files import read_bytes
 from krmkit.kube import ARGO, CLUSTER_API, FLUX_KUSTOMIZE
 from krmkit.kube.marks import MANAGED_BY
 from krmkit.kube.references import Index
@@ -47,14 +49,22 @@ class Sync:
         for planned in self._planned:
             with suppress(KrmError):
                 item = self._kustomization(planned) if planned.spec.backend == "flux" else self._application(planned)
-                item.set_label(MANAGED_BY, "krmkit")
                 item.path = f"{SYNC}/{planned.definition.name}.yaml"
                 made[item.path] = item
         return list(made.values())
 
-    def warn_of_unapplied(self, results: Results) -> None:
-        """Warn if the input has its own Kustomizations or Applications for some clusters, but not for all."""
-        appliers = {path: item for item in self._fleet.items for path in _paths_applied_by(item)}
+    def warn_of_unapplied(self, output: str | None, results: Results) -> None:
+        """Warn if the user's own Kustomizations or Applications apply some clusters' folders, but not all.
+
+        They may be in the input, or in a `fleet-sync.yaml` beside the output folder.
+        """
+        items = list(self._fleet.items)
+        if output and os.path.isfile(file := os.path.normpath(os.path.join(output, os.pardir, "fleet-sync.yaml"))):
+            with suppress(KrmError):
+                items += parse_objects(read_bytes(file), source=file)
+        appliers = {path: item for item in items for path in _paths_applied_by(item)}
+        if SYNC in map(posixpath.basename, appliers):
+            return
         found = [appliers[planned.path] for planned in self._planned if planned.path in appliers]
         if found and (missing := [planned.path for planned in self._planned if planned.path not in appliers]):
             problem = f"this applies a cluster's folder, but no {found[0].kind} applies {listing(missing)}"
@@ -102,8 +112,9 @@ class Sync:
     def _object(
         self, api_version: str, kind: str, metadata: dict[str, Any], spec: dict[str, Any], definition: Definition
     ) -> KubeObject:
+        metadata = metadata | {"labels": {MANAGED_BY: "krmkit"}}
         item = KubeObject({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec})
-        for leaf in [leaf for leaf in item.leaves() if "{cluster" in leaf.text]:
+        for leaf in [leaf for leaf in item.leaves() if "{cluster" in leaf.text] if item.may_contain("{cluster") else ():
             item.set(*leaf.path, value=self._filled(leaf.text, definition))
         return item
 
