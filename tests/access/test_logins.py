@@ -126,3 +126,53 @@ def test_a_ci_identity_is_open_unless_it_or_the_server_names_an_owner(krmkit, fl
     definition = kubeadm(**{"oidc-issuer-url": GITHUB, "oidc-username-prefix": "ci:"}, **flags)
     said, report = judged(krmkit, {"kubeadm.yaml": definition}, binding("a", "cluster-admin", f"ci:{name}"))
     assert (len(said), report.status) == (is_open, is_open)
+
+
+TALOS = "machine:\n  type: {{ role }}\ncluster:\n  clusterName: prod\n  network: {podSubnets: [10.42.0.0/16]}\n"
+SERVER = (
+    f"  apiServer:\n    extraArgs:\n{''.join(f'      {name}: {value!r}{chr(10)}' for name, value in FLAGS.items())}"
+)
+TOPF = "clusterName: prod\nclusterEndpoint: https://a.example.com\nnodes: [{host: a, role: control-plane}]\n"
+OMNI = "kind: Cluster\nname: prod\ntalos: {version: v1.11.0}\n---\nkind: ControlPlane\npatches: [{file: oidc.yaml}]\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"talos/topf.yaml": TOPF, "talos/control-plane/oidc.yaml": PATCH},
+        {"omni/template.yaml": OMNI, "omni/oidc.yaml": PATCH},
+        {"talos/machine.yaml.j2": TALOS + SERVER},
+        {"ansible/group_vars/all.yaml": yaml.safe_dump({"k3s_server": {"kube-apiserver-arg": WORDS}})},
+    ],
+    ids=["topf", "omni", "template", "ansible"],
+)
+def test_each_tool_s_files_give_their_prefixes(krmkit, files):
+    said, _ = judged(krmkit, files, binding("a", "view", "u:ana", "bo", "Group g:ops"))
+    assert len(said) == 1
+    assert "the user 'bo'" in said[0]
+
+
+def test_settings_under_a_template_s_condition_are_a_gap(krmkit):
+    files = {"talos/machine.yaml.j2": f"{TALOS}  {{% if is_first %}}\n{SERVER}  {{% endif %}}\n"}
+    said, report = judged(krmkit, files, binding("a", "view", "bo"))
+    assert not said
+    assert any("under a template's condition" in why for why in report.gaps.values())
+
+
+SIGNED = "  kubelet: {extraConfig: {serverTLSBootstrap: true}}\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "count"),
+    [
+        ({"talos/topf.yaml": TOPF}, 1),
+        ({"talos/topf.yaml": TOPF, "talos/all/kubelet.yaml": f"machine:\n{SIGNED}"}, 0),
+        ({"talos/a.yaml.j2": TALOS}, 1),
+        ({"talos/a.yaml.j2": TALOS.replace("cluster:", f"  {{% if a %}}\n{SIGNED}  {{% endif %}}\ncluster:")}, 0),
+    ],
+)
+def test_kubelets_are_judged_only_where_patches_and_templates_leave_no_doubt(krmkit, files, count):
+    container = {"name": "main", "image": "registry.k8s.io/metrics-server/metrics-server:v0.8.0"}
+    metrics = manifest("apps/v1", "Deployment", "metrics", **nested("spec.template.spec.containers", [container]))
+    said, _ = judged(krmkit, files | {"clusters/prod/metrics.yaml": metrics}, binding("a", "view", "bo"))
+    assert ["metrics-server cannot verify" in one for one in said] == [True] * count

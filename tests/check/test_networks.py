@@ -159,3 +159,16 @@ def test_a_patch_of_topf_s_is_no_definition_of_its_own(krmkit):
         "talos/all/net.yaml": NETWORK.format(PODS),
     }
     assert rules_of(krmkit, flannel(), files) == ["addon-mismatch"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{{% include 'base.yaml' %}}\ncluster:\n  network:\n    podSubnets: [{PODS}]\n",
+        f"machine: {{}}\n{{% if a %}}\ncluster:\n  network:\n    podSubnets: [{PODS}]\n{{% endif %}}\n",
+    ],
+    ids=["include", "condition"],
+)
+def test_a_talos_template_that_cannot_be_read_is_named(krmkit, text):
+    report = check(krmkit, bootstrap() | {"clusters/prod/cni.yaml": flannel(), "talos/a.yaml.j2": text})
+    assert "without running its template" in report.gaps["talos/a.yaml.j2"]

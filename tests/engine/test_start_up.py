@@ -30,5 +30,11 @@ def test_a_function_that_finds_source_files_follows_no_repository(kind):
     assert not [name for name in imported_by(step(kind)) if name.startswith((*FOR_REPOSITORIES, *following))]
 
 
+@pytest.mark.parametrize("config", [step("InjectCIDRs"), step("ExpandAdmins", "{administrators: [a@example.com]}")])
+def test_a_function_loads_no_reader_of_files_that_it_was_not_given(config):
+    readers = {f"krmkit.definitions.{name}" for name in ("ansible", "files", "talos_tools", "templates")}
+    assert not imported_by(config) & {*readers, "krmkit.networks.claims"}
+
+
 def test_inject_cidrs_loads_no_help_and_no_json_module():
     assert not imported_by(step("InjectCIDRs")) & {"json", "argparse", "krmkit.cli.usage"}

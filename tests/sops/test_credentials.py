@@ -35,6 +35,8 @@ def cases(table):
     return [pytest.param(value, grade, id=str(value)[:50]) for grade, values in table.items() for value in values]
 
 
+# Base64 whose slashes leave no part that looks random.
+SLASHED = "wJqlrXUtnFEMI/K7MDENG/bPxRfiCYqwertyKEY"
 IN_SECRET = {
     NONE: [
         {"host": "db", "port": 5432, "username": "shop", "bucket": "backups", "DB_NAME": "shop", "sslmode": "require"},
@@ -131,3 +133,64 @@ def test_the_vault_plugin_s_short_placeholders_need_its_annotation():
 def test_a_credential_in_a_file_has_its_line(line):
     (value,) = clear_values(release({"config": f"a: 1\nb: 2\n{line}\n"}))
     assert (value.path, value.line) == (("spec", "values", "config"), 3)
+
+
+@pytest.mark.parametrize(
+    ("values", "grade"),
+    cases(
+        {
+            NONE: [{"AUTH_MECHANISM": "SCRAM-SHA-512"}, {"partition-key": "tenant"}, {"DB_USER": "shop1"}],
+            DOUBTFUL: [
+                {"SECRET_NAS_IP": "192.0.2.4"},
+                {"TOKEN_EXPIRY": "24h"},
+                {"GOOGLE_APPLICATION_CREDENTIALS": "/var/run/key.json"},
+                {"password": "$DB_PASSWORD"},
+                {"url": "postgres://shop:secret@db/shop"},
+            ],
+            CREDENTIAL: [
+                *({name: RANDOM} for name in ("secret_id", "PUSHOVER_USER_KEY", "TOKEN_KEY", "TOKEN_PROD")),
+                *({name: "walnut"} for name in ("PASSWORD_DB", "SITE_PASSWORD", "password_admin")),
+                {"config": f"[default]\naws_secret_access_key = {SLASHED}\n"},
+                {".netrc": f"machine example.com login me password {RANDOM}"},
+                {"values.yaml": "auth:\n  password: supersecret\n"},
+                {"values.yaml": f"keys:\n- {RANDOM}\n"},
+            ],
+        }
+    ),
+)
+def test_a_secret_s_name_counts_by_all_of_its_words(values, grade):
+    assert grade_of(KubeObject(secret(values))) == grade
+
+
+@pytest.mark.parametrize(
+    ("values", "grade"),
+    cases(
+        {
+            NONE: [
+                {"proxy_pass": "backend1", "accessToken": "1h30m", "initialToken": "-9223372036854775808"},
+                {"password": "arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-AbCdEf"},
+                {"auth": {"clientId": RANDOM, "accessKey": RANDOM}, "secretAnnotations": {"a": RANDOM}},
+                {"imagePullSecrets": ["registry-7h2k9m5t8b"], "secretKey": "s3", "password": "!secret db1"},
+                {"a": "curl -u me:$PASSWORD example.com", "b": "The password policy2024 applies"},
+            ],
+            CREDENTIAL: [
+                *({name: RANDOM} for name in ("erlangCookie", "GITHUB_PAT", "routing_key")),
+                *({name: {"key": RANDOM}} for name in ("credentials", "license", "tokens", "stringData")),
+                {"apiKeys": [RANDOM]},
+                {"accessKey": "minio", "secretKey": "walnut12"},
+                {"encryptedStorage": {"password": RANDOM}},
+                {"password": "!Walnut2024"},
+                {"dsn": "shop:walnut12@tcp(db:3306)/shop"},
+                {"a": "CREATE USER a WITH PASSWORD 'walnut12';"},
+                {"a": "CREATE USER a IDENTIFIED BY 'walnut12';"},
+                {"a": "<db><password>walnut12</password></db>"},
+                {"a": f"define('DB_PASSWORD', '{RANDOM}');"},
+                {"a": "curl -s -u me:walnut12 example.com"},
+            ],
+        }
+    ),
+)
+def test_a_value_is_named_by_its_holder_or_by_the_text_before_it(values, grade):
+    item = release(values)
+    assert grade_of(item) == grade
+    assert all(value.text not in str(masked(item)) for value in clear_values(item))

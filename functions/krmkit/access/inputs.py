@@ -45,7 +45,8 @@ def access_inputs(items: list[KubeObject], everything: list[KubeObject]) -> Acce
 
 def _tool_files(ours: list[KubeObject], everything: list[KubeObject]) -> list[KubeObject]:
     """Return the documents of k3s's and Talos's files, without those in the file of another cluster's definition."""
-    documents = [item for item in ours if item.kind in ("", AUTHENTICATION_KIND)]
+    # The documents of an Omni template have a kind, and no API version.
+    documents = [item for item in ours if item.kind in ("", AUTHENTICATION_KIND) or not item.api_version]
     if not documents or ours is everything:
         return documents
     theirs = {item.source for item in set(everything).difference(ours)}

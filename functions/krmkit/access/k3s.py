@@ -1,21 +1,23 @@
-"""Reads `kube-apiserver-arg` from the config.yaml of a k3s or RKE2 server, and from its drop-ins."""
+"""Reads `kube-apiserver-arg` from the config.yaml of a k3s or RKE2 server, from its drop-ins, and from Ansible."""
 
 from krm_sdk import KrmError, KubeObject, View
-from krmkit.definitions.k3s import SERVER_CONFIG, drop_ins_among, flag_values
+from krmkit.definitions.k3s import drop_ins_among
 from krmkit.definitions.kinds import kind_of
+from krmkit.definitions.readers import Reader
+from krmkit.kube.references import Index
 
 from .server_files import UNFILLED, ServerFile, Unread
 
 
 def k3s_servers(items: list[KubeObject]) -> list[ServerFile]:
-    configs = [item for item in items if kind_of(item) is SERVER_CONFIG]
+    configs = {item: kind.server_flags for item in items if (kind := kind_of(item)) and kind.server_flags}
     drop_ins = drop_ins_among(configs)
-    return [_server(config) for config in configs if config not in drop_ins]
+    return [_server(config, read) for config, read in configs.items() if config not in drop_ins]
 
 
-def _server(config: KubeObject) -> ServerFile:
+def _server(config: KubeObject, read: Reader[list[View]]) -> ServerFile:
     try:
-        return server_with(config, flag_values(config, "kube-apiserver-arg"))
+        return server_with(config, read(config, Index([])))
     except KrmError as error:
         return ServerFile(config, {}, None, [Unread.of(error)])
 

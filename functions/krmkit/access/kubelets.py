@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.definitions import is_cluster_api
+from krmkit.definitions.addresses import TEMPLATED
 from krmkit.definitions.kinds import kind_of
-from krmkit.definitions.talos import MACHINE, TALHELPER, listed_patches, node_groups, related_files
+from krmkit.definitions.parts import read_part, unread
+from krmkit.definitions.talos import MACHINE, related_files
 from krmkit.definitions.talos_patches import Setting, edits_in
 from krmkit.kube.flags import kubeadm_flags
+from krmkit.kube.references import Index
 from krmkit.model.cluster import Cluster
 from krmkit.model.gap import Gap
 
@@ -54,16 +57,23 @@ def _kubelets_of(item: KubeObject, items: list[KubeObject]) -> Iterator[Kubelets
         yield Kubelets(item, _under_kubeadm(item, items), flags)
     elif item.group == "kind.x-k8s.io" or (item.kind == "TalosControlPlane" and is_cluster_api(item)):
         yield Kubelets(item, _signs_its_own([item]), [])
-    elif not item.kind and kind_of(item) is TALHELPER:
-        groups = node_groups(item)
-        patches = [listed_patches(nodes.holders, item, _IN_TALOS) for nodes in groups]
-        flags = _talos_flags(listed_patches(groups[0].holders, item, _CA_IN_TALOS))
-        yield Kubelets(item, any(map(_signs_its_own, patches)), flags)
+    elif (kind := kind_of(item)) and kind.patches:
+        index = Index(items)
+        is_self_signed = any(_signs_its_own(nodes.documents) for nodes in kind.patches(item, index, _IN_TALOS))
+        planes = [nodes.documents for nodes in kind.patches(item, index, _CA_IN_TALOS) if nodes.is_control_plane]
+        yield Kubelets(item, is_self_signed, _talos_flags(planes[0]) if planes else [])
     # A file that gives its machine no type is only a patch.
     elif not item.kind and kind_of(item) is MACHINE and item.is_map("machine") and item.get("machine", "type"):
         own: list[View] = [other for other in items if other.source == item.source]
         nearby = [document for file in related_files(own, item, _IN_TALOS) for document in file]
-        yield Kubelets(item, _signs_its_own(own + nearby), _talos_flags(own))
+        is_self_signed = _signs_its_own(own + nearby)
+        if is_self_signed and any(TEMPLATED in str(one.get()) for one in own) and _names_signing(item):
+            raise unread(item, "a template's condition decides it")
+        yield Kubelets(item, is_self_signed, _talos_flags(own))
+
+
+def _names_signing(template: KubeObject) -> bool:
+    return re.search(_SIGNED, read_part(template.source, template, template.location)) is not None
 
 
 def _under_kubeadm(item: KubeObject, items: list[KubeObject]) -> bool | Gap:

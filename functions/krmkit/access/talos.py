@@ -1,16 +1,20 @@
-"""Reads the API server's login settings from a Talos machine config, or from talconfig.yaml and its patches."""
+"""Reads the API server's login settings from a Talos machine config, or from the patches of a tool that makes one."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from krm_sdk import Document, KrmError, KubeObject, View
+from krmkit.definitions.addresses import TEMPLATED
 from krmkit.definitions.kinds import kind_of
-from krmkit.definitions.parts import unread
-from krmkit.definitions.talos import TALHELPER, listed_patches, related_files
+from krmkit.definitions.parts import read_part, unread
+from krmkit.definitions.talos import MACHINE, TALHELPER, listed_patches, related_files
+from krmkit.definitions.talos_generated import Patches
 from krmkit.definitions.talos_patches import Setting, edits_in, is_deleted, listed_file, listed_patch
 from krmkit.kube.mounts import clean_path
+from krmkit.kube.references import Index
 
 from .api_servers import CONFIG_FLAG
 from .server_files import UNFILLED, ServerFile, Unread
@@ -26,9 +30,13 @@ _LOGINS = Setting("cluster.apiServer", AUTHENTICATION_KIND, pattern="oidc|[aA]ut
 def talos_servers(items: list[KubeObject]) -> Iterator[ServerFile]:
     by_file: dict[str, list[KubeObject]] = defaultdict(list)
     for item in items:
-        if kind_of(item) is TALHELPER:
+        if (kind := kind_of(item)) is TALHELPER:
             nodes: list[View] = [node for node in item.each("nodes") if node.get("controlPlane")]
             yield from (_talhelper_node(item, node) for node in nodes or [Document()])
+        elif kind and kind.patches:
+            yield from _patched_servers(item, kind.patches, Index(items))
+        elif kind is MACHINE and _hides_logins(item):
+            yield ServerFile(item, {}, None, [Unread(item.location, "has login settings under a template's condition")])
         elif item.kind == AUTHENTICATION_KIND or (not item.kind and item.is_map("cluster", "apiServer")):
             by_file[item.source].append(item)
     listed = set(map(os.path.abspath, by_file))
@@ -46,6 +54,25 @@ def _talhelper_node(config: KubeObject, node: View) -> ServerFile:
         return _server(config, documents, node.each("machineFiles") or group.each("machineFiles"))
     except KrmError as error:
         return ServerFile(config, {}, None, [Unread.of(error)])
+
+
+def _patched_servers(config: KubeObject, patches: Patches, index: Index) -> list[ServerFile]:
+    try:
+        return [_server(config, one.documents) for one in patches(config, index, _LOGINS) if one.is_control_plane]
+    except KrmError as error:
+        return [ServerFile(config, {}, None, [Unread.of(error)])]
+
+
+def _hides_logins(config: KubeObject) -> bool:
+    """Return whether a template names a login setting on a line of which nothing certain is left."""
+    if not config.may_contain(TEMPLATED):
+        return False
+    with suppress(KrmError):
+        names = re.findall(
+            r"(?m)^[ \t]*(oidc-[\w-]+|authentication-config):", read_part(config.source, config, config.location)
+        )
+        return not all(map(config.may_contain, names))
+    return True
 
 
 def talos_control_plane(item: KubeObject) -> ServerFile:

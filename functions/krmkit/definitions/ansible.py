@@ -57,11 +57,17 @@ def _kubelets(config: KubeObject, index: Index) -> list[list[View]]:
     return [[*dns_flags(config.at(_FLAGS, "kubelet-arg"))[::-1], *_flag("cluster-dns")(config, index)]]
 
 
+def _server_flags(config: KubeObject, index: Index) -> list[View]:
+    (place,) = _flag("kube-apiserver-arg")(config, index)
+    return place.each() if place.is_list() else [place] if place.get() else []
+
+
 K3S_ROLE = Kind(
     _ranges("cluster-cidr"),
     _ranges("service-cidr"),
     domain=_flag("cluster-domain"),
     kubelets=_kubelets,
+    server_flags=_server_flags,
     tool="k3s",
     recognises=lambda item: item.is_map(_FLAGS),
 )

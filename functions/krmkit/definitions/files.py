@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from krm_sdk import KrmError, KubeObject, decode_text, parse_objects
 
 from .kinds import kind_of
+from .parts import is_template_file
 from .readers import found_at
 from .talos import MACHINE, NETWORK_CONFIG, TALHELPER
 from .talos_tools import OMNI, TOPF, topf_folder
-from .templates import is_template_file, literal_yaml
+from .templates import literal_yaml
 
 
 def parse_definition_file(data: bytes, path: str) -> list[KubeObject]:
@@ -38,6 +39,12 @@ def template_definitions(data: bytes, path: str) -> list[KubeObject]:
         return items if any(kind_of(item) in (MACHINE, NETWORK_CONFIG) for item in items) else []
     except KrmError:
         return []
+
+
+def is_talos_config(data: bytes) -> bool:
+    """Return whether a text is worded like a Talos config with ranges."""
+    text = data.replace(b"\0", b"")
+    return all(re.search(words, text) for words in (rb"(pod|service)Subnets:", rb"(?m)^cluster:|KubeNetworkConfig"))
 
 
 def patches_among(items: Sequence[KubeObject]) -> set[KubeObject]:

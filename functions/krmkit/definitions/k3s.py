@@ -108,6 +108,7 @@ SERVER_CONFIG = Kind(
     domain=lambda config, _: flag_values(config, "cluster-domain")[-1:],
     kubelets=_kubelets,
     addresses=lambda config, _: flag_values(config, "node-ip") + flag_values(config, "advertise-address"),
+    server_flags=lambda config, _: flag_values(config, "kube-apiserver-arg"),
     tool="k3s",
     recognises=_is_server_config,
 )

@@ -2,13 +2,14 @@
 
 import os
 import re
+from functools import cache
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube import CLUSTER_API
 from krmkit.kube.references import Index
 from krmkit.model.gap import GapError
 
-from . import ansible, cluster_api, k3s, talos, talos_tools
+from . import cluster_api, k3s, talos
 from .addresses import is_unrendered
 from .parts import documents_in, unread
 from .ranges import Ranges, ranges_at
@@ -273,12 +274,18 @@ KINDS = {
     ),
     ("KubeNetworkConfig", ""): talos.NETWORK_CONFIG,
 }
-# Tools' own files, by their kind and API version. Most have neither.
-FILES = {
-    ("", ""): (talos.MACHINE, talos_tools.TOPF, talos.TALHELPER, k3s.SERVER_CONFIG, ansible.K3S_ROLE),
-    ("Cluster", ""): (talos_tools.OMNI,),
-    ("", "v1"): (_OPENSHIFT,),
-}
+
+
+@cache
+def _tool_files() -> dict[tuple[str, str], tuple[Kind, ...]]:
+    """Return the kinds of tools' own files, by their kind and API version. Most have neither."""
+    from . import ansible, talos_tools
+
+    return {
+        ("", ""): (talos.MACHINE, talos_tools.TOPF, talos.TALHELPER, k3s.SERVER_CONFIG, ansible.K3S_ROLE),
+        ("Cluster", ""): (talos_tools.OMNI,),
+        ("", "v1"): (_OPENSHIFT,),
+    }
 
 
 def looks_like_definition(path: str, data: bytes) -> bool:
@@ -305,6 +312,6 @@ def management_groups() -> tuple[str, ...]:
 
 
 def kind_of(item: KubeObject) -> Kind | None:
-    if files := FILES.get((item.kind, item.api_version)):
+    if not (item.kind and item.api_version) and (files := _tool_files().get((item.kind, item.api_version))):
         return next((kind for kind in files if kind.recognises(item)), None)
     return KINDS.get((item.kind, item.group))

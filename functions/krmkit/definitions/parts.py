@@ -11,7 +11,6 @@ from krmkit.root import Root
 from krmkit.sops import is_ciphertext
 
 from .addresses import is_unrendered
-from .templates import is_template_file, literal_yaml
 
 # A line that a template or a variable fills with keys of its own, and not one that only steers the template.
 _ANY_KEYS = r"(?m)^[ \t]*(\$\{|\{%-?\s*include|\{\{(?!-?\s*(if|else|end|range|with|/\*|\$\w+\s*:?=)))"
@@ -34,6 +33,10 @@ def is_yaml_or_template(name: str) -> bool:
     return re.search(r"(?i)\.(ya?ml|json|patch)(\.(j2|jinja2?|tpl|tmpl|gotmpl|tftpl))?$", name) is not None
 
 
+def is_template_file(path: str) -> bool:
+    return re.search(r"(?i)\.ya?ml\.(j2|jinja2?|tpl|tmpl|gotmpl)$", path) is not None
+
+
 def read_part(path: str, definition: KubeObject, at: Location) -> str:
     """Return the text of a file that belongs to the definition."""
     try:
@@ -47,7 +50,11 @@ def documents_in(text: str, source: str, word: str, at: Location, data: Mapping[
 
     Of a template, the literal parts are read, and the values that it takes from `data`.
     """
-    literal = literal_yaml(text, data) if is_template_file(source) else text
+    literal = text
+    if is_template_file(source):
+        from .templates import literal_yaml
+
+        literal = literal_yaml(text, data)
     try:
         documents: list[View] | None = list(parse_documents(literal, source=source))
     except KrmError:

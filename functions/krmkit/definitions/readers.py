@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -135,6 +135,13 @@ def same_file(item: KubeObject, index: Index, kind: str) -> list[KubeObject]:
     return [other for other in index.of_kind(kind) if other.source == item.source]
 
 
+class Patched(NamedTuple):
+    """Talos nodes that get the same patches, with the documents of those in the order of applying."""
+
+    is_control_plane: bool
+    documents: list[View]
+
+
 class Kind(msgspec.Struct, frozen=True):
     pods: Reader[Ranges]
     services: Reader[Ranges]
@@ -162,6 +169,10 @@ class Kind(msgspec.Struct, frozen=True):
     is_on_management: bool = False
     # Warnings of what the definition says in vain.
     conflicts: Reader[list[Result]] = lambda *_: []
+    # For k3s and RKE2: the API server's flags, each `NAME=VALUE`.
+    server_flags: Reader[list[View]] | None = None
+    # For a tool that patches Talos configs: its groups of nodes, with the patches that may change a `Setting`.
+    patches: Callable[[KubeObject, Index, Any], Iterable[Patched]] | None = None
     # For a tool's file that its kind does not tell: what to call it, and how it is told from others.
     tool: str = ""
     recognises: Callable[[KubeObject], bool] = lambda _: False

@@ -13,8 +13,8 @@ from krmkit.model.gap import GapError
 
 from .parts import unread
 from .ranges import Ranges, ranges_at
-from .readers import Kind, Reader, fields, found_at, same_file
-from .talos_generated import Patched, kubelet_groups, patched_kind
+from .readers import Kind, Patched, Reader, fields, found_at, same_file
+from .talos_generated import kubelet_groups, patched_kind
 from .talos_patches import (
     DNS,
     DOMAIN,

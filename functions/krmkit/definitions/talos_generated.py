@@ -1,24 +1,17 @@
 """The facts of a Talos cluster whose configs a tool generates, and then patches for each node."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from krm_sdk import KubeObject, View
 from krmkit.kube.references import Index
 from krmkit.model.gap import GapError
 
 from .ranges import Ranges, ranges_at
-from .readers import Kind, Reader, block_sizes_in, ranges_or
+from .readers import Kind, Patched, Reader, block_sizes_in, ranges_or
 from .talos_patches import DNS, DOMAIN, ENDPOINT, PODS, SERVICES, Edit, Setting, edits_in, places_in
 
 _BLOCKS = Setting("cluster.controllerManager.extraArgs", pattern="(?i)node-?cidr")
-
-
-class Patched(NamedTuple):
-    """Nodes that get the same patches, with the documents of those in the order of applying."""
-
-    is_control_plane: bool
-    documents: list[View]
 
 
 # Yields each group of a definition's nodes. It raises GapError if a patch that could change the setting is not read.
@@ -54,6 +47,7 @@ def patched_kind(
         endpoint=_field(patches, endpoint, ENDPOINT),
         kubelets=kubelets,
         block_sizes=block_sizes,
+        patches=patches,
         tool="Talos",
         **others,
     )

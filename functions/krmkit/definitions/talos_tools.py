@@ -9,8 +9,8 @@ from krmkit.kube.references import Index
 from krmkit.root import Root
 
 from .parts import documents_in, read_part, unread
-from .readers import fields, found_at, same_file
-from .talos_generated import Patched, patched_kind
+from .readers import Patched, fields, found_at, same_file
+from .talos_generated import patched_kind
 from .talos_patches import Setting, listed_file
 
 _OMNI_SETS = ("ControlPlane", "Workers")

@@ -1,13 +1,13 @@
 """Reads the literal parts of a Jinja or Go template as YAML, line for line. No template is run."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import msgspec
+
 from .addresses import TEMPLATED
 
-_TEMPLATE_NAME = re.compile(r"(?i)\.ya?ml\.(j2|jinja2?|tpl|tmpl|gotmpl)$")
 # A comment, a Jinja statement, and a Go action or Jinja expression. makejinja's projects often put `#` for the braces.
 _TAG = re.compile(
     r"(?s)\{#(?:(?!\{#).)*?#\}|\{\{-? ?/\*(?:(?!/\*).)*?\*/ ?-?\}\}"
@@ -20,10 +20,6 @@ _DATA = re.compile(r"\$?((?:\.\w+)+)\s*(?:\|\s*(quote|toJson))?")
 _KEY = re.compile(r"""([\w./"'-]+):(?: |$)""")
 # Stands before a line that a condition or a loop governs.
 _GOVERNED = "\0"
-
-
-def is_template_file(path: str) -> bool:
-    return _TEMPLATE_NAME.search(path) is not None
 
 
 def literal_yaml(text: str, data: Mapping[str, Any] = {}) -> str:
@@ -89,4 +85,4 @@ def _value_of(code: str, data: Mapping[str, Any]) -> str:
     parts = value if isinstance(value, list) and found[2] == "toJson" else [value]
     if not all(type(part) in (str, int) and re.fullmatch(r"[\w.:/,-]+", str(part)) for part in parts):
         return TEMPLATED
-    return json.dumps(value if found[2] == "toJson" else str(value)) if found[2] else str(value)
+    return msgspec.json.encode(value if found[2] == "toJson" else str(value)).decode() if found[2] else str(value)

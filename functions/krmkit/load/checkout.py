@@ -10,8 +10,8 @@ from shutil import which
 
 from krm_sdk import KrmError, KubeObject, Location, Result, View, parse_documents, parse_objects
 from krmkit.definitions import is_definition, looks_like_definition
-from krmkit.definitions.files import template_definitions
-from krmkit.definitions.templates import is_template_file
+from krmkit.definitions.files import is_talos_config, template_definitions
+from krmkit.definitions.parts import is_template_file
 from krmkit.files import KUSTOMIZATIONS, read_bytes
 from krmkit.globs import is_selected
 from krmkit.kube import ARGO, FLUX_BOOTSTRAP, FLUX_KUSTOMIZE, FLUX_SOURCES
@@ -129,6 +129,8 @@ class Checkout:
         self.broken_definitions: list[Result] = []
         # The text of each template, or file that does not parse, which may declare units.
         self.unparsed: dict[str, str] = {}
+        # The templates of Talos configs whose literal parts make no definition.
+        self.unread_definitions: list[str] = []
         self.patches_decryption = False
         charts = tuple(path.removesuffix("Chart.yaml") + "templates/" for path in self.files if _is_chart(path))
         for path in self.searched:
@@ -139,8 +141,8 @@ class Checkout:
                 continue
             if is_yaml:
                 self._scan(path, is_template=path.startswith(charts))
-            elif not path.startswith(charts) and (items := template_definitions(self.read(path), path)):
-                self.definition_files[path] = items
+            elif not path.startswith(charts):
+                self._scan_template(path, self.read(path))
         self.syncs = [instance.at("sync") for instance in self.instances]
         # The sources that stand for this repository, whether or not it holds them.
         self.own_source_names = {FLUX_BOOTSTRAP, *(sync.get_text("name") or FLUX_BOOTSTRAP for sync in self.syncs)}
@@ -236,6 +238,12 @@ class Checkout:
             elif os.path.isfile(entry.path):
                 yield path
 
+    def _scan_template(self, path: str, data: bytes) -> None:
+        if items := template_definitions(data, path):
+            self.definition_files[path] = items
+        elif is_talos_config(data):
+            self.unread_definitions.append(path)
+
     def _scan(self, path: str, *, is_template: bool) -> None:
         data = read_bytes(self.root.absolute(path))
         if b"kustomize.toolkit.fluxcd.io/" in data or b"argoproj.io/" in data:
@@ -250,10 +258,10 @@ class Checkout:
             try:
                 parse_documents(data, source=path)
             except KrmError as error:
-                if items := template_definitions(data, path):
-                    self.definition_files[path] = items
-                elif looks_like_definition(path, data):
+                if looks_like_definition(path, data):
                     self.broken_definitions.append(error.results[0])
+                else:
+                    self._scan_template(path, data)
                 if not re.search(rb"\{[{%]", data) and not path.endswith(".json"):
                     self.unreadable[path] = error.results[0]
             return

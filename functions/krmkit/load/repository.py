@@ -36,6 +36,8 @@ from .programs import build_pool
 from .source_folders import find_sources, state_sources, unused_sources
 from .walk import Builds, Tree, Walk
 
+_UNREAD_TEMPLATE = "it seems to be a Talos config, but cannot be read without running its template"
+_STATE_RANGES = "write `cluster.network` outside every condition, in a file with no include or macro"
 _UNUSED = "it defines none of the clusters that were followed"
 _DOUBTFUL = "it may be an example, or another cluster's; to use it, name it in a Repository config in krmkit.yaml"
 
@@ -169,6 +171,9 @@ def _follow(checkout: Checkout, shape: Shape, jobs: int, progress: Callable[[str
     for one in free:
         what = f"{one.definition} in {one.file}"
         gaps[what] = Gap(what=what, why=_DOUBTFUL if one in doubtful else _UNUSED, at=Location(file=one.file, line=1))
+    for path in checkout.unread_definitions:
+        if not is_example(path, [tree.entry for tree in trees]):
+            gaps[path] = Gap(what=path, why=_UNREAD_TEMPLATE, advice=_STATE_RANGES, at=Location(file=path, line=1))
     unpaired = [candidate for candidate in free if not candidate.is_for_tests and candidate not in doubtful]
     read = files_read([*trees, *left_out, *same])
     broken = [

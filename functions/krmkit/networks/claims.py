@@ -53,7 +53,7 @@ def claims_of(cluster: Cluster) -> Claims:
     """Return what the addons assume of the ranges that nothing else gives."""
     known = cluster.once(injection_of)
     unknown = {purpose for purpose in _MADE_UP.values() if not known.network.readings[purpose].value}
-    if not (unknown and known.addons and cluster.repository):
+    if not (unknown and known.addons):
         return Claims([], [])
     pods, services, dns = _MADE_UP
     spec = Spec(pods=[pods], services=[services], dns_address=dns, endpoint=_API_HOST, mode="check")

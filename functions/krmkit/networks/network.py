@@ -28,7 +28,6 @@ from krmkit.definitions import (
     read_domain,
     read_endpoint,
 )
-from krmkit.definitions.files import parse_definition_file
 from krmkit.model.cluster import Cluster
 from krmkit.model.finding import Finding, findings_of
 from krmkit.model.gap import Gap, GapError
@@ -294,6 +293,8 @@ def _description(resources: ResourceList, spec: Spec, step: Templates) -> Descri
 
 
 def cluster_in_file(path: str, name: str | None, step: Templates) -> Description:
+    from krmkit.definitions.files import parse_definition_file
+
     at = step.at("clusterFile")
     items = parse_definition_file(Root(step.config.directory).read(path, at), path)
     if (definition := choose_definition(items, name, step.at("cluster"))) is None:

@@ -16,7 +16,8 @@ from .objects import ENV_METADATA, SECRET_FIELDS
 _VAULT_PATH = "avp.kubernetes.io/path"
 # Fields below which a credential's name stands for a reference, a schema or another tool's ciphertext.
 _HOLDS_NONE = re.compile(
-    r"(?i)(?:ref|refs|(?:value|env)from|secretkeys|keymapping|selector|labels|schema)$|^existing|encrypted|sealed"
+    r"(?i)(?:ref|refs|(?:value|env)from|secretkeys|keymapping|selector|labels|schema)$|^existing|(?<!un)sealed"
+    r"|encrypted(?!.?(?:storage|volume|disk))"
     # What a kustomization generates is judged once it is built.
     r"|^(?:secret|configmap)generator$"
 )
@@ -78,7 +79,8 @@ def _outside_secret(item: KubeObject) -> Iterator[ClearValue]:
     has_vault_path = ("metadata", "annotations", _VAULT_PATH) in texts
     for path, text in texts.items():
         if path[:-2] not in secrets or path[-2] not in SECRET_FIELDS:
-            judged = judge(_name_of(path, texts), re.sub(r"<[^<>\n]++>", FILLED, text) if has_vault_path else text)
+            literal = re.sub(r"<[^<>\n]++>", FILLED, text) if has_vault_path else text
+            judged = judge(_name_of(path, texts), literal, str(("", *path)[-2]))
             is_exempt = judged.grade and any(_HOLDS_NONE.search(str(key)) for key in path[:-1])
             if judged.grade >= Grade.PEM_KEY or (judged.grade and not is_exempt):
                 # A merged value has no path of its own.
@@ -91,6 +93,9 @@ def _name_of(path: KeyPath, texts: dict[KeyPath, str]) -> str:
     if isinstance(key, int):
         before = texts.get((*above, key - 1), "")
         return before if re.fullmatch(r"--[\w.-]++", before) and not texts[path].startswith("-") else ""
+    # Beside an access key, this is S3's, and not the key of a Secret.
+    if key in ("secretKey", "secret_key") and (*above, key.replace("secret", "access")) in texts:
+        return "secretAccessKey"
     if key == "value" and above:
         return texts.get((*above, "name")) or texts.get((*above, "path")) or str(above[-1])
     return key

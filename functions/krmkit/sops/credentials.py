@@ -35,26 +35,35 @@ class Judged(NamedTuple):
 
 # What a name says of its value, by its words in lower case. The first that matches counts.
 _ROLES = {
-    "setting": r"\b(existing|checksum|public|pub|site|per)\b|\b(password|token|user|username) key$"
-    r"|(\b(id|ids|ref|file|path|dir|type|kind|class|tag|sha|sha256|digest|commit|revision|version|region|zone|env"
-    r"|port|bucket|database|db|schema|org|organization|project|tenant|account|level|method|provider|scopes?|ttl|shard"
-    r"|timeout|length|policy|prefix|header|label|annotation|selector|tz|timezone|realm|issuer|audience|role|groups?)"
-    r"|name|namespaces?|user|host|domain|server|address|endpoint|url|uri|email|proxy|fingerprint|image|mode)$",
-    "password": r"(password|passwd|passphrase|\b(pg|db|require|root|admin)?pass|\b(bind|root)?pwd?)$",
+    "setting": r"\b(existing|checksum|per)\b|\b(public|pub|site)\b(?!.*(password|secret)$)"
+    r"|\b(username|partition|sort|cache|topology) key$|\b(proxy|fastcgi|uwsgi|scgi|grpc) pass$"
+    r"|(?<!password )(\b(database|db|account)|user)$|(?<!secret )\bid$"
+    r"|(\b(mechanism|strategy|backend|ids|ref|file|path|dir|type|kind|class|tag|sha|sha256|digest|commit|revision"
+    r"|version|region|zone|env|port|bucket|schema|org|organization|project|tenant|level|method|provider|scopes?|ttl"
+    r"|shard|timeout|length|policy|prefix|header|label|annotation|selector|tz|timezone|realm|issuer|audience|role"
+    r"|groups?)|name|namespaces?|host|domain|server|address|endpoint|url|uri|email|proxy|fingerprint|image|mode)$",
+    "password": r"(password( (database|db|account|user|admin|root))?|passwd|passphrase|passcode"
+    r"|\b(pg|db|require|root|admin)?pass|\b(bind|root)?pwd?)$",
     "token": r"(token|api ?key|(client|consumer|jwt|cookie|shared) ?secret|secret ?access ?key|\bpsk)$",
     # Outside a Secret, these often name one, or one of its keys.
-    "secret": r"password|secret|\b(token|credentials?|creds|auth|authorization|salt|pin)\b"
-    r"|(private|encryption|auth|license|signing|master|app|shared|session|account|admin) ?key$",
+    "secret": r"(secret|secret ?key( base)?|\b(credentials?|creds|auth|authorization|salt|pin|pat)|erlang cookie"
+    r"|(private|encryption|auth|license|signing|master|app|shared|session|account|admin) ?key)$",
+    # Such a name may as well be that of a setting about a credential.
+    "related": r"password|secret|\b(tokens?|credentials?|creds|auth|authorization|salt|pin)\b|api ?keys$"
+    r"|\b(user|routing) key$",
     "key": r"(?<!access )(?<!access)key$|\b(keys|p12|pfx|jks|keytab|keystore|identity|seed|mnemonic)$",
 }
-_CREDENTIAL_ROLES = ("password", "token", "secret")
+_CREDENTIAL_ROLES = ("password", "token", "secret", "related")
 # A text with none of these holds no credential that its structure would show.
-HINT = re.compile(r"pass|pw|psk|token|secret|key|cred|auth|salt|hook|bearer|ls0tls1crudjti|://[^\s/@]{1,500}+@")
+HINT = re.compile(
+    r"pass|pw|psk|token|secret|key|cred|auth|salt|hook|bearer|cookie|_pat\b|identified by|stringdata|ls0tls1crudjti"
+    r"|://[^\s/@]{1,500}+@|@tcp\(|curl "
+)
 
 # What something else fills in: Flux or envsubst, a template, Argo CD's Vault plugin, sops, or a secret store.
 _PLACEHOLDER = re.compile(
     r"\$\{[A-Za-z_][^{}\n]*+\}|\{\{[^\n]{1,500}?\}\}|\$\([\w.-]++\)|<path:[^<>\n]++>|<< [^<>\n]++>>"
-    rf"|{TOKEN}|(?:op://|ref\+\w++://|\bvault:[\w-]++[/:])[^\n\"']*+"
+    rf"|{TOKEN}|(?:op://|ref\+\w++://|\bvault:[\w-]++[/:]|\barn:aws[\w-]*+:)[^\n\"']*+"
 )
 _DEFAULT = re.compile(r"\$\{(\w++):?[=-]([^{}\n]*+)\}")
 # Stands where a placeholder was.
@@ -75,33 +84,44 @@ _PEM_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY-----[\s\S]{0,200}?
 _PEM_IN_BASE64 = re.compile(r"LS0tLS1CRUdJTi[A-Za-z0-9+/]++=*+")
 
 _VALUE = r"""(?=\\?"(?P<double>[^"\n]{0,500}?)\\?"|'(?P<single>[^'\n]{0,500}+)'|(?P<bare>[^\s,;&"']{1,500}+))"""
-# The ways in which a text gives a value a name: a list of variables, a field or an assignment, a flag, and a header.
+# The ways in which a text gives a value a name: a list of variables, a field or an assignment, a flag, a header, SQL.
 _PAIRS = [
     re.compile(start + _VALUE)
     for start in (
         r"""\b(?:name|path)"?: ["']?(?P<name>[\w./-]{1,200}+)["']?,?\s++"?value"?: """,
-        r"""(?<![\w.-])(?P<name>[\w.-]++)\\?["']?[ \t]*+(?:=>|=(?!=)|:(?!//))[ \t]*+(?:[|>]-?\n\s*+)?""",
+        r"""(?<![\w.-])(?P<name>[\w.-]++)\\?["']?[ \t]*+(?:=>|=(?!=)|:(?!//))[ \t]*+(?:[|>]-?\n\s*+|\n\s*+- )?""",
         r"(?:(?<![\w-])--|(?m:^)(?=requirepass))(?P<name>[\w.-]++) (?!-)",
         r"\b(?P<name>Bearer|Basic) ",
+        r"\b(?P<name>PASSWORD|IDENTIFIED BY) (?=')",
     )
-]
+] + [re.compile(r"<(?P<name>[\w.-]++)>(?=(?P<double>(?P<single>(?P<bare>[^<>\n]{1,500}+)))</)")]
+# A name and a value with only a space or a comma between them, as in .netrc. Prose has that too.
+_LOOSE_PAIR = re.compile(r"""(?i)(?:password|token)(?:["'],)?[ \t]++["']?([^\s;"']{8,200}+)""")
+_SPECIAL_NAMES = {"Bearer": "secret", "Basic": "secret", "IDENTIFIED BY": "password"}
 _FIELD = re.compile(r"""[\w"'] ?(?::\s|=[^=\n])|":""")
 _END = re.compile(r"""[ \t]*+(?:[\n,;&}"'#]|--|\Z)""")
 _LOGIN = re.compile(r"://(?:[^\s:/@]{0,200}+:(?!\d++/)(?P<password>[^\s@\"']{1,200}+)|(?P<token>\w{20,200}+))@")
+# A login with no URL around it: in Go's MySQL driver, and in curl.
+_BARE_LOGIN = re.compile(
+    r"""(?<=\w):([^\s:@"']{1,200}+)@tcp\(|\bcurl [^\n]{0,200}?(?<= )(?:-u|--user) ["']?[\w.@-]++:([^\s"']{1,200}+)"""
+)
 _URL_PATH = re.compile(r"://[^\s/]{1,300}+/([^\s\"'?]++)")
 
 _EMPTY = re.compile(r"(?i)[\s{}\[\]~-]*+|true|false|yes|no|on|off|null|nil|none|auto|enabled|disabled|required")
 # A number with its unit, an address, a host, a mailbox, a URL or a path; or a list of those.
 _SETTING = re.compile(
-    r"(?:(?:[\d.]{1,6}[A-Za-z%]{0,3}|[\d.:/]{7,21}|\w++://\S++|(?:[\w.+-]++@)?[*.]*+(?:[a-z0-9-]++\.)++[a-z]++(?::\d++)?"
-    r"|\.{0,2}(?:/[\w.-]++)++/?)(?:, ?|\Z))++"
+    r"(?:(?:[\d.]{1,6}[A-Za-z%]{0,3}|(?:\d{1,4}+[hms]){2,3}|-\d++|[\d.:/]{7,21}|\w++://\S++"
+    r"|(?:[\w.+-]++@)?[*.]*+(?:[a-z0-9-]++\.)++[a-z]++(?::\d++)?|\.{0,2}(?:/[\w.-]++)++/?)(?:, ?|\Z))++"
 )
 # A variable, a call or a path, as programs' own config files and scripts have them.
-_EXPRESSION = re.compile(r"[$%<{\[(!*@`\\#]|__|\.{0,2}/|(?:env|file|secret|os\.environ)[:/.]|[\w.]++[(\[]|\w++://")
+_EXPRESSION = re.compile(
+    r"\$(?!\w++[!#%^&*])|!(?![A-Za-z]++\d)|[%<{\[(*@`\\#]|__|\.{0,2}/"
+    r"|(?:env|file|secret|os\.environ)[:/.]|[\w.]++[(\[]|\w++://"
+)
 _HASH = re.compile(r"\$(?:2[abxy]?|apr1|argon2\w*+|pbkdf2[\w-]*+|scrypt|[156y])\$|\{S?SHA\d*+\}|SCRAM-SHA-256\$")
 _STAND_IN = re.compile(
     r"(?i)change.?(?:me|it|this)|replace|place.?holder|example|dummy|redacted|^your|^(?:todo|tbd|test|foo|hoge|fuga)$|xxx|\*\*\*|\.\.\."
-    r"|not.?(?:used|set|needed|real)|unused|overrid|^fake|^<.*>$"
+    r"|not.?(?:used|set|needed|real)|unused|overrid|^fake|^<.*>$|(?-i:^\$[A-Z_]++$)"
 )
 _WORDS = re.compile(r"[A-Za-z]++(?:[ _./-]++[A-Za-z]++)*+")
 _NAME = re.compile(r"[a-z][a-z0-9]*+(?:[./-][a-z0-9]++)++")
@@ -121,16 +141,20 @@ def judge_in_secret(name: str, text: str) -> Judged:
     if _EMPTY.fullmatch(value) or (may_be_document and _FIELD.search(value + "\n")):
         return inside
     if role not in ("", "setting") and FILLED not in value:
-        is_doubtful = _HASH.search(value) or (_STAND_IN.search(value) and not _is_random(value))
+        is_plain = _STAND_IN.search(value) or _may_be_setting(role, value)
+        is_doubtful = _HASH.search(value) or (is_plain and not _is_random(value))
         return Judged(Grade.DOUBTFUL if is_doubtful else Grade.CREDENTIAL, value)
     grade = _grade(role, value, in_secret=True)
     is_setting = role or FILLED in value or _SETTING.fullmatch(value)
     return max(inside, Judged(grade or (Grade.NONE if is_setting else Grade.DOUBTFUL), value), key=_by_grade)
 
 
-def judge(name: str, text: str) -> Judged:
-    """Judge a value outside a Secret. Only its name or its structure can make it a credential."""
+def judge(name: str, text: str, above: str = "") -> Judged:
+    """Judge a value outside a Secret. Only its name, that of what is `above` it, or its structure can condemn it."""
     role = _role(name)
+    if role in ("", "key") and "access" not in name.lower():
+        roles = {_role(above.removesuffix("s")), _role(f"{above} {name}") if role else ""}
+        role = "related" if above == "stringData" or roles & {"password", "token", "secret"} else role
     if is_ciphertext(text) or not (role in _CREDENTIAL_ROLES or HINT.search(text.lower())):
         return Judged(Grade.NONE)
     literal = _literal(text)
@@ -154,6 +178,13 @@ def decoded(written: str) -> str:
     with suppress(ValueError):
         return decode(from_base64(written))
     return written
+
+
+def _may_be_setting(role: str, value: str) -> bool:
+    """Return whether a Secret's value is a word or a number under a vague name, or a path where a key may be."""
+    if role == "related":
+        return bool(_WORDS.fullmatch(value) or _SETTING.fullmatch(value))
+    return role in ("secret", "key") and re.fullmatch(r"(?:/[\w.-]++){2,}+", value) is not None
 
 
 def _by_grade(judged: Judged) -> Grade:
@@ -201,14 +232,21 @@ def _is_in_comment(text: str, position: int) -> bool:
 def _parts(text: str, *, in_secret: bool) -> Iterator[tuple[Grade, str, int]]:
     for found in _LOGIN.finditer(text):
         role = found.lastgroup or ""
-        yield _grade(role, found[role], in_secret=in_secret), found[role], found.start()
+        grade = _grade(role, found[role], in_secret=in_secret)
+        # In a URL, a word such as `secret` names no key.
+        is_word = in_secret and _WORDS.fullmatch(found[role])
+        yield max(grade, Grade.DOUBTFUL) if is_word else grade, found[role], found.start()
+    for role, pattern in (("password", _BARE_LOGIN), ("related", _LOOSE_PAIR)):
+        for found in pattern.finditer(text):
+            value = found[found.lastindex or 0]
+            yield _grade(role, value, in_secret=in_secret), value, found.start()
     for found in _URL_PATH.finditer(text):
         # A webhook's URL is its credential. A digest or an ID has one case.
         for word in re.findall(r"[\w-]{20,}+", found[1]) if in_secret or "hook" in found[0] else ():
             if _is_random(word) and word not in (word.lower(), word.upper()):
                 yield Grade.CREDENTIAL, word, found.start()
     for found in (found for pattern in _PAIRS for found in pattern.finditer(text)):
-        role = "secret" if found["name"] in ("Bearer", "Basic") else _role(found["name"])
+        role = _SPECIAL_NAMES.get(found["name"]) or _role(found["name"])
         if in_secret or role in _CREDENTIAL_ROLES:
             value = found["double"] or found["single"] or (found["bare"] or "").rstrip("})]")
             grade = _grade(role, value, in_secret=in_secret)
@@ -239,7 +277,8 @@ def _grade(role: str, value: str, *, in_secret: bool) -> Grade:
         return Grade.CREDENTIAL
     # A value such as `db-password` names the key or the variable that holds one.
     is_reference = re.fullmatch(r"[\w./-]++", value) and _role(value) not in ("", "setting") and value[-1].isalpha()
-    if is_reference or _EXPRESSION.match(value):
+    is_one_word = re.fullmatch(r"(?:my|super|top|very)[a-z]++", value)
+    if (is_reference and not is_one_word) or _EXPRESSION.match(value):
         return Grade.NONE
     # Outside a Secret, only the stand-in that is a well-known default is worth a word.
     if not in_secret and _STAND_IN.search(value) and not value.lower().startswith("change"):
@@ -250,6 +289,9 @@ def _grade(role: str, value: str, *, in_secret: bool) -> Grade:
 
 def _is_random(value: str) -> bool:
     """Return whether a part of the value changes between digits, small letters and capitals as no name does."""
+    # Slashes may cut base64 into parts that are too short to tell.
+    if re.fullmatch(r"[A-Za-z0-9+/]{32,}+=*+", value) and len(re.findall("[A-Z]", value)) > len(value) / 4:
+        return re.search("[a-z]", value) is not None or _is_random(value.replace("/", "").lower())
     for part in re.findall(r"[A-Za-z0-9+!#%^&*]{8,}+", value):
         changes = len(re.findall(r"[a-z](?=[A-Z])|\D(?=\d)|\d(?=\D)", part))
         if changes >= max(4, len(part) / 4) and not re.fullmatch(r"[A-Z]?[a-z]++(?:[A-Z][a-z]{2,}+)++", part):

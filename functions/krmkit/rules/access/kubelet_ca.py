@@ -1,4 +1,3 @@
-from krmkit.access.kubelets import ADVICE, CA_FLAG, kubelets
 from krmkit.rules import Cluster, Finding, Found, Gap, rule
 
 
@@ -10,6 +9,11 @@ def kubelet_ca(cluster: Cluster) -> Found:
     With `--kubelet-certificate-authority` the API server trusts none of those, so logs, exec and port-forward fail.
     Set `serverTLSBootstrap: true` for every kubelet and approve their requests, or remove the flag.
     """
+    # A tool's file has no API version, and may have the flag in a patch.
+    if not any(item.may_contain("kubelet-certificate") or not item.api_version for item in cluster.items):
+        return
+    from krmkit.access.kubelets import ADVICE, CA_FLAG, kubelets
+
     for _, self_signed, flags in cluster.once(kubelets):
         for flag in flags:
             if isinstance(self_signed, Gap):

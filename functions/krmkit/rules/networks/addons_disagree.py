@@ -1,6 +1,5 @@
 from itertools import combinations, product
 
-from krmkit.networks.claims import Claim, claims_of
 from krmkit.rules import Cluster, Finding, Found, rule
 
 
@@ -12,11 +11,19 @@ def addons_disagree(cluster: Cluster) -> Found:
     wrong one. `--fix` cannot choose, unless an `InjectCIDRs` step in `krmkit.yaml` states the cluster's ranges.
     Only IPv4 ranges with no address in common count.
     """
+    if not cluster.repository:
+        return
+    from krmkit.networks.claims import claims_of
+
     # A finding goes to a value that is written, if either is.
     claims = sorted(cluster.once(claims_of).ranges, key=lambda claim: not claim.is_default)
     reported = set()
     for first, second in combinations(claims, 2):
-        if first.purpose == second.purpose and _are_apart(first, second) and second.at not in reported:
+        # Two releases of one addon, such as a second DNS server, are meant to differ.
+        may_differ = first.purpose != second.purpose or first.at.field == second.at.field
+        if not (
+            may_differ or second.at in reported or any(a.overlaps(b) for a, b in product(first.ranges, second.ranges))
+        ):
             reported.add(second.at)
             other = f"{first.at} {'defaults to' if first.is_default else 'has'} {first}"
             yield Finding(
@@ -24,8 +31,3 @@ def addons_disagree(cluster: Cluster) -> Found:
                 advice="correct one of them, or state the cluster's ranges in krmkit.yaml to have that done",
                 at=second.at,
             )
-
-
-def _are_apart(first: Claim, second: Claim) -> bool:
-    # Two releases of one addon, such as a second DNS server, are meant to differ.
-    return first.at.field != second.at.field and not any(a.overlaps(b) for a, b in product(first.ranges, second.ranges))

@@ -1,7 +1,6 @@
 from contextlib import suppress
 
 from krm_sdk import KrmError
-from krmkit.networks.claims import claims_of
 from krmkit.networks.network import cluster_network, network_in
 from krmkit.rules import Cluster, Finding, Found, rule
 
@@ -14,6 +13,10 @@ def crowded_pool(cluster: Cluster) -> Found:
     `10.0.0.0/8`. A node that is given the block with the API server's address in it loses its network.
     Give the addon a pool that is clear of them. On a live cluster, add a range and do not replace one.
     """
+    if not cluster.repository:
+        return
+    from krmkit.networks.claims import claims_of
+
     claims, network = cluster.once(claims_of), cluster.once(cluster_network)
     pools = [claim for claim in claims.ranges if claim.purpose == "pods" and not claim.may_be_wider]
     if not pools or (network.cluster and network.cluster.has_flat_network):
