@@ -49,3 +49,10 @@ def test_a_malformed_binding_is_a_gap_and_hides_no_other():
     found = granted(cluster_of(broken, binding("b", "admin", "ServiceAccount ci", namespace="web")))
     assert [gap.at.name for gap in found.gaps] == ["a"]
     assert [access.subject for access in found.access] == [("ServiceAccount", "ci", "web")]
+
+
+@pytest.mark.parametrize(("verbs", "powers"), [("*", ("bind",)), ("get", ())])
+def test_leave_to_bind_one_role_counts_if_that_role_has_a_power(verbs, powers):
+    granter = role("granter", allow("bind", GROUP, "clusterroles", "ops"))
+    cluster = cluster_of(role("ops", allow(verbs, "*", "*")), granter, binding("a", "granter", "ana"))
+    assert [access.powers for access in granted(cluster).access] == [powers]

@@ -144,3 +144,9 @@ def test_the_pages_example_is_what_it_prints(krmkit):
     shutil.copytree(REPOSITORY / "examples/platform", "examples/platform")
     printed = krmkit("inventory", "examples/platform").out
     assert printed.partition("not covered")[0].strip() in Path(REPOSITORY, "docs/inventory.md").read_text()
+
+
+def test_iam_identities_in_system_masters_are_named_as_not_covered(krmkit):
+    mapping = manifest("v1", "ConfigMap", "aws-auth", data={"mapRoles": "- {username: ops, groups: [system:masters]}"})
+    _, report = inventory(krmkit, bootstrap() | {"clusters/prod/auth.yaml": mapping})
+    assert [gap["file"] for gap in report["notCovered"] if "IAM" in gap["why"]] == ["clusters/prod/auth.yaml"]

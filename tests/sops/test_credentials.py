@@ -193,4 +193,4 @@ def test_a_secret_s_name_counts_by_all_of_its_words(values, grade):
 def test_a_value_is_named_by_its_holder_or_by_the_text_before_it(values, grade):
     item = release(values)
     assert grade_of(item) == grade
-    assert all(value.text not in str(masked(item)) for value in clear_values(item))
+    assert all(value.text not in masked(item, None, is_new=True) for value in clear_values(item))

@@ -9,7 +9,7 @@ from krmkit.model.gap import Gap
 
 from .applied import Applied, applied_objects
 from .grants import LazyLocation, RoleRef, Subject
-from .roles import PolicyRule, Roles, powers_of
+from .roles import PolicyRule, Roles
 
 
 class Access(NamedTuple):
@@ -66,7 +66,7 @@ def subject_of(entry: View, namespace: str) -> Subject:
 def _access_of(binding: Applied, roles: Roles) -> Iterator[Access]:
     role, namespace = role_of(binding.item), binding.namespace
     rules = roles.rules_of(role, namespace)
-    powers = powers_of(rules or frozenset(), namespace)
+    powers = roles.powers_of(rules or frozenset(), namespace)
     for number, entry in enumerate(binding.item.each("subjects")):
         at = binding.at.at("subjects", number)
         yield Access(subject_of(entry, namespace), role, namespace, binding, at, rules, powers)

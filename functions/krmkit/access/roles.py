@@ -70,7 +70,7 @@ def _built_in(*requests: Request, into: str = "", gathers: str = "") -> Role:
     )
 
 
-# Kubernetes' own ClusterRoles, with only the rules that `powers_of` asks about. Its other `system:` roles have none.
+# Kubernetes' own ClusterRoles, with only the rules that `_powers_of` asks about. Its other `system:` roles have none.
 _BUILT_IN = {
     "cluster-admin": _built_in(Request("*", "*", "*")),
     "admin": _built_in(gathers="admin"),
@@ -84,7 +84,7 @@ _BUILT_IN = {
 _BUILT_IN_ROLE = ("kube-system", "extension-apiserver-authentication-reader")
 
 
-def powers_of(rules: frozenset[PolicyRule], namespace: str) -> tuple[str, ...]:
+def _powers_of(rules: frozenset[PolicyRule], namespace: str) -> tuple[str, ...]:
     """Return what makes these rules an administrator's there: wildcard, admin, bind, escalate or impersonate."""
 
     def allows(request: Request) -> bool:
@@ -129,6 +129,18 @@ class Roles:
             roles = (self._roles[one] for one in reached)
             self._rules[key] = frozenset(rule for role in roles if not role.selectors for rule in role.rules)
         return self._rules[key]
+
+    def powers_of(self, rules: frozenset[PolicyRule], namespace: str) -> tuple[str, ...]:
+        """Return the rules' powers. Leave to bind one of the repository's roles counts if that role has any."""
+        named = {name for rule in rules if {"bind", "*"} & {*rule.verbs} for name in rule.names} - _BUILT_IN.keys()
+        bindable = (
+            self.rules_of(RoleRef(kind, name), namespace)
+            for name in named
+            for kind in ("Role", "ClusterRole")
+            if any(rule.allows(Request("bind", RBAC_GROUP, f"{kind.lower()}s", name)) for rule in rules)
+        )
+        can_bind = any(_powers_of(other or frozenset(), namespace) for other in bindable)
+        return _powers_of(rules, namespace) or ("bind",) * can_bind
 
     def _selected(self, selectors: tuple[LabelMatcher, ...]) -> list[tuple[str, str]]:
         candidates = (key for key in self._roles if key[0] == EVERYWHERE) if selectors else ()

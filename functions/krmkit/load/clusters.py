@@ -205,7 +205,9 @@ def _distinct(candidates: Sequence[Candidate], clusters: set[str]) -> list[Candi
         key: object = candidate
         with suppress(KrmError):
             facts = describe(definition, [part.item for part in candidate.parts])
-            if is_fragment and not (facts.pods or facts.services):
+            # An Ansible inventory may state the cluster's logins, and no range.
+            has_logins = len(candidates) == 1 and definition.kind_name == "k3s" and definition.item.may_contain("oidc-")
+            if is_fragment and not (facts.pods or facts.services or has_logins):
                 continue
             # Two clusters often have a tool's default name and ranges.
             is_clear = len(clusters) == 1 or not clusters.isdisjoint(definition.aliases)

@@ -25,7 +25,7 @@ def pair(
     entries = [entry for cluster in clusters for entry in cluster.entries]
     names = {cluster.name for cluster in clusters}
     free = free_among(candidates, clusters)
-    examples = {one for one in free if not one.is_applied and is_example(one.file, [*entries, *names])}
+    examples = {one for one in free if not one.is_applied and is_example(_telling_path(one), [*entries, *names])}
     free = [one for one in free if one not in examples]
     by_alias: dict[str, list[Candidate]] = {}
     for candidate in free:
@@ -60,6 +60,13 @@ def pair(
         is_plain = only.definition.name in ("", "kubernetes") and only.file.count("/") < 2
         rest[0].is_paired_by_default = not is_plain or len(clusters) > 1
     return examples | foreign
+
+
+def _telling_path(candidate: Candidate) -> str:
+    """Return the path by which a definition may be an example. Omni calls each real one a template."""
+    folder, name = os.path.split(candidate.file)
+    item = candidate.definition.item
+    return os.path.join(folder, name.replace("template", "")) if item.kind and not item.api_version else candidate.file
 
 
 def _is_filed_alike(file: str, other: str) -> bool:

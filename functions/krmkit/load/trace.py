@@ -10,7 +10,6 @@ from krm_sdk import Document, KrmError, Location
 from krmkit.kube.key_path import KeyPath
 from krmkit.model.resource import Resource, Unit
 
-from .charts.tracing import is_made_in_a_loop, line_in_template, values_behind
 from .kustomize.fields import Built, Mirror, in_manifest, in_patch, is_for, names_before, value_of
 from .source_fields import ParsedFiles, SourceField
 
@@ -43,6 +42,8 @@ def trace(resource: Resource, at: Location, files: ParsedFiles) -> Location:
 
 def _in_chart(resource: Resource, path: KeyPath, at: Location, files: ParsedFiles) -> Location:
     """Return the place of a rendered field: in a patch, in the values, in its template, or where its chart is named."""
+    from .charts.tracing import is_made_in_a_loop, line_in_template, values_behind
+
     built, declaration = _built(resource, files)._replace(file=""), resource.unit and resource.unit.declared_by
     for field in built.fields(path, files, _managers_patches(resource, built, path, files)):
         if resource.item.has(*path):
@@ -87,6 +88,8 @@ def source_fields(
 
 def _in_values(resource: Resource, path: KeyPath, files: ParsedFiles) -> Iterator[SourceField]:
     """Yield the values that are a rendered field's whole text."""
+    from .charts.tracing import values_behind
+
     for holder, view in values_behind(resource, path, files):
         outer, *inner = view.location.paths or [()]
         for field in source_fields(holder, outer, files) if value_of(view) == value_of(resource.item.at(*path)) else ():

@@ -76,6 +76,8 @@ def unseen_access(cluster: Cluster) -> Iterator[Gap]:
     for item in (resource.item for resource in cluster.resources):
         if item.kind in _SOURCES_OF_BINDINGS:
             yield Gap(why="a controller makes bindings from it", at=item.location)
+        elif item.name == "aws-auth" and item.may_contain("system:masters"):
+            yield Gap(why="it makes IAM identities administrators, through system:masters", at=item.location)
         elif is_ciphertext(item.kind):
             yield Gap(why="it is wholly encrypted, and may be a binding", at=Location(file=item.source, line=1))
     for name in dict.fromkeys(chart.name for chart in cluster.unrendered_charts if chart.name):
