@@ -129,6 +129,10 @@ class Root:
         parts = path[len(self.path) :].strip(os.sep).split(os.sep)
         return ".git" in parts or any("/".join(parts[:depth]) in self.ignored for depth in range(1, len(parts) + 1))
 
+    def holds(self, path: str) -> bool:
+        """Return whether a manager gets the file or folder that is at this absolute path."""
+        return not self.hides(path)
+
     def read(self, path: str, at: Location | None = None, *, limit: int = MAX_INPUT_BYTES) -> bytes:
         real = self.resolve(path, at)
         try:

@@ -2,7 +2,7 @@
 
 import yaml
 
-from tests.check.harness import application, bootstrap, config_map, manifest, source, unit
+from tests.check.harness import URL, application, bootstrap, check, config_map, manifest, source, unit
 from tests.cli.samples import write
 
 CIPHERTEXT = "ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]"
@@ -59,3 +59,50 @@ def test_a_repository_with_nothing_to_build_is_an_error(krmkit):
     done = build(krmkit, {"README.md": "hello"})
     assert (done.status, done.out) == (1, "")
     assert "found nothing" in done.err
+
+
+def test_an_object_gets_the_namespace_of_its_application(krmkit):
+    app = application("web", path="web").replace("    server:", "    namespace: shop\n    server:")
+    objects = manifest("v1", "Service", "a", None) + manifest("v1", "Namespace", "b", None) + config_map("c")
+    done = build(krmkit, {"argo/web.yaml": app, "web/a.yaml": objects})
+    spaces = {name: one["metadata"].get("namespace") for name, one in done.objects.items()}
+    assert spaces == {"Service/a": "shop", "Namespace/b": None, "ConfigMap/c": "flux-system"}
+
+
+def test_a_later_source_overrides_an_earlier_ones_object(krmkit):
+    app = application("web", {"repoURL": URL, "path": "base"}, {"repoURL": URL, "path": "own"})
+    files = {"base/a.yaml": config_map("a", k=1) + config_map("b"), "own/a.yaml": config_map("a", k="last")}
+    done = build(krmkit, files | {"argo/web.yaml": app})
+    assert (done.out.count("kind: ConfigMap"), done.objects["ConfigMap/a"]["data"]) == (2, {"k": "last"})
+    assert check(krmkit, {}).errors == []
+
+
+def test_a_hydrators_dry_source_is_built(krmkit):
+    hydrator = {"drySource": {"repoURL": URL, "path": "web"}, "syncSource": {"targetBranch": "live", "path": "out"}}
+    spec = {"destination": {"name": "in-cluster"}, "sourceHydrator": hydrator}
+    app = manifest("argoproj.io/v1alpha1", "Application", "web", "argocd", spec=spec)
+    assert list(build(krmkit, {"argo/web.yaml": app, "web/a.yaml": config_map("a")}).objects) == ["ConfigMap/a"]
+
+
+def test_an_applications_remote_component_is_a_gap(krmkit):
+    app = application("web", path="web", kustomize={"components": ["https://git.example.com/parts.git//tls"]})
+    files = {"argo/web.yaml": app, "web/kustomization.yaml": "resources: [a.yaml]", "web/a.yaml": config_map("a")}
+    done = build(krmkit, files)
+    assert (done.status, list(done.objects)) == (0, ["ConfigMap/a"])
+    assert "not covered: a part of web: this remote base is not fetched" in done.err
+
+
+def test_a_resource_sets_objects_are_printed(krmkit):
+    spec = {"inputs": [{"team": "a"}, {"team": "b"}], "resourcesTemplate": config_map("<< inputs.team >>")}
+    files = {"clusters/prod/set.yaml": manifest("fluxcd.controlplane.io/v1", "ResourceSet", "teams", spec=spec)}
+    assert {"ConfigMap/a", "ConfigMap/b", "ResourceSet/teams"} <= build(krmkit, bootstrap() | files).objects.keys()
+
+
+def test_what_flux_drops_for_being_no_text_is_left_out_with_a_warning(krmkit):
+    labelled = "---\napiVersion: v1\nkind: Service\nmetadata:\n  name: a\n  labels:\n    app: a\n    v: ${N}\n"
+    settings = {"postBuild": {"substitute": {"E": "", "N": "1"}}, "commonMetadata": {"labels": {"team": "x"}}}
+    files = {"clusters/prod/web.yaml": unit("web", "./web", **settings), "web/a.yaml": config_map("${E}") + labelled}
+    done = build(krmkit, bootstrap() | files)
+    assert (done.status, "kind: ConfigMap" in done.out) == (0, False)
+    assert done.objects["Service/a"]["metadata"]["labels"] == {"team": "x"}
+    assert ("drops a ConfigMap" in done.err, "drops the labels of Service/a" in done.err) == (True, True)

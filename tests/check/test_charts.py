@@ -19,7 +19,7 @@ from tests.check.charts import (
     release,
     secret,
 )
-from tests.check.harness import PODS, URL, WRONG, application, check, commit, config_map, definition, manifest
+from tests.check.harness import PODS, URL, WRONG, application, check, commit, config_map, definition, manifest, source
 from tests.cli.samples import write
 from tests.rigs.sops import encrypt
 from tests.rigs.tools import require
@@ -319,3 +319,44 @@ def test_diff_renders_anew_when_an_optional_values_file_is_removed(krmkit):
     Path("repo/envs/prod.yaml").unlink()
     (cluster,) = json.loads(krmkit("diff", "HEAD", "repo", "--format", "json").out)["clusters"]
     assert [(one["change"], one["kind"]) for one in cluster["objects"]] == [("changed", "ConfigMap")]
+
+
+def test_a_release_gets_only_what_its_source_holds(krmkit):
+    files = release() | chart(settings=SETTINGS, draft='{{ fail "unfinished" }}')
+    assert check(krmkit, files | {".sourceignore": "draft.yaml\n"}).errors == []
+    done = check(krmkit, {".sourceignore": "/*\n!/clusters/\n"})
+    assert done.lines == [("clusters/prod/shop.yaml", "chart: ./charts/shop")]
+    assert ".sourceignore:1 leaves it out" in done.said
+
+
+def test_a_charts_path_stops_at_the_root_of_its_source(krmkit):
+    files = {name: text.replace("./charts", "../charts") for name, text in release().items()}
+    done = check(krmkit, files | chart())
+    assert (done.errors, done.covered["units"]) == ([], 2)
+
+
+def test_the_old_patches_of_a_post_renderer_are_applied(krmkit):
+    head = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "shop", "namespace": "flux-system"}}
+    operations = [{"op": "add", "path": "/data/second", "value": "b"}]
+    patches = {
+        "patchesStrategicMerge": [head | {"data": {"first": "a"}}],
+        "patchesJson6902": [{"target": {"version": "v1", "kind": "ConfigMap", "name": "shop"}, "patch": operations}],
+    }
+    files = release(postRenderers=[{"kustomize": patches}])
+    write({name: text.replace("io/v2", "io/v2beta1") for name, text in files.items()} | chart(), "repo")
+    printed = krmkit("build", "repo").out
+    assert "  first: a\n  second: b\n" in printed
+
+
+def test_a_chart_that_is_not_here_says_which_flag_would_render_it(krmkit):
+    needs = "dependencies: [{name: db, version: 1.0.0, repository: 'https://charts.example.com'}]\n"
+    apps = application("web", repoURL="https://charts.example.com", chart="web") + application("db", path="db")
+    files = {"apps.yaml": apps, "db/Chart.yaml": f"apiVersion: v2\nname: db\nversion: 1.0.0\n{needs}"}
+    asking = {gap["what"] for gap in check(krmkit, files).not_covered if "--enable-helm" in json.dumps(gap)}
+    assert asking == {"the chart of Application/argocd/web", "the chart of Application/argocd/db"}
+
+
+def test_a_releases_chart_in_another_repository_asks_for_a_checkout(krmkit):
+    files = release(chart={"spec": {"chart": "shop", "sourceRef": {"kind": "GitRepository", "name": "team"}}})
+    done = check(krmkit, files | {"clusters/prod/team.yaml": source("team", "https://git.example.com/team.git")})
+    assert "--source team=DIR" in json.dumps(done.not_covered)

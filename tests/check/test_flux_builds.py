@@ -8,7 +8,7 @@ import yaml
 from krm_sdk import KrmError, KubeObject
 from krmkit.kube.flux_controller import controllers_among
 from krmkit.load.flux.artifacts import GeneratedArtifact, artifact_files
-from krmkit.load.flux.source_artifact import Packing, SourceArtifact
+from krmkit.load.source_artifact import Packing, SourceArtifact
 from krmkit.root import Root
 from tests.check.harness import URL, bootstrap, check, config_map, manifest, source, unit
 from tests.cli.samples import write

@@ -107,6 +107,9 @@ def test_check_takes_a_rendered_folder_and_not_its_sources(krmkit):
     assert "build/edited-output" not in str(check(krmkit, {}).found)
     rendered.write_text(flannel(WRONG))
     assert ("build/edited-output", "rendered/c1/cni.yaml", 1) in check(krmkit, {}).found
+    done = check(krmkit, {"rendered/c1/extra.yaml": POD, "rendered/c1/notes.txt": "mine"})
+    edited = [file for rule, file, _ in done.found if rule == "build/edited-output"]
+    assert edited == ["rendered/c1/cni.yaml", "rendered/c1/extra.yaml"]
 
 
 def test_a_listed_step_reads_nothing_outside_the_repository(krmkit):

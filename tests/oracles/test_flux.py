@@ -8,8 +8,8 @@ from random import Random
 import pytest
 
 from krm_sdk import KubeObject
-from krmkit.load.flux.source_artifact import SourceArtifact, packing_of
 from krmkit.load.flux.substitution import BadExpression, required_variables, substitute
+from krmkit.load.source_artifact import SourceArtifact, packing_of
 from krmkit.root import Root
 from tests.check.harness import commit
 from tests.cli.samples import write

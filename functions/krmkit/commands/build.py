@@ -9,7 +9,7 @@ from krmkit.load.signals import unwinding_on_signals
 from krmkit.load.source_fields import ParsedFiles
 from krmkit.load.trace import trace
 from krmkit.model.cluster import Cluster
-from krmkit.report.build_output import as_stream, remarks
+from krmkit.report.build_output import applied_objects, as_stream, remarks
 from krmkit.report.terminal import progress, report, show
 from krmkit.root import confined_to
 from krmkit.rules.masking import without_secret_variables
@@ -26,9 +26,11 @@ def build_command(options: Namespace) -> int:
     with confined_to(root):
         outcome = run_rules(cluster, ["build", "coverage/not-followed"], trace=partial(trace, files=ParsedFiles(root)))
         outcome.extend(run_rules(Cluster(repository=followed.repository), ["coverage/nothing-found"]))
+    objects, dropped = applied_objects(cluster)
+    outcome.findings += dropped
     outcome = without_secret_variables(outcome, cluster.units)
     progress("")
-    show(as_stream(cluster.units))
+    show(as_stream(objects))
     report(remarks(outcome))
     return int(any(finding.severity == "error" for finding in outcome.findings))
 

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 from krmkit.kube import ARGO, FLUX_KUSTOMIZE
 
-from .argo.apps_chart import APPS_CHART
 from .builds import DEFAULT_NAMESPACE
 from .chart_units import chart_unit
-from .charts.plans import Plan, ValuesFile
+from .charts.plans import APPS_CHART, Plan, ValuesFile
 from .checkout import Checkout, is_shelved, normal_path
 from .folders import CHART_FILE
 from .planned_units import PlannedUnit

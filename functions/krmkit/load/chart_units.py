@@ -14,16 +14,17 @@ from krmkit.root import Root
 
 from .builds import Build, Options
 from .charts.contents import gaps_of, named_from_root, rendered_objects, values_file
-from .charts.dependencies import add_dependencies, unpack_onto_stage
+from .charts.dependencies import NOT_FETCHED, add_dependencies, unpack_onto_stage
 from .charts.files import Release, check_releases
 from .charts.made_up import built_with_made_up, may_vary
-from .charts.plans import Plan
+from .charts.plans import APPS_CHART, Plan
 from .charts.staging import VALUES_FILE, copy_chart, needs_decrypting, require_helm, stage_values
 from .charts.templates import by_template, render
 from .checkout import Checkout
 from .folders import CHART_FILE
 from .kustomize.build import build_kustomization
 from .planned_units import Contents, PlannedUnit
+from .source_artifact import SourceArtifact
 from .stage import Stage
 from .workspace import Workspace
 
@@ -51,16 +52,26 @@ def chart_contents(name: str, plan: Plan, values: list[GivenValues], checkout: C
     if own and not root.has(own[0]):
         raise KrmError(f"the repository has no chart at {chart}", advice="correct the path")
     given = [one.path for one in plan.files if not one.is_in_chart]
+    artifact = SourceArtifact(root.of_source(plan.source[0]), plan.source[1]) if plan.source else None
+    if artifact:
+        for path in (*own[:1], *given):
+            artifact.resolve(path)
     files = list(dict.fromkeys(map(os.path.normpath, [*own, *given])))
     single = {one.path for one in plan.files if one.name}
     companions = [values_file(root, path) for path in files if path not in single]
     label = os.path.basename(chart) if isinstance(chart, str) else chart.name if chart else ""
     unrendered = Contents([], files, [], companions, [UnrenderedChart(label, plan.namespace)])
-    if chart is None or not (checkout.fetch_chart or (own and _has_templates(checkout, str(chart)))):
+    if chart is None:
         return unrendered
+    if not (checkout.fetch_chart or (own and _has_templates(checkout, str(chart)))):
+        # The values of argocd-apps say all that it makes.
+        if label == APPS_CHART or (own and not _has_dependencies(checkout, str(chart))):
+            return unrendered
+        why = "it is remote, so only its values were checked"
+        return unrendered._replace(gaps=[Gap(what=f"the chart of {name}", why=why, advice=NOT_FETCHED)])
     in_files = [GivenValues.of_file(item) for item in companions[bool(own) :]]
     # A chart of another repository, which the user has named, is confined to that one.
-    root = root.holder_of(str(chart))
+    root = artifact or root.holder_of(str(chart))
     options = Options(root, runs_helm=True, fetch_chart=checkout.fetch_chart, has_lookup=plan.has_lookup)
     try:
         built = built_with_made_up(partial(_build, checkout, plan, [*in_files, *values]), options)
@@ -86,6 +97,11 @@ def _has_templates(checkout: Checkout, folder: str) -> bool:
     """Return whether a chart's folder holds more than settings for remote dependencies."""
     has_parts = any(checkout.root.is_folder(f"{folder}/{name}") for name in ("templates", "crds", "charts"))
     return has_parts or b"file://" in checkout.read(os.path.normpath(f"{folder}/{CHART_FILE}"))
+
+
+def _has_dependencies(checkout: Checkout, folder: str) -> bool:
+    files = (os.path.normpath(f"{folder}/{name}") for name in (CHART_FILE, "requirements.yaml"))
+    return any(b"repository" in checkout.read(file) for file in files if checkout.root.is_file(file))
 
 
 def _build(checkout: Checkout, plan: Plan, values: list[GivenValues], options: Options) -> Build:

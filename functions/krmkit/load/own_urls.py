@@ -14,6 +14,9 @@ from .checkout import SYNC_FILE, Checkout, normal_path, normal_url, revision_of
 
 
 def argo_sources(application: View) -> list[View]:
+    """Return what an Application builds. A hydrator builds its dry source, and commits that for the sync."""
+    if (dry := application.at("spec", "sourceHydrator", "drySource")).is_map():
+        return [dry]
     return application.each("spec", "sources") or [application.at("spec", "source")]
 
 

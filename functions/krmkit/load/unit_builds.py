@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from krm_sdk import Document, KrmError, KubeObject, Location, Result
-from krmkit.kube.kustomization import entries_of
+from krmkit.kube.kustomization import entries_of, is_remote
 from krmkit.root import Root
 
 from .builds import Build, FetchChart, Options, RunSteps
@@ -44,7 +44,7 @@ class Additions(NamedTuple):
 
     def merged(self, folder: str, exists: Callable[[str], bool]) -> dict[str, Any]:
         """Return the fields with the components, for the folder at this absolute path."""
-        components = [os.path.normpath(os.path.join(folder, path)) for path in self.components]
+        components = [one if is_remote(one) else os.path.normpath(os.path.join(folder, one)) for one in self.components]
         components = [path for path in components if not self.ignores_missing_components or exists(path)]
         return {**self.fields, **({"components": components} if components else {})}
 
@@ -88,7 +88,8 @@ def build_unit(root: Root, options: Options, folder: str, plan: Plan, names: Map
         built = built_with_made_up(build, options) if entries or fields else Build(start)
     except KrmError as error:
         raise type(error).from_results(map(relative, error.results)) from None
-    gaps = [replace(gap, at=place(gap.at), what=f"{name_of(gap.at.file)}:{gap.at.line}") for gap in built.left_out]
+    gaps = [replace(gap, at=place(gap.at)) for gap in built.left_out]
+    gaps = [replace(gap, what=f"{gap.at.file}:{gap.at.line}" if gap.at.file else f"a part of {folder}") for gap in gaps]
     return Contents(
         [(item, name_of(built.origins[item.source].file or start)) for item in built.objects],
         [name_of(file) for file in built.files],

@@ -17,7 +17,7 @@ from krmkit.model.resource import Resource, Unit, Variable, Variables
 from .argo.application_sets import expand_set
 from .argo.apps_chart import declared_in_values
 from .argo.cluster_secrets import is_cluster_secret
-from .argo.units import argo_units
+from .argo.units import argo_units, drop_overridden
 from .checkout import FLUX_OPERATOR, Checkout, declares_unit, normal_path, normal_url, url_of
 from .cluster_names import names_of
 from .flux.artifacts import artifacts_of
@@ -171,6 +171,7 @@ class Walk:
                 *filter(View.has, added),
                 *declaration.item.find("spec.path"),
                 *declaration.item.find("spec.source.path"),
+                *declaration.item.find("spec.sourceHydrator.drySource.path"),
                 *declaration.item.find("spec.chart.spec.chart"),
             ]
             path = next(iter(paths), None)
@@ -278,6 +279,7 @@ class Walk:
             # Despite these, what the rest of it declares is still followed.
             self._report(tree, unit.name, unit.declared_by, [KrmError.from_results([one]) for one in built.faults])
             unit.resources, unit.is_built = objects, len(tree.failures) == failures
+            drop_overridden(tree.units, unit)
             unit.remote_entries, unit.dropped_fields = built.remote_entries, built.dropped_fields
             unit.companions = [Resource(item.copy(), item.source) for item in built.companions]
             unit.unrendered_charts = built.unrendered_charts
@@ -335,7 +337,8 @@ class Walk:
                 if unit := release_unit(release, home, self._checkout, self.urls, partial(self._find, tree, home)):
                     self._add(tree, unit)
             except GapError as error:
-                self._note_gap(tree, f"the chart of {release.item.location}", error.results[0].problem, release)
+                cause = error.results[0]
+                self._note_gap(tree, f"the chart of {release.item.location}", cause.problem, release, cause.advice)
 
     def _replace_entry(self, tree: Tree, entry: Unit, own: Resource, objects: list[Resource]) -> None:
         """Replace an entry folder's unit with that of the Kustomization in it, whose settings Flux applies it with."""

@@ -9,10 +9,10 @@ from krmkit.kube import ARGO
 from krmkit.kube.scalars import value_of
 from krmkit.model.resource import GivenValues, Resource, Unit
 
+from ..charts.plans import APPS_CHART
 from ..folders import CHART_FILE
 from .merging import merge_patch
 
-APPS_CHART = "argocd-apps"
 _KINDS = {"applications": "Application", "applicationsets": "ApplicationSet"}
 # The keys of an entry that go into `metadata`.
 _METADATA = {

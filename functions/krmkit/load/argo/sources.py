@@ -69,7 +69,7 @@ def known_part(written: View, declaration: Resource) -> tuple[View, bool]:
     """
     start = written.field_path
     unknown = [path[len(start) :] for path in declaration.unknown if path[: len(start)] == start[: len(path)]]
-    unknown += [()] * any(("spec", key) in declaration.unknown for key in ("source", "sources"))
+    unknown += [()] * any(("spec", key) in declaration.unknown for key in ("source", "sources", "sourceHydrator"))
     options = [path for path in unknown if path[:1] in (("kustomize",), ("helm",))]
     place = declaration.item.at("spec", "destination")
     is_template = "{{" in str([written.get("path"), written.get("repoURL"), place.get("name"), place.get("server")])

@@ -1,14 +1,14 @@
 """The units that an Argo CD Application declares: one for each source."""
 
 import os
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 
 import msgspec
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.model.gap import Gap, GapError
-from krmkit.model.resource import GivenValues, Resource
+from krmkit.model.resource import GivenValues, Resource, Unit
 
 from ..builds import DEFAULT_NAMESPACE
 from ..chart_units import chart_contents
@@ -117,6 +117,22 @@ def _built(build: Callable[[], Contents], also_read: list[str], *, is_doubtful: 
         ]
         built = built._replace(faults=[], gaps=built.gaps + gaps)
     return built._replace(files=[*built.files, *also_read])
+
+
+def drop_overridden(units: Sequence[Unit], built: Unit) -> None:
+    """Remove each object that a later source of this unit's Application has too. Argo CD applies only the last."""
+    application = built.declared_by
+    if application is None or not application.item.is_list("spec", "sources"):
+        return
+    default = application.item.get_text("spec", "destination", "namespace") or ""
+
+    def key(item: KubeObject) -> tuple[str, ...]:
+        return item.group, item.kind, "" if item.is_cluster_scoped else item.namespace or default, item.name
+
+    later: set[tuple[str, ...]] = set()
+    for unit in (one for one in reversed(units) if one.declared_by is application):
+        unit.resources[:] = [one for one in unit.resources if key(one.item) not in later]
+        later.update(key(one.item) for one in unit.resources if one.item.name)
 
 
 def entry_unit(folder: str, checkout: Checkout) -> PlannedUnit:

@@ -64,7 +64,7 @@ def _documents(work: Workspace, chart: str, extension: str) -> list[tuple[str, D
     return [
         (name, Document.parse(work.read(path, "setting"), source=work.build.name_of(path)))
         for name, path in files.items()
-        if not (root and root.hides(path))
+        if not root or root.holds(path)
     ]
 
 

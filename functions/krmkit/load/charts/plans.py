@@ -5,6 +5,10 @@ from typing import NamedTuple
 from krm_sdk import KrmError, KubeObject, View
 
 from ..builds import DEFAULT_NAMESPACE, DEFAULT_RELEASE, RemoteChart
+from ..source_artifact import Packing
+
+# Argo CD's chart of Applications, whose values are read without fetching it.
+APPS_CHART = "argocd-apps"
 
 
 class ValuesFile(NamedTuple):
@@ -38,6 +42,8 @@ class Plan(NamedTuple):
     has_lookup: bool = False
     # For each pass of kustomize over the output, the fields of its kustomization, as YAML.
     post_renderers: tuple[str, ...] = ()
+    # For a chart that Flux takes from an artifact of the repository: the folder of that source, and its packing.
+    source: tuple[str, Packing] | None = None
 
 
 def is_values(document: View) -> bool:

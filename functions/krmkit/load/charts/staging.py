@@ -65,7 +65,7 @@ def copy_chart(work: Workspace, chart: str, at: Location, target: str = "") -> N
             path = os.path.join(folder, name)
             # Links can repeat a folder without end, so even an empty entry has a cost.
             budget -= 4096
-            if work.options.root and work.options.root.hides(path):
+            if work.options.root and not work.options.root.holds(path):
                 continue
             if os.path.isdir(path):
                 folders.append((path, (*above, real)))

@@ -11,7 +11,7 @@ from krmkit.globs import go_pattern, matches_by_segment
 from krmkit.model.gap import GapError
 
 from ..checkout import Checkout
-from .source_artifact import SourceArtifact
+from ..source_artifact import SourceArtifact
 
 _CAPTURE = re.compile(r"\{(\w+)\}")
 

@@ -18,9 +18,9 @@ from ..builds import Options
 from ..folders import kept_kustomization, walk
 from ..ignore_patterns import DEFAULTS, parse_pattern
 from ..planned_units import Contents
+from ..source_artifact import KEEPS_ALL, Packing, SourceArtifact
 from ..unfetched import is_unfetched_submodule
 from ..unit_builds import Additions, build_unit
-from .source_artifact import KEEPS_ALL, Packing, SourceArtifact
 
 # What Flux copies into the folder's kustomization, by its name in each.
 _COPIED = {"targetNamespace": "namespace"} | {

@@ -1,6 +1,7 @@
 """The unit that renders a HelmRelease's chart, as helm-controller would."""
 
 import hashlib
+import os
 import re
 from collections.abc import Callable
 
@@ -18,8 +19,10 @@ from ..charts.plans import Plan, ValuesFile, is_values, yaml_of
 from ..checkout import Checkout, normal_path, normal_url
 from ..own_urls import require_this_revision
 from ..planned_units import PlannedUnit
+from ..source_folders import outside_advice
 from ..unfetched import is_unfetched_submodule
-from .units import Finder, remote_cluster
+from .builds import additions_of
+from .units import Finder, packing_for, remote_cluster
 
 _LONGEST_NAME = 53
 _UNKNOWN_VARIABLE = "a variable in them is encrypted, or defined outside the repository"
@@ -39,20 +42,29 @@ def release_unit(release: Resource, home: str, checkout: Checkout, urls: set[str
     is_apart = spec.get("chartRef", "kind") == "HelmChart"
     settings = follow(spec.at("chartRef")).at("spec") if is_apart else spec.at("chart", "spec")
     chart: str | RemoteChart
-    if top := _top(settings.at("sourceRef"), release, checkout, urls):
-        chart = normal_path(f"{top}/{settings.get_str('chart', default='')}")
+    reference, source = settings.at("sourceRef"), None
+    kind, name = (reference.get_str(key, default="") for key in ("kind", "name"))
+    if top := _top(reference, release, checkout, urls):
+        chart = _below(top, settings.get_str("chart", default=""))
         if checkout.root.is_file(chart) or is_unfetched_submodule(checkout.root.absolute(chart)):
             raise GapError("its chart is an archive, or a submodule that is not checked out")
-        kind, name = (settings.get_str("sourceRef", key, default="") for key in ("kind", "name"))
+        held = find(kind, reference.get_str("namespace") or namespace, name)
+        written = checkout.flux_sources.get((kind, name), [])
+        found = held.item if held else written[0] if len(written) == 1 else None
+        if (found and found.get("spec", "include")) or not checkout.root.is_folder(top):
+            raise GapError("its chart's source includes other repositories, or is not in this checkout")
+        source = top, packing_for(reference, found, checkout.root.of_source(top), checkout)
         for _, revision in sorted(checkout.source_revisions.get((kind, name), ())):
             require_this_revision(revision, chart, checkout)
+    elif kind == "GitRepository" and checkout.urls_of(kind, name):
+        raise GapError("its source is another repository", advice=outside_advice(name))
     elif checkout.fetch_chart:
         chart = _remote(spec, settings, follow)
     else:
         return None
     is_remote, is_optional = not isinstance(chart, str), settings.get_bool("ignoreMissingValuesFiles", default=False)
     paths = [*filter(None, [settings.get_str("valuesFile")]), *map(str, settings.get_list("valuesFiles"))]
-    files = [ValuesFile(normal_path(f"{top or '.'}/{path}"), is_remote, is_optional) for path in paths]
+    files = [ValuesFile(_below(top or ".", path), is_remote, is_optional) for path in paths]
     plan = Plan(
         chart,
         _release_name(item),
@@ -62,7 +74,8 @@ def release_unit(release: Resource, home: str, checkout: Checkout, urls: set[str
         includes_crds=spec.get("install", "crds") != "Skip" and not spec.get("install", "skipCRDs"),
         validates=not any(spec.get(action, "disableSchemaValidation") for action in ("install", "upgrade")),
         has_lookup=True,
-        post_renderers=_post_renderers(spec),
+        post_renderers=_post_renderers(item),
+        source=source,
     )
     plan, values = _with_values(plan, release, lambda kind, name: find(kind, namespace, name))
     if _has_unknown_variable(release, f"{chart} {plan.release} {plan.namespace} {paths}"):
@@ -74,6 +87,11 @@ def release_unit(release: Resource, home: str, checkout: Checkout, urls: set[str
     # A remote chart reads no folder of the repository.
     unit.folder = release.file if is_remote else unit.folder
     return unit
+
+
+def _below(top: str, path: str) -> str:
+    """Return a source's path from the repository's root. Flux stops a `..` at the source's root."""
+    return normal_path(top + os.path.normpath("/" + path))
 
 
 def _top(reference: View, release: Resource, checkout: Checkout, urls: set[str]) -> str | None:
@@ -111,11 +129,12 @@ def _release_name(item: KubeObject) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
 
 
-def _post_renderers(spec: View) -> tuple[str, ...]:
-    passes: list[dict[str, object]] = []
+def _post_renderers(release: KubeObject) -> tuple[str, ...]:
+    spec, passes = release.at("spec"), list[dict[str, object]]()
     for settings in spec.find("postRenderers.*.kustomize"):
-        fields = ("patches", "images", "patchesStrategicMerge", "patchesJson6902")
-        passes.append({key: settings.at(key) for key in fields if settings.get(key)})
+        # Its fields are some of a Kustomization's, and lost the old patches at v2 as those did at v1.
+        added = additions_of(settings, "v1" if release.version == "v2" else release.version).fields
+        passes.append({key: added[key] for key in added if key.startswith(("patches", "images"))})
     if labels := spec.get("commonMetadata", "labels"):
         passes.append({"labels": [{"pairs": labels}]})
     return tuple(KubeObject(fields).to_yaml() for fields in passes if fields)

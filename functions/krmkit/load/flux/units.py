@@ -14,12 +14,12 @@ from krmkit.root import Root
 from ..checkout import Checkout, is_within, normal_path, revision_of, url_of
 from ..own_urls import require_this_revision
 from ..planned_units import NotYet, PlannedUnit
+from ..source_artifact import Packing, SourceArtifact, packing_of
 from ..source_folders import outside_advice
 from .artifacts import artifact_files, artifacts_of
 from .bootstraps import sync_folder
 from .builds import additions_of, build_from_copies, build_from_source
 from .instances import synced_spec
-from .source_artifact import Packing, SourceArtifact, packing_of
 
 # Given a kind, a namespace and a name.
 Finder = Callable[[str, str, str], Resource | None]
@@ -93,7 +93,7 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
             if top is None or not checkout.root.is_folder(top) or (found and found.get("spec", "include")):
                 return None
             root = checkout.root.of_source(top)
-            return SourceArtifact(root, _packing(aliases[alias], found, root, checkout))
+            return SourceArtifact(root, packing_for(aliases[alias], found, root, checkout))
 
         try:
             files = artifact_files(artifacts[0], source_of)
@@ -116,7 +116,7 @@ def flux_unit(declaration: Resource, home: str, checkout: Checkout, urls: set[st
         if found and found.get("spec", "include"):
             raise GapError("its source includes other repositories")
         require_this_revision(revision_of(found) if found else "", folder, checkout)
-        packing = _packing(reference, found, root := checkout.root.of_source(top), checkout)
+        packing = packing_for(reference, found, root := checkout.root.of_source(top), checkout)
         build = partial(build_from_source, checkout.root, root, packing, folder, additions)
         recipe += [packing, top]
     return PlannedUnit(
@@ -162,12 +162,12 @@ def _entry_packing(folder: str, instances: list[View], checkout: Checkout) -> Pa
                     reference = item.at("spec", "sourceRef")
                     key = reference.get_str("kind", default=""), reference.get_str("name", default="")
                     beside = (one for one in checkout.flux_sources.get(key, ()) if is_within(one.source, folder))
-                    return _packing(reference, next(beside, None), checkout.root, checkout)
+                    return packing_for(reference, next(beside, None), checkout.root, checkout)
     # Nothing says that Flux reads it from git.
     return packing_of("", None, checkout.root, checkout.ignore_files)
 
 
-def _packing(reference: View, source: KubeObject | None, root: Root, checkout: Checkout) -> Packing:
+def packing_for(reference: View, source: KubeObject | None, root: Root, checkout: Checkout) -> Packing:
     """Return the packing of the source that a reference names: one of the repository's, or a FluxInstance's."""
     kind, name = reference.get_str("kind", default=""), reference.get_str("name")
     instances = [one for one in checkout.instances if (one.get_text("sync", "name") or FLUX_BOOTSTRAP) == name]

@@ -1,6 +1,7 @@
 import os
 
 from krm_sdk import Location
+from krmkit.kube import FLUX_BOOTSTRAP
 from krmkit.record import RECORD, read_record
 from krmkit.root import Root
 from krmkit.rules import Cluster, Finding, Found, rule
@@ -15,11 +16,36 @@ def edited_output(cluster: Cluster) -> Found:
     The folder's `.krmkit-files` has a checksum of each file. A file that was edited or removed no longer follows from
     the sources, and the next render undoes the change. A folder that is rendered in place is its own source, and is
     not judged.
+
+    A manifest that was added by hand, and that a unit applies, has been through none of the render's steps. The
+    `flux-system` folder that `flux bootstrap` writes may be there.
     """
     if not (cluster.is_whole_repository and (root := cluster.root)):
         return
-    for record in (path for path in cluster.files if os.path.basename(path) == RECORD):
+    records = [path for path in cluster.files if os.path.basename(path) == RECORD]
+    for record in records:
         yield from _edits(record, root)
+    reached = (
+        [path for path, is_reached in cluster.repository.manifests.items() if is_reached] if cluster.repository else []
+    )
+    for path in _added(records, reached, root):
+        advice = "move it to the folder's sources, and run `krmkit render` again"
+        at = Location(file=path, line=1)
+        yield Finding(problem="this file has been added to a rendered folder by hand", advice=advice, at=at)
+
+
+def _added(records: list[str], manifests: list[str], root: Root) -> list[str]:
+    """Return the manifests that lie in a rendered folder, and that no render wrote."""
+    folders, written = [], set[str]()
+    for folder in (path.removesuffix(RECORD) for path in records):
+        record = read_record(root.absolute(folder))
+        written.update(folder + name for name in record.files)
+        # A folder that holds its own sources, or only other rendered folders, may hold anything.
+        is_apart = all(name.startswith("..") for name in record.inputs)
+        if record.files and is_apart and not any(one.is_in_place for some in record.files.values() for one in some):
+            folders.append(folder)
+    inside = (path for path in manifests if path.startswith(tuple(folders)) and path not in written)
+    return [path for path in inside if FLUX_BOOTSTRAP not in path.split("/")]
 
 
 def _edits(record: str, root: Root) -> Found:

@@ -8,7 +8,7 @@ from krm_sdk import KrmError, Location, View
 from krmkit.model.gap import GapError
 from krmkit.root import AbsentError, Root, is_under
 
-from ..ignore_patterns import DEFAULTS, GIT_FILES, parse_pattern, pattern_lines
+from .ignore_patterns import DEFAULTS, GIT_FILES, parse_pattern, pattern_lines
 
 
 class IgnoreLine(NamedTuple):
