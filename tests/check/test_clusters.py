@@ -141,7 +141,8 @@ def test_a_git_generators_file_is_corrected_and_a_hub_needs_no_definition(krmkit
         "kubeadm.yaml": definition(),
     }
     done = check(krmkit, files, "--fix")
-    assert (done.status, done.gaps, done.changed) == (0, {}, {"sites/prod.json": [f'"pods": "{PODS}"']})
+    assert (done.status, done.changed) == (0, {"sites/prod.json": [f'"pods": "{PODS}"']})
+    assert list(done.gaps) == ["the chart of Application/flux-system/prod"]
 
 
 def test_a_checkout_that_cannot_be_written_keeps_its_findings(krmkit, monkeypatch):
@@ -196,3 +197,15 @@ def test_cluster_keeps_the_report_to_that_cluster(krmkit):
     done = check(krmkit, {}, "--cluster", "prod")
     assert (done.status, done.covered["units"]) == (0, 1)
     assert "one of prod, test" in check(krmkit, {}, "--cluster", "prd").said
+
+
+def test_argo_cd_roots_that_are_filed_by_cluster_keep_their_names(krmkit):
+    def root(name, folder):
+        files = {f"clusters/{folder}/{name}.yaml": application(name, path=f"apps/{name}")}
+        return files | {f"apps/{name}/a.yaml": manifest("v1", "ConfigMap", name)}
+
+    def clusters(files):
+        return {one["name"]: one["units"] for one in check(krmkit, files).covered["clusters"]}
+
+    assert clusters(root("shop", "prod/apps") | root("dns", "prod/infra")) == {"prod": 2}
+    assert clusters(root("trial", "staging")) == {"prod": 2, "staging": 1}

@@ -1,6 +1,7 @@
 """Sorts the trees' objects into clusters, and finds the cluster definitions."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -131,13 +132,19 @@ def name_clusters(trees: Sequence[Tree], checkout: Checkout, *, merge: bool) -> 
     argo = [
         tree for tree in trees if all(isinstance(root, Resource) and root.item.group == ARGO for root in tree.start)
     ]
-    if merge and argo and not _collide(argo):
-        others = [folder for tree, folder in zip(trees, folders, strict=True) if tree not in argo]
-        shared = os.path.commonpath([folder for tree, folder in zip(trees, folders, strict=True) if tree in argo])
-        folders = [
-            (others[0] if len(others) == 1 else shared) if tree in argo else folder
-            for tree, folder in zip(trees, folders, strict=True)
-        ]
+    folder_of = dict(zip(trees, folders, strict=True))
+    others = [folder_of[tree] for tree in trees if tree not in argo]
+    # Roots that are all filed under `clusters/NAME` are for those clusters, whatever they install.
+    filed: dict[str, list[Tree]] = {}
+    for tree in argo:
+        found = re.match(r"(.*/)?clusters/[^/]+", folder_of[tree])
+        filed.setdefault(found[0] if found else "", []).append(tree)
+    is_filed = len(filed) > 1 and "" not in filed
+    for group in filed.values() if is_filed else [argo]:
+        if merge and group and not _collide(group):
+            shared = os.path.commonpath([folder_of[tree] for tree in group])
+            folder_of |= dict.fromkeys(group, others[0] if len(others) == 1 and not is_filed else shared)
+    folders = list(folder_of.values())
     names = names_of(folders)
     return [names[folder] for folder in folders]
 
