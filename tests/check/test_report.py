@@ -132,6 +132,26 @@ def test_a_comment_excuses_its_line_whatever_ends_the_lines(krmkit, end):
     assert (done.found, done.excused) == ([], 1)
 
 
+TOKEN = "  apiToken: Hn4cW8sJ3fYd6QeB"
+
+
+def test_a_comment_on_one_key_of_a_secret_does_not_excuse_another(krmkit):
+    comment = " # krmkit: ignore secrets"
+    for above, below, line in ((comment, "", 7), ("", comment, 6)):
+        done = check(krmkit, prod(a=secret(above=f"{TOKEN}{above}\n", comment=below)))
+        assert (done.found, done.excused) == ([(CLEAR, "clusters/prod/a.yaml", line)], 1)
+    assert check(krmkit, prod(a=secret(above=f"{TOKEN}{comment}\n", comment=comment))).found == []
+
+
+def test_since_fails_on_a_new_key_of_a_secret_that_was_in_the_clear(krmkit):
+    old = secret().replace("  password:", "  apiKey:")
+    commit(prod(a=old))
+    done = check(krmkit, prod(a=f"{old}{TOKEN}\n"), "--since", "HEAD")
+    assert (done.status, done.found, done.old) == (1, [(CLEAR, "clusters/prod/a.yaml", 7)], 1)
+    commit({})
+    assert check(krmkit, prod(a=old.replace("apiKey", "# apiKey") + TOKEN), "--since", "HEAD").found == []
+
+
 def test_since_knows_a_finding_that_moved_and_fails_only_on_a_new_one(krmkit):
     files = prod(a=secret(), app=unit("app", "app")) | {"app/kustomization.yaml": "resources:\n- gone.yaml\n"}
     commit(files | {"notes/x.sops.yaml": "token: made-up\n"})

@@ -96,14 +96,14 @@ class EarlierRevision:
             return found.rule, names.get(found.cluster, found.cluster), fault
 
         # A warning that has become an error is new, and an error that has become a warning is not.
-        errors = [found for found in today if found.severity == "error"]
-        new = _beyond(
-            errors,
-            (key(one, renamed, clusters) for one in old if one.severity == "error"),
-            lambda one: key(one, {}, {}),
-        )
-        others = [found for found in today if found.severity != "error"]
-        return new + _beyond(others, (key(one, renamed, clusters) for one in old), lambda one: key(one, {}, {}))
+        earlier, later = ([one for found in side for one in (found, *found.also)] for side in (old, today))
+        new: set[int] = set()
+        for is_error in (True, False):
+            had = (key(one, renamed, clusters) for one in earlier if one.severity == "error" or not is_error)
+            has = (one for one in later if (one.severity == "error") == is_error)
+            new |= set(map(id, _beyond(has, had, lambda one: key(one, {}, {}))))
+        firsts = (next((one for one in (found, *found.also) if id(one) in new), None) for found in today)
+        return list(filter(None, firsts))
 
 
 def renamed_clusters(old: Followed, today: Followed, files: FileChanges) -> dict[str, str]:

@@ -37,6 +37,8 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     names: tuple[str, ...] = ()
     # The flags that lead to it. A finding that repeats another adds its flags to that one.
     flags: tuple[str, ...] = ()
+    # The like faults that it stands for. The first of them is shown once this one is excused, or old.
+    also: tuple["Finding", ...] = ()
     # For a chart: the pairs of things that it connects.
     related: tuple[tuple[Any, Any], ...] = ()
     # The runner fills these in. A rule sets the first two only where they differ from its own.

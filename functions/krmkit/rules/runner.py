@@ -39,8 +39,8 @@ class Outcome(msgspec.Struct):
 
     def extend_with_files(self, in_files: "Outcome") -> None:
         """Add what was found in a repository's files. A fault that a cluster's object shows stays with that cluster."""
-        lines = {(found.at.file, found.at.line) for found in self.findings if found.severity == "error"}
-        lines |= {(found.at.file, found.at.line) for found, _ in self.excused}
+        known = [*(found for found in self.findings if found.severity == "error"), *(one for one, _ in self.excused)]
+        lines = {(one.at.file, one.at.line) for found in known for one in (found, *found.also)}
         problems = {(found.at.file, found.problem) for found in self.findings}
 
         def is_news(found: Finding) -> bool:
@@ -83,15 +83,25 @@ def run_rules(
             else:
                 (outcome.excused_gaps if suppression.covers_gap(found) else outcome.gaps).append(found)
     for finding in without_repeats(findings):
-        excuse, faults = suppression.excuse_for(finding, reads_annotations=not rule_named(finding.rule).overrides_skip)
-        outcome.findings += faults if excuse else [*faults, finding]
-        outcome.excused += [(finding, excuse)] if excuse else []
+        outcome.extend(_after_excuses(finding, suppression))
     for topic in stopped.keys() - {finding.topic for finding in outcome.findings if finding.severity == "error"}:
         if stopped[topic]:
             why = "the other rules rest on a finding that is excused"
             outcome.gaps.append(Gap(what=f"the cluster's {topic}", why=why, rule=topic, cluster=cluster.name))
     outcome.gaps = list({gap.key: gap for gap in outcome.gaps}.values())
     return outcome
+
+
+def _after_excuses(finding: Finding, suppression: Suppression) -> Outcome:
+    """Apply the excuses to a finding. A comment on its line does not excuse the others that it stands for."""
+    excuse, faults = suppression.excuse_for(finding, reads_annotations=not rule_named(finding.rule).overrides_skip)
+    if excuse and not excuse.line:
+        return Outcome(faults, excused=[(finding, excuse)])
+    judged = [(finding, excuse)]
+    judged += [(one, suppression.excuse_for(one, reads_annotations=False)[0]) for one in finding.also]
+    left = [one for one, its in judged if not its]
+    shown = [replace(first, also=tuple(left[1:])) for first in left[:1]]
+    return Outcome(faults + shown, excused=[(one, its) for one, its in judged if its])
 
 
 def without_repeats(findings: Iterable[Finding]) -> list[Finding]:
@@ -134,7 +144,8 @@ def _completed(found: Finding | Gap, rule: Rule, cluster: Cluster, trace: Tracer
         return replace(found, at=at, what=what, rule=rule.id, cluster=cluster.name)
     own = rule_named(found.rule) if found.rule else rule
     severity = found.severity or own.severity
-    return replace(found, at=at, rule=own.id, severity=severity, cluster=cluster.name, resource=resource)
+    also = tuple(one for other in found.also if isinstance(one := _completed(other, rule, cluster, trace), Finding))
+    return replace(found, at=at, rule=own.id, severity=severity, cluster=cluster.name, resource=resource, also=also)
 
 
 def _at_a_line(at: Location, resource: Resource | None, root: Root) -> Location:

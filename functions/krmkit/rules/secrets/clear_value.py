@@ -49,9 +49,14 @@ def clear_value(cluster: Cluster) -> Found:
 
 
 def _in(item: KubeObject, values: Iterable[ClearValue], severity: Severity) -> Iterator[Finding]:
+    def finding(value: ClearValue, also: Iterable[Finding] = ()) -> Finding:
+        problem, advice = _WORDING[value.grade]
+        own = "warning" if value.grade == Grade.DOUBTFUL else severity
+        return Finding(problem=problem, advice=advice, at=value.location_in(item), severity=own, also=tuple(also))
+
+    values = list(values)
+    certain = [one for one in values if one.grade in _WORDING and one.grade > Grade.DOUBTFUL]
     for value in gravest_of_each_secret(values):
         # An age or PGP key has a rule of its own.
         if value.grade in _WORDING:
-            problem, advice = _WORDING[value.grade]
-            own = "warning" if value.grade == Grade.DOUBTFUL else severity
-            yield Finding(problem=problem, advice=advice, at=value.location_in(item), severity=own)
+            yield finding(value, (finding(one) for one in certain if one.secret == value.secret and one is not value))
