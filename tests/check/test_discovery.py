@@ -256,3 +256,26 @@ def test_in_a_template_only_the_kustomizations_that_are_listed_are_followed(krmk
     }
     done = check(krmkit, files)
     assert (done.errors, clusters(done), "flux/optional/b.yaml" in done.gaps) == ([], {"flux": 2}, True)
+
+
+def test_a_template_of_the_entry_does_not_hide_a_renamed_repository(krmkit):
+    entry = unit("cluster", "./flux", sourceRef={"kind": "GitRepository", "name": "home"})
+    files = {
+        "a/tmpl/cluster.yaml": source("home", "${REPOSITORY}") + entry,
+        "flux/cluster.yaml": source("home", "https://git.example.com/former-name") + entry,
+        "flux/a.yaml": config_map("a"),
+    }
+    assert check(krmkit, files).covered["objects"] == 3
+
+
+def test_a_workflow_may_name_its_artifact_after_the_repository(krmkit):
+    push = "flux push artifact oci://ghcr.io/org/${{ github.event.repository.name }}:main --path=./k8s"
+    name = URL.rpartition("/")[2].removesuffix(".git")
+    files = bootstrap() | {
+        ".github/workflows/push.yaml": f"run: |\n  {push}\n",
+        "clusters/prod/a.yaml": artifact(name) + from_artifact("a", "./a", name),
+        "k8s/a/a.yaml": config_map("a"),
+    }
+    commit(files)
+    git("remote", "add", "origin", URL)
+    assert clusters(check(krmkit, {})) == {"prod": 2}

@@ -218,3 +218,19 @@ def test_only_the_chart_values_that_are_in_force_are_judged():
         ("warning", "chart-value", 'data["values.yaml"].kept.resources.limits.memory'),
         ("warning", "chart-value", "spec.values.ingress.pathType"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("spec", "field"),
+    [
+        ({"chartRef": {"kind": "OciRepository"}}, "spec.chartRef.kind"),
+        ({"chartRef": {"kind": "HelmRepository"}}, "spec.chartRef.kind"),
+        ({"chart": {"spec": {"sourceRef": {"kind": "OCIRepository"}}}}, "spec.chart.spec.sourceRef.kind"),
+        ({"valuesFrom": [{"kind": "Configmap"}]}, "spec.valuesFrom[0].kind"),
+        ({"interval": "1d"}, "spec.interval"),
+        ({"chartRef": {"kind": "NewerSource"}, "interval": "1h30m", "timeout": "1.5s"}, None),
+    ],
+)
+def test_a_releases_kinds_and_durations_are_checked_without_its_crd(spec, field):
+    release = manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "shop", spec=spec)
+    assert found(release) == [("error", "invalid-value", field)] * bool(field)

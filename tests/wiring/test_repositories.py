@@ -139,3 +139,52 @@ def test_a_variable_makes_a_secrets_value_a_boolean(wiring):
     secret = manifest("v1", "Secret", "web", stringData={"debug": "${DEBUG}", "url": "db:${PORT}"})
     files = {APPS: web(postBuild={"substitute": {"DEBUG": "yes", "PORT": "5432"}}), "web/secret.yaml": secret}
     assert [found[:2] for found in wiring(files)[0]] == [("error", "variable-type")]
+
+
+def test_a_release_elsewhere_shows_that_an_address_has_the_wrong_namespace(wiring):
+    apps = web() + manifest("v1", "Namespace", "data", None) + release(values={"ingress": {"enabled": True}})
+    files = {APPS: apps, "web/a.yaml": config_map("web", a="shop-api.ingress.svc", b="other.ingress.svc")}
+    assert wiring(files)[0] == [("warning", "missing-service", "web/a.yaml")]
+
+
+@pytest.mark.parametrize(
+    ("parent", "child", "files"),
+    [
+        ({"wait": True}, {"dependsOn": [{"name": "apps"}]}, ["apps/ks.yaml"]),
+        ({"dependsOn": [{"name": "web"}]}, {}, [APPS]),
+        ({}, {"dependsOn": [{"name": "apps"}]}, []),
+    ],
+)
+def test_a_unit_and_the_one_that_applies_it_may_wait_for_each_other(wiring, parent, child, files):
+    found, _ = wiring({APPS: unit("apps", "./apps", **parent), "apps/ks.yaml": unit("web", "./web", **child)})
+    assert found == [("warning", "dependency-cycle", file) for file in files]
+
+
+def test_fluxs_controllers_make_charts_and_artifacts(wiring):
+    chart = {"spec": {"chart": "shop", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}}
+    spec = {"pathPattern": "@repo/charts/{app}", "artifacts": [{"name": "{app}-chart"}, {"name": "blog-charts"}]}
+    apps = release(chart=chart) + manifest("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "all", spec=spec)
+    apps += manifest("source.toolkit.fluxcd.io/v1", "HelmChart", "other")
+    for kind, name in ("HelmChart", "flux-system-shop"), ("ExternalArtifact", "blog-chart"):
+        apps += release(chartRef={"kind": kind, "name": name}).replace("name: shop\n", f"name: {name}\n", 1)
+    assert wiring({APPS: apps})[0] == []
+
+
+@pytest.mark.parametrize(("destination", "severity"), [("shop", "warning"), ("other", "error")])
+def test_an_operator_may_add_a_key_to_a_secret(wiring, destination, severity):
+    apps = release(valuesFrom=[{"kind": "Secret", "name": "shop"}]) + manifest("v1", "Secret", "shop", data={"a": ""})
+    apps += manifest("example.com/v1", "Lease", "x", spec={"destination": {"name": destination}})
+    assert wiring({APPS: apps})[0] == [(severity, "missing-key", APPS)]
+
+
+def test_an_empty_field_is_no_difference_between_two_copies(wiring):
+    bare = manifest("v1", "ConfigMap", "web")
+    files = {APPS: web() + unit("blog", "./blog"), "web/a.yaml": bare + "data: {}\n", "blog/a.yaml": bare}
+    assert [found[:2] for found in wiring(files)[0]] == [("warning", "two-owners")]
+
+
+@pytest.mark.parametrize(("spec", "count"), [({"storeRefs": [{"name": "shop"}]}, 1), ({"teams": ["shop"]}, 0)])
+def test_a_release_cannot_make_its_own_namespace_and_an_operator_may(wiring, spec, count):
+    apps = web(targetNamespace="shop") + manifest("v1", "Namespace", "data", None)
+    files = {APPS: apps + manifest("example.com/v1", "Plan", "x", spec=spec), "web/a.yaml": release(values={"shop": 1})}
+    assert wiring(files)[0] == [("warning", "missing-namespace", "web/a.yaml")] * count

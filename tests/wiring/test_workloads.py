@@ -150,3 +150,105 @@ def test_a_field_of_the_wrong_shape_is_left_to_the_schema_rules(wrong):
         found_in(broken, pod(volumes=wrong), USES_TOKEN, service("queue", ports=wrong), setting("queue.shop.svc:80"))
         == []
     )
+
+
+def with_values_from(name, kind="Secret", **values):
+    spec = {"valuesFrom": [{"kind": kind, "name": name}], "values": values}
+    return manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "web", "shop", spec=spec)
+
+
+@pytest.mark.parametrize(
+    ("api", "kind", "namespace", "spec", "is_made"),
+    [
+        ("infra.contrib.fluxcd.io/v1alpha2", "Terraform", "shop", {"writeOutputsToSecret": {"name": "db-token"}}, True),
+        ("isindir.github.com/v1alpha2", "SopsSecret", "shop", {"secret_templates": [{"name": "db-token"}]}, True),
+        ("example.com/v1", "SopsSecret", "shop", {"secrets": [{"name": "db-token"}]}, True),
+        ("example.com/v1", "Sync", "vault", {"secretName": "db-token", "secretNamespace": "shop"}, True),
+        ("example.com/v1", "Sync", "vault", {"secretName": "db-token", "team": "shop"}, False),
+        ("bitnami.com/v1alpha1", "SealedSecret", "shop", {"template": {"metadata": {"name": "db-token"}}}, False),
+        ("networking.k8s.io/v1", "Ingress", "shop", {"tls": [{"secretName": "db-token"}]}, False),
+    ],
+)
+def test_what_makes_a_secret_of_another_name_than_its_own(api, kind, namespace, spec, is_made):
+    maker = manifest(api, kind, "x", namespace, spec=spec)
+    assert (found_in(with_values_from("db-token"), TOKEN_ELSEWHERE, maker) == []) == is_made
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "annotation"),
+    [
+        ("Ingress", {"tls": [{"secretName": "db-token"}]}, "cert-manager.io/issuer: public"),
+        ("Deployment", {}, "operator.1password.io/item-name: db-token"),
+        ("Service", {}, "service.alpha.openshift.io/serving-cert-secret-name: db-token"),
+    ],
+)
+def test_an_annotation_has_a_secret_made(kind, spec, annotation):
+    maker = (
+        f"---\n{{apiVersion: v1, kind: {kind}, spec: {spec}, metadata: {{name: x, annotations: {{{annotation}}}}}}}\n"
+    )
+    assert found_in(USES_TOKEN, TOKEN_ELSEWHERE, maker) == []
+
+
+def test_an_external_secret_makes_a_config_map_only_when_told_to():
+    def maker(**target):
+        return manifest("external-secrets.io/v1", "ExternalSecret", "extra", "shop", spec={"target": target})
+
+    assert found_in(with_values_from("extra", "ConfigMap"), maker(manifest={"kind": "ConfigMap"})) == []
+    assert found_in(with_values_from("extra", "ConfigMap"), maker()) == [
+        ("wiring/missing-values", "spec.valuesFrom[0].name")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_found"),
+    [
+        ("a: 1\na: 2\n", False),
+        ("---\na: 1\n---\nb: 2\n", False),
+        ("a: 1\n${MORE}\n", False),
+        ("a: {b: ${B}}\n", False),
+        ("a: <b>\n b: ${B}\n", True),
+        ("- a\n---\nb: 2\n", True),
+    ],
+)
+def test_values_are_read_as_helm_reads_them(text, is_found):
+    values = manifest("v1", "ConfigMap", "extra", "shop", data={"values.yaml": text})
+    found = found_in(with_values_from("extra", "ConfigMap"), values)
+    assert [rule for rule, _ in found] == ["wiring/invalid-values"] * is_found
+
+
+def test_a_values_file_holds_references_unless_they_are_overruled():
+    values = manifest("v1", "ConfigMap", "extra", "shop", data={"values.yaml": "auth: {existingSecret: db-token}"})
+    assert found_in(with_values_from("extra", "ConfigMap"), values, TOKEN_ELSEWHERE) == [
+        ("wiring/missing-object", 'data["values.yaml"].auth.existingSecret')
+    ]
+    assert found_in(with_values_from("extra", "ConfigMap", auth={"existingSecret": ""}), values, TOKEN_ELSEWHERE) == []
+
+
+@pytest.mark.parametrize(
+    ("api", "kind", "spec", "field"),
+    [
+        ("route.openshift.io/v1", "Route", {"to": {"kind": "Service", "name": "queue"}}, "spec.to.name"),
+        (
+            "traefik.io/v1alpha1",
+            "IngressRoute",
+            {"routes": [{"services": [{"name": "queue", "kind": "TraefikService"}, {"name": "queue"}]}]},
+            "spec.routes[0].services[1].name",
+        ),
+    ],
+)
+def test_other_projects_routes_need_their_services(api, kind, spec, field):
+    route = manifest(api, kind, "web", "shop", spec=spec)
+    assert found_in(route, service("queue", "data")) == [("wiring/missing-service", field)]
+    assert found_in(route, service("queue")) == []
+
+
+def test_a_store_does_not_make_the_service_that_it_is_named_after():
+    store = manifest("external-secrets.io/v1", "ClusterSecretStore", "vault", None, spec={"url": "vault.shop.svc"})
+    assert found_in(store, release("vault", "data")) == [("wiring/missing-service", "spec.url")]
+    assert found_in(store, release("vault")) == []
+
+
+def test_a_certificate_shows_where_a_service_is():
+    certificate = manifest("cert-manager.io/v1", "Certificate", "tls", "data", spec={"dnsNames": ["queue.data.svc"]})
+    assert found_in(certificate, setting("queue.shop.svc")) == [("wiring/missing-service", "data.url")]
+    assert found_in(certificate, setting("queue.data.svc")) == []

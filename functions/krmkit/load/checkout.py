@@ -34,7 +34,7 @@ _EXAMPLE = re.compile(
     r"|(?<![^/])(?:docs?|documentation|tests?|testdata|fixtures|e2e|demos?|tutorials?)(?=/|$)"
 )
 _SHELVED = re.compile(
-    r"(?i)(?:^|/)[._]*(?:archives?|archived|attic|deprecated|retired|(?:[^/]*[-_])?(?:skeleton|template)s?)/"
+    r"(?i)(?:^|/)[._]*(?:archives?|archived|attic|deprecated|retired|(?:[^/]*[-_])?(?:skeleton|template|tmpl)s?)/"
     r"|^[._]*(?:examples?|samples?|docs?|testdata|fixtures|old|backups?)/"
 )
 

@@ -44,7 +44,8 @@ def own_urls(checkout: Checkout, rendered: Sequence[KubeObject] = ()) -> set[str
     is_bootstrapped = any(os.path.basename(path) == SYNC_FILE for path in checkout.files)
     if known & used or checkout.syncs or is_bootstrapped:
         return known
-    return known | {url for url, _ in found.most_common(1)}
+    # A template may declare the same source again, with a variable for its URL.
+    return known | set(sorted(found, key=lambda url: (-found[url], "$" in url))[:1])
 
 
 def _uses(item: KubeObject, checkout: Checkout) -> list[tuple[str, str]]:

@@ -111,5 +111,11 @@ FORMATS = {
         "write minute, hour, day, month and weekday (0 to 6), as in 0 */4 * * *",
         is_name=False,
     ),
+    "go-duration": Format(
+        lambda text: re.fullmatch(r"(\d++(\.\d++)?(ms|s|m|h))++", text),
+        "duration",
+        "write a number with ms, s, m or h, as in 1h30m",
+        is_name=False,
+    ),
     "base64": Format(_is_base64, "base64 text", "encode it, or in a Secret use stringData", is_name=False),
 }

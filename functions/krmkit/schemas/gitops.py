@@ -5,11 +5,11 @@ Each map lists all the fields of its level, so that a real field is never taken 
 
 from functools import cache
 
-from krmkit.kube import ARGO, FLUX_HELM, FLUX_KUSTOMIZE, FLUX_SOURCES
+from krmkit.kube import ARGO, FLUX_HELM, FLUX_KUSTOMIZE, FLUX_SOURCE_KINDS, FLUX_SOURCES
 
 from .built_in import with_metadata
 from .convert import Node
-from .schema import Schema
+from .schema import NEVER, Schema
 
 
 def _fields(texts: str = "", switches: str = "", unread: str = "", **others: Node) -> Node:
@@ -22,48 +22,58 @@ def _list(item: Node) -> Node:
     return {"type": ["array"], "items": item}
 
 
+def _source(*kinds: str) -> Node:
+    return _fields("apiVersion name namespace", kind=_TEXT | {"enum": list(kinds), NEVER: list(FLUX_SOURCE_KINDS)})
+
+
 _TEXT: Node = {"type": ["string"]}
 _TEXTS = _list(_TEXT)
 _MAP: Node = {"type": ["object"]}
 _TEXT_MAP = _MAP | {"additionalProperties": _TEXT}
 _LABELLING = _fields(labels=_TEXT_MAP, annotations=_TEXT_MAP)
 _REFERENCE = _fields("apiVersion kind name namespace")
+_DATA_KIND = _TEXT | {"enum": ["ConfigMap", "Secret"]}
+_DURATION = _TEXT | {"format": "go-duration"}
+_TIMES = {"interval": _DURATION, "timeout": _DURATION}
 _TARGET = _fields("group version kind name namespace labelSelector annotationSelector")
 
 _FLUX_COMMON = {
+    **_TIMES,
     "commonMetadata": _LABELLING,
     "dependsOn": _list(_fields("name namespace readyExpr")),
     "kubeConfig": _fields(secretRef=_fields("name key"), configMapRef=_fields("name")),
 }
 _KUSTOMIZATION = _fields(
-    "path interval retryInterval timeout targetNamespace namePrefix nameSuffix serviceAccountName deletionPolicy",
+    "path targetNamespace namePrefix nameSuffix serviceAccountName deletionPolicy",
     "prune wait force suspend ignoreMissingComponents",
     "buildMetadata healthCheckExprs ignore patchesJson6902 patchesStrategicMerge validation",
-    sourceRef=_REFERENCE,
+    retryInterval=_DURATION,
+    sourceRef=_source("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"),
     components=_TEXTS,
     healthChecks=_list(_REFERENCE),
     decryption=_fields("provider serviceAccountName", secretRef=_fields("name")),
     images=_list(_fields("name newName newTag digest")),
     patches=_list(_fields("patch", target=_TARGET)),
     postBuild=_fields(
-        "substituteStrategy", substitute=_TEXT_MAP, substituteFrom=_list(_fields("kind name", "optional"))
+        "substituteStrategy", substitute=_TEXT_MAP, substituteFrom=_list(_fields("name", "optional", kind=_DATA_KIND))
     ),
     **_FLUX_COMMON,
 )
 _HELM_CHART = _fields(
-    "chart version interval reconcileStrategy valuesFile",
+    "chart version reconcileStrategy valuesFile",
     "ignoreMissingValuesFiles suspend",
     "accessFrom verify",
-    sourceRef=_REFERENCE,
+    interval=_DURATION,
+    sourceRef=_source("HelmRepository", "GitRepository", "Bucket"),
     valuesFiles=_TEXTS,
 )
 _HELM_RELEASE = _fields(
-    "interval timeout releaseName targetNamespace storageNamespace serviceAccountName postRenderStrategy",
+    "releaseName targetNamespace storageNamespace serviceAccountName postRenderStrategy",
     "suspend persistentClient",
     "values upgrade rollback uninstall test driftDetection healthCheckExprs maxHistory postRenderers waitStrategy",
     chart=_fields(metadata=_LABELLING, spec=_HELM_CHART),
-    chartRef=_REFERENCE,
-    valuesFrom=_list(_fields("kind name valuesKey targetPath", "optional literal")),
+    chartRef=_source("OCIRepository", "HelmChart", "ExternalArtifact"),
+    valuesFrom=_list(_fields("name valuesKey targetPath", "optional literal", kind=_DATA_KIND)),
     install=_fields(
         "crds timeout",
         "createNamespace disableHooks disableOpenAPIValidation disableSchemaValidation disableTakeOwnership "
@@ -72,7 +82,7 @@ _HELM_RELEASE = _fields(
     ),
     **_FLUX_COMMON,
 )
-_SOURCE = "url interval timeout provider serviceAccountName"
+_SOURCE = "url provider serviceAccountName"
 _ACCESS = "accessFrom secretRef certSecretRef proxySecretRef"
 _GIT_REPOSITORY = _fields(
     f"{_SOURCE} ignore gitImplementation",
@@ -81,12 +91,14 @@ _GIT_REPOSITORY = _fields(
     ref=_fields("branch tag semver name commit"),
     include=_list(_fields("fromPath toPath", repository=_fields("name"))),
     sparseCheckout=_TEXTS,
+    **_TIMES,
 )
 _OCI_REPOSITORY = _fields(
     f"{_SOURCE} ignore",
     "suspend insecure",
     f"{_ACCESS} verify layerSelector",
     ref=_fields("tag semver semverFilter digest"),
+    **_TIMES,
 )
 
 _ARGO_SOURCE = _fields(
@@ -164,7 +176,7 @@ SPECS = {
     (FLUX_SOURCES, "GitRepository"): _GIT_REPOSITORY,
     (FLUX_SOURCES, "OCIRepository"): _OCI_REPOSITORY,
     (FLUX_SOURCES, "HelmChart"): _HELM_CHART,
-    (FLUX_SOURCES, "HelmRepository"): _fields(f"{_SOURCE} type", "suspend insecure passCredentials", _ACCESS),
+    (FLUX_SOURCES, "HelmRepository"): _fields(f"{_SOURCE} type", "suspend insecure passCredentials", _ACCESS, **_TIMES),
     (ARGO, "Application"): _APPLICATION,
     (ARGO, "ApplicationSet"): _APPLICATION_SET,
 }

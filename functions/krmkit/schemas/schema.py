@@ -31,6 +31,8 @@ _LIMITS = {
     "minProperties": "at least {} keys",
     "maxProperties": "at most {} keys",
 }
+# Beside an `enum`, values that are not newer than it, though it lacks them.
+NEVER = "x-never"
 _MOST_FAULTS = 100
 # RE2 takes at worst the size of the pattern's program times the length of the text.
 _MOST_STEPS = 10**7
@@ -104,7 +106,8 @@ class Schema:
         if (is_dated and value == "") or (node.get("type") == ["string"] and not isinstance(value, str)):
             return
         allowed = list(map(str, node["enum"]))
-        guess = nearest(str(value), allowed)
+        is_dated = is_dated and value not in node.get(NEVER, ())
+        guess = "" if value in node.get(NEVER, ()) else nearest(str(value), allowed)
         advice = f"did you mean {guess}?" if guess else "correct it"
         problem = f"expected one of {listing(allowed, 10)}"
         yield Fault("invalid-value", path, value, problem, advice, may_be_newer=is_dated and not guess)

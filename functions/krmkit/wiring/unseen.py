@@ -3,12 +3,12 @@
 from contextlib import suppress
 from functools import cached_property
 
-from krm_sdk import KrmError
+from krm_sdk import KrmError, KubeObject, Leaf
 from krmkit.kube import FLUX_SOURCE_KINDS
 from krmkit.model.cluster import Cluster
 from krmkit.model.resource import Resource
 
-from .makers import MAKERS
+from .makers import MAKERS, made_by
 from .reference import Reference, namespace_of, release_name, target_namespace, text_at
 from .workload_references import is_custom, workload_references
 
@@ -31,7 +31,7 @@ class Unseen:
     @cached_property
     def _operated(self) -> list[tuple[str, Resource]]:
         """The custom resources of which it is not known what they make."""
-        custom = (one for one in self._cluster.resources if is_custom(one.item) and one.item.kind not in MAKERS)
+        custom = (one for one in self._cluster.resources if is_custom(one.item) and not _is_tabled(one.item))
         return [
             ("" if one.item.kind.startswith("Cluster") and one.item.kind != "Cluster" else namespace_of(one), one)
             for one in custom
@@ -47,33 +47,49 @@ class Unseen:
         for namespace, resource in (*self._operated, *self.apps):
             item = resource.item
             is_near = namespace in ("", reference.namespace) or not reference.namespace
-            if not is_near or not item.may_contain(reference.name) or resource is reference.holder:
+            if not item.may_contain(reference.name) or resource is reference.holder:
                 continue
             if reference.kind in _OF_FLUX and not item.may_contain(reference.kind):
                 continue
-            if reference.kind == "Secret" and item.name == reference.name and is_custom(item):
+            # Nothing in a namespace can be what creates it.
+            if reference.kind == "Namespace" and namespace_of(resource) == reference.name:
+                continue
+            if is_near and reference.kind == "Secret" and item.name == reference.name and is_custom(item):
                 return True
             with suppress(KrmError):
                 part = ("spec", "values") if item.kind == "HelmRelease" else ("spec",)
-                words = (word for leaf in item.leaves(*part) for word in (leaf.text, *leaf.path[-2:]))
-                if (resource, reference.name) not in self._uses and reference.name in words:
+                leaves = [one for one in item.leaves(*part) if reference.kind != "Namespace" or not _is_link(one)]
+                # An operator may be told to write to another namespace.
+                reaches = is_near or (
+                    is_custom(item) and any(_is_namespace(one, reference.namespace) for one in leaves)
+                )
+                words = (word for leaf in leaves for word in (leaf.text, *leaf.path[-2:]))
+                if reaches and (resource, reference.name) not in self._uses and reference.name in words:
                     return True
         return False
 
     def is_named_after(self, reference: Reference) -> bool:
         """Return whether the name has in it that of a release, a chart or a custom resource of its namespace."""
-        names = [one.item.name for namespace, one in self._operated if namespace in ("", reference.namespace)]
+        # A cluster-wide object is often named after the Service that it connects to.
+        others = ((namespace, one) for namespace, one in self._operated if namespace or one is not reference.holder)
+        names = [one.item.name for namespace, one in others if namespace in ("", reference.namespace)]
         names += [one.name for one in self._cluster.unrendered_charts if one.namespace in ("", reference.namespace)]
         for item in (app.item for app in self.apps_in(reference.namespace)):
             names += [item.name, release_name(item), text_at(item, "spec", "values", "fullnameOverride")]
         return any(f"-{name}-" in f"-{reference.name}-" for name in names if name)
 
-    def namesake(self, name: str) -> tuple[str, Resource] | None:
-        """Return a release or a database cluster, with its namespace, after which a Service of this name is named."""
+    def namesake(self, service: Reference) -> tuple[str, Resource] | None:
+        """Return a release, a database cluster or a Certificate that shows where a Service of this name is."""
+        name = service.name
         for namespace, one in (*self.apps, *self._operated):
             is_release = one.item.kind in ("HelmRelease", "Application") and release_name(one.item) == name
             if namespace and (is_release or (one.item.kind == "Cluster" and name.rpartition("-")[0] == one.item.name)):
                 return namespace, one
+        for one in (one for one in self._cluster.resources if one.item.kind == "Certificate"):
+            if namespace_of(one) != service.namespace and one.item.may_contain(f"{name}.{namespace_of(one)}.svc"):
+                hosts = (leaf.text for leaf in one.item.leaves("spec", "dnsNames"))
+                if any(host.startswith(f"{name}.{namespace_of(one)}.svc") for host in hosts):
+                    return namespace_of(one), one
         return None
 
     def is_nearly_complete(self, kind: str, *, besides: Resource | None = None) -> bool:
@@ -90,3 +106,17 @@ class Unseen:
 
     def apps_in(self, namespace: str) -> list[Resource]:
         return [app for target, app in self.apps if target in ("", namespace) or not namespace]
+
+
+def _is_tabled(item: KubeObject) -> bool:
+    """Return whether the table of makers knows what an object makes. Other projects use the same kinds' names."""
+    return item.kind in MAKERS and any(made_by(item, ""))
+
+
+def _is_link(leaf: Leaf) -> bool:
+    """Return whether a field is the name in a reference such as `storeRef`, which is no namespace's."""
+    return leaf.path[-1:] == ("name",) and any(str(key).endswith(("Ref", "Refs")) for key in leaf.path[-3:])
+
+
+def _is_namespace(leaf: Leaf, namespace: str) -> bool:
+    return leaf.text == namespace and "namespace" in str(leaf.path).lower()

@@ -9,11 +9,14 @@ from contextlib import suppress
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube import ARGO, GITOPS_SUFFIXES
+from krmkit.kube.data_keys import field_of
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.workloads import WORKLOAD_KINDS
 from krmkit.model.cluster import Cluster
 from krmkit.model.resource import Resource
 
+from .flux_references import VALUES, flux_references
+from .known import Known
 from .reference import Reference, namespace_of, release_name, target_namespace, text_at
 
 CLAIM = "PersistentVolumeClaim"
@@ -24,7 +27,8 @@ _ENDINGS = {
     "ConfigMap": r"(configMapRef|configMapKeyRef|configMap)\.name|existingConfig[Mm]ap",
     CLAIM: r"persistentVolumeClaim\.claimName|existingClaim",
     "ServiceAccount": r"spec\.serviceAccountName",
-    "Service": r"(backend|defaultBackend)\.service\.name|backendRefs\.name",
+    "Service": r"(backend|defaultBackend)\.service\.name|backendRefs\.name"
+    r"|^spec\.(to|alternateBackends|routes\.services)\.name",
     "StorageClass": r"storageClass(Name)?",
     "VolumeSnapshotClass": r"volumeSnapshotClassName",
     "Cluster": r"^spec\.cluster\.name",
@@ -52,6 +56,9 @@ def workload_references(cluster: Cluster) -> list[Reference]:
         if item.kind and item.kind not in _NOT_READ and not (item.is_local_config or resource.lacks_values):
             with suppress(KrmError):
                 found += _in_object(resource)
+    for values in flux_references(cluster, VALUES):
+        with suppress(KrmError):
+            found += _in_values_file(cluster, values)
     return [reference for reference in found if reference.is_known]
 
 
@@ -80,6 +87,20 @@ def _in_object(resource: Resource) -> Iterator[Reference]:
         )
     elif reads_names or item.may_contain(".svc"):
         yield from _in_part(resource, item, namespace_of(resource), "", reads_names=reads_names)
+
+
+def _in_values_file(cluster: Cluster, values: Reference) -> Iterator[Reference]:
+    """Yield the names in the ConfigMap that is a release's only `valuesFrom`, unless inline values overrule them."""
+    release, holder = values.holder.item, cluster.once(Known).declared(values)
+    entries = release.each("spec", "valuesFrom")
+    if not holder or values.kind != "ConfigMap" or len(entries) > 1 or entries[0].has("targetPath"):
+        return
+    if field := field_of(holder.item, values.part):
+        part, inline = field[0].embedded(base64=field[1]), release.keys("spec", "values")
+        for one in _in_part(holder, part, target_namespace(release), release_name(release), reads_names=True):
+            # Its addresses are read as those of any ConfigMap are.
+            if one.kind != "Service" and one.field.field_path[len(field[0].field_path)] not in inline:
+                yield one
 
 
 def _inline_values(app: KubeObject) -> list[View]:

@@ -40,6 +40,7 @@ _SYNC_PATH = re.compile(
 )
 _BOOTSTRAP_BLOCK = re.compile(r'\w+ "(flux_bootstrap_git|flux_sync)"|module "[^"]*flux')
 _ADD_ON_BLOCK = re.compile(r"resource [^\n]*(kubernetes_flux_configuration|/fluxConfigurations)")
+_OWN_NAME = re.compile(r"\$\{\{ *github\.event\.repository\.name *\}\}")
 _CREATE = re.compile(r"\bflux (?:\S+ )*?create +(?:kustomization|ks) +(\S+)")
 
 
@@ -79,6 +80,8 @@ class Installers:
             self._add([re.sub(r"^(var|local)\.\w+$", r"${\g<0>}", field[1]) for field in fields], values, at)
 
     def _read_script(self, text: str, file: str) -> None:
+        if len(names := {url.rpartition("/")[2] for url in self._checkout.remotes}) == 1:
+            text = _OWN_NAME.sub(lambda _: min(names), text)
         values = _values_in([text])
         # Each `flux create kustomization`, by name. They share a cluster unless a name comes twice.
         created: list[tuple[str, list[str], Location]] = []

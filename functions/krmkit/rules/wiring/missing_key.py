@@ -4,6 +4,7 @@ from krmkit.wiring.flux_references import VALUES, flux_references
 from krmkit.wiring.known import Known
 from krmkit.wiring.missing import name_advice
 from krmkit.wiring.reference import UNKNOWN, Reference
+from krmkit.wiring.unseen import Unseen
 from krmkit.wiring.workload_references import workload_references
 
 
@@ -12,8 +13,9 @@ def missing_key(cluster: Cluster) -> Found:
     """A reference names a key that its ConfigMap or Secret does not have.
 
     Flux does not install a release whose `valuesKey`, by default `values.yaml`, is absent. For a workload's
-    `secretKeyRef` or `configMapKeyRef` this is a warning, since a job or a controller may add the key. Correct the key,
-    or add it. The keys of an encrypted Secret are read without its values.
+    `secretKeyRef` or `configMapKeyRef` this is a warning, since a job or a controller may add the key. So it is for a
+    Secret that a custom resource names. Correct the key, or add it. An encrypted Secret's keys are read without its
+    values.
     """
     for reference in flux_references(cluster, VALUES):
         yield from attempt(_judge(cluster, reference, is_certain=True))
@@ -32,10 +34,11 @@ def _judge(cluster: Cluster, reference: Reference, *, is_certain: bool) -> Found
     # These have a controller add keys.
     if holder.item.may_contain("secret-generator.v1", "service-account-token", "replicate-from", "inject-"):
         return
+    is_filled = holder.item.kind == "Secret" and cluster.once(Unseen).is_named(reference)
     yield Finding(
         problem=f"{reference} has no key {reference.part}",
         advice=name_advice(reference.part, keys, "add the key, or name another"),
         at=(reference.part_field or reference.field).location,
         resource=reference.holder,
-        severity="error" if is_certain else "warning",
+        severity="error" if is_certain and not is_filled else "warning",
     )

@@ -1,9 +1,9 @@
 from msgspec.structs import replace
 
-from krmkit.rules import Cluster, Found, rule
-from krmkit.wiring.known import Entry, Known
+from krmkit.rules import Cluster, Finding, Found, rule
+from krmkit.wiring.known import Known
 from krmkit.wiring.missing import knows_its_namespaces, missing_among
-from krmkit.wiring.reference import Reference, namespace_of
+from krmkit.wiring.reference import Reference, namespace_of, release_name
 from krmkit.wiring.unseen import Unseen
 from krmkit.wiring.workload_references import workload_references
 
@@ -15,17 +15,18 @@ def missing_service(cluster: Cluster) -> Found:
     Requests to it fail. Correct the name or the namespace.
 
     Most Services come from charts and operators. So this speaks only if nothing in that namespace is named like the
-    Service, and there is a sign of a mistake: a near name, a file that nothing lists, a Service, release or database
-    of that name in another namespace, or a namespace that the cluster does not have.
+    Service, and there is a sign of a mistake: a near name, a file that nothing lists, a Service, release, database or
+    certificate of that name in another namespace, or a namespace that the cluster does not have.
     """
     unseen = cluster.once(Unseen)
     for missing in missing_among(cluster, [one for one in cluster.once(workload_references) if one.kind == "Service"]):
         reference = missing.reference
         if unseen.is_named_after(reference):
             continue
-        if not missing.misplaced and (namesake := unseen.namesake(reference.name)):
-            missing = missing._replace(misplaced=Entry(namesake[1].item.kind, namesake[0], namesake[1].item.name))
-        if missing.has_evidence:
+        if not missing.misplaced and (namesake := unseen.namesake(reference)):
+            advice = f"{namesake[1].item.kind} {namesake[1].item.name} is in {namesake[0]}; use that namespace"
+            yield replace(missing.finding(is_certain=False), advice=advice)
+        elif missing.has_evidence:
             yield missing.finding(is_certain=False)
         else:
             yield from _in_no_namespace(cluster, reference)
@@ -34,11 +35,18 @@ def missing_service(cluster: Cluster) -> Found:
 def _in_no_namespace(cluster: Cluster, service: Reference) -> Found:
     is_filled = service.namespace in cluster.once(_filled_namespaces)
     if service.namespace and not is_filled and cluster.once(knows_its_namespaces):
-        for missing in missing_among(
-            cluster, [replace(service, kind="Namespace", namespace="", name=service.namespace)]
-        ):
+        wanted = replace(service, kind="Namespace", namespace="", name=service.namespace)
+        problem = f"{service} is in a namespace that the cluster does not have"
+        for missing in missing_among(cluster, [wanted]):
             found = missing.finding(is_certain=False)
-            yield replace(found, problem=f"{service} is in a namespace that the cluster does not have")
+            yield replace(found, problem=problem)
+            return
+        # A word such as `network` is in many charts' values, any of which may make that namespace.
+        for namespace, app in cluster.once(Unseen).apps if not cluster.once(Known).find(wanted) else ():
+            if namespace and service.name.startswith(f"{release_name(app.item)}-"):
+                advice = f"the release {release_name(app.item)} is in {namespace}"
+                yield Finding(problem=problem, advice=advice, at=service.at, resource=service.holder)
+                return
 
 
 def _filled_namespaces(cluster: Cluster) -> set[str]:

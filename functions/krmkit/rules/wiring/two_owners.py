@@ -51,4 +51,7 @@ def _judge(same: list[Resource]) -> Found:
 
 
 def _body(resource: Resource) -> dict[str, object]:
-    return {key: value for key, value in resource.item.get_map().items() if key not in ("apiVersion", "metadata")}
+    fields = resource.item.get_map().items()
+    return {
+        key: value for key, value in fields if key not in ("apiVersion", "metadata") and value not in (None, {}, [])
+    }
