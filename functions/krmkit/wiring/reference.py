@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from krm_sdk import KubeObject, Location, View
+from krm_sdk import KrmError, KubeObject, Location, View
 from krmkit.kube import ARGO
 from krmkit.kube.key_path import KeyPath
 from krmkit.model.resource import Resource
@@ -44,12 +44,11 @@ def describe(kind: str, namespace: str, name: str) -> str:
 
 def text_at(view: View, *path: str | int | KeyPath) -> str:
     """Return a scalar as text, and nothing for any other shape, which is the schema rules' to report."""
-    value = view
-    for key in (key for part in path for key in (part if isinstance(part, tuple) else [part])):
-        if not (value.is_list() if isinstance(key, int) else value.is_map()):
-            return ""
-        value = value.at(key)
-    return "" if value.is_map() or value.is_list() or value.get() is None else value.get_text() or ""
+    keys = [key for part in path for key in (part if isinstance(part, tuple) else [part])]
+    try:
+        return view.get_text(*keys) or ""
+    except KrmError:
+        return ""
 
 
 def namespace_of(resource: Resource) -> str:
