@@ -118,9 +118,9 @@ def beside_plain_check(folder: Path, *, as_diff: bool) -> Pair:
     def job(arguments: list[str], wanted: str, status: int = 0) -> Job:
         return Job(["krmkit", *arguments, root], lambda output: expect(wanted in output, f"no {wanted}"), status=status)
 
-    plain = job(["check"], "1 error, 0 warnings", 1)
+    plain = job(["check"], "1 error, ", 1)
     return job(["diff", "HEAD"], "home: 1 changed") if as_diff else job(
-        ["check", "--since=HEAD"], "1 already in"
+        ["check", "--since=HEAD"], "0 errors, 0 warnings, "
     ), plain
 
 

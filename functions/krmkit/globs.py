@@ -1,10 +1,8 @@
-"""Matches paths against globs, in the dialect of each tool."""
+"""Matches paths against globs, in the dialect of each tool. wcmatch is slow to import, so each function does that."""
 
 import os
 import re
 from collections.abc import Iterable
-
-from wcmatch import fnmatch, glob
 
 _GO_MEMBER = r"(\\.|[^\\\]-])(?:-(\\.|[^\\\]-]))?"
 _GO_TOKEN = rf"(?s)\\.|\[\^?+(?:{_GO_MEMBER})++\]|."
@@ -12,11 +10,15 @@ _GO_TOKEN = rf"(?s)\\.|\[\^?+(?:{_GO_MEMBER})++\]|."
 
 def matches_across_folders(pattern: str, path: str, *, braces: bool = False) -> bool:
     """Match as git's pathspecs do, where `*` also matches `/`. With `braces`, `{a,b}` is either, as in Argo CD."""
+    from wcmatch import fnmatch
+
     return fnmatch.fnmatch(path, pattern, flags=fnmatch.DOTMATCH | fnmatch.CASE | fnmatch.BRACE * braces)
 
 
 def matches_by_segment(pattern: str, path: str, *, globstar: bool = False, braces: bool = False) -> bool:
     """Match as Go's `path.Match` does, where `*` stops at `/`. With `globstar`, `**` is any number of folders."""
+    from wcmatch import glob
+
     flags = glob.DOTGLOB | glob.CASE | glob.GLOBSTAR * globstar | glob.BRACE * braces
     return glob.globmatch(path, pattern, flags=flags)
 
@@ -45,14 +47,19 @@ def _go_class(token: str) -> str:
 
 def is_selected(path: str, patterns: Iterable[str]) -> bool:
     """Return whether a user's globs match a file, or a folder that holds it. `*` also matches `/`."""
-    globs = [os.path.relpath(one or os.curdir) for one in patterns]
+    if not (globs := [os.path.relpath(one or os.curdir) for one in patterns]):
+        return False
+    from wcmatch import fnmatch
+
     globs = [wide for one in globs for wide in (one, one.removeprefix("**/"), one.replace("/**/", "/"))]
     globs += ["*" if one == os.curdir else f"{one}/*" for one in globs]
-    return bool(path and globs) and fnmatch.fnmatch(os.path.relpath(path), globs, flags=fnmatch.DOTMATCH | fnmatch.CASE)
+    return bool(path) and fnmatch.fnmatch(os.path.relpath(path), globs, flags=fnmatch.DOTMATCH | fnmatch.CASE)
 
 
 def matches_as_argo(pattern: str, text: str, separator: str = "") -> bool:
     """Match as an AppProject's patterns do: `*` and `?` stop at the separator, if there is one, and `**` does not."""
+    from wcmatch import fnmatch
+
     pieces = {"(": r"\(", ")": r"\)"} | ({"*": f"*([!{separator}])", "?": f"[!{separator}]"} if separator else {})
     extended = re.sub(r"\*+|[?()]", lambda found: pieces.get(found[0], found[0]), pattern)
     flags = fnmatch.DOTMATCH | fnmatch.CASE | fnmatch.BRACE | fnmatch.EXTMATCH

@@ -223,6 +223,7 @@ def test_since_follows_a_renamed_cluster_in_a_subfolder(krmkit):
         prod(b=secret("new").replace("default}", "default, annotations: {krmkit.dev/check-sops: skip}}")),
         config("{ignore: [{rule: secrets}, {rule: coverage}]}"),
         config("{exclude: [clusters/prod/a.yaml]}"),
+        config("{clusters: [{name: lab, entry: clusters/lab}]}") | bootstrap("lab"),
         {"krmkit.yaml": "{apiVersion: krmkit.dev/v1, kind: CheckSops, spec: {ignore: ['*']}}\n"},
     ],
 )

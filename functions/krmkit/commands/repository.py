@@ -5,7 +5,7 @@ from argparse import Namespace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from krm_sdk import KrmError, Location
+from krm_sdk import KrmError, Location, View
 from krmkit.files import STEPS_FILE
 from krmkit.load.builds import FetchChart
 from krmkit.load.charts.remote import ChartStore
@@ -63,6 +63,13 @@ class OpenRepository:
     def step_excuses(self) -> list[Excuse]:
         steps = (step for step in self.steps if step.function.topics and self._has_config)
         return [one for step in steps for one in implementation_of(step.function).excuses(step.spec, step.config)]
+
+    @property
+    def listed_entries(self) -> list[View]:
+        """The entries that the config lists. If there are any, no other cluster is followed."""
+        config = self.shape.config if self._has_config else None
+        entries = config.find("spec.clusters.*.entry") if config else []
+        return [one for entry in entries for one in (entry.each() if entry.is_list() else [entry])]
 
     def follow(self, checkout: Checkout | None = None) -> Followed:
         """Build the repository, or a copy of it. Call it under `unwinding_on_signals`."""

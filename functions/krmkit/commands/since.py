@@ -1,9 +1,10 @@
 """Compares the work tree with an earlier revision, for `check --since` and `diff`."""
 
+import os
 import re
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
@@ -13,8 +14,9 @@ from krmkit.load.checkout import Checkout
 from krmkit.load.excuses import excuses_in_files
 from krmkit.load.repository import Followed
 from krmkit.load.revision import FileChanges
-from krmkit.model.excuse import Excuse
+from krmkit.model.excuse import EXCLUDE, Excuse
 from krmkit.model.finding import Finding
+from krmkit.wording import listing
 
 from .repository import Earlier, OpenRepository
 
@@ -72,7 +74,16 @@ class EarlierRevision:
             return excuse.rule, excuse.paths, excuse.name, excuse.line is not None and (file, excuse.line_text)
 
         had = (key(one, self.files.renamed.get(one.at.file, one.at.file)) for one in old)
-        return _beyond([*self._today.excuses, *self._today.step_excuses], had, lambda one: key(one, one.at.file))
+        new = _beyond([*self._today.excuses, *self._today.step_excuses], had, lambda one: key(one, one.at.file))
+        return new + list(self._unlisted_clusters())
+
+    def _unlisted_clusters(self) -> Iterator[Excuse]:
+        """Yield an exclusion if the config's list of entries is new, or has lost one that still exists."""
+        listed = self._today.listed_entries
+        before = [] if isinstance(self._opened, KrmError) else self._opened.listed_entries
+        paths, had = ([os.path.normpath(str(one.get())) for one in side] for side in (listed, before))
+        if listed and (not had or any(self._today.checkout.root.has(path) for path in had if path not in paths)):
+            yield Excuse(rule=EXCLUDE, paths=(f"every entry but {listing(paths)}",), at=listed[0].location)
 
     def new_findings(self, today: Sequence[Finding], old: Sequence[Finding], clusters: dict[str, str]) -> list[Finding]:
         """Return today's findings that are not among the revision's. `clusters` has the new name of a renamed one."""

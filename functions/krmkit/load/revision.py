@@ -128,9 +128,11 @@ class FileChanges:
         read = {*built.files, *(item.source for item in built.companions)}
         # A chart's dependency, for one, is built from all that lies below its Chart.yaml.
         folders = {folder, *(os.path.dirname(path) or os.curdir for path in read)}
+        # Without a kustomization, what a file holds decides whether it is built.
+        is_listed = not built.gaps and any(os.path.normpath(f"{folder}/{name}") in read for name in KUSTOMIZATIONS)
         return not (
             self._reach_all
-            or any(path in read or is_within(path, folder) for path in self.changed)
+            or any(path in read or (is_within(path, folder) and not is_listed) for path in self.changed)
             or any(is_within(path, one) for path in self.added | self.removed for one in folders)
             # What the build left out may have been there.
             or (self.removed and built.gaps)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from krm_sdk import KrmError, Location, View
@@ -59,7 +60,7 @@ class SourceArtifact(Root):
         vars(self).update(vars(root))
         self.packing = packing
         defaults = GIT_FILES if packing.own_lines else GIT_FILES + DEFAULTS
-        self._lines = [*(IgnoreLine(text, f"the default pattern {text}") for text in defaults), *packing.own_lines]
+        self._lines = (*(IgnoreLine(text, f"the default pattern {text}") for text in defaults), *packing.own_lines)
         for folder in packing.sparse:
             if not (os.path.join(self.path, folder).startswith(self.path) and os.path.lexists(f"{self.path}/{folder}")):
                 raise KrmError(f"its source's sparseCheckout names {folder}, which does not exist", advice="correct it")
@@ -113,10 +114,15 @@ class SourceArtifact(Root):
         is_above = is_folder and any(folder.startswith(f"{name}/") for folder in sparse)
         if name and sparse and not (is_above or f"{name}{'/' * is_folder}".startswith(sparse)):
             return "sparseCheckout"
-        for line in reversed(self._lines if name else ()):
-            pattern = parse_pattern(line.text)
-            if name.startswith(line.folder) and pattern.matches(
-                name[len(line.folder) :].split("/"), is_folder=is_folder
-            ):
-                return line.place if pattern.excludes else ""
-        return ""
+        return _excluding_line(self._lines, name, is_folder) if name else ""
+
+
+# Units share their source's lines, and ask for each file several times.
+@lru_cache(maxsize=4096)
+def _excluding_line(lines: tuple[IgnoreLine, ...], name: str, is_folder: bool) -> str:
+    """Return the place of the last line that matches a path, if that line leaves the path out."""
+    for line in reversed(lines):
+        pattern = parse_pattern(line.text)
+        if name.startswith(line.folder) and pattern.matches(name[len(line.folder) :].split("/"), is_folder=is_folder):
+            return line.place if pattern.excludes else ""
+    return ""

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 R = TypeVar("R")
 
+_TASKS_AHEAD = 4
+
 
 def usable_cpus() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -91,21 +93,23 @@ def _serve(work: Callable[[int], object], connection: "Connection") -> NoReturn:
             connection.send((None, explain(error)))
 
 
-def _collect(idle: "list[Connection]", numbers: range) -> Iterator[R]:
+def _collect(workers: "list[Connection]", numbers: range) -> Iterator[R]:
     from multiprocessing.connection import wait
 
     waiting = iter(numbers)
-    busy: dict[Connection, int] = {}
+    sent: dict[Connection, list[int]] = {worker: [] for worker in workers}
+    # Each worker has its next task at hand, so that it never waits for this process to be scheduled.
+    ready = workers * _TASKS_AHEAD
     answers: dict[int, tuple[R, list[Result]]] = {}
     for number in numbers:
         try:
             while number not in answers:
-                for connection, task in zip(idle, waiting, strict=False):
-                    connection.send(task)
-                    busy[connection] = task
-                ready = wait(busy)
-                idle = [connection for connection in busy if connection in ready]
-                answers |= {busy.pop(connection): connection.recv() for connection in idle}
+                for worker, task in zip(ready, waiting, strict=False):
+                    worker.send(task)
+                    sent[worker].append(task)
+                answered = wait([worker for worker in workers if sent[worker]])
+                ready = [worker for worker in workers if worker in answered]
+                answers |= {sent[worker].pop(0): worker.recv() for worker in ready}
         except (EOFError, OSError):
             raise KrmError(
                 "a worker process was killed", advice="it may have run out of memory, so lower --jobs"
