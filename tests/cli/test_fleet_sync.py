@@ -66,3 +66,8 @@ def test_a_cluster_that_the_users_own_leave_out_is_warned_of(krmkit, names, file
 def test_a_cluster_that_is_named_like_anothers_addon_is_warned_of(krmkit):
     write({"all.yaml": template("a") + template("a-m"), "krmkit.yaml": plan_of(CHART)}, "d")
     assert "a has a Kustomization of this name too, so _sync/a-m.yaml" in krmkit(*FLEET).err
+
+
+def test_a_sync_file_that_cannot_be_read_is_warned_of(krmkit):
+    write({"fleet-sync.yaml": "spec:\n\tpath: x\n", "d/a.yaml": template("a"), "d/krmkit.yaml": plan_of(CHART)})
+    assert "fleet-sync.yaml: this cannot be read as manifests" in krmkit(*FLEET).err

@@ -86,7 +86,7 @@ def test_render_writes_folders_that_kustomize_builds_and_none_is_inside_another(
     run("krmkit", "render", "in", "--each-cluster", "-o", "out", cwd=tmp_path)
     folders = [path.parent for path in (tmp_path / "out").rglob("kustomization.yaml")]
     assert not [folder for folder in folders if set(folder.parents) & set(folders)]
-    assert {path.parent for path in (tmp_path / "out").rglob("*.yaml")} == set(folders)
+    assert {path.parent for path in (tmp_path / "out").rglob("*.yaml")} == {*folders, tmp_path / "out/_sync"}
     for name, first in (("c1", None), ("c2", [{"name": "c2-cni"}])):
         applied = load_objects(kustomize_build(tmp_path / "out" / name / "management").stdout)
         specs = {obj["metadata"]["name"]: obj["spec"] for obj in applied}

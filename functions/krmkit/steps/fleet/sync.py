@@ -60,8 +60,11 @@ class Sync:
         """
         items = list(self._fleet.items)
         if output and os.path.isfile(file := os.path.normpath(os.path.join(output, os.pardir, "fleet-sync.yaml"))):
-            with suppress(KrmError):
+            try:
                 items += parse_objects(read_bytes(file), source=file)
+            except KrmError:
+                problem = "this cannot be read as manifests, so it may leave out a cluster"
+                results.warning(f"{problem}; correct it, or delete it", Location(file=file))
         appliers = {path: item for item in items for path in _paths_applied_by(item)}
         if SYNC in map(posixpath.basename, appliers):
             return
