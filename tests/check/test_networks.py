@@ -172,3 +172,10 @@ def test_a_patch_of_topf_s_is_no_definition_of_its_own(krmkit):
 def test_a_talos_template_that_cannot_be_read_is_named(krmkit, text):
     report = check(krmkit, bootstrap() | {"clusters/prod/cni.yaml": flannel(), "talos/a.yaml.j2": text})
     assert "without running its template" in report.gaps["talos/a.yaml.j2"]
+
+
+def test_networks_do_not_count_as_checked_if_a_template_computes_every_range(krmkit):
+    template = NETWORK.format("'{{ pods }}'").replace("10.43.0.0/16", "'{{ services }}'")
+    report = check(krmkit, bootstrap() | {"clusters/prod/cni.yaml": flannel(), "talos/a.yaml.j2": template})
+    assert "networks" not in report.covered["clusters"][0]["checked"]
+    assert any("a template computes" in why for why in report.gaps.values())

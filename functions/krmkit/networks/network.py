@@ -81,6 +81,11 @@ class ClusterNetwork(msgspec.Struct, frozen=True, dict=True):
         """Whether there is a definition or a range. If not, addons are only recognised."""
         return self.cluster is not None or any(self.stated.values())
 
+    @property
+    def is_comparable(self) -> bool:
+        """Whether there is something to compare with: a range, or a definition whose ranges were not left unread."""
+        return any(self.stated.values()) or (self.is_known and not any(one.reasons for one in self.readings.values()))
+
     def ranges(self, purpose: Purpose, who: str) -> Ranges:
         self.readings[purpose].require()
         if not self.stated[purpose]:

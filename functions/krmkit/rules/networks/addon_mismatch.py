@@ -15,7 +15,7 @@ def addon_mismatch(cluster: Cluster) -> Found:
     """
     injection = cluster.once(injection_of)
     network = injection.network
-    if network.is_known:
+    if network.is_comparable:
         compared = (name for name, items in injection.addons.items() if not all(map(is_opted_out, items)))
         cluster.note_checked("networks", *compared)
     yield from injection.changes.unknown.values()

@@ -22,9 +22,9 @@ def invalid_definition(cluster: Cluster) -> Found:
     network, spec = cluster.once(cluster_network), cluster.settings.spec_of(Spec)
     yield from network.faults
     yield from (Gap.of(reason) for reading in network.readings.values() for reason in reading.reasons)
-    if network.is_known:
+    if network.is_comparable:
         cluster.note_checked("networks")
-    elif cluster.repository and not network.faults:
+    elif cluster.repository and not (network.is_known or network.faults):
         advice = _STATE_RANGES + (_FOR_EACH if len(cluster.repository.clusters) > 1 else "")
         yield Gap(why="no cluster definition was found", advice=advice, at=cluster.settings.at())
     elif not network.faults:
