@@ -136,3 +136,15 @@ def test_a_built_file_whose_metadata_lists_no_key_is_damaged(krmkit, keys):
     text = encrypt(secret(password=RANDOM), keys[0], flags=SECRET_DATA_ONLY).replace("    age:", "    was:")
     files = bootstrap(decryption={"provider": "sops"}) | {"clusters/prod/db.yaml": text}
     assert [one[:3] for one in found(check(krmkit, files))] == [("error", "damaged-file", "clusters/prod/db.yaml")]
+
+
+@pytest.mark.parametrize(("tag", "wanted"), [("v1.9.6", ["error"]), ("v1.10.0", []), ("latest", ["warning"])])
+def test_a_comment_selector_works_from_flux_2_10(krmkit, keys, tag, wanted):
+    text = encrypt(secret(password=RANDOM), keys[0], flags=SECRET_DATA_ONLY)
+    text = text.replace("encrypted_regex: ^(data|stringData)$", "encrypted_comment_regex: sops:enc")
+    pod = {"spec": {"containers": [{"name": "manager", "image": f"registry.example.com/kustomize-controller:{tag}"}]}}
+    files = bootstrap(decryption={"provider": "sops"}) | {
+        "clusters/prod/db.yaml": text.replace("    password:", "    # sops:enc\n    password:"),
+        "clusters/prod/flux.yaml": manifest("apps/v1", "Deployment", "controller", spec={"template": pod}),
+    }
+    assert [one[:2] for one in found(check(krmkit, files))] == [(one, "flux-cannot-decrypt") for one in wanted]

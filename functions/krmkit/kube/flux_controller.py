@@ -14,6 +14,7 @@ SUBSTITUTE = "kustomize.toolkit.fluxcd.io/substitute"
 _CONTROLLER = "kustomize-controller"
 # kustomize-controller 1.N ships with Flux 2.N.
 _STRICT_SINCE = 9
+_COMMENT_SELECTORS_SINCE = 10
 _TRUE = ("1", "t", "true")
 
 
@@ -37,6 +38,12 @@ class Controller(NamedTuple):
         if "${" in self.arguments or self.releases[0] < _STRICT_SINCE <= self.releases[1]:
             return None
         return self.releases[0] >= _STRICT_SINCE
+
+    @property
+    def opens_comment_selectors(self) -> bool | None:
+        """Whether it decrypts an object whose encrypted values sops chose by comments. None if that is not known."""
+        lowest, highest = (release >= _COMMENT_SELECTORS_SINCE for release in self.releases)
+        return lowest if lowest == highest else None
 
 
 def is_substituted(item: KubeObject) -> bool:

@@ -11,16 +11,23 @@ from .objects import Encrypted, find_encrypted
 from .selector import Selector, selectors_in
 
 
+def selector_of(found: Encrypted) -> Selector:
+    return next(iter(selectors_in(found.item.get_map("sops"))), Selector())
+
+
+def has_encrypted_name(found: Encrypted) -> bool:
+    return any(path[0] in ("apiVersion", "kind", "metadata") for path in found.ciphertexts)
+
+
 def why_flux_cannot_decrypt(found: Encrypted, added: Iterable[KeyPath] = ()) -> str:
     """Return why Flux cannot use an object's sops block once the object has clear values at `added`, if it cannot."""
     if not found.has_block:
         return ""
-    selector = next(iter(selectors_in(found.item.get_map("sops"))), Selector())
+    selector = selector_of(found)
     if selector.reads_comments:
-        return f"Flux drops comments before it decrypts, so {selector.name} selects other values"
-    has_encrypted_name = any(path[0] in ("apiVersion", "kind", "metadata") for path in found.ciphertexts)
-    if has_encrypted_name or any(selector.encrypts(keys_of(path)) for path in added):
-        return "Flux decrypts only objects whose kind and metadata are left in the clear"
+        return f"Flux before 2.10 drops comments before it decrypts, so {selector.name} selects other values"
+    if has_encrypted_name(found) or any(selector.encrypts(keys_of(path)) for path in added):
+        return "Flux supports only objects whose kind and metadata are left in the clear"
     return ""
 
 

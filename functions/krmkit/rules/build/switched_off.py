@@ -1,8 +1,7 @@
 from krmkit.kube import FLUX_KUSTOMIZE
 from krmkit.kube.flux_controller import Controller
 from krmkit.rules import Cluster, Finding, Found, rule
-
-from ._controllers import controllers_of
+from krmkit.rules.flux_controllers import controllers_of
 
 # The last Flux 2.N of which it is known that its feature gate is off by default.
 _GATED_UNTIL = 9

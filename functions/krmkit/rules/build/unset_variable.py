@@ -3,8 +3,7 @@ from difflib import get_close_matches
 from msgspec.structs import replace
 
 from krmkit.rules import Cluster, Finding, Found, rule
-
-from ._controllers import controllers_of
+from krmkit.rules.flux_controllers import controllers_of
 
 _OUTCOMES = {
     True: "so Flux refuses the Kustomization",

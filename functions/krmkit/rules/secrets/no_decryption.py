@@ -13,7 +13,7 @@ _ADVICE = (
 def no_decryption(cluster: Cluster) -> Found:
     """An object is encrypted, but the unit that applies it does not decrypt.
 
-    Flux refuses the object, and Argo CD applies the ciphertext. Give the Flux Kustomization
+    The manager then fails on the object, or applies its ciphertext and reports success. Give the Flux Kustomization
     `decryption: {provider: sops}`, or under Argo CD load the file with a generator such as ksops.
     """
     for resource, _ in cluster.once(encrypted_resources):
