@@ -33,20 +33,18 @@ def missing_service(cluster: Cluster) -> Found:
 
 
 def _in_no_namespace(cluster: Cluster, service: Reference) -> Found:
-    is_filled = service.namespace in cluster.once(_filled_namespaces)
-    if service.namespace and not is_filled and cluster.once(knows_its_namespaces):
-        wanted = replace(service, kind="Namespace", namespace="", name=service.namespace)
-        problem = f"{service} is in a namespace that the cluster does not have"
-        for missing in missing_among(cluster, [wanted]):
-            found = missing.finding(is_certain=False)
-            yield replace(found, problem=problem)
+    wanted = replace(service, kind="Namespace", namespace="", name=service.namespace)
+    if not wanted.name or wanted.name in cluster.once(_filled_namespaces) or cluster.once(Known).find(wanted):
+        return
+    for namespace, app in cluster.once(Unseen).apps if cluster.is_bootstrapped else ():
+        if app.item.kind != "Kustomization" and namespace and service.name.startswith(f"{release_name(app.item)}-"):
+            problem = f"nothing that was read makes {service}, or its namespace"
+            advice = f"the release {release_name(app.item)} is in {namespace}; use that namespace"
+            yield Finding(problem=problem, advice=advice, at=service.at, resource=service.holder)
             return
-        # A word such as `network` is in many charts' values, any of which may make that namespace.
-        for namespace, app in cluster.once(Unseen).apps if not cluster.once(Known).find(wanted) else ():
-            if namespace and service.name.startswith(f"{release_name(app.item)}-"):
-                advice = f"the release {release_name(app.item)} is in {namespace}"
-                yield Finding(problem=problem, advice=advice, at=service.at, resource=service.holder)
-                return
+    for missing in missing_among(cluster, [wanted] if cluster.once(knows_its_namespaces) else []):
+        found = missing.finding(is_certain=False)
+        yield replace(found, problem=f"{service} is in a namespace that the cluster does not have")
 
 
 def _filled_namespaces(cluster: Cluster) -> set[str]:
