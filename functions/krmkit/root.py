@@ -114,7 +114,10 @@ class Root:
         except ValueError:
             raise KrmError(f"cannot read {path}: not a file name", at) from None
         if not is_under(real, self.path):
-            raise KrmError(f"{path} lies outside {self.path}", at, advice=f"{self._advice}")
+            # A repository's own path differs between machines, and between the revisions that are compared.
+            is_named = self.ignored is None or self.base != self.path
+            name, root = (path, self.path) if is_named else (path.removeprefix(self.path + os.sep), "the repository")
+            raise KrmError(f"{name} lies outside {root}", at, advice=f"{self._advice}")
         if hidden := next(filter(self.hides, (self.absolute(path), real)), None):
             name = os.path.relpath(hidden, self.path)
             raise AbsentError(

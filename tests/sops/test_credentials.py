@@ -143,6 +143,7 @@ def test_a_credential_in_a_file_has_its_line(line):
             DOUBTFUL: [
                 {"SECRET_NAS_IP": "192.0.2.4"},
                 {"TOKEN_EXPIRY": "24h"},
+                {"auth": "basic"},
                 {"GOOGLE_APPLICATION_CREDENTIALS": "/var/run/key.json"},
                 {"password": "$DB_PASSWORD"},
                 {"url": "postgres://shop:secret@db/shop"},

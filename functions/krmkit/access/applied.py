@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from krm_sdk import KrmError, KubeObject, Location, View, parse_objects
-from krmkit.kube import ARGO, CLUSTER_API_ADDONS
+from krmkit.kube import CLUSTER_API_ADDONS
 from krmkit.kube.data_keys import field_of, keys_of
 from krmkit.kube.references import Index
 from krmkit.model.cluster import Cluster
@@ -35,7 +35,7 @@ class Applied(NamedTuple):
         """The namespace that it lands in. Empty for an object of the whole cluster."""
         if self.item.kind.startswith("Cluster"):
             return EVERYWHERE
-        return (namespace_of(self.resource) if self.item is self.resource.item else self.item.namespace) or "default"
+        return (self.resource.namespace if self.item is self.resource.item else self.item.namespace) or "default"
 
 
 class AppliedObjects(NamedTuple):
@@ -44,16 +44,6 @@ class AppliedObjects(NamedTuple):
 
     def of_kind(self, *kinds: str) -> list[Applied]:
         return [one for one in self.objects if one.item.kind in kinds]
-
-
-def namespace_of(resource: Resource) -> str:
-    """Return the object's own namespace, or else that of its HelmRelease's target or its Application's destination."""
-    declaration = resource.unit.declared_by if resource.unit else None
-    if (release := resource.release) and not resource.item.namespace:
-        return release.item.get_text("spec", "targetNamespace") or release.item.namespace
-    if resource.item.namespace or not (declaration and declaration.item.group == ARGO):
-        return resource.item.namespace
-    return declaration.item.get_text("spec", "destination", "namespace") or ""
 
 
 def applied_objects(cluster: Cluster) -> AppliedObjects:

@@ -1,10 +1,12 @@
 """An object as its manager applies it, and the unit that builds it."""
 
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 
 import msgspec
 
-from krm_sdk import KubeObject, Location, View
+from krm_sdk import KrmError, KubeObject, Location, View
+from krmkit.kube import ARGO
 from krmkit.kube.key_path import KeyPath
 
 
@@ -45,6 +47,14 @@ class Resource(msgspec.Struct, eq=False):
     lacks_values: bool = False
     # A Secret with the variables in its values filled in too. `item` keeps those, so that rules see a placeholder.
     applied: KubeObject | None = None
+
+    @property
+    def namespace(self) -> str:
+        """The namespace that it is applied to, which Argo CD and Helm give to an object that has none."""
+        declaration = self.unit.declared_by if self.unit else None
+        if self.item.is_cluster_scoped:
+            return ""
+        return self.item.namespace or (target_namespace(declaration.item) if declaration else "")
 
     @property
     def release(self) -> "Resource | None":
@@ -169,3 +179,11 @@ class Unit(msgspec.Struct, eq=False, kw_only=True):
         while unit.declared_by and unit.declared_by.unit:
             unit = unit.declared_by.unit
             yield unit
+
+
+def target_namespace(app: KubeObject) -> str:
+    """Return the namespace into which a Kustomization, a release or an Application puts its objects."""
+    field = ("destination", "namespace") if app.group == ARGO else ("targetNamespace",)
+    with suppress(KrmError):
+        return app.get_text("spec", *field) or (app.namespace if app.kind == "HelmRelease" else "")
+    return ""

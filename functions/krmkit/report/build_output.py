@@ -12,7 +12,7 @@ from krmkit.model.finding import Finding
 from krmkit.model.resource import Resource
 from krmkit.quoting import escaped
 from krmkit.rules.runner import Outcome
-from krmkit.wiring.reference import UNKNOWN, namespace_of
+from krmkit.wiring.reference import UNKNOWN
 
 # An object, after the name of its unit or set, and its file.
 Applied = tuple[str, KubeObject]
@@ -26,7 +26,7 @@ def applied_objects(cluster: Cluster) -> tuple[list[Applied], list[Finding]]:
     objects, warnings = [], []
     for name, resource in named:
         item = (resource.applied or resource.item).copy()
-        if item.is_namespaced and not item.namespace and (space := namespace_of(resource)):
+        if item.is_namespaced and not item.namespace and (space := resource.namespace):
             item.update({} if UNKNOWN.search(space) else {("metadata", "namespace"): space})
         kept, problem = _under_flux(item, resource)
         objects += [(f"{name}: {resource.file}", kept)] if kept else []

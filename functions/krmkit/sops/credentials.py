@@ -182,6 +182,8 @@ def decoded(written: str) -> str:
 
 def _may_be_setting(role: str, value: str) -> bool:
     """Return whether a Secret's value is a word or a number under a vague name, or a path where a key may be."""
+    if role == "secret" and re.fullmatch(r"(?i)basic|bearer|digest|ldap|login|oauth2?|oidc|plain|token", value):
+        return True
     if role == "related":
         return bool(_WORDS.fullmatch(value) or _SETTING.fullmatch(value))
     return role in ("secret", "key") and re.fullmatch(r"(?:/[\w.-]++){2,}+", value) is not None

@@ -11,7 +11,7 @@ from krmkit.model.cluster import Cluster
 from krmkit.model.resource import Resource
 
 from .known import Known
-from .reference import Reference, namespace_of, text_at
+from .reference import Reference, text_at
 
 DEPENDENCY, SOURCE, VALUES, VARIABLES = "dependency", "source", "values", "variables"
 
@@ -68,7 +68,7 @@ def _in_field(resource: Resource, field: _Field) -> Iterator[Reference]:
             kind = text_at(entry, "kind") or (field.kinds[0] if len(field.kinds) == 1 else "")
             if kind not in field.kinds:
                 continue
-            namespace = (kind not in _DATA and text_at(entry, "namespace")) or namespace_of(resource)
+            namespace = (kind not in _DATA and text_at(entry, "namespace")) or resource.namespace
             key = text_at(entry, "valuesKey")
             yield Reference(
                 kind,

@@ -11,7 +11,7 @@ from krmkit.model.resource import Resource
 from krmkit.sops import is_ciphertext
 
 from .makers import BUILT_IN, made_by
-from .reference import UNKNOWN, Reference, describe, namespace_of, text_at
+from .reference import UNKNOWN, Reference, describe, text_at
 
 # A cluster lists these if they deploy to it, though another cluster may hold them.
 _DEPLOYERS = ("HelmRelease", "Application", "ApplicationSet")
@@ -47,12 +47,12 @@ class Known:
         for kind, namespace, name in BUILT_IN:
             self._add(Entry(kind, namespace, name))
         for resource in self.held:
-            item, namespace = resource.item, namespace_of(resource)
+            item, namespace = resource.item, resource.namespace
             # kustomize corrects references to an old name only after functions have run.
             for name in item.names:
                 self._add(Entry(item.kind, namespace, name, resource))
         for resource in dict.fromkeys([*self.held, *cluster.resources]):
-            for made in made_by(resource.item, namespace_of(resource)):
+            for made in made_by(resource.item, resource.namespace):
                 self._add(Entry(*made, resource))
         for entry in self._bootstrapped():
             self._add(entry)

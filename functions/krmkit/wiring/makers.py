@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from krm_sdk import KrmError, KubeObject
 from krmkit.kube import FLUX_SOURCE_KINDS
+from krmkit.model.resource import target_namespace
 
-from .reference import target_namespace, text_at
+from .reference import text_at
 
 _OWN = "metadata.name"
 _CLAIM = "PersistentVolumeClaim"

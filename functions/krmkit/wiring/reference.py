@@ -51,21 +51,6 @@ def text_at(view: View, *path: str | int | KeyPath) -> str:
         return ""
 
 
-def namespace_of(resource: Resource) -> str:
-    """Return the namespace that an object is applied to, which Argo CD and Helm give to one that has none."""
-    item, declaration = resource.item, resource.unit.declared_by if resource.unit else None
-    if item.is_cluster_scoped:
-        return ""
-    return item.namespace or (target_namespace(declaration.item) if declaration else "")
-
-
-def target_namespace(app: KubeObject) -> str:
-    """Return the namespace into which a Kustomization, a release or an Application puts its objects."""
-    if app.group == ARGO:
-        return text_at(app, "spec", "destination", "namespace")
-    return text_at(app, "spec", "targetNamespace") or (app.namespace if app.kind == "HelmRelease" else "")
-
-
 def release_name(app: KubeObject) -> str:
     """Return the name of a HelmRelease's or an Application's release."""
     if app.group == ARGO:

@@ -6,10 +6,10 @@ from functools import cached_property
 from krm_sdk import KrmError, KubeObject, Leaf
 from krmkit.kube import FLUX_SOURCE_KINDS
 from krmkit.model.cluster import Cluster
-from krmkit.model.resource import Resource
+from krmkit.model.resource import Resource, target_namespace
 
 from .makers import MAKERS, made_by
-from .reference import Reference, namespace_of, release_name, target_namespace, text_at
+from .reference import Reference, release_name, text_at
 from .workload_references import is_custom, workload_references
 
 # These custom kinds only configure or watch what exists.
@@ -33,7 +33,7 @@ class Unseen:
         """The custom resources of which it is not known what they make."""
         custom = (one for one in self._cluster.resources if is_custom(one.item) and not _is_tabled(one.item))
         return [
-            ("" if one.item.kind.startswith("Cluster") and one.item.kind != "Cluster" else namespace_of(one), one)
+            ("" if one.item.kind.startswith("Cluster") and one.item.kind != "Cluster" else one.namespace, one)
             for one in custom
             if not one.item.kind.endswith(_MAKE_NOTHING)
         ]
@@ -52,7 +52,7 @@ class Unseen:
             if reference.kind in _OF_FLUX and not item.may_contain(reference.kind):
                 continue
             # Nothing in a namespace can be what creates it.
-            if reference.kind == "Namespace" and namespace_of(resource) == reference.name:
+            if reference.kind == "Namespace" and resource.namespace == reference.name:
                 continue
             if is_near and reference.kind == "Secret" and item.name == reference.name and is_custom(item):
                 return True
@@ -86,10 +86,10 @@ class Unseen:
             if namespace and (is_release or (one.item.kind == "Cluster" and name.rpartition("-")[0] == one.item.name)):
                 return namespace, one
         for one in (one for one in self._cluster.resources if one.item.kind == "Certificate"):
-            if namespace_of(one) != service.namespace and one.item.may_contain(f"{name}.{namespace_of(one)}.svc"):
+            if one.namespace != service.namespace and one.item.may_contain(f"{name}.{one.namespace}.svc"):
                 hosts = (leaf.text for leaf in one.item.leaves("spec", "dnsNames"))
-                if any(host.startswith(f"{name}.{namespace_of(one)}.svc") for host in hosts):
-                    return namespace_of(one), one
+                if any(host.startswith(f"{name}.{one.namespace}.svc") for host in hosts):
+                    return one.namespace, one
         return None
 
     def is_nearly_complete(self, kind: str, *, besides: Resource | None = None) -> bool:

@@ -13,11 +13,11 @@ from krmkit.kube.data_keys import field_of
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.workloads import WORKLOAD_KINDS
 from krmkit.model.cluster import Cluster
-from krmkit.model.resource import Resource
+from krmkit.model.resource import Resource, target_namespace
 
 from .flux_references import VALUES, flux_references
 from .known import Known
-from .reference import Reference, namespace_of, release_name, target_namespace, text_at
+from .reference import Reference, release_name, text_at
 
 CLAIM = "PersistentVolumeClaim"
 # How a field's path ends, without its list positions, and the kind that it names.
@@ -81,12 +81,10 @@ def _in_object(resource: Resource) -> Iterator[Reference]:
     if item.kind == "Certificate":
         # Its other fields name what it makes.
         yield from (
-            one
-            for one in _in_part(resource, item, namespace_of(resource), "", reads_names=True)
-            if "Issuer" in one.kind
+            one for one in _in_part(resource, item, resource.namespace, "", reads_names=True) if "Issuer" in one.kind
         )
     elif reads_names or item.may_contain(".svc"):
-        yield from _in_part(resource, item, namespace_of(resource), "", reads_names=reads_names)
+        yield from _in_part(resource, item, resource.namespace, "", reads_names=reads_names)
 
 
 def _in_values_file(cluster: Cluster, values: Reference) -> Iterator[Reference]:

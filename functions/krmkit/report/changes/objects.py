@@ -10,7 +10,6 @@ from typing import Literal
 import msgspec
 
 from krm_sdk import KubeObject
-from krmkit.access.applied import namespace_of
 from krmkit.encoded import searchable
 from krmkit.kube.key_path import KeyPath
 from krmkit.kube.kustomization import NAME_HASH
@@ -48,7 +47,7 @@ class Change(msgspec.Struct, eq=False, dict=True):
     def names(self) -> tuple[str, str]:
         """The namespace and the name, without what a variable took from a Secret."""
         words = self.resource.secret_words
-        return without_words(_namespace(self.resource), words), without_words(self.resource.item.name, words)
+        return without_words(self.resource.namespace, words), without_words(self.resource.item.name, words)
 
     def __str__(self) -> str:
         return "/".join(filter(None, (self.kind, *self.names)))
@@ -74,10 +73,6 @@ class Change(msgspec.Struct, eq=False, dict=True):
         return list(hunks(old, new)) or ["@@ only values that are masked differ @@"]
 
 
-def _namespace(resource: Resource) -> str:
-    return "" if resource.item.is_cluster_scoped else namespace_of(resource)
-
-
 def changes_between(old: Iterable[Resource], new: Iterable[Resource]) -> list[Change]:
     """Return the objects that differ by value. A generated object whose hash changed is one change."""
     sides: dict[tuple[str, ...], tuple[list[Resource], list[Resource]]] = {}
@@ -86,7 +81,7 @@ def changes_between(old: Iterable[Resource], new: Iterable[Resource]) -> list[Ch
             item = resource.item
             name = re.sub(f"{NAME_HASH}$", "", item.name) if item.kind in ("ConfigMap", "Secret") else item.name
             name = resource.file if ("metadata", "name") in resource.made_up else name
-            sides.setdefault((item.kind, _namespace(resource), name, item.group), ([], []))[side].append(resource)
+            sides.setdefault((item.kind, resource.namespace, name, item.group), ([], []))[side].append(resource)
     changes = [Change(*pair) for key in sorted(sides) for pair in _differing(*sides[key])]
     secrets = _secrets_of([side for one in changes for side in (one.old, one.new) if side])
     for change in changes:
@@ -123,7 +118,7 @@ def _as_json(resource: Resource) -> str:
         return [plain(below, (*path, n)) for n, below in enumerate(value)] if isinstance(value, list) else value
 
     item = resource.item.get()
-    if namespace := _namespace(resource):
+    if namespace := resource.namespace:
         item = item | {"metadata": item["metadata"] | {"namespace": namespace}}
     return json.dumps(plain(item, ()), sort_keys=True, default=str)
 

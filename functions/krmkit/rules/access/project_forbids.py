@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from krm_sdk import KubeObject, View
-from krmkit.access.applied import namespace_of
 from krmkit.access.projects import Projects, permits_destination, permits_kind, permits_source, projects_of
 from krmkit.access.server_files import UNFILLED
 from krmkit.kube import ARGO
@@ -68,7 +67,7 @@ def _refusals(
             key = f"{'namespace' if scopes[0] else 'cluster'}ResourceWhitelist or Blacklist"
             yield (f"the kind {item.kind}", key), item.at("kind")
         if scopes == (True,):
-            spaces.setdefault(namespace_of(resource), item.at("metadata", "namespace"))
+            spaces.setdefault(resource.namespace, item.at("metadata", "namespace"))
     for namespace, place in spaces.items():
         if not permits_destination(project, destination, namespace):
             what = f"the namespace {namespace}" if namespace else "a destination with no namespace"

@@ -1,8 +1,9 @@
 from krmkit.kube import ARGO
+from krmkit.model.resource import target_namespace
 from krmkit.rules import Cluster, Found, rule
 from krmkit.wiring.known import Known
 from krmkit.wiring.missing import knows_its_namespaces, missing_among
-from krmkit.wiring.reference import Reference, namespace_of, target_namespace
+from krmkit.wiring.reference import Reference
 
 
 @rule("wiring/missing-namespace", severity="warning")
@@ -24,7 +25,7 @@ def missing_namespace(cluster: Cluster) -> Found:
         elif item.is_kind("Application", group=ARGO) and resource in unread:
             name, field = target_namespace(item), item.at("spec", "destination", "namespace")
         elif resource.unit and resource in held:
-            name, field = namespace_of(resource), item.at("metadata", "namespace")
+            name, field = resource.namespace, item.at("metadata", "namespace")
         else:
             continue
         if name not in first and item.kind and not item.kind.startswith("Cluster"):

@@ -3,7 +3,7 @@ from msgspec.structs import replace
 from krmkit.rules import Cluster, Finding, Found, rule
 from krmkit.wiring.known import Known
 from krmkit.wiring.missing import knows_its_namespaces, missing_among
-from krmkit.wiring.reference import Reference, namespace_of, release_name
+from krmkit.wiring.reference import Reference, release_name
 from krmkit.wiring.unseen import Unseen
 from krmkit.wiring.workload_references import workload_references
 
@@ -49,4 +49,4 @@ def _in_no_namespace(cluster: Cluster, service: Reference) -> Found:
 
 def _filled_namespaces(cluster: Cluster) -> set[str]:
     targets = {namespace for namespace, _ in cluster.once(Unseen).apps}
-    return targets | set(map(namespace_of, cluster.once(Known).held))
+    return targets | {one.namespace for one in cluster.once(Known).held}

@@ -3,7 +3,7 @@ from krmkit.model.resource import Resource
 from krmkit.rules import Cluster, Finding, Found, rule
 from krmkit.sops import is_encrypted
 from krmkit.wiring.known import Known
-from krmkit.wiring.reference import UNKNOWN, namespace_of, text_at
+from krmkit.wiring.reference import UNKNOWN, text_at
 
 # A Namespace is often declared wherever it is needed. `wiring/declared-twice` judges the others.
 _EXEMPT = ("Namespace", "Kustomization", "Application", "ApplicationSet")
@@ -22,7 +22,7 @@ def two_owners(cluster: Cluster) -> Found:
     """
     copies: dict[tuple[str, ...], list[Resource]] = {}
     for resource in () if cluster.is_unknown else cluster.once(Known).held:
-        item, namespace = resource.item, namespace_of(resource)
+        item, namespace = resource.item, resource.namespace
         is_placed = (namespace or not item.is_namespaced) and item.name and not UNKNOWN.search(item.name + namespace)
         # Helm leaves a CRD alone if it is there already.
         is_owned = not (resource.lacks_values or (resource.chart and item.kind == "CustomResourceDefinition"))
