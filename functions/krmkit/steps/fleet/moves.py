@@ -13,8 +13,8 @@ from krmkit.wording import listing
 from .division import Fleet, ObjectKey, key_of
 
 _ADVICE = (
-    "turn pruning off where these folders are applied (Flux's spec.prune, Argo CD's automated.prune), "
-    "render with --allow-moves, let every folder be applied, and turn pruning on again"
+    "pause what applies this folder (with flux suspend, or an Argo CD sync window), "
+    "render with --allow-moves, let the other folders be applied, and resume"
 )
 
 
