@@ -16,11 +16,12 @@ BUILD_FLAGS ?=
 
 BIN := .venv/bin
 VENV := .venv/.installed
+CONTROLLERS := $(addprefix .tools/bin/,source-controller kustomize-controller helm-controller cluster-api cert-manager)
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 # Tests start krmkit hundreds of times, and should not compile it each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bench help demo test lint golden setup image catalog schemas
+.PHONY: bench help demo test live lint golden setup image catalog schemas
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1 /p' Makefile | while read -r name text; do printf 'make %-7s %s\n' "$$name" "$$text"; done
@@ -31,6 +32,9 @@ demo: .tools/.installed-demo ## Render examples/quickstart through real kustomiz
 
 test: setup lint ## Run the linters and the tests; PYTEST_ARGS goes to pytest
 	$(BIN)/pytest -n 2 --dist loadgroup $(PYTEST_ARGS)
+
+live: setup $(CONTROLLERS) ## Run the tests that need Flux, Cluster API and cert-manager, after compiling those
+	$(BIN)/pytest tests/live $(PYTEST_ARGS)
 
 lint: .tools/.installed-lint ## Check style, formatting, types and the direction of imports
 	$(BIN)/ruff check
@@ -83,4 +87,13 @@ $(VENV): requirements-dev.txt pyproject.toml | $(BIN)/python
 
 .tools/.installed-%: scripts/install_tools.py | $(VENV)
 	$(BIN)/python scripts/install_tools.py $*
+	@touch $@
+
+# Unoptimised, which compiles sooner. Go fetches the newer toolchain that Flux's controllers need.
+.tools/bin/%-controller: PACKAGE = github.com/fluxcd/$(@F)
+.tools/bin/cluster-api: PACKAGE = sigs.k8s.io/cluster-api/core
+.tools/bin/cert-manager: PACKAGE = ./cert-manager
+$(CONTROLLERS): tests/go/controllers/go.mod tests/go/controllers/cert-manager/main.go | setup
+	GOTOOLCHAIN=auto CGO_ENABLED=0 GOGC=400 go -C tests/go/controllers build -trimpath -buildvcs=false \
+		-gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -o "$(CURDIR)/$@" $(PACKAGE)
 	@touch $@

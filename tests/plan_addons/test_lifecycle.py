@@ -217,7 +217,7 @@ def test_the_guides_way_to_delete_a_cluster_under_flux():
     site.run(5 * MINUTE)
     assert (site.harm, site.clusters_created) == ([], 1)
     assert site.deleted[:3] == ["lb", "the cluster", "cloud-identity"]
-    assert {kind for kind, _ in site.management} <= {"GitRepository", "ConfigMap"}
+    assert {kind for kind, _ in site.management} == {"GitRepository"}
 
 
 def test_flux_2_7_holds_the_cluster_only_for_a_change_of_version():

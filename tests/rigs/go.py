@@ -18,7 +18,7 @@ from tests.rigs.tools import REPOSITORY, TOOLS, environment, require, run, unava
 MODULE = REPOSITORY / "tests" / "go"
 PROGRAMS = TOOLS / "go-programs"
 # Read once, because tests change HOME, below which Go keeps its caches.
-_HOME = {name: environment().get(name) for name in ("HOME", "XDG_CACHE_HOME")}
+HOME = {name: environment().get(name) for name in ("HOME", "XDG_CACHE_HOME")}
 
 
 class Refused(Exception):
@@ -37,7 +37,7 @@ def go_program(package):
 @cache
 def _build(package):
     """Return the program's path, or why its modules cannot be had. A compiler's error fails the test."""
-    options = {"cwd": MODULE, "env": _HOME, "timeout": 3600}
+    options = {"cwd": MODULE, "env": HOME, "timeout": 3600}
     PROGRAMS.mkdir(parents=True, exist_ok=True)
     with (PROGRAMS / ".lock").open("w") as lock:
         # Test processes would otherwise compile the same packages at once.

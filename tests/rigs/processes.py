@@ -33,13 +33,13 @@ def free_ports(count):
         return [listener.getsockname()[1] for listener in held]
 
 
-def wait_until(condition, what, timeout=PATIENCE):
+def wait_until(condition, what, timeout=PATIENCE, pause=0.1):
     """Poll until `condition()` is true, and return its value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {timeout} s for {what}")
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
 
 

@@ -14,14 +14,17 @@ class Cluster:
 
     def apply(self, objects):
         self.objects = objects
-        for each in objects:
-            if each["kind"] == "Certificate":
-                self._issue(each["spec"])
+        self.issue_all()
         for each in objects:
             if each["kind"] == "Bundle":
                 sources = [source["secret"] for source in each["spec"]["sources"]]
                 text = "".join(self.files["secret", source["name"]][source["key"]] for source in sources)
                 self.files["configMap", each["metadata"]["name"]] = {each["spec"]["target"]["configMap"]["key"]: text}
+
+    def issue_all(self):
+        for each in self.objects:
+            if each["kind"] == "Certificate":
+                self._issue(each["spec"])
 
     def flags(self, workload):
         return dict(word[2:].split("=", 1) for word in container_of(self.objects, workload)["args"])

@@ -23,7 +23,12 @@ def who(server, clients):
 
 
 def test_clients_log_in_throughout_and_the_root_is_shut_out(tmp_path):
-    cluster, objects = Cluster(), one_root_plane()
+    migrate(Cluster(), tmp_path)
+
+
+def migrate(cluster, tmp_path):
+    """Go through the phases, and assert who can log in. tests/live does the same with cert-manager."""
+    objects = one_root_plane()
     cluster.apply(objects)
     root = cluster.identities["root"]
     forged = pki.make_leaf("forged", issuer=root, groups=["system:masters"])

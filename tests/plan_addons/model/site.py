@@ -9,6 +9,9 @@ The models in this folder take each rule from the controller's source, and cite 
     pkg     fluxcd/pkg                                         e2cfd1a2
     argo    argoproj/argo-cd                                   37ee0097
 
+tests/live runs the main paths on Flux and Cluster API themselves. The models add Argo CD, HelmChartProxies, older
+releases, slow rollouts and many orders of events.
+
 They read only the rendered objects. Time passes in ticks, and in each the controllers move in a random order.
 A ConfigMap with `data.release` stands for an addon's pods. `Site.harm` records what must never happen.
 """
