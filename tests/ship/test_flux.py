@@ -165,8 +165,8 @@ def test_a_failed_workflow_publishes_nothing(fleet, files, complaint):
         ({"krmkit.yaml": step("DecryptSops")}, "would write decrypted data"),
         ({"db.yaml": samples.SECRET}, "stringData.password: this value is not encrypted"),
         (
-            {"kustomization.yaml": f"secretGenerator: [{{name: a, literals: [b={PASSWORD}]}}]"},
-            "data.b: this value",
+            {"kustomization.yaml": f"secretGenerator: [{{name: a, literals: [password={PASSWORD}]}}]"},
+            "data.password: this value",
         ),
     ],
     ids=["a step that decrypts", "a Secret that was never encrypted", "a secretGenerator"],
