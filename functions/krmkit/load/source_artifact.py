@@ -121,8 +121,9 @@ class SourceArtifact(Root):
 @lru_cache(maxsize=4096)
 def _excluding_line(lines: tuple[IgnoreLine, ...], name: str, is_folder: bool) -> str:
     """Return the place of the last line that matches a path, if that line leaves the path out."""
+    names = name.split("/")
     for line in reversed(lines):
         pattern = parse_pattern(line.text)
-        if name.startswith(line.folder) and pattern.matches(name[len(line.folder) :].split("/"), is_folder=is_folder):
+        if name.startswith(line.folder) and pattern.matches(names[line.folder.count("/") :], is_folder=is_folder):
             return line.place if pattern.excludes else ""
     return ""

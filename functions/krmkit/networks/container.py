@@ -5,7 +5,7 @@ from functools import cached_property
 
 from krm_sdk import KrmError, KubeObject, View
 from krmkit.kube.flags import Flag, command_line, flags, scripts, switch
-from krmkit.kube.references import env_from, volume_references
+from krmkit.kube.references import PodReference, env_from, volume_references
 from krmkit.kube.scalars import as_text
 from krmkit.kube.workloads import containers
 from krmkit.model.gap import GapError
@@ -26,7 +26,8 @@ class Container:
 
     def siblings(self) -> list["Container"]:
         """Return all containers of this one's pod, init containers included."""
-        return [Container(self.injection, self.item, self.pod, view) for view in containers(self.pod)]
+        own, views = self.fields.view.field_path, containers(self.pod)
+        return [self if one.field_path == own else Container(self.injection, self.item, self.pod, one) for one in views]
 
     def runs(self, program: str) -> bool:
         """Return whether the command line names this program. One image often holds several."""
@@ -52,7 +53,7 @@ class Container:
             reference = entry.view.at("valueFrom", "configMapKeyRef")
             key = reference.get_str("key", default="")
             return [held.at("data", key) for held in self.config_maps_named(reference.get_str("name")) if key]
-        for source in reversed(env_from(self.fields.view)):
+        for source in reversed(self._env_from):
             if source.kind == "ConfigMap" and name.startswith(source.prefix):
                 key, maps = name.removeprefix(source.prefix), self.config_maps_named(source.name)
                 if found := [held.at("data", key) for held in maps if held.view.has("data", key)]:
@@ -83,18 +84,23 @@ class Container:
 
     def _set_entry(self, name: str, old: str | None, value: str | None) -> None:
         env, entry = self.fields.view.at("env"), self._entry(name)
-        field = (entry.view if entry else env.at(len(env.get_list()))).at("value")
+        field = (entry.view if entry else env.at(len(env.each()))).at("value")
         self.injection.changes.add(self.item, field.location, old, value, f"{env.location.field}[name={name}].value")
         if entry is None:
+            self._indexes[name] = len(env.each())
             env.append(value={"name": name, "value": value})
         elif value is None:
             entry.view.remove()
+            del self._indexes
         else:
             field.set(value=value)
-        del self._indexes
 
     def _entry(self, name: str) -> Editable | None:
         return self.fields.at("env", self._indexes[name]) if name in self._indexes else None
+
+    @cached_property
+    def _env_from(self) -> list[PodReference]:
+        return env_from(self.fields.view)
 
     @cached_property
     def _indexes(self) -> dict[str, int]:
