@@ -24,10 +24,11 @@ def invalid_definition(cluster: Cluster) -> Found:
     yield from (Gap.of(reason) for reading in network.readings.values() for reason in reading.reasons)
     if network.is_comparable:
         cluster.note_checked("networks")
-    elif cluster.repository and not (network.is_known or network.faults):
+    is_missing = not (network.is_known or network.faults)
+    if is_missing and cluster.repository:
         advice = _STATE_RANGES + (_FOR_EACH if len(cluster.repository.clusters) > 1 else "")
         yield Gap(why="no cluster definition was found", advice=advice, at=cluster.settings.at())
-    elif not network.faults:
+    elif is_missing:
         advice = "list one, name its file in spec.clusterFile, or set spec.pods and spec.services"
         yield Gap(why="no cluster definition was found", advice=advice, at=cluster.settings.at(), blocks=True)
     if network.cluster and not (spec.pods and spec.services):
