@@ -68,6 +68,14 @@ def test_a_cluster_that_is_named_like_anothers_addon_is_warned_of(krmkit):
     assert "a has a Kustomization of this name too, so _sync/a-m.yaml" in krmkit(*FLEET).err
 
 
+@pytest.mark.parametrize(("path", "clashes"), [("./apps/a", True), ("./out/a/management", False)])
+def test_a_shared_kustomization_that_it_would_repoint_is_warned_of(krmkit, path, clashes):
+    own = manifest("Kustomization", "a", {"path": path}, "kustomize.toolkit.fluxcd.io/v1")
+    write({"a.yaml": template("a"), "own.yaml": own, "krmkit.yaml": plan_of(CHART)}, "d")
+    done = krmkit(*FLEET, "--strict")
+    assert (done.status, "_shared has a Kustomization of this name too" in done.err) == (clashes, clashes)
+
+
 def test_a_sync_file_that_cannot_be_read_is_warned_of(krmkit):
     write({"fleet-sync.yaml": "spec:\n\tpath: x\n", "d/a.yaml": template("a"), "d/krmkit.yaml": plan_of(CHART)})
     assert "fleet-sync.yaml: this cannot be read as manifests" in krmkit(*FLEET).err

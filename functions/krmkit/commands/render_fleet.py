@@ -86,10 +86,12 @@ class FleetRender:
                 progress(f"{number}/{len(self._names)} {name}")
                 of_fleet |= {str(result): result for result in cluster.fleet_results}
         progress("")
-        for item in (item for item in sync if key_of(item) in senders):
-            problem = f"{senders[key_of(item)][0]} has a {item.kind} of this name too, so {item.path} would replace it"
-            clash = Result("warning", f"{problem}; rename the cluster or that {item.kind}", item.location)
-            of_fleet[item.name] = clash
+        for item in sync:
+            if key_of(item) in senders or self._replaces_shared(item):
+                holder = senders[key_of(item)][0] if key_of(item) in senders else SHARED
+                problem = f"{holder} has a {item.kind} of this name too, so {item.path} would replace it"
+                advice = f"rename the cluster or that {item.kind}"
+                of_fleet[item.name] = Result("warning", f"{problem}; {advice}", item.location)
         report(placed := self._renderer.inputs.built.place(of_fleet.values()))
         whole.results.extend(placed)
         if failed := [name for name in self._names if done[name].results.failed]:
@@ -112,6 +114,13 @@ class FleetRender:
         sync = Sync(self._fleet)
         sync.warn_of_unapplied(self._options.output, self._fleet.results)
         return sync.objects() if self._root else []
+
+    def _replaces_shared(self, applier: KubeObject) -> bool:
+        """Return whether the shared folder has an object of this kind and name that applies something else."""
+        from krmkit.steps.fleet.sync import paths_applied_by
+
+        sent = self._shared.objects.get(key_of(applier))
+        return sent is not None and set(paths_applied_by(sent.item())) != set(paths_applied_by(applier))
 
     def _report_lost_clusters(self, results: Results) -> None:
         """Warn of each folder whose cluster is no longer defined. Fail if the folder holds a generated binding."""

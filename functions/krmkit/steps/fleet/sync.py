@@ -65,7 +65,7 @@ class Sync:
             except KrmError:
                 problem = "this cannot be read as manifests, so it may leave out a cluster"
                 results.warning(f"{problem}; correct it, or delete it", Location(file=file))
-        appliers = {path: item for item in items for path in _paths_applied_by(item)}
+        appliers = {path: item for item in items for path in paths_applied_by(item)}
         if SYNC in map(posixpath.basename, appliers):
             return
         found = [appliers[planned.path] for planned in self._planned if planned.path in appliers]
@@ -142,7 +142,8 @@ class Sync:
         return Index(self._fleet.items)
 
 
-def _paths_applied_by(item: KubeObject) -> Iterator[str]:
+def paths_applied_by(item: KubeObject) -> Iterator[str]:
+    """Yield the folders that a Flux Kustomization or an Argo CD Application applies."""
     is_applier = item.is_kind("Kustomization", group=FLUX_KUSTOMIZE) or item.is_kind("Application", group=ARGO)
     for field in ("spec.path", "spec.source.path", "spec.sources.*.path") if is_applier else ():
         yield from (posixpath.normpath(path.get_str(default="")).lstrip("/") for path in item.find(field))
