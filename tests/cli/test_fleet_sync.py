@@ -42,6 +42,20 @@ def test_pruning_it_deletes_no_cluster(krmkit):
     assert [applier(name)["spec"].get("deletionPolicy") for name in "ab"] == [None, "Orphan"]
 
 
+@pytest.mark.parametrize("is_flux", [True, False])
+def test_a_cluster_whose_own_credential_flux_would_prune_goes_only_when_allowed(krmkit, is_flux):
+    own = template("b", "b-token") + manifest("Secret", "b-token", None, "v1")
+    plan = plan_of(CHART) if is_flux else ARGO
+    planned({"a.yaml": template("a"), "b.yaml": own, "krmkit.yaml": plan})
+    assert krmkit(*FLEET).status == 0
+    Path("d/b.yaml").unlink()
+    done = krmkit(*FLEET)
+    assert (done.status, "Flux would delete Secret/b-token;" in done.err) == (is_flux, is_flux)
+    assert Path("out/_sync/b.yaml").exists() == is_flux
+    assert krmkit(*FLEET, "--allow-moves").status == 0
+    assert not Path("out/_sync/b.yaml").exists()
+
+
 def test_argo_cds_parent_is_never_pruned_and_a_new_cluster_passes_strict(krmkit):
     planned({"a.yaml": template("a"), "krmkit.yaml": ARGO})
     assert krmkit(*FLEET).err.count("merge their keys") == 1

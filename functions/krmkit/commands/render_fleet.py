@@ -123,13 +123,20 @@ class FleetRender:
         return sent is not None and set(paths_applied_by(sent.item())) != set(paths_applied_by(applier))
 
     def _report_lost_clusters(self, results: Results) -> None:
-        """Warn of each folder whose cluster is no longer defined. Fail if the folder holds a generated binding."""
+        """Warn of each folder whose cluster is no longer defined. Fail if it leaves a grant, or Flux would prune."""
         if not self._root or self._options.allow_moves:
             return
         for name in sorted(self._root.record.folders - {*self._fleet.clusters, SHARED}):
+            # Imported only when needed, as it loads the plan's modules.
+            from krmkit.steps.fleet.sync import pruned_with
+
             problem, add = f"the cluster {name} is no longer defined, so its folder is removed", results.warning
-            if any(map(_is_generated_grant, self._previous_output(name))):
+            last_output = self._previous_output(name)
+            if any(map(_is_generated_grant, last_output)):
                 problem, add = f"{problem}, and its role bindings would go on granting", results.error
+            elif pruned := pruned_with(name, self._root.objects, last_output):
+                shown = listing(f"{item.kind}/{item.name}" for item in pruned)
+                problem, add = f"{problem}, and Flux would delete {shown}", results.error
             fix = "restore its name and apiVersion, or once the cluster is deleted render with --allow-moves"
             add(f"{problem}; {fix}", Location(file=os.path.join(self._options.output, name)))
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from krm_sdk import KrmError, KubeObject, Location, Results, parse_objects
 from krmkit.definitions import Definition, describe, fact_values, fill_template
-from krmkit.files import read_bytes
+from krmkit.files import KUSTOMIZATIONS, read_bytes
 from krmkit.kube import ARGO, CLUSTER_API, FLUX_KUSTOMIZE
 from krmkit.kube.marks import MANAGED_BY
 from krmkit.kube.references import Index
@@ -140,6 +140,28 @@ class Sync:
     @cached_property
     def _index(self) -> Index:
         return Index(self._fleet.items)
+
+
+def pruned_with(cluster: str, synced: list[KubeObject], last_output: list[KubeObject]) -> list[KubeObject]:
+    """Return what Flux deletes when a cluster's file leaves `_sync`, whose objects are `synced`.
+
+    Gates are left out, as they hold nothing. So are a Namespace, which is annotated against pruning, and a
+    Kustomization that orphans its objects.
+    """
+
+    def orphans(item: KubeObject) -> bool:
+        return item.get_str("spec", "deletionPolicy", default="") == "Orphan"
+
+    path = f"{SYNC}/{cluster}.yaml"
+    if not any(item.path == path and item.group == FLUX_KUSTOMIZE and not orphans(item) for item in synced):
+        return []
+    managed = (item for item in last_output if posixpath.dirname(item.path or "") == MANAGEMENT)
+    applied = (item for item in managed if posixpath.basename(item.path or "") not in KUSTOMIZATIONS)
+    return [
+        item
+        for item in applied
+        if not (item.kind == "Namespace" or item.name.startswith(f"{cluster}-gate-") or orphans(item))
+    ]
 
 
 def paths_applied_by(item: KubeObject) -> Iterator[str]:
