@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from krm_sdk import KubeObject, config_schema
+from krmkit.kube import API_GROUP
 from krmkit.load.config import RepositorySpec
 from krmkit.rules.registry import TOPICS, rule_ids, select_rules
 from krmkit.steps.decrypt_sops.keys.policy import Policy
 from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.engine.declarations import PipelineSpec
-from krmkit.steps.engine.registry import API_GROUP, API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY, Function
+from krmkit.steps.engine.registry import API_VERSION, FUNCTIONS, PIPELINE, REPOSITORY, Function
 
 Json = dict[str, Any]
 
