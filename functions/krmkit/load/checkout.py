@@ -120,6 +120,8 @@ class Checkout:
         self.declarations: list[KubeObject] = []
         # By kind and name.
         self.flux_sources: dict[tuple[str, str], list[KubeObject]] = {}
+        # For each of those, the URL of the first one in each file and below each folder.
+        self._urls_below: dict[tuple[str, str], dict[str, str]] = {}
         # The settings of each FluxInstance that has a `sync`.
         self.instances: list[View] = []
         # Every document of each file that holds a cluster definition.
@@ -187,14 +189,13 @@ class Checkout:
 
     def source_url(self, kind: str, name: str, user: str) -> str:
         """Return the URL of the source, or of the FluxInstance's `sync`, that is written nearest to the file `user`."""
-
-        def nearness(source: View) -> int:
-            return len(os.path.commonpath([source.location.file, user]))
-
-        written: list[View] = [source.at("spec") for source in self.flux_sources.get((kind, name), ())]
-        written = written or [sync for sync in self.syncs if (sync.get_text("name") or FLUX_BOOTSTRAP) == name]
-        nearest = written[0] if len(written) == 1 else max(written, key=nearness, default=None)
-        return normal_url(nearest.get_text("url") or "") if nearest else ""
+        if (kind, name) not in self._urls_below:
+            written: list[View] = [source.at("spec") for source in self.flux_sources.get((kind, name), ())]
+            written = written or [sync for sync in self.syncs if (sync.get_text("name") or FLUX_BOOTSTRAP) == name]
+            urls = [(source.location.file, normal_url(source.get_text("url") or "")) for source in reversed(written)]
+            self._urls_below[kind, name] = {path: url for file, url in urls for path in _paths_up_from(file)}
+        below = self._urls_below[kind, name]
+        return next((below[path] for path in _paths_up_from(user) if path in below), "")
 
     def source_folder(self, kind: str, name: str, url: str, user: str = "") -> str | None:
         """Return the folder at which a source's paths start, if that was stated or found.
@@ -278,6 +279,11 @@ class Checkout:
                     self.definition_files[path] = items
                 elif item.may_contain("sync"):
                     self.instances += _flux_instances(item)
+
+
+def _paths_up_from(path: str) -> list[str]:
+    """Return the path and each folder above it, the nearest first. The root is empty."""
+    return [*(path.rsplit("/", up)[0] for up in range(path.count("/") + 1)), ""]
 
 
 def _is_chart(path: str) -> bool:
