@@ -198,7 +198,7 @@ def _argo(root: Path, files: dict[str, str]) -> None:
     for name in {path.partition("/")[0] for path in files}:
         spec = {"project": "default", "source": {"repoURL": _URL, "path": f"apps/{name}"}, "destination": destination}
         write(root / "argo" / f"{name}.yaml", _object("argoproj.io/v1alpha1", "Application", name, "argocd", **spec))
-    write(root / "talconfig.yaml", _TALOS.format("home", PODS))
+    write(root / "talconfig.yaml", _TALOS.format("argo", PODS))
 
 
 def applications(root: Path, count: int) -> Job:

@@ -12,17 +12,23 @@ def parts_beside_items(data: bytes, source: str) -> Iterator[View]:
     for wrapper in _lists(parse_objects(data, source=source, unwrap=False)):
         if not wrapper.get("items"):
             yield wrapper
-        for key in wrapper.keys():
-            value = None if key in ("apiVersion", "kind", "items") else wrapper.get(key)
-            # kubectl gives every List `metadata: {resourceVersion: ""}`.
-            if value not in (None, {}, {"resourceVersion": ""}, {"resourceVersion": "", "selfLink": ""}):
-                yield wrapper.at(key)
+        yield from (wrapper.at(key) for key in wrapper.keys() if _says_more(wrapper, key))
 
 
 def warn_of_dropped_fields(data: bytes, source: str, results: Results) -> None:
-    for part in parts_beside_items(data, source) if re.search(rb"""kind["']?\s*:\s*["']?\w*List\b""", data) else ():
-        if part.field_path[-1:] == ("metadata",):
-            results.warning("a List is written as its items, so its metadata is left out; move that to the items", part)
+    count = len(re.findall(rb"""kind["']?\s*:\s*["']?\w*List\b""", data))
+    documents = parse_objects(data, source=source, unwrap=False) if count else []
+    # A List can be very large, so its items are parsed only if one of them may be a List too.
+    may_nest = count > sum(str(document.get("kind")).endswith("List") for document in documents)
+    for wrapper in (one for one in _lists(documents, may_nest=may_nest) if _says_more(one, "metadata")):
+        problem = "a List is written as its items, so its metadata is left out; move that to the items"
+        results.warning(problem, wrapper.at("metadata"))
+
+
+def _says_more(wrapper: View, key: str) -> bool:
+    value = None if key in ("apiVersion", "kind", "items") else wrapper.get(key)
+    # kubectl gives every List `metadata: {resourceVersion: ""}`.
+    return value not in (None, {}, {"resourceVersion": ""}, {"resourceVersion": "", "selfLink": ""})
 
 
 def items_of_encrypted_lists(objects: list[KubeObject], data: bytes, source: str) -> list[KubeObject]:
@@ -33,13 +39,13 @@ def items_of_encrypted_lists(objects: list[KubeObject], data: bytes, source: str
     return []
 
 
-def _lists(documents: Iterable[View]) -> Iterator[View]:
+def _lists(documents: Iterable[View], *, may_nest: bool = True) -> Iterator[View]:
     for document in documents:
         kind = document.get("kind")
         if not (isinstance(kind, str) and kind.endswith("List") and document.has("items")):
             continue
-        items = document.get("items")
+        items = None if kind == "List" else document.get("items")
         kinds = [item.get("kind") if isinstance(item, dict) else None for item in items] if type(items) is list else []
         if kind == "List" or (kinds and all(each == kind.removesuffix("List") for each in kinds)):
             yield document
-            yield from _lists(document.each("items"))
+            yield from _lists(document.each("items") if may_nest else [])
