@@ -1,6 +1,7 @@
 """Generated Flux and Argo CD repositories, and the jobs that run `krmkit check` on them."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -218,7 +219,8 @@ def files(folder: Path, count: int) -> Job:
     _argo(root, {"all/settings.yaml": inputs.config_map("a", " {a: b}")})
     for n in range(count):
         write(root / "secrets" / f"{n}.sops.yaml", model.replace("APP-NAME", f"s{n}"))
-    return _check(root, encryptedFiles=count)
+    job = _check(root, encryptedFiles=count)
+    return replace(job, command=[*job.command, "--ignore=coverage/mostly-unreached"])
 
 
 def findings(root: Path, count: int) -> Job:
