@@ -1,5 +1,6 @@
 """Decides whether a user has accepted a finding: by a flag, a config, a comment or a `skip` annotation."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -19,7 +20,8 @@ class Suppression:
         self._by_name: dict[str, list[Excuse]] = {}
         for excuse in excuses:
             self._by_name.setdefault(excuse.name, []).append(excuse)
-        self._objects: dict[str, list[KubeObject]] = {}
+        # Each file's objects, with their first lines.
+        self._objects: dict[str, list[tuple[int, KubeObject]]] = {}
 
     def excuse_for(self, finding: Finding, *, reads_annotations: bool) -> tuple[Excuse | None, list[Finding]]:
         """Return what excuses a finding, if anything does, and the faults of the annotations that were read for it."""
@@ -48,11 +50,12 @@ class Suppression:
             self._objects[at.file] = []
             with suppress(KrmError):
                 data = self._root.read(at.file) if self._root else read_bytes(at.file)
-                self._objects[at.file] = parse_objects(data, source=at.file)
+                self._objects[at.file] = [(one.location.line or 1, one) for one in parse_objects(data, source=at.file)]
         objects = self._objects[at.file]
         if at.kind or at.field:
-            return [item for item in objects if (item.location.line or 1) <= (at.line or 1)][-1:]
-        return objects
+            end = bisect_right(objects, at.line or 1, key=lambda one: one[0])
+            objects = objects[max(end - 1, 0) : end]
+        return [item for _, item in objects]
 
 
 def covers(excuse: Excuse, rule: str, at: Location) -> bool:
