@@ -1,7 +1,6 @@
 """`krmkit diff`: builds a revision and the work tree, and prints what changes on each cluster."""
 
 from argparse import Namespace
-from copy import copy
 
 from msgspec.structs import replace
 
@@ -16,25 +15,21 @@ from krmkit.report.changes.formats import FORMATS, Diff
 from krmkit.report.terminal import progress, report, show
 from krmkit.rules.masking import without_secret_variables
 from krmkit.rules.runner import Outcome
-from krmkit.wording import listing
 
-from .repository import OpenRepository
+from .repository import OpenRepository, require_known
 from .since import EarlierRevision, renamed_clusters
 
 
 def diff_command(options: Namespace) -> int:
-    # A cluster that --cluster names may be in only one of the two.
-    whole = copy(options)
-    whole.cluster = []
     with unwinding_on_signals():
-        opened = OpenRepository(whole)
+        # A cluster that --cluster names may be in only one of the two.
+        opened = OpenRepository(options, keeps_all=True)
         commit = resolve_revision(options.repo, options.revision)
         today = opened.follow()
         with checked_out(options.repo, commit) as folder:
-            clusters, gaps = _compare(EarlierRevision(whole, folder, opened), today, options.revision)
+            clusters, gaps = _compare(EarlierRevision(options, folder, opened), today, options.revision)
             names = [cluster.name for cluster in clusters]
-            if unknown := [name for name in options.cluster if name not in names]:
-                raise KrmError(f"there is no cluster {unknown[0]}", advice=f"give one of {listing(names, 20)}")
+            require_known(options.cluster, names)
             if not names:
                 raise KrmError("found no cluster", advice="run it at the repository's root, or give --entry")
             wanted = {"", *(options.cluster or names)}

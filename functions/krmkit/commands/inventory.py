@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
-from copy import copy
 from functools import partial
 
 from msgspec.structs import replace
@@ -26,19 +25,16 @@ from krmkit.rules.masking import without_secret_variables
 from krmkit.rules.runner import Outcome
 from krmkit.steps.engine.run import Declaration
 from krmkit.steps.expand_admins.declared_providers import stated_providers
-from krmkit.wording import listing
 
-from .repository import OpenRepository
+from .repository import OpenRepository, require_known
 from .run_checks import is_for
 from .unrendered import unrendered_clusters
 
 
 def inventory_command(options: Namespace) -> int:
-    # The clusters that --cluster leaves out may overlap those that it names.
-    whole = copy(options)
-    whole.cluster = []
     with unwinding_on_signals():
-        opened = OpenRepository(whole)
+        # The clusters that --cluster leaves out may overlap those that it names.
+        opened = OpenRepository(options, keeps_all=True)
         followed = opened.follow()
         repository = followed.repository
         clusters: Sequence[tuple[Cluster, list[Declaration]]] = [
@@ -50,8 +46,7 @@ def inventory_command(options: Namespace) -> int:
             names = [cluster.name for cluster, _ in clusters]
             if not names:
                 raise KrmError("found no cluster", advice="run it at the repository's root, or give --entry")
-            if unknown := [name for name in options.cluster if name not in names]:
-                raise KrmError(f"there is no cluster {unknown[0]}", advice=f"give one of {listing(names, 20)}")
+            require_known(options.cluster, names)
             inventory = _inventory(clusters, set(options.cluster or names), repository)
     progress("")
     show(FORMATS[options.format](inventory))

@@ -2,6 +2,7 @@
 
 import os
 from argparse import Namespace
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -20,13 +21,24 @@ from krmkit.root import Root
 from krmkit.steps.engine.contract import implementation_of
 from krmkit.steps.inputs import Inputs
 from krmkit.steps.inputs.listed_steps import run_listed
+from krmkit.wording import listing
 
 
 class OpenRepository:
     """A checkout, its steps, and what the user says of its shape."""
 
-    def __init__(self, options: Namespace, *, wants_others: bool = False, earlier: "Earlier | None" = None) -> None:
-        """With `wants_others`, the clusters that are left out are built too. `earlier` is another revision of REPO."""
+    def __init__(
+        self,
+        options: Namespace,
+        *,
+        wants_others: bool = False,
+        keeps_all: bool = False,
+        earlier: "Earlier | None" = None,
+    ) -> None:
+        """With `wants_others`, the clusters that are left out are built too. `earlier` is another revision of REPO.
+
+        With `keeps_all`, --cluster leaves no cluster out, and the caller chooses among them.
+        """
         if not os.path.isdir(options.repo):
             raise KrmError("this is not a folder", Location(file=options.repo), advice="give the repository's root")
         find_program("kustomize")
@@ -52,7 +64,8 @@ class OpenRepository:
         exclude += [folder for folder in sources.values() if is_other_checkout(folder, top)]
         self.checkout: Checkout = Checkout(root.path, earlier.today.checkout.remotes if earlier else None, exclude)
         entries = [_from_root(entry, top) for entry in options.entry]
-        self.shape = Shape(entries, config, self._inputs.context, wants_others, top, options.cluster, sources=sources)
+        only = () if keeps_all else options.cluster
+        self.shape = Shape(entries, config, self._inputs.context, wants_others, top, only, sources=sources)
 
     @cached_property
     def excuses(self) -> list[Excuse]:
@@ -83,6 +96,12 @@ class Earlier(NamedTuple):
 
     folder: str
     today: OpenRepository
+
+
+def require_known(asked: Sequence[str], names: Sequence[str]) -> None:
+    """Refuse a --cluster that is none of these names."""
+    if unknown := [name for name in asked if name not in names]:
+        raise KrmError(f"there is no cluster {unknown[0]}", advice=f"give one of {listing(names, 20)}")
 
 
 def _from_root(entry: str, root: str) -> str:

@@ -34,7 +34,7 @@ class EarlierRevision:
         self._today = today
         self._opened: OpenRepository | KrmError
         try:
-            self._opened = OpenRepository(options, earlier=Earlier(folder, today))
+            self._opened = OpenRepository(options, keeps_all=True, earlier=Earlier(folder, today))
             self._checkout = self._opened.checkout
         except KrmError as error:
             self._opened, self._checkout = error, Checkout(folder, today.checkout.remotes)
@@ -57,9 +57,9 @@ class EarlierRevision:
             and self.files.leave_alone(unit.folder, today.builds[unit.recipe].result())
         }
         shape = self.opened.shape
-        # An entry or a cluster that the user names may be new.
+        # An entry that the user names may be new.
         entries = list(filter(self._checkout.root.has, shape.entries))
-        self.opened.shape = shape._replace(builds=builds, entries=entries, only=())
+        self.opened.shape = shape._replace(builds=builds, entries=entries)
         followed = self.opened.follow()
         kept = [one for one in followed.clusters if entries or not shape.entries]
         return followed._replace(clusters=kept)
