@@ -19,15 +19,21 @@ def unreached_app(cluster: Cluster) -> Found:
     """
     if not (repository := cluster.repository) or not cluster.name:
         return
-    units, apps = repository.units_by_declaration, [one for one in cluster.resources if _is_app(one)]
+    names = {app: str(app.item.location) for app in cluster.resources if _is_app(app)}
+    units = {app: repository.units_by_declaration.get(name, []) for app, name in names.items()}
     failed = [failure.about for one in repository.clusters for failure in one.failures]
     empty = [
         app
-        for app in apps
-        if not any(unit.resources for unit in units.get(_identity(app), ()))
-        and not any(about.startswith(f"{app.item.location} ") for about in failed)
+        for app, name in names.items()
+        if not any(unit.resources for unit in units[app]) and not any(about.startswith(f"{name} ") for about in failed)
     ]
-    local = {app: folder for app in empty for folder in _unread_folders(app, units.get(_identity(app), []), repository)}
+    unread = [path for path, is_reached in repository.manifests.items() if not is_reached] if empty else []
+    local = {
+        app: folder
+        for app in empty
+        for folder in _own_folders(app, units[app], repository)
+        if any(is_under(path, folder) for path in unread)
+    }
     for app, folder in local.items():
         problem = f"none of its objects was reached, though {folder} holds manifests"
         yield Finding(problem=problem, advice=_ADVICE, at=app.item.location)
@@ -43,10 +49,6 @@ def _is_app(resource: Resource) -> bool:
     )
 
 
-def _identity(app: Resource) -> str:
-    return str(app.item.location)
-
-
 def _has_own_objects(unit: Unit) -> bool:
     """Return whether the unit applies anything but a manager's own objects."""
     return any(one.item.group != ARGO and not one.item.group.endswith("fluxcd.io") for one in unit.resources) or any(
@@ -54,14 +56,12 @@ def _has_own_objects(unit: Unit) -> bool:
     )
 
 
-def _unread_folders(app: Resource, units: list[Unit], repository: Repository) -> list[str]:
-    """Return the app's folders in this repository that hold a manifest which no unit reached."""
+def _own_folders(app: Resource, units: list[Unit], repository: Repository) -> list[str]:
+    """Return the app's folders in this repository, other than a chart's."""
     sources = [*app.item.find("spec.source"), *app.item.find("spec.sources.*")]
     own = (one for one in sources if one.has("path") and repository.is_own_url(one.get_text("repoURL") or ""))
     folders = [unit.folder for unit in units if not sources] + [
         os.path.normpath(one.get_text("path") or "") for one in own
     ]
-    unread = [path for path, is_reached in repository.manifests.items() if not is_reached]
     # Helm reads no manifest that lies beside a chart's templates.
-    folders = [folder for folder in folders if not any(f"{folder}/Chart.yaml" in unit.files for unit in units)]
-    return [folder for folder in folders if any(is_under(path, folder) for path in unread)]
+    return [folder for folder in folders if not any(f"{folder}/Chart.yaml" in unit.files for unit in units)]
